@@ -1,0 +1,1 @@
+//! The vector backend of percell.

@@ -1,0 +1,1 @@
+//! The percell command line.

@@ -1,0 +1,265 @@
+//! What a backend implements.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use crate::Result;
+use crate::data::{Elements, Shape, zeros};
+use crate::ir::{Intrinsic, Module, Output, Scalar};
+
+/// An open device that runs IR.
+pub trait Backend: Debug + Send + Sync {
+    /// What the device is, and what was decided when it opened.
+    fn report(&self) -> &Report;
+
+    /// What the device does itself. [`prepare`](crate::passes::prepare) rewrites the rest.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
+    }
+
+    /// Compiles a valid module that was prepared for [`Self::capabilities`].
+    fn compile(&self, module: Module) -> Result<Box<dyn Program>>;
+
+    /// Whether this backend's programs take `buffer` as it is. Any other is read back first.
+    fn owns(&self, _buffer: &dyn DeviceBuffer) -> bool {
+        false
+    }
+}
+
+/// A description of an open device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The backend's name, such as `gles3`.
+    pub backend: String,
+    /// The processor or driver, in its own words.
+    pub device: String,
+    /// What kind of thing does the work.
+    pub kind: DeviceKind,
+    /// Named findings and choices, for people to read.
+    pub details: Vec<(String, String)>,
+}
+
+impl Report {
+    /// A report with no details.
+    pub fn new(backend: impl Into<String>, device: impl Into<String>, kind: DeviceKind) -> Self {
+        Self { backend: backend.into(), device: device.into(), kind, details: Vec::new() }
+    }
+
+    /// Adds a detail.
+    #[must_use]
+    pub fn with(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.details.push((name.into(), value.to_string()));
+        self
+    }
+}
+
+/// What kind of thing does a device's work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// The host's processor.
+    Cpu,
+    /// A real GPU.
+    Gpu,
+    /// A GPU driver that runs on the host's processor.
+    SoftwareGpu,
+}
+
+/// The parts of the IR that a device runs as specified. The default is every operation, and no
+/// intrinsic.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// Whether it has `f64`.
+    pub f64: bool,
+    /// The intrinsics on `f32` that it implements itself.
+    pub intrinsics: Vec<Intrinsic>,
+}
+
+impl Default for Capabilities {
+    fn default() -> Self {
+        Self { f64: true, intrinsics: Vec::new() }
+    }
+}
+
+/// A compiled module.
+pub trait Program: Send + Sync {
+    /// Computes every cell, and returns one result for each of the module's outputs.
+    ///
+    /// A cell that [fails](crate::ir::Statement::Fail) fails the run, here or when a result is read.
+    fn run(&self, launch: &Launch<'_>) -> Result<Vec<Storage>>;
+
+    /// Like [`Self::run`], into host memory of exactly each output's size.
+    fn run_into(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<()> {
+        let results = self.run(launch)?;
+        results.iter().zip(targets).try_for_each(|(result, target)| result.read(target.reborrow()))
+    }
+
+    /// The code that the device runs, if it has a text form.
+    fn code(&self) -> Option<String> {
+        None
+    }
+}
+
+/// One run's size and arguments. The caller has checked them against the module.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Launch<'a> {
+    /// Cells along x, y and z; none is 0.
+    pub size: [u32; 3],
+    /// A value for each of [`Module::uniforms`].
+    pub uniforms: &'a [Scalar],
+    /// An array for each of [`Module::inputs`].
+    pub inputs: &'a [Array<'a>],
+}
+
+impl<'a> Launch<'a> {
+    /// A run over the whole grid.
+    pub fn new(size: [u32; 3], uniforms: &'a [Scalar], inputs: &'a [Array<'a>]) -> Self {
+        Self { size, uniforms, inputs }
+    }
+
+    /// The number of cells.
+    pub fn cells(&self) -> usize {
+        self.size.iter().map(|&n| n as usize).product()
+    }
+
+    /// The x, y and z of the cell at `index` in an output.
+    pub fn cell(&self, index: usize) -> [u32; 3] {
+        let [width, height, _] = self.size.map(|n| n as usize);
+        [index % width, index / width % height, index / (width * height)].map(|n| n as u32)
+    }
+}
+
+/// An array argument.
+#[derive(Clone, Copy, Debug)]
+pub struct Array<'a> {
+    /// Its lengths.
+    pub shape: Shape,
+    /// Its elements.
+    pub data: Data<'a>,
+}
+
+/// Where an array's elements are.
+#[derive(Clone, Copy, Debug)]
+pub enum Data<'a> {
+    /// In host memory.
+    Host(Elements<'a>),
+    /// In a buffer that the backend [owns](Backend::owns).
+    Device(&'a dyn DeviceBuffer),
+}
+
+/// A result that stays on its device until it is read.
+pub trait DeviceBuffer: Any + Debug + Send + Sync {
+    /// Waits for the result and copies it to a target of its own kind and size.
+    fn read(&self, target: Target<'_>) -> Result<()>;
+}
+
+/// One output of a run: cells in order of z, y, x, each with its components together.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Storage {
+    /// [`Output::Floats`] in host memory.
+    Floats(Vec<f32>),
+    /// [`Output::Pixel`]s in host memory.
+    Bytes(Vec<u8>),
+    /// Either, on a device.
+    Device(Box<dyn DeviceBuffer>),
+}
+
+impl Storage {
+    /// Zeroed host memory for an output.
+    pub fn host(output: Output, cells: usize) -> Result<Self> {
+        let count = cells * output.components();
+        Ok(match output {
+            Output::Floats(_) => Self::Floats(zeros(count)?),
+            Output::Pixel => Self::Bytes(zeros(count)?),
+        })
+    }
+
+    /// [`Program::run`] for a program that computes in host memory, by its own
+    /// [`Program::run_into`].
+    pub fn run_on_host(
+        program: &dyn Program,
+        outputs: &[Output],
+        launch: &Launch<'_>,
+    ) -> Result<Vec<Self>> {
+        let results = outputs.iter().map(|&output| Self::host(output, launch.cells()));
+        let mut results = results.collect::<Result<Vec<_>>>()?;
+        let mut targets: smallvec::SmallVec<[_; 2]> =
+            results.iter_mut().filter_map(Self::target).collect();
+        program.run_into(launch, &mut targets)?;
+        drop(targets);
+        Ok(results)
+    }
+
+    /// The result as another run's argument.
+    pub fn data(&self) -> Data<'_> {
+        match self {
+            Self::Floats(values) => Data::Host(Elements::F32(values)),
+            Self::Bytes(values) => Data::Host(Elements::U8(values)),
+            Self::Device(buffer) => Data::Device(buffer.as_ref()),
+        }
+    }
+
+    /// The memory of a result on the host.
+    pub fn target(&mut self) -> Option<Target<'_>> {
+        match self {
+            Self::Floats(values) => Some(Target::Floats(values)),
+            Self::Bytes(values) => Some(Target::Bytes(values)),
+            Self::Device(_) => None,
+        }
+    }
+
+    /// Copies the result to a target of its own kind and size.
+    pub fn read(&self, target: Target<'_>) -> Result<()> {
+        match (self, target) {
+            (Self::Device(buffer), target) => return buffer.read(target),
+            (Self::Floats(from), Target::Floats(to)) if from.len() == to.len() => {
+                to.copy_from_slice(from);
+            }
+            (Self::Bytes(from), Target::Bytes(to)) if from.len() == to.len() => {
+                to.copy_from_slice(from);
+            }
+            _ => {
+                let message = "a result was read into memory of another kind or size";
+                return Err(crate::Error::new(crate::ErrorKind::Output, message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Host memory that receives one output, laid out as [`Storage`] is.
+#[derive(Debug)]
+pub enum Target<'a> {
+    /// For [`Output::Floats`].
+    Floats(&'a mut [f32]),
+    /// For [`Output::Pixel`].
+    Bytes(&'a mut [u8]),
+}
+
+impl<'a> Target<'a> {
+    /// The same memory, for a shorter time.
+    pub fn reborrow(&mut self) -> Target<'_> {
+        match self {
+            Self::Floats(values) => Target::Floats(values),
+            Self::Bytes(values) => Target::Bytes(values),
+        }
+    }
+
+    /// The first `count` elements, and the rest.
+    pub fn split_at(self, count: usize) -> (Target<'a>, Target<'a>) {
+        match self {
+            Self::Floats(values) => {
+                let (first, rest) = values.split_at_mut(count);
+                (Self::Floats(first), Self::Floats(rest))
+            }
+            Self::Bytes(values) => {
+                let (first, rest) = values.split_at_mut(count);
+                (Self::Bytes(first), Self::Bytes(rest))
+            }
+        }
+    }
+}

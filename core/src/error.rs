@@ -1,0 +1,181 @@
+//! The one error type, and how it is shown.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+/// The result of anything in percell that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A range of bytes in a kernel's source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// The first byte.
+    pub start: u32,
+    /// One past the last byte.
+    pub end: u32,
+}
+
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+}
+
+/// What went wrong. Kinds are stable; the wording of messages is not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The source is not valid JavaScript.
+    Syntax,
+    /// The source is JavaScript that a kernel can't contain, or doesn't fit its arguments.
+    Kernel,
+    /// An argument or constant is missing, extra or malformed.
+    Argument,
+    /// The output size is missing, empty or too large, or a result was read as the wrong thing.
+    Output,
+    /// A cell ran more loop iterations than the limit, or than the driver allows.
+    LoopLimit,
+    /// The kernel or its data is larger than percell or the device can handle.
+    Limit,
+    /// The backend is unknown, was not compiled in, or found no device that works.
+    Unavailable,
+    /// This backend can't do what was asked, though another may.
+    Unsupported,
+    /// The host or the device ran out of memory.
+    OutOfMemory,
+    /// The driver rejected a program or dropped work.
+    Device,
+    /// The device was lost, along with its buffers. Opening it again may succeed.
+    DeviceLost,
+    /// A fault in percell itself.
+    Internal,
+}
+
+/// A place in a kernel's source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1.
+    pub column: usize,
+}
+
+/// A failure, with its cause and, where it has them, a place in the source and a way out.
+///
+/// `Display` shows all of that as rustc would.
+#[derive(Clone, thiserror::Error)]
+#[error("{}", self.render())]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    help: Option<String>,
+    span: Option<Span>,
+    excerpt: Option<Excerpt>,
+}
+
+/// The source line that an error points at.
+#[derive(Clone)]
+struct Excerpt {
+    file: String,
+    location: Location,
+    line: String,
+    marked: Range<usize>,
+}
+
+impl Error {
+    /// An error with no place and no advice.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self(Box::new(Details { kind, message, help: None, span: None, excerpt: None }))
+    }
+
+    /// Points the error at a part of the source.
+    #[must_use]
+    pub fn at(mut self, span: Span) -> Self {
+        self.0.span = Some(span);
+        self
+    }
+
+    /// Adds a way out.
+    #[must_use]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Resolves the error's span against the source it refers to. Only the first call counts, so
+    /// an error that travels through another kernel keeps its own place.
+    #[must_use]
+    pub fn in_source(mut self, file: &str, source: &str) -> Self {
+        if let Some(span) = self.0.span.take() {
+            self.0.excerpt = Some(Excerpt::new(file, source, span));
+        }
+        self
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause in one line, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// A way out, if one is known.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// Where in the kernel's source it went wrong.
+    pub fn location(&self) -> Option<Location> {
+        self.0.excerpt.as_ref().map(|excerpt| excerpt.location)
+    }
+
+    fn render(&self) -> String {
+        let mut report = Group::with_title(Level::ERROR.primary_title(self.message()));
+        if let Some(Excerpt { file, location, line, marked }) = &self.0.excerpt {
+            let snippet = Snippet::source(line).path(file).line_start(location.line);
+            report =
+                report.element(snippet.annotation(AnnotationKind::Primary.span(marked.clone())));
+        }
+        if let Some(help) = self.help() {
+            report = report.element(Level::HELP.message(help));
+        }
+        Renderer::plain().render(&[report])
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} {self}", self.kind())
+    }
+}
+
+impl Excerpt {
+    fn new(file: &str, source: &str, span: Span) -> Self {
+        const BREAKS: [char; 2] = ['\n', '\r'];
+        let start = source.floor_char_boundary(span.start as usize);
+        let before = &source[..start];
+        let line_start = before.rfind(BREAKS).map_or(0, |at| at + 1);
+        let line_end = source[start..].find(BREAKS).map_or(source.len(), |at| start + at);
+        let end = source.floor_char_boundary(span.end as usize).clamp(start, line_end);
+        Self {
+            file: file.to_owned(),
+            location: Location {
+                line: 1 + before.matches(BREAKS).count() - before.matches("\r\n").count(),
+                column: 1 + before[line_start..].chars().count(),
+            },
+            line: source[line_start..line_end].to_owned(),
+            marked: start - line_start..end - line_start,
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! What each operation gives. Constant folding and the reference backend both use this.
+//!
+//! # Panics
+//!
+//! On operands of a type that [`validate`](super::validate) refuses.
+
+use super::{Binary, Comparison, Scalar, Type, Unary};
+
+/// [`Op::Unary`](super::Op::Unary).
+#[inline]
+pub fn unary(op: Unary, a: Scalar) -> Scalar {
+    macro_rules! float {
+        ($a:ident) => {
+            match op {
+                Unary::Negate => (-$a).into(),
+                Unary::Abs => $a.abs().into(),
+                Unary::Floor => $a.floor().into(),
+                Unary::Ceil => $a.ceil().into(),
+                Unary::Trunc => $a.trunc().into(),
+                Unary::Sqrt => $a.sqrt().into(),
+                Unary::IsNan => $a.is_nan().into(),
+                Unary::Not => unreachable!("`Not` of a float"),
+            }
+        };
+    }
+    match (op, a) {
+        (_, Scalar::F32(a)) => float!(a),
+        (_, Scalar::F64(a)) => float!(a),
+        (Unary::Negate, Scalar::I32(a)) => a.wrapping_neg().into(),
+        (Unary::Negate, Scalar::U32(a)) => a.wrapping_neg().into(),
+        (Unary::Abs, Scalar::I32(a)) => a.wrapping_abs().into(),
+        (Unary::Not, Scalar::Bool(a)) => (!a).into(),
+        (Unary::Not, Scalar::I32(a)) => (!a).into(),
+        (Unary::Not, Scalar::U32(a)) => (!a).into(),
+        _ => unreachable!("{op:?} of {a:?}"),
+    }
+}
+
+/// [`Op::Binary`](super::Op::Binary).
+#[inline]
+pub fn binary(op: Binary, a: Scalar, b: Scalar) -> Scalar {
+    use Binary::*;
+    macro_rules! float {
+        ($a:ident, $b:ident) => {
+            match op {
+                Add => $a + $b,
+                Subtract => $a - $b,
+                Multiply => $a * $b,
+                Divide => $a / $b,
+                Min | Max if $a.is_nan() || $b.is_nan() => $a + $b,
+                Min => std::cmp::min_by($a, $b, |a, b| a.total_cmp(b)),
+                Max => std::cmp::max_by($a, $b, |a, b| a.total_cmp(b)),
+                _ => unreachable!("{op:?} of floats"),
+            }
+        };
+    }
+    macro_rules! integer {
+        ($a:ident, $b:ident) => {
+            match op {
+                Add => $a.wrapping_add($b),
+                Subtract => $a.wrapping_sub($b),
+                Multiply => $a.wrapping_mul($b),
+                Divide if $b == 0 => 0,
+                Divide => $a.wrapping_div($b),
+                Remainder if $b == 0 => $a,
+                Remainder => $a.wrapping_rem($b),
+                Min => $a.min($b),
+                Max => $a.max($b),
+                And => $a & $b,
+                Or => $a | $b,
+                Xor => $a ^ $b,
+                ShiftLeft => $a << ($b & 31),
+                ShiftRight => $a >> ($b & 31),
+            }
+        };
+    }
+    match (a, b) {
+        (Scalar::F32(a), Scalar::F32(b)) => float!(a, b).into(),
+        (Scalar::F64(a), Scalar::F64(b)) => float!(a, b).into(),
+        (Scalar::I32(a), Scalar::I32(b)) => integer!(a, b).into(),
+        (Scalar::U32(a), Scalar::U32(b)) => integer!(a, b).into(),
+        (Scalar::Bool(a), Scalar::Bool(b)) if op == And => (a & b).into(),
+        (Scalar::Bool(a), Scalar::Bool(b)) if op == Or => (a | b).into(),
+        (Scalar::Bool(a), Scalar::Bool(b)) if op == Xor => (a ^ b).into(),
+        _ => unreachable!("{op:?} of {a:?} and {b:?}"),
+    }
+}
+
+/// [`Op::Compare`](super::Op::Compare).
+#[inline]
+pub fn compare(op: Comparison, a: Scalar, b: Scalar) -> bool {
+    let (a, b) = (a.to_f64(), b.to_f64());
+    match op {
+        Comparison::Equal => a == b,
+        Comparison::NotEqual => a != b,
+        Comparison::Less => a < b,
+        Comparison::LessOrEqual => a <= b,
+    }
+}
+
+/// [`Op::Convert`](super::Op::Convert).
+#[inline]
+pub fn convert(to: Type, a: Scalar) -> Scalar {
+    let number = a.to_f64();
+    let within = |min: f64, max: f64| number > min - 1.0 && number < max + 1.0;
+    match to {
+        Type::I32 if !within(i32::MIN.into(), i32::MAX.into()) => Scalar::I32(i32::MIN),
+        Type::U32 if !within(0.0, u32::MAX.into()) => Scalar::U32(0),
+        _ => Scalar::of(to, number),
+    }
+}
+
+/// [`Op::Bitcast`](super::Op::Bitcast).
+#[inline]
+pub fn bitcast(to: Type, a: Scalar) -> Scalar {
+    Scalar::from_bits(to, a.bits())
+}
+
+/// The position that an `I32` index names among `length` elements, if any.
+#[inline]
+pub fn position(index: Scalar, length: usize) -> Option<usize> {
+    usize::try_from(index.bits() as i32).ok().filter(|&position| position < length)
+}

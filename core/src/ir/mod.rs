@@ -1,0 +1,26 @@
+//! The intermediate representation. Its doc comments are its specification.
+//!
+//! A [`Module`] computes one cell. Each [`Value`] is assigned once, and is visible from its
+//! statement to the end of that statement's [`Block`]. Control flow is a tree with no jumps: a block
+//! runs to its end and yields values to the [`If`], [`Loop`] or [`For`] that holds it.
+//!
+//! Every [`Op`] is total and has no effect, so a backend may compute it for a cell that doesn't
+//! need it. Only [`Local`] arrays change.
+//!
+//! The operations are a closed set that every backend implements. The IR grows by [`Intrinsic`]s,
+//! which core rewrites as those operations unless a backend asks for them.
+
+pub mod eval;
+mod module;
+mod op;
+mod scalar;
+mod statement;
+mod text;
+mod validate;
+
+pub(crate) use module::ValueData;
+pub use module::{Bounds, Input, InputId, Local, LocalId, Module, Output, Table, TableId, Value};
+pub use op::{Ambient, Axis, Binary, Comparison, Definition, Intrinsic, Op, Operands, Unary};
+pub use scalar::{Scalar, Type};
+pub use statement::{Block, Carried, Fault, For, If, Instruction, Loop, Statement};
+pub use validate::validate;

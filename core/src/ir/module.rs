@@ -1,0 +1,209 @@
+//! A whole kernel, and what it declares.
+
+use std::ops::Index;
+
+use super::{Ambient, Block, Definition, Op, Scalar, Type};
+use crate::data::Element;
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            /// Its position among the module's others, for tables on the side.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A value of a [`Module`].
+    Value;
+    /// An [`Input`] of a module.
+    InputId;
+    /// A [`Table`] of a module.
+    TableId;
+    /// A [`Local`] of a module.
+    LocalId;
+}
+
+/// A read-only array argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Input {
+    /// How its elements are stored.
+    pub element: Element,
+    /// How many dimensions it has, from 1 to 4.
+    pub rank: u8,
+    /// No launch passes more elements than this.
+    pub max_elements: u32,
+}
+
+/// A constant array.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Table {
+    /// The type of its elements; never `Bool`.
+    pub ty: Type,
+    /// At least one element.
+    pub elements: Vec<Scalar>,
+}
+
+/// An array that each cell has to itself. An element is undefined until it is set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Local {
+    /// The type of its elements; never `Bool`.
+    pub ty: Type,
+    /// At least 1.
+    pub length: u32,
+    /// What the front end promises of every integer stored in it.
+    pub bounds: Option<Bounds>,
+}
+
+/// What a cell contributes to one result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// One to four `F32`s. A CPU stores every NaN as `f32::NAN`, so that results agree bit for bit.
+    Floats(u8),
+    /// Red, green, blue and alpha: four `F32`s that are whole and from 0 to 255, stored as bytes.
+    Pixel,
+}
+
+impl Output {
+    /// How many values a cell yields for it.
+    pub fn components(self) -> usize {
+        match self {
+            Self::Floats(count) => count.into(),
+            Self::Pixel => 4,
+        }
+    }
+}
+
+/// The least and greatest value that an integer can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    /// The least.
+    pub min: i64,
+    /// The greatest.
+    pub max: i64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ValueData {
+    pub ty: Type,
+    pub definition: Definition,
+    pub promised: Option<Bounds>,
+}
+
+/// The computation of one cell. [`Builder`](crate::Builder) makes one, and `Display` prints it.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub(crate) uniforms: Vec<Type>,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) tables: Vec<Table>,
+    pub(crate) locals: Vec<Local>,
+    pub(crate) outputs: Vec<Output>,
+    pub(crate) values: Vec<ValueData>,
+    pub(crate) body: Block,
+}
+
+impl Module {
+    /// The types of its scalar arguments. Some may be unused.
+    pub fn uniforms(&self) -> &[Type] {
+        &self.uniforms
+    }
+
+    /// Its array arguments. Some may be unused.
+    pub fn inputs(&self) -> &[Input] {
+        &self.inputs
+    }
+
+    /// Its constant arrays.
+    pub fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
+    /// Its mutable arrays.
+    pub fn locals(&self) -> &[Local] {
+        &self.locals
+    }
+
+    /// Its results; at least one.
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
+    /// Its code, which yields the components of each output in order.
+    pub fn body(&self) -> &Block {
+        &self.body
+    }
+
+    /// Every value, in order of [`Value::index`]. Some may be unused.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Value> + use<> {
+        (0..self.values.len() as u32).map(Value)
+    }
+
+    /// A value's type.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value.index()].ty
+    }
+
+    /// How a value gets its contents.
+    #[inline]
+    pub fn definition(&self, value: Value) -> &Definition {
+        &self.values[value.index()].definition
+    }
+
+    /// The operation that computes a value, if one does.
+    #[inline]
+    pub fn op(&self, value: Value) -> Option<&Op> {
+        match self.definition(value) {
+            Definition::Op(op) => Some(op),
+            _ => None,
+        }
+    }
+
+    /// A value's contents, if it is a constant.
+    pub fn constant(&self, value: Value) -> Option<Scalar> {
+        match self.definition(value) {
+            Definition::Ambient(Ambient::Constant(scalar)) => Some(*scalar),
+            _ => None,
+        }
+    }
+
+    /// Whether a value is [`Ambient::Undefined`].
+    pub fn is_undefined(&self, value: Value) -> bool {
+        matches!(self.definition(value), Definition::Ambient(Ambient::Undefined(_)))
+    }
+
+    /// What the front end promises of an ambient or carried integer, wherever it decides a result.
+    /// It may choose an encoding, but memory safety must not rest on it.
+    pub fn promised(&self, value: Value) -> Option<Bounds> {
+        self.values[value.index()].promised
+    }
+}
+
+macro_rules! declarations {
+    ($($id:ty => $field:ident: $output:ty;)*) => {$(
+        impl Index<$id> for Module {
+            type Output = $output;
+
+            fn index(&self, id: $id) -> &$output {
+                &self.$field[id.index()]
+            }
+        }
+    )*};
+}
+
+declarations! {
+    InputId => inputs: Input;
+    TableId => tables: Table;
+    LocalId => locals: Local;
+}

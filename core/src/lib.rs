@@ -1,0 +1,18 @@
+//! What percell's front end and backends share.
+//!
+//! A front end builds an [`ir::Module`] with a [`Builder`]. [`passes::prepare`] optimises it and
+//! rewrites whatever a backend's [`Capabilities`](backend::Capabilities) lack. The
+//! [`Backend`](backend::Backend) compiles the result. Nothing here knows JavaScript.
+
+#![forbid(unsafe_code)]
+
+pub mod backend;
+mod build;
+pub mod data;
+mod error;
+pub mod ir;
+mod library;
+pub mod passes;
+
+pub use build::{Builder, Iteration};
+pub use error::{Error, ErrorKind, Location, Result, Span};

@@ -1,0 +1,139 @@
+//! Turns a `Loop` that only steps a counter toward a bound into a `For`.
+//!
+//! The `For` runs the iterations that repeat, with `repeat` known to be true. The last one follows
+//! with it false, which leaves little more than the test.
+
+use rustc_hash::FxHashSet;
+
+use super::rewrite::{Rewriter, Rule, rewrite};
+use crate::Builder;
+use crate::ir::*;
+
+pub(super) fn run(module: Module) -> Module {
+    rewrite(&module, CountLoops { decided: Vec::new() })
+}
+
+struct CountLoops {
+    /// The `repeat` of each loop being copied, and what it is in this copy.
+    decided: Vec<(Value, bool)>,
+}
+
+/// A carried integer that moves by `step` while it is on one side of `bound`.
+struct Counter {
+    position: usize,
+    step: i32,
+    bound: Value,
+    inclusive: bool,
+}
+
+impl Rule for CountLoops {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+        match statement {
+            Statement::Compute(value) => {
+                let decided = rewriter.rule.decided.iter().find(|(repeat, _)| repeat == value);
+                let Some(&(_, truth)) = decided else { return false };
+                let truth = rewriter.builder.constant(truth);
+                rewriter.set(*value, truth);
+            }
+            Statement::Loop(it) => {
+                let Some(counter) = Counter::of(rewriter.source, it) else { return false };
+                count(rewriter, it, &counter);
+            }
+            _ => return false,
+        }
+        true
+    }
+}
+
+fn count(rewriter: &mut Rewriter<'_, CountLoops>, it: &Loop, counter: &Counter) {
+    let mut others = it.carried.clone();
+    let stepped = others.remove(counter.position);
+    let (start, bound) = (rewriter.get(stepped.initial), rewriter.get(counter.bound));
+    let count = counter.repeats(&mut rewriter.builder, start, bound);
+
+    let initial = rewriter.get_all(others.iter().map(|it| it.initial));
+    let (index, carried) = rewriter.builder.open_for(&initial);
+    rewriter.carry(&others, &carried);
+    let copy = |rewriter: &mut Rewriter<'_, CountLoops>, index, repeat| {
+        let current = counter.at(&mut rewriter.builder, start, index);
+        rewriter.set(stepped.current, current);
+        rewriter.rule.decided.push((it.repeat, repeat));
+        let yields = rewriter.inline(&it.body);
+        rewriter.rule.decided.pop();
+        yields
+    };
+    copy(rewriter, index, true);
+    let next = rewriter.get_all(others.iter().map(|it| it.next));
+    let last = rewriter.builder.close_for(count, (index, carried), next, it.max_repeats);
+
+    rewriter.set_all(others.iter().map(|it| it.current), &last);
+    let results = copy(rewriter, count, false);
+    rewriter.set_all(it.results.iter().copied(), &results);
+}
+
+impl Counter {
+    fn of(module: &Module, it: &Loop) -> Option<Self> {
+        let &Op::Compare(test, low, high) = module.op(it.repeat)? else { return None };
+        let inclusive = match test {
+            Comparison::Less => false,
+            Comparison::LessOrEqual => true,
+            Comparison::Equal | Comparison::NotEqual => return None,
+        };
+        let position = it.carried.iter().position(|it| it.current == low || it.current == high)?;
+        let Carried { current, next, .. } = it.carried[position];
+        let (bound, direction) = if current == low { (high, 1) } else { (low, -1) };
+
+        let statements = || it.body.instructions.iter().map(|it| &it.statement);
+        let varying: FxHashSet<Value> = (it.carried.iter().map(|it| it.current))
+            .chain(statements().flat_map(|it| it.results().iter().copied()))
+            .collect();
+        if varying.contains(&bound) || !module.ty(current).is_integer() {
+            return None;
+        }
+
+        let guarded = |statement: &Statement| matches!(statement, Statement::If(arms) if arms.condition == it.repeat);
+        // Whatever the last iteration runs is copied, and nested loops would double at each level.
+        let last_is_short = statements().all(|statement| {
+            let mut last = statement.blocks().skip(usize::from(guarded(statement)));
+            !statement.is_loop() && !last.any(|block| block.any(&Statement::is_loop))
+        });
+
+        let mut next = next;
+        for statement in statements().rev().filter(|it| guarded(it)) {
+            if let Some(i) = statement.results().iter().position(|&result| result == next) {
+                next = statement.blocks().next()?.yields[i];
+            }
+        }
+        let &Op::Binary(Binary::Add, from, step) = module.op(next)? else { return None };
+        let step = module.constant(step)?.bits() as i32;
+        // Only a step of one can't jump the bound and wrap; a bounded loop doesn't either.
+        let ends = it.max_repeats.is_some() || (step == direction && !inclusive);
+        (from == current && step.signum() == direction && ends && last_is_short).then_some(Self {
+            position,
+            step,
+            bound,
+            inclusive,
+        })
+    }
+
+    /// How often the loop repeats, held at `i32::MAX`, which is past any loop limit.
+    fn repeats(&self, b: &mut Builder, start: Value, bound: Value) -> Value {
+        let (low, high) = if self.step > 0 { (start, bound) } else { (bound, start) };
+        let enters = if self.inclusive { b.le(low, high) } else { b.lt(low, high) };
+        let distance = b.sub(high, low);
+        let distance = b.bitcast(Type::U32, distance);
+        let distance = b.sub(distance, u32::from(!self.inclusive));
+        let steps = b.div(distance, self.step.unsigned_abs());
+        let steps = b.min(steps, i32::MAX as u32 - 1);
+        let steps = b.bitcast(Type::I32, steps);
+        let count = b.add(steps, 1);
+        b.select(enters, count, 0)
+    }
+
+    /// The counter after `index` repeats.
+    fn at(&self, b: &mut Builder, start: Value, index: Value) -> Value {
+        let moved = b.mul(index, self.step);
+        let moved = b.bitcast(b.ty(start), moved);
+        b.add(start, moved)
+    }
+}

@@ -1,0 +1,22 @@
+//! Rewrites what a backend lacks in terms of what it has.
+
+use super::Pipeline;
+use super::rewrite::{Rule, rewrite};
+use crate::backend::Capabilities;
+use crate::ir::{Op, Value};
+use crate::{Builder, Result, library};
+
+pub(super) fn run(module: &mut Pipeline, capabilities: &Capabilities) -> Result<()> {
+    module.run(|it| rewrite(&it, Expand(capabilities)))
+}
+
+/// Replaces intrinsics with the library's code.
+struct Expand<'a>(&'a Capabilities);
+
+impl Rule for Expand<'_> {
+    fn op(&mut self, builder: &mut Builder, op: &Op) -> Option<Value> {
+        let Op::Call(function, operands) = op else { return None };
+        let native = self.0.intrinsics.contains(function);
+        (!native).then(|| library::expand(builder, *function, operands))
+    }
+}

@@ -1,0 +1,109 @@
+//! Makes a cell fail when its loops repeat more often than the limit.
+//!
+//! Most kernels' loops are bounded well below it, and are left alone. Otherwise the cell gets a
+//! budget, which a `Loop` pays for each repeat and a `For` on entry. Once it is overdrawn no loop
+//! repeats, so the cell ends soon on a backend that can't stop it at once.
+
+use super::rewrite::{Rewriter, Rule};
+use crate::Builder;
+use crate::ir::*;
+
+pub(super) fn run(module: Module, limit: u32) -> Module {
+    if most_repeats(&module.body) <= limit.into() {
+        return module;
+    }
+    let mut rewriter = Rewriter::new(&module, Budget { limit, left: LocalId(0) });
+    let bounds = Bounds { min: -2, max: limit.into() };
+    rewriter.rule.left = rewriter.builder.local(Type::I32, 1, Some(bounds));
+    let full = rewriter.builder.constant(limit as i32);
+    rewriter.builder.fill(rewriter.rule.left, full);
+    rewriter.finish()
+}
+
+fn most_repeats(block: &Block) -> u64 {
+    let of = |statement: &Statement| {
+        let inside = statement.blocks().map(most_repeats).max().unwrap_or(0);
+        let (repeats, last) = match statement {
+            Statement::Loop(it) => (it.max_repeats, inside),
+            Statement::For(it) => (it.max_repeats, 0),
+            _ => return inside,
+        };
+        let repeats = repeats.map_or(u64::MAX, u64::from);
+        repeats.saturating_mul(inside.saturating_add(1)).saturating_add(last)
+    };
+    block.instructions.iter().map(|it| of(&it.statement)).fold(0, u64::saturating_add)
+}
+
+#[derive(Clone, Copy)]
+struct Budget {
+    limit: u32,
+    /// One element: the repeats that are left; negative once overdrawn.
+    left: LocalId,
+}
+
+impl Budget {
+    fn left(self, b: &mut Builder) -> Value {
+        let first = b.constant(0);
+        b.op(Op::LoadLocal(self.left, first))
+    }
+
+    /// Pays for `repeats`, and returns whether there was enough.
+    fn pay(self, b: &mut Builder, repeats: Value) -> Value {
+        let left = self.left(b);
+        let left = b.sub(left, repeats);
+        let held = b.max(left, -1);
+        b.fill(self.left, held);
+        b.ge(left, 0)
+    }
+
+    fn check(self, b: &mut Builder) {
+        let left = self.left(b);
+        let overdrawn = b.lt(left, 0);
+        b.fail(overdrawn, Fault::LoopLimit(self.limit));
+    }
+
+    fn bound(self, max_repeats: Option<u32>) -> Option<u32> {
+        Some(max_repeats.map_or(self.limit, |it| it.min(self.limit)))
+    }
+}
+
+impl Rule for Budget {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+        let budget = rewriter.rule;
+        let results = match statement {
+            Statement::Loop(it) => {
+                let carried = rewriter.open_loop(&it.carried);
+                let mut iteration = rewriter.iteration(it);
+                let b = &mut rewriter.builder;
+                // Paying for every pass and taking the last back keeps the budget the same in
+                // all the cells that are still in the loop.
+                let left = budget.left(b);
+                let less = b.sub(left, 1);
+                b.fill(budget.left, less);
+                let affordable = b.gt(left, 0);
+                let kept = b.select(iteration.repeat, -1, left);
+                iteration.results.push(kept);
+                iteration.repeat = b.and(iteration.repeat, affordable);
+                let results = b.close_loop(carried, iteration, budget.bound(it.max_repeats));
+                b.fill(budget.left, results[it.results.len()]);
+                budget.check(b);
+                results
+            }
+            Statement::For(it) => {
+                let count = rewriter.get(it.count);
+                let b = &mut rewriter.builder;
+                let count = b.max(count, 0);
+                let affordable = budget.pay(b, count);
+                budget.check(b);
+                // A short loop keeps its constant count, so that it can still be unrolled.
+                let short = b.module().constant(count).is_some_and(|it| it.to_f64() <= 16.0)
+                    && !it.body.any(&Statement::is_loop);
+                let count = if short { count } else { b.select(affordable, count, 0) };
+                rewriter.copy_for(it, count, budget.bound(it.max_repeats))
+            }
+            _ => return false,
+        };
+        rewriter.set_all(statement.results().iter().copied(), &results);
+        true
+    }
+}

@@ -1,0 +1,74 @@
+//! Turns a front end's module into one that a backend can compile.
+//!
+//! No pass changes what a cell computes on a CPU, bit for bit.
+
+mod count_loops;
+mod dead_code;
+mod legalize;
+mod limit_loops;
+mod promote;
+mod rewrite;
+mod simplify;
+mod unroll;
+
+use crate::Result;
+use crate::backend::Capabilities;
+use crate::ir::{Module, validate};
+
+/// How to prepare a module.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// How many times a cell's loops may repeat in all; at most [`Self::MAX_LOOP_LIMIT`].
+    pub loop_limit: u32,
+    /// Whether to run the passes that only make a program faster.
+    pub optimize: bool,
+}
+
+impl Options {
+    /// The highest loop limit, so that an `I32` can count to one past it.
+    pub const MAX_LOOP_LIMIT: u32 = i32::MAX as u32 - 1;
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { loop_limit: 1 << 24, optimize: true }
+    }
+}
+
+/// Enforces the loop limit, optimises, and rewrites whatever `capabilities` lack.
+pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) -> Result<Module> {
+    let mut module = Pipeline::new(module)?;
+    module.run(dead_code::run)?;
+    if options.optimize {
+        module.run(simplify::hoisting)?;
+        module.run(count_loops::run)?;
+    }
+    // Before unrolling, so that the same iterations count whether or not it happens.
+    module.run(|it| limit_loops::run(it, options.loop_limit))?;
+    if options.optimize {
+        module.run(dead_code::run)?;
+        module.run(unroll::run)?;
+        module.run(promote::run)?;
+        module.run(dead_code::run)?;
+        module.run(simplify::hoisting)?;
+    }
+    legalize::run(&mut module, capabilities)?;
+    module.run(dead_code::run)?;
+    module.run(simplify::compact)?;
+    Ok(module.0)
+}
+
+/// A module between passes. Debug builds validate it after each.
+struct Pipeline(Module);
+
+impl Pipeline {
+    fn new(module: Module) -> Result<Self> {
+        validate(&module).map(|()| Self(module))
+    }
+
+    fn run(&mut self, pass: impl FnOnce(Module) -> Module) -> Result<()> {
+        self.0 = pass(std::mem::take(&mut self.0));
+        if cfg!(debug_assertions) { validate(&self.0) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,68 @@
+//! Replaces a short `For` with a copy of its body for each index.
+//!
+//! Beyond the loop's own cost, this makes indices constant: of tables, of local arrays, and of the
+//! neighbours in a stencil.
+
+use super::rewrite::{Rewriter, Rule, rewrite};
+use crate::ir::*;
+
+const MAX_COUNT: usize = 16;
+/// The most instructions that one loop, with those inside it, may turn into.
+const MAX_SIZE: usize = 1024;
+/// The most that a module may grow by, so that compile time stays in step with its size.
+const MAX_GROWTH: usize = 16 * MAX_SIZE;
+
+pub(super) fn run(module: Module) -> Module {
+    rewrite(&module, Unroll { allowance: MAX_GROWTH })
+}
+
+struct Unroll {
+    allowance: usize,
+}
+
+impl Rule for Unroll {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+        let Statement::For(it) = statement else { return false };
+        let count = rewriter.get(it.count);
+        let Some(count) = short_count(rewriter.builder.module(), count) else { return false };
+        let size = unrolled_size(rewriter.source, &it.body).saturating_mul(count);
+        if count > 1 && size > MAX_SIZE.min(rewriter.rule.allowance) {
+            return false;
+        }
+        let growth = it.body.size() * count.saturating_sub(1);
+        rewriter.rule.allowance = rewriter.rule.allowance.saturating_sub(growth);
+
+        let mut state = rewriter.get_all(it.carried.iter().map(|it| it.initial));
+        for index in 0..count {
+            let index = rewriter.builder.constant(index as i32);
+            rewriter.set(it.index, index);
+            rewriter.set_all(it.carried.iter().map(|it| it.current), &state);
+            rewriter.inline(&it.body);
+            state = rewriter.get_all(it.carried.iter().map(|it| it.next));
+        }
+        rewriter.set_all(it.results.iter().copied(), &state);
+        true
+    }
+}
+
+fn short_count(module: &Module, count: Value) -> Option<usize> {
+    module.constant(count).map(|it| it.to_f64() as usize).filter(|&count| count <= MAX_COUNT)
+}
+
+/// About how many instructions a block becomes. A loop that stays makes copying it pointless.
+fn unrolled_size(module: &Module, block: &Block) -> usize {
+    let of = |statement: &Statement| {
+        let inside = statement.blocks().map(|it| unrolled_size(module, it));
+        let inside = inside.fold(1, usize::saturating_add);
+        match statement {
+            Statement::Compute(value) if matches!(module.op(*value), Some(Op::Call(..))) => 32,
+            Statement::Loop(_) => MAX_SIZE,
+            Statement::For(it) => match it.max_repeats.map(|it| it as usize) {
+                Some(count @ ..=MAX_COUNT) => inside.saturating_mul(count),
+                _ => MAX_SIZE,
+            },
+            _ => inside,
+        }
+    };
+    block.instructions.iter().map(|it| of(&it.statement)).fold(0, usize::saturating_add)
+}

@@ -1,0 +1,1 @@
+//! Compiles a JavaScript kernel to the IR of percell.

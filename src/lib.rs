@@ -1,0 +1,1 @@
+//! Runs a JavaScript function over a grid.

@@ -1,0 +1,1 @@
+//! The conformance suite of percell, for any backend.
