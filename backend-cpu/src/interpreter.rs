@@ -8,8 +8,8 @@ pub struct Interpreter<'a> {
     module: &'a Module,
     launch: &'a Launch<'a>,
     cell: [u32; 3],
-    /// The values that hold a coordinate of the cell.
-    coordinates: Vec<(Value, Axis)>,
+    /// The values that hold a coordinate of the cell, or a part of one.
+    coordinates: Vec<(Value, Axis, Option<Part>)>,
     values: Vec<Scalar>,
     locals: Vec<Vec<Scalar>>,
     /// Where carried values wait while they are all replaced at once.
@@ -31,8 +31,14 @@ impl<'a> Interpreter<'a> {
                 (launch.inputs[input.index()].shape[usize::from(dimension)] as i32).into()
             }
             Definition::Ambient(Ambient::Cell(axis)) => {
-                coordinates.push((value, axis));
+                coordinates.push((value, axis, None));
                 zero(Type::I32)
+            }
+            Definition::Ambient(Ambient::Part(part, quantity)) => {
+                if let Quantity::Cell(axis) = quantity {
+                    coordinates.push((value, axis, Some(part)));
+                }
+                part.of(launch.quantity(quantity, [0; 3]))
             }
             _ => zero(module.ty(value)),
         };
@@ -45,8 +51,9 @@ impl<'a> Interpreter<'a> {
     /// Computes a cell, and returns the components of its outputs.
     pub fn run(&mut self, cell: [u32; 3]) -> Result<impl Iterator<Item = f32>> {
         self.cell = cell;
-        for &(value, axis) in &self.coordinates {
-            self.values[value.index()] = (cell[axis as usize] as i32).into();
+        for &(value, axis, part) in &self.coordinates {
+            let coordinate = Scalar::I32(cell[axis as usize] as i32);
+            self.values[value.index()] = part.map_or(coordinate, |part| part.of(coordinate));
         }
         let body = self.module.body();
         self.block(body)?;
@@ -109,8 +116,9 @@ impl<'a> Interpreter<'a> {
                 }
                 Statement::For(it) => {
                     self.carry(&it.carried, |it| it.initial);
-                    for index in 0..self.get(it.count).bits() as i32 {
-                        self.values[it.index.index()] = index.into();
+                    let count = self.get(it.count);
+                    for index in 0..count.to_f64() as i32 {
+                        self.values[it.index.index()] = Scalar::of(count.ty(), index.into());
                         self.block(&it.body)?;
                         self.carry(&it.carried, |it| it.next);
                     }
@@ -133,6 +141,9 @@ impl<'a> Interpreter<'a> {
             Op::Convert(to, a) => return eval::convert(to, self.get(a)),
             Op::Bitcast(to, a) => return eval::bitcast(to, self.get(a)),
             Op::Load(input, ref indices) => self.load(&self.launch.inputs[input.index()], indices),
+            Op::LoadPart(part, input, ref indices) => {
+                self.load(&self.launch.inputs[input.index()], indices).map(|it| part.of(it))
+            }
             Op::LoadTable(table, index) => element(&self.module[table].elements, index),
             Op::LoadLocal(local, index) => element(&self.locals[local.index()], index),
             Op::Call(..) => unreachable!("this backend asks for no intrinsic"),
@@ -143,8 +154,16 @@ impl<'a> Interpreter<'a> {
     fn load(&self, array: &Array<'_>, indices: &[Value]) -> Option<Scalar> {
         let Data::Host(elements) = array.data else { unreachable!("this backend owns no buffer") };
         let mut offset = 0;
-        for (&index, &length) in indices.iter().zip(array.shape.iter()) {
-            offset = offset * length + eval::position(self.get(index), length)?;
+        let each = if indices.len() == array.shape.len() { 1 } else { 2 };
+        for (parts, &length) in indices.chunks(each).zip(array.shape.iter()) {
+            let index = match *parts {
+                [high, low] => {
+                    let index = self.get(high).to_f64() * 65536.0 + self.get(low).to_f64();
+                    Scalar::of(Type::I32, index)
+                }
+                _ => self.get(parts[0]),
+            };
+            offset = offset * length + eval::position(index, length)?;
         }
         elements.load(offset)
     }

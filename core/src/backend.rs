@@ -4,8 +4,9 @@ use std::any::Any;
 use std::fmt::Debug;
 
 use crate::Result;
+pub use crate::capabilities::Capabilities;
 use crate::data::{Elements, Shape, zeros};
-use crate::ir::{Intrinsic, Module, Output, Scalar};
+use crate::ir::{Module, Output, Quantity, Scalar};
 
 /// An open device that runs IR.
 pub trait Backend: Debug + Send + Sync {
@@ -66,23 +67,6 @@ pub enum DeviceKind {
     SoftwareGpu,
 }
 
-/// The parts of the IR that a device runs as specified. The default is every operation, and no
-/// intrinsic.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Capabilities {
-    /// Whether it has `f64`.
-    pub f64: bool,
-    /// The intrinsics on `f32` that it implements itself.
-    pub intrinsics: Vec<Intrinsic>,
-}
-
-impl Default for Capabilities {
-    fn default() -> Self {
-        Self { f64: true, intrinsics: Vec::new() }
-    }
-}
-
 /// A compiled module.
 pub trait Program: Send + Sync {
     /// Computes every cell, and returns one result for each of the module's outputs.
@@ -129,6 +113,18 @@ impl<'a> Launch<'a> {
     pub fn cell(&self, index: usize) -> [u32; 3] {
         let [width, height, _] = self.size.map(|n| n as usize);
         [index % width, index / width % height, index / (width * height)].map(|n| n as u32)
+    }
+
+    /// What `quantity` is in `cell`. Only [`Quantity::Cell`] depends on that.
+    pub fn quantity(&self, quantity: Quantity, cell: [u32; 3]) -> Scalar {
+        match quantity {
+            Quantity::Cell(axis) => Scalar::I32(cell[axis as usize] as i32),
+            Quantity::Size(axis) => Scalar::I32(self.size[axis as usize] as i32),
+            Quantity::Uniform(index) => self.uniforms[index as usize],
+            Quantity::Length(input, dimension) => {
+                Scalar::I32(self.inputs[input.index()].shape[usize::from(dimension)] as i32)
+            }
+        }
     }
 }
 

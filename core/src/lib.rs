@@ -8,6 +8,7 @@
 
 pub mod backend;
 mod build;
+mod capabilities;
 pub mod data;
 mod error;
 pub mod ir;

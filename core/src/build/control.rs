@@ -120,8 +120,13 @@ impl Builder {
 
     /// Starts the body of a [`For`], and returns its index and carried values.
     pub fn open_for(&mut self, initial: &[Value]) -> (Value, Vec<Carried>) {
+        self.open_for_by(Type::I32, initial)
+    }
+
+    /// [`Self::open_for`], with an index of the same type as its count will have.
+    pub(crate) fn open_for_by(&mut self, ty: Type, initial: &[Value]) -> (Value, Vec<Carried>) {
         let carried = self.open_loop(initial);
-        (self.define(Type::I32, Definition::Bound, self.depth()), carried)
+        (self.define(ty, Definition::Bound, self.depth()), carried)
     }
 
     /// Ends the [`For`] that was started last, and returns its results.

@@ -137,6 +137,7 @@ impl Builder {
             Ambient::Undefined(ty) => ty,
             Ambient::Uniform(index) => self.module.uniforms[index as usize],
             Ambient::Cell(_) | Ambient::Size(_) | Ambient::Length(..) => Type::I32,
+            Ambient::Part(part, _) => part.ty(),
         };
         let value = self.define(ty, definition.clone(), 0);
         self.known.insert(definition, value);

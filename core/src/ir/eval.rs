@@ -116,8 +116,9 @@ pub fn bitcast(to: Type, a: Scalar) -> Scalar {
     Scalar::from_bits(to, a.bits())
 }
 
-/// The position that an `I32` index names among `length` elements, if any.
+/// The position that an index names among `length` elements, if any.
 #[inline]
 pub fn position(index: Scalar, length: usize) -> Option<usize> {
-    usize::try_from(index.bits() as i32).ok().filter(|&position| position < length)
+    let index = if let Scalar::F32(whole) = index { whole as i32 } else { index.bits() as i32 };
+    usize::try_from(index).ok().filter(|&position| position < length)
 }

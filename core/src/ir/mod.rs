@@ -9,10 +9,14 @@
 //!
 //! The operations are a closed set that every backend implements. The IR grows by [`Intrinsic`]s,
 //! which core rewrites as those operations unless a backend asks for them.
+//!
+//! For a backend without integers, whole `F32`s stand wherever an index or a count is said to be an
+//! `I32`; see [`Capabilities::integers`](crate::backend::Capabilities::integers).
 
 pub mod eval;
 mod module;
 mod op;
+mod part;
 mod scalar;
 mod statement;
 mod text;
@@ -21,6 +25,7 @@ mod validate;
 pub(crate) use module::ValueData;
 pub use module::{Bounds, Input, InputId, Local, LocalId, Module, Output, Table, TableId, Value};
 pub use op::{Ambient, Axis, Binary, Comparison, Definition, Intrinsic, Op, Operands, Unary};
+pub use part::{MAX_EXACT, Part, Quantity};
 pub use scalar::{Scalar, Type};
 pub use statement::{Block, Carried, Fault, For, If, Instruction, Loop, Statement};
 pub use validate::validate;

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use super::{Ambient, Block, Definition, Op, Scalar, Type};
+use super::{Ambient, Block, Definition, MAX_EXACT, Op, Scalar, Type};
 use crate::data::Element;
 
 macro_rules! ids {
@@ -42,6 +42,13 @@ pub struct Input {
     pub rank: u8,
     /// No launch passes more elements than this.
     pub max_elements: u32,
+}
+
+impl Input {
+    /// Whether an index into it may be more than an `F32` holds exactly.
+    pub fn is_wide(&self) -> bool {
+        self.max_elements > MAX_EXACT
+    }
 }
 
 /// A constant array.

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{InputId, LocalId, Scalar, TableId, Type, Value};
+use super::{InputId, LocalId, Part, Quantity, Scalar, TableId, Type, Value};
 
 /// A short list of values.
 pub type Operands = SmallVec<[Value; 4]>;
@@ -34,6 +34,8 @@ pub enum Ambient {
     Uniform(u32),
     /// An input's length in a dimension, outermost first; an `I32`.
     Length(InputId, u8),
+    /// A piece of one of the four above, for a backend that lacks its type.
+    Part(Part, Quantity),
 }
 
 /// An axis of the grid.
@@ -73,6 +75,8 @@ pub enum Op {
     /// An input's element, by one `I32` index a dimension, outermost first. It is 0 if any index is
     /// outside its own dimension.
     Load(InputId, Operands),
+    /// A piece of what `Load` gives for an integer input, for a backend without integers.
+    LoadPart(Part, InputId, Operands),
     /// A table's element by an `I32` index, or zero if it has none there.
     LoadTable(TableId, Value),
     /// A local array's element by an `I32` index, or zero if it has none there.
@@ -212,7 +216,7 @@ impl Op {
             }
             Binary(_, a, b) | Compare(_, a, b) => smallvec![*a, *b],
             Select(a, b, c) => smallvec![*a, *b, *c],
-            Load(_, operands) | Call(_, operands) => operands.clone(),
+            Load(_, operands) | LoadPart(_, _, operands) | Call(_, operands) => operands.clone(),
         }
     }
 
@@ -228,6 +232,9 @@ impl Op {
             Convert(ty, a) => Convert(*ty, f(*a)),
             Bitcast(ty, a) => Bitcast(*ty, f(*a)),
             Load(input, indices) => Load(*input, indices.iter().copied().map(f).collect()),
+            LoadPart(part, input, indices) => {
+                LoadPart(*part, *input, indices.iter().copied().map(f).collect())
+            }
             LoadTable(table, index) => LoadTable(*table, f(*index)),
             LoadLocal(local, index) => LoadLocal(*local, f(*index)),
             Call(function, operands) => Call(*function, operands.iter().copied().map(f).collect()),

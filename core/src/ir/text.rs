@@ -79,6 +79,10 @@ impl Printer<'_, '_> {
             let next = self.numbers.len();
             return format!("%{}", self.numbers.entry(value).or_insert(next));
         };
+        Self::ambient(*ambient)
+    }
+
+    fn ambient(ambient: Ambient) -> String {
         match ambient {
             Ambient::Constant(scalar) => scalar.to_string(),
             Ambient::Undefined(_) => "_".to_owned(),
@@ -86,6 +90,7 @@ impl Printer<'_, '_> {
             Ambient::Size(axis) => format!("size.{}", word(axis)),
             Ambient::Uniform(index) => format!("uniform{index}"),
             Ambient::Length(input, dimension) => format!("input{}.length{dimension}", input.0),
+            Ambient::Part(part, of) => format!("{}.{}", Self::ambient(of.into()), word(part)),
         }
     }
 
@@ -107,6 +112,7 @@ impl Printer<'_, '_> {
             Op::Convert(..) => format!("convert {operands}"),
             Op::Bitcast(..) => format!("bitcast {operands}"),
             Op::Load(input, _) => format!("input{}[{operands}]", input.0),
+            Op::LoadPart(part, input, _) => format!("input{}[{operands}].{}", input.0, word(part)),
             Op::LoadTable(table, _) => format!("table{}[{operands}]", table.0),
             Op::LoadLocal(local, _) => format!("local{}[{operands}]", local.0),
             Op::Call(function, _) => format!("{}({operands})", word(function)),

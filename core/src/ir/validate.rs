@@ -29,6 +29,7 @@ impl Module {
             op.operands().iter().map(|&it| self.ty(it)).collect();
         let first = *types.first()?;
         let alike = types.iter().all(|&ty| ty == first);
+        let index = first == I32 || first == F32;
         let (result, valid) = match op {
             Op::Unary(Unary::Negate, _) => (first, first != Bool),
             Op::Unary(Unary::Abs, _) => (first, first == I32 || first.is_float()),
@@ -46,12 +47,17 @@ impl Module {
             Op::Bitcast(to, _) => {
                 (*to, *to != first && [*to, first].iter().all(|ty| [I32, U32, F32].contains(ty)))
             }
-            Op::Load(input, _) => {
+            Op::Load(input, _) | Op::LoadPart(_, input, _) => {
                 let input = self.inputs.get(input.index())?;
-                (input.element.loaded(), alike && first == I32 && types.len() == input.rank.into())
+                let each = if first == F32 && input.is_wide() { 2 } else { 1 };
+                let indexed = alike && index && types.len() == each * usize::from(input.rank);
+                match op {
+                    Op::LoadPart(..) => (F32, indexed && input.element.loaded().is_integer()),
+                    _ => (input.element.loaded(), indexed),
+                }
             }
-            Op::LoadTable(table, _) => (self.tables.get(table.index())?.ty, first == I32),
-            Op::LoadLocal(local, _) => (self.locals.get(local.index())?.ty, first == I32),
+            Op::LoadTable(table, _) => (self.tables.get(table.index())?.ty, index),
+            Op::LoadLocal(local, _) => (self.locals.get(local.index())?.ty, index),
             Op::Call(function, _) => (intrinsic_gives(*function, first, types.len())?, alike),
         };
         valid.then_some(result)
@@ -121,6 +127,12 @@ impl Validator<'_> {
         require(self.module.ty(value) == ty, || format!("{value:?} should be {ty}"))
     }
 
+    /// Reads an index or a count, and returns its type.
+    fn read_index(&self, value: Value) -> std::result::Result<Type, String> {
+        let ty = if self.module.ty(value) == F32 { F32 } else { I32 };
+        self.read(value, ty).map(|()| ty)
+    }
+
     fn define(&mut self, value: Value) -> Check {
         let state = std::mem::replace(&mut self.states[value.index()], State::Visible);
         self.visible.push(value);
@@ -169,7 +181,7 @@ impl Validator<'_> {
                 return self.define(*value);
             }
             Statement::Store { local, index, value } => {
-                self.read(*index, I32)?;
+                self.read_index(*index)?;
                 self.read(*value, module[*local].ty)?;
             }
             Statement::Fill { local, value } => self.read(*value, module[*local].ty)?,
@@ -190,10 +202,10 @@ impl Validator<'_> {
             Statement::For(it) => self.scoped(|this| {
                 let carried = it.carried.iter().map(|carried| module.ty(carried.current));
                 require(carried.eq(results), || "a `For` must give what it carries".into())?;
-                this.read(it.count, I32)?;
+                let counter = this.read_index(it.count)?;
                 this.carry(&it.carried, |carried| carried.initial)?;
                 this.bind(it.index)?;
-                this.read(it.index, I32)?;
+                this.read(it.index, counter)?;
                 it.carried.iter().try_for_each(|carried| this.bind(carried.current))?;
                 this.block(&it.body, &[], |this| this.carry(&it.carried, |carried| carried.next))
             })?,

@@ -190,7 +190,7 @@ impl<'a, R: Rule> Rewriter<'a, R> {
     /// Copies a `For`, to run `count` times.
     pub fn copy_for(&mut self, it: &For, count: Value, max_repeats: Option<u32>) -> Vec<Value> {
         let initial = self.get_all(it.carried.iter().map(|it| it.initial));
-        let (index, carried) = self.builder.open_for(&initial);
+        let (index, carried) = self.builder.open_for_by(self.builder.ty(count), &initial);
         self.carry(&it.carried, &carried);
         self.set(it.index, index);
         self.inline(&it.body);

@@ -47,7 +47,7 @@ fn spend(module: &Module, statement: &Statement, budget: &mut usize) -> Option<(
         Statement::Compute(value) => match module.op(*value)? {
             Op::Call(..) => return None,
             _ if module.ty(*value) == Type::F64 => MAX_SPECULATED_COST / 2,
-            Op::Load(..) | Op::LoadTable(..) | Op::LoadLocal(..) => 4,
+            Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..) => 4,
             Op::Binary(Binary::Divide | Binary::Remainder, ..) | Op::Unary(Unary::Sqrt, _) => 4,
             _ => 1,
         },
