@@ -57,6 +57,12 @@ pub struct Capabilities {
     /// Sums, products and negation must still wrap.
     pub total_integers: bool,
 
+    /// Whether it rounds each float operation by itself, in the order given, and keeps denormals.
+    ///
+    /// If not, it may fuse, reorder and flush. Where core's own code depends on an order, it puts a
+    /// `Max` with the least finite `F32` in the way, which the backend must keep.
+    pub strict_floats: bool,
+
     /// Whether `F32` `Divide` and `Sqrt` are correctly rounded.
     ///
     /// If not, they need only be within 3 ulp, for divisors from 2^-126 to 2^126. Core corrects them
@@ -79,6 +85,7 @@ impl Default for Capabilities {
             f64: true,
             integers: true,
             total_integers: true,
+            strict_floats: true,
             exact_division: true,
             exact_min_max: true,
             intrinsics: Vec::new(),
@@ -98,6 +105,7 @@ impl Capabilities {
             f64: false,
             integers: false,
             total_integers: false,
+            strict_floats: false,
             exact_division: false,
             exact_min_max: false,
             intrinsics: Vec::new(),

@@ -1,7 +1,9 @@
 //! Constant folding and identities. Each holds bit for bit, for every operand.
 
 use super::Builder;
+use crate::backend::Capabilities;
 use crate::ir::*;
+use crate::library::Library;
 
 impl Builder {
     /// Puts the operands of a symmetric operation in one order, with a constant last.
@@ -41,6 +43,10 @@ impl Builder {
                 Op::Bitcast(_, original) => Some(self.bitcast(to, original)),
                 _ => None,
             },
+            Op::Call(function, ref operands) => {
+                let known = operands.iter().all(|&it| self.module.constant(it).is_some());
+                known.then(|| Library::new(&Capabilities::default()).call(self, function, operands))
+            }
             _ => None,
         }
     }

@@ -168,6 +168,11 @@ impl Builder {
         value
     }
 
+    /// Whether `value` is a pure operation that is visible here, so that [`Self::op`] would reuse it.
+    pub(crate) fn is_shared(&self, value: Value) -> bool {
+        self.known.get(self.module.definition(value)) == Some(&value)
+    }
+
     /// [`Statement::Store`].
     pub fn store(&mut self, local: LocalId, index: Value, value: Value) {
         self.push(Statement::Store { local, index, value });

@@ -1,9 +1,81 @@
 //! The intrinsics, written once as IR.
+//!
+//! The code is inlined into kernels and runs on vector lanes, so common operands take a short
+//! straight path and rare ones a branch. It runs on GPUs too: whatever must survive fusing and
+//! reordering is exact in any order or is [pinned](Expr::pinned).
+
+mod circular;
+mod coefficients;
+pub(crate) mod exact;
+mod exponential;
+pub(crate) mod expr;
+pub(crate) mod float;
+pub(crate) mod integer;
+mod inverse;
+mod power;
+mod remainder;
 
 use crate::Builder;
+use crate::backend::Capabilities;
 use crate::ir::{Intrinsic, Value};
+use expr::{Code, Expr};
 
-/// Builds the code of a call.
-pub(crate) fn expand(_: &mut Builder, function: Intrinsic, _: &[Value]) -> Value {
-    todo!("{function:?}")
+/// Builds the code of calls, in one module.
+pub(crate) struct Library<'a> {
+    target: &'a Capabilities,
+    angles: circular::Angles,
+}
+
+impl<'a> Library<'a> {
+    pub fn new(target: &'a Capabilities) -> Self {
+        Self { target, angles: circular::Angles::default() }
+    }
+
+    /// Builds a call's result. On constants, it is a constant.
+    pub fn call(
+        &mut self,
+        builder: &mut Builder,
+        function: Intrinsic,
+        operands: &[Value],
+    ) -> Value {
+        Code::with(builder, self.target, |code| {
+            let operands: Vec<_> = operands.iter().map(|&it| code.expr(it)).collect();
+            self.expand(function, &operands).value
+        })
+    }
+
+    fn expand<'c>(&mut self, function: Intrinsic, operands: &[Expr<'c>]) -> Expr<'c> {
+        use Intrinsic::*;
+        let x = operands[0];
+        match function {
+            Sin => self.angles.reduce(x).sin(),
+            Cos => self.angles.reduce(x).cos(),
+            Tan => circular::tan(x),
+            Asin => inverse::asin(x),
+            Acos => inverse::acos(x),
+            Atan => inverse::atan(x),
+            Atan2 => inverse::atan2(x, operands[1]),
+            Sinh => exponential::sinh(x),
+            Cosh => exponential::cosh(x),
+            Tanh => exponential::tanh(x),
+            Asinh => inverse::asinh(x),
+            Acosh => inverse::acosh(x),
+            Atanh => inverse::atanh(x),
+            Exp => exponential::exp(x),
+            Expm1 => exponential::expm1(x),
+            Log => exponential::log(x),
+            Log1p => exponential::log1p(x),
+            Log2 => exponential::log2(x),
+            Log10 => exponential::log10(x),
+            Cbrt => power::cbrt(x),
+            Pow => power::pow(x, operands[1]),
+            Hypot => power::hypot(operands),
+            Round => exact::round(x),
+            Sign => exact::sign(x),
+            Fmod => remainder::fmod(x, operands[1]),
+            Wrap => integer::wrap(x),
+            LeadingZeros => integer::leading_zeros(x),
+            Random => integer::random(std::array::from_fn(|i| operands[i])),
+        }
+    }
 }

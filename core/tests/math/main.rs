@@ -1,0 +1,7 @@
+//! The math library, and what core rewrites for devices that lack something.
+
+mod accuracy;
+mod careless;
+mod exactness;
+mod harness;
+mod random;
