@@ -1,0 +1,116 @@
+//! The integers that change by a fixed step from one cell to the next.
+
+use super::Uniformity;
+use super::flow::Flow;
+use crate::ir::*;
+
+/// What an integer gains, with wrapping, from one cell to the next along an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slope {
+    /// This much.
+    Constant(i32),
+    /// An amount that is uniform along the axis, but only known at run time.
+    Uniform,
+}
+
+/// Which integers are affine in one coordinate. An index with a slope of 1 reads contiguous memory.
+///
+/// Cells are compared as in [`Uniformity`].
+#[derive(Clone, Debug)]
+pub struct Affine {
+    facts: Vec<Fact>,
+}
+
+/// In rising order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Fact {
+    Unreached,
+    Sloped(Slope),
+    Irregular,
+}
+
+const FLAT: Fact = Fact::Sloped(Slope::Constant(0));
+
+impl Affine {
+    /// Analyses a valid module, in time that is linear in its size.
+    pub fn along(axis: Axis, module: &Module, uniformity: &Uniformity) -> Self {
+        let flow = Flow::of(module);
+        let uniform = |value| uniformity.is_uniform_along(value, axis);
+        let facts = flow.solve(Fact::Unreached, |value, facts| {
+            let fact = |it: Value| facts[it.index()];
+            let found = match module.definition(value) {
+                _ if uniform(value) => FLAT,
+                _ if !module.ty(value).is_integer() => Fact::Irregular,
+                Definition::Ambient(_) => Fact::Sloped(Slope::Constant(1)),
+                Definition::Op(op) => of_op(module, op, fact, uniform),
+                Definition::Bound => match flow.merge(value) {
+                    merge if merge.control.is_none_or(uniform) => {
+                        merge.choices.iter().map(|&it| fact(it)).fold(Fact::Unreached, Fact::join)
+                    }
+                    _ => Fact::Irregular,
+                },
+            };
+            found.join(fact(value))
+        });
+        Self { facts }
+    }
+
+    /// A value's slope, if it is affine. That of a uniform value of any type is 0.
+    pub fn slope(&self, value: Value) -> Option<Slope> {
+        match self.facts[value.index()] {
+            Fact::Sloped(slope) => Some(slope),
+            Fact::Unreached | Fact::Irregular => None,
+        }
+    }
+}
+
+fn of_op(
+    module: &Module,
+    op: &Op,
+    fact: impl Fn(Value) -> Fact,
+    uniform: impl Fn(Value) -> bool,
+) -> Fact {
+    let factor = |value| {
+        let constant = module.constant(value).map(|it| Slope::Constant(it.bits() as i32));
+        Fact::Sloped(constant.unwrap_or(Slope::Uniform))
+    };
+    match *op {
+        Op::Unary(Unary::Negate | Unary::Not, a) => FLAT.with(fact(a), i32::wrapping_sub),
+        Op::Binary(Binary::Add, a, b) => fact(a).with(fact(b), i32::wrapping_add),
+        Op::Binary(Binary::Subtract, a, b) => fact(a).with(fact(b), i32::wrapping_sub),
+        Op::Binary(Binary::Multiply, a, b) if uniform(a) || uniform(b) => {
+            let (a, b) = if uniform(b) { (a, b) } else { (b, a) };
+            fact(a).with(factor(b), i32::wrapping_mul)
+        }
+        Op::Binary(Binary::ShiftLeft, a, b) if uniform(b) => {
+            fact(a).with(factor(b), |slope, count| slope << (count & 31))
+        }
+        Op::Bitcast(_, a) => fact(a),
+        Op::Select(condition, a, b) if uniform(condition) => fact(a).join(fact(b)),
+        _ => Fact::Irregular,
+    }
+}
+
+impl Fact {
+    /// What holds of a value that is one or the other.
+    fn join(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Unreached, fact) | (fact, Self::Unreached) => fact,
+            _ if self == other => self,
+            (Self::Sloped(_), Self::Sloped(_)) => Self::Sloped(Slope::Uniform),
+            _ => Self::Irregular,
+        }
+    }
+
+    /// What holds of a value whose slope is a function of two others.
+    fn with(self, other: Self, function: impl Fn(i32, i32) -> i32) -> Self {
+        match (self, other) {
+            (Self::Irregular, _) | (_, Self::Irregular) => Self::Irregular,
+            (Self::Unreached, _) | (_, Self::Unreached) => Self::Unreached,
+            (Self::Sloped(Slope::Constant(a)), Self::Sloped(Slope::Constant(b))) => {
+                Self::Sloped(Slope::Constant(function(a, b)))
+            }
+            _ => Self::Sloped(Slope::Uniform),
+        }
+    }
+}
