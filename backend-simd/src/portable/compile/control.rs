@@ -1,0 +1,295 @@
+//! Lowers statements. Uniform control flow becomes jumps, and the rest changes the mask.
+
+use percell_core::ir::{
+    Binary, Block, Carried, Comparison, For, If, Instruction, Loop, Op, Statement, Type, Value,
+};
+
+use super::lowering::{Kind, Lowering, Place};
+use crate::portable::execute::{LaneOp, ScalarOp};
+use crate::portable::plan::*;
+
+/// An arm that costs no more than this runs in every lane: finding those that need it is no cheaper.
+const CHEAP_ARM: usize = 6;
+/// The same for the arm that only lanes about to leave a loop skip, which few do at a time.
+const CHEAP_LOOP_BODY: usize = 64;
+
+impl Lowering<'_> {
+    pub fn block(&mut self, block: &Block) {
+        self.statements(block, &[]);
+    }
+
+    /// Lowers a block in which the `likely` conditions hold in nearly every lane.
+    fn statements(&mut self, block: &Block, likely: &[Value]) {
+        for instruction in &block.instructions {
+            match &instruction.statement {
+                Statement::Compute(value) => self.compute(*value),
+                Statement::If(it) if self.kind(it.condition) == Kind::Uniform => {
+                    self.uniform_if(it)
+                }
+                Statement::If(it) => self.divergent_if(it, likely.contains(&it.condition)),
+                Statement::Loop(it) => self.repeat(it),
+                Statement::For(it) => self.count(it),
+                _ => self.effect(instruction),
+            }
+        }
+    }
+
+    fn effect(&mut self, Instruction { statement, span }: &Instruction) {
+        self.masked_steps += 1;
+        match *statement {
+            Statement::Store { local, index, value } => {
+                let parts = self.locals[local.index()].clone();
+                for (local, value) in parts.into_iter().zip(self.words(value)) {
+                    self.emit(Step::Store { local, index: self.word(index), value });
+                }
+            }
+            Statement::Fill { local, value } => {
+                let parts = self.locals[local.index()].clone();
+                for (local, value) in parts.into_iter().zip(self.words(value)) {
+                    self.emit(Step::Fill { local, value });
+                }
+            }
+            Statement::Fail { condition, fault } => {
+                self.plan.can_fail = true;
+                self.emit(Step::Fail { condition: self.word(condition), fault, span: *span });
+            }
+            _ => unreachable!("{statement:?} has no effect of its own"),
+        }
+    }
+
+    fn uniform_if(&mut self, it: &If) {
+        let [otherwise, end] = [self.label(), self.label()];
+        let merged = self.merged_results(it);
+        let arm = |this: &mut Self, arm: &Block| {
+            this.block(arm);
+            this.assign(merged.iter().map(|&i| (it.results[i], arm.yields[i])));
+        };
+        self.emit(Step::Branch { condition: self.first(it.condition), when: false, to: otherwise });
+        arm(self, &it.then);
+        self.emit(Step::Jump(end));
+        self.emit(Step::Label(otherwise));
+        arm(self, &it.otherwise);
+        self.emit(Step::Label(end));
+        self.settle(merged.iter().map(|&i| it.results[i]));
+        self.share_results(it);
+    }
+
+    fn divergent_if(&mut self, it: &If, likely: bool) {
+        let condition = self.vector(it.condition);
+        let cheap = if likely { CHEAP_LOOP_BODY } else { CHEAP_ARM };
+        let then = self.masked_arm(&it.then, condition, true, cheap);
+        let otherwise = self.masked_arm(&it.otherwise, condition, false, CHEAP_ARM);
+        self.share_results(it);
+        let merged = self.merged_results(it);
+        if merged.is_empty() {
+            return;
+        }
+
+        // Where an arm was skipped, the other's values are the results as they stand.
+        let mut shortcuts = Vec::new();
+        for (taken, other) in [(then, &it.otherwise), (otherwise, &it.then)] {
+            let Some(condition) = taken else { continue };
+            let to = self.label();
+            self.emit(Step::Branch { condition, when: false, to });
+            shortcuts.push((to, other));
+        }
+        for &i in &merged {
+            let Place::Varying(results) = self.place(it.results[i]).clone() else {
+                unreachable!("what a varying condition chooses varies");
+            };
+            let pairs =
+                self.words(it.then.yields[i]).into_iter().zip(self.words(it.otherwise.yields[i]));
+            for (to, (a, b)) in results.into_iter().zip(pairs) {
+                let operands = [Operand::Vector(condition), a, b];
+                self.emit(Step::Lanes(Call::new(LaneOp::Select, &[to], &operands)));
+            }
+        }
+        let end = self.label();
+        for &(label, arm) in &shortcuts {
+            self.emit(Step::Jump(end));
+            self.emit(Step::Label(label));
+            self.assign(merged.iter().map(|&i| (it.results[i], arm.yields[i])));
+        }
+        if !shortcuts.is_empty() {
+            self.emit(Step::Label(end));
+        }
+    }
+
+    /// Lowers an arm. If it may be skipped, returns the slot that says whether it ran.
+    fn masked_arm(
+        &mut self,
+        arm: &Block,
+        condition: Register,
+        when: bool,
+        cheap: usize,
+    ) -> Option<Slot> {
+        let (start, cost, masked_steps) = (self.plan.steps.len(), self.cost, self.masked_steps);
+        self.emit(Step::Nothing);
+        self.with_mask(|this| this.block(arm));
+        if self.cost - cost <= cheap && self.masked_steps == masked_steps {
+            return None;
+        }
+        let (taken, skip) = (self.slot(), self.label());
+        self.plan.steps[start] = Step::Narrow { condition, when, taken, skip };
+        self.emit(Step::Widen);
+        self.emit(Step::Label(skip));
+        Some(taken)
+    }
+
+    /// Declares the results that both arms define, and returns their positions.
+    fn merged_results(&mut self, it: &If) -> Vec<usize> {
+        let defined = |arm: &Block, i: usize| !self.module.is_undefined(arm.yields[i]);
+        let both = |&i: &usize| defined(&it.then, i) && defined(&it.otherwise, i);
+        let positions: Vec<_> = (0..it.results.len()).filter(both).collect();
+        self.declare(positions.iter().map(|&i| it.results[i]));
+        positions
+    }
+
+    /// A result that only one arm defines is that arm's value, with no copy.
+    fn share_results(&mut self, it: &If) {
+        for (i, &result) in it.results.iter().enumerate() {
+            let (a, b) = (it.then.yields[i], it.otherwise.yields[i]);
+            if self.module.is_undefined(a) {
+                self.set(result, self.place(b).clone());
+            } else if self.module.is_undefined(b) {
+                self.set(result, self.place(a).clone());
+            }
+        }
+    }
+
+    fn repeat(&mut self, it: &Loop) {
+        let [top, again, end] = [self.label(), self.label(), self.label()];
+        let results = || it.results.iter().copied().zip(it.body.yields.iter().copied());
+        let mut likely = vec![it.repeat];
+        if let Some(&Op::Binary(Binary::And, a, b)) = self.module.op(it.repeat) {
+            likely.extend([a, b]);
+        }
+        self.declare(it.results.iter().copied());
+        self.open_loop(&it.carried);
+        if self.kind(it.repeat) == Kind::Uniform {
+            self.start_iteration(top, &it.carried);
+            self.statements(&it.body, &likely);
+            self.emit(Step::Branch { condition: self.first(it.repeat), when: true, to: again });
+            self.assign(results());
+            self.emit(Step::Jump(end));
+            self.emit(Step::Label(again));
+            self.end_iteration(&it.carried, Step::Jump(top));
+            self.emit(Step::Label(end));
+            self.settle(it.results.iter().copied());
+        } else {
+            self.divergent_loop(&it.results, end, |this| {
+                this.start_iteration(top, &it.carried);
+                this.statements(&it.body, &likely);
+                let (stay, all_stay) = this.split_condition(it.repeat);
+                this.retire(stay, all_stay, results(), end);
+                this.end_iteration(&it.carried, Step::Jump(top));
+            });
+        }
+    }
+
+    fn count(&mut self, it: &For) {
+        let [top, end] = [self.label(), self.label()];
+        let (index, zero) = (self.slot(), self.constant(0));
+        let results = || it.results.iter().copied().zip(it.carried.iter().map(|it| it.current));
+        self.set(it.index, Place::Uniform(index));
+        self.emit(Step::Move { to: index, from: zero });
+        self.open_loop(&it.carried);
+        if let Operand::Scalar(count) = self.word(it.count) {
+            let enters = self.scalar(ScalarOp::compare(Comparison::Less, Type::I32), zero, count);
+            self.emit(Step::Branch { condition: enters, when: false, to: end });
+            self.start_iteration(top, &it.carried);
+            self.block(&it.body);
+            self.end_iteration(&it.carried, Step::Count { index, count, to: top });
+            self.emit(Step::Label(end));
+            results().for_each(|(result, last)| self.set(result, self.place(last).clone()));
+            self.settle(it.results.iter().copied());
+        } else {
+            self.declare(it.results.iter().copied());
+            self.divergent_loop(&it.results, end, |this| {
+                this.start_iteration(top, &it.carried);
+                let stay =
+                    this.call(LaneOp::LessI32, &[Operand::Scalar(index), this.word(it.count)]);
+                let always = this.constant(u32::MAX.into());
+                this.retire(stay[0], always, results(), end);
+                this.block(&it.body);
+                // Above every `I32` index, so only `Retire` ends the loop.
+                let count = this.constant(u32::MAX.into());
+                this.end_iteration(&it.carried, Step::Count { index, count, to: top });
+            });
+        }
+    }
+
+    fn open_loop(&mut self, carried: &[Carried]) {
+        self.masked_steps += 1;
+        self.declare(carried.iter().map(|it| it.current));
+        self.assign(carried.iter().map(|it| (it.current, it.initial)));
+    }
+
+    fn start_iteration(&mut self, top: Label, carried: &[Carried]) {
+        self.loop_depth += 1;
+        self.emit(Step::Label(top));
+        self.settle(carried.iter().map(|it| it.current));
+    }
+
+    fn end_iteration(&mut self, carried: &[Carried], jump: Step) {
+        self.loop_depth -= 1;
+        self.assign(carried.iter().map(|it| (it.current, it.next)));
+        self.emit(jump);
+    }
+
+    fn divergent_loop(&mut self, results: &[Value], end: Label, lower: impl FnOnce(&mut Self)) {
+        for &result in results {
+            if let Place::Varying(words) = self.place(result).clone() {
+                words.into_iter().for_each(|it| self.emit(Step::Reserve(it)));
+            }
+        }
+        self.emit(Step::Enter);
+        self.with_mask(lower);
+        self.emit(Step::Label(end));
+        self.emit(Step::Widen);
+    }
+
+    /// A varying and a uniform condition that both hold exactly when `condition` does.
+    fn split_condition(&mut self, condition: Value) -> (Register, Slot) {
+        if let Some(&Op::Binary(Binary::And, a, b)) = self.module.op(condition)
+            && let (Operand::Vector(varying), Operand::Scalar(uniform))
+            | (Operand::Scalar(uniform), Operand::Vector(varying)) = (self.word(a), self.word(b))
+        {
+            return (varying, uniform);
+        }
+        (self.vector(condition), self.constant(u32::MAX.into()))
+    }
+
+    /// Saves the results of the lanes that leave a loop, and goes to `end` if none stays.
+    fn retire(
+        &mut self,
+        stay: Register,
+        all_stay: Slot,
+        results: impl Iterator<Item = (Value, Value)>,
+        end: Label,
+    ) {
+        let skip = self.label();
+        self.emit(Step::Retire { stay, all_stay, skip });
+        self.with_mask(|this| {
+            let module = this.module;
+            for (result, last) in results.filter(|&(_, last)| !module.is_undefined(last)) {
+                let Place::Varying(words) = this.place(result).clone() else {
+                    unreachable!("the results of a divergent loop vary");
+                };
+                for (to, from) in words.into_iter().zip(this.words(last)) {
+                    this.emit(Step::Blend { to, from });
+                }
+            }
+        });
+        self.emit(Step::Widen);
+        self.emit(Step::JumpIfIdle(end));
+        self.emit(Step::Label(skip));
+    }
+
+    fn with_mask(&mut self, lower: impl FnOnce(&mut Self)) {
+        self.mask_depth += 1;
+        self.plan.masks = self.plan.masks.max(self.mask_depth);
+        lower(self);
+        self.mask_depth -= 1;
+    }
+}

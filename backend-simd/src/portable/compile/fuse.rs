@@ -1,0 +1,114 @@
+//! Joins an operation with the only one that reads its result, which saves a trip through memory.
+//!
+//! Each operation still rounds as it would alone.
+
+use smallvec::SmallVec;
+
+use crate::portable::execute::LaneOp;
+use crate::portable::plan::*;
+
+/// The operation that is `outer` with `inner` as its operand at `position`. The operands of `inner`
+/// take that one's place.
+fn fused(outer: LaneOp, position: usize, inner: LaneOp) -> Option<LaneOp> {
+    use LaneOp::*;
+    Some(match (outer, position, inner) {
+        (Add, 0, Add) => AddAdd,
+        (Add, 0, Sub) => SubAdd,
+        (Add, 0, Mul) => MulAdd,
+        (Sub, 0, Add) => AddSub,
+        (Sub, 0, Sub) => SubSub,
+        (Sub, 0, Mul) => MulSub,
+        (Sub, 1, Mul) => SubProduct,
+        (Mul, 0, Add) => AddMul,
+        (Mul, 0, Sub) => SubMul,
+        (Mul, 0, Mul) => MulMul,
+        (Mul, 0, I32ToF32) => ConvertMul,
+        (Divide, 0, I32ToF32) => ConvertDivide,
+        (Divide, 1, Add) => DivideBySum,
+        (Divide, 1, Mul) => DivideByProduct,
+        (MulAdd, 0, Mul) => MulMulAdd,
+        (MulAdd, 0, MulAdd) => Horner,
+        (MulAdd, 2, Mul) => AddProducts,
+        (MulAdd, 2, MulAdd) => AccumulateProducts,
+        (MulSub, 2, Mul) => SubProducts,
+        (AddAdd, 0, Add) => AddAddAdd,
+        (AtMostF32, 0, Add) => SumAtMost,
+        (LessF32, 0, Add) => SumLess,
+        (F32ToI32, 0, FloorF32) => FloorToI32,
+
+        (AddInt, 0, MulInt) => MulAddInt,
+        (AddInt, 0, AddInt) => AddAddInt,
+        (MinI32, 0, MaxI32) => MaxMinI32,
+        (MaxI32, 0, MinI32) => MinMaxI32,
+        (Xor, 0, ShiftAllLeft) => ShiftLeftXor,
+        (Xor, 0, ShiftAllRightU32) => ShiftRightXor,
+        (And, 0, ShiftAllRightU32) => ShiftRightAnd,
+        (And, 0, And) => AndAnd,
+        (Or, 0, Or) => OrOr,
+
+        (Select, 0, LessF32) => SelectLessF32,
+        (Select, 0, AtMostF32) => SelectAtMostF32,
+        (Select, 0, EqualF32) => SelectEqualF32,
+        (Select, 0, LessI32) => SelectLessI32,
+        (Select, 0, EqualInt) => SelectEqualInt,
+        _ => return None,
+    })
+}
+
+/// Whether the first two operands may trade places.
+fn commutes(op: LaneOp) -> bool {
+    use LaneOp::*;
+    matches!(op, Add | Mul | MulAdd | AddAdd | AddInt | MinI32 | MaxI32 | And | Or | Xor)
+}
+
+/// `reads` says how often each register is read.
+pub fn run(plan: &mut Plan, reads: &[u32]) {
+    let mut writers = vec![None; plan.registers];
+    // From here on the steps run in order, under one mask, and overwrite nothing.
+    let mut straight = 0;
+    for position in 0..plan.steps.len() {
+        let mut call = match plan.steps[position] {
+            Step::Lanes(call) => call,
+            Step::Scalar { .. } | Step::Choose { .. } | Step::LoadScalar { .. } => continue,
+            Step::Ramp { .. } | Step::LoadStrided(_) | Step::Gather(_) => continue,
+            Step::LoadLocal { .. } | Step::Store { .. } | Step::Nothing => continue,
+            _ => {
+                straight = position;
+                continue;
+            }
+        };
+        let writer = |operand: Operand| match operand {
+            Operand::Vector(it) if reads[it.0 as usize] == 1 => {
+                writers[it.0 as usize].filter(|&at| at >= straight)
+            }
+            _ => None,
+        };
+        while let Some((at, both)) = absorb(&call, &plan.steps, writer) {
+            plan.steps[at] = Step::Nothing;
+            call = both;
+        }
+        plan.steps[position] = Step::Lanes(call);
+        writers[call.to[0].0 as usize] = Some(position);
+    }
+}
+
+/// The position of a step that `outer` can take in, and the call that does both.
+fn absorb(
+    outer: &Call,
+    steps: &[Step],
+    writer: impl Fn(Operand) -> Option<usize>,
+) -> Option<(usize, Call)> {
+    outer.operands().iter().enumerate().find_map(|(mut position, &operand)| {
+        let at = writer(operand)?;
+        let Step::Lanes(inner) = &steps[at] else { return None };
+        let mut operands = SmallVec::<[Operand; 8]>::from_slice(outer.operands());
+        if position == 1 && commutes(outer.op) {
+            operands.swap(0, 1);
+            position = 0;
+        }
+        let op = fused(outer.op, position, inner.op)?;
+        operands.remove(position);
+        operands.insert_from_slice(position, inner.operands());
+        Some((at, Call::new(op, outer.results(), &operands)))
+    })
+}

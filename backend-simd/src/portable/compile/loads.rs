@@ -1,0 +1,124 @@
+//! Lowers reads of inputs, tables and local arrays.
+
+use percell_core::ir::{Ambient, Binary, InputId, LocalId, TableId, Value};
+use smallvec::SmallVec;
+
+use super::lowering::{Kind, Lowering, Words, word_count};
+use crate::portable::execute::{LaneOp, ScalarOp};
+use crate::portable::plan::*;
+
+/// More tiles than this would push each other out of the cache.
+const MAX_TILES: usize = 4;
+
+impl Lowering<'_> {
+    pub fn declare_arrays(&mut self) {
+        let (module, plan) = (self.module, &mut self.plan);
+        for table in module.tables() {
+            let arrays = (0..word_count(table.ty)).map(|half| {
+                let words = table.elements.iter().map(|it| (it.bits() >> (32 * half)) as u32);
+                plan.tables.push(words.collect());
+                (module.inputs().len() + plan.tables.len() - 1) as u32
+            });
+            self.tables.push(arrays.collect());
+        }
+        for local in module.locals() {
+            let parts = (0..word_count(local.ty)).map(|_| {
+                let start = plan.local_words;
+                plan.local_words = start.saturating_add(local.length as usize);
+                Local { start, length: local.length }
+            });
+            self.locals.push(parts.collect());
+        }
+    }
+
+    pub fn load_scalar(&mut self, array: u32, indices: &[Value]) -> Slot {
+        let to = self.slot();
+        self.emit(Step::LoadScalar { to, array, indices: self.firsts(indices) });
+        to
+    }
+
+    pub fn load_table_scalar(&mut self, table: TableId, index: Value) -> Slot {
+        let arrays = self.tables[table.index()].clone();
+        let halves: Words<_> =
+            arrays.into_iter().map(|it| self.load_scalar(it, &[index])).collect();
+        match halves[..] {
+            [low, high] => self.scalar(ScalarOp::JOIN_HALVES, low, high),
+            _ => halves[0],
+        }
+    }
+
+    pub fn load(&mut self, input: InputId, indices: &[Value]) -> Register {
+        let array = input.index() as u32;
+        if indices.iter().all(|&it| self.kind(it) != Kind::Varying) {
+            return self.load_strided(array, indices);
+        }
+        let varies = |index: &Value| self.kind(*index) != Kind::Uniform;
+        let first = indices.iter().position(varies).expect("an index varies");
+        let last = indices.iter().rposition(varies).expect("an index varies");
+
+        let mut index = self.vector(indices[first]);
+        let mut span = self.argument(Ambient::Length(input, first as u8));
+        for (dimension, &next) in indices.iter().enumerate().take(last + 1).skip(first + 1) {
+            let length = self.argument(Ambient::Length(input, dimension as u8));
+            let [rows, columns] = [span, length].map(Operand::Scalar);
+            let operands = [Operand::Vector(index), rows, self.word(next), columns];
+            index = self.call(LaneOp::Flatten, &operands)[0];
+            if dimension < last {
+                span = self.integer(Binary::Multiply, span, length);
+            }
+        }
+        self.gather(array, &indices[..first], index, &indices[last + 1..])
+    }
+
+    pub fn load_table(&mut self, table: TableId, index: Value) -> Words<Register> {
+        let arrays = self.tables[table.index()].clone();
+        let load = |array| match self.kind(index) {
+            Kind::Varying => self.gather(array, &[], self.vector(index), &[]),
+            _ => self.load_strided(array, &[index]),
+        };
+        arrays.into_iter().map(load).collect()
+    }
+
+    pub fn load_local(&mut self, local: LocalId, index: Value) -> Words<Register> {
+        let parts = self.locals[local.index()].clone();
+        let load = |local| {
+            let to = self.register();
+            self.emit(Step::LoadLocal { to, local, index: self.word(index) });
+            to
+        };
+        parts.into_iter().map(load).collect()
+    }
+
+    fn load_strided(&mut self, array: u32, indices: &[Value]) -> Register {
+        let indices: SmallVec<[Ramp; 4]> = indices.iter().map(|&it| self.ramp(it)).collect();
+        let [flat, unit] = [0, 1].map(|it| self.constant(it));
+        let (last, others) = indices.split_last().expect("an array has a dimension");
+        let contiguous = last.slope == unit && others.iter().all(|it| it.slope == flat);
+        let is_words = self.module.inputs().get(array as usize).is_none_or(|it| {
+            use percell_core::data::Element::*;
+            matches!(it.element, I32 | U32 | F32)
+        });
+        let tiled = self.loop_depth > 0 && !contiguous && is_words && self.plan.tiles < MAX_TILES;
+        let tile = tiled.then_some(self.plan.tiles as u32);
+        self.plan.tiles += usize::from(tiled);
+        let to = self.register();
+        self.emit(Step::LoadStrided(Box::new(Strided { to, array, indices, tile })));
+        to
+    }
+
+    fn gather(
+        &mut self,
+        array: u32,
+        outer: &[Value],
+        index: Register,
+        inner: &[Value],
+    ) -> Register {
+        let (to, outer, inner) = (self.register(), self.firsts(outer), self.firsts(inner));
+        self.emit(Step::Gather(Box::new(Gather { to, array, outer, index, inner })));
+        to
+    }
+
+    fn firsts(&self, values: &[Value]) -> SmallVec<[Slot; 4]> {
+        values.iter().map(|&it| self.first(it)).collect()
+    }
+}

@@ -1,0 +1,261 @@
+//! The loop that runs a plan's steps on one block.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use percell_core::Result;
+use percell_core::backend::Target;
+use percell_core::ir::Ambient;
+
+use super::locals::{Locals, blend};
+use super::output::{self, Cells};
+use super::registers::{ANY, Registers, at_least, bits};
+use super::tile::Tile;
+use super::vectors::iota;
+use super::{Context, Scratch, lanes, slot_bits};
+use crate::grid::Block;
+use crate::portable::plan::*;
+
+/// Choosing a step takes about as long as running it on this many chunks.
+const STEP_EFFORT: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Done,
+    Paused,
+}
+
+/// One thread's state.
+pub struct Machine<'a> {
+    context: &'a Context<'a>,
+    registers: Registers<'a>,
+    locals: Locals<'a>,
+    tiles: &'a mut [Tile],
+    block: Block,
+    /// The position of the step that runs next.
+    next: usize,
+}
+
+impl<'a> Machine<'a> {
+    /// A machine for blocks of up to `lanes` cells.
+    pub fn new(context: &'a Context<'a>, scratch: &'a mut Scratch, lanes: usize) -> Result<Self> {
+        let Context { plan, launch, .. } = context;
+        let buffers = &mut **scratch.0.get_or_insert_default();
+        let mut registers = Registers::new(&mut buffers.registers, plan, lanes);
+        plan.constants.iter().for_each(|&(slot, bits)| registers.set(slot, bits));
+        for &(slot, argument) in &plan.arguments {
+            let bits = match argument {
+                Ambient::Uniform(index) => slot_bits(launch.uniforms[index as usize]),
+                Ambient::Size(axis) => launch.size[axis as usize].into(),
+                Ambient::Length(input, dimension) => {
+                    launch.inputs[input.index()].shape[usize::from(dimension)] as u64
+                }
+                _ => unreachable!("{argument:?} is not part of a launch"),
+            };
+            registers.set(slot, bits);
+        }
+        let locals = Locals::new(&mut buffers.locals, plan.local_words, lanes)?;
+        let tiles = at_least(&mut buffers.tiles, plan.tiles);
+        tiles.iter_mut().for_each(Tile::clear);
+        let block = Block { origin: [0; 3], lanes: 0, first: 0, spacing: 1 };
+        Ok(Self { context, registers, locals, tiles, block, next: plan.steps.len() })
+    }
+
+    pub fn start(&mut self, block: Block) {
+        (self.block, self.next) = (block, 0);
+        self.registers.start(block.lanes);
+        for (slot, coordinate) in ORIGIN.into_iter().zip(block.origin) {
+            self.registers.set(slot, coordinate.into());
+        }
+    }
+
+    /// Runs until the block is done, or its loops have used up `effort`.
+    pub fn resume(&mut self, effort: &mut usize) -> Result<Progress> {
+        dispatch!(self.context.level, simd => self.run(simd, effort))
+    }
+
+    /// Writes a finished block's results to targets that start at cell `first_cell`.
+    pub fn write(&self, targets: &mut [Target<'_>], first_cell: usize) {
+        let Context { plan, level, .. } = self.context;
+        let cells = Cells { first: self.block.first - first_cell, spacing: self.block.spacing };
+        let mut rest = &plan.results[..];
+        for (target, &count) in targets.iter_mut().zip(&plan.components) {
+            let components;
+            (components, rest) = rest.split_at(count);
+            dispatch!(*level, simd => output::write(simd, &self.registers, components, target, cells));
+        }
+    }
+
+    #[inline(never)]
+    fn run<S: Simd>(&mut self, simd: S, effort: &mut usize) -> Result<Progress> {
+        let Self { context, registers, locals, tiles, block, .. } = self;
+        let (steps, arrays) = (&context.plan.steps[..], context.arrays);
+        let mut next = self.next;
+        while let Some(step) = steps.get(next) {
+            next += 1;
+            let mut jump = None;
+            match *step {
+                Step::Scalar { op, to, a, b } => {
+                    registers.set(to, (op.function)(registers.get(a), registers.get(b)));
+                }
+                Step::Move { to, from } => registers.set(to, registers.get(from)),
+                Step::Choose { to, condition, then, otherwise } => {
+                    let chosen = if registers.word(condition) != 0 { then } else { otherwise };
+                    registers.set(to, registers.get(chosen));
+                }
+                Step::LoadScalar { to, array, ref indices } => {
+                    registers
+                        .set(to, arrays[array as usize].load_scalar(registers, indices).into());
+                }
+
+                Step::Lanes(ref call) => lanes::apply(simd, registers, call),
+                Step::Ramp { to, ramp } => spread(simd, registers, to, ramp),
+                Step::Copy { to, from } => copy(simd, registers, to, from),
+                Step::Swap(a, b) => registers.swap(a, b),
+                Step::LoadStrided(ref load) => {
+                    arrays[load.array as usize].load_strided(
+                        simd,
+                        registers,
+                        block.lanes,
+                        load,
+                        tiles,
+                    );
+                }
+                Step::Gather(ref load) => arrays[load.array as usize].gather(simd, registers, load),
+                Step::LoadLocal { to, local, index } => {
+                    locals.load(simd, registers, to, local, index)
+                }
+
+                Step::Blend { to, from } => copy_active(simd, registers, to, from),
+                Step::Store { local, index, value } => {
+                    locals.store(simd, registers, local, [index, value]);
+                }
+                Step::Fill { local, value } => locals.fill(simd, registers, local, value),
+                Step::Fail { condition, fault, span } => {
+                    if let Some(lane) = first_lane_where(simd, registers, condition) {
+                        let cell = context.launch.cell(block.first + lane * block.spacing);
+                        return Err(fault.error(span, Some(cell)));
+                    }
+                }
+
+                Step::Jump(to) => jump = Some(to),
+                Step::Branch { condition, when, to } => {
+                    jump = ((registers.word(condition) != 0) == when).then_some(to);
+                }
+                Step::Count { index, count, to } => {
+                    let passed = registers.word(index) + 1;
+                    registers.set(index, passed.into());
+                    jump = (passed < registers.word(count)).then_some(to);
+                }
+                Step::Narrow { condition, when, taken, skip } => {
+                    let any = simd.vectorize(
+                        #[inline(always)]
+                        || registers.narrow(simd, condition, when),
+                    );
+                    registers.set(taken, slot_bits(any.into()));
+                    jump = (!any).then_some(skip);
+                }
+                Step::Enter => registers.enter(),
+                Step::Retire { stay, all_stay, skip } => {
+                    let all_stay = registers.word(all_stay);
+                    let any = simd.vectorize(
+                        #[inline(always)]
+                        || registers.retire(simd, stay, all_stay),
+                    );
+                    jump = (!any).then_some(skip);
+                }
+                Step::Widen => registers.widen(),
+                Step::JumpIfIdle(to) => jump = registers.mask().is_empty().then_some(to),
+
+                Step::Label(_) | Step::Reserve(_) | Step::Nothing => {}
+            }
+            let Some(to) = jump else { continue };
+            let repeated = next.saturating_sub(to as usize);
+            next = to as usize;
+            let Some(left) = effort.checked_sub(repeated * (registers.mask().len() + STEP_EFFORT))
+            else {
+                self.next = next;
+                return Ok(Progress::Paused);
+            };
+            *effort = left;
+        }
+        self.next = next;
+        Ok(Progress::Done)
+    }
+}
+
+fn spread<S: Simd>(simd: S, registers: &mut Registers<'_>, to: Register, ramp: Ramp) {
+    let (first, slope) = (registers.word(ramp.first), registers.word(ramp.slope));
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let start = iota(simd) * slope + first;
+            registers.map::<S, 0, 1, ANY>(
+                simd,
+                [to],
+                [],
+                #[inline(always)]
+                |chunk, []| [start + chunk.first.wrapping_mul(slope)],
+            );
+        },
+    );
+}
+
+fn copy<S: Simd>(simd: S, registers: &mut Registers<'_>, to: Register, from: Operand) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            registers.map::<S, 1, 1, ANY>(
+                simd,
+                [to],
+                [from],
+                #[inline(always)]
+                |_, words| words,
+            );
+        },
+    );
+}
+
+fn copy_active<S: Simd>(simd: S, registers: &mut Registers<'_>, to: Register, from: Operand) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let operands = [from, Operand::Vector(to)];
+            registers.map::<S, 2, 1, ANY>(
+                simd,
+                [to],
+                operands,
+                #[inline(always)]
+                |chunk, [new, old]| [blend(chunk, new, old)],
+            );
+        },
+    );
+}
+
+/// The first active lane in which a condition holds.
+fn first_lane_where<S: Simd>(
+    simd: S,
+    registers: &Registers<'_>,
+    condition: Operand,
+) -> Option<usize> {
+    if matches!(condition, Operand::Scalar(slot) if registers.word(slot) == 0) {
+        return None;
+    }
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let mut found = None;
+            registers.read(
+                simd,
+                [condition],
+                #[inline(always)]
+                |chunk, [condition]| {
+                    let lanes = chunk.active & bits(condition);
+                    if lanes != 0 && found.is_none() {
+                        found = Some((chunk.first + lanes.trailing_zeros()) as usize);
+                    }
+                },
+            );
+            found
+        },
+    )
+}

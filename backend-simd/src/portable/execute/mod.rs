@@ -1,0 +1,77 @@
+//! Runs plans.
+//!
+//! Vector code has to be inlined into a closure that is passed to [`Simd::vectorize`], which is
+//! compiled for that instruction set. Each kind of step has its own, to keep stack frames small.
+
+mod arrays;
+mod lanes;
+mod locals;
+mod machine;
+mod output;
+mod registers;
+mod scalar;
+mod tile;
+mod vectors;
+
+use std::cell::Cell;
+
+use fearless_simd::Level;
+use percell_core::backend::{Data, Launch};
+use percell_core::data::Elements;
+use smallvec::SmallVec;
+
+use super::plan::Plan;
+use arrays::Array;
+pub use lanes::LaneOp;
+pub use machine::{Machine, Progress};
+pub use scalar::{ScalarOp, slot_bits};
+
+/// A thread keeps no more scratch memory than this between runs.
+const KEPT_BYTES: usize = 1 << 20;
+
+/// What the threads of a run share.
+pub struct Context<'a> {
+    pub level: Level,
+    pub plan: &'a Plan,
+    pub launch: &'a Launch<'a>,
+    pub arrays: &'a [Array<'a>],
+}
+
+/// A run's inputs, and then its tables.
+pub fn arrays<'a>(plan: &'a Plan, launch: &Launch<'a>) -> SmallVec<[Array<'a>; 6]> {
+    let inputs = launch.inputs.iter().map(|input| match input.data {
+        Data::Host(elements) => Array::new(elements, &input.shape),
+        Data::Device(_) => unreachable!("this backend owns no buffer"),
+    });
+    let tables = plan.tables.iter().map(|it| Array::new(Elements::U32(it), &[it.len()]));
+    inputs.chain(tables).collect()
+}
+
+/// A machine's memory. Dropping it leaves it for the thread's next run.
+pub struct Scratch(Option<Box<Buffers>>);
+
+#[derive(Default)]
+struct Buffers {
+    registers: registers::Memory,
+    locals: Vec<u32>,
+    tiles: Vec<tile::Tile>,
+}
+
+thread_local! {
+    static SPARE: Cell<Option<Box<Buffers>>> = const { Cell::new(None) };
+}
+
+impl Scratch {
+    pub fn take() -> Self {
+        Self(SPARE.try_with(Cell::take).unwrap_or_default())
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let bytes = |it: &Buffers| it.registers.bytes() + size_of_val(&it.locals[..]);
+        let kept = self.0.take().filter(|it| bytes(it) <= KEPT_BYTES);
+        // This fails only while the thread ends, when there is no next run.
+        _ = SPARE.try_with(|spare| spare.set(kept));
+    }
+}

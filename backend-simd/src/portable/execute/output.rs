@@ -1,0 +1,107 @@
+//! Copies a block's results to the outputs.
+
+use fearless_simd::prelude::*;
+use percell_core::backend::Target;
+
+use super::registers::{Registers, Words};
+use super::vectors::{F, I, U};
+use crate::portable::plan::{CHUNK, Operand};
+
+/// The cells of a target that a block's lanes go to.
+#[derive(Clone, Copy)]
+pub struct Cells {
+    pub first: usize,
+    pub spacing: usize,
+}
+
+#[inline(always)]
+pub fn write<S: Simd>(
+    simd: S,
+    registers: &Registers<'_>,
+    components: &[Operand],
+    target: &mut Target<'_>,
+    cells: Cells,
+) {
+    match (target, components) {
+        (Target::Floats(to), &[a]) => floats(simd, registers, [a], to, cells),
+        (Target::Floats(to), &[a, b]) => floats(simd, registers, [a, b], to, cells),
+        (Target::Floats(to), &[a, b, c]) => floats(simd, registers, [a, b, c], to, cells),
+        (Target::Floats(to), &[a, b, c, d]) => floats(simd, registers, [a, b, c, d], to, cells),
+        (Target::Bytes(to), &[r, g, b, a]) => pixels(simd, registers, [r, g, b, a], to, cells),
+        _ => unreachable!("a target suits its output"),
+    }
+}
+
+fn floats<S: Simd, const N: usize>(
+    simd: S,
+    registers: &Registers<'_>,
+    components: [Operand; N],
+    target: &mut [f32],
+    cells: Cells,
+) {
+    let target = bytemuck::cast_slice_mut::<f32, u32>(target).as_chunks_mut::<N>().0;
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            registers.read(
+                simd,
+                components,
+                #[inline(always)]
+                |chunk, components| {
+                    let mut words: [Words; N] = [[0; CHUNK]; N];
+                    for (words, component) in words.iter_mut().zip(components) {
+                        let float = component.bitcast::<F<S>>();
+                        *words = *float
+                            .simd_eq(float)
+                            .select(component, U::splat(simd, f32::NAN.to_bits()));
+                    }
+                    cells.set(target, chunk.first, chunk.active, |lane| {
+                        words.each_ref().map(|it| it[lane])
+                    });
+                },
+            );
+        },
+    );
+}
+
+fn pixels<S: Simd>(
+    simd: S,
+    registers: &Registers<'_>,
+    channels: [Operand; 4],
+    target: &mut [u8],
+    cells: Cells,
+) {
+    let target = target.as_chunks_mut::<4>().0;
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            registers.read(
+                simd,
+                channels,
+                #[inline(always)]
+                |chunk, channels| {
+                    let mut packed = I::splat(simd, 0);
+                    for channel in channels.into_iter().rev() {
+                        packed = (packed << 8) | channel.bitcast::<F<S>>().to_int::<I<S>>();
+                    }
+                    cells.set(target, chunk.first, chunk.active, |lane| packed[lane].to_le_bytes());
+                },
+            );
+        },
+    );
+}
+
+impl Cells {
+    /// Sets the cells of a chunk whose first few lanes are active.
+    #[inline(always)]
+    fn set<T>(self, target: &mut [T], first_lane: u32, active: u32, cell: impl Fn(usize) -> T) {
+        let target = &mut target[self.first + first_lane as usize * self.spacing..];
+        let lanes = active.trailing_ones() as usize;
+        match target.first_chunk_mut::<CHUNK>() {
+            Some(whole) if lanes == CHUNK && self.spacing == 1 => {
+                whole.iter_mut().enumerate().for_each(|(lane, to)| *to = cell(lane));
+            }
+            _ => (0..lanes.min(CHUNK)).for_each(|lane| target[lane * self.spacing] = cell(lane)),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The portable tier: an interpreter whose every step works on a whole block of cells.
+//!
+//! A block is up to 1024 cells, so choosing the next step costs little beside doing it. `compile`
+//! turns a module into a [`Plan`], a flat list of steps, and `execute` runs it.
+//!
+//! **Values.** One that is uniform across the block is a scalar in a *slot*, computed once. An
+//! affine integer is two scalars, its first lane and its slope, so a load checks its bounds once and
+//! reads contiguous memory in place. Any other has a *register*, with 32 bits for each lane; an
+//! `F64` has two. Registers are reused, and blocks are sized so that they all fit in the L1 cache.
+//!
+//! **Branches and loops.** Lanes are grouped in *chunks* of 16. The *mask* lists the chunks that
+//! have an active lane, and steps visit only those. Operations are total, so they don't look at
+//! single lanes; only stores to local arrays and failures do. A loop saves a lane's results when it
+//! leaves, and lets it compute rubbish from then on, so carried values are never blended.
+//!
+//! **Threads.** A small run starts on the caller's thread, and calls in others only if it turns out
+//! to be long.
+
+mod compile;
+mod execute;
+mod plan;
+
+use std::sync::OnceLock;
+
+use fearless_simd::Level;
+use percell_core::Result;
+use percell_core::backend::{Launch, Program, Storage, Target};
+use percell_core::ir::{Axis, Module};
+
+use crate::grid::{Block, Grid, Layout};
+use crate::threads::{self, Queue};
+use execute::{Context, Machine, Progress, Scratch};
+use plan::{CHUNK, Plan};
+
+// Effort is counted in steps on one chunk, which take about a nanosecond.
+
+/// A run that needs more effort than this gains from other threads.
+const SOLO_EFFORT: usize = 50_000;
+/// The effort between two looks at whether another thread has failed.
+const SLICE_EFFORT: usize = 1 << 18;
+/// A block that has had this many slices may hold an endless loop.
+const SUSPECT_SLICES: usize = 1 << 9;
+
+pub struct Portable {
+    level: Level,
+    module: Module,
+    /// One for each layout, compiled when a run first needs it.
+    plans: [OnceLock<Plan>; Layout::COUNT],
+}
+
+impl Portable {
+    pub fn new(level: Level, module: Module) -> Self {
+        Self { level, module, plans: Default::default() }
+    }
+
+    fn plan(&self, layout: Layout) -> &Plan {
+        self.plans[layout.index()].get_or_init(|| compile::plan(&self.module, layout))
+    }
+}
+
+impl Program for Portable {
+    fn run(&self, launch: &Launch<'_>) -> Result<Vec<Storage>> {
+        Storage::run_on_host(self, self.module.outputs(), launch)
+    }
+
+    fn run_into(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<()> {
+        let layout = Layout::for_size(launch.size);
+        let plan = self.plan(layout);
+        let arrays = execute::arrays(plan, launch);
+        let context = Context { level: self.level, plan, launch, arrays: &arrays };
+        let grid = |min_bands| Grid::new(layout, launch.size, plan.max_lanes, min_bands);
+
+        let least_effort = (launch.cells() / CHUNK).saturating_mul(plan.steps.len());
+        if least_effort < SOLO_EFFORT && try_alone(&context, &grid(1), targets)? {
+            return Ok(());
+        }
+        let grid = grid(rayon::current_num_threads());
+        threads::share(&grid, self.module.outputs(), targets, |queue| work(&context, &grid, queue))
+    }
+
+    fn code(&self) -> Option<String> {
+        Some(self.plan(Layout::Along(Axis::X)).to_string())
+    }
+}
+
+/// Computes the whole grid on this thread, or returns false once that has taken too long.
+fn try_alone(context: &Context<'_>, grid: &Grid, targets: &mut [Target<'_>]) -> Result<bool> {
+    let mut scratch = Scratch::take();
+    let mut machine = Machine::new(context, &mut scratch, grid.lanes())?;
+    let mut effort = SOLO_EFFORT;
+    for block in grid.blocks(0..grid.bands()) {
+        machine.start(block);
+        if machine.resume(&mut effort)? == Progress::Paused {
+            return Ok(false);
+        }
+        machine.write(targets, 0);
+    }
+    Ok(true)
+}
+
+/// One thread's part of a shared run.
+fn work(context: &Context<'_>, grid: &Grid, queue: &Queue<'_>) -> Result<()> {
+    let mut scratch = Scratch::take();
+    let mut machine = Machine::new(context, &mut scratch, grid.lanes())?;
+    let mut may_be_endless = context.plan.can_fail;
+    while let Some(mut task) = queue.take() {
+        let first_cell = grid.first_cell(task.bands.start);
+        for block in grid.blocks(task.bands) {
+            machine.start(block);
+            if may_be_endless
+                && block.lanes > CHUNK
+                && !finish(&mut machine, queue, SUSPECT_SLICES)?
+            {
+                may_be_endless = false;
+                run_ahead(context, block, queue)?;
+            }
+            if !finish(&mut machine, queue, usize::MAX)? {
+                return Ok(());
+            }
+            machine.write(&mut task.targets, first_cell);
+        }
+    }
+    Ok(())
+}
+
+/// Runs a block's first chunk by itself, which reaches the loop limit far sooner than all of them.
+fn run_ahead(context: &Context<'_>, block: Block, queue: &Queue<'_>) -> Result<()> {
+    let mut scratch = Scratch::take();
+    let mut machine = Machine::new(context, &mut scratch, CHUNK)?;
+    machine.start(Block { lanes: CHUNK, ..block });
+    finish(&mut machine, queue, usize::MAX).map(drop)
+}
+
+/// Whether the machine's block ends within so many slices, and before another thread fails.
+fn finish(machine: &mut Machine<'_>, queue: &Queue<'_>, slices: usize) -> Result<bool> {
+    for _ in (0..slices).take_while(|_| !queue.is_stopped()) {
+        if machine.resume(&mut { SLICE_EFFORT })? == Progress::Done {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

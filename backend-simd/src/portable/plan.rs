@@ -1,0 +1,333 @@
+//! A module as the interpreter runs it.
+
+use std::fmt;
+
+use percell_core::Span;
+use percell_core::ir::{Ambient, Fault};
+use smallvec::SmallVec;
+
+use super::execute::{LaneOp, ScalarOp};
+
+/// The lanes that are computed or skipped together: one AVX-512 vector, two of AVX2, four of NEON.
+pub const CHUNK: usize = 16;
+/// The most operands that a [`LaneOp`] has.
+pub const MAX_OPERANDS: usize = 5;
+/// The slots that hold [`Block::origin`](crate::grid::Block::origin).
+pub const ORIGIN: [Slot; 3] = [Slot(0), Slot(1), Slot(2)];
+
+/// Holds a scalar's bits. True is 32 ones, here as in a lane.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Slot(pub u32);
+
+/// Holds 32 bits for each lane.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Register(pub u32);
+
+/// Something with 32 bits for each lane.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// A slot's low half, in every lane.
+    Scalar(Slot),
+    Vector(Register),
+}
+
+/// The index of a step; while a plan is being compiled, the number of a [`Step::Label`].
+pub type Label = u32;
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// The components of the outputs, once the steps have run.
+    pub results: Vec<Operand>,
+    /// How many components each output has.
+    pub components: Vec<usize>,
+    pub constants: Vec<(Slot, u64)>,
+    /// The slots that the launch fills.
+    pub arguments: Vec<(Slot, Ambient)>,
+    /// The arrays that follow the launch's inputs. A table of `F64`s is two of these.
+    pub tables: Vec<Vec<u32>>,
+    pub slots: usize,
+    pub registers: usize,
+    /// How many masks can be on the stack at once.
+    pub masks: usize,
+    /// How many [`Strided`] loads have a tile.
+    pub tiles: usize,
+    /// The 32-bit words of local arrays that each lane has.
+    pub local_words: usize,
+    pub max_lanes: usize,
+    pub can_fail: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    // Scalars.
+    Scalar {
+        op: ScalarOp,
+        to: Slot,
+        a: Slot,
+        b: Slot,
+    },
+    Move {
+        to: Slot,
+        from: Slot,
+    },
+    Choose {
+        to: Slot,
+        condition: Slot,
+        then: Slot,
+        otherwise: Slot,
+    },
+    LoadScalar {
+        to: Slot,
+        array: u32,
+        indices: SmallVec<[Slot; 4]>,
+    },
+
+    // Registers. These write whole chunks, whichever of their lanes are active.
+    Lanes(Call),
+    Ramp {
+        to: Register,
+        ramp: Ramp,
+    },
+    Copy {
+        to: Register,
+        from: Operand,
+    },
+    /// A `Copy` from a register that is never read again, which only trades their memory.
+    Swap(Register, Register),
+    LoadStrided(Box<Strided>),
+    Gather(Box<Gather>),
+    LoadLocal {
+        to: Register,
+        local: Local,
+        index: Operand,
+    },
+
+    // These affect the active lanes only.
+    Blend {
+        to: Register,
+        from: Operand,
+    },
+    Store {
+        local: Local,
+        index: Operand,
+        value: Operand,
+    },
+    Fill {
+        local: Local,
+        value: Operand,
+    },
+    Fail {
+        condition: Operand,
+        fault: Fault,
+        span: Span,
+    },
+
+    // Control.
+    Jump(Label),
+    Branch {
+        condition: Slot,
+        when: bool,
+        to: Label,
+    },
+    /// Adds one to `index`, and jumps back if it is still below `count`, both taken as unsigned.
+    Count {
+        index: Slot,
+        count: Slot,
+        to: Label,
+    },
+    /// Pushes the mask of the active lanes whose condition is `when`, or jumps if there are none.
+    /// `taken` says which it did.
+    Narrow {
+        condition: Register,
+        when: bool,
+        taken: Slot,
+        skip: Label,
+    },
+    /// Pushes a copy of the mask, for a loop to wear down.
+    Enter,
+    /// Takes the lanes in which either condition is false out of the mask, and pushes a mask of
+    /// them, or jumps if there are none.
+    Retire {
+        stay: Register,
+        all_stay: Slot,
+        skip: Label,
+    },
+    /// Pops a mask.
+    Widen,
+    JumpIfIdle(Label),
+
+    // These are gone from a finished plan.
+    Label(Label),
+    /// Starts the life of a register that is only written in part.
+    Reserve(Register),
+    Nothing,
+}
+
+/// An operation on each lane.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub op: LaneOp,
+    /// Which operands are scalars, from the lowest bit.
+    pub scalars: u8,
+    /// The first [`LaneOp::results`] count.
+    pub to: [Register; 2],
+    /// The first [`LaneOp::operands`] count.
+    pub from: [Operand; MAX_OPERANDS],
+}
+
+/// An integer that is `first + slope * lane`, with wrapping.
+#[derive(Clone, Copy, Debug)]
+pub struct Ramp {
+    pub first: Slot,
+    pub slope: Slot,
+}
+
+/// A load whose indices are all affine.
+#[derive(Clone, Debug)]
+pub struct Strided {
+    pub to: Register,
+    pub array: u32,
+    pub indices: SmallVec<[Ramp; 4]>,
+    /// Where it may keep what a loop's next iterations will read.
+    pub tile: Option<u32>,
+}
+
+/// A load with any index in one dimension, or in several adjacent ones that are taken as one.
+#[derive(Clone, Debug)]
+pub struct Gather {
+    pub to: Register,
+    pub array: u32,
+    /// The indices of the dimensions before.
+    pub outer: SmallVec<[Slot; 4]>,
+    pub index: Register,
+    /// The indices of the dimensions after.
+    pub inner: SmallVec<[Slot; 4]>,
+}
+
+/// A part of each lane's [`Plan::local_words`].
+#[derive(Clone, Copy, Debug)]
+pub struct Local {
+    pub start: usize,
+    pub length: u32,
+}
+
+/// What a step does with a register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+impl Call {
+    pub fn new(op: LaneOp, to: &[Register], from: &[Operand]) -> Self {
+        debug_assert_eq!((to.len(), from.len()), (op.results(), op.operands()), "{op:?}");
+        let mut call = Self { op, scalars: 0, to: [to[0]; 2], from: [from[0]; MAX_OPERANDS] };
+        call.to[..to.len()].copy_from_slice(to);
+        for (i, &operand) in from.iter().enumerate() {
+            call.from[i] = operand;
+            call.scalars |= u8::from(matches!(operand, Operand::Scalar(_))) << i;
+        }
+        call
+    }
+
+    pub fn results(&self) -> &[Register] {
+        &self.to[..self.op.results()]
+    }
+
+    pub fn operands(&self) -> &[Operand] {
+        &self.from[..self.op.operands()]
+    }
+}
+
+impl Operand {
+    pub fn register(&mut self) -> Option<&mut Register> {
+        match self {
+            Self::Scalar(_) => None,
+            Self::Vector(register) => Some(register),
+        }
+    }
+}
+
+impl Step {
+    /// Visits the registers that it reads, and then those that it writes.
+    pub fn registers(&mut self, mut visit: impl FnMut(&mut Register, Access)) {
+        let mut read = |operand: &mut Operand| operand.register().map(|it| visit(it, Access::Read));
+        match self {
+            Self::Lanes(call) => {
+                call.from[..call.op.operands()].iter_mut().for_each(|it| _ = read(it));
+                call.to[..call.op.results()].iter_mut().for_each(|it| visit(it, Access::Write));
+            }
+            Self::Copy { to, from }
+            | Self::Blend { to, from }
+            | Self::LoadLocal { to, index: from, .. } => {
+                read(from);
+                visit(to, Access::Write);
+            }
+            Self::Swap(to, from) => {
+                visit(from, Access::Read);
+                visit(to, Access::Write);
+            }
+            Self::Gather(load) => {
+                visit(&mut load.index, Access::Read);
+                visit(&mut load.to, Access::Write);
+            }
+            Self::LoadStrided(load) => visit(&mut load.to, Access::Write),
+            Self::Ramp { to, .. } | Self::Reserve(to) => visit(to, Access::Write),
+            Self::Store { index, value, .. } => _ = (read(index), read(value)),
+            Self::Fill { value, .. } | Self::Fail { condition: value, .. } => _ = read(value),
+            Self::Narrow { condition, .. } | Self::Retire { stay: condition, .. } => {
+                visit(condition, Access::Read);
+            }
+            _ => {}
+        }
+    }
+
+    /// Where it may jump.
+    pub fn target(&mut self) -> Option<&mut Label> {
+        match self {
+            Self::Jump(to) | Self::JumpIfIdle(to) => Some(to),
+            Self::Branch { to, .. } | Self::Count { to, .. } => Some(to),
+            Self::Narrow { skip, .. } | Self::Retire { skip, .. } => Some(skip),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Debug for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "s{}", self.0)
+    }
+}
+
+impl fmt::Debug for Register {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "v{}", self.0)
+    }
+}
+
+impl fmt::Debug for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Scalar(slot) => slot.fmt(f),
+            Self::Vector(register) => register.fmt(f),
+        }
+    }
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} = {:?} {:?}", self.results(), self.op, self.operands())
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} registers of up to {} lanes", self.registers, self.max_lanes)?;
+        writeln!(f, "{ORIGIN:?} = the first lane's cell")?;
+        self.arguments.iter().try_for_each(|(slot, it)| writeln!(f, "{slot:?} = {it:?}"))?;
+        self.constants.iter().try_for_each(|(slot, it)| writeln!(f, "{slot:?} = {it:#x}"))?;
+        self.steps.iter().enumerate().try_for_each(|(i, step)| writeln!(f, "{i:4}  {step:?}"))?;
+        writeln!(f, "yield {:?}", self.results)
+    }
+}

@@ -1,0 +1,78 @@
+//! Shares a grid's bands among threads.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use percell_core::Result;
+use percell_core::backend::Target;
+use percell_core::ir::Output;
+use smallvec::SmallVec;
+
+use crate::grid::Grid;
+
+/// A thread takes this fraction of its fair share of what is left. Tasks shrink toward the end, so
+/// that threads finish together however uneven the cells are.
+const TASKS_PER_SHARE: usize = 8;
+
+/// Some bands, and the part of each output that they fill.
+pub struct Task<'a> {
+    pub bands: Range<usize>,
+    pub targets: SmallVec<[Target<'a>; 2]>,
+}
+
+/// The work that no thread has taken yet.
+pub struct Queue<'a> {
+    grid: &'a Grid,
+    outputs: &'a [Output],
+    threads: usize,
+    rest: Mutex<Task<'a>>,
+    stopped: AtomicBool,
+}
+
+/// Runs `worker` on this thread and on rayon's, and returns the first error, which stops the rest.
+pub fn share(
+    grid: &Grid,
+    outputs: &[Output],
+    targets: &mut [Target<'_>],
+    worker: impl Fn(&Queue<'_>) -> Result<()> + Sync,
+) -> Result<()> {
+    let threads = rayon::current_num_threads().min(grid.bands());
+    let targets = targets.iter_mut().map(Target::reborrow).collect();
+    let rest = Mutex::new(Task { bands: 0..grid.bands(), targets });
+    let queue = Queue { grid, outputs, threads, rest, stopped: AtomicBool::new(false) };
+    let failure = OnceLock::new();
+    let work = || {
+        if let Err(error) = worker(&queue) {
+            failure.get_or_init(|| error);
+            queue.stopped.store(true, Relaxed);
+        }
+    };
+    rayon::in_place_scope(|scope| {
+        (1..threads).for_each(|_| scope.spawn(|_| work()));
+        work();
+    });
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
+impl<'a> Queue<'a> {
+    pub fn take(&self) -> Option<Task<'a>> {
+        let mut rest = self.rest.lock().unwrap_or_else(PoisonError::into_inner);
+        if rest.bands.is_empty() {
+            return None;
+        }
+        let start = rest.bands.start;
+        let end = start + rest.bands.len().div_ceil(self.threads * TASKS_PER_SHARE);
+        let cells = self.grid.first_cell(end) - self.grid.first_cell(start);
+        let parts = std::mem::take(&mut rest.targets).into_iter().zip(self.outputs);
+        let (targets, others) =
+            parts.map(|(it, kind)| it.split_at(cells * kind.components())).unzip();
+        *rest = Task { bands: end..rest.bands.end, targets: others };
+        Some(Task { bands: start..end, targets })
+    }
+
+    /// Whether another thread has failed, so that this one should give up.
+    pub fn is_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
+    }
+}

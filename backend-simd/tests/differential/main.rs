@@ -1,0 +1,142 @@
+//! Compares the vector backend with the reference backend, bit for bit, on every instruction set that
+//! this machine can run.
+
+mod limits;
+mod operations;
+mod programs;
+mod random;
+
+use percell_backend_cpu::Cpu;
+use percell_backend_simd::Simd;
+use percell_core::backend::{Array, Backend, Data, Launch, Program, Storage};
+use percell_core::data::{Elements, Shape};
+use percell_core::ir::*;
+use percell_core::{Builder, ErrorKind};
+
+/// A module, compiled for the reference and for each instruction set.
+struct Rivals {
+    module: Module,
+    reference: Box<dyn Program>,
+    tested: Vec<(String, Box<dyn Program>)>,
+}
+
+impl Rivals {
+    fn new(module: Module) -> Self {
+        validate(&module).unwrap();
+        let compile = |it: Simd| (it.report().device.clone(), it.compile(module.clone()).unwrap());
+        let tested: Vec<_> =
+            Simd::portable_on_every_instruction_set().into_iter().map(compile).collect();
+        assert!(!tested.is_empty());
+        Self { reference: Cpu::default().compile(module.clone()).unwrap(), tested, module }
+    }
+
+    /// Checks that all give the same result or the same kind of error, and returns that kind.
+    fn agree(&self, launch: &Launch<'_>, case: impl std::fmt::Debug) -> Option<ErrorKind> {
+        let expected = outcome(self.reference.as_ref(), launch);
+        for (name, program) in &self.tested {
+            let found = outcome(program.as_ref(), launch);
+            let difference = match (&found, &expected) {
+                _ if found == expected => continue,
+                (Ok(found), Ok(expected)) => {
+                    let at = found.iter().zip(expected).position(|(a, b)| a != b).unwrap();
+                    let [found, expected] = [found[at], expected[at]].map(f32::from_bits);
+                    format!("element {at} is {found:?}, not {expected:?}")
+                }
+                _ => format!("{:?}, not {:?}", found.err(), expected.err()),
+            };
+            let (size, code) = (launch.size, program.code().unwrap());
+            panic!("{}\n{code}\n{case:?} at {size:?} on {name}: {difference}", self.module);
+        }
+        expected.err()
+    }
+}
+
+/// The bits of every output, one after another.
+fn outcome(program: &dyn Program, launch: &Launch<'_>) -> Result<Vec<u32>, ErrorKind> {
+    let bits = |result| match result {
+        Storage::Floats(floats) => floats.into_iter().map(f32::to_bits).collect::<Vec<_>>(),
+        Storage::Bytes(bytes) => bytes.into_iter().map(|it| f32::from(it).to_bits()).collect(),
+        _ => unreachable!("a CPU's results are in host memory"),
+    };
+    Ok(program.run(launch).map_err(|it| it.kind())?.into_iter().flat_map(bits).collect())
+}
+
+fn array<'a>(elements: impl Into<Elements<'a>>, shape: &[usize]) -> Array<'a> {
+    Array { shape: Shape::new(shape).unwrap(), data: Data::Host(elements.into()) }
+}
+
+/// Up to four floats that tell any two values of one type apart, other than NaNs.
+fn reveal(b: &mut Builder, value: Value) -> Vec<Value> {
+    match b.ty(value) {
+        Type::F32 => vec![value],
+        Type::Bool => vec![b.convert(Type::F32, value)],
+        Type::I32 | Type::U32 => {
+            let bits = b.bitcast(Type::U32, value);
+            [b.shr(bits, 16u32), b.and(bits, 0xffffu32)].map(|it| b.convert(Type::F32, it)).into()
+        }
+        Type::F64 => {
+            let mut rest = value;
+            let mut peel = || {
+                let part = b.convert(Type::F32, rest);
+                let wide = b.convert(Type::F64, part);
+                rest = b.sub(rest, wide);
+                part
+            };
+            vec![peel(), peel(), peel()]
+        }
+    }
+}
+
+/// Ends a module that has an output for each value.
+fn finish(mut b: Builder, values: &[Value]) -> Module {
+    let outputs: Vec<_> = values.iter().map(|&it| reveal(&mut b, it)).collect();
+    b.finish(outputs.iter().map(|it| Output::Floats(it.len() as u8)).collect(), outputs.concat())
+}
+
+/// The values of a type at which operations are likeliest to go wrong.
+fn edges(ty: Type) -> Vec<Scalar> {
+    let integers =
+        [0, 1, 2, 3, 7, 16, 31, 32, 33, 255, 65537, (1 << 24) + 1, 0x5555_5555, i32::MAX];
+    let integers = integers.into_iter().flat_map(|it| [it, !it]).chain([1 << 30, i32::MIN + 1]);
+    let [two_31, two_32] = [31, 32].map(|it| 2f64.powi(it));
+    let small = [0.0, 1e-310, 1e-45, 0.1, 0.5, 0.999_999_9, 1.0, 1.5, 2.5, 3.0, 8_388_607.5];
+    let limits = [two_31 - 128.0, two_31 - 0.5, two_31, two_31 + 0.5, two_32 - 0.5, two_32];
+    let large = [3e9, 4_503_599_627_370_495.5, 1e19, 3.4e38, 1e300, f64::INFINITY, f64::NAN];
+    let floats = small.into_iter().chain(limits).chain(large).flat_map(|it| [it, -it]);
+    match ty {
+        Type::Bool => vec![false.into(), true.into()],
+        Type::I32 => integers.map(Scalar::I32).collect(),
+        Type::U32 => integers.map(|it| Scalar::U32(it.cast_unsigned())).collect(),
+        Type::F32 | Type::F64 => floats.map(|it| Scalar::of(ty, it)).collect(),
+    }
+}
+
+const TYPES: [Type; 5] = [Type::Bool, Type::I32, Type::U32, Type::F32, Type::F64];
+const NUMBERS: [Type; 4] = [Type::I32, Type::U32, Type::F32, Type::F64];
+
+/// Every operation on one or two values of a type, other than a bitcast of a float.
+fn every_op(ty: Type, a: Value, b: Value) -> Vec<Op> {
+    use {Binary::*, Comparison::*, Unary::*};
+    let unary: &[_] = match ty {
+        Type::Bool => &[Not],
+        Type::I32 => &[Negate, Abs, Not],
+        Type::U32 => &[Negate, Not],
+        Type::F32 => &[Negate, Abs, Floor, Ceil, Trunc, IsNan, Sqrt],
+        Type::F64 => &[Negate, Abs, Floor, Ceil, Trunc, IsNan],
+    };
+    let mut ops: Vec<_> = unary.iter().map(|&op| Op::Unary(op, a)).collect();
+    if !ty.is_float() {
+        ops.extend([And, Or, Xor].map(|op| Op::Binary(op, a, b)));
+    }
+    if ty.is_integer() {
+        ops.extend([Remainder, ShiftLeft, ShiftRight].map(|op| Op::Binary(op, a, b)));
+        ops.extend(NUMBERS[..3].iter().filter(|&&to| to != ty).map(|&to| Op::Bitcast(to, a)));
+    }
+    if ty != Type::Bool {
+        ops.extend([Add, Subtract, Multiply, Divide, Min, Max].map(|op| Op::Binary(op, a, b)));
+        ops.extend([Equal, NotEqual, Less, LessOrEqual].map(|op| Op::Compare(op, a, b)));
+        let converts = |to: &Type| *to != ty && (to.is_float() || ty.is_float());
+        ops.extend(NUMBERS.into_iter().filter(converts).map(|to| Op::Convert(to, a)));
+    }
+    ops
+}
