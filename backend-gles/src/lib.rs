@@ -1,1 +1,131 @@
-//! The OpenGL ES backends of percell.
+//! Backends `gles2`, `gles3` and `gles31`: kernels as OpenGL ES shaders.
+//!
+//! A run goes through these modules:
+//!
+//! | Step | Module |
+//! | --- | --- |
+//! | Decide where the arguments go, and the results | `placement`, `pass`, `layout` |
+//! | Write and compile a shader for that, or reuse one | `glsl`, `program` |
+//! | Upload | `upload` |
+//! | Draw or dispatch, in pieces that a watchdog allows | `run`, `pace`, `uniform` |
+//! | Find out later whether all of it was done | `verdict` |
+//! | Keep the results, and read them back | `buffer` |
+//!
+//! Only `gl` and `egl` call the driver, and only `context` hands out the means to.
+
+mod buffer;
+mod context;
+mod egl;
+mod gl;
+mod glsl;
+mod interop;
+mod kernel;
+mod layout;
+mod offline;
+mod open;
+mod options;
+mod pace;
+mod pass;
+mod placement;
+mod profile;
+mod program;
+mod run;
+mod self_test;
+mod uniform;
+mod upload;
+mod verdict;
+
+use std::ffi::{CStr, c_void};
+use std::fmt;
+use std::sync::Arc;
+
+use percell_core::Result;
+use percell_core::backend::{Backend, Capabilities, DeviceBuffer, Program, Report};
+use percell_core::ir::Module;
+
+use context::Context;
+pub use interop::{Texture, TextureFormat};
+pub use offline::Offline;
+pub use options::{Options, Tier};
+
+/// An OpenGL ES device that has passed its self-test. A clone is the same device.
+#[derive(Clone)]
+pub struct Gles {
+    report: Report,
+    profile: profile::Profile,
+    context: Arc<Context>,
+}
+
+impl Gles {
+    /// Opens a device with a headless context of its own. It can be used from any thread, and
+    /// leaves the caller's current context alone.
+    pub fn open(options: &Options) -> Result<Self> {
+        open::best(options)
+    }
+
+    /// Opens a device on the context that is current on this thread. `loader` gives the address of
+    /// a function such as `glDrawArrays`, or null.
+    ///
+    /// Every call puts the context's state back as it found it. A call from another thread is an
+    /// error, and what is dropped there is freed by the next call on this one.
+    ///
+    /// # Safety
+    ///
+    /// `loader` must give that context's functions, which must stay loaded. The context must be
+    /// current whenever the device, its programs or its buffers are used on this thread, and when
+    /// the last of them is dropped here; only if no context is current is that sure to be noticed.
+    pub unsafe fn adopt(
+        mut loader: impl FnMut(&CStr) -> *const c_void,
+        options: &Options,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let context = unsafe { Context::adopt(&mut loader) }?;
+        let device = open::on(context.clone(), options, || Ok(context.clone()))?;
+        device.trim().map(|()| device)
+    }
+
+    /// The tier that it runs.
+    pub fn tier(&self) -> Tier {
+        self.profile.tier
+    }
+
+    /// Waits for the runs so far, and frees the memory that is kept for further ones.
+    pub fn trim(&self) -> Result<()> {
+        self.context.with(|driver| {
+            driver.ledger.settle_all(&mut driver.gl);
+            driver.gl.trim();
+            Ok(())
+        })
+    }
+}
+
+/// The name of each GPU that [`Options::gpu`] can pick, or why it has no context to give.
+pub fn gpus() -> Result<Vec<Result<String>>> {
+    let name = |gpu| Context::create(gpu).map(|it| it.info.renderer.clone());
+    Ok(egl::gpus()?.into_iter().map(name).collect())
+}
+
+impl Backend for Gles {
+    fn report(&self) -> &Report {
+        &self.report
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.profile.tier.capabilities()
+    }
+
+    fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
+        let kernel = kernel::Kernel::new(module, self.profile);
+        Ok(Box::new(program::Compiled::new(self.context.clone(), kernel)))
+    }
+
+    fn owns(&self, buffer: &dyn DeviceBuffer) -> bool {
+        buffer::Buffer::of(buffer, &self.context).is_some()
+    }
+}
+
+impl fmt::Debug for Gles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Gles").field(&self.report).finish()
+    }
+}

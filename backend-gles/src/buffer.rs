@@ -1,0 +1,123 @@
+//! An array on the device.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use percell_core::backend::{DeviceBuffer, Target};
+use percell_core::data::Element;
+use percell_core::{Error, ErrorKind, Result};
+
+use crate::context::{Context, Driver};
+use crate::gl::{StorageBuffer, Texture};
+use crate::layout::Layout;
+use crate::placement::Origin;
+use crate::verdict::Verdict;
+
+/// Waking the GPU's thread to free less than this costs more than it saves.
+const LARGE_ELEMENTS: usize = 1 << 20;
+
+pub enum Contents {
+    Textures { layout: Layout, pages: Vec<Texture> },
+    Block(StorageBuffer),
+}
+
+/// A result, or a texture of the app's.
+pub struct Buffer {
+    pub contents: Contents,
+    /// `F32` or `U8`.
+    pub element: Element,
+    pub elements: usize,
+    pub verdict: Verdict,
+    /// Last, so that the contents are in the bin by the time it is dropped.
+    pub owner: Owner,
+}
+
+/// Keeps the context alive, and has it free a large buffer promptly.
+pub struct Owner {
+    pub context: Arc<Context>,
+    is_large: bool,
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        if self.is_large {
+            self.context.sweep_soon();
+        }
+    }
+}
+
+impl Buffer {
+    pub fn new(
+        context: &Arc<Context>,
+        contents: Contents,
+        (element, elements): (Element, usize),
+        verdict: Verdict,
+    ) -> Self {
+        let owner = Owner { context: context.clone(), is_large: elements >= LARGE_ELEMENTS };
+        Self { contents, element, elements, verdict, owner }
+    }
+
+    /// The buffer, if it is one of this context's.
+    pub fn of<'a>(buffer: &'a dyn DeviceBuffer, context: &Arc<Context>) -> Option<&'a Self> {
+        let buffer = (buffer as &dyn Any).downcast_ref::<Self>();
+        buffer.filter(|it| Arc::ptr_eq(&it.owner.context, context))
+    }
+
+    pub fn origin(&self) -> Origin {
+        match self.contents {
+            Contents::Textures { layout, .. } => Origin::Textures(layout),
+            Contents::Block(_) => Origin::Block,
+        }
+    }
+
+    /// Waits for the verdict, and copies every element to `out`.
+    pub fn download(&self, Driver { gl, ledger }: &mut Driver, mut out: &mut [u8]) -> Result<()> {
+        ledger.settle(gl, &self.verdict)?;
+        match &self.contents {
+            Contents::Block(buffer) => gl.read_buffer(buffer, out),
+            Contents::Textures { layout, pages } => {
+                let kept = layout.lanes * layout.format.element_bytes();
+                for (rows, texture) in layout.grid.pages().zip(pages) {
+                    let part;
+                    (part, out) = out.split_at_mut(layout.grid.span(&rows).len() * kept);
+                    gl.read_texels(texture, kept, part)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Does some work on the buffer, and says so if it went with its context.
+    pub fn with<T: Send>(&self, work: impl FnOnce(&mut Driver) -> Result<T> + Send) -> Result<T> {
+        self.owner.context.with(work).map_err(|error| match error.kind() {
+            ErrorKind::DeviceLost => {
+                Error::new(error.kind(), format!("this buffer is stale: {}", error.message()))
+                    .with_help("open the device again, and compute the buffer anew")
+            }
+            _ => error,
+        })
+    }
+}
+
+impl DeviceBuffer for Buffer {
+    fn read(&self, target: Target<'_>) -> Result<()> {
+        let out = match (target, self.element) {
+            (Target::Floats(out), Element::F32) if out.len() == self.elements => {
+                bytemuck::cast_slice_mut(out)
+            }
+            (Target::Bytes(out), Element::U8) if out.len() == self.elements => out,
+            _ => {
+                let message = "a result was read into memory of another kind or size";
+                return Err(Error::new(ErrorKind::Output, message));
+            }
+        };
+        self.with(|driver| self.download(driver, out))
+    }
+}
+
+impl fmt::Debug for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?}s on {}", self.elements, self.element, self.owner.context.info.renderer)
+    }
+}

@@ -1,0 +1,169 @@
+//! Headless contexts from the system's EGL, which is loaded when first needed.
+
+use std::ffi::{CStr, c_void};
+use std::mem::transmute;
+use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
+
+use khronos_egl as egl;
+use percell_core::{Error, ErrorKind, Result};
+
+const PLATFORM_DEVICE: u32 = 0x313F;
+const PLATFORM_SURFACELESS: u32 = 0x31DD;
+const RESET_NOTIFICATION_STRATEGY: egl::Int = 0x3138;
+
+struct Library {
+    egl: egl::DynamicInstance<egl::EGL1_4>,
+    /// Before EGL 1.5, `eglGetProcAddress` need only find the functions of extensions.
+    gles: OnceLock<Option<libloading::Library>>,
+}
+
+/// An error for a machine on which OpenGL ES doesn't work.
+pub fn unavailable(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Unavailable, message).with_help(
+        "install your GPU's OpenGL ES driver, or Mesa \
+         (on Debian: apt install libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri)",
+    )
+}
+
+fn library() -> Result<&'static Library> {
+    static LIBRARY: OnceLock<Result<Library>> = OnceLock::new();
+    let load = || {
+        // SAFETY: a library of that name is trusted to be EGL, as it would be if it were linked.
+        let egl = unsafe { egl::DynamicInstance::<egl::EGL1_4>::load_required() };
+        let egl = egl.map_err(|error| unavailable(format!("libEGL can't be loaded: {error}")))?;
+        Ok(Library { egl, gles: OnceLock::new() })
+    };
+    LIBRARY.get_or_init(load).as_ref().map_err(Error::clone)
+}
+
+impl Library {
+    fn has(&self, display: Option<egl::Display>, extension: &str) -> bool {
+        let list = self.egl.query_string(display, egl::EXTENSIONS);
+        list.is_ok_and(|list| list.to_string_lossy().split(' ').any(|it| it == extension))
+    }
+
+    fn address(&self, name: &str) -> *const c_void {
+        self.egl.get_proc_address(name).map_or(null(), |it| it as *const c_void)
+    }
+
+    fn core_address(&self, name: &CStr) -> Option<*const c_void> {
+        // SAFETY: a library of these names is trusted to be OpenGL ES, and is never unloaded.
+        unsafe {
+            let load = |name| libloading::Library::new(name).ok();
+            let gles =
+                self.gles.get_or_init(|| load("libGLESv2.so.2").or_else(|| load("libGLESv2.so")));
+            gles.as_ref()?.get::<*const c_void>(name.to_bytes_with_nul()).ok().map(|it| *it)
+        }
+    }
+
+    /// The displays of the devices that EGL lists, or else of the one that it chooses.
+    fn displays(&self) -> Vec<egl::Display> {
+        type Open = unsafe extern "system" fn(u32, *mut c_void, *const egl::Int) -> *mut c_void;
+        type List = unsafe extern "system" fn(egl::Int, *mut *mut c_void, *mut egl::Int) -> u32;
+        let works = |display: &egl::Display| self.egl.initialize(*display).is_ok();
+        // SAFETY: those are the functions' signatures, each is called only if its extension is
+        // there, and `devices` is as long as is claimed.
+        unsafe {
+            let open =
+                transmute::<*const c_void, Option<Open>>(self.address("eglGetPlatformDisplayEXT"));
+            let list = transmute::<*const c_void, Option<List>>(self.address("eglQueryDevicesEXT"));
+            let open = |platform, native| {
+                let display = open?(platform, native, null());
+                (!display.is_null()).then(|| egl::Display::from_ptr(display)).filter(works)
+            };
+            let (mut devices, mut count) = ([null_mut(); 32], 0);
+            if let Some(list) = list.filter(|_| self.has(None, "EGL_EXT_platform_device")) {
+                list(devices.len() as egl::Int, devices.as_mut_ptr(), &mut count);
+            }
+            let devices = devices.into_iter().take(count as usize);
+            let mut displays: Vec<_> = devices.filter_map(|it| open(PLATFORM_DEVICE, it)).collect();
+            if displays.is_empty() && self.has(None, "EGL_MESA_platform_surfaceless") {
+                displays.extend(open(PLATFORM_SURFACELESS, null_mut()));
+            }
+            if displays.is_empty() {
+                displays.extend(self.egl.get_display(egl::DEFAULT_DISPLAY).filter(works));
+            }
+            displays
+        }
+    }
+}
+
+/// An initialised display. It is never terminated, as the whole process shares it.
+#[derive(Clone, Copy)]
+pub struct Gpu {
+    library: &'static Library,
+    display: egl::Display,
+}
+
+// SAFETY: an EGL display may be used from any thread.
+unsafe impl Send for Gpu {}
+
+/// Every GPU that EGL can reach without a window system; at least one.
+pub fn gpus() -> Result<Vec<Gpu>> {
+    let library = library()?;
+    let gpus: Vec<_> =
+        library.displays().into_iter().map(|display| Gpu { library, display }).collect();
+    if gpus.is_empty() { Err(unavailable("EGL found no driver")) } else { Ok(gpus) }
+}
+
+/// A context that is current on the thread that made it, until it is dropped.
+pub struct Current {
+    gpu: Gpu,
+    context: egl::Context,
+    surface: Option<egl::Surface>,
+}
+
+impl Current {
+    /// A context of the highest version that the GPU has.
+    pub fn new(gpu: Gpu) -> Result<Self> {
+        Self::with_version(gpu, 3, egl::OPENGL_ES3_BIT)
+            .or_else(|_| Self::with_version(gpu, 2, egl::OPENGL_ES2_BIT))
+            .map_err(|error| unavailable(format!("EGL can't make an OpenGL ES context: {error}")))
+    }
+
+    fn with_version(gpu: Gpu, version: egl::Int, bit: egl::Int) -> Result<Self, egl::Error> {
+        let Gpu { library, display } = gpu;
+        let (api, has) = (&library.egl, |extension| library.has(Some(display), extension));
+        let surfaceless = has("EGL_KHR_surfaceless_context");
+        let surfaces = if surfaceless { 0 } else { egl::PBUFFER_BIT };
+        let wanted = [egl::RENDERABLE_TYPE, bit, egl::SURFACE_TYPE, surfaces, egl::NONE];
+        let config = api.choose_first_config(display, &wanted)?.ok_or(egl::Error::BadConfig)?;
+
+        api.bind_api(egl::OPENGL_ES_API)?;
+        let create = |more: &[egl::Int]| {
+            let attributes = [&[egl::CONTEXT_CLIENT_VERSION, version], more, &[egl::NONE]].concat();
+            api.create_context(display, config, None, &attributes)
+        };
+        // Without asking to be told of a reset, a context goes on as if nothing had happened.
+        let robust = has("EGL_EXT_create_context_robustness")
+            .then(|| create(&[RESET_NOTIFICATION_STRATEGY, egl::LOSE_CONTEXT_ON_RESET]).ok());
+        let context = robust.flatten().map_or_else(|| create(&[]), Ok)?;
+
+        let mut current = Self { gpu, context, surface: None };
+        if !surfaceless {
+            let size = [egl::WIDTH, 1, egl::HEIGHT, 1, egl::NONE];
+            current.surface = Some(api.create_pbuffer_surface(display, config, &size)?);
+        }
+        api.make_current(display, current.surface, current.surface, Some(context))?;
+        Ok(current)
+    }
+
+    /// The address of a GL function, or null.
+    pub fn address(&self, name: &CStr) -> *const c_void {
+        let library = self.gpu.library;
+        let found = library.address(&name.to_string_lossy());
+        if found.is_null() { library.core_address(name).unwrap_or(found) } else { found }
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        let (api, display) = (&self.gpu.library.egl, self.gpu.display);
+        // These fail only when the context is lost, and then there is nothing left to free.
+        let _ = api.make_current(display, None, None, None);
+        let _ = self.surface.map(|surface| api.destroy_surface(display, surface));
+        let _ = api.destroy_context(display, self.context);
+        let _ = api.release_thread();
+    }
+}

@@ -1,0 +1,95 @@
+//! Storage buffers, images and dispatches, which need OpenGL ES 3.1.
+
+use std::ops::Range;
+
+use glow::{HasContext, SHADER_STORAGE_BUFFER as STORAGE};
+use percell_core::{Error, ErrorKind, Result};
+
+use super::object::{Memory, Name, Object};
+use super::{Gl, Texture, failed};
+
+/// A buffer that a compute shader reads or writes.
+#[derive(Debug)]
+pub struct StorageBuffer {
+    name: glow::Buffer,
+    _owned: Object,
+    pub bytes: usize,
+}
+
+impl Gl {
+    /// A buffer with undefined contents; never empty, so that it can be bound.
+    pub fn buffer(&mut self, bytes: usize) -> Result<StorageBuffer> {
+        let bytes = bytes.max(4);
+        let size = i32::try_from(bytes).map_err(|_| {
+            Error::new(ErrorKind::Limit, format!("a storage buffer can't hold {bytes} bytes"))
+                .with_help("use the `gles3` backend, or a smaller output")
+        })?;
+        // SAFETY: current, and no data is passed.
+        let create = |gl: &mut Self| unsafe {
+            let created = gl.api.create_buffer();
+            gl.api.bind_buffer(STORAGE, created.clone().ok());
+            let object = gl.own(created.map(Name::Buffer))?;
+            gl.api.buffer_data_size(STORAGE, size, glow::DYNAMIC_COPY);
+            Ok(object)
+        };
+        let object = self.allocate(Memory::Buffer { bytes }, create)?;
+        let Name::Buffer(name) = object.name() else { unreachable!("it has a buffer's memory") };
+        Ok(StorageBuffer { name, _owned: object, bytes })
+    }
+
+    /// A buffer with these contents.
+    pub fn buffer_of(&mut self, bytes: &[u8]) -> Result<StorageBuffer> {
+        let buffer = self.buffer(bytes.len())?;
+        // SAFETY: current; the length comes from the slice.
+        unsafe {
+            self.api.bind_buffer(STORAGE, Some(buffer.name));
+            self.api.buffer_sub_data_u8_slice(STORAGE, 0, bytes);
+        }
+        Ok(buffer)
+    }
+
+    /// Fills `out` from the start of a buffer.
+    pub fn read_buffer(&mut self, buffer: &StorageBuffer, out: &mut [u8]) -> Result<()> {
+        assert!(out.len() <= buffer.bytes);
+        // SAFETY: current; a mapping that isn't null is as long as was asked, until it is unmapped.
+        let intact = unsafe {
+            self.api.bind_buffer(STORAGE, Some(buffer.name));
+            let mapped =
+                self.api.map_buffer_range(STORAGE, 0, out.len() as i32, glow::MAP_READ_BIT);
+            if !mapped.is_null() {
+                out.copy_from_slice(std::slice::from_raw_parts(mapped, out.len()));
+                self.api.unmap_buffer(STORAGE);
+            }
+            !mapped.is_null()
+        };
+        self.check()?;
+        if intact { Ok(()) } else { Err(failed("the driver couldn't map a result")) }
+    }
+
+    /// Binds some of a buffer's bytes to a storage block.
+    pub fn bind_block(&self, binding: usize, buffer: &StorageBuffer, bytes: Range<usize>) {
+        let (start, length) = (bytes.start as i32, bytes.len() as i32);
+        // SAFETY: current.
+        unsafe {
+            self.api.bind_buffer_range(STORAGE, binding as u32, Some(buffer.name), start, length);
+        }
+    }
+
+    /// Binds an RGBA8 texture to an image unit, to be written.
+    pub fn bind_image(&self, unit: usize, texture: &Texture) {
+        let (unit, name) = (unit as u32, Some(texture.name));
+        // SAFETY: current.
+        unsafe {
+            self.api.bind_image_texture(unit, name, 0, false, 0, glow::WRITE_ONLY, glow::RGBA8)
+        }
+    }
+
+    /// Runs the current compute shader, and makes what it writes visible to all that follows.
+    pub fn dispatch(&self, [x, y]: [usize; 2]) {
+        // SAFETY: current; the shader checks every index against the array's size.
+        unsafe {
+            self.api.dispatch_compute(x as u32, y as u32, 1);
+            self.api.memory_barrier(glow::ALL_BARRIER_BITS);
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Safe calls to OpenGL ES. All of the crate's GL calls are in this module.
+//!
+//! A [`Gl`] is only reachable while its context is current (see [`crate::context`]). Where a
+//! `SAFETY` comment here says "current", it means that, and that the functions called were among
+//! those that [`Gl::load`] found.
+
+mod buffer;
+mod draw;
+mod info;
+mod object;
+mod shader;
+mod state;
+mod texture;
+
+use std::ffi::{CStr, c_void};
+use std::mem::transmute;
+
+use glow::HasContext;
+use percell_core::{Error, ErrorKind, Result};
+
+pub use buffer::StorageBuffer;
+pub use draw::Blank;
+pub use info::Info;
+pub use shader::{Location, Setting, Shader};
+pub use texture::Texture;
+
+use object::{Name, Object, Stock};
+
+/// Finds a GL function by name, or gives null.
+pub type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
+
+/// Functions that glow lacks. Each is there only if the context's version or extensions have it.
+struct Extra {
+    attribute_pointer: Option<unsafe extern "system" fn(u32, u32, *mut *mut c_void)>,
+    set_attribute: Option<unsafe extern "system" fn(u32, i32, u32, u8, i32, *const c_void)>,
+    reset_status: Option<unsafe extern "system" fn() -> u32>,
+    is_enabled_at: Option<unsafe extern "system" fn(u32, u32) -> u8>,
+    booleans_at: Option<unsafe extern "system" fn(u32, u32, *mut u8)>,
+}
+
+/// A context's functions, and the objects that every draw needs.
+pub struct Gl {
+    api: glow::Context,
+    extra: Extra,
+    pub info: Info,
+    /// Whether an app uses the context too.
+    shared: bool,
+    lost: bool,
+    stock: Stock,
+    framebuffer: Option<Object>,
+    corners: Option<Object>,
+    vertex_array: Option<Object>,
+    /// How many textures the framebuffer has.
+    attached: usize,
+    /// The app's settings of the textures that are being sampled.
+    lent: Vec<texture::Sampling>,
+}
+
+impl Gl {
+    /// Loads the current context's functions.
+    ///
+    /// # Safety
+    ///
+    /// `loader` must give that context's functions, or null, and the context must be current for
+    /// every later call.
+    pub unsafe fn load(loader: Loader<'_>, shared: bool) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let (api, info) = unsafe { info::connect(loader) }?;
+        let reset_status = match () {
+            _ if info.version >= (3, 2) => Some(c"glGetGraphicsResetStatus"),
+            _ if info.has("GL_KHR_robustness") => Some(c"glGetGraphicsResetStatusKHR"),
+            _ => info.has("GL_EXT_robustness").then_some(c"glGetGraphicsResetStatusEXT"),
+        };
+        let indexed = |name| (info.version >= (3, 2)).then_some(name);
+        let mut find = |name: Option<&CStr>| name.map_or(std::ptr::null(), &mut *loader);
+        #[expect(clippy::missing_transmute_annotations, reason = "the fields say")]
+        // SAFETY: each field has its function's signature, and null becomes `None`.
+        let extra = unsafe {
+            Extra {
+                attribute_pointer: transmute(find(Some(c"glGetVertexAttribPointerv"))),
+                set_attribute: transmute(find(Some(c"glVertexAttribPointer"))),
+                reset_status: transmute(find(reset_status)),
+                is_enabled_at: transmute(find(indexed(c"glIsEnabledi"))),
+                booleans_at: transmute(find(indexed(c"glGetBooleani_v"))),
+            }
+        };
+        Ok(Self {
+            api,
+            extra,
+            info,
+            shared,
+            lost: false,
+            stock: Stock::default(),
+            framebuffer: None,
+            corners: None,
+            vertex_array: None,
+            attached: 0,
+            lent: Vec::new(),
+        })
+    }
+
+    fn is_es3(&self) -> bool {
+        self.info.version >= (3, 0)
+    }
+
+    /// Starts a stretch of work, and returns the state that [`Self::leave`] puts back.
+    pub fn enter(&mut self) -> Result<Option<state::Saved>> {
+        if self.shared {
+            // An error that the app left behind would be taken for ours.
+            let _ = self.check();
+        }
+        if self.lost {
+            return Err(lost());
+        }
+        if self.shared && !self.is_ours() {
+            let message = "the OpenGL ES context that this device adopted is not current";
+            let help = "make it current; if it was destroyed, adopt the new one";
+            return Err(Error::new(ErrorKind::DeviceLost, message).with_help(help));
+        }
+        let saved = self.shared.then(|| self.save());
+        if self.shared || self.corners.is_none() {
+            self.neutralise();
+            if let Err(error) = self.prepare_to_draw() {
+                self.leave(saved)?;
+                return Err(error);
+            }
+        }
+        self.sweep();
+        Ok(saved)
+    }
+
+    /// Ends a stretch of work, and reports any error that is still pending.
+    pub fn leave(&mut self, saved: Option<state::Saved>) -> Result<()> {
+        let outcome = self.check();
+        if self.lost {
+            return outcome;
+        }
+        self.set_attachments(&[]);
+        self.return_textures();
+        self.sweep();
+        if let Some(saved) = saved {
+            self.restore(&saved);
+        }
+        outcome.and(self.check())
+    }
+
+    /// Whether the current context is the one that has our objects.
+    fn is_ours(&self) -> bool {
+        let known = |object: &Object| match object.name() {
+            // SAFETY: with another context current, or none, these only return false.
+            Name::Framebuffer(it) => unsafe { self.api.is_framebuffer(it) },
+            // SAFETY: likewise.
+            Name::Buffer(it) => unsafe { self.api.is_buffer(it) },
+            _ => true,
+        };
+        self.framebuffer.iter().chain(&self.corners).all(known)
+    }
+
+    /// Drains the error flags, and reports the gravest.
+    pub fn check(&mut self) -> Result<()> {
+        /// There are fewer flags than this, and a lost context may never run out of them.
+        const MOST_ERRORS: usize = 16;
+        // SAFETY: current.
+        let next = || Some(unsafe { self.api.get_error() }).filter(|&it| it != glow::NO_ERROR);
+        let errors: Vec<u32> = std::iter::from_fn(next).take(MOST_ERRORS).collect();
+        // SAFETY: current.
+        let was_reset = self.extra.reset_status.is_some_and(|status| unsafe { status() } != 0);
+        self.lost |= was_reset || errors.contains(&glow::CONTEXT_LOST);
+        match errors.first() {
+            _ if self.lost => Err(lost()),
+            _ if errors.contains(&glow::OUT_OF_MEMORY) => {
+                Err(Error::new(ErrorKind::OutOfMemory, "the GPU is out of memory")
+                    .with_help("drop buffers that are no longer needed, or use smaller arrays"))
+            }
+            Some(code) => Err(failed(format!("the OpenGL ES driver reported error {code:#06x}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Hands the work so far to the GPU as a job of its own.
+    pub fn flush(&self) {
+        // SAFETY: current.
+        unsafe { self.api.flush() }
+    }
+
+    /// Waits for the work so far.
+    pub fn finish(&mut self) -> Result<()> {
+        // SAFETY: current.
+        unsafe { self.api.finish() };
+        self.check()
+    }
+
+    /// Deletes every object that is ours. Those that are dropped later go with the context.
+    pub fn close(&mut self) {
+        if self.check().is_err_and(|_| self.lost) || !self.is_ours() {
+            return;
+        }
+        (self.framebuffer, self.corners, self.vertex_array) = (None, None, None);
+        self.trim();
+    }
+}
+
+fn lost() -> Error {
+    Error::new(ErrorKind::DeviceLost, "the OpenGL ES context was lost")
+        .with_help("open the device again; its old kernels and buffers are stale")
+}
+
+fn failed(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Device, message)
+}

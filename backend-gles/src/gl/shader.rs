@@ -1,0 +1,105 @@
+//! Shaders and their uniforms.
+
+use glow::HasContext;
+use percell_core::Result;
+
+use super::object::{Name, Object};
+use super::{Gl, failed};
+use crate::Tier;
+
+/// Where a uniform is. The driver gives none for a uniform that it optimised away.
+pub type Location = glow::UniformLocation;
+
+/// A linked program.
+#[derive(Debug)]
+pub struct Shader {
+    name: glow::Program,
+    _owned: Object,
+    /// The vertex shader's uniform.
+    pub(super) extent: Option<Location>,
+}
+
+/// A uniform's value.
+#[derive(Clone, Copy, Debug)]
+pub enum Setting {
+    Int(i32),
+    Uint(u32),
+    Float(f32),
+    Ivec2([i32; 2]),
+    Vec2([f32; 2]),
+    Vec4([f32; 4]),
+}
+
+impl Gl {
+    /// Compiles a tier's compute shader, or its fragment shader along with ours for vertices.
+    pub fn shader(&mut self, tier: Tier, source: &str) -> Result<Shader> {
+        let vertex = crate::glsl::vertex(tier);
+        let stages: &[_] = match tier {
+            Tier::Gles31 => &[(glow::COMPUTE_SHADER, source)],
+            _ => &[(glow::VERTEX_SHADER, &vertex), (glow::FRAGMENT_SHADER, source)],
+        };
+        // SAFETY: current.
+        unsafe {
+            let created = self.api.create_program();
+            let owned = self.own(created.map(Name::Program))?;
+            let Name::Program(name) = owned.name() else { unreachable!("it is a program") };
+            for &(kind, source) in stages {
+                let created = self.api.create_shader(kind);
+                // Deleting a stage takes effect when its program is deleted.
+                let owned = self.own(created.map(Name::Stage))?;
+                let Name::Stage(stage) = owned.name() else { unreachable!("it is a stage") };
+                self.api.shader_source(stage, source);
+                self.api.compile_shader(stage);
+                if !self.api.get_shader_compile_status(stage) {
+                    self.check()?;
+                    return Err(rejected(&self.api.get_shader_info_log(stage)));
+                }
+                self.api.attach_shader(name, stage);
+            }
+            self.api.bind_attrib_location(name, 0, "corner");
+            self.api.link_program(name);
+            self.check()?;
+            if !self.api.get_program_link_status(name) {
+                return Err(rejected(&self.api.get_program_info_log(name)));
+            }
+            Ok(Shader {
+                name,
+                _owned: owned,
+                extent: self.api.get_uniform_location(name, "extent"),
+            })
+        }
+    }
+
+    pub fn locate(&self, shader: &Shader, uniform: &str) -> Option<Location> {
+        // SAFETY: current.
+        unsafe { self.api.get_uniform_location(shader.name, uniform) }
+    }
+
+    pub fn use_shader(&self, shader: &Shader) {
+        // SAFETY: current.
+        unsafe { self.api.use_program(Some(shader.name)) }
+    }
+
+    /// Sets a uniform of the shader in use.
+    pub fn set(&self, at: Option<&Location>, setting: Setting) {
+        // SAFETY: current; only ES 3 shaders have unsigned uniforms.
+        unsafe {
+            match setting {
+                Setting::Int(x) => self.api.uniform_1_i32(at, x),
+                Setting::Uint(x) => self.api.uniform_1_u32(at, x),
+                Setting::Float(x) => self.api.uniform_1_f32(at, x),
+                Setting::Ivec2([x, y]) => self.api.uniform_2_i32(at, x, y),
+                Setting::Vec2([x, y]) => self.api.uniform_2_f32(at, x, y),
+                Setting::Vec4([x, y, z, w]) => self.api.uniform_4_f32(at, x, y, z, w),
+            }
+        }
+    }
+}
+
+fn rejected(log: &str) -> percell_core::Error {
+    let log = log.trim_matches(|it: char| it.is_whitespace() || it == '\0');
+    let reason = log.lines().next().unwrap_or("it gave no reason");
+    log::debug!("the driver rejected a shader:\n{log}");
+    failed(format!("the driver rejected a shader: {reason}"))
+        .with_help("the kernel may be too large for this GPU; try another backend")
+}

@@ -1,0 +1,242 @@
+//! Textures: making, filling, sampling and reading them.
+
+use std::num::NonZeroU32;
+
+use glow::{HasContext, PixelPackData, PixelUnpackData};
+use percell_core::data::zeros;
+use percell_core::{Error, ErrorKind, Result};
+
+use super::Gl;
+use super::object::{Memory, Name, Object};
+use crate::layout::{Format, Rect, leading_rects};
+
+/// Settings under which a texture of any size and format can be sampled, texel by texel.
+const EXACT_SAMPLING: [(u32, u32); 4] = [
+    (glow::TEXTURE_MIN_FILTER, glow::NEAREST),
+    (glow::TEXTURE_MAG_FILTER, glow::NEAREST),
+    (glow::TEXTURE_WRAP_S, glow::CLAMP_TO_EDGE),
+    (glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE),
+];
+
+/// How much is read at once where the driver's texels are wider than ours.
+const STAGING_BYTES: usize = 4 << 20;
+
+/// A 2D texture with one level.
+#[derive(Debug)]
+pub struct Texture {
+    pub(super) name: glow::Texture,
+    /// Absent if the texture is the app's.
+    _owned: Option<Object>,
+    pub format: Format,
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Texture {
+    pub fn name(&self) -> u32 {
+        self.name.0.get()
+    }
+}
+
+/// A texture's values for [`EXACT_SAMPLING`].
+pub(super) struct Sampling(glow::Texture, [i32; 4]);
+
+/// A format in GL's terms.
+struct Spelling {
+    internal: u32,
+    channels: u32,
+    ty: u32,
+}
+
+impl Gl {
+    fn spell(&self, format: Format) -> Spelling {
+        use glow::*;
+        let (sized, channels, ty) = match format {
+            Format::Bytes(1) => (R8, RED, UNSIGNED_BYTE),
+            Format::Bytes(_) | Format::Packed => (RGBA8, RGBA, UNSIGNED_BYTE),
+            Format::Floats(1) => (R32F, RED, FLOAT),
+            Format::Floats(_) => (RGBA32F, RGBA, FLOAT),
+            Format::Words(1) => (R32UI, RED_INTEGER, UNSIGNED_INT),
+            Format::Words(2) => (RG32UI, RG_INTEGER, UNSIGNED_INT),
+            Format::Words(3) => (RGB32UI, RGB_INTEGER, UNSIGNED_INT),
+            Format::Words(_) => (RGBA32UI, RGBA_INTEGER, UNSIGNED_INT),
+        };
+        if self.is_es3() {
+            return Spelling { internal: sized, channels, ty };
+        }
+        let channels = if channels == RED { LUMINANCE } else { channels };
+        Spelling { internal: channels, channels, ty }
+    }
+
+    /// A texture with undefined contents.
+    pub fn texture(&mut self, format: Format, width: usize, height: usize) -> Result<Texture> {
+        let Spelling { internal, channels, ty } = self.spell(format);
+        let (w, h) = (width as i32, height as i32);
+        // SAFETY: current, and no data is passed.
+        let create = |gl: &mut Self| unsafe {
+            let created = gl.api.create_texture();
+            gl.api.bind_texture(glow::TEXTURE_2D, created.clone().ok());
+            let object = gl.own(created.map(Name::Texture))?;
+            let (api, target) = (&gl.api, glow::TEXTURE_2D);
+            if gl.is_es3() {
+                api.tex_storage_2d(target, 1, internal, w, h);
+            } else {
+                let nothing = PixelUnpackData::Slice(None);
+                api.tex_image_2d(target, 0, internal as i32, w, h, 0, channels, ty, nothing);
+            }
+            gl.sample_exactly();
+            Ok(object)
+        };
+        let object = self.allocate(Memory::Texture { format, width, height }, create)?;
+        let Name::Texture(name) = object.name() else { unreachable!("it has a texture's memory") };
+        Ok(Texture { name, _owned: Some(object), format, width, height })
+    }
+
+    /// A texture that stays the app's.
+    pub fn borrow_texture(
+        &mut self,
+        name: u32,
+        format: Format,
+        [width, height]: [usize; 2],
+    ) -> Result<Texture> {
+        let wrong =
+            |fault: String| Error::new(ErrorKind::Argument, format!("texture {name} {fault}"));
+        let name = NonZeroU32::new(name).map(glow::NativeTexture);
+        // SAFETY: current; a wrong name or kind of texture only raises an error flag.
+        unsafe {
+            let name = name.filter(|&it| self.api.is_texture(it));
+            let name = name.ok_or_else(|| wrong("doesn't exist in this context".into()))?;
+            self.api.bind_texture(glow::TEXTURE_2D, Some(name));
+            self.check().map_err(|error| match error.kind() {
+                ErrorKind::Device => wrong("is not a 2D texture".into()),
+                _ => error,
+            })?;
+            if self.info.version >= (3, 1) {
+                let get = |it| self.api.get_tex_level_parameter_i32(glow::TEXTURE_2D, 0, it);
+                let (w, h) = (get(glow::TEXTURE_WIDTH), get(glow::TEXTURE_HEIGHT));
+                if [w as usize, h as usize] != [width, height] {
+                    return Err(wrong(format!("is {w} x {h}, not {width} x {height}")));
+                }
+                let bits = [glow::TEXTURE_RED_SIZE, glow::TEXTURE_ALPHA_SIZE].map(get);
+                let found = match (get(glow::TEXTURE_RED_TYPE) as u32, bits) {
+                    (glow::UNSIGNED_NORMALIZED, [8, 8]) => Some(Format::PIXELS),
+                    (glow::FLOAT, [32, alpha]) => {
+                        Some(Format::Floats(if alpha > 0 { 4 } else { 1 }))
+                    }
+                    _ => None,
+                };
+                if found != Some(format) {
+                    return Err(wrong("doesn't have the format that was given".into()));
+                }
+            }
+            Ok(Texture { name, _owned: None, format, width, height })
+        }
+    }
+
+    fn sample_exactly(&self) {
+        for (name, value) in EXACT_SAMPLING {
+            // SAFETY: current.
+            unsafe { self.api.tex_parameter_i32(glow::TEXTURE_2D, name, value as i32) };
+        }
+    }
+
+    /// Binds a texture to a unit. Making, filling or lending another texture undoes unit 0.
+    pub fn bind_texture(&mut self, unit: usize, texture: &Texture) {
+        // SAFETY: current.
+        unsafe {
+            self.api.active_texture(glow::TEXTURE0 + unit as u32);
+            self.api.bind_texture(glow::TEXTURE_2D, Some(texture.name));
+            // The app may have set up even a texture of ours for its own drawing.
+            if self.shared {
+                let get = |(name, _)| self.api.get_tex_parameter_i32(glow::TEXTURE_2D, name);
+                let values = EXACT_SAMPLING.map(get);
+                if values != EXACT_SAMPLING.map(|(_, value)| value as i32) {
+                    self.lent.push(Sampling(texture.name, values));
+                    self.sample_exactly();
+                }
+            }
+            self.api.active_texture(glow::TEXTURE0);
+        }
+    }
+
+    /// Gives the textures that were sampled their settings back.
+    pub(super) fn return_textures(&mut self) {
+        for Sampling(texture, values) in std::mem::take(&mut self.lent) {
+            // SAFETY: current; the texture is in use until this stretch of work ends.
+            unsafe {
+                self.api.bind_texture(glow::TEXTURE_2D, Some(texture));
+                for ((name, _), value) in EXACT_SAMPLING.into_iter().zip(values) {
+                    self.api.tex_parameter_i32(glow::TEXTURE_2D, name, value);
+                }
+            }
+        }
+    }
+
+    /// Fills a texture with whole texels, from the start of `first_row` on.
+    pub fn write_texels(&self, texture: &Texture, first_row: usize, mut bytes: &[u8]) {
+        let Spelling { channels, ty, .. } = self.spell(texture.format);
+        let size = texture.format.texel_bytes();
+        for Rect { y, width, height, .. } in leading_rects(bytes.len() / size, texture.width) {
+            let part;
+            (part, bytes) = bytes.split_at(width * height * size);
+            let (y, w, h) = ((first_row + y) as i32, width as i32, height as i32);
+            // SAFETY: current; `part` holds the rectangle exactly, and rows are unpacked tightly.
+            unsafe {
+                let data = PixelUnpackData::Slice(Some(part));
+                self.api.bind_texture(glow::TEXTURE_2D, Some(texture.name));
+                self.api.tex_sub_image_2d(glow::TEXTURE_2D, 0, 0, y, w, h, channels, ty, data);
+            }
+        }
+    }
+
+    /// Fills `out` with the first `kept` bytes of each of a texture's first texels.
+    pub fn read_texels(
+        &mut self,
+        texture: &Texture,
+        kept: usize,
+        mut out: &mut [u8],
+    ) -> Result<()> {
+        self.attach(&[texture])?;
+        let format = self.readable(texture.format);
+        let Spelling { channels, ty, .. } = self.spell(format);
+        let size = format.texel_bytes();
+        let read = |y: usize, width: usize, to: &mut [u8]| {
+            let (y, w, h) = (y as i32, width as i32, (to.len() / size / width) as i32);
+            // SAFETY: current; the height is what fits in `to`, and rows are packed tightly.
+            unsafe {
+                self.api.read_pixels(0, y, w, h, channels, ty, PixelPackData::Slice(Some(to)))
+            }
+        };
+        for Rect { y, width, height, .. } in leading_rects(out.len() / kept, texture.width) {
+            let part;
+            (part, out) = out.split_at_mut(width * height * kept);
+            if size == kept {
+                read(y, width, part);
+                continue;
+            }
+            let rows = (STAGING_BYTES / size / width).clamp(1, height);
+            let mut staging = zeros::<u8>(rows * width * size)?;
+            for (y, band) in (y..).step_by(rows).zip(part.chunks_mut(rows * width * kept)) {
+                read(y, width, &mut staging[..band.len() / kept * size]);
+                for (to, from) in band.chunks_exact_mut(kept).zip(staging.chunks_exact(size)) {
+                    to.copy_from_slice(&from[..kept]);
+                }
+            }
+        }
+        self.check()
+    }
+
+    /// The format in which the attached texture can be read: its own only if the driver offers it.
+    fn readable(&self, format: Format) -> Format {
+        let widest = match format {
+            Format::Words(1..4) => Format::Words(4),
+            Format::Floats(1) => Format::Floats(4),
+            _ => return format,
+        };
+        let Spelling { channels, ty, .. } = self.spell(format);
+        let names = [glow::IMPLEMENTATION_COLOR_READ_FORMAT, glow::IMPLEMENTATION_COLOR_READ_TYPE];
+        // SAFETY: current.
+        let offered = names.map(|name| unsafe { self.api.get_parameter_i32(name) } as u32);
+        if offered == [channels, ty] { format } else { widest }
+    }
+}

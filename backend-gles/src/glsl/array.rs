@@ -1,0 +1,281 @@
+//! Reading arrays: a function for each, from its indices to its element.
+
+use percell_core::data::Element;
+use percell_core::ir::*;
+
+use super::expression::Expression;
+use super::{Writer, type_name};
+use crate::layout::Format;
+use crate::placement::{Access, Address};
+use crate::uniform::{Opaque, Uniform};
+
+/// An input or a table.
+#[derive(Clone, Copy)]
+struct Array {
+    /// Its number in the plan.
+    number: usize,
+    element: Element,
+    rank: usize,
+}
+
+impl Writer<'_> {
+    pub(super) fn load(
+        &mut self,
+        id: InputId,
+        part: Option<Part>,
+        indices: &[Value],
+    ) -> Expression {
+        let Input { element, rank, .. } = self.module[id];
+        let array = Array { number: id.index(), element, rank: rank.into() };
+        let name = self.reader(&format!("input{}", id.index()), array);
+        let wide = self.wide_dimensions(array);
+        let arguments =
+            indices.chunks(indices.len() / array.rank).enumerate().map(|(at, index)| {
+                match index.iter().map(|&it| self.value(it)).collect::<Vec<_>>().as_slice() {
+                    [high, low] if at < wide => format!("vec2({high}, {low})"),
+                    // Too large to be exact is too large to be inside.
+                    [high, low] => format!("{} * 65536.0 + {}", high.operand(), low.operand()),
+                    index => index[0].to_string(),
+                }
+            });
+        let call = format!("{name}({})", arguments.collect::<Vec<_>>().join(", "));
+        Expression::atom(match part {
+            Some(Part::High) if self.has_halves(array) => call + ".x",
+            Some(Part::Low) if self.has_halves(array) => call + ".y",
+            Some(Part::Whole) if self.has_halves(array) => {
+                format!("dot({call}, vec2(65536.0, 1.0))")
+            }
+            _ => call,
+        })
+    }
+
+    /// The function that reads a table that travels as an array.
+    pub(super) fn table_reader(&mut self, id: TableId) -> String {
+        let element = match self.module[id].ty {
+            Type::I32 => Element::I32,
+            Type::U32 => Element::U32,
+            _ => Element::F32,
+        };
+        let array = Array { number: self.module.inputs().len() + id.index(), element, rank: 1 };
+        self.reader(&format!("table{}", id.index()), array)
+    }
+
+    fn access(&self, array: Array) -> Access {
+        self.plan.arrays[array.number].expect("every array that a module reads has a place")
+    }
+
+    /// Whether an element is read as its high and low parts, in a `vec2`.
+    fn has_halves(&self, array: Array) -> bool {
+        !self.integers && matches!(array.element, Element::I32 | Element::U32)
+    }
+
+    /// How many dimensions take an index as its high and low parts.
+    fn wide_dimensions(&self, array: Array) -> usize {
+        match self.access(array) {
+            Access::Sheet { address: Address::Digits, lanes, .. } => {
+                array.rank - usize::from(lanes > 1)
+            }
+            _ => 0,
+        }
+    }
+
+    fn reader(&mut self, name: &str, array: Array) -> String {
+        self.function(name, |this| {
+            let (ty, zero) = match array.element.loaded() {
+                _ if this.has_halves(array) => ("vec2", "vec2(0.0)".to_owned()),
+                ty if this.integers => (type_name(ty), Scalar::of(ty, 0.0).to_string()),
+                _ => ("float", "0.0".to_owned()),
+            };
+            let wide = this.wide_dimensions(array);
+            let (mut parameters, mut tests) = (Vec::new(), Vec::new());
+            for dimension in 0..array.rank {
+                let index = format!("i{dimension}");
+                if dimension < wide {
+                    let length =
+                        this.uniform(Uniform::LengthDigits { array: array.number, dimension });
+                    tests.push(format!("within({index}, {length})"));
+                    parameters.push(format!("vec2 {index}"));
+                } else {
+                    let length = this.length(array, dimension);
+                    tests.push(this.within(&index, &length));
+                    parameters.push(format!("{} {index}", this.whole_type()));
+                }
+            }
+            let mut lines = Vec::new();
+            if let Access::Sheet { sheet, address: Address::Digits, .. } = this.access(array) {
+                this.function("digits", |_| include_str!("digits.glsl").into());
+                let wrap = this.uniform(Uniform::Wrap { sheet });
+                lines.extend((0..wide).map(|at| format!("i{at} = digits(i{at}, {wrap});")));
+            }
+            lines.push(format!("bool inside = {};", tests.join(" && ")));
+            let element = this.element(array, &mut lines);
+            lines.push(format!("return inside ? {element} : {zero};"));
+            let body: String = lines.iter().map(|it| format!("    {it}\n")).collect();
+            format!("{ty} {name}({}) {{\n{body}}}\n", parameters.join(", "))
+        })
+    }
+
+    fn length(&mut self, array: Array, dimension: usize) -> String {
+        match self.access(array) {
+            Access::Sheet { lanes: lanes @ 2.., .. } if dimension == array.rank - 1 => {
+                self.whole(lanes)
+            }
+            _ => self.uniform(Uniform::Length { array: array.number, dimension }),
+        }
+    }
+
+    /// The position that some dimensions' indices name among their elements.
+    fn offset(&mut self, array: Array, mut dimensions: std::ops::Range<usize>) -> String {
+        let Some(first) = dimensions.next() else { return self.whole(0) };
+        let offset = dimensions.fold(Expression::atom(format!("i{first}")), |outer, at| {
+            Expression::compound(format!(
+                "{} * {} + i{at}",
+                outer.operand(),
+                self.length(array, at)
+            ))
+        });
+        offset.to_string()
+    }
+
+    /// Adds the lines that fetch the element, and gives its expression. They fetch something even
+    /// for an index that is outside, since a branch would cost more.
+    fn element(&mut self, array: Array, lines: &mut Vec<String>) -> String {
+        let (sheet, address, lanes, shared) = match self.access(array) {
+            Access::Sheet { sheet, address, lanes, shared } => (sheet, address, lanes, shared),
+            Access::Block { binding } => {
+                let (ty, name) =
+                    (type_name(array.element.loaded()), format!("array{}", array.number));
+                self.global(format!(
+                    "layout(std430, binding = {binding}) readonly restrict buffer Block{binding} {{ {ty} {name}[]; }};"
+                ));
+                let offset = self.offset(array, 0..array.rank);
+                lines.push(format!("{ty} element = {name}[inside ? {offset} : 0];"));
+                return "element".into();
+            }
+        };
+        self.locate(array, (sheet, address), array.rank - usize::from(lanes > 1), lines);
+        if shared {
+            lines.push(format!(
+                "at.y += {};",
+                self.uniform(Uniform::FirstRow { array: array.number })
+            ));
+        }
+        let format = self.plan.sheets[sheet].0;
+        let texel = if matches!(format, Format::Words(_)) { "uvec4" } else { "vec4" };
+        lines.push(format!("{texel} texel = {};", self.fetch(sheet, texel)));
+        let lane = |at: usize| format!("texel.{}", ["r", "g", "b", "a"][at]);
+        let lane = (0..lanes - 1).rev().fold(lane(lanes - 1), |later, at| {
+            format!("(i{} == {} ? {} : {later})", array.rank - 1, self.whole(at), lane(at))
+        });
+        self.decode(array, format, &lane, lines)
+    }
+
+    /// Adds the lines that set `at` to the texel's column and row.
+    fn locate(
+        &mut self,
+        array: Array,
+        (sheet, address): (usize, Address),
+        rank: usize,
+        lines: &mut Vec<String>,
+    ) {
+        let pair = if self.integers { "ivec2" } else { "vec2" };
+        let at = match address {
+            Address::Split(at) => {
+                format!("{pair}({}, {})", self.offset(array, at..rank), self.offset(array, 0..at))
+            }
+            Address::Flat => {
+                let wrap = self.uniform(Uniform::Wrap { sheet });
+                lines.push(format!(
+                    "{} index = {};",
+                    self.whole_type(),
+                    self.offset(array, 0..rank)
+                ));
+                if self.integers {
+                    format!("ivec2(index & {wrap}.x, index >> {wrap}.y)")
+                } else {
+                    lines.push(format!("float row = floor(index * {wrap}.y);"));
+                    format!("vec2(index - row * {wrap}.x, row)")
+                }
+            }
+            Address::Digits => (1..rank).fold("i0".to_owned(), |outer, dimension| {
+                let length = self.uniform(Uniform::LengthDigits { array: array.number, dimension });
+                format!("nest({outer}, {length}, i{dimension}, {})", Uniform::Wrap { sheet }.name())
+            }),
+        };
+        lines.push(format!("{pair} at = {at};"));
+    }
+
+    /// The texel of a sheet at `at`.
+    fn fetch(&mut self, sheet: usize, texel: &str) -> String {
+        let page = |this: &mut Self, page| {
+            let sampler = this.uniform(Uniform::Page { sheet, page });
+            if this.integers {
+                return format!("texelFetch({sampler}, at, 0)");
+            }
+            format!(
+                "texture2D({sampler}, (at + 0.5) * {})",
+                this.uniform(Uniform::TexelSize { sheet, page })
+            )
+        };
+        let last = self.plan.sheets[sheet].1 - 1;
+        if last == 0 {
+            return page(self, 0);
+        }
+        let name = format!("fetch{sheet}");
+        self.function(&name, |this| {
+            let rows = this.uniform(Uniform::PageRows { sheet });
+            let pair = if this.integers { "ivec2" } else { "vec2" };
+            let mut text = format!("{texel} {name}({pair} at) {{\n");
+            for at in 0..last {
+                text += &format!(
+                    "    if (at.y < {rows}) return {};\n    at.y -= {rows};\n",
+                    page(this, at)
+                );
+            }
+            text + &format!("    return {};\n}}\n", page(this, last))
+        });
+        format!("{name}(at)")
+    }
+
+    /// The element in `texel`, or in its channel `lane`.
+    fn decode(
+        &mut self,
+        array: Array,
+        format: Format,
+        lane: &str,
+        lines: &mut Vec<String>,
+    ) -> String {
+        let word = match (format, self.integers) {
+            (Format::Floats(_), _) => return lane.to_owned(),
+            (Format::Bytes(_), true) => return format!("int({lane} * 255.0 + 0.5)"),
+            (Format::Bytes(_), false) => return format!("floor({lane} * 255.0 + 0.5)"),
+            (Format::Words(_), _) => lane,
+            (Format::Packed, true) => {
+                lines.push(
+                    "uvec4 bytes = uvec4(texel * 255.0 + 0.5) << uvec4(0, 8, 16, 24);".into(),
+                );
+                "bytes.r | bytes.g | bytes.b | bytes.a"
+            }
+            (Format::Packed, false) => {
+                lines.push("vec4 bytes = floor(texel * 255.0 + 0.5);".into());
+                if array.element == Element::I32 {
+                    lines.push("bytes.a -= 256.0 * step(128.0, bytes.a);".into());
+                }
+                if self.has_halves(array) {
+                    return "bytes.br + 256.0 * bytes.ag".into();
+                }
+                self.function("unpack", |this| {
+                    this.opaque(Opaque::Infinity);
+                    this.opaque(Opaque::NotANumber);
+                    include_str!("unpack.glsl").into()
+                });
+                lines.push("float element = unpack(bytes);".into());
+                return "element".into();
+            }
+        };
+        match array.element.loaded() {
+            Type::F32 => format!("uintBitsToFloat({word})"),
+            ty => format!("{}({word})", type_name(ty)),
+        }
+    }
+}

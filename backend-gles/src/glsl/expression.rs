@@ -1,0 +1,231 @@
+//! Values and operations.
+
+use std::fmt;
+
+use percell_core::ir::*;
+
+use super::barrier::{Chain, operand_to_hide, was_integer};
+use super::{Writer, type_name};
+use crate::uniform::{Opaque, Uniform};
+
+#[derive(Clone, Debug)]
+pub struct Expression {
+    text: String,
+    /// Whether it needs parentheses as an operand.
+    is_compound: bool,
+}
+
+impl Expression {
+    pub fn atom(text: impl Into<String>) -> Self {
+        Self { text: text.into(), is_compound: false }
+    }
+
+    pub fn compound(text: String) -> Self {
+        Self { text, is_compound: true }
+    }
+
+    pub fn operand(&self) -> String {
+        if self.is_compound { format!("({self})") } else { self.text.clone() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn mentions(&self, variable: &str) -> bool {
+        self.text.split(|it: char| !it.is_ascii_alphanumeric()).any(|word| word == variable)
+    }
+
+    fn infix(a: &Self, operator: &str, b: &Self) -> Self {
+        Self::compound(format!("{} {operator} {}", a.operand(), b.operand()))
+    }
+}
+
+impl fmt::Display for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// A constant's literal, unless it is a float that has none.
+pub fn literal(scalar: Scalar) -> Option<String> {
+    Some(match scalar {
+        // The literal 2147483648 overflows, and some compilers refuse that.
+        Scalar::I32(i32::MIN) => "-2147483647 - 1".to_owned(),
+        Scalar::F32(it) if !it.is_finite() || it.to_bits() == 1 << 31 => return None,
+        _ => scalar.to_string(),
+    })
+}
+
+impl Writer<'_> {
+    pub(super) fn value(&mut self, value: Value) -> Expression {
+        let Definition::Ambient(ambient) = *self.module.definition(value) else {
+            return self.values[value.index()]
+                .clone()
+                .expect("a value is computed before it is used");
+        };
+        let (quantity, part) = match ambient {
+            Ambient::Constant(scalar) => return self.constant(scalar),
+            Ambient::Undefined(ty) => return Expression::atom(Scalar::of(ty, 0.0).to_string()),
+            Ambient::Cell(axis) | Ambient::Part(Part::Whole, Quantity::Cell(axis)) => {
+                return Expression::atom(["cell.x", "cell.y", "cell.z"][axis as usize]);
+            }
+            Ambient::Part(part, Quantity::Cell(axis)) => {
+                let vector = if part == Part::High { "cellHigh" } else { "cellLow" };
+                return Expression::atom(format!("{vector}.{}", ["x", "y", "z"][axis as usize]));
+            }
+            Ambient::Size(axis) => (Quantity::Size(axis), None),
+            Ambient::Uniform(index) => (Quantity::Uniform(index), None),
+            Ambient::Length(input, dimension) => (Quantity::Length(input, dimension), None),
+            Ambient::Part(part, quantity) => (quantity, Some(part)),
+        };
+        Expression::atom(self.uniform(Uniform::Quantity(quantity, part)))
+    }
+
+    fn constant(&mut self, scalar: Scalar) -> Expression {
+        let hidden = match scalar {
+            // A driver takes `a * 0.0` for 0, `a + 0.0` for `a`, and `abs(a) >= 0.0` for true.
+            Scalar::F32(it) if it == 0.0 && it.is_sign_positive() => Opaque::Zero,
+            Scalar::F32(0.0) => Opaque::MinusZero,
+            Scalar::F32(f32::INFINITY) => Opaque::Infinity,
+            Scalar::F32(f32::NEG_INFINITY) => {
+                return Expression::compound(format!("-{}", self.opaque(Opaque::Infinity)));
+            }
+            _ => match literal(scalar) {
+                Some(text) => return Expression { is_compound: text.starts_with('-'), text },
+                None => Opaque::NotANumber,
+            },
+        };
+        Expression::atom(self.opaque(hidden))
+    }
+
+    pub(super) fn op(&mut self, op: &Op, instruction: &Instruction) -> Expression {
+        match *op {
+            Op::Unary(op, a) => self.unary(op, a),
+            Op::Binary(op, a, b) => self.binary(op, a, b),
+            Op::Compare(op, a, b) => self.compare(op, a, b),
+            Op::Select(test, a, b) => {
+                let [test, a, b] = [test, a, b].map(|it| self.value(it).operand());
+                Expression::compound(format!("{test} ? {a} : {b}"))
+            }
+            Op::Convert(to, a) => {
+                let mut operand = self.value(a);
+                if to.is_integer() && was_integer(self.module, a) {
+                    operand = self.hide(&operand, Chain::Sum);
+                }
+                Expression::atom(format!("{}({operand})", type_name(to)))
+            }
+            Op::Bitcast(to, a) => {
+                let function = match (self.module.ty(a), to) {
+                    (Type::F32, Type::I32) => "floatBitsToInt",
+                    (Type::F32, _) => "floatBitsToUint",
+                    (Type::I32, Type::F32) => "intBitsToFloat",
+                    (_, Type::F32) => "uintBitsToFloat",
+                    _ => type_name(to),
+                };
+                self.call(function, &[a])
+            }
+            Op::Load(input, ref indices) => self.load(input, None, indices),
+            Op::LoadPart(part, input, ref indices) => self.load(input, Some(part), indices),
+            Op::LoadTable(table, index) => self.load_table(table, index),
+            Op::LoadLocal(local, index) => self.load_local(local, index, instruction.span),
+            Op::Call(..) => unreachable!("`check_prepared` refuses intrinsics"),
+        }
+    }
+
+    pub(super) fn call(&mut self, function: &str, arguments: &[Value]) -> Expression {
+        let arguments: Vec<_> = arguments.iter().map(|&it| self.value(it).text).collect();
+        Expression::atom(format!("{function}({})", arguments.join(", ")))
+    }
+
+    fn unary(&mut self, op: Unary, a: Value) -> Expression {
+        let mut prefix = |it| Expression::compound(format!("{it}{}", self.value(a).operand()));
+        let function = match op {
+            Unary::Negate => return prefix('-'),
+            Unary::Not => return self.not(a),
+            Unary::Abs => "abs",
+            Unary::Floor => "floor",
+            Unary::Ceil => "ceil",
+            Unary::Trunc => "trunc",
+            Unary::Sqrt => "sqrt",
+            Unary::IsNan => &self.function("isNan", |this| {
+                let test = match this.integers {
+                    true => "(floatBitsToUint(a) & 0x7fffffffu) > 0x7f800000u".to_owned(),
+                    false => format!("a != a * {}", this.opaque(Opaque::One)),
+                };
+                format!("bool isNan(float a) {{\n    return {test};\n}}\n")
+            }),
+        };
+        self.call(function, &[a])
+    }
+
+    pub(super) fn not(&mut self, a: Value) -> Expression {
+        let operator = if self.module.ty(a) == Type::Bool { '!' } else { '~' };
+        Expression::atom(format!("{operator}{}", self.value(a).operand()))
+    }
+
+    fn binary(&mut self, op: Binary, a: Value, b: Value) -> Expression {
+        use Binary::*;
+        let logical = self.module.ty(a) == Type::Bool;
+        let operator = match op {
+            Min => return self.call("min", &[a, b]),
+            Max => return self.call("max", &[a, b]),
+            And if logical => "&&",
+            Or if logical => "||",
+            Xor if logical => "^^",
+            Add => "+",
+            Subtract => "-",
+            Multiply => "*",
+            Divide => "/",
+            Remainder => "%",
+            And => "&",
+            Or => "|",
+            Xor => "^",
+            ShiftLeft => "<<",
+            ShiftRight => ">>",
+        };
+        let chain = if matches!(op, Add | Subtract) { Chain::Sum } else { Chain::Product };
+        let [a, b] = self.kept_apart([a, b], chain, op == Divide);
+        Expression::infix(&a, operator, &b)
+    }
+
+    fn compare(&mut self, op: Comparison, a: Value, b: Value) -> Expression {
+        let is_float = self.module.ty(a) == Type::F32;
+        let [a, b] = self.kept_apart([a, b], Chain::Sum, false);
+        let (operator, name) = match op {
+            Comparison::Equal => ("==", None),
+            Comparison::NotEqual => ("!=", None),
+            Comparison::Less => ("<", Some("less")),
+            Comparison::LessOrEqual => ("<=", Some("lessOrEqual")),
+        };
+        let Some(name) = name.filter(|_| is_float) else {
+            return Expression::infix(&a, operator, &b);
+        };
+        // A driver takes `!(a < b)` for `a >= b`, and `a < b ? a : b` for `min`, which NaN tells apart.
+        self.function(name, |this| {
+            let no = this.opaque(Opaque::No);
+            format!("bool {name}(float a, float b) {{\n    return (a {operator} b) != {no};\n}}\n")
+        });
+        Expression::atom(format!("{name}({a}, {b})"))
+    }
+
+    /// Two operands, with one hidden if they are floats that a driver would simplify together.
+    fn kept_apart(&mut self, values: [Value; 2], chain: Chain, divides: bool) -> [Expression; 2] {
+        let mut operands = values.map(|it| self.value(it));
+        if self.module.ty(values[0]) == Type::F32
+            && let Some(at) = operand_to_hide(self.module, chain, values, divides)
+        {
+            operands[at] = self.hide(&operands[at], chain);
+        }
+        operands
+    }
+
+    /// The same float, by an operation that is no part of `chain`.
+    fn hide(&mut self, float: &Expression, chain: Chain) -> Expression {
+        let (operator, neutral) = match chain {
+            Chain::Sum => ("*", Opaque::One),
+            Chain::Product => ("+", Opaque::MinusZero),
+        };
+        Expression::infix(float, operator, &Expression::atom(self.opaque(neutral)))
+    }
+}

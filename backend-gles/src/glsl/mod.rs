@@ -1,0 +1,264 @@
+//! Prints a prepared module as GLSL ES 1.00, 3.00 or 3.10.
+//!
+//! Core has already rewritten whatever a dialect lacks, so each operation is one expression here.
+//! What this module adds is how arrays are read, how results are stored, and what keeps a driver's
+//! optimiser from changing an answer.
+
+mod array;
+mod barrier;
+mod expression;
+mod frame;
+mod local;
+mod statement;
+
+use percell_core::ir::*;
+use percell_core::{Error, ErrorKind, Result};
+
+use crate::Tier;
+use crate::layout::Format;
+use crate::pass::{Pass, Writes};
+use crate::placement::{Access, Placement};
+use crate::uniform::{Opaque, Uniform};
+use crate::verdict::{BLANK_CODE, BLOCK, Site};
+
+use expression::Expression;
+pub use frame::WORK_GROUP;
+pub use local::spells_out;
+
+/// All that a shader's text depends on, besides the module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plan {
+    tier: Tier,
+    arrays: Vec<Option<Access>>,
+    /// Each sheet's format, and how many pages it has.
+    sheets: Vec<(Format, usize)>,
+    writes: Writes,
+}
+
+impl Plan {
+    pub fn new(tier: Tier, placement: &Placement, pass: &Pass) -> Self {
+        Self {
+            tier,
+            arrays: placement.arrays.iter().map(|it| it.map(|it| it.access)).collect(),
+            sheets: placement.sheets.iter().map(|it| (it.format, it.grid.pages().len())).collect(),
+            writes: pass.writes.clone(),
+        }
+    }
+}
+
+/// A shader.
+pub struct Source {
+    pub text: String,
+    pub uniforms: Vec<Uniform>,
+    /// What each fault code means, from 1.
+    pub sites: Vec<Site>,
+}
+
+/// Whether a module's shaders have any [`Site`].
+pub fn can_fail(module: &Module) -> bool {
+    module.locals().iter().any(local::needs_loops)
+        || module.body().any(&|it| it.is_loop() || matches!(it, Statement::Fail { .. }))
+}
+
+pub fn write(module: &Module, plan: &Plan) -> Result<Source> {
+    check_prepared(module, plan.tier)?;
+    let mut writer = Writer {
+        module,
+        plan,
+        integers: plan.tier.has_integers(),
+        values: vec![None; module.values().len()],
+        inlined: statement::used_once_nearby(module),
+        variables: 0,
+        uniforms: Vec::new(),
+        globals: Vec::new(),
+        functions: Vec::new(),
+        sites: Vec::new(),
+        main: String::new(),
+        depth: 1,
+    };
+    writer.cell();
+    if writer.sites.len() >= BLANK_CODE {
+        return Err(Error::new(ErrorKind::Limit, "the kernel has too many loops for a shader"));
+    }
+    Ok(Source { text: writer.text(), uniforms: writer.uniforms, sites: writer.sites })
+}
+
+/// The vertex shader of a tier's draws.
+pub fn vertex(tier: Tier) -> String {
+    format!("{}{}", version(tier), include_str!("vertex.glsl"))
+}
+
+/// The shader that summarises a target, from one texel in `stride` each way.
+pub fn inspector(tier: Tier, format: Format, stride: usize) -> String {
+    let format = match format {
+        Format::Packed => "PACKED",
+        Format::Words(_) => "WORDS",
+        Format::Floats(_) => "FLOATS",
+        Format::Bytes(_) => "PIXELS",
+    };
+    let defines = format!("#define {format}\n#define BLOCK {BLOCK}.0\n#define STRIDE {stride}.0\n");
+    format!("{}{defines}{}", version(tier), include_str!("inspect.glsl"))
+}
+
+fn version(tier: Tier) -> &'static str {
+    match tier {
+        Tier::Gles2 => "#version 100\n",
+        Tier::Gles3 => "#version 300 es\n",
+        Tier::Gles31 => "#version 310 es\n",
+    }
+}
+
+pub fn type_name(ty: Type) -> &'static str {
+    match ty {
+        Type::Bool => "bool",
+        Type::I32 => "int",
+        Type::U32 => "uint",
+        Type::F32 | Type::F64 => "float",
+    }
+}
+
+pub fn axis_name(axis: Axis) -> char {
+    ['X', 'Y', 'Z'][axis as usize]
+}
+
+/// Refuses a module that still has what the tier's capabilities rule out.
+fn check_prepared(module: &Module, tier: Tier) -> Result<()> {
+    let lacks = |value: &Value| {
+        let ty = module.ty(*value);
+        ty == Type::F64
+            || (ty.is_integer() && !tier.has_integers())
+            || matches!(module.op(*value), Some(Op::Call(..)))
+    };
+    let mut unprepared = None;
+    module.body().walk(&mut |it| {
+        let operands = match it.statement {
+            Statement::Compute(value) => module.op(value).map(Op::operands),
+            _ => None,
+        };
+        let mut values = it.statement.results().iter().chain(operands.iter().flatten());
+        unprepared = unprepared.or(values.any(lacks).then_some(it.span));
+    });
+    unprepared.map_or(Ok(()), |span| {
+        let message = format!("this was not rewritten for `{}`", tier.name());
+        Err(Error::new(ErrorKind::Internal, message).at(span))
+    })
+}
+
+struct Writer<'a> {
+    module: &'a Module,
+    plan: &'a Plan,
+    integers: bool,
+    /// What stands for each value that has been computed.
+    values: Vec<Option<Expression>>,
+    /// Whether each value can be written where it is used, without a variable.
+    inlined: Vec<bool>,
+    variables: usize,
+    uniforms: Vec<Uniform>,
+    globals: Vec<String>,
+    /// Names and texts, each after those that it calls.
+    functions: Vec<(String, String)>,
+    sites: Vec<Site>,
+    main: String,
+    depth: usize,
+}
+
+impl Writer<'_> {
+    /// Adds lines to `main`.
+    fn line(&mut self, text: impl AsRef<str>) {
+        for line in text.as_ref().lines() {
+            self.main.extend([&"    ".repeat(self.depth), line, "\n"]);
+        }
+    }
+
+    /// Declares a uniform if it is new, and gives its name.
+    fn uniform(&mut self, uniform: Uniform) -> String {
+        if !self.uniforms.contains(&uniform) {
+            self.uniforms.push(uniform);
+        }
+        uniform.name()
+    }
+
+    fn opaque(&mut self, constant: Opaque) -> String {
+        self.uniform(Uniform::Opaque(constant))
+    }
+
+    fn global(&mut self, declaration: String) {
+        if !self.globals.contains(&declaration) {
+            self.globals.push(declaration);
+        }
+    }
+
+    /// Defines a function if it is new, and gives its name.
+    fn function(&mut self, name: &str, text: impl FnOnce(&mut Self) -> String) -> String {
+        if !self.functions.iter().any(|it| it.0 == name) {
+            let text = text(self);
+            self.functions.push((name.to_owned(), text));
+        }
+        name.to_owned()
+    }
+
+    /// The type of indices and counts.
+    fn whole_type(&self) -> &'static str {
+        if self.integers { "int" } else { "float" }
+    }
+
+    /// A literal of that type.
+    fn whole(&self, number: usize) -> String {
+        if self.integers { number.to_string() } else { format!("{number}.0") }
+    }
+
+    /// The code of a place at which the cell can fail.
+    fn site(&mut self, site: Site) -> String {
+        let at = self.sites.iter().position(|it| *it == site).unwrap_or_else(|| {
+            self.sites.push(site);
+            self.sites.len() - 1
+        });
+        self.whole(at + 1)
+    }
+
+    /// A statement that records a fault if `condition` holds and it is the cell's first.
+    fn fail_if(&mut self, condition: &str, code: &str) -> String {
+        let (ty, none) = (self.whole_type(), self.whole(0));
+        self.global(format!("{ty} fault = {none};"));
+        self.function("failIf", |_| {
+            format!(
+                "void failIf(bool failed, {ty} code) {{\n    \
+                     if (failed && fault == {none}) fault = code;\n\
+                 }}\n"
+            )
+        });
+        format!("failIf({condition}, {code});")
+    }
+
+    fn text(&self) -> String {
+        let mut header = format!("{}precision highp float;\n", version(self.plan.tier));
+        if self.integers {
+            header += "precision highp int;\n";
+        }
+        let declare = |uniform: &Uniform| {
+            let prefix = match *uniform {
+                Uniform::Page { sheet, .. }
+                    if matches!(self.plan.sheets[sheet].0, Format::Words(_)) =>
+                {
+                    "highp u"
+                }
+                Uniform::Page { .. } => "highp ",
+                _ => "",
+            };
+            let ty = uniform.ty(self.module, self.plan.tier);
+            format!("uniform {prefix}{ty} {};\n", uniform.name())
+        };
+        let (hidden, others): (Vec<_>, Vec<_>) =
+            self.uniforms.iter().partition(|it| matches!(it, Uniform::Opaque(_)));
+        let mut sections = vec![header, others.into_iter().map(declare).collect()];
+        if !hidden.is_empty() {
+            let comment = "// Constants, hidden from the optimiser.\n".to_owned();
+            sections.push(comment + &hidden.into_iter().map(declare).collect::<String>());
+        }
+        sections.push(self.globals.iter().map(|it| format!("{it}\n")).collect());
+        sections.extend(self.functions.iter().map(|it| it.1.clone()));
+        sections.push(format!("void main() {{\n{}}}\n", self.main));
+        sections.retain(|it| !it.is_empty());
+        sections.join("\n")
+    }
+}

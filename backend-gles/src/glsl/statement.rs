@@ -1,0 +1,236 @@
+//! Blocks, branches and loops.
+//!
+//! A driver may end a loop early and say nothing, so each loop is followed by a test that it ended
+//! of its own accord. A compiler believes that loops end only by their conditions, and would drop
+//! that test; so the condition and the test differ by a constant that it can't see.
+
+use percell_core::Span;
+use percell_core::ir::*;
+
+use super::expression::Expression;
+use super::{Writer, type_name};
+use crate::uniform::Opaque;
+use crate::verdict::Site;
+
+/// An expression that is longer than this gets a variable, for the reader's sake.
+const LONGEST_INLINED: usize = 40;
+
+/// For each value, whether it has one use, which is in the block that computes it.
+pub fn used_once_nearby(module: &Module) -> Vec<bool> {
+    /// Counts a use from the value's own block as one, and from any other as two.
+    fn count(
+        module: &Module,
+        block: &Block,
+        at_end: Vec<Value>,
+        uses: &mut [(usize, usize)],
+        id: &mut usize,
+    ) {
+        *id += 1;
+        let own = *id;
+        let mut used: Vec<Value> = [&block.yields[..], &at_end].concat();
+        for Instruction { statement, .. } in &block.instructions {
+            let next = |carried: &[Carried]| carried.iter().map(|it| it.next).collect::<Vec<_>>();
+            let mut at_end = Vec::new();
+            match statement {
+                Statement::Compute(value) => {
+                    uses[value.index()].0 = own;
+                    used.extend(module.op(*value).into_iter().flat_map(Op::operands));
+                }
+                Statement::Store { index, value, .. } => used.extend([index, value]),
+                Statement::Fill { value, .. } => used.push(*value),
+                Statement::Fail { condition, .. } => used.push(*condition),
+                Statement::If(it) => used.push(it.condition),
+                Statement::Loop(it) => {
+                    used.extend(it.carried.iter().map(|it| it.initial));
+                    at_end = [next(&it.carried), vec![it.repeat]].concat();
+                }
+                Statement::For(it) => {
+                    // The count is read again by the test after the loop.
+                    used.extend(it.carried.iter().map(|it| it.initial).chain([it.count; 2]));
+                    at_end = next(&it.carried);
+                }
+            }
+            statement.blocks().for_each(|inner| count(module, inner, at_end.clone(), uses, id));
+        }
+        for value in used {
+            let (home, count) = &mut uses[value.index()];
+            *count += if *home == own { 1 } else { 2 };
+        }
+    }
+    let mut uses = vec![(0, 0); module.values().len()];
+    count(module, module.body(), Vec::new(), &mut uses, &mut 0);
+    uses.into_iter().map(|(_, count)| count == 1).collect()
+}
+
+impl Writer<'_> {
+    pub(super) fn block(&mut self, block: &Block) {
+        for instruction in &block.instructions {
+            let span = instruction.span;
+            match &instruction.statement {
+                Statement::Compute(value) => self.compute(*value, instruction),
+                Statement::Store { local, index, value } => {
+                    self.store(*local, *index, *value, span)
+                }
+                Statement::Fill { local, value } => self.fill(*local, *value, span),
+                Statement::Fail { condition, fault } => {
+                    let condition = self.value(*condition).to_string();
+                    self.check(&condition, Site::Fault(*fault, span));
+                }
+                Statement::If(it) => self.branch(it),
+                Statement::Loop(it) => self.repeat(it, span),
+                Statement::For(it) => self.count(it, span),
+            }
+        }
+    }
+
+    fn compute(&mut self, value: Value, instruction: &Instruction) {
+        let op = self.module.op(value).expect("the module is valid");
+        let expression = self.op(op, instruction);
+        // In an arm of `?:` or `&&` a load would become a branch.
+        let loads =
+            matches!(op, Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..));
+        if self.inlined[value.index()] && !loads && expression.len() <= LONGEST_INLINED {
+            self.values[value.index()] = Some(expression);
+        } else {
+            self.define(value, &expression.to_string());
+        }
+    }
+
+    fn name(&mut self, prefix: &str) -> String {
+        self.variables += 1;
+        format!("{prefix}{}", self.variables)
+    }
+
+    fn variable(&mut self, prefix: &str, ty: Type, initial: &str) -> String {
+        let name = self.name(prefix);
+        self.line(format!("{} {name} = {initial};", type_name(ty)));
+        name
+    }
+
+    /// Gives a value a variable.
+    fn define(&mut self, value: Value, initial: &str) {
+        let name = self.variable("v", self.module.ty(value), initial);
+        self.values[value.index()] = Some(Expression::atom(name));
+    }
+
+    fn define_results(&mut self, results: &[Value]) {
+        results
+            .iter()
+            .for_each(|&it| self.define(it, &Scalar::of(self.module.ty(it), 0.0).to_string()));
+    }
+
+    fn define_carried(&mut self, carried: &[Carried]) {
+        for it in carried {
+            let initial = self.value(it.initial);
+            self.define(it.current, &initial.to_string());
+        }
+    }
+
+    /// Sets variables all at once.
+    fn assign(&mut self, pairs: impl Iterator<Item = (Value, Value)>) {
+        let module = self.module;
+        let mut moves: Vec<(String, String)> = Vec::new();
+        for (to, from) in pairs.filter(|&(to, from)| to != from && !module.is_undefined(from)) {
+            let source = self.value(from);
+            let source = match moves.iter().any(|(earlier, _)| source.mentions(earlier)) {
+                true => self.variable("next", module.ty(to), &source.to_string()),
+                false => source.to_string(),
+            };
+            moves.push((self.value(to).to_string(), source));
+        }
+        moves.into_iter().for_each(|(to, from)| self.line(format!("{to} = {from};")));
+    }
+
+    /// Writes a block, which then gives its yields to `results`.
+    fn yielding(&mut self, block: &Block, results: &[Value]) {
+        self.block(block);
+        self.assign(results.iter().copied().zip(block.yields.iter().copied()));
+    }
+
+    pub(super) fn indented(&mut self, head: impl AsRef<str>, inside: impl FnOnce(&mut Self)) {
+        self.line(format!("{} {{", head.as_ref()));
+        self.depth += 1;
+        inside(self);
+        self.depth -= 1;
+    }
+
+    fn check(&mut self, failed: &str, site: Site) {
+        let code = self.site(site);
+        let statement = self.fail_if(failed, &code);
+        self.line(statement);
+    }
+
+    fn branch(&mut self, it: &If) {
+        self.define_results(&it.results);
+        let condition = self.value(it.condition);
+        self.indented(format!("if ({condition})"), |this| this.yielding(&it.then, &it.results));
+        if !it.otherwise.instructions.is_empty() || !it.results.is_empty() {
+            self.indented("} else", |this| this.yielding(&it.otherwise, &it.results));
+        }
+        self.line("}");
+    }
+
+    /// The head of a loop that GLSL ES 1.00 allows: one with a constant bound.
+    fn bounded(&mut self, iterations: Option<u32>) -> String {
+        let (counter, bound) = (self.name("k"), iterations.unwrap_or(u32::MAX).min(MAX_EXACT));
+        format!("for (float {counter} = 0.0; {counter} < {bound}.0; {counter}++)")
+    }
+
+    fn repeat(&mut self, it: &Loop, span: Span) {
+        self.define_carried(&it.carried);
+        self.define_results(&it.results);
+        let (done, no) = (self.variable("done", Type::Bool, "false"), self.opaque(Opaque::No));
+        let head = match self.integers {
+            true => format!("while ({done} == {no})"),
+            // A bound that is never reached leaves one way out, and nothing to unroll.
+            false => self.bounded(None),
+        };
+        self.indented(head, |this| {
+            if !this.integers {
+                this.line(format!("if ({done} != {no}) break;"));
+            }
+            this.yielding(&it.body, &it.results);
+            let ends = this.not(it.repeat);
+            this.line(format!("{done} = {ends};"));
+            this.assign(it.carried.iter().map(|it| (it.current, it.next)));
+        });
+        self.line("}");
+        self.check(&format!("!{done}"), Site::Loop(span));
+    }
+
+    fn count(&mut self, it: &For, span: Span) {
+        self.define_carried(&it.carried);
+        let count = self.value(it.count).operand();
+        let is_constant = self.module.constant(it.count).is_some();
+        let index = self.variable("i", self.module.ty(it.index), &self.whole(0));
+        self.values[it.index.index()] = Some(Expression::atom(&index));
+        let head = match self.integers {
+            true => format!("for (; {index} < {count}; {index}++)"),
+            false => self.bounded(it.max_repeats),
+        };
+        self.indented(head, |this| {
+            if !this.integers && !is_constant {
+                this.line(format!("if ({index} >= {count}) break;"));
+            }
+            this.block(&it.body);
+            this.assign(it.carried.iter().map(|it| (it.current, it.next)));
+            if !this.integers {
+                this.line(format!("{index}++;"));
+            }
+        });
+        self.line("}");
+        let short = self.fell_short(&index, &count);
+        self.check(&short, Site::Loop(span));
+        for (result, carried) in it.results.iter().zip(&it.carried) {
+            self.values[result.index()] = Some(self.value(carried.current));
+        }
+    }
+
+    /// The test that a counter didn't reach its count.
+    pub(super) fn fell_short(&mut self, counter: &str, count: &str) -> String {
+        match self.integers {
+            true => format!("{counter} + {} < {count}", self.opaque(Opaque::Nought)),
+            false => format!("{counter} * {} < {count}", self.opaque(Opaque::One)),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Textures in and out, for an app whose context was adopted.
+
+use std::sync::{Arc, OnceLock};
+
+use percell_core::backend::DeviceBuffer;
+use percell_core::data::{Element, Shape};
+use percell_core::{Error, ErrorKind, Result};
+
+use crate::Gles;
+use crate::buffer::{Buffer, Contents};
+use crate::layout::{Format, Grid, Layout};
+use crate::profile::Encoding;
+
+/// What the texels of a [`Texture`] hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TextureFormat {
+    /// `RGBA8`: a pixel.
+    Rgba8,
+    /// `R32F`, or `LUMINANCE` of type `FLOAT`: a float.
+    R32f,
+    /// `RGBA32F`: four floats. A result leaves the channels past its components unspecified.
+    Rgba32f,
+    /// `R32UI`: a float's bits, for `uintBitsToFloat`.
+    R32ui,
+    /// `RG32UI`: the bits of two.
+    Rg32ui,
+    /// `RGBA32UI`: the bits of three or four.
+    Rgba32ui,
+    /// `RGBA8`: a float's four bytes, with the least significant in red. Each component of a vector
+    /// has a texel of its own.
+    PackedRgba8,
+}
+
+/// Level 0 of a `GL_TEXTURE_2D`. Its texels are an array's elements in order, from row 0 on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Texture {
+    /// Its name in OpenGL ES.
+    pub name: u32,
+    /// Its width in texels.
+    pub width: u32,
+    /// Its height in texels.
+    pub height: u32,
+    /// What they hold.
+    pub format: TextureFormat,
+}
+
+impl Texture {
+    /// Describes a texture of the app's.
+    pub fn new(name: u32, [width, height]: [u32; 2], format: TextureFormat) -> Self {
+        Self { name, width, height, format }
+    }
+
+    /// Its element type and shape as an argument: `[height, width]`, and then the channels if there
+    /// are several.
+    pub fn array(&self) -> Result<(Element, Shape)> {
+        let (element, channels) = match self.format {
+            TextureFormat::Rgba8 => (Element::U8, Some(4)),
+            TextureFormat::Rgba32f => (Element::F32, Some(4)),
+            TextureFormat::R32f => (Element::F32, None),
+            format => {
+                let message = format!("a texture of format {format:?} can't be an argument");
+                return Err(Error::new(ErrorKind::Argument, message)
+                    .with_help("use Rgba8, R32f or Rgba32f"));
+            }
+        };
+        let lengths: Vec<_> =
+            [self.height as usize, self.width as usize].into_iter().chain(channels).collect();
+        Shape::new(&lengths).map(|shape| (element, shape)).ok_or_else(|| self.misfit())
+    }
+
+    fn misfit(&self) -> Error {
+        let message =
+            format!("a texture of {} x {} is empty or too large", self.width, self.height);
+        Error::new(ErrorKind::Argument, message)
+    }
+}
+
+impl Gles {
+    /// The app's texture as an array of shape [`Texture::array`], without a copy.
+    ///
+    /// The texture stays the app's, and must outlive the buffer. Each run reads what it holds then.
+    /// Before OpenGL ES 3.1 its size and format can't be checked, and wrong ones give wrong results.
+    pub fn import(&self, texture: Texture) -> Result<Box<dyn DeviceBuffer>> {
+        self.require_adopted()?;
+        let (element, shape) = texture.array()?;
+        let (size, lanes) = ([shape[1], shape[0]], shape.get(2).copied().unwrap_or(1));
+        let grid = Grid::exact(size[0], size[1], &self.profile).ok_or_else(|| texture.misfit())?;
+        let format =
+            if element == Element::U8 { Format::PIXELS } else { Format::Floats(lanes as u8) };
+        if element == Element::F32
+            && !self.profile.tier.has_integers()
+            && self.profile.encoding == Encoding::Packed
+        {
+            let message = "this device packs its floats, so it can't read a float texture";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        let page =
+            self.context.with(|driver| driver.gl.borrow_texture(texture.name, format, size))?;
+        let contents =
+            Contents::Textures { layout: Layout { format, lanes, grid }, pages: vec![page] };
+        let verdict = Arc::new(OnceLock::from(Ok(())));
+        Ok(Box::new(Buffer::new(&self.context, contents, (element, shape.elements()), verdict)))
+    }
+
+    /// The texture that holds a result, without a copy, once it is known to be whole.
+    ///
+    /// It stays the buffer's: the app may sample it for as long as the buffer lives, and must not
+    /// change its texels or delete it.
+    pub fn export(&self, buffer: &dyn DeviceBuffer) -> Result<Texture> {
+        self.require_adopted()?;
+        let buffer = Buffer::of(buffer, &self.context).ok_or_else(|| {
+            Error::new(ErrorKind::Argument, "the buffer belongs to another device")
+        })?;
+        let Contents::Textures { pages, .. } = &buffer.contents else {
+            let message =
+                "on `gles31` only a picture is a texture; numbers are in a storage buffer";
+            return Err(Error::new(ErrorKind::Unsupported, message)
+                .with_help("adopt the context as `gles3`"));
+        };
+        let [page] = &pages[..] else {
+            return Err(Error::new(ErrorKind::Limit, "the result is too large for one texture"));
+        };
+        buffer.with(|driver| driver.ledger.settle(&mut driver.gl, &buffer.verdict))?;
+        let format = match page.format {
+            Format::Bytes(_) => TextureFormat::Rgba8,
+            Format::Packed => TextureFormat::PackedRgba8,
+            Format::Floats(1) => TextureFormat::R32f,
+            Format::Floats(_) => TextureFormat::Rgba32f,
+            Format::Words(1) => TextureFormat::R32ui,
+            Format::Words(2) => TextureFormat::Rg32ui,
+            Format::Words(_) => TextureFormat::Rgba32ui,
+        };
+        Ok(Texture::new(page.name(), [page.width as u32, page.height as u32], format))
+    }
+
+    fn require_adopted(&self) -> Result<()> {
+        if self.context.is_adopted() {
+            return Ok(());
+        }
+        let message = "this device has a context of its own, which shares no textures with the app";
+        Err(Error::new(ErrorKind::Unsupported, message).with_help("open it with `Gles::adopt`"))
+    }
+}

@@ -1,0 +1,88 @@
+//! What a user can choose when a device opens.
+
+use percell_core::backend::Capabilities;
+
+/// A level of OpenGL ES, and the dialect of GLSL that goes with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tier {
+    /// `gles2`: fragment shaders in GLSL ES 1.00, within the limits of its Appendix A.
+    Gles2,
+    /// `gles3`: fragment shaders in GLSL ES 3.00.
+    Gles3,
+    /// `gles31`: compute shaders in GLSL ES 3.10.
+    Gles31,
+}
+
+impl Tier {
+    /// Its name as a backend.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gles2 => "gles2",
+            Self::Gles3 => "gles3",
+            Self::Gles31 => "gles31",
+        }
+    }
+
+    pub(crate) fn has_integers(self) -> bool {
+        self != Self::Gles2
+    }
+
+    pub(crate) fn capabilities(self) -> Capabilities {
+        if self.has_integers() { Capabilities::shader() } else { Capabilities::floats_only() }
+    }
+
+    /// The least version of OpenGL ES that runs it.
+    pub(crate) fn version(self) -> (u32, u32) {
+        match self {
+            Self::Gles2 => (2, 0),
+            Self::Gles3 => (3, 0),
+            Self::Gles31 => (3, 1),
+        }
+    }
+}
+
+/// How to open a device. The default is the best tier that works, on the best GPU.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub(crate) tier: Option<Tier>,
+    pub(crate) gpu: Option<usize>,
+    pub(crate) packed: bool,
+    pub(crate) software: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { tier: None, gpu: None, packed: false, software: true }
+    }
+}
+
+impl Options {
+    /// Uses this tier or fails.
+    #[must_use]
+    pub fn tier(mut self, tier: Tier) -> Self {
+        self.tier = Some(tier);
+        self
+    }
+
+    /// Uses the GPU with this index in [`gpus`](crate::gpus) or fails.
+    #[must_use]
+    pub fn gpu(mut self, index: usize) -> Self {
+        self.gpu = Some(index);
+        self
+    }
+
+    /// Packs floats into RGBA8 textures, whatever else works. That rules out [`Tier::Gles31`].
+    #[must_use]
+    pub fn packed(mut self, packed: bool) -> Self {
+        self.packed = packed;
+        self
+    }
+
+    /// Whether a driver that runs on the CPU will do when no real GPU works. By default it will.
+    #[must_use]
+    pub fn software(mut self, allowed: bool) -> Self {
+        self.software = allowed;
+        self
+    }
+}

@@ -1,0 +1,153 @@
+//! Decides how a run's results are stored, and which shader writes which.
+
+use std::ops::Range;
+
+use percell_core::ir::Output;
+
+use crate::layout::{Format, Grid, Layout};
+use crate::profile::{Encoding, Profile};
+
+/// The storage block in which a compute shader reports. Its results follow.
+pub const TALLY_BINDING: usize = 0;
+
+/// Rows of a block start at a multiple of 256 bytes, the strictest alignment there is, this often.
+const ALIGNED_ROWS: usize = 64;
+
+/// Where a result goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Store {
+    Texture(Format),
+    Block,
+}
+
+/// One thing that a shader writes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub store: Store,
+    /// Which of the module's yields it holds.
+    pub yields: Range<usize>,
+    /// A pixel has no spare bits in which to report a fault, so a pass that writes only pixels gets
+    /// a witness, which is no result. It holds their sum, so that the driver can drop none of the
+    /// work that it vouches for.
+    pub is_witness: bool,
+}
+
+/// How a texel finds its cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Walk {
+    /// Its column gives x, and its row is y.
+    Direct,
+    /// Its position in the sequence is divided among this many axes.
+    Counted(usize),
+}
+
+/// What a shader writes, whatever the sizes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Writes {
+    pub targets: Vec<Target>,
+    /// The texels that a cell spans. If there are several, each computes the cell and keeps one
+    /// component, which is how one packed target holds a vector.
+    pub spread: usize,
+    pub walk: Walk,
+}
+
+/// One shader's part in a run.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    pub writes: Writes,
+    pub grid: Grid,
+}
+
+impl Target {
+    pub fn components(&self) -> usize {
+        if self.is_witness { 1 } else { self.yields.len() }
+    }
+
+    pub fn is_pixels(&self) -> bool {
+        self.store == Store::Texture(Format::PIXELS)
+    }
+
+    fn of_floats(components: usize, profile: &Profile) -> Store {
+        match (profile.encoding, components) {
+            (Encoding::Buffers, _) => Store::Block,
+            // Three channels can't be drawn to.
+            (Encoding::Words, _) => {
+                Store::Texture(Format::Words(components.next_power_of_two() as u8))
+            }
+            (Encoding::Floats, ..4) => Store::Texture(Format::Floats(4)),
+            _ => Store::Texture(Format::Packed),
+        }
+    }
+}
+
+impl Pass {
+    /// The passes that write these outputs, in order.
+    pub fn plan(
+        outputs: &[Output],
+        size: [u32; 3],
+        can_fail: bool,
+        profile: &Profile,
+    ) -> Vec<Self> {
+        let mut first = 0;
+        let target = |output: &Output| {
+            let yields = first..first + output.components();
+            first = yields.end;
+            let store = match output {
+                Output::Floats(_) => Target::of_floats(yields.len(), profile),
+                Output::Pixel => Store::Texture(Format::PIXELS),
+            };
+            Target { store, yields, is_witness: false }
+        };
+        let targets: Vec<_> = outputs.iter().map(target).collect();
+        let mut passes = Vec::new();
+        for group in targets.chunks(profile.targets()) {
+            let mut group = group.to_vec();
+            if can_fail
+                && profile.encoding != Encoding::Buffers
+                && group.iter().all(Target::is_pixels)
+            {
+                let yields = group[0].yields.start..group[group.len() - 1].yields.end;
+                group.push(Target {
+                    store: Target::of_floats(1, profile),
+                    yields,
+                    is_witness: true,
+                });
+            }
+            passes.extend(group.chunks(profile.targets()).map(|it| Self::new(it, size, profile)));
+        }
+        passes
+    }
+
+    fn new(targets: &[Target], size: [u32; 3], profile: &Profile) -> Self {
+        let [x, y, z] = size.map(|it| it as usize);
+        let spread = match targets {
+            [only] if only.store == Store::Texture(Format::Packed) => only.components(),
+            _ => 1,
+        };
+        // A picture keeps its shape for the app's sake. A thin output would leave lanes idle.
+        let keeps_shape = targets.iter().any(Target::is_pixels) || x.min(y * z) >= 4;
+        let exact = Grid::exact(x * spread, y * z, profile).filter(|_| keeps_shape);
+        let walk = match exact {
+            Some(_) if z == 1 => Walk::Direct,
+            _ => Walk::Counted(size.iter().rposition(|&it| it > 1).map_or(1, |axis| axis + 1)),
+        };
+        let mut grid = exact.unwrap_or_else(|| Grid::wrapped(x * y * z * spread, profile));
+        for block in targets.iter().filter(|it| it.store == Store::Block) {
+            let rows = profile.limits.storage_bytes / (4 * block.components() * grid.width);
+            if rows < grid.page_rows.min(grid.rows()) {
+                grid.page_rows = (rows - rows % ALIGNED_ROWS).max(ALIGNED_ROWS);
+            }
+        }
+        Self { writes: Writes { targets: targets.to_vec(), spread, walk }, grid }
+    }
+
+    /// The layout of a target in textures of this format.
+    pub fn layout(&self, target: &Target, format: Format) -> Layout {
+        Layout { format, lanes: target.components() / self.writes.spread, grid: self.grid }
+    }
+
+    /// The storage blocks that it needs for itself.
+    pub fn blocks(&self) -> usize {
+        TALLY_BINDING + 1 + self.writes.targets.len()
+    }
+}

@@ -1,0 +1,224 @@
+//! Decides where each array that a run reads will be, and how the shader finds its elements.
+//!
+//! An array gets a storage block if it can, and otherwise a *sheet*: a texture, or several pages of
+//! one. If that takes more texture units than there are, the smallest arrays share a sheet.
+
+use percell_core::data::{Element, Shape};
+use percell_core::ir::MAX_EXACT;
+use percell_core::{Error, ErrorKind, Result};
+
+use crate::Tier;
+use crate::layout::{Format, Grid, Layout, MAX_DIGIT};
+use crate::profile::{Encoding, Profile};
+
+/// Where an array is before the run.
+#[derive(Clone, Copy, Debug)]
+pub enum Origin {
+    Host,
+    Textures(Layout),
+    Block,
+}
+
+/// An array that a shader reads: an input, or a table too long for its text.
+#[derive(Clone, Copy, Debug)]
+pub struct Demand {
+    pub element: Element,
+    pub shape: Shape,
+    pub origin: Origin,
+}
+
+/// How indices become a texel's column and row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Address {
+    /// The dimensions before this one give the row, and the others the column.
+    Split(usize),
+    /// A flat index, wrapped at a power of two.
+    Flat,
+    /// The same, computed as a column and a row throughout, since no float holds the index.
+    Digits,
+}
+
+/// How a shader reads an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Block { binding: usize },
+    Sheet { sheet: usize, address: Address, lanes: usize, shared: bool },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Placed {
+    pub shape: Shape,
+    pub access: Access,
+    /// Where it starts in a shared sheet.
+    pub first_row: usize,
+    /// Whether it is on the device in that form already.
+    pub in_place: bool,
+}
+
+/// Where a run's arrays will be. Those that it doesn't read have no place.
+#[derive(Debug)]
+pub struct Placement {
+    pub arrays: Vec<Option<Placed>>,
+    pub sheets: Vec<Layout>,
+}
+
+/// An array with a sheet of its own.
+struct Candidate {
+    array: usize,
+    demand: Demand,
+    layout: Layout,
+    address: Address,
+    in_place: bool,
+}
+
+impl Placement {
+    /// Arguments may use the storage blocks from `first_block` on.
+    pub fn new(demands: &[Option<Demand>], first_block: usize, profile: &Profile) -> Result<Self> {
+        let mut this = Self { arrays: vec![None; demands.len()], sheets: Vec::new() };
+        let mut demands: Vec<_> =
+            demands.iter().enumerate().filter_map(|(array, it)| Some((array, (*it)?))).collect();
+        if profile.encoding == Encoding::Buffers {
+            let mut bindings = first_block..profile.limits.storage_blocks;
+            demands.sort_by_key(|(_, it)| !matches!(it.origin, Origin::Block));
+            demands.retain(|&(array, demand)| {
+                let binding = demand.suits_a_block(profile).then(|| bindings.next()).flatten();
+                this.arrays[array] = binding.map(|binding| Placed {
+                    shape: demand.shape,
+                    access: Access::Block { binding },
+                    first_row: 0,
+                    in_place: matches!(demand.origin, Origin::Block),
+                });
+                binding.is_none()
+            });
+        }
+
+        let mut alone: Vec<_> = demands.iter().map(|&(at, it)| it.alone(at, profile)).collect();
+        let mut sharing = Vec::new();
+        loop {
+            let shared = (!sharing.is_empty()).then(|| shared_layout(&sharing, profile));
+            let layouts = alone.iter().map(|it| it.layout).chain(shared);
+            let units: usize = layouts.map(|it| it.grid.pages().len()).sum();
+            if units <= profile.limits.texture_units {
+                break;
+            }
+            // Moving what is on the device already means a trip through the host.
+            let cost = |&at: &usize| (alone[at].in_place, alone[at].demand.shape.elements());
+            let next =
+                (0..alone.len()).min_by_key(cost).ok_or_else(|| too_large(units, profile))?;
+            sharing.push(alone.remove(next));
+        }
+
+        for Candidate { array, demand, layout, address, in_place } in alone {
+            let (sheet, lanes) = (this.sheets.len(), layout.lanes);
+            let access = Access::Sheet { sheet, address, lanes, shared: false };
+            this.arrays[array] =
+                Some(Placed { shape: demand.shape, access, first_row: 0, in_place });
+            this.sheets.push(layout);
+        }
+        if !sharing.is_empty() {
+            this.share(&sharing, profile);
+        }
+        Ok(this)
+    }
+
+    fn share(&mut self, members: &[Candidate], profile: &Profile) {
+        let (layout, sheet) = (shared_layout(members, profile), self.sheets.len());
+        let mut first_row = 0;
+        for Candidate { array, demand: Demand { shape, .. }, .. } in members {
+            let address = flat(shape.elements(), profile.tier);
+            let access = Access::Sheet { sheet, address, lanes: 1, shared: true };
+            self.arrays[*array] =
+                Some(Placed { shape: *shape, access, first_row, in_place: false });
+            first_row += shape.elements().div_ceil(layout.grid.width);
+        }
+        self.sheets.push(layout);
+    }
+}
+
+/// A sheet with a word for each element, in which each array starts a row.
+fn shared_layout(members: &[Candidate], profile: &Profile) -> Layout {
+    let sizes = || members.iter().map(|it| it.demand.shape.elements());
+    let padded = |grid: Grid| sizes().map(|it| it.next_multiple_of(grid.width)).sum();
+    let grid = Grid::wrapped(padded(Grid::wrapped(sizes().sum(), profile)), profile);
+    let format = match profile.encoding {
+        Encoding::Words | Encoding::Buffers => Format::Words(1),
+        _ => Format::Packed,
+    };
+    Layout { format, lanes: 1, grid: Grid { texels: padded(grid), ..grid } }
+}
+
+fn too_large(units: usize, profile: &Profile) -> Error {
+    let (side, most) = (profile.limits.side, profile.limits.texture_units);
+    let message = format!(
+        "the arguments need {units} textures, and this GPU can read {most} at once, \
+         each at most {side} x {side}"
+    );
+    Error::new(ErrorKind::Limit, message).with_help("pass smaller arrays, or use a CPU backend")
+}
+
+impl Demand {
+    fn suits_a_block(&self, profile: &Profile) -> bool {
+        let fits = self.shape.elements() <= profile.limits.storage_bytes / 4;
+        fits && self.element != Element::U8 && !matches!(self.origin, Origin::Textures(_))
+    }
+
+    fn alone(self, array: usize, profile: &Profile) -> Candidate {
+        let candidate = |layout, in_place| {
+            let address = address(layout, &self.shape, profile.tier)?;
+            Some(Candidate { array, demand: self, layout, address, in_place })
+        };
+        let present = match self.origin {
+            Origin::Textures(layout) => candidate(layout, true),
+            Origin::Host | Origin::Block => None,
+        };
+        present
+            .or_else(|| candidate(self.layout(profile), false))
+            .expect("a layout that was made for a shape can address it")
+    }
+
+    /// The layout that the array is uploaded in.
+    fn layout(&self, profile: &Profile) -> Layout {
+        let vector = match *self.shape {
+            [_, .., last @ 2..=4] => last,
+            _ => 1,
+        };
+        let quad = if vector == 4 { 4 } else { 1 };
+        let (format, lanes) = match (self.element, profile.encoding) {
+            (Element::U8, _) => (Format::Bytes(quad as u8), quad),
+            (_, Encoding::Words | Encoding::Buffers) => (Format::Words(vector as u8), vector),
+            (Element::I32 | Element::U32, _) | (_, Encoding::Packed) => (Format::Packed, 1),
+            (_, Encoding::Floats | Encoding::FloatArguments) => (Format::Floats(quad as u8), quad),
+        };
+        let lengths = &self.shape[..self.shape.len() - usize::from(lanes > 1)];
+        let split = |at: usize| {
+            let [height, width] = [&lengths[..at], &lengths[at..]].map(|it| it.iter().product());
+            // GPUs pad rows, so very short ones waste memory.
+            Grid::exact(width, height, profile).filter(|_| width > 4 || height <= 64)
+        };
+        let grid = (0..lengths.len()).rev().find_map(split);
+        let wrapped = || Grid::wrapped(lengths.iter().product(), profile);
+        Layout { format, lanes, grid: grid.unwrap_or_else(wrapped) }
+    }
+}
+
+/// How to index an array of this shape, unless its layout doesn't allow it.
+fn address(Layout { lanes, grid, .. }: Layout, shape: &[usize], tier: Tier) -> Option<Address> {
+    let lengths = if lanes > 1 { shape.strip_suffix(&[lanes])? } else { shape };
+    let is_row = |&at: &usize| lengths[at..].iter().product::<usize>() == grid.width;
+    if let Some(at) = (0..lengths.len()).rev().chain([lengths.len()]).find(is_row)
+        && grid.rows() <= MAX_EXACT as usize
+    {
+        return Some(Address::Split(at));
+    }
+    let address = flat(grid.texels, tier);
+    let exact = address == Address::Flat || grid.width <= MAX_DIGIT;
+    (grid.width.is_power_of_two() && exact).then_some(address)
+}
+
+fn flat(texels: usize, tier: Tier) -> Address {
+    if tier.has_integers() || texels <= MAX_EXACT as usize {
+        Address::Flat
+    } else {
+        Address::Digits
+    }
+}

@@ -1,0 +1,231 @@
+//! Every uniform that a kernel's shader can have: its declaration, and its value in a draw.
+
+use std::ops::Range;
+
+use percell_core::backend::Launch;
+use percell_core::ir::{Axis, Module, Part, Quantity, Scalar, Type};
+
+use crate::Tier;
+use crate::gl::Setting;
+use crate::glsl::{axis_name, type_name};
+use crate::layout::{Grid, Rect};
+use crate::pass::Pass;
+use crate::placement::{Access, Placed, Placement};
+
+/// Without integers, a draw that counts its way to each cell spans at most this many texels, so
+/// that a float can divide them exactly.
+pub const MOST_COUNTED_TEXELS: usize = 1 << 22;
+
+/// A constant that the driver must not see, lest it simplify with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opaque {
+    Zero,
+    MinusZero,
+    One,
+    Infinity,
+    NotANumber,
+    /// The integer 0.
+    Nought,
+    /// False.
+    No,
+}
+
+/// Arrays are numbered as in [`Placement`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uniform {
+    Opaque(Opaque),
+    /// A scalar argument, a size or a length, or a part of one.
+    Quantity(Quantity, Option<Part>),
+    /// An array's length in a dimension.
+    Length {
+        array: usize,
+        dimension: usize,
+    },
+    /// The same, as a column and a row of its sheet.
+    LengthDigits {
+        array: usize,
+        dimension: usize,
+    },
+    /// Where an array starts in a shared sheet.
+    FirstRow {
+        array: usize,
+    },
+    /// A sheet's width: a mask and a shift, or without integers the width and its reciprocal.
+    Wrap {
+        sheet: usize,
+    },
+    PageRows {
+        sheet: usize,
+    },
+    Page {
+        sheet: usize,
+        page: usize,
+    },
+    /// The size of a page's texel in texture coordinates.
+    TexelSize {
+        sheet: usize,
+        page: usize,
+    },
+    /// The width of the targets.
+    Width,
+    /// The first row of their current page.
+    PageStart,
+    /// The column and row in that page at which the draw starts.
+    Origin,
+    /// The last texel that has a cell, counted from the start of the page; without integers, from
+    /// the start of the draw.
+    Last,
+    /// The component that the draw's first texel holds.
+    FirstComponent,
+    /// For counting from the draw's first cell: its coordinate's high and low parts, the cells
+    /// until that wraps, and the size.
+    Count(Axis),
+}
+
+impl Uniform {
+    pub fn name(self) -> String {
+        match self {
+            Self::Opaque(it) => {
+                let name = format!("{it:?}");
+                name[..1].to_lowercase() + &name[1..]
+            }
+            Self::Quantity(quantity, part) => {
+                let name = match quantity {
+                    Quantity::Cell(axis) => format!("cell{}", axis_name(axis)),
+                    Quantity::Size(axis) => format!("size{}", axis_name(axis)),
+                    Quantity::Uniform(index) => format!("scalar{index}"),
+                    Quantity::Length(input, at) => format!("input{}Length{at}", input.index()),
+                };
+                match part {
+                    None | Some(Part::Whole) => name,
+                    Some(Part::High) => name + "High",
+                    Some(Part::Low) => name + "Low",
+                    Some(Part::Word(at)) => format!("{name}Word{at}"),
+                    Some(Part::Quarter(at)) => format!("{name}Quarter{at}"),
+                }
+            }
+            Self::Length { array, dimension } => format!("array{array}Length{dimension}"),
+            Self::LengthDigits { array, dimension } => format!("array{array}Digits{dimension}"),
+            Self::FirstRow { array } => format!("array{array}FirstRow"),
+            Self::Wrap { sheet } => format!("sheet{sheet}Wrap"),
+            Self::PageRows { sheet } => format!("sheet{sheet}PageRows"),
+            Self::Page { sheet, page: 0 } => format!("sheet{sheet}"),
+            Self::Page { sheet, page } => format!("sheet{sheet}Page{page}"),
+            Self::TexelSize { sheet, page } => Self::Page { sheet, page }.name() + "Texel",
+            Self::Width => "width".into(),
+            Self::PageStart => "pageStart".into(),
+            Self::Origin => "origin".into(),
+            Self::Last => "last".into(),
+            Self::FirstComponent => "firstComponent".into(),
+            Self::Count(axis) => format!("count{}", axis_name(axis)),
+        }
+    }
+
+    /// Its type in GLSL. A page's depends on the sheet, and is given as that of a plain one.
+    pub fn ty(self, module: &Module, tier: Tier) -> &'static str {
+        let (whole, pair) = if tier.has_integers() { ("int", "ivec2") } else { ("float", "vec2") };
+        match self {
+            Self::Opaque(Opaque::Nought) => "int",
+            Self::Opaque(Opaque::No) => "bool",
+            Self::Opaque(_) | Self::FirstComponent => "float",
+            Self::Quantity(_, Some(part)) => type_name(part.ty()),
+            Self::Quantity(Quantity::Uniform(at), None) => {
+                type_name(module.uniforms()[at as usize])
+            }
+            Self::Quantity(_, None) => type_name(Type::I32),
+            Self::Length { .. } | Self::FirstRow { .. } | Self::PageRows { .. } => whole,
+            Self::Width | Self::PageStart | Self::Last => whole,
+            Self::Wrap { .. } | Self::Origin => pair,
+            Self::LengthDigits { .. } | Self::TexelSize { .. } => "vec2",
+            Self::Count(_) => "vec4",
+            Self::Page { .. } => "sampler2D",
+        }
+    }
+}
+
+/// One draw or dispatch.
+pub struct Draw<'a> {
+    pub tier: Tier,
+    pub launch: &'a Launch<'a>,
+    pub placement: &'a Placement,
+    pub pass: &'a Pass,
+    /// The rows of the targets' current page.
+    pub page: &'a Range<usize>,
+    /// What it covers of that page.
+    pub piece: Rect,
+}
+
+impl Draw<'_> {
+    pub fn value(&self, uniform: Uniform) -> Setting {
+        let (grid, integers) = (self.pass.grid, self.tier.has_integers());
+        let sheet = |sheet: usize| self.placement.sheets[sheet].grid;
+        let whole =
+            |n: usize| if integers { Setting::Int(n as i32) } else { Setting::Float(n as f32) };
+        let floats = |pair: [usize; 2]| Setting::Vec2(pair.map(|it| it as f32));
+        match uniform {
+            Uniform::Opaque(Opaque::Zero) => Setting::Float(0.0),
+            Uniform::Opaque(Opaque::MinusZero) => Setting::Float(-0.0),
+            Uniform::Opaque(Opaque::One) => Setting::Float(1.0),
+            Uniform::Opaque(Opaque::Infinity) => Setting::Float(f32::INFINITY),
+            Uniform::Opaque(Opaque::NotANumber) => Setting::Float(f32::NAN),
+            Uniform::Opaque(Opaque::Nought | Opaque::No) => Setting::Int(0),
+            Uniform::Quantity(quantity, part) => {
+                let number = self.launch.quantity(quantity, [0; 3]);
+                match part.map_or(number, |part| part.of(number)) {
+                    Scalar::Bool(it) => Setting::Int(it.into()),
+                    Scalar::I32(it) => Setting::Int(it),
+                    Scalar::U32(it) => Setting::Uint(it),
+                    float => Setting::Float(float.to_f64() as f32),
+                }
+            }
+            Uniform::Length { array, dimension } => whole(self.array(array).shape[dimension]),
+            Uniform::LengthDigits { array, dimension } => {
+                let Placed { shape, access, .. } = self.array(array);
+                let Access::Sheet { sheet: at, .. } = access else {
+                    unreachable!("a block has ints")
+                };
+                floats([shape[dimension] % sheet(at).width, shape[dimension] / sheet(at).width])
+            }
+            Uniform::FirstRow { array } => whole(self.array(array).first_row),
+            Uniform::Wrap { sheet: at } => match sheet(at).width {
+                width if integers => Setting::Ivec2([width as i32 - 1, width.ilog2() as i32]),
+                width => Setting::Vec2([width as f32, 1.0 / width as f32]),
+            },
+            Uniform::PageRows { sheet: at } => whole(sheet(at).page_rows),
+            Uniform::Page { sheet: at, page } => {
+                Setting::Int((0..at).fold(page, |unit, it| unit + sheet(it).pages().len()) as i32)
+            }
+            Uniform::TexelSize { sheet: at, page } => {
+                let rows = sheet(at).pages().nth(page).map_or(1, |rows| rows.len());
+                Setting::Vec2([sheet(at).width, rows].map(|it| 1.0 / it as f32))
+            }
+            Uniform::Width => whole(grid.width),
+            Uniform::PageStart => whole(self.page.start),
+            Uniform::Origin if integers => {
+                Setting::Ivec2([self.piece.x as i32, self.piece.y as i32])
+            }
+            Uniform::Origin => floats([self.piece.x, self.piece.y]),
+            Uniform::Last if integers => whole(grid.span(self.page).len() - 1),
+            Uniform::Last => whole((grid.texels - 1 - self.first_texel()).min(MOST_COUNTED_TEXELS)),
+            Uniform::FirstComponent => whole(self.first_texel() % self.pass.writes.spread),
+            Uniform::Count(axis) => {
+                let cell = self.launch.cell(self.first_texel() / self.pass.writes.spread);
+                let (at, size) = (cell[axis as usize], self.launch.size[axis as usize]);
+                // No draw counts this far, so anything further is as good.
+                let far = 2 * MOST_COUNTED_TEXELS as u32;
+                let parts = [at >> 16, at & 0xffff, (size - at).min(far), size.min(far)];
+                Setting::Vec4(parts.map(|it| it as f32))
+            }
+        }
+    }
+
+    fn array(&self, array: usize) -> Placed {
+        self.placement.arrays[array].expect("every array that a shader reads has a place")
+    }
+
+    /// The draw's first texel; the last that has a cell stands in for any after it.
+    fn first_texel(&self) -> usize {
+        let Grid { width, texels, .. } = self.pass.grid;
+        ((self.page.start + self.piece.y) * width + self.piece.x).min(texels - 1)
+    }
+}

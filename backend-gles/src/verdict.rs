@@ -1,0 +1,230 @@
+//! Finds out whether a run did all of its work, without making it wait.
+//!
+//! A fragment shader reports in its own target. The target starts out *blank*, and a cell that
+//! fails stores a code in place of its result: in a NaN's spare bits, or in a spare channel. A
+//! second draw, the inspection, boils the target down to a small summary. A compute shader reports
+//! in a tally. Either is read when a result is, or when too many are waiting.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+
+use percell_core::backend::Launch;
+use percell_core::ir::Fault;
+use percell_core::{Error, ErrorKind, Result, Span};
+
+use crate::gl::{Blank, Gl, Setting, Shader, StorageBuffer, Texture};
+use crate::layout::{Format, Rect};
+use crate::{Tier, glsl};
+
+/// The code of a texel that was never drawn. Those of [`Site`]s count from 1.
+pub const BLANK_CODE: usize = 0xffff;
+
+/// A summary has a texel for each block of this many texels square.
+pub const BLOCK: usize = 16;
+
+/// A GPU draws in tiles, so work that was dropped shows in a sample. A fault may be in any texel.
+const SAMPLING_STRIDE: usize = 4;
+
+/// A chain of runs waits for the GPU when it is this far ahead, which bounds memory.
+const MOST_OPEN_CASES: usize = 32;
+
+/// A place in a kernel at which a cell can fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Site {
+    Fault(Fault, Span),
+    /// A loop that the driver may end early.
+    Loop(Span),
+}
+
+impl Site {
+    fn error(self, cell: [u32; 3]) -> Error {
+        let [x, y, z] = cell;
+        match self {
+            Self::Fault(fault, span) => fault.error(span, Some(cell)),
+            Self::Loop(span) => Error::new(
+                ErrorKind::LoopLimit,
+                format!(
+                    "cell ({x}, {y}, {z}) passed this GPU's loop limit, which ended a loop early"
+                ),
+            )
+            .at(span)
+            .with_help(
+                "check that this loop ends; if it does, split the work or use a CPU backend \
+                 (llvmpipe allows 65535 iterations in all)",
+            ),
+        }
+    }
+}
+
+/// Whether a run's results can be trusted; empty until that is known.
+pub type Verdict = Arc<OnceLock<Result<()>>>;
+
+/// What the GPU wrote down about a page of a pass.
+pub enum Record {
+    Summary {
+        texture: Texture,
+        serial: u8,
+    },
+    /// Three words: the work groups that finished, a code, and the texel that gave it.
+    Tally {
+        buffer: StorageBuffer,
+        groups: u32,
+    },
+}
+
+/// A record, and what it takes to read it.
+pub struct Evidence {
+    pub record: Record,
+    pub sites: Arc<[Site]>,
+    pub size: [u32; 3],
+    pub spread: usize,
+    pub width: usize,
+    pub first_row: usize,
+}
+
+struct Case {
+    verdict: Verdict,
+    /// The verdicts on the run's arguments, which come earlier in the ledger.
+    premises: Vec<Verdict>,
+    evidence: Vec<Evidence>,
+}
+
+/// The runs whose verdicts are open, oldest first.
+#[derive(Default)]
+pub struct Ledger {
+    open: VecDeque<Case>,
+    inspectors: Vec<((Tier, Format, usize), Shader)>,
+    serial: u32,
+}
+
+impl Ledger {
+    /// What to clear a target to before it is drawn.
+    pub fn blank(&mut self, format: Format) -> Blank {
+        self.serial = self.serial.wrapping_add(1);
+        match format {
+            Format::Words(_) => Blank::Word(u32::MAX),
+            Format::Packed => Blank::Color([1.0; 4]),
+            Format::Floats(_) => Blank::Color([0.0; 4]),
+            // Any colour can be a result, so take a new, faint one each time. It counts as blank
+            // only where it fills a whole block.
+            Format::Bytes(_) => {
+                let [red, green, blue, alpha] = self.serial.wrapping_mul(0x9e37_79b9).to_be_bytes();
+                Blank::Color([red, green, blue, 1 + alpha % 127].map(|it| f32::from(it) / 255.0))
+            }
+        }
+    }
+
+    /// Draws the summary of a target.
+    pub fn inspect(
+        &mut self,
+        gl: &mut Gl,
+        tier: Tier,
+        (target, blank): (&Texture, Blank),
+        may_hold_faults: bool,
+    ) -> Result<Record> {
+        let key = (tier, target.format, if may_hold_faults { 1 } else { SAMPLING_STRIDE });
+        if !self.inspectors.iter().any(|it| it.0 == key) {
+            self.inspectors.push((key, gl.shader(tier, &glsl::inspector(key.0, key.1, key.2))?));
+        }
+        let (_, shader) = self.inspectors.iter().find(|it| it.0 == key).expect("it was just added");
+
+        // Only a summary that was really drawn has this, and zeros never do.
+        self.serial = self.serial.wrapping_add(1);
+        let serial = 1 + (self.serial % 255) as u8;
+        let [width, height] = [target.width, target.height].map(|it| it.div_ceil(BLOCK));
+        let texture = gl.texture(Format::PIXELS, width, height)?;
+        gl.attach(&[&texture])?;
+        gl.clear(0, Blank::Color([0.0; 4]));
+        gl.bind_texture(0, target);
+        gl.use_shader(shader);
+        let set = |name, setting| gl.set(gl.locate(shader, name).as_ref(), setting);
+        set("size", Setting::Vec2([target.width as f32, target.height as f32]));
+        set("serial", Setting::Float(serial.into()));
+        if let Blank::Color(color) = blank {
+            set("blank", Setting::Vec4(color));
+        }
+        gl.draw(shader, Rect { x: 0, y: 0, width, height });
+        Ok(Record::Summary { texture, serial })
+    }
+
+    /// Opens the case of a run.
+    pub fn open(
+        &mut self,
+        gl: &mut Gl,
+        premises: Vec<Verdict>,
+        evidence: Vec<Evidence>,
+    ) -> Verdict {
+        let verdict = Verdict::default();
+        self.open.push_back(Case { verdict: verdict.clone(), premises, evidence });
+        if self.open.len() > MOST_OPEN_CASES {
+            self.close_oldest(gl);
+        }
+        verdict
+    }
+
+    /// Waits for a verdict.
+    pub fn settle(&mut self, gl: &mut Gl, verdict: &Verdict) -> Result<()> {
+        loop {
+            match verdict.get() {
+                Some(outcome) => return outcome.clone(),
+                None => self.close_oldest(gl),
+            }
+        }
+    }
+
+    /// Waits for every verdict, which frees their evidence.
+    pub fn settle_all(&mut self, gl: &mut Gl) {
+        while !self.open.is_empty() {
+            self.close_oldest(gl);
+        }
+    }
+
+    fn close_oldest(&mut self, gl: &mut Gl) {
+        let case = self.open.pop_front().expect("an empty verdict has an open case");
+        let inherited = case.premises.iter().filter_map(|it| it.get()).try_for_each(Clone::clone);
+        let outcome = inherited.and_then(|()| case.evidence.iter().try_for_each(|it| it.weigh(gl)));
+        let _ = case.verdict.set(outcome);
+    }
+}
+
+impl Evidence {
+    fn weigh(&self, gl: &mut Gl) -> Result<()> {
+        match &self.record {
+            Record::Summary { texture, serial } => {
+                let mut blocks = vec![[0u8; 4]; texture.width * texture.height];
+                gl.read_texels(texture, 4, blocks.as_flattened_mut())?;
+                blocks.iter().enumerate().try_for_each(|(at, &[low, high, within, signature])| {
+                    let (x, y) = (at % texture.width, at / texture.width);
+                    let x = x * BLOCK + usize::from(within) % BLOCK;
+                    let y = y * BLOCK + usize::from(within) / BLOCK;
+                    let code = u16::from_le_bytes([low, high]).into();
+                    self.judge(
+                        if signature == *serial { code } else { BLANK_CODE },
+                        y * self.width + x,
+                    )
+                })
+            }
+            Record::Tally { buffer, groups } => {
+                let mut words = [0u32; 3];
+                gl.read_buffer(buffer, bytemuck::cast_slice_mut(&mut words))?;
+                let [finished, code, texel] = words;
+                self.judge(code as usize, texel as usize)?;
+                self.judge(if finished == *groups { 0 } else { BLANK_CODE }, 0)
+            }
+        }
+    }
+
+    /// The error that a code stands for in a texel of the page.
+    fn judge(&self, code: usize, texel: usize) -> Result<()> {
+        let Some(site) = code.checked_sub(1) else { return Ok(()) };
+        let launch = Launch::new(self.size, &[], &[]);
+        let cell = ((self.first_row * self.width + texel) / self.spread).min(launch.cells() - 1);
+        Err(match self.sites.get(site) {
+            Some(site) => site.error(launch.cell(cell)),
+            None => Error::new(ErrorKind::Device, "the driver dropped some of this run's work")
+                .with_help(
+                    "it may have taken too long for the GPU; run it again, or on a CPU backend",
+                ),
+        })
+    }
+}
