@@ -2,6 +2,7 @@
 
 mod affine;
 mod flow;
+pub mod ranges;
 mod uniformity;
 
 pub use affine::{Affine, Slope};

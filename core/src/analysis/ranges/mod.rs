@@ -1,0 +1,259 @@
+//! The numbers that each value can be.
+//!
+//! A range holds on every device, wherever the value decides a result. It rests on the front end's
+//! [promises](Module::promised), so it may choose an encoding or drop a check of a result, but
+//! memory safety must not rest on it unless it comes from [`Ranges::proven`].
+
+mod range;
+mod transfer;
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::*;
+
+pub use range::Range;
+
+/// Each pass over a module is sound by itself, and narrows what loops carry and local arrays hold
+/// for the next.
+const MAX_PASSES: usize = 6;
+
+/// The range of each value and local array of a module.
+#[derive(Clone, Debug)]
+pub struct Ranges {
+    values: Vec<Range>,
+    locals: Vec<Range>,
+}
+
+impl Ranges {
+    /// Analyses a valid module.
+    pub fn of(module: &Module) -> Self {
+        Analysis::run(module, true)
+    }
+
+    /// Analyses it without believing any promise or `max_repeats`, and with anything at all in an
+    /// undefined value or a local array.
+    pub fn proven(module: &Module) -> Self {
+        Analysis::run(module, false)
+    }
+
+    /// What a value can be.
+    pub fn get(&self, value: Value) -> Range {
+        self.values[value.index()]
+    }
+
+    /// What loading from a local array can give, which includes 0.
+    pub fn local(&self, local: LocalId) -> Range {
+        self.locals[local.index()]
+    }
+
+    /// Widens each of two values to what the other can be.
+    pub(crate) fn unite(&mut self, a: Value, b: Value) {
+        let both = self.get(a).union(self.get(b));
+        (self.values[a.index()], self.values[b.index()]) = (both, both);
+    }
+}
+
+struct Analysis<'a> {
+    module: &'a Module,
+    trusting: bool,
+    ranges: Ranges,
+    tables: Vec<Range>,
+    /// What this pass has seen stored in each local array.
+    stored: Vec<Range>,
+    /// The values that each result of an `If` chooses between.
+    arms: FxHashMap<Value, [Value; 2]>,
+    narrowed: bool,
+}
+
+const ZERO: Range = Range::whole(0.0, 0.0);
+
+impl<'a> Analysis<'a> {
+    fn run(module: &'a Module, trusting: bool) -> Ranges {
+        let believed = |ty, bounds: Option<Bounds>| {
+            bounds
+                .filter(|_| trusting)
+                .map_or(Range::all(ty), |it| Range::all(ty).intersection(it.into()))
+        };
+        let value = |value| {
+            let promised = believed(module.ty(value), module.promised(value));
+            match module.definition(value) {
+                Definition::Ambient(Ambient::Undefined(_)) if trusting => Range::EMPTY,
+                Definition::Ambient(it) => {
+                    promised.intersection(ambient(module, *it).unwrap_or(promised))
+                }
+                _ => promised,
+            }
+        };
+        let locals = module.locals().iter().map(|it| believed(it.ty, it.bounds).union(ZERO));
+        let table = |it: &Table| it.elements.iter().fold(ZERO, |all, &it| all.union(it.into()));
+        let mut analysis = Self {
+            module,
+            trusting,
+            ranges: Ranges {
+                values: module.values().map(value).collect(),
+                locals: locals.collect(),
+            },
+            tables: module.tables().iter().map(table).collect(),
+            stored: Vec::new(),
+            arms: FxHashMap::default(),
+            narrowed: true,
+        };
+        for _ in 0..MAX_PASSES {
+            if std::mem::take(&mut analysis.narrowed) {
+                analysis.pass();
+            }
+        }
+        analysis.ranges
+    }
+
+    fn pass(&mut self) {
+        self.stored = vec![ZERO; self.ranges.locals.len()];
+        self.block(self.module.body());
+        for (local, stored) in self.ranges.locals.iter_mut().zip(&self.stored) {
+            let narrower = if self.trusting { local.intersection(*stored) } else { *local };
+            self.narrowed |= std::mem::replace(local, narrower) != narrower;
+        }
+    }
+
+    fn get(&self, value: Value) -> Range {
+        self.ranges.get(value)
+    }
+
+    /// Returns whether that says something new.
+    fn narrow(&mut self, value: Value, range: Range) -> bool {
+        let known = &mut self.ranges.values[value.index()];
+        let narrower = known.intersection(range);
+        std::mem::replace(known, narrower) != narrower
+    }
+
+    fn block(&mut self, block: &Block) {
+        for Instruction { statement, .. } in &block.instructions {
+            match statement {
+                Statement::Compute(value) => {
+                    self.ranges.values[value.index()] = self.compute(*value)
+                }
+                Statement::Store { local, value, .. } | Statement::Fill { local, value } => {
+                    self.stored[local.index()] = self.stored[local.index()].union(self.get(*value));
+                }
+                Statement::Fail { .. } => {}
+                Statement::If(it) => {
+                    self.block(&it.then);
+                    self.block(&it.otherwise);
+                    for (i, &result) in it.results.iter().enumerate() {
+                        let arms @ [a, b] = [it.then.yields[i], it.otherwise.yields[i]];
+                        self.arms.insert(result, arms);
+                        self.narrow(result, self.get(a).union(self.get(b)));
+                    }
+                }
+                Statement::Loop(it) => {
+                    self.block(&it.body);
+                    self.carry(&it.carried, self.repeats(it.max_repeats));
+                    for (&result, &last) in it.results.iter().zip(&it.body.yields) {
+                        self.narrow(result, self.get(last));
+                    }
+                }
+                Statement::For(it) => {
+                    let repeats = self.repeats(it.max_repeats).min(self.get(it.count).max);
+                    self.narrow(it.index, Range::whole(0.0, repeats.max(1.0) - 1.0));
+                    self.block(&it.body);
+                    let last = self.carry(&it.carried, repeats.max(0.0));
+                    for (&result, last) in it.results.iter().zip(last) {
+                        self.narrow(result, last);
+                    }
+                }
+            }
+        }
+    }
+
+    fn repeats(&self, max_repeats: Option<u32>) -> f64 {
+        max_repeats.filter(|_| self.trusting).map_or(f64::INFINITY, f64::from)
+    }
+
+    /// Narrows a loop's carried values, and returns what each can be after any number of repeats.
+    fn carry(&mut self, carried: &[Carried], repeats: f64) -> Vec<Range> {
+        let each = |it: &Carried| {
+            let (ty, initial) = (self.module.ty(it.current), self.get(it.initial));
+            let mut range = initial.union(self.get(it.next));
+            if ty.is_integer()
+                && repeats.is_finite()
+                && !initial.is_empty()
+                && let Some(step) = self.step(it.current, it.next, &mut 64)
+            {
+                let step = step.union(ZERO);
+                let reach = initial.corners(step, |start, step| start + step * repeats);
+                range = range.intersection(reach.wrapped(ty));
+            }
+            self.narrowed |= self.narrow(it.current, range);
+            range
+        };
+        carried.iter().map(each).collect()
+    }
+
+    /// What an iteration has added to `current` to make `value`, if that shows within `effort`.
+    fn step(&self, current: Value, value: Value, effort: &mut u32) -> Option<Range> {
+        *effort = effort.checked_sub(1)?;
+        if value == current {
+            return Some(ZERO);
+        }
+        let mut moved = |from, by: Range| {
+            let step = self.step(current, from, effort).filter(|_| !by.is_empty())?;
+            Some(step.corners(by.wrapped(Type::I32), |a, b| a + b))
+        };
+        let [a, b] = match self.module.op(value) {
+            Some(&Op::Binary(Binary::Add, a, b)) => {
+                return moved(a, self.get(b)).or_else(|| moved(b, self.get(a)));
+            }
+            Some(&Op::Binary(Binary::Subtract, a, b)) => return moved(a, self.get(b).negated()),
+            Some(&Op::Select(_, a, b)) => [a, b],
+            _ => *self.arms.get(&value)?,
+        };
+        let mut arm =
+            |it| if self.get(it).is_empty() { Some(ZERO) } else { self.step(current, it, effort) };
+        Some(arm(a)?.union(arm(b)?))
+    }
+
+    fn compute(&self, value: Value) -> Range {
+        let (module, ty) = (self.module, self.module.ty(value));
+        let operand = |it| match self.get(it) {
+            range if range.is_empty() => range.union(ZERO),
+            range => range,
+        };
+        match *module.op(value).expect("the module is valid") {
+            Op::Unary(op, a) => transfer::unary(op, ty, operand(a)),
+            Op::Binary(op, a, b) => transfer::binary(op, ty, operand(a), operand(b)),
+            Op::Select(_, a, b) => self.get(a).union(self.get(b)),
+            Op::Convert(to, a) => transfer::convert(to, operand(a)),
+            Op::Bitcast(to, a) if to.is_integer() && module.ty(a).is_integer() => {
+                operand(a).wrapped(to)
+            }
+            Op::Load(input, _) => match module[input].element.bounds() {
+                Some((min, max)) => Bounds { min, max }.into(),
+                None => Range::all(ty),
+            },
+            Op::LoadTable(table, _) => self.tables[table.index()],
+            Op::LoadLocal(local, _) => self.ranges.local(local),
+            Op::Call(function, ref operands) => transfer::call(
+                function,
+                ty,
+                &operands.iter().map(|&it| operand(it)).collect::<Vec<_>>(),
+            ),
+            Op::Compare(..) | Op::Bitcast(..) | Op::LoadPart(..) => Range::all(ty),
+        }
+    }
+}
+
+fn ambient(module: &Module, ambient: Ambient) -> Option<Range> {
+    let most = f64::from(i32::MAX);
+    Some(match ambient {
+        Ambient::Constant(scalar) => scalar.into(),
+        Ambient::Cell(_) => Range::whole(0.0, most - 1.0),
+        Ambient::Size(_) => Range::whole(1.0, most),
+        // An empty array's other lengths can be anything.
+        Ambient::Length(input, _) if module[input].rank == 1 => {
+            Range::whole(0.0, module[input].max_elements.into())
+        }
+        Ambient::Length(..) => Range::whole(0.0, most),
+        Ambient::Part(Part::Low | Part::Quarter(_), _) => Range::whole(0.0, 65535.0),
+        Ambient::Undefined(_) | Ambient::Uniform(_) | Ambient::Part(..) => return None,
+    })
+}

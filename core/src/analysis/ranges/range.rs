@@ -1,0 +1,125 @@
+//! A set of numbers.
+
+use crate::ir::{Bounds, Scalar, Type};
+
+/// What a value can be. A `Bool` counts as 0 or 1, and -0 as 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Range {
+    /// No number in it is less. It may be infinite.
+    pub min: f64,
+    /// No number in it is greater. It may be infinite.
+    pub max: f64,
+    /// Whether it may hold a number that isn't whole.
+    pub fractions: bool,
+    /// Whether it may hold NaN.
+    pub nan: bool,
+}
+
+impl Range {
+    /// What [`Ambient::Undefined`](crate::ir::Ambient::Undefined) can be where it matters.
+    pub const EMPTY: Self = Self::whole(f64::INFINITY, f64::NEG_INFINITY);
+
+    /// The whole numbers from `min` to `max`.
+    pub const fn whole(min: f64, max: f64) -> Self {
+        Self { min, max, fractions: false, nan: false }
+    }
+
+    /// Every value of a type.
+    pub fn all(ty: Type) -> Self {
+        match ty {
+            Type::Bool => Self::whole(0.0, 1.0),
+            Type::I32 => Self::whole(i32::MIN.into(), i32::MAX.into()),
+            Type::U32 => Self::whole(0.0, u32::MAX.into()),
+            Type::F32 | Type::F64 => {
+                Self { min: f64::NEG_INFINITY, max: f64::INFINITY, fractions: true, nan: true }
+            }
+        }
+    }
+
+    /// Whether it holds no number. It may still hold NaN.
+    pub fn is_empty(self) -> bool {
+        self.min > self.max
+    }
+
+    /// Whether it holds only numbers from `min` to `max`.
+    pub fn is_within(self, min: f64, max: f64) -> bool {
+        !self.nan && self.min >= min && self.max <= max
+    }
+
+    /// Whether it may hold `number`.
+    pub fn contains(self, number: f64) -> bool {
+        let inside = self.min <= number && number <= self.max;
+        if number.is_nan() {
+            self.nan
+        } else {
+            inside && (self.fractions || number.floor() == number)
+        }
+    }
+
+    /// The greatest magnitude in it.
+    pub fn magnitude(self) -> f64 {
+        self.max.max(-self.min)
+    }
+
+    /// What either holds.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            fractions: self.fractions || other.fractions,
+            nan: self.nan || other.nan,
+        }
+    }
+
+    /// What both hold.
+    #[must_use]
+    pub fn intersection(self, other: Self) -> Self {
+        let (min, max) = (self.min.max(other.min), self.max.min(other.max));
+        let both = if min > max { Self::EMPTY } else { Self::whole(min, max) };
+        Self { fractions: self.fractions && other.fractions, nan: self.nan && other.nan, ..both }
+    }
+
+    pub(crate) fn negated(self) -> Self {
+        Self { min: -self.max, max: -self.min, ..self }
+    }
+
+    pub(crate) fn abs(self) -> Self {
+        Self { min: self.min.max(-self.max).max(0.0), max: self.magnitude(), ..self }
+    }
+
+    /// The results of a function that is monotonic in each operand, and never NaN for these.
+    pub(crate) fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
+        let corners = [self.min, self.max].map(|a| [other.min, other.max].map(|b| f(a, b)));
+        let corners = corners.into_iter().flatten();
+        let (min, max) = corners
+            .fold((f64::INFINITY, f64::NEG_INFINITY), |(min, max), it| (min.min(it), max.max(it)));
+        Self { min, max, ..self.union(other) }
+    }
+
+    /// What these whole numbers are once they have wrapped to an integer type.
+    pub(crate) fn wrapped(self, ty: Type) -> Self {
+        const TURN: f64 = 4_294_967_296.0;
+        let all = Self::all(ty);
+        let offset = ((self.min - all.min) / TURN).floor() * TURN;
+        let moved = Self::whole(self.min - offset, self.max - offset);
+        let exact = self.magnitude() < 2f64.powi(52);
+        if exact && moved.is_within(all.min, all.max) { moved } else { all }
+    }
+}
+
+impl From<Scalar> for Range {
+    fn from(scalar: Scalar) -> Self {
+        match scalar.to_f64() {
+            number if number.is_nan() => Self { nan: true, ..Self::EMPTY },
+            number => Self { fractions: number.floor() != number, ..Self::whole(number, number) },
+        }
+    }
+}
+
+impl From<Bounds> for Range {
+    fn from(Bounds { min, max }: Bounds) -> Self {
+        Self::whole(min as f64, max as f64)
+    }
+}

@@ -1,0 +1,144 @@
+//! The range of an operation's result, from those of its operands. None of them is empty.
+
+use super::Range;
+use crate::ir::{Binary, Intrinsic, MAX_EXACT, Type, Unary};
+
+pub fn unary(op: Unary, ty: Type, a: Range) -> Range {
+    let rounded = |f: fn(f64) -> f64| Range { min: f(a.min), max: f(a.max), fractions: false, ..a };
+    match op {
+        _ if ty == Type::Bool => Range::all(ty),
+        Unary::Negate if ty.is_integer() => a.negated().wrapped(ty),
+        Unary::Abs if ty.is_integer() => a.abs().wrapped(ty),
+        Unary::Not => Range::whole(-a.max - 1.0, -a.min - 1.0).wrapped(ty),
+        Unary::Negate => a.negated(),
+        Unary::Abs => a.abs(),
+        Unary::Floor => rounded(f64::floor),
+        Unary::Ceil => rounded(f64::ceil),
+        Unary::Trunc => rounded(f64::trunc),
+        Unary::Sqrt if a.min >= 0.0 => {
+            inexact(ty, Range { min: a.min.sqrt(), max: a.max.sqrt(), fractions: true, ..a })
+        }
+        Unary::Sqrt | Unary::IsNan => Range::all(ty),
+    }
+}
+
+pub fn binary(op: Binary, ty: Type, a: Range, b: Range) -> Range {
+    match ty {
+        Type::Bool => Range::all(ty),
+        Type::I32 | Type::U32 => integer(op, ty, a, b).wrapped(ty),
+        Type::F32 | Type::F64 => float(op, ty, a, b),
+    }
+}
+
+/// Before it wraps.
+fn integer(op: Binary, ty: Type, a: Range, b: Range) -> Range {
+    let count = if b.min == b.max {
+        Range::whole(b.min.rem_euclid(32.0), b.min.rem_euclid(32.0))
+    } else if b.is_within(0.0, 31.0) {
+        b
+    } else {
+        Range::whole(0.0, 31.0)
+    };
+    let power = |count: f64| f64::from(1u32 << count as u32);
+    match op {
+        Binary::Add => a.corners(b, |a, b| a + b),
+        Binary::Subtract => a.corners(b, |a, b| a - b),
+        Binary::Multiply => a.corners(b, |a, b| a * b),
+        Binary::Divide if !b.contains(0.0) => a.corners(b, |a, b| (a / b).trunc()),
+        Binary::Divide if b.min >= 0.0 => a.union(Range::whole(0.0, 0.0)),
+        Binary::Divide => a.union(a.negated()),
+        Binary::Remainder if b.contains(0.0) => toward_zero(a, f64::INFINITY),
+        Binary::Remainder => toward_zero(a, b.magnitude() - 1.0),
+        Binary::Min => a.corners(b, f64::min),
+        Binary::Max => a.corners(b, f64::max),
+        Binary::ShiftLeft => a.corners(count, |a, count| a * power(count)),
+        Binary::ShiftRight => a.corners(count, |a, count| (a / power(count)).floor()),
+        Binary::And if a.min >= 0.0 || b.min >= 0.0 => {
+            let ceiling = |it: Range| if it.min >= 0.0 { it.max } else { f64::INFINITY };
+            Range::whole(0.0, ceiling(a).min(ceiling(b)))
+        }
+        Binary::And | Binary::Or | Binary::Xor => {
+            let both = a.union(b);
+            let span = (both.max as i64 + 1).max(-both.min as i64).cast_unsigned();
+            let span = span.next_power_of_two() as f64;
+            Range::whole(if both.min < 0.0 { -span } else { 0.0 }, span - 1.0)
+                .intersection(Range::all(ty))
+        }
+    }
+}
+
+/// Numbers with the sign of `a`, that are no larger than it or than `limit`.
+fn toward_zero(a: Range, limit: f64) -> Range {
+    Range { min: a.min.clamp(-limit, 0.0), max: a.max.clamp(0.0, limit), ..a }
+}
+
+fn float(op: Binary, ty: Type, a: Range, b: Range) -> Range {
+    let finite = a.union(b).magnitude().is_finite();
+    let extreme = |f| {
+        // A device may answer a NaN with the other operand.
+        let result = a.corners(b, f);
+        result.union(if a.nan { b } else { result }).union(if b.nan { a } else { result })
+    };
+    match op {
+        Binary::Min => extreme(f64::min as fn(f64, f64) -> f64),
+        Binary::Max => extreme(f64::max),
+        Binary::Add if finite => inexact(ty, a.corners(b, |a, b| a + b)),
+        Binary::Subtract if finite => inexact(ty, a.corners(b, |a, b| a - b)),
+        Binary::Multiply if finite => inexact(ty, a.corners(b, |a, b| a * b)),
+        Binary::Divide if finite && b.abs().min > 1e-30 => {
+            inexact(ty, Range { fractions: true, ..a.corners(b, |a, b| a / b) })
+        }
+        _ => Range::all(ty),
+    }
+}
+
+/// Allows for whatever any device does to exact results: rounding, a few ulp of error, overflow,
+/// and flushing to zero.
+fn inexact(ty: Type, exact: Range) -> Range {
+    let (counts_to, slack, most) = match ty {
+        Type::F64 => (2f64.powi(53) - 1.0, 2f64.powi(-50), f64::MAX),
+        _ => (MAX_EXACT.into(), 2f64.powi(-20), f32::MAX.into()),
+    };
+    if !exact.fractions && exact.magnitude() <= counts_to {
+        return exact;
+    }
+    let raise = |bound: f64| match bound * (1.0 + slack.copysign(bound)) {
+        raised if raised > most => f64::INFINITY,
+        raised if raised < -1e-30 => raised.max(-most),
+        raised if raised > 0.0 => raised.max(1e-30),
+        _ => 0.0,
+    };
+    Range { min: -raise(-exact.min), max: raise(exact.max), ..exact }
+}
+
+pub fn convert(to: Type, a: Range) -> Range {
+    if to.is_float() {
+        return inexact(to, a);
+    }
+    let (all, whole) = (Range::all(to), unary(Unary::Trunc, Type::F64, a));
+    let misfit = !whole.is_within(all.min, all.max);
+    let fitting = whole.intersection(all);
+    if misfit { fitting.union(Range::whole(all.min, all.min)) } else { fitting }
+}
+
+pub fn call(function: Intrinsic, ty: Type, operands: &[Range]) -> Range {
+    let a = operands[0];
+    match function {
+        Intrinsic::Round => Range { min: a.min.floor(), max: a.max.ceil(), fractions: false, ..a },
+        Intrinsic::Sign => Range { nan: a.nan, ..Range::whole(-1.0, 1.0) },
+        Intrinsic::LeadingZeros => Range::whole(0.0, 32.0),
+        Intrinsic::Random => Range { fractions: true, ..Range::whole(0.0, 1.0) },
+        Intrinsic::Wrap => {
+            let whole = Range::whole(a.min.trunc(), a.max.trunc()).wrapped(ty);
+            if a.nan { whole.union(Range::whole(0.0, 0.0)) } else { whole }
+        }
+        Intrinsic::Fmod => {
+            let b = operands[1];
+            let Range { fractions, nan, .. } = a.union(b);
+            let nan = nan || a.magnitude().is_infinite() || b.abs().min < 1e-30;
+            let limit = if fractions { b.magnitude() } else { (b.magnitude() - 1.0).max(0.0) };
+            Range { fractions, nan, ..toward_zero(a, limit) }
+        }
+        _ => Range::all(ty),
+    }
+}
