@@ -1,9 +1,8 @@
 //! Constant folding and identities. Each holds bit for bit, for every operand.
 
 use super::Builder;
-use crate::backend::Capabilities;
 use crate::ir::*;
-use crate::library::Library;
+use crate::library;
 
 impl Builder {
     /// Puts the operands of a symmetric operation in one order, with a constant last.
@@ -45,7 +44,7 @@ impl Builder {
             },
             Op::Call(function, ref operands) => {
                 let known = operands.iter().all(|&it| self.module.constant(it).is_some());
-                known.then(|| Library::new(&Capabilities::default()).call(self, function, operands))
+                known.then(|| library::evaluate(self, function, operands))
             }
             _ => None,
         }

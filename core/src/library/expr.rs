@@ -82,6 +82,14 @@ impl<'a> Code<'a> {
         self.expr(self.builder().op(op))
     }
 
+    pub fn truth(&'a self, truth: bool) -> Expr<'a> {
+        self.expr(self.builder().constant(truth))
+    }
+
+    pub fn part(&'a self, part: Part, of: Quantity) -> Expr<'a> {
+        self.expr(self.builder().ambient(Ambient::Part(part, of)))
+    }
+
     /// A constant. An integer wraps, so that one mask suits both integer types.
     pub fn number(&'a self, ty: Type, number: f64) -> Expr<'a> {
         let scalar = match ty {

@@ -20,31 +20,22 @@ use crate::backend::Capabilities;
 use crate::ir::{Intrinsic, Value};
 use expr::{Code, Expr};
 
+/// The constant that a call on constants gives on a CPU.
+pub(crate) fn evaluate(builder: &mut Builder, function: Intrinsic, operands: &[Value]) -> Value {
+    Code::with(builder, &Capabilities::default(), |code| {
+        let operands: Vec<_> = operands.iter().map(|&it| code.expr(it)).collect();
+        Library::default().call(function, &operands).value
+    })
+}
+
 /// Builds the code of calls, in one module.
-pub(crate) struct Library<'a> {
-    target: &'a Capabilities,
+#[derive(Default)]
+pub(crate) struct Library {
     angles: circular::Angles,
 }
 
-impl<'a> Library<'a> {
-    pub fn new(target: &'a Capabilities) -> Self {
-        Self { target, angles: circular::Angles::default() }
-    }
-
-    /// Builds a call's result. On constants, it is a constant.
-    pub fn call(
-        &mut self,
-        builder: &mut Builder,
-        function: Intrinsic,
-        operands: &[Value],
-    ) -> Value {
-        Code::with(builder, self.target, |code| {
-            let operands: Vec<_> = operands.iter().map(|&it| code.expr(it)).collect();
-            self.expand(function, &operands).value
-        })
-    }
-
-    fn expand<'c>(&mut self, function: Intrinsic, operands: &[Expr<'c>]) -> Expr<'c> {
+impl Library {
+    pub fn call<'a>(&mut self, function: Intrinsic, operands: &[Expr<'a>]) -> Expr<'a> {
         use Intrinsic::*;
         let x = operands[0];
         match function {

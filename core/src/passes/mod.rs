@@ -53,7 +53,7 @@ pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) ->
         module.run(dead_code::run)?;
         module.run(simplify::hoisting)?;
     }
-    legalize::run(&mut module, capabilities)?;
+    legalize::run(&mut module, capabilities, options.optimize)?;
     module.run(dead_code::run)?;
     module.run(simplify::compact)?;
     Ok(module.0)

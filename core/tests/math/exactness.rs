@@ -4,8 +4,7 @@ use percell_backend_cpu::Cpu;
 use percell_core::Builder;
 use percell_core::data::Element;
 use percell_core::ir::Intrinsic::{self, *};
-use percell_core::ir::{Output, Scalar, Type};
-use percell_core::passes::{Options, prepare};
+use percell_core::ir::{Scalar, Type};
 
 use crate::harness::*;
 
@@ -66,6 +65,7 @@ fn roots_of_perfect_powers() {
     let cubes = (0..=256).flat_map(|n| scales.map(|scale| (n * n * n) as f32 * scale));
     check(Cbrt, &singles(cubes), |[x]| x.cbrt());
 
+    let scales = [1.0, -8.0, 2f32.powi(40)];
     let triples = (1..46).flat_map(|m| (0..m).map(move |n| [m * m - n * n, 2 * m * n]));
     let sides: Vec<_> =
         triples.flat_map(|it| scales.map(|by| it.map(|side| side as f32 * by))).collect();
@@ -118,7 +118,7 @@ fn remainders() {
 fn wrap_and_leading_zeros() {
     let floats: Vec<_> = floats().into_iter().map(|it| [it.to_bits()]).collect();
     let words: Vec<_> = (0..32).flat_map(|n| [[1 << n], [(1 << n) - 1], [u32::MAX >> n]]).collect();
-    for device in devices().into_iter().take(1) {
+    for device in devices() {
         let wrapped = map_words(device.as_ref(), &floats, |b, [bits]| {
             let x = b.bitcast(Type::F32, bits);
             b.call(Wrap, &[x])
@@ -175,10 +175,7 @@ fn size(calls: &[(Intrinsic, &[f32])]) -> usize {
         let result = b.call(*function, &operands);
         sum = b.add(sum, result);
     }
-    let module = b.finish(vec![Output::Floats(1)], vec![sum]);
-    prepare(module, &Default::default(), Options::default()).unwrap().body().size()
-        - 1
-        - calls.len()
+    prepared_size(b, sum, &Default::default()) - 1 - calls.len()
 }
 
 #[test]

@@ -20,6 +20,7 @@ pub fn gpus() -> Vec<Box<dyn Backend>> {
     let mut gpus: Vec<Box<dyn Backend>> = Vec::new();
     for fuses in [false, true] {
         gpus.push(Box::new(Careless::new(Capabilities::shader(), fuses)));
+        gpus.push(Box::new(Careless::new(Capabilities::floats_only(), fuses)));
     }
     gpus
 }
@@ -36,7 +37,18 @@ pub fn launch(
     uniforms: &[Scalar],
     inputs: &[Elements<'_>],
 ) -> Vec<Vec<f32>> {
-    let module = prepare(module, &device.capabilities(), Options::default()).unwrap();
+    launch_with(device, Options::default(), module, cells, uniforms, inputs)
+}
+
+pub fn launch_with(
+    device: &dyn Backend,
+    options: Options,
+    module: Module,
+    cells: usize,
+    uniforms: &[Scalar],
+    inputs: &[Elements<'_>],
+) -> Vec<Vec<f32>> {
+    let module = prepare(module, &device.capabilities(), options).unwrap();
     let mut results: Vec<_> =
         module.outputs().iter().map(|it| vec![0.0; cells * it.components()]).collect();
     let array = |&it: &_| Array {
@@ -94,6 +106,12 @@ pub fn map_words<const N: usize>(
 pub fn halves(b: &mut Builder, value: Value) -> [Value; 2] {
     let bits = b.bitcast(Type::U32, value);
     [b.shr(bits, 16u32), b.and(bits, 0xffffu32)].map(|half| b.convert(Type::F32, half))
+}
+
+/// How many instructions a module has once it is prepared.
+pub fn prepared_size(b: Builder, result: Value, capabilities: &Capabilities) -> usize {
+    let module = b.finish(vec![Output::Floats(1)], vec![result]);
+    prepare(module, capabilities, Options::default()).unwrap().body().size()
 }
 
 /// Whether two floats are the same, with every NaN alike.
@@ -203,6 +221,10 @@ impl Dice {
 
     pub fn any_float(&mut self) -> f32 {
         f32::from_bits(self.bits() as u32)
+    }
+
+    pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len() as u64) as usize]
     }
 
     pub fn list<T>(&mut self, count: usize, mut item: impl FnMut(&mut Self) -> T) -> Vec<T> {

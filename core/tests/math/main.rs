@@ -2,6 +2,10 @@
 
 mod accuracy;
 mod careless;
+mod doubles;
 mod exactness;
+mod floats;
 mod harness;
+mod integers;
+mod programs;
 mod random;

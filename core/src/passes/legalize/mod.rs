@@ -1,23 +1,44 @@
 //! Rewrites what a backend lacks in terms of what it has.
+//!
+//! Each step may use whatever a later one removes.
 
-use super::Pipeline;
-use super::rewrite::{Rule, rewrite};
+mod division;
+mod doubles;
+mod floats;
+mod integers;
+mod replace;
+mod split;
+mod total;
+
+use super::{Pipeline, dead_code};
+use crate::Result;
 use crate::backend::Capabilities;
-use crate::ir::{Op, Value};
-use crate::library::Library;
-use crate::{Builder, Result};
+use crate::ir::{Module, Type};
 
-pub(super) fn run(module: &mut Pipeline, capabilities: &Capabilities) -> Result<()> {
-    module.run(|it| rewrite(&it, Expand(capabilities, Library::new(capabilities))))
+pub(super) fn run(
+    module: &mut Pipeline,
+    capabilities: &Capabilities,
+    optimize: bool,
+) -> Result<()> {
+    let target =
+        &Capabilities { f64: capabilities.f64 && capabilities.integers, ..capabilities.clone() };
+    module.run(|it| floats::run(&it, target))?;
+    if !target.f64 && has_doubles(&module.0) {
+        module.run(|it| doubles::run(&it, target))?;
+    }
+    module.run(dead_code::run)?;
+    if !target.integers {
+        return module.run(|it| integers::run(&it, target));
+    }
+    if optimize {
+        module.run(|it| division::run(&it, target))?;
+    }
+    if !target.total_integers {
+        module.run(|it| total::run(&it, target))?;
+    }
+    Ok(())
 }
 
-/// Replaces intrinsics with the library's code.
-struct Expand<'a>(&'a Capabilities, Library<'a>);
-
-impl Rule for Expand<'_> {
-    fn op(&mut self, builder: &mut Builder, op: &Op) -> Option<Value> {
-        let Op::Call(function, operands) = op else { return None };
-        let native = self.0.intrinsics.contains(function);
-        (!native).then(|| self.1.call(builder, *function, operands))
-    }
+fn has_doubles(module: &Module) -> bool {
+    module.values().any(|it| module.ty(it) == Type::F64)
 }

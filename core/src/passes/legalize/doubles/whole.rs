@@ -1,0 +1,93 @@
+//! An `F64` that is known to be whole and below 2^64, as hashes and generators use them.
+//!
+//! As an integer it needs no aligning, normalising or special values.
+
+use super::long::Long;
+use crate::analysis::ranges::Range;
+use crate::ir::Type::{self, I32, U32};
+use crate::library::expr::Expr;
+use crate::library::float::two_to;
+use crate::library::integer::leading_zeros;
+
+/// The sign is apart, so that -0 survives.
+#[derive(Clone, Copy)]
+pub struct Whole<'a> {
+    pub negative: Expr<'a>,
+    pub magnitude: Long<'a>,
+}
+
+impl<'a> Whole<'a> {
+    /// Whether every number in `range` has this form, with room to round up.
+    pub fn holds(range: Range) -> bool {
+        let most = two_to(64) - two_to(12);
+        !range.fractions && range.is_within(-most, most)
+    }
+
+    pub fn of_integer(x: Expr<'a>, range: Range) -> Self {
+        let negative = if range.min < 0.0 { x.lt(0) } else { x.code.truth(false) };
+        Self { negative, magnitude: Long::of(negative.select(-x, x)) }
+    }
+
+    pub fn select(condition: Expr<'a>, a: Self, b: Self) -> Self {
+        let magnitude = Long::select(condition, a.magnitude, b.magnitude);
+        Self { negative: condition.select(a.negative, b.negative), magnitude }
+    }
+
+    /// What an `F64` keeps of an exact result in `range`: its leading 53 bits, rounded to even.
+    pub fn rounded(self, range: Range) -> Self {
+        let Long { high, low } = self.magnitude;
+        if range.magnitude() < two_to(32) {
+            return Self { magnitude: Long::of(low), ..self };
+        } else if range.magnitude() <= two_to(53) {
+            return self;
+        }
+        let excess = (32 - leading_zeros(high >> 21)).max(0).min(11).to(U32);
+        let dropped = (low.like(1) << excess) - 1;
+        let Long { high, low } = self.magnitude + Long::of((dropped + ((low >> excess) & 1)) >> 1);
+        Self { magnitude: Long { high, low: (low >> excess) << excess }, ..self }
+    }
+
+    pub fn sum(self, other: Self) -> Self {
+        let (a, b, opposed) = (self.magnitude, other.magnitude, self.negative ^ other.negative);
+        let outweighed = opposed & a.lt(b);
+        let difference = Long::select(outweighed, b - a, a - b);
+        Self {
+            negative: (self.negative ^ outweighed) & !(opposed & a.eq(b)),
+            magnitude: Long::select(opposed, difference, a + b),
+        }
+    }
+
+    pub fn product(self, other: Self) -> Self {
+        Self {
+            negative: self.negative ^ other.negative,
+            magnitude: self.magnitude * other.magnitude,
+        }
+    }
+
+    /// `Fmod` by a divisor from 1 to 2^47, where the quotient is at most `most`.
+    pub fn remainder(self, divisor: Self, most: f64) -> Self {
+        let (dividend, divisor) = (self.magnitude, divisor.magnitude);
+        let digits = (0..3).take_while(|it| most >= two_to(17 + 16 * it)).count() as u32;
+        let mut rest = (dividend >> (16 * digits)).reduce(0, divisor).1;
+        for place in (0..digits).rev() {
+            let Long { high, low } = rest << 16;
+            let next = (dividend >> (16 * place)).low & 0xffff;
+            rest = Long { high, low: low + next }.reduce(0, divisor).1;
+        }
+        Self { magnitude: rest.settle(divisor).1, ..self }
+    }
+
+    pub fn wrap(self) -> Expr<'a> {
+        self.negative.select(-self.magnitude.low, self.magnitude.low).to(I32)
+    }
+
+    /// `Convert` to an integer type, of a number in `range`.
+    pub fn to_integer(self, ty: Type, range: Range) -> Expr<'a> {
+        let (Long { high, low }, all) = (self.magnitude, Range::all(ty));
+        if range.is_within(all.min, all.max) {
+            return self.wrap().to(ty);
+        }
+        let fits = high.eq(0) & if ty == I32 { low.le(i32::MAX) } else { !self.negative };
+        fits.select(self.wrap().to(ty), all.min)
+    }
+}

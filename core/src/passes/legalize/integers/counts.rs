@@ -1,0 +1,49 @@
+//! Turns a `For` that a float can't count into a `Loop`.
+
+use crate::Iteration;
+use crate::analysis::ranges::Ranges;
+use crate::ir::*;
+use crate::passes::rewrite::{Rewriter, Rule, rewrite};
+
+/// `None` if there is no such `For`.
+pub fn run(module: &Module) -> Option<Module> {
+    let may_be_long = |it: &Statement| matches!(it, Statement::For(it) if is_unbounded(it));
+    module.body.any(&may_be_long).then(|| rewrite(module, LongCounts(Ranges::of(module))))
+}
+
+fn is_unbounded(it: &For) -> bool {
+    it.max_repeats.is_none_or(|most| most > MAX_EXACT)
+}
+
+struct LongCounts(Ranges);
+
+impl Rule for LongCounts {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+        let Statement::For(it) = statement else { return false };
+        let most = rewriter.rule.0.get(it.count).max;
+        if !is_unbounded(it) || most <= MAX_EXACT.into() {
+            return false;
+        }
+        let count = rewriter.get(it.count);
+        let initial = rewriter.get_all(it.carried.iter().map(|it| it.initial));
+        let b = &mut rewriter.builder;
+        let (entered, first) = (b.gt(count, 0), b.constant(0));
+        b.open();
+        let carried = b.open_loop(&[&initial[..], &[first]].concat());
+        let index = carried[initial.len()].current;
+        rewriter.carry(&it.carried, &carried);
+        rewriter.set(it.index, index);
+        rewriter.inline(&it.body);
+        let results = rewriter.get_all(it.carried.iter().map(|it| it.next));
+
+        let b = &mut rewriter.builder;
+        let following = b.add(index, 1);
+        let next = [&results[..], &[following]].concat();
+        let iteration = Iteration { repeat: b.lt(following, count), next, results };
+        let last = b.close_loop(carried, iteration, it.max_repeats.or(Some(most as u32)));
+        let then = b.close(last);
+        let results = b.branch(entered, then, Block { instructions: Vec::new(), yields: initial });
+        rewriter.set_all(it.results.iter().copied(), &results);
+        true
+    }
+}

@@ -1,0 +1,43 @@
+//! The frame of a pass that replaces single operations, knowing their operands' ranges.
+
+use smallvec::SmallVec;
+
+use crate::analysis::ranges::{Range, Ranges};
+use crate::backend::Capabilities;
+use crate::ir::{Module, Op, Operands, Statement};
+use crate::library::expr::{Code, Expr};
+use crate::passes::rewrite::{Rewriter, Rule, rewrite};
+
+/// An operand in the new module, and what it can be.
+pub type Operand<'a> = (Expr<'a>, Range);
+
+/// Copies `module` with whatever `replace` makes of an operation and its operands.
+pub fn replace(
+    module: &Module,
+    target: &Capabilities,
+    replace: impl for<'a> FnMut(&Op, &[Operand<'a>]) -> Option<Expr<'a>>,
+) -> Module {
+    rewrite(module, Replace { ranges: Ranges::of(module), target, replace })
+}
+
+struct Replace<'t, F> {
+    ranges: Ranges,
+    target: &'t Capabilities,
+    replace: F,
+}
+
+impl<F: for<'a> FnMut(&Op, &[Operand<'a>]) -> Option<Expr<'a>>> Rule for Replace<'_, F> {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+        let &Statement::Compute(value) = statement else { return false };
+        let op = rewriter.source.op(value).expect("the module is valid");
+        let old = op.operands();
+        let new: Operands = old.iter().map(|&it| rewriter.get(it)).collect();
+        let Self { ranges, target, replace } = &mut rewriter.rule;
+        let replacement = Code::with(&mut rewriter.builder, target, |code| {
+            let operand = |(&old, new)| (code.expr(new), ranges.get(old));
+            let operands: SmallVec<[_; 4]> = old.iter().zip(new).map(operand).collect();
+            replace(op, &operands).map(|it| it.value)
+        });
+        replacement.map(|new| rewriter.set(value, new)).is_some()
+    }
+}

@@ -1,0 +1,56 @@
+//! Keeps integer operations to the operands for which shading languages define them.
+
+use super::replace::{Operand, replace};
+use crate::analysis::ranges::Range;
+use crate::backend::Capabilities;
+use crate::ir::Type::{I32, U32};
+use crate::ir::{Binary, Module, Op, Type, Unary};
+use crate::library::expr::Expr;
+use crate::library::float::two_to;
+
+pub fn run(module: &Module, target: &Capabilities) -> Module {
+    replace(module, target, |op, operands| match (op, operands) {
+        (&Op::Convert(to, _), &[x]) if to.is_integer() => convert(to, x),
+        (_, [(first, _), ..]) if !first.ty().is_integer() => None,
+        (Op::Unary(Unary::Abs, _), &[(x, range)]) if range.contains(i32::MIN.into()) => {
+            Some(x.max(-x))
+        }
+        (
+            &Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight), ..),
+            &[(x, _), (count, range)],
+        ) => {
+            let count = if range.is_within(0.0, 31.0) { count } else { count & 31 };
+            Some(if op == Binary::ShiftLeft { x << count } else { x >> count })
+        }
+        (&Op::Binary(op @ (Binary::Divide | Binary::Remainder), ..), &[a, b]) => divide(op, a, b),
+        _ => None,
+    })
+}
+
+fn convert(to: Type, (x, range): Operand<'_>) -> Option<Expr<'_>> {
+    let all = Range::all(to);
+    if range.is_within(all.min, all.max) {
+        return None;
+    }
+    let fits = if to == I32 { x.abs().lt(two_to(31)) } else { x.ge(0.0) & x.lt(two_to(32)) };
+    Some(fits.select(x.to(to), all.min))
+}
+
+fn divide<'a>(op: Binary, (a, of_a): Operand<'a>, (b, of_b): Operand<'a>) -> Option<Expr<'a>> {
+    if of_a.min >= 0.0 && of_b.min >= 1.0 {
+        return None;
+    }
+    let negative =
+        |x: Expr<'a>, range: Range| if range.min < 0.0 { x.lt(0) } else { x.code.truth(false) };
+    let (a_negative, b_negative) = (negative(a, of_a), negative(b, of_b));
+    let zero = if of_b.contains(0.0) { b.eq(0) } else { b.code.truth(false) };
+    let dividend = a_negative.select(-a, a).to(U32);
+    let divisor = zero.select(1, b_negative.select(-b, b)).to(U32);
+    Some(if op == Binary::Divide {
+        let quotient = (dividend / divisor).to(a.ty());
+        zero.select(0, (a_negative ^ b_negative).select(-quotient, quotient))
+    } else {
+        let remainder = (dividend % divisor).to(a.ty());
+        zero.select(a, a_negative.select(-remainder, remainder))
+    })
+}
