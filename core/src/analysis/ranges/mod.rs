@@ -9,6 +9,7 @@ mod transfer;
 
 use rustc_hash::FxHashMap;
 
+use crate::backend::Launch;
 use crate::ir::*;
 
 pub use range::Range;
@@ -27,13 +28,18 @@ pub struct Ranges {
 impl Ranges {
     /// Analyses a valid module.
     pub fn of(module: &Module) -> Self {
-        Analysis::run(module, true)
+        Analysis::run(module, true, None)
     }
 
     /// Analyses it without believing any promise or `max_repeats`, and with anything at all in an
     /// undefined value or a local array.
     pub fn proven(module: &Module) -> Self {
-        Analysis::run(module, false)
+        Analysis::run(module, false, None)
+    }
+
+    /// Likewise, for one launch, whose sizes and scalars are known.
+    pub fn proven_in(module: &Module, launch: &Launch<'_>) -> Self {
+        Analysis::run(module, false, Some(launch))
     }
 
     /// What a value can be.
@@ -68,7 +74,7 @@ struct Analysis<'a> {
 const ZERO: Range = Range::whole(0.0, 0.0);
 
 impl<'a> Analysis<'a> {
-    fn run(module: &'a Module, trusting: bool) -> Ranges {
+    fn run(module: &'a Module, trusting: bool, launch: Option<&Launch<'_>>) -> Ranges {
         let believed = |ty, bounds: Option<Bounds>| {
             bounds
                 .filter(|_| trusting)
@@ -79,7 +85,8 @@ impl<'a> Analysis<'a> {
             match module.definition(value) {
                 Definition::Ambient(Ambient::Undefined(_)) if trusting => Range::EMPTY,
                 Definition::Ambient(it) => {
-                    promised.intersection(ambient(module, *it).unwrap_or(promised))
+                    let launched = launch.and_then(|launch| launched(launch, *it));
+                    promised.intersection(launched.or(ambient(module, *it)).unwrap_or(promised))
                 }
                 _ => promised,
             }
@@ -240,6 +247,26 @@ impl<'a> Analysis<'a> {
             Op::Compare(..) | Op::Bitcast(..) | Op::LoadPart(..) => Range::all(ty),
         }
     }
+}
+
+/// What an ambient value is in the cells of a launch, unless that says nothing new.
+fn launched(launch: &Launch<'_>, ambient: Ambient) -> Option<Range> {
+    let (quantity, part) = match ambient {
+        Ambient::Constant(_) | Ambient::Undefined(_) => return None,
+        Ambient::Part(Part::Low, Quantity::Cell(axis)) if launch.size[axis as usize] > 65536 => {
+            return None;
+        }
+        Ambient::Cell(axis) => (Quantity::Cell(axis), None),
+        Ambient::Size(axis) => (Quantity::Size(axis), None),
+        Ambient::Uniform(index) => (Quantity::Uniform(index), None),
+        Ambient::Length(input, dimension) => (Quantity::Length(input, dimension), None),
+        Ambient::Part(part, quantity) => (quantity, Some(part)),
+    };
+    let [first, last] = [[0; 3], launch.size.map(|it| it - 1)].map(|cell| {
+        let number = launch.quantity(quantity, cell);
+        Range::from(part.map_or(number, |part| part.of(number)))
+    });
+    Some(first.union(last))
 }
 
 fn ambient(module: &Module, ambient: Ambient) -> Option<Range> {
