@@ -1,6 +1,8 @@
 //! A module, and what can be worked out about it without a driver.
 
 use percell_core::Result;
+use percell_core::analysis::ranges::Ranges;
+use percell_core::backend::Launch;
 use percell_core::data::{Element, Elements, Shape};
 use percell_core::ir::*;
 
@@ -62,6 +64,26 @@ impl Kernel {
         Ok((passes, Placement::new(arrays, blocks, &self.profile)?))
     }
 
+    /// The loads whose indices are inside their array in every cell of a launch.
+    pub fn loads_inside(&self, launch: &Launch<'_>) -> Vec<Value> {
+        let ranges = Ranges::proven_in(&self.module, launch);
+        let is_inside = |value: &Value| {
+            let (Op::Load(input, indices) | Op::LoadPart(_, input, indices)) =
+                self.module.op(*value)?
+            else {
+                return None;
+            };
+            let shape = launch.inputs[input.index()].shape;
+            let mut dimensions = indices.chunks(indices.len() / shape.len()).zip(shape.iter());
+            Some(dimensions.all(|(parts, &length)| {
+                let parts = || parts.iter().map(|&it| ranges.get(it));
+                let greatest = parts().fold(0.0, |high, low| high * 65536.0 + low.max);
+                parts().all(|it| it.is_within(0.0, f64::MAX)) && greatest < length as f64
+            }))
+        };
+        self.module.values().filter(|it| is_inside(it) == Some(true)).collect()
+    }
+
     /// The shaders of a run on small arrays from the host.
     pub fn typical_code(&self) -> Result<String> {
         let module = &self.module;
@@ -89,7 +111,8 @@ impl Kernel {
         let demands: Vec<_> = inputs.chain(tables).map(|it| it.map(demand)).collect();
 
         let (passes, placement) = self.lay_out(size, &demands)?;
-        let write = |pass| glsl::write(module, &Plan::new(self.profile.tier, &placement, pass));
+        let write =
+            |pass| glsl::write(module, &Plan::new(self.profile.tier, &placement, pass, &[]));
         let texts = passes.iter().map(|pass| write(pass).map(|it| it.text));
         Ok(texts.collect::<Result<Vec<_>>>()?.join("\n"))
     }

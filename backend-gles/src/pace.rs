@@ -47,6 +47,10 @@ impl Cost {
         let steps = STEPS_PER_CELL + estimator.block(module.body());
         Self { steps, is_guess: estimator.is_guess }
     }
+
+    pub fn in_all(self, cells: usize) -> f64 {
+        self.steps * cells as f64
+    }
 }
 
 /// An ambient value that is the same in every cell.

@@ -1,7 +1,7 @@
 //! A kernel on a device, and its shaders.
 //!
-//! A shader depends on how a run's arrays lie, but not on their lengths. Most kernels need one, so
-//! each is compiled when a run first calls for it.
+//! A shader depends on how a run's arrays lie and on which bounds checks it needs, but not on any
+//! length. Most kernels need only one or two, so each is compiled when a run first calls for it.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -21,6 +21,9 @@ use crate::upload::{Arguments, Source};
 use crate::verdict::Site;
 
 const MOST_VARIANTS: usize = 16;
+
+/// A shorter run keeps all its bounds checks, which take less time than proving them needless.
+const STEPS_WORTH_ANALYSING: f64 = 1e6;
 
 /// A shader that was compiled for a plan.
 pub struct Variant {
@@ -83,12 +86,14 @@ impl Compiled {
         let State { variants, last_texts, pace } =
             &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let (placement, cost) = (&placement, Cost::of(&kernel.module, launch));
+        let is_long = cost.in_all(launch.cells()) >= STEPS_WORTH_ANALYSING;
+        let inside = if is_long { kernel.loads_inside(launch) } else { Vec::new() };
         let mut run = Run { tier, launch, placement, arguments, cost, pace, evidence: Vec::new() };
         let mut results = Vec::new();
         last_texts.clear();
         for pass in &passes {
             let variant =
-                self.variant(&mut driver.gl, variants, Plan::new(tier, placement, pass))?;
+                self.variant(&mut driver.gl, variants, Plan::new(tier, placement, pass, &inside))?;
             last_texts.push(variant.text.clone());
             let written = run.pass(driver, pass, variant)?.into_iter().zip(&pass.writes.targets);
             results.extend(written.filter(|(_, target)| !target.is_witness));

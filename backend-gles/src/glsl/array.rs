@@ -16,18 +16,23 @@ struct Array {
     number: usize,
     element: Element,
     rank: usize,
+    /// Whether an index may be outside it.
+    is_checked: bool,
 }
 
 impl Writer<'_> {
     pub(super) fn load(
         &mut self,
+        value: Value,
         id: InputId,
         part: Option<Part>,
         indices: &[Value],
     ) -> Expression {
         let Input { element, rank, .. } = self.module[id];
-        let array = Array { number: id.index(), element, rank: rank.into() };
-        let name = self.reader(&format!("input{}", id.index()), array);
+        let is_checked = self.plan.inside.binary_search(&value).is_err();
+        let array = Array { number: id.index(), element, rank: rank.into(), is_checked };
+        let suffix = if is_checked { "" } else { "Inside" };
+        let name = self.reader(&format!("input{}{suffix}", id.index()), array);
         let wide = self.wide_dimensions(array);
         let arguments =
             indices.chunks(indices.len() / array.rank).enumerate().map(|(at, index)| {
@@ -56,7 +61,12 @@ impl Writer<'_> {
             Type::U32 => Element::U32,
             _ => Element::F32,
         };
-        let array = Array { number: self.module.inputs().len() + id.index(), element, rank: 1 };
+        let array = Array {
+            number: self.module.inputs().len() + id.index(),
+            element,
+            rank: 1,
+            is_checked: true,
+        };
         self.reader(&format!("table{}", id.index()), array)
     }
 
@@ -87,32 +97,38 @@ impl Writer<'_> {
                 _ => ("float", "0.0".to_owned()),
             };
             let wide = this.wide_dimensions(array);
-            let (mut parameters, mut tests) = (Vec::new(), Vec::new());
-            for dimension in 0..array.rank {
-                let index = format!("i{dimension}");
-                if dimension < wide {
-                    let length =
-                        this.uniform(Uniform::LengthDigits { array: array.number, dimension });
-                    tests.push(format!("within({index}, {length})"));
-                    parameters.push(format!("vec2 {index}"));
-                } else {
-                    let length = this.length(array, dimension);
-                    tests.push(this.within(&index, &length));
-                    parameters.push(format!("{} {index}", this.whole_type()));
-                }
-            }
+            let ty_of = |at| if at < wide { "vec2" } else { this.whole_type() };
+            let parameters: Vec<_> =
+                (0..array.rank).map(|at| format!("{} i{at}", ty_of(at))).collect();
+
             let mut lines = Vec::new();
             if let Access::Sheet { sheet, address: Address::Digits, .. } = this.access(array) {
                 this.function("digits", |_| include_str!("digits.glsl").into());
                 let wrap = this.uniform(Uniform::Wrap { sheet });
                 lines.extend((0..wide).map(|at| format!("i{at} = digits(i{at}, {wrap});")));
             }
-            lines.push(format!("bool inside = {};", tests.join(" && ")));
+            if array.is_checked {
+                let tests: Vec<_> =
+                    (0..array.rank).map(|at| this.bounds_check(array, at)).collect();
+                lines.push(format!("bool inside = {};", tests.join(" && ")));
+            }
             let element = this.element(array, &mut lines);
-            lines.push(format!("return inside ? {element} : {zero};"));
+            lines.push(match array.is_checked {
+                true => format!("return inside ? {element} : {zero};"),
+                false => format!("return {element};"),
+            });
             let body: String = lines.iter().map(|it| format!("    {it}\n")).collect();
             format!("{ty} {name}({}) {{\n{body}}}\n", parameters.join(", "))
         })
+    }
+
+    fn bounds_check(&mut self, array: Array, dimension: usize) -> String {
+        if dimension < self.wide_dimensions(array) {
+            let length = self.uniform(Uniform::LengthDigits { array: array.number, dimension });
+            return format!("within(i{dimension}, {length})");
+        }
+        let length = self.length(array, dimension);
+        self.within(&format!("i{dimension}"), &length)
     }
 
     fn length(&mut self, array: Array, dimension: usize) -> String {
@@ -149,7 +165,9 @@ impl Writer<'_> {
                     "layout(std430, binding = {binding}) readonly restrict buffer Block{binding} {{ {ty} {name}[]; }};"
                 ));
                 let offset = self.offset(array, 0..array.rank);
-                lines.push(format!("{ty} element = {name}[inside ? {offset} : 0];"));
+                let offset =
+                    if array.is_checked { format!("inside ? {offset} : 0") } else { offset };
+                lines.push(format!("{ty} element = {name}[{offset}];"));
                 return "element".into();
             }
         };

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use percell_core::Span;
 use percell_core::ir::*;
 
 use super::barrier::{Chain, operand_to_hide, was_integer};
@@ -99,8 +100,8 @@ impl Writer<'_> {
         Expression::atom(self.opaque(hidden))
     }
 
-    pub(super) fn op(&mut self, op: &Op, instruction: &Instruction) -> Expression {
-        match *op {
+    pub(super) fn op(&mut self, value: Value, span: Span) -> Expression {
+        match *self.module.op(value).expect("the module is valid") {
             Op::Unary(op, a) => self.unary(op, a),
             Op::Binary(op, a, b) => self.binary(op, a, b),
             Op::Compare(op, a, b) => self.compare(op, a, b),
@@ -125,10 +126,10 @@ impl Writer<'_> {
                 };
                 self.call(function, &[a])
             }
-            Op::Load(input, ref indices) => self.load(input, None, indices),
-            Op::LoadPart(part, input, ref indices) => self.load(input, Some(part), indices),
+            Op::Load(input, ref indices) => self.load(value, input, None, indices),
+            Op::LoadPart(part, input, ref indices) => self.load(value, input, Some(part), indices),
             Op::LoadTable(table, index) => self.load_table(table, index),
-            Op::LoadLocal(local, index) => self.load_local(local, index, instruction.span),
+            Op::LoadLocal(local, index) => self.load_local(local, index, span),
             Op::Call(..) => unreachable!("`check_prepared` refuses intrinsics"),
         }
     }

@@ -33,15 +33,18 @@ pub struct Plan {
     /// Each sheet's format, and how many pages it has.
     sheets: Vec<(Format, usize)>,
     writes: Writes,
+    /// The loads that need no bounds check, in order.
+    inside: Vec<Value>,
 }
 
 impl Plan {
-    pub fn new(tier: Tier, placement: &Placement, pass: &Pass) -> Self {
+    pub fn new(tier: Tier, placement: &Placement, pass: &Pass, inside: &[Value]) -> Self {
         Self {
             tier,
             arrays: placement.arrays.iter().map(|it| it.map(|it| it.access)).collect(),
             sheets: placement.sheets.iter().map(|it| (it.format, it.grid.pages().len())).collect(),
             writes: pass.writes.clone(),
+            inside: inside.to_vec(),
         }
     }
 }

@@ -67,7 +67,7 @@ impl Writer<'_> {
         for instruction in &block.instructions {
             let span = instruction.span;
             match &instruction.statement {
-                Statement::Compute(value) => self.compute(*value, instruction),
+                Statement::Compute(value) => self.compute(*value, span),
                 Statement::Store { local, index, value } => {
                     self.store(*local, *index, *value, span)
                 }
@@ -83,9 +83,9 @@ impl Writer<'_> {
         }
     }
 
-    fn compute(&mut self, value: Value, instruction: &Instruction) {
+    fn compute(&mut self, value: Value, span: Span) {
         let op = self.module.op(value).expect("the module is valid");
-        let expression = self.op(op, instruction);
+        let expression = self.op(value, span);
         // In an arm of `?:` or `&&` a load would become a branch.
         let loads =
             matches!(op, Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..));
