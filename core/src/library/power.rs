@@ -14,7 +14,8 @@ const MAX_BY_PRODUCTS: i32 = 15;
 /// The method depends on the exponent's value, so a constant one keeps just its own method, and
 /// gives the same result as a variable.
 pub fn pow<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
-    let root = || x.eq(-INFINITY).select(INFINITY, exact::sqrt(x).abs());
+    // Unlike a square root, it is positive for -0 and for -∞.
+    let root = || x.eq(-INFINITY).select(INFINITY, exact::sqrt(x + 0.0));
     let otherwise = || y.eq(0.5).branch(root, || by_logarithm(x, y));
     if x.constant() == Some(2.0) {
         return y.eq(0.5).select(root(), exp2(y));

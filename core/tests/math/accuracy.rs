@@ -36,6 +36,10 @@ fn sweep<const N: usize>(
     reference: impl Fn([f64; N]) -> f64,
 ) {
     let strict = device.capabilities().strict_floats;
+    // The models are slow, so a long sweep is thinned for them.
+    let is_model = device.report().backend.starts_with("careless");
+    let stride = if is_model { cases.len().div_ceil(100_000) } else { 1 };
+    let cases = &cases.iter().copied().step_by(stride).collect::<Vec<_>>();
     let results = map(device, cases, |b, operands| b.call(function, &operands));
     let mut worst = (0.0, cases[0]);
     for (case, got) in cases.iter().zip(results) {

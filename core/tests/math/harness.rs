@@ -1,6 +1,9 @@
 //! Runs a piece of IR over lists of operands.
 
+use std::sync::LazyLock;
+
 use percell_backend_cpu::Cpu;
+use percell_backend_gles::{Gles, Tier};
 use percell_core::Builder;
 use percell_core::backend::{Array, Backend, Capabilities, Data, Launch, Target};
 use percell_core::data::{Element, Elements, Shape};
@@ -9,20 +12,34 @@ use percell_core::passes::{Options, prepare};
 
 use crate::careless::Careless;
 
-/// The reference backend, then careless GPUs with and without integers.
+/// The reference backend and [`gpus`].
 pub fn devices() -> Vec<Box<dyn Backend>> {
-    let mut devices = gpus();
-    devices.insert(0, Box::new(Cpu::default()));
-    devices
+    models().into_iter().chain(drivers()).collect()
 }
 
+/// The careless GPUs and the real driver.
 pub fn gpus() -> Vec<Box<dyn Backend>> {
-    let mut gpus: Vec<Box<dyn Backend>> = Vec::new();
-    for fuses in [false, true] {
-        gpus.push(Box::new(Careless::new(Capabilities::shader(), fuses)));
-        gpus.push(Box::new(Careless::new(Capabilities::floats_only(), fuses)));
+    devices().split_off(1)
+}
+
+/// What compiles in no time: the reference backend, and careless GPUs with and without integers.
+pub fn models() -> Vec<Box<dyn Backend>> {
+    let mut models: Vec<Box<dyn Backend>> = vec![Box::new(Cpu::default())];
+    for capabilities in [Capabilities::shader(), Capabilities::floats_only()] {
+        models.extend(
+            [false, true].map(|fuses| Box::new(Careless::new(capabilities.clone(), fuses)) as _),
+        );
     }
-    gpus
+    models
+}
+
+/// This machine's OpenGL ES driver, with and without integers.
+pub fn drivers() -> [Box<dyn Backend>; 2] {
+    static OPEN: LazyLock<[Gles; 2]> = LazyLock::new(|| {
+        let open = |tier| Gles::open(&percell_backend_gles::Options::default().tier(tier)).unwrap();
+        [Tier::Gles3, Tier::Gles2].map(open)
+    });
+    OPEN.clone().map(|it| Box::new(it) as _)
 }
 
 pub fn name(device: &dyn Backend) -> String {

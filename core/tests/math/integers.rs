@@ -1,7 +1,7 @@
 //! Each integer operation on every device, and what ordinary kernels cost without integers.
 
 use percell_core::Builder;
-use percell_core::backend::Capabilities;
+use percell_core::backend::{Backend, Capabilities};
 use percell_core::data::{Element, Elements};
 use percell_core::ir::Binary::*;
 use percell_core::ir::Type::{F32, I32, U32};
@@ -33,12 +33,13 @@ pub fn word(dice: &mut Dice) -> u32 {
 
 #[track_caller]
 fn check<const N: usize>(
+    devices: Vec<Box<dyn Backend>>,
     what: impl std::fmt::Debug,
     cases: &[[u32; N]],
     build: impl Fn(&mut Builder, [Value; N]) -> Value,
     expected: impl Fn([u32; N]) -> Scalar,
 ) {
-    for device in devices() {
+    for device in devices {
         for (&case, got) in cases.iter().zip(map_words(device.as_ref(), cases, &build)) {
             let (name, expected) = (name(device.as_ref()), expected(case).bits() as u32);
             assert!(got == expected, "{name}: {what:?} of {case:?} gave {got}, not {expected}");
@@ -59,7 +60,9 @@ fn operations_on_all_32_bits() {
                 let [x, y] = operands.map(|it| b.bitcast(ty, it));
                 b.op(Op::Binary(op, x, y))
             };
-            check((op, ty), &cases, build, |[x, y]| eval::binary(op, typed(ty, x), typed(ty, y)));
+            check(devices(), (op, ty), &cases, build, |[x, y]| {
+                eval::binary(op, typed(ty, x), typed(ty, y))
+            });
         }
     }
 }
@@ -91,7 +94,13 @@ fn division_by_constants() {
             let expected = |[x]: [u32; 1]| {
                 eval::binary(op, eval::binary(ShiftRight, typed(ty, x), shift), divisor)
             };
-            check((op, divisor, shift), &cases.concat(), build, expected);
+            check(
+                if divisor.bits() == 7 { devices() } else { models() },
+                (op, divisor, shift),
+                &cases.concat(),
+                build,
+                expected,
+            );
         }
     }
 }
@@ -115,14 +124,14 @@ fn conversions_and_bitcasts() {
             let x = b.bitcast(from, x);
             b.convert(to, x)
         };
-        check((from, to), cases, build, |[x]| eval::convert(to, typed(from, x)));
+        check(devices(), (from, to), cases, build, |[x]| eval::convert(to, typed(from, x)));
     }
     let negated = |b: &mut Builder, [x]: [Value; 1]| {
         let x = b.bitcast(F32, x);
         b.neg(x)
     };
     let numbers: Vec<_> = floats.iter().copied().filter(|&[it]| it != 0x7fc0_0000).collect();
-    check("negation", &numbers, negated, |[x]| (x ^ 1 << 31).into());
+    check(devices(), "negation", &numbers, negated, |[x]| (x ^ 1 << 31).into());
 }
 
 #[test]

@@ -209,7 +209,7 @@ fn random_programs_agree() {
             }
         }
         options.optimize = seed % 2 == 0;
-        for device in devices() {
+        for device in if seed % 15 == 0 { devices() } else { models() } {
             let got = launch_with(device.as_ref(), options, module.clone(), CELLS, &[], &inputs);
             for (value, cell) in places() {
                 let [got, expected] = [&got, &expected].map(|it| result(it, value, cell));

@@ -3,9 +3,15 @@
 use super::replace::{Operand, replace};
 use crate::backend::Capabilities;
 use crate::ir::Type::{F32, F64, I32, U32};
-use crate::ir::{Binary, Module, Op};
+use crate::ir::{Binary, Module, Op, Value};
 use crate::library::expr::Expr;
 use crate::library::float::two_to;
+
+pub fn applies(module: &Module, value: Value) -> bool {
+    let divides =
+        matches!(module.op(value), Some(Op::Binary(Binary::Divide | Binary::Remainder, ..)));
+    divides && module.ty(value).is_integer()
+}
 
 pub fn run(module: &Module, target: &Capabilities) -> Module {
     replace(module, target, |op, operands| {

@@ -30,7 +30,7 @@ pub(super) fn run(
     if !target.integers {
         return module.run(|it| integers::run(&it, target));
     }
-    if optimize {
+    if optimize && module.0.values().any(|it| division::applies(&module.0, it)) {
         module.run(|it| division::run(&it, target))?;
     }
     if !target.total_integers {
