@@ -186,3 +186,18 @@ fn common_calls_are_short() {
     assert!(size(&[(Fmod, &[2.0])]) <= 10);
     assert!(size(&[(Sin, &[]), (Cos, &[])]) <= size(&[(Sin, &[])]) + 4);
 }
+
+/// llvmpipe allows a cell 65,535 iterations, and charges one for a loop in a branch that it skips.
+#[test]
+fn a_remainder_in_a_long_loop() {
+    for device in drivers() {
+        let build = |b: &mut Builder, [start, modulus]: [_; 2]| {
+            let count = b.constant(30_000);
+            b.count(count, &[start], None, |b, _, state| {
+                let sum = b.add(state[0], 3f32);
+                vec![b.call(Fmod, &[sum, modulus])]
+            })[0]
+        };
+        assert_exact(device.as_ref(), &[[1.0, 7.0]], build, |[start, m]| (start + 90_000.0) % m);
+    }
+}
