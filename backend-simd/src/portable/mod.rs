@@ -6,10 +6,10 @@
 //! **Values.** One that is uniform across the block is a scalar in a *slot*, computed once. An
 //! affine integer is two scalars, its first lane and its slope, so a load checks its bounds once and
 //! reads contiguous memory in place. Any other has a *register*, with 32 bits for each lane; an
-//! `F64` has two. Registers are reused, and blocks are sized so that they all fit in the L1 cache.
+//! `F64` has two. Registers are reused, and blocks are sized so that they fit in the L1 cache.
 //!
-//! **Branches and loops.** Lanes are grouped in *chunks* of 16. The *mask* lists the chunks that
-//! have an active lane, and steps visit only those. Operations are total, so they don't look at
+//! **Branches and loops.** Lanes are grouped in *chunks* of 16. The *mask* says which lanes are
+//! active, and steps visit only the chunks that have one. Operations are total, so they don't look at
 //! single lanes; only stores to local arrays and failures do. A loop saves a lane's results when it
 //! leaves, and lets it compute rubbish from then on, so carried values are never blended.
 //!

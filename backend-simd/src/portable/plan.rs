@@ -4,12 +4,13 @@ use std::fmt;
 
 use percell_core::Span;
 use percell_core::ir::{Ambient, Fault};
-use smallvec::SmallVec;
 
 use super::execute::{LaneOp, ScalarOp};
 
 /// The lanes that are computed or skipped together: one AVX-512 vector, two of AVX2, four of NEON.
 pub const CHUNK: usize = 16;
+/// The most cells in a block, so that a `u64` has a bit for each chunk.
+pub const MAX_LANES: usize = 64 * CHUNK;
 /// The most operands that a [`LaneOp`] has.
 pub const MAX_OPERANDS: usize = 5;
 /// The slots that hold [`Block::origin`](crate::grid::Block::origin).
@@ -31,6 +32,9 @@ pub enum Operand {
     Vector(Register),
 }
 
+/// An index for each of some dimensions of an array.
+pub type Indices = Box<[Slot]>;
+
 /// The index of a step; while a plan is being compiled, the number of a [`Step::Label`].
 pub type Label = u32;
 
@@ -48,8 +52,6 @@ pub struct Plan {
     pub tables: Vec<Vec<u32>>,
     pub slots: usize,
     pub registers: usize,
-    /// How many masks can be on the stack at once.
-    pub masks: usize,
     /// How many [`Strided`] loads have a tile.
     pub tiles: usize,
     /// The 32-bit words of local arrays that each lane has.
@@ -58,7 +60,9 @@ pub struct Plan {
     pub can_fail: bool,
 }
 
+// A tag of its own is quicker to read than one that is packed into a field.
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub enum Step {
     // Scalars.
     Scalar {
@@ -80,7 +84,7 @@ pub enum Step {
     LoadScalar {
         to: Slot,
         array: u32,
-        indices: SmallVec<[Slot; 4]>,
+        indices: Indices,
     },
 
     // Registers. These write whole chunks, whichever of their lanes are active.
@@ -95,7 +99,18 @@ pub enum Step {
     },
     /// A `Copy` from a register that is never read again, which only trades their memory.
     Swap(Register, Register),
+    /// Reads consecutive elements of the last dimension, from the one that `indices` name.
+    LoadRow {
+        to: Register,
+        array: u32,
+        indices: Indices,
+    },
     LoadStrided(Box<Strided>),
+    /// Looks for evenly spaced indices, once for all the gathers that use them.
+    Survey {
+        index: Register,
+        run: Run,
+    },
     Gather(Box<Gather>),
     LoadLocal {
         to: Register,
@@ -130,8 +145,8 @@ pub enum Step {
         when: bool,
         to: Label,
     },
-    /// Adds one to `index`, and jumps back if it is still below `count`, both taken as unsigned.
-    Count {
+    /// The only jump backward. It adds one to `index`, and jumps if that is still below `count`.
+    Repeat {
         index: Slot,
         count: Slot,
         to: Label,
@@ -183,12 +198,20 @@ pub struct Ramp {
     pub slope: Slot,
 }
 
+/// The lanes from `start` to `end`, in which a register equals a ramp.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub ramp: Ramp,
+    pub start: Slot,
+    pub end: Slot,
+}
+
 /// A load whose indices are all affine.
 #[derive(Clone, Debug)]
 pub struct Strided {
     pub to: Register,
     pub array: u32,
-    pub indices: SmallVec<[Ramp; 4]>,
+    pub indices: Vec<Ramp>,
     /// Where it may keep what a loop's next iterations will read.
     pub tile: Option<u32>,
 }
@@ -199,10 +222,11 @@ pub struct Gather {
     pub to: Register,
     pub array: u32,
     /// The indices of the dimensions before.
-    pub outer: SmallVec<[Slot; 4]>,
+    pub outer: Indices,
     pub index: Register,
+    pub run: Run,
     /// The indices of the dimensions after.
-    pub inner: SmallVec<[Slot; 4]>,
+    pub inner: Indices,
 }
 
 /// A part of each lane's [`Plan::local_words`].
@@ -273,11 +297,15 @@ impl Step {
                 visit(&mut load.to, Access::Write);
             }
             Self::LoadStrided(load) => visit(&mut load.to, Access::Write),
-            Self::Ramp { to, .. } | Self::Reserve(to) => visit(to, Access::Write),
+            Self::Ramp { to, .. } | Self::LoadRow { to, .. } | Self::Reserve(to) => {
+                visit(to, Access::Write)
+            }
             Self::Store { index, value, .. } => _ = (read(index), read(value)),
             Self::Fill { value, .. } | Self::Fail { condition: value, .. } => _ = read(value),
-            Self::Narrow { condition, .. } | Self::Retire { stay: condition, .. } => {
-                visit(condition, Access::Read);
+            Self::Narrow { condition: it, .. }
+            | Self::Retire { stay: it, .. }
+            | Self::Survey { index: it, .. } => {
+                visit(it, Access::Read);
             }
             _ => {}
         }
@@ -287,7 +315,7 @@ impl Step {
     pub fn target(&mut self) -> Option<&mut Label> {
         match self {
             Self::Jump(to) | Self::JumpIfIdle(to) => Some(to),
-            Self::Branch { to, .. } | Self::Count { to, .. } => Some(to),
+            Self::Branch { to, .. } | Self::Repeat { to, .. } => Some(to),
             Self::Narrow { skip, .. } | Self::Retire { skip, .. } => Some(skip),
             _ => None,
         }

@@ -39,6 +39,20 @@ fn every_operation_on_every_pair_of_edge_values() {
 }
 
 #[test]
+fn every_operation_with_every_edge_constant() {
+    for (ty, constant) in
+        NUMBERS.into_iter().flat_map(|ty| edges(ty).into_iter().map(move |it| (ty, it)))
+    {
+        let mut b = Builder::default();
+        let x = b.ambient(Ambient::Cell(Axis::X));
+        let (left, right) = (edge(&mut b, ty, x), b.constant(constant));
+        let results: Vec<_> = every_op(ty, left, right).into_iter().map(|op| b.op(op)).collect();
+        let size = [edges(ty).len() as u32, 1, 1];
+        Rivals::new(finish(b, &results)).agree(&Launch::new(size, &[], &[]), constant);
+    }
+}
+
+#[test]
 fn division_is_exact_on_both_sides_of_every_multiple() {
     for ty in [Type::I32, Type::U32] {
         let mut b = Builder::default();

@@ -159,7 +159,7 @@ impl Generator<'_> {
 
     fn expression(&mut self) -> Value {
         use Binary::*;
-        let op = match self.rng.u8(..13) {
+        let op = match self.rng.u8(..14) {
             0..2 => {
                 return self.tree(Type::F32, &[Add, Add, Subtract, Multiply, Multiply, Divide], 4);
             }
@@ -175,7 +175,21 @@ impl Generator<'_> {
                 let ty = self.one_of(&TYPES);
                 Op::Select(self.condition(), self.value(ty), self.value(ty))
             }
-            6..8 => {
+            6 => {
+                let mut value = self.tree(Type::F32, &[Add, Multiply], 2);
+                for _ in 0..2 {
+                    let limit = self.b.constant(scalar(self.rng, Type::F32));
+
+                    let ops = [
+                        Op::Binary(Min, value, limit),
+                        Op::Binary(Max, value, limit),
+                        Op::Unary(Unary::Floor, value),
+                    ];
+                    value = self.b.op(self.rng.choice(ops).unwrap());
+                }
+                return value;
+            }
+            7 | 13 => {
                 let input = self.inputs[self.rng.usize(..self.inputs.len())];
                 Op::Load(input, (0..self.b.module()[input].rank).map(|_| self.index()).collect())
             }

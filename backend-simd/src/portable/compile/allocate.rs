@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::portable::plan::*;
 
 pub fn run(plan: &mut Plan) {
+    coalesce(plan);
     let ends = life_ends(plan);
     let mut dying = vec![smallvec::SmallVec::<[usize; 2]>::new(); plan.steps.len() + 1];
     ends.iter().enumerate().for_each(|(register, &end)| dying[end].push(register));
@@ -41,6 +42,42 @@ pub fn run(plan: &mut Plan) {
         *register = assigned[register.0 as usize].expect("a result is written");
     }
     plan.registers = count as usize;
+}
+
+/// Has a step write straight to the register that its result would be copied to, where that one's
+/// old contents are no longer needed. So a loop updates its sum in place.
+fn coalesce(plan: &mut Plan) {
+    let ends = life_ends(plan);
+    let mut writes = vec![0; plan.registers];
+    for step in &mut plan.steps {
+        step.registers(|it, access| writes[it.0 as usize] += u32::from(access == Access::Write));
+    }
+    let mut names: Vec<_> = (0..plan.registers as u32).map(Register).collect();
+    let [mut written, mut touched] = [(); 2].map(|()| vec![0; plan.registers]);
+    let mut last_repeat = 0;
+    for (position, step) in plan.steps.iter_mut().enumerate() {
+        match *step {
+            Step::Repeat { .. } => last_repeat = position,
+            Step::Copy { to, from: Operand::Vector(from) } => {
+                let [target, source] = [to, from].map(|it| it.0 as usize);
+                let undisturbed = touched[target].max(last_repeat) <= written[source];
+                if writes[source] == 1 && ends[source] == position && undisturbed {
+                    names[source] = to;
+                    touched[target] = position;
+                    writes[target] += 1;
+                    *step = Step::Nothing;
+                }
+            }
+            _ => {}
+        }
+        step.registers(|it, access| {
+            touched[it.0 as usize] = position;
+            if access == Access::Write {
+                written[it.0 as usize] = position;
+            }
+        });
+    }
+    plan.steps.iter_mut().for_each(|step| step.registers(|it, _| *it = names[it.0 as usize]));
 }
 
 /// The position of the last step that needs each register.

@@ -13,6 +13,9 @@ const CHEAP_ARM: usize = 6;
 /// The same for the arm that only lanes about to leave a loop skip, which few do at a time.
 const CHEAP_LOOP_BODY: usize = 64;
 
+/// A count that no index reaches.
+const ENDLESS: u64 = u64::MAX;
+
 impl Lowering<'_> {
     pub fn block(&mut self, block: &Block) {
         self.statements(block, &[]);
@@ -20,6 +23,7 @@ impl Lowering<'_> {
 
     /// Lowers a block in which the `likely` conditions hold in nearly every lane.
     fn statements(&mut self, block: &Block, likely: &[Value]) {
+        let surveyed = self.surveyed.len();
         for instruction in &block.instructions {
             match &instruction.statement {
                 Statement::Compute(value) => self.compute(*value),
@@ -32,6 +36,7 @@ impl Lowering<'_> {
                 _ => self.effect(instruction),
             }
         }
+        self.forget_surveys(surveyed);
     }
 
     fn effect(&mut self, Instruction { statement, span }: &Instruction) {
@@ -125,7 +130,7 @@ impl Lowering<'_> {
     ) -> Option<Slot> {
         let (start, cost, masked_steps) = (self.plan.steps.len(), self.cost, self.masked_steps);
         self.emit(Step::Nothing);
-        self.with_mask(|this| this.block(arm));
+        self.block(arm);
         if self.cost - cost <= cheap && self.masked_steps == masked_steps {
             return None;
         }
@@ -164,6 +169,7 @@ impl Lowering<'_> {
         if let Some(&Op::Binary(Binary::And, a, b)) = self.module.op(it.repeat) {
             likely.extend([a, b]);
         }
+        let back = Step::Repeat { index: self.slot(), count: self.constant(ENDLESS), to: top };
         self.declare(it.results.iter().copied());
         self.open_loop(&it.carried);
         if self.kind(it.repeat) == Kind::Uniform {
@@ -173,7 +179,7 @@ impl Lowering<'_> {
             self.assign(results());
             self.emit(Step::Jump(end));
             self.emit(Step::Label(again));
-            self.end_iteration(&it.carried, Step::Jump(top));
+            self.end_iteration(&it.carried, back);
             self.emit(Step::Label(end));
             self.settle(it.results.iter().copied());
         } else {
@@ -182,7 +188,7 @@ impl Lowering<'_> {
                 this.statements(&it.body, &likely);
                 let (stay, all_stay) = this.split_condition(it.repeat);
                 this.retire(stay, all_stay, results(), end);
-                this.end_iteration(&it.carried, Step::Jump(top));
+                this.end_iteration(&it.carried, back);
             });
         }
     }
@@ -199,7 +205,7 @@ impl Lowering<'_> {
             self.emit(Step::Branch { condition: enters, when: false, to: end });
             self.start_iteration(top, &it.carried);
             self.block(&it.body);
-            self.end_iteration(&it.carried, Step::Count { index, count, to: top });
+            self.end_iteration(&it.carried, Step::Repeat { index, count, to: top });
             self.emit(Step::Label(end));
             results().for_each(|(result, last)| self.set(result, self.place(last).clone()));
             self.settle(it.results.iter().copied());
@@ -212,9 +218,8 @@ impl Lowering<'_> {
                 let always = this.constant(u32::MAX.into());
                 this.retire(stay[0], always, results(), end);
                 this.block(&it.body);
-                // Above every `I32` index, so only `Retire` ends the loop.
-                let count = this.constant(u32::MAX.into());
-                this.end_iteration(&it.carried, Step::Count { index, count, to: top });
+                let count = this.constant(ENDLESS);
+                this.end_iteration(&it.carried, Step::Repeat { index, count, to: top });
             });
         }
     }
@@ -244,7 +249,7 @@ impl Lowering<'_> {
             }
         }
         self.emit(Step::Enter);
-        self.with_mask(lower);
+        lower(self);
         self.emit(Step::Label(end));
         self.emit(Step::Widen);
     }
@@ -270,26 +275,17 @@ impl Lowering<'_> {
     ) {
         let skip = self.label();
         self.emit(Step::Retire { stay, all_stay, skip });
-        self.with_mask(|this| {
-            let module = this.module;
-            for (result, last) in results.filter(|&(_, last)| !module.is_undefined(last)) {
-                let Place::Varying(words) = this.place(result).clone() else {
-                    unreachable!("the results of a divergent loop vary");
-                };
-                for (to, from) in words.into_iter().zip(this.words(last)) {
-                    this.emit(Step::Blend { to, from });
-                }
+        let module = self.module;
+        for (result, last) in results.filter(|&(_, last)| !module.is_undefined(last)) {
+            let Place::Varying(words) = self.place(result).clone() else {
+                unreachable!("the results of a divergent loop vary");
+            };
+            for (to, from) in words.into_iter().zip(self.words(last)) {
+                self.emit(Step::Blend { to, from });
             }
-        });
+        }
         self.emit(Step::Widen);
         self.emit(Step::JumpIfIdle(end));
         self.emit(Step::Label(skip));
-    }
-
-    fn with_mask(&mut self, lower: impl FnOnce(&mut Self)) {
-        self.mask_depth += 1;
-        self.plan.masks = self.plan.masks.max(self.mask_depth);
-        lower(self);
-        self.mask_depth -= 1;
     }
 }

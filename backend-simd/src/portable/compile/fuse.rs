@@ -26,7 +26,15 @@ fn fused(outer: LaneOp, position: usize, inner: LaneOp) -> Option<LaneOp> {
         (Divide, 0, I32ToF32) => ConvertDivide,
         (Divide, 1, Add) => DivideBySum,
         (Divide, 1, Mul) => DivideByProduct,
-        (MulAdd, 0, Mul) => MulMulAdd,
+        (Add, 0, MulMul) | (MulAdd, 0, Mul) => MulMulAdd,
+        (Add, 0, AddAdd) => AddAddAdd,
+        (Add, 0, MulAdd) => MulAddAdd,
+        (Add, 0, ConvertMul) => ConvertMulAdd,
+        (FloorF32, 0, MulAdd) => FloorMulAdd,
+        (SubProduct, 0, SubProduct) => SubTwoProducts,
+        (LowerTo, 0, RaiseTo) => RaiseLower,
+        (RaiseTo, 0, LowerTo) => LowerRaise,
+        (ShiftAllLeft, 0, AddInt) => AddShiftLeft,
         (MulAdd, 0, MulAdd) => Horner,
         (MulAdd, 2, Mul) => AddProducts,
         (MulAdd, 2, MulAdd) => AccumulateProducts,
@@ -70,7 +78,8 @@ pub fn run(plan: &mut Plan, reads: &[u32]) {
         let mut call = match plan.steps[position] {
             Step::Lanes(call) => call,
             Step::Scalar { .. } | Step::Choose { .. } | Step::LoadScalar { .. } => continue,
-            Step::Ramp { .. } | Step::LoadStrided(_) | Step::Gather(_) => continue,
+            Step::Ramp { .. } | Step::LoadRow { .. } | Step::LoadStrided(_) => continue,
+            Step::Survey { .. } | Step::Gather(_) => continue,
             Step::LoadLocal { .. } | Step::Store { .. } | Step::Nothing => continue,
             _ => {
                 straight = position;
@@ -98,7 +107,7 @@ fn absorb(
     steps: &[Step],
     writer: impl Fn(Operand) -> Option<usize>,
 ) -> Option<(usize, Call)> {
-    outer.operands().iter().enumerate().find_map(|(mut position, &operand)| {
+    let choices = outer.operands().iter().enumerate().filter_map(|(mut position, &operand)| {
         let at = writer(operand)?;
         let Step::Lanes(inner) = &steps[at] else { return None };
         let mut operands = SmallVec::<[Operand; 8]>::from_slice(outer.operands());
@@ -110,5 +119,7 @@ fn absorb(
         operands.remove(position);
         operands.insert_from_slice(position, inner.operands());
         Some((at, Call::new(op, outer.results(), &operands)))
-    })
+    });
+    // The shortest leaves the most room to take in another.
+    choices.min_by_key(|(_, call)| call.operands().len())
 }

@@ -1,7 +1,6 @@
 //! Lowers reads of inputs, tables and local arrays.
 
 use percell_core::ir::{Ambient, Binary, InputId, LocalId, TableId, Value};
-use smallvec::SmallVec;
 
 use super::lowering::{Kind, Lowering, Words, word_count};
 use crate::portable::execute::{LaneOp, ScalarOp};
@@ -90,18 +89,25 @@ impl Lowering<'_> {
     }
 
     fn load_strided(&mut self, array: u32, indices: &[Value]) -> Register {
-        let indices: SmallVec<[Ramp; 4]> = indices.iter().map(|&it| self.ramp(it)).collect();
+        let to = self.register();
+        let indices: Vec<Ramp> = indices.iter().map(|&it| self.ramp(it)).collect();
         let [flat, unit] = [0, 1].map(|it| self.constant(it));
         let (last, others) = indices.split_last().expect("an array has a dimension");
-        let contiguous = last.slope == unit && others.iter().all(|it| it.slope == flat);
+        if last.slope == unit && others.iter().all(|it| it.slope == flat) {
+            self.emit(Step::LoadRow {
+                to,
+                array,
+                indices: indices.iter().map(|it| it.first).collect(),
+            });
+            return to;
+        }
         let is_words = self.module.inputs().get(array as usize).is_none_or(|it| {
             use percell_core::data::Element::*;
             matches!(it.element, I32 | U32 | F32)
         });
-        let tiled = self.loop_depth > 0 && !contiguous && is_words && self.plan.tiles < MAX_TILES;
+        let tiled = self.loop_depth > 0 && is_words && self.plan.tiles < MAX_TILES;
         let tile = tiled.then_some(self.plan.tiles as u32);
         self.plan.tiles += usize::from(tiled);
-        let to = self.register();
         self.emit(Step::LoadStrided(Box::new(Strided { to, array, indices, tile })));
         to
     }
@@ -114,11 +120,28 @@ impl Lowering<'_> {
         inner: &[Value],
     ) -> Register {
         let (to, outer, inner) = (self.register(), self.firsts(outer), self.firsts(inner));
-        self.emit(Step::Gather(Box::new(Gather { to, array, outer, index, inner })));
+        let run = self.survey(index);
+        self.emit(Step::Gather(Box::new(Gather { to, array, outer, index, run, inner })));
         to
     }
 
-    fn firsts(&self, values: &[Value]) -> SmallVec<[Slot; 4]> {
+    fn survey(&mut self, index: Register) -> Run {
+        self.runs.get(&index).copied().unwrap_or_else(|| {
+            let [first, slope, start, end] = [(); 4].map(|()| self.slot());
+            let run = Run { ramp: Ramp { first, slope }, start, end };
+            self.emit(Step::Survey { index, run });
+            self.surveyed.push(index);
+            self.runs.insert(index, run);
+            run
+        })
+    }
+
+    /// Keeps only the first `count` surveys, since the block that made the rest has ended.
+    pub fn forget_surveys(&mut self, count: usize) {
+        self.surveyed.drain(count..).for_each(|it| _ = self.runs.remove(&it));
+    }
+
+    fn firsts(&self, values: &[Value]) -> Indices {
         values.iter().map(|&it| self.first(it)).collect()
     }
 }

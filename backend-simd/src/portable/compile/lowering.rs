@@ -48,8 +48,9 @@ pub struct Lowering<'a> {
     pub cost: usize,
     /// How many steps so far depend on the mask's being exact.
     pub masked_steps: usize,
-    /// How many masks are pushed at this point.
-    pub mask_depth: usize,
+    /// The registers that a `Survey` has looked at on every path to this point, oldest first.
+    pub surveyed: Vec<Register>,
+    pub runs: FxHashMap<Register, Run>,
     /// How many loops are open at this point.
     pub loop_depth: usize,
 }
@@ -63,7 +64,7 @@ pub fn lower(module: &Module, layout: Layout) -> Plan {
     let components = module.outputs().iter().map(|it| it.components()).collect();
     let mut lowering = Lowering {
         module,
-        plan: Plan { slots: ORIGIN.len(), masks: 1, components, ..Plan::default() },
+        plan: Plan { slots: ORIGIN.len(), components, ..Plan::default() },
         uniformity,
         affine,
         places: vec![None; module.values().len()],
@@ -74,7 +75,8 @@ pub fn lower(module: &Module, layout: Layout) -> Plan {
         locals: Vec::new(),
         cost: 0,
         masked_steps: 0,
-        mask_depth: 1,
+        surveyed: Vec::new(),
+        runs: FxHashMap::default(),
         loop_depth: 0,
     };
     lowering.declare_arrays();
@@ -221,7 +223,7 @@ impl Lowering<'_> {
         self.cost += match &step {
             Step::Lanes(call) => call.op.cost(),
             Step::Gather(_) | Step::LoadLocal { .. } => 8,
-            Step::LoadStrided(_) | Step::Copy { .. } => 1,
+            Step::LoadStrided(_) | Step::LoadRow { .. } | Step::Copy { .. } => 1,
             _ => 0,
         };
         self.plan.steps.push(step);

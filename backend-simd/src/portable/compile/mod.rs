@@ -10,13 +10,13 @@ mod operations;
 
 use percell_core::ir::Module;
 
-use super::plan::{Access, CHUNK, Plan, Step};
+use super::plan::{Access, CHUNK, MAX_LANES, Plan, Step};
 use crate::grid::Layout;
 
-const MIN_LANES: usize = 128;
-const MAX_LANES: usize = 1024;
-/// The part of a 32 KB L1 cache that registers may fill.
-const REGISTER_BYTES: usize = 24 << 10;
+const MIN_LANES: usize = 256;
+
+/// What registers may take. At any point about half are idle, and the rest fit a 32 KB L1 cache.
+const REGISTER_BYTES: usize = 48 << 10;
 /// What a block's local arrays may take, so that they stay in the L2 cache.
 const LOCAL_BYTES: usize = 256 << 10;
 /// What they may take before a block gets less than one chunk.
@@ -71,6 +71,7 @@ fn max_lanes(plan: &Plan) -> usize {
     let fitting = |bytes: usize, words_per_lane: usize| bytes / 4 / words_per_lane.max(1);
     let words = plan.registers + plan.tiles * CHUNK;
     let lanes = fitting(REGISTER_BYTES, words).clamp(MIN_LANES, MAX_LANES);
+
     match lanes.min(fitting(LOCAL_BYTES, plan.local_words)) {
         lanes @ CHUNK.. => 1 << lanes.ilog2(),
         _ => fitting(MAX_LOCAL_BYTES, plan.local_words).clamp(1, CHUNK),

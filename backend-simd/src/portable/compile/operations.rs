@@ -107,16 +107,19 @@ impl Lowering<'_> {
     }
 
     fn binary_by_uniform(&self, op: Binary, by: Value) -> LaneOp {
-        let power_of_two = self
-            .module
-            .constant(by)
-            .is_some_and(|it| it.to_f64() > 0.0 && it.bits().is_power_of_two());
+        let constant = self.module.constant(by);
+        let power_of_two =
+            constant.is_some_and(|it| it.to_f64() > 0.0 && it.bits().is_power_of_two());
+        let other_than =
+            |zero: f32| constant.is_some_and(|it| it != zero.into() && !it.to_f64().is_nan());
         match (op, self.module.ty(by)) {
             (Binary::ShiftLeft, _) => LaneOp::ShiftAllLeft,
             (Binary::ShiftRight, Type::I32) => LaneOp::ShiftAllRightI32,
             (Binary::ShiftRight, _) => LaneOp::ShiftAllRightU32,
             (Binary::Divide, Type::I32) if power_of_two => LaneOp::DivideByPowerOfTwo,
             (Binary::Remainder, Type::I32) if power_of_two => LaneOp::RemainderByPowerOfTwo,
+            (Binary::Max, Type::F32) if other_than(-0.0) => LaneOp::RaiseTo,
+            (Binary::Min, Type::F32) if other_than(0.0) => LaneOp::LowerTo,
             (op, ty) => binary(op, ty),
         }
     }

@@ -1,15 +1,16 @@
-//! Reads inputs and tables.
+//! Reads inputs and tables, checking bounds once a block where the indices allow.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x64;
 use percell_core::data::{Elements, MAX_RANK};
 
+use super::elements::{element, look_up, read_evenly};
+use super::mask::first_chunks;
 use super::registers::{Registers, Words};
 use super::tile::Tile;
 use super::vectors::{U, iota};
-use crate::portable::plan::{CHUNK, Gather, Operand, Slot, Strided};
+use crate::portable::plan::{CHUNK, Gather, Operand, Register, Slot, Strided};
 
 /// An offset at which no array has an element.
 const OUTSIDE: u32 = u32::MAX;
@@ -19,53 +20,25 @@ pub struct Array<'a> {
     /// Any 32-bit elements are `U32`s here.
     elements: Elements<'a>,
     rank: usize,
-    lengths: [u32; MAX_RANK],
-    /// How many elements apart the neighbours in each dimension are.
-    strides: [u32; MAX_RANK],
+    dimensions: [Dimension; MAX_RANK],
 }
 
-/// A way to store elements.
-trait Stored: Copy {
-    /// The bits of the value that loading it gives.
-    fn word(self) -> u32;
-
-    /// Every fourth element, such as one channel of some pixels.
-    #[inline(always)]
-    fn every_fourth<S: Simd>(_: S, window: &[Self; 4 * CHUNK], to: &mut Words) {
-        *to = std::array::from_fn(|lane| window[4 * lane].word());
-    }
+#[derive(Clone, Copy, Default)]
+struct Dimension {
+    length: u32,
+    /// How many elements apart its neighbours are.
+    stride: u32,
 }
 
-macro_rules! stored {
-    ($($ty:ty),*) => {$(
-        impl Stored for $ty {
-            #[inline(always)]
-            fn word(self) -> u32 {
-                self as u32
-            }
-        }
-    )*};
-}
+/// The first lane and the slope of an index for each dimension.
+type Ramps = [(u32, u32); MAX_RANK];
 
-stored!(i8, i16, u16, u32);
-
-impl Stored for f64 {
-    #[inline(always)]
-    fn word(self) -> u32 {
-        (self as f32).to_bits()
-    }
-}
-
-impl Stored for u8 {
-    #[inline(always)]
-    fn word(self) -> u32 {
-        self.into()
-    }
-
-    #[inline(always)]
-    fn every_fourth<S: Simd>(simd: S, window: &[u8; 4 * CHUNK], to: &mut Words) {
-        *to = *(u8x64::load_array_ref(simd, window).bitcast::<U<S>>() & 0xff);
-    }
+/// The evenly spaced part of a load.
+struct Walk {
+    first: isize,
+    stride: isize,
+    /// The lanes that are in bounds and read `first + stride * lane`. Others may be too.
+    lanes: Range<usize>,
 }
 
 /// Evaluates an expression of an array's slice, whatever its elements are.
@@ -83,14 +56,6 @@ macro_rules! with_slice {
     };
 }
 
-/// Where the lanes of a [`Strided`] load read.
-struct Walk {
-    first: isize,
-    stride: isize,
-    /// Lanes whose indices are all in bounds. Only their offsets are `first + stride * lane`.
-    inside: Range<usize>,
-}
-
 impl<'a> Array<'a> {
     pub fn new(elements: Elements<'a>, shape: &[usize]) -> Self {
         let elements = match elements {
@@ -98,173 +63,231 @@ impl<'a> Array<'a> {
             Elements::F32(values) => Elements::U32(bytemuck::cast_slice(values)),
             other => other,
         };
-        let (mut lengths, mut strides, mut stride) = ([0; MAX_RANK], [0; MAX_RANK], 1);
-        for (dimension, &length) in shape.iter().enumerate().rev() {
-            (lengths[dimension], strides[dimension]) = (length as u32, stride);
-            stride *= length as u32;
+        let (mut dimensions, mut stride) = ([Dimension::default(); MAX_RANK], 1);
+        for (dimension, &length) in dimensions.iter_mut().zip(shape).rev() {
+            *dimension = Dimension { length: length as u32, stride };
+            stride *= dimension.length;
         }
-        Self { elements, rank: shape.len(), lengths, strides }
+        Self { elements, rank: shape.len(), dimensions }
     }
 
     /// What the indices of the dimensions from `first` on add to an offset, if they are in bounds.
     #[inline(always)]
     fn offset(&self, registers: &Registers<'_>, first: usize, indices: &[Slot]) -> Option<u32> {
         let mut offset = 0;
-        for (dimension, &index) in (first..MAX_RANK).zip(indices) {
-            let index = Some(registers.word(index)).filter(|&it| it < self.lengths[dimension])?;
-            offset += index * self.strides[dimension];
+        for (dimension, &index) in self.dimensions[first..].iter().zip(indices) {
+            let index = Some(registers.word(index)).filter(|&it| it < dimension.length)?;
+            offset += index * dimension.stride;
         }
         Some(offset)
     }
 
     #[inline(always)]
     pub fn load_scalar(&self, registers: &Registers<'_>, indices: &[Slot]) -> u32 {
-        let Some(offset) = self.offset(registers, 0, indices) else { return 0 };
-        with_slice!(self, slice => element(slice, offset as usize))
+        match (self.offset(registers, 0, indices), self.elements) {
+            (None, _) => 0,
+            (Some(offset), Elements::U32(words)) => element(words, offset as usize),
+            (Some(offset), _) => self.element(offset as usize),
+        }
+    }
+
+    #[inline(never)]
+    fn element(&self, offset: usize) -> u32 {
+        with_slice!(self, slice => element(slice, offset))
     }
 
     #[inline(always)]
+    pub fn load_row<S: Simd>(
+        &self,
+        simd: S,
+        registers: &mut Registers<'a>,
+        to: Register,
+        indices: &[Slot],
+    ) {
+        let (last, lanes) = (indices.len() - 1, registers.lanes());
+        if let (Some(first), Elements::U32(words)) =
+            (self.offset(registers, 0, indices), self.elements)
+            && registers.word(indices[last]) + lanes as u32 <= self.dimensions[last].length
+            && registers.show(to, &words[first as usize..])
+        {
+            return;
+        }
+        let mut ramps = Ramps::default();
+        for (dimension, &index) in indices.iter().enumerate() {
+            ramps[dimension] = (registers.word(index), u32::from(dimension == last));
+        }
+        self.copy_affine(simd, registers, to, &ramps, &self.walk(&ramps, lanes));
+    }
+
+    #[inline(never)]
     pub fn load_strided<S: Simd>(
         &self,
         simd: S,
         registers: &mut Registers<'a>,
-        lanes: usize,
         load: &Strided,
         tiles: &mut [Tile],
     ) {
-        let walk = self.walk(registers, lanes, load);
-        if let Elements::U32(words) = self.elements
-            && walk.inside.len() == lanes
+        let (mut ramps, lanes) = (Ramps::default(), registers.lanes());
+        for (pair, ramp) in ramps.iter_mut().zip(&load.indices) {
+            *pair = (registers.word(ramp.first), registers.word(ramp.slope));
+        }
+        let walk = self.walk(&ramps, lanes);
+        if self.show(registers, load.to, &walk) {
+            return;
+        }
+        if let (Some(tile), Elements::U32(words)) = (load.tile, self.elements)
+            && walk.lanes == Walk::EVERY_LANE
+            && walk.stride >= CHUNK as isize
         {
-            let (first, stride) = (walk.first as usize, walk.stride as usize);
-            if stride == 1 && registers.show(load.to, &words[first..]) {
-                return;
-            }
-            if let Some(tile) = load.tile.map(|it| &mut tiles[it as usize])
-                && walk.stride >= CHUNK as isize
-                && tile.load(simd, registers, load.to, words, (first, stride, lanes))
-            {
+            let column = (walk.first as usize, walk.stride as usize, lanes);
+            if tiles[tile as usize].load(simd, registers, load.to, words, column) {
                 return;
             }
         }
-        with_slice!(self, slice => self.copy_strided(simd, registers, slice, lanes, load, walk));
+        self.copy_affine(simd, registers, load.to, &ramps, &walk);
+    }
+
+    #[inline(never)]
+    pub fn gather<S: Simd>(&self, simd: S, registers: &mut Registers<'a>, load: &Gather) {
+        let (after, lanes) = (self.rank - load.inner.len(), registers.lanes());
+        let spanned = &self.dimensions[load.outer.len()..after];
+        let base =
+            self.offset(registers, 0, &load.outer).zip(self.offset(registers, after, &load.inner));
+        let (base, length) = base.map_or((0, 0), |(outer, inner)| {
+            (outer + inner, spanned.iter().map(|it| it.length).product())
+        });
+        let dimension = Dimension { length, stride: self.dimensions[after - 1].stride };
+
+        let [start, end] = [load.run.start, load.run.end].map(|it| registers.get(it) as usize);
+        let end = if end >= lanes { usize::MAX } else { end };
+        let mut walk = Walk { first: base as isize, stride: 0, lanes: start..end };
+        let ramp = load.run.ramp;
+        walk.add(dimension, (registers.word(ramp.first), registers.word(ramp.slope)), lanes);
+        if self.show(registers, load.to, &walk) {
+            return;
+        }
+        // These chunks go first, since the result may replace the index.
+        let (index, rest) = ([Operand::Vector(load.index)], !walk.chunks());
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                registers.fill(
+                    simd,
+                    load.to,
+                    index,
+                    rest,
+                    #[inline(always)]
+                    |_, [index], to| {
+                        let outside = U::splat(simd, OUTSIDE);
+                        *to =
+                            *index.simd_lt(length).select(index * dimension.stride + base, outside);
+                        self.look_up(to);
+                    },
+                );
+            },
+        );
+        self.copy_walk(simd, registers, load.to, &walk);
     }
 
     #[inline(always)]
-    fn walk(&self, registers: &Registers<'_>, lanes: usize, load: &Strided) -> Walk {
-        let mut walk = Walk { first: 0, stride: 0, inside: 0..lanes };
-        for (ramp, (&length, &stride)) in
-            load.indices.iter().zip(self.lengths.iter().zip(&self.strides))
-        {
-            let [first, slope] = [ramp.first, ramp.slope].map(|it| registers.word(it) as i32);
-            let last = i64::from(first) + i64::from(slope) * (lanes as i64 - 1);
-            if first as u32 >= length || last as u64 >= length.into() {
-                let inside = lanes_inside(first.into(), slope.into(), length.into());
-                walk.inside = walk.inside.start.max(inside.start)..walk.inside.end.min(inside.end);
-            }
-            walk.first = walk.first.wrapping_add((first as isize).wrapping_mul(stride as isize));
-            walk.stride = walk.stride.wrapping_add((slope as isize).wrapping_mul(stride as isize));
+    fn walk(&self, ramps: &Ramps, lanes: usize) -> Walk {
+        let mut walk = Walk { first: 0, stride: 0, lanes: Walk::EVERY_LANE };
+        for (&dimension, &ramp) in self.dimensions[..self.rank].iter().zip(ramps) {
+            walk.add(dimension, ramp, lanes);
         }
         walk
     }
 
+    /// Does a load with no copy, if it is contiguous.
+    #[inline(always)]
+    fn show(&self, registers: &mut Registers<'a>, to: Register, walk: &Walk) -> bool {
+        let Elements::U32(words) = self.elements else { return false };
+        walk.stride == 1
+            && walk.lanes == Walk::EVERY_LANE
+            && registers.show(to, &words[walk.first as usize..])
+    }
+
     #[inline(never)]
-    fn copy_strided<S: Simd, T: Stored>(
+    fn copy_affine<S: Simd>(
         &self,
         simd: S,
         registers: &mut Registers<'_>,
-        slice: &[T],
-        lanes: usize,
-        load: &Strided,
-        Walk { first, stride, inside }: Walk,
+        to: Register,
+        ramps: &Ramps,
+        walk: &Walk,
     ) {
-        let mut ramps = [(0, 0); MAX_RANK];
-        for (pair, ramp) in ramps.iter_mut().zip(&load.indices) {
-            *pair = (registers.word(ramp.first), registers.word(ramp.slope));
+        self.copy_walk(simd, registers, to, walk);
+        if !registers.mask().has_any(!walk.chunks()) {
+            return;
         }
-        let end = if inside.end == lanes { usize::MAX } else { inside.end };
         simd.vectorize(
             #[inline(always)]
-            move || {
+            || {
                 registers.fill(
                     simd,
-                    load.to,
+                    to,
                     [],
+                    !walk.chunks(),
                     #[inline(always)]
                     |chunk, [], to| {
-                        let lane = chunk.first as usize;
-                        if inside.start <= lane && lane + CHUNK <= end {
-                            let first = first.wrapping_add(stride.wrapping_mul(lane as isize));
-                            return read_evenly(simd, slice, first as usize, stride, to);
-                        }
-                        let (lanes, outside) = (iota(simd) + chunk.first, U::splat(simd, OUTSIDE));
+                        let (lanes, outside) =
+                            (iota(simd) + chunk.first as u32, U::splat(simd, OUTSIDE));
                         let (mut offsets, mut misses) = (U::splat(simd, 0), U::splat(simd, 0));
-                        for (dimension, &(first, slope)) in ramps.iter().enumerate().take(self.rank)
+                        for (dimension, &(first, slope)) in
+                            self.dimensions[..self.rank].iter().zip(ramps)
                         {
                             let index = lanes * slope + first;
-                            offsets += index * self.strides[dimension];
-                            misses = index.simd_lt(self.lengths[dimension]).select(misses, outside);
+                            offsets += index * dimension.stride;
+                            misses = index.simd_lt(dimension.length).select(misses, outside);
                         }
-                        read_each(slice, offsets | misses, to);
+                        *to = *(offsets | misses);
+                        self.look_up(to);
                     },
                 );
             },
         );
     }
 
-    #[inline(never)]
-    pub fn gather<S: Simd>(&self, simd: S, registers: &mut Registers<'_>, load: &Gather) {
-        let after = self.rank - load.inner.len();
-        let stride = self.strides[after - 1];
-        let (base, length) = match (
-            self.offset(registers, 0, &load.outer),
-            self.offset(registers, after, &load.inner),
-        ) {
-            (Some(outer), Some(inner)) => {
-                (outer + inner, self.lengths[load.outer.len()..after].iter().product())
-            }
-            _ => (0, 0),
-        };
-        with_slice!(self, slice => gather(simd, registers, slice, load, [base, stride, length]));
+    #[inline(always)]
+    fn copy_walk<S: Simd>(
+        &self,
+        simd: S,
+        registers: &mut Registers<'_>,
+        to: Register,
+        walk: &Walk,
+    ) {
+        let (chunks, offsets) = (walk.chunks(), (walk.first as usize, walk.stride));
+        with_slice!(self, slice => read_evenly(simd, registers, to, chunks, slice, offsets));
+    }
+
+    #[inline(always)]
+    fn look_up(&self, offsets: &mut Words) {
+        with_slice!(self, slice => look_up(slice, offsets));
     }
 }
 
-/// Reads `base + index * stride` where `index < length`.
-#[inline(always)]
-fn gather<S: Simd, T: Stored>(
-    simd: S,
-    registers: &mut Registers<'_>,
-    slice: &[T],
-    load: &Gather,
-    [base, stride, length]: [u32; 3],
-) {
-    simd.vectorize(
-        #[inline(always)]
-        move || {
-            let index = [Operand::Vector(load.index)];
-            registers.fill(
-                simd,
-                load.to,
-                index,
-                #[inline(always)]
-                |_, [index], to| {
-                    // Clamped and wrapped indices are evenly spaced in all but a few chunks.
-                    let (first, slope) = (index[0], index[1].wrapping_sub(index[0]));
-                    let inside = index.simd_lt(length);
-                    if (inside & index.simd_eq(iota(simd) * slope + first)).all_true() {
-                        let step = (slope as i32 as isize).wrapping_mul(stride as isize);
-                        read_evenly(simd, slice, (base + first * stride) as usize, step, to);
-                    } else {
-                        read_each(
-                            slice,
-                            inside.select(index * stride + base, U::splat(simd, OUTSIDE)),
-                            to,
-                        );
-                    }
-                },
-            );
-        },
-    );
+impl Walk {
+    /// The lanes past a block's last count too: what they read doesn't matter.
+    const EVERY_LANE: Range<usize> = 0..usize::MAX;
+
+    /// Adds a dimension's affine index.
+    #[inline(always)]
+    fn add(&mut self, dimension: Dimension, (first, slope): (u32, u32), lanes: usize) {
+        let [first, slope] = [first, slope].map(|it| i64::from(it.cast_signed()));
+        let (last, length) = (first + slope * (lanes as i64 - 1), dimension.length.into());
+        if !(0..length).contains(&first) || !(0..length).contains(&last) {
+            let inside = lanes_inside(first, slope, length);
+            self.lanes = self.lanes.start.max(inside.start)..self.lanes.end.min(inside.end);
+        }
+        self.first = self.first.wrapping_add((first * i64::from(dimension.stride)) as isize);
+        self.stride = self.stride.wrapping_add((slope * i64::from(dimension.stride)) as isize);
+    }
+
+    /// A bit for each chunk that is wholly part of the walk.
+    #[inline(always)]
+    fn chunks(&self) -> u64 {
+        first_chunks(self.lanes.end / CHUNK) & !first_chunks(self.lanes.start.div_ceil(CHUNK))
+    }
 }
 
 /// The lanes in which `0 <= first + slope * lane < length`.
@@ -275,44 +298,4 @@ fn lanes_inside(first: i64, slope: i64, length: i64) -> Range<usize> {
         (distance, slope) => distance.div_ceil(slope),
     };
     if slope == 0 { 0..0 } else { reaching(0)..reaching(length) }
-}
-
-#[inline(always)]
-fn element<T: Stored>(slice: &[T], offset: usize) -> u32 {
-    slice.get(offset).map_or(0, |it| it.word())
-}
-
-#[inline(always)]
-fn read_evenly<S: Simd, T: Stored>(
-    simd: S,
-    slice: &[T],
-    first: usize,
-    stride: isize,
-    to: &mut Words,
-) {
-    let rest = slice.get(first..).unwrap_or_default();
-    if stride == 1
-        && let Some(window) = rest.first_chunk::<CHUNK>()
-    {
-        *to = std::array::from_fn(|lane| window[lane].word());
-    } else if stride == 4
-        && let Some(window) = rest.first_chunk()
-    {
-        T::every_fourth(simd, window, to);
-    } else if stride == 0 {
-        *to = [element(slice, first); CHUNK];
-    } else {
-        for (lane, to) in to.iter_mut().enumerate() {
-            *to = element(slice, first.wrapping_add_signed(stride.wrapping_mul(lane as isize)));
-        }
-    }
-}
-
-#[inline(always)]
-fn read_each<S: Simd, T: Stored>(slice: &[T], offsets: U<S>, to: &mut Words) {
-    // Loading each offset from memory is cheaper than extracting it from a vector.
-    *to = *offsets;
-    for word in std::hint::black_box(to) {
-        *word = element(slice, *word as usize);
-    }
 }

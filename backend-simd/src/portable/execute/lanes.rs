@@ -132,6 +132,10 @@ lane_ops! {
     DivideByPowerOfTwo(a: I, b: I) -> I ["vs"] = (a + shift_bias(a, b)) >> b[0].trailing_zeros();
     RemainderByPowerOfTwo(a: I, b: I) -> I ["vs"] = a - ((a + shift_bias(a, b)) & -b);
 
+    // `MaxF32` and `MinF32` with a constant that is neither NaN nor the zero that would lose.
+    RaiseTo(a: F, b: F) -> F ["vs"] = raise_to(a, b);
+    LowerTo(a: F, b: F) -> F ["vs"] = lower_to(a, b);
+
     // Two indices as one, which is out of bounds if either is.
     Flatten(row: U, rows: U, column: U, columns: U) -> U ["vsvs"] = {
         let inside = row.simd_lt(rows) & column.simd_lt(columns);
@@ -199,7 +203,13 @@ lane_ops! {
     ConvertDivide(a: I, b: F) -> F = a.to_float::<F<S>>() / b;
     DivideBySum(a: F, b: F, c: F) -> F = a / (b + c);
     DivideByProduct(a: F, b: F, c: F) -> F = a / (b * c);
-    MulMulAdd(a: F, b: F, c: F, d: F) -> F ["vsvv"] = a * b * c + d;
+    MulAddAdd(a: F, b: F, c: F, d: F) -> F = a * b + c + d;
+    ConvertMulAdd(a: I, b: F, c: F) -> F ["vss"] = a.to_float::<F<S>>() * b + c;
+    FloorMulAdd(a: F, b: F, c: F) -> F ["vss"] = (a * b + c).floor();
+    SubTwoProducts(a: F, b: F, c: F, d: F, e: F) -> F ["vvsvs"] = a - b * c - d * e;
+    RaiseLower(a: F, b: F, c: F) -> F ["vss"] = lower_to(raise_to(a, b), c);
+    LowerRaise(a: F, b: F, c: F) -> F ["vss"] = raise_to(lower_to(a, b), c);
+    MulMulAdd(a: F, b: F, c: F, d: F) -> F ["vsvv" "vsvs"] = a * b * c + d;
     AddProducts(a: F, b: F, c: F, d: F) -> F ["vvvv" "vsvs"] = a * b + c * d;
     SubProducts(a: F, b: F, c: F, d: F) -> F ["vvvv"] = a * b - c * d;
     AddAddAdd(a: F, b: F, c: F, d: F) -> F ["vvvv"] = a + b + c + d;
@@ -216,6 +226,7 @@ lane_ops! {
     ShiftLeftXor(a: U, b: U, c: U) -> U ["vsv"] = (a << (b[0] & 31)) ^ c;
     ShiftRightXor(a: U, b: U, c: U) -> U ["vsv"] = (a >> (b[0] & 31)) ^ c;
     ShiftRightAnd(a: U, b: U, c: U) -> U ["vss"] = (a >> (b[0] & 31)) & c;
+    AddShiftLeft(a: U, b: U, c: U) -> U ["vss"] = (a + b) << (c[0] & 31);
     AndAnd(a: U, b: U, c: U) -> U = a & b & c;
     OrOr(a: U, b: U, c: U) -> U = a | b | c;
 

@@ -5,8 +5,9 @@ use fearless_simd::prelude::*;
 use percell_core::Result;
 use percell_core::data::zeros;
 
-use super::registers::{Chunk, Registers, Words};
-use super::vectors::{B, U};
+use super::mask::{Chunk, EVERY_CHUNK};
+use super::registers::{Registers, Words};
+use super::vectors::U;
 use crate::portable::plan::{CHUNK, Local, Operand, Register};
 
 pub struct Locals<'a> {
@@ -29,7 +30,7 @@ impl<'a> Locals<'a> {
     /// A chunk's part of an array.
     #[inline(always)]
     fn part(&mut self, local: Local, chunk: Chunk) -> &mut [u32] {
-        let start = chunk.first as usize * self.words_per_lane + local.start * self.width;
+        let start = chunk.first * self.words_per_lane + local.start * self.width;
         &mut self.words[start..][..local.length as usize * self.width]
     }
 
@@ -50,6 +51,7 @@ impl<'a> Locals<'a> {
                     simd,
                     to,
                     [index],
+                    EVERY_CHUNK,
                     #[inline(always)]
                     |chunk, [index], to| {
                         let part = self.part(local, chunk);
@@ -86,10 +88,10 @@ impl<'a> Locals<'a> {
                         let part = self.part(local, chunk);
                         if let Some(element) = common_element(part, width, index) {
                             return *element =
-                                *blend(chunk, value, U::load_array_ref(simd, element));
+                                *chunk.blend(value, U::load_array_ref(simd, element));
                         }
                         let index =
-                            blend(chunk, index.min(local.length), U::splat(simd, local.length));
+                            chunk.blend(index.min(local.length), U::splat(simd, local.length));
                         for (lane, (&index, &value)) in index.iter().zip(value.iter()).enumerate() {
                             if let Some(word) = part.get_mut(index as usize * width + lane) {
                                 *word = value;
@@ -121,7 +123,7 @@ impl<'a> Locals<'a> {
                         let part = self.part(local, chunk);
                         if width == CHUNK {
                             for element in part.as_chunks_mut().0 {
-                                *element = *blend(chunk, value, U::load_array_ref(simd, element));
+                                *element = *chunk.blend(value, U::load_array_ref(simd, element));
                             }
                             return;
                         }
@@ -145,10 +147,4 @@ fn common_element<S: Simd>(part: &mut [u32], width: usize, index: U<S>) -> Optio
         return None;
     }
     part.as_chunks_mut().0.get_mut(index[0] as usize)
-}
-
-/// `new` in a chunk's active lanes, and `old` in the others.
-#[inline(always)]
-pub fn blend<S: Simd>(chunk: Chunk, new: U<S>, old: U<S>) -> U<S> {
-    B::from_bitmask(new.simd, chunk.active.into()).select(new, old)
 }

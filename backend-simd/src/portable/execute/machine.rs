@@ -6,12 +6,13 @@ use percell_core::Result;
 use percell_core::backend::Target;
 use percell_core::ir::Ambient;
 
-use super::locals::{Locals, blend};
+use super::locals::Locals;
+use super::mask::bits;
 use super::output::{self, Cells};
-use super::registers::{ANY, Registers, at_least, bits};
+use super::registers::{ANY, Registers, at_least};
 use super::tile::Tile;
 use super::vectors::iota;
-use super::{Context, Scratch, lanes, slot_bits};
+use super::{Context, Scratch, lanes, runs, slot_bits};
 use crate::grid::Block;
 use crate::portable::plan::*;
 
@@ -92,7 +93,6 @@ impl<'a> Machine<'a> {
         let mut next = self.next;
         while let Some(step) = steps.get(next) {
             next += 1;
-            let mut jump = None;
             match *step {
                 Step::Scalar { op, to, a, b } => {
                     registers.set(to, (op.function)(registers.get(a), registers.get(b)));
@@ -111,15 +111,13 @@ impl<'a> Machine<'a> {
                 Step::Ramp { to, ramp } => spread(simd, registers, to, ramp),
                 Step::Copy { to, from } => copy(simd, registers, to, from),
                 Step::Swap(a, b) => registers.swap(a, b),
-                Step::LoadStrided(ref load) => {
-                    arrays[load.array as usize].load_strided(
-                        simd,
-                        registers,
-                        block.lanes,
-                        load,
-                        tiles,
-                    );
+                Step::LoadRow { to, array, ref indices } => {
+                    arrays[array as usize].load_row(simd, registers, to, indices);
                 }
+                Step::LoadStrided(ref load) => {
+                    arrays[load.array as usize].load_strided(simd, registers, load, tiles);
+                }
+                Step::Survey { index, run } => runs::survey(simd, registers, index, run),
                 Step::Gather(ref load) => arrays[load.array as usize].gather(simd, registers, load),
                 Step::LoadLocal { to, local, index } => {
                     locals.load(simd, registers, to, local, index)
@@ -137,14 +135,23 @@ impl<'a> Machine<'a> {
                     }
                 }
 
-                Step::Jump(to) => jump = Some(to),
+                Step::Jump(to) => next = to as usize,
+
                 Step::Branch { condition, when, to } => {
-                    jump = ((registers.word(condition) != 0) == when).then_some(to);
+                    if (registers.word(condition) != 0) == when {
+                        next = to as usize;
+                    }
                 }
-                Step::Count { index, count, to } => {
-                    let passed = registers.word(index) + 1;
+                Step::Repeat { index, count, to } => {
+                    let passed = registers.word(index).wrapping_add(1);
                     registers.set(index, passed.into());
-                    jump = (passed < registers.word(count)).then_some(to);
+                    if u64::from(passed) < registers.get(count) {
+                        let spent =
+                            (next - to as usize) * (registers.mask().chunk_count() + STEP_EFFORT);
+                        next = to as usize;
+                        let Some(left) = effort.checked_sub(spent) else { break };
+                        *effort = left;
+                    }
                 }
                 Step::Narrow { condition, when, taken, skip } => {
                     let any = simd.vectorize(
@@ -152,34 +159,33 @@ impl<'a> Machine<'a> {
                         || registers.narrow(simd, condition, when),
                     );
                     registers.set(taken, slot_bits(any.into()));
-                    jump = (!any).then_some(skip);
+                    if !any {
+                        next = skip as usize;
+                    }
                 }
                 Step::Enter => registers.enter(),
                 Step::Retire { stay, all_stay, skip } => {
-                    let all_stay = registers.word(all_stay);
+                    let all_stay = registers.word(all_stay) != 0;
                     let any = simd.vectorize(
                         #[inline(always)]
                         || registers.retire(simd, stay, all_stay),
                     );
-                    jump = (!any).then_some(skip);
+                    if !any {
+                        next = skip as usize;
+                    }
                 }
                 Step::Widen => registers.widen(),
-                Step::JumpIfIdle(to) => jump = registers.mask().is_empty().then_some(to),
+                Step::JumpIfIdle(to) => {
+                    if registers.mask().is_empty() {
+                        next = to as usize;
+                    }
+                }
 
                 Step::Label(_) | Step::Reserve(_) | Step::Nothing => {}
             }
-            let Some(to) = jump else { continue };
-            let repeated = next.saturating_sub(to as usize);
-            next = to as usize;
-            let Some(left) = effort.checked_sub(repeated * (registers.mask().len() + STEP_EFFORT))
-            else {
-                self.next = next;
-                return Ok(Progress::Paused);
-            };
-            *effort = left;
         }
         self.next = next;
-        Ok(Progress::Done)
+        Ok(if next < steps.len() { Progress::Paused } else { Progress::Done })
     }
 }
 
@@ -194,7 +200,7 @@ fn spread<S: Simd>(simd: S, registers: &mut Registers<'_>, to: Register, ramp: R
                 [to],
                 [],
                 #[inline(always)]
-                |chunk, []| [start + chunk.first.wrapping_mul(slope)],
+                |chunk, []| [start + slope.wrapping_mul(chunk.first as u32)],
             );
         },
     );
@@ -225,7 +231,7 @@ fn copy_active<S: Simd>(simd: S, registers: &mut Registers<'_>, to: Register, fr
                 [to],
                 operands,
                 #[inline(always)]
-                |chunk, [new, old]| [blend(chunk, new, old)],
+                |chunk, [new, old]| [chunk.blend(new, old)],
             );
         },
     );
@@ -251,7 +257,7 @@ fn first_lane_where<S: Simd>(
                 |chunk, [condition]| {
                     let lanes = chunk.active & bits(condition);
                     if lanes != 0 && found.is_none() {
-                        found = Some((chunk.first + lanes.trailing_zeros()) as usize);
+                        found = Some(chunk.first + lanes.trailing_zeros() as usize);
                     }
                 },
             );

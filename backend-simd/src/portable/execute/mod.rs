@@ -4,11 +4,14 @@
 //! compiled for that instruction set. Each kind of step has its own, to keep stack frames small.
 
 mod arrays;
+mod elements;
 mod lanes;
 mod locals;
 mod machine;
+mod mask;
 mod output;
 mod registers;
+mod runs;
 mod scalar;
 mod tile;
 mod vectors;

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use percell_core::backend::Target;
 
+use super::mask::Chunk;
 use super::registers::{Registers, Words};
 use super::vectors::{F, I, U};
 use crate::portable::plan::{CHUNK, Operand};
@@ -55,9 +56,7 @@ fn floats<S: Simd, const N: usize>(
                             .simd_eq(float)
                             .select(component, U::splat(simd, f32::NAN.to_bits()));
                     }
-                    cells.set(target, chunk.first, chunk.active, |lane| {
-                        words.each_ref().map(|it| it[lane])
-                    });
+                    cells.set(target, chunk, |lane| words.each_ref().map(|it| it[lane]));
                 },
             );
         },
@@ -84,7 +83,7 @@ fn pixels<S: Simd>(
                     for channel in channels.into_iter().rev() {
                         packed = (packed << 8) | channel.bitcast::<F<S>>().to_int::<I<S>>();
                     }
-                    cells.set(target, chunk.first, chunk.active, |lane| packed[lane].to_le_bytes());
+                    cells.set(target, chunk, |lane| packed[lane].to_le_bytes());
                 },
             );
         },
@@ -94,14 +93,14 @@ fn pixels<S: Simd>(
 impl Cells {
     /// Sets the cells of a chunk whose first few lanes are active.
     #[inline(always)]
-    fn set<T>(self, target: &mut [T], first_lane: u32, active: u32, cell: impl Fn(usize) -> T) {
-        let target = &mut target[self.first + first_lane as usize * self.spacing..];
-        let lanes = active.trailing_ones() as usize;
+    fn set<T>(self, target: &mut [T], chunk: Chunk, cell: impl Fn(usize) -> T) {
+        let target = &mut target[self.first + chunk.first * self.spacing..];
+        let lanes = chunk.active.trailing_ones() as usize;
         match target.first_chunk_mut::<CHUNK>() {
             Some(whole) if lanes == CHUNK && self.spacing == 1 => {
                 whole.iter_mut().enumerate().for_each(|(lane, to)| *to = cell(lane));
             }
-            _ => (0..lanes.min(CHUNK)).for_each(|lane| target[lane * self.spacing] = cell(lane)),
+            _ => (0..lanes).for_each(|lane| target[lane * self.spacing] = cell(lane)),
         }
     }
 }

@@ -1,36 +1,27 @@
 //! A block's registers, slots and masks. This is all of the tier's unsafe code.
 //!
 //! A step's result may replace its operand, and a register may show an input in place of its own
-//! memory, so registers are raw pointers. Two invariants, which nothing outside this file can break,
+//! memory, so registers are raw pointers. Two invariants, which only this file and `Mask` could break,
 //! make every access sound whatever the plan says:
 //!
 //! 1. Both pointers of every [`View`] are valid for `self.padded` words: `own` to read and write,
 //!    `shown` to read.
-//! 2. Every [`Chunk`] in a mask has `first + CHUNK <= self.padded`.
+//! 2. Every mask is a part of the block's lanes, so its chunks end at or before `self.padded`.
 
 #![expect(unsafe_code)]
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
-use fearless_simd::{mask32x16, u32x16};
+use fearless_simd::u32x16;
 
-use crate::portable::plan::{CHUNK, Operand, Plan, Register, Slot};
+use super::mask::{Chunk, EVERY_CHUNK, LaneBits, Mask, bits};
+
+use crate::portable::plan::{CHUNK, MAX_LANES, Operand, Plan, Register, Slot};
 
 /// A chunk of a register.
 pub type Words = [u32; CHUNK];
 
 /// In place of a bit set that says which operands are scalars: look at run time.
 pub const ANY: u8 = u8::MAX;
-
-/// A chunk with at least one active lane.
-#[derive(Clone, Copy, Default)]
-pub struct Chunk {
-    /// Its first lane.
-    pub first: u32,
-    /// A bit for each active lane, from the lowest.
-    pub active: u32,
-}
 
 #[derive(Clone, Copy)]
 struct View {
@@ -45,20 +36,19 @@ pub struct Memory {
     words: Vec<u32>,
     views: Vec<View>,
     slots: Vec<u64>,
-    chunks: Vec<Chunk>,
-    outer_masks: Vec<Range<usize>>,
+    outer_masks: Vec<Mask>,
 }
 
 pub struct Registers<'a> {
     views: &'a mut [View],
     slots: &'a mut [u64],
-    /// The masks, one after another.
-    chunks: &'a mut [Chunk],
-    mask: Range<usize>,
-    outer_masks: &'a mut Vec<Range<usize>>,
+    mask: Mask,
+    outer_masks: &'a mut Vec<Mask>,
     /// The words that each register owns.
     capacity: usize,
-    /// The block's lanes, rounded up to whole chunks.
+    /// The block's lanes.
+    lanes: usize,
+    /// The same, rounded up to whole chunks.
     padded: usize,
 }
 
@@ -92,10 +82,10 @@ impl<'a> Registers<'a> {
         Self {
             views: &mut memory.views,
             slots: at_least(&mut memory.slots, plan.slots),
-            chunks: at_least(&mut memory.chunks, plan.masks * capacity / CHUNK),
-            mask: 0..0,
+            mask: Mask::default(),
             outer_masks: &mut memory.outer_masks,
             capacity,
+            lanes: 0,
             padded: 0,
         }
     }
@@ -105,11 +95,15 @@ impl<'a> Registers<'a> {
         assert!(lanes <= self.capacity);
         self.padded = lanes.next_multiple_of(CHUNK);
         self.views.iter_mut().for_each(|view| view.shown = view.own);
-        self.outer_masks.clear();
-        self.mask = 0..self.padded / CHUNK;
-        for (chunk, first) in self.chunks.iter_mut().zip((0..lanes).step_by(CHUNK)) {
-            *chunk = Chunk { first: first as u32, active: (1 << CHUNK.min(lanes - first)) - 1 };
+        if lanes != self.lanes || !self.outer_masks.is_empty() {
+            self.outer_masks.clear();
+            (self.lanes, self.mask) = (lanes, Mask::first(lanes));
         }
+    }
+
+    #[inline(always)]
+    pub fn lanes(&self) -> usize {
+        self.lanes
     }
 
     #[inline(always)]
@@ -142,10 +136,17 @@ impl<'a> Registers<'a> {
         fits
     }
 
-    /// The chunks that have active lanes, in order.
+    /// What a register holds, in every chunk.
     #[inline(always)]
-    pub fn mask(&self) -> &[Chunk] {
-        &self.chunks[self.mask.clone()]
+    pub fn contents(&self, register: Register) -> &[Words] {
+        let words = self.views[register.0 as usize].shown;
+        // SAFETY: the first invariant; writing to a register needs `&mut self`.
+        unsafe { std::slice::from_raw_parts(words.cast(), self.padded / CHUNK) }
+    }
+
+    #[inline(always)]
+    pub fn mask(&self) -> &Mask {
+        &self.mask
     }
 
     /// Calls `visit` with the operands' contents in each chunk of the mask.
@@ -157,10 +158,14 @@ impl<'a> Registers<'a> {
         mut visit: impl FnMut(Chunk, [u32x16<S>; N]),
     ) {
         let reader = Reader::<S, N, ANY>::new(simd, self, from);
-        for &chunk in self.mask() {
-            // SAFETY: the chunk is from the mask.
-            visit(chunk, unsafe { reader.read(chunk) });
-        }
+        self.mask.for_each_chunk(
+            EVERY_CHUNK,
+            #[inline(always)]
+            |chunk| {
+                // SAFETY: the chunk is from the mask.
+                visit(chunk, unsafe { reader.read(chunk) });
+            },
+        );
     }
 
     /// Sets each chunk of the mask in `to` to a function of the operands' contents there.
@@ -176,34 +181,43 @@ impl<'a> Registers<'a> {
     ) {
         let reader = Reader::<S, N, SCALARS>::new(simd, self, from);
         let to = to.map(|it| self.claim(it));
-        for &chunk in self.mask() {
-            // SAFETY: the chunk is from the mask.
-            let results = function(chunk, unsafe { reader.read(chunk) });
-            for i in 0..M {
-                // SAFETY: the two invariants; no reference to a register exists.
-                unsafe { to[i].add(chunk.first as usize).cast::<Words>().write(*results[i]) };
-            }
-        }
+        self.mask.for_each_chunk(
+            EVERY_CHUNK,
+            #[inline(always)]
+            |chunk| {
+                // SAFETY: the chunk is from the mask.
+                let results = function(chunk, unsafe { reader.read(chunk) });
+                for i in 0..M {
+                    // SAFETY: the two invariants; no reference to a register exists.
+                    unsafe { to[i].add(chunk.first).cast::<Words>().write(*results[i]) };
+                }
+            },
+        );
     }
 
-    /// Like [`Self::map`], for a function that writes its result lane by lane.
+    /// Like [`Self::map`], for some chunks, and a function that writes its result lane by lane.
     #[inline(always)]
     pub fn fill<S: Simd, const N: usize>(
         &mut self,
         simd: S,
         to: Register,
         from: [Operand; N],
+        among: u64,
         mut function: impl FnMut(Chunk, [u32x16<S>; N], &mut Words),
     ) {
         let reader = Reader::<S, N, ANY>::new(simd, self, from);
         let to = self.claim(to);
-        for &chunk in self.mask() {
-            // SAFETY: the chunk is from the mask.
-            let operands = unsafe { reader.read(chunk) };
-            // SAFETY: the two invariants. The operands are copies, and `function` can't reach `self`,
-            // so this is the only way to that memory while it runs.
-            function(chunk, operands, unsafe { &mut *to.add(chunk.first as usize).cast() });
-        }
+        self.mask.for_each_chunk(
+            among,
+            #[inline(always)]
+            |chunk| {
+                // SAFETY: the chunk is from the mask.
+                let operands = unsafe { reader.read(chunk) };
+                // SAFETY: the two invariants. The operands are copies, and `function` can't reach `self`,
+                // so this is the only way to that memory while it runs.
+                function(chunk, operands, unsafe { &mut *to.add(chunk.first).cast() });
+            },
+        );
     }
 
     #[inline(always)]
@@ -214,52 +228,29 @@ impl<'a> Registers<'a> {
     }
 
     /// Pushes a copy of the mask.
+    #[inline(always)]
     pub fn enter(&mut self) {
-        self.chunks.copy_within(self.mask.clone(), self.mask.end);
-        self.push(self.mask.end..self.mask.end + self.mask.len());
+        self.outer_masks.push(self.mask);
     }
 
     /// Pushes the mask of the active lanes whose condition is `when`, if there are any.
     #[inline(always)]
     pub fn narrow<S: Simd>(&mut self, simd: S, condition: Register, when: bool) -> bool {
-        let reader = Reader::<S, 1, 0>::new(simd, self, [Operand::Vector(condition)]);
-        let flip = if when { 0 } else { u32::MAX };
-        let (outer, inner) = self.chunks.split_at_mut(self.mask.end);
-        let mut count = 0;
-        for &chunk in &outer[self.mask.start..] {
-            // SAFETY: the chunk is from the mask.
-            let active = chunk.active & (bits(unsafe { reader.read(chunk) }[0]) ^ flip);
-            inner[count] = Chunk { active, ..chunk };
-            count += usize::from(active != 0);
+        let (lanes, any) = self.test(simd, condition, when);
+        if any {
+            self.enter();
+            self.mask = self.mask.filter(simd, &lanes, when);
         }
-        self.push(self.mask.end..self.mask.end + count)
+        any
     }
 
     /// Moves the lanes in which either condition is false to a new mask, if there are any.
     #[inline(always)]
-    pub fn retire<S: Simd>(&mut self, simd: S, stay: Register, all_stay: u32) -> bool {
-        let reader = Reader::<S, 1, 0>::new(simd, self, [Operand::Vector(stay)]);
-        let Range { start, end } = self.mask;
-        let (staying, leaving) = self.chunks[start..].split_at_mut(end - start);
-        let (mut stayed, mut left) = (0, 0);
-        for i in 0..staying.len() {
-            let chunk = staying[i];
-            // SAFETY: the chunk is from the mask.
-            let active = chunk.active & all_stay & bits(unsafe { reader.read(chunk) }[0]);
-            staying[stayed] = Chunk { active, ..chunk };
-            stayed += usize::from(active != 0);
-            leaving[left] = Chunk { active: chunk.active ^ active, ..chunk };
-            left += usize::from(active != chunk.active);
-        }
-        self.mask.end = start + stayed;
-        self.push(end..end + left)
-    }
-
-    #[inline(always)]
-    fn push(&mut self, mask: Range<usize>) -> bool {
-        let any = !mask.is_empty();
+    pub fn retire<S: Simd>(&mut self, simd: S, stay: Register, all_stay: bool) -> bool {
+        let (lanes, any) = if all_stay { self.test(simd, stay, false) } else { ([0; _], true) };
         if any {
-            self.outer_masks.push(std::mem::replace(&mut self.mask, mask));
+            self.outer_masks.push(self.mask.filter(simd, &lanes, true));
+            self.mask = self.mask.filter(simd, &lanes, false);
         }
         any
     }
@@ -269,12 +260,25 @@ impl<'a> Registers<'a> {
     pub fn widen(&mut self) {
         self.mask = self.outer_masks.pop().expect("a mask was pushed");
     }
-}
 
-/// A bit for each lane of a condition, from the lowest.
-#[inline(always)]
-pub fn bits<S: Simd>(condition: u32x16<S>) -> u32 {
-    mask32x16::from_vector(condition.bitcast()).to_bitmask() as u32
+    /// A condition's bits, and whether it is `when` in any active lane.
+    #[inline(always)]
+    fn test<S: Simd>(&self, simd: S, condition: Register, when: bool) -> (LaneBits, bool) {
+        let reader = Reader::<S, 1, 0>::new(simd, self, [Operand::Vector(condition)]);
+        let (mut lanes, mut found) = ([0; _], 0);
+        let flip = if when { 0 } else { u16::MAX };
+        self.mask.for_each_chunk(
+            EVERY_CHUNK,
+            #[inline(always)]
+            |chunk| {
+                // SAFETY: the chunk is from the mask.
+                let bits = bits(unsafe { reader.read(chunk) }[0]);
+                lanes[chunk.first % MAX_LANES / CHUNK] = bits;
+                found |= chunk.active & (bits ^ flip);
+            },
+        );
+        (lanes, found != 0)
+    }
 }
 
 /// Reads operands chunk by chunk.
@@ -311,7 +315,7 @@ impl<S: Simd, const N: usize, const SCALARS: u8> Reader<S, N, SCALARS> {
         for (i, (value, vector)) in values.iter_mut().zip(&self.vectors).enumerate() {
             if if SCALARS == ANY { !vector.is_null() } else { SCALARS >> i & 1 == 0 } {
                 // SAFETY: the two invariants, and `new` saw that this operand is a register.
-                let words = unsafe { vector.add(chunk.first as usize).cast::<Words>().read() };
+                let words = unsafe { vector.add(chunk.first).cast::<Words>().read() };
                 *value = u32x16::load_array(self.simd, words);
             }
         }

@@ -6,6 +6,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::u32x4;
 
+use super::mask::EVERY_CHUNK;
 use super::registers::{Registers, Words, at_least};
 use crate::portable::plan::{CHUNK, Register};
 
@@ -56,9 +57,10 @@ impl Tile {
                     simd,
                     to,
                     [],
+                    EVERY_CHUNK,
                     #[inline(always)]
                     |chunk, [], to| {
-                        *to = self.words[chunk.first as usize / CHUNK][position];
+                        *to = self.words[chunk.first / CHUNK][position];
                     },
                 );
             },

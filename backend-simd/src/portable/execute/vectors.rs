@@ -168,6 +168,16 @@ pub fn max<S: Simd, V: SimdFloat<S>>(a: V, b: V) -> V {
 }
 
 #[inline(always)]
+pub fn raise_to<S: Simd>(a: F<S>, least: F<S>) -> F<S> {
+    a.simd_le(least).select(least, a)
+}
+
+#[inline(always)]
+pub fn lower_to<S: Simd>(a: F<S>, most: F<S>) -> F<S> {
+    most.simd_le(a).select(most, a)
+}
+
+#[inline(always)]
 pub fn f32_to_i32<S: Simd>(a: F<S>) -> I<S> {
     a.abs().simd_lt(TWO_31 as f32).select(a.to_int(), I::splat(a.simd, i32::MIN))
 }
