@@ -16,6 +16,22 @@ pub struct Angle<'a> {
     rest: Expr<'a>,
 }
 
+/// How finely to reduce an angle.
+struct Precision {
+    half_pi: &'static [f32],
+    /// Up to this angle, the quarter turns times each leading piece of `half_pi` are exact.
+    limit: f64,
+    /// Beyond it, `n` columns of [`reduce_large`] are good to 4096^(1 - n) turns.
+    columns: usize,
+}
+
+/// Enough for a sine or a cosine.
+const ABSOLUTE: Precision = Precision { half_pi: &HALF_PI_COARSE, limit: two_to(15), columns: 4 };
+
+/// Near a pole of the tangent the rest must be accurate relative to its own size. No `F32` comes
+/// within 2^-33 turns of one.
+const RELATIVE: Precision = Precision { half_pi: &HALF_PI_FINE, limit: two_to(11), columns: 6 };
+
 /// The angles reduced so far. The builder shares operations but not branches, so this lets the sine
 /// and cosine of one angle share theirs.
 #[derive(Default)]
@@ -29,20 +45,19 @@ impl Angles {
         {
             return Angle { quarters: code.expr(quarters), rest: code.expr(rest) };
         }
-        let angle @ Angle { quarters, rest } = Angle::of(x, &HALF_PI_COARSE, two_to(15));
+        let angle @ Angle { quarters, rest } = Angle::of(x, &ABSOLUTE);
         self.0.insert(x.value, [quarters, rest, rest * rest].map(|it| it.value));
         angle
     }
 }
 
 impl<'a> Angle<'a> {
-    /// Up to `limit`, the quarter turns times each leading piece of `half_pi` are exact.
-    fn of(x: Expr<'a>, half_pi: &[f32], limit: f64) -> Self {
+    fn of(x: Expr<'a>, &Precision { half_pi, limit, columns }: &Precision) -> Self {
         let quarters = (x * FRAC_2_PI).nearest();
         let less = |rest: Expr<'a>, piece: f32| rest - quarters * f64::from(piece);
         let rest = half_pi[1..].iter().fold(less(x, half_pi[0]), |it, &by| less(it.pinned(), by));
         let [quarters, rest] =
-            x.abs().gt(limit).branch_all(|| reduce_large(x), || [quarters, rest]);
+            x.abs().gt(limit).branch_all(|| reduce_large(x, columns), || [quarters, rest]);
         Self { quarters, rest }
     }
 
@@ -72,8 +87,7 @@ impl<'a> Angle<'a> {
 }
 
 pub fn tan(x: Expr<'_>) -> Expr<'_> {
-    // Near a pole the rest must be accurate relative to its own size, hence the finer pieces.
-    let Angle { quarters, rest } = Angle::of(x, &HALF_PI_FINE, two_to(11));
+    let Angle { quarters, rest } = Angle::of(x, &RELATIVE);
     let tan = rest.odd_polynomial(&TAN);
     (quarters * 0.5).is_whole().select(tan, -1.0 / tan)
 }
@@ -82,9 +96,7 @@ pub fn tan(x: Expr<'_>) -> Expr<'_> {
 ///
 /// It multiplies the angle by 1/2π in base 4096, where digits from -2048 to 2048 make every column
 /// exact in floats. Only the columns just after the point are needed.
-fn reduce_large(x: Expr<'_>) -> [Expr<'_>; 2] {
-    /// No `F32` comes within 2^-33 turns of a quadrant, and six columns are good to 2^-60.
-    const COLUMNS: usize = 6;
+fn reduce_large(x: Expr<'_>, columns: usize) -> [Expr<'_>; 2] {
     const BASE: f64 = 4096.0;
 
     // Each place that the angle moves right, the digits of 1/2π move left.
@@ -107,8 +119,8 @@ fn reduce_large(x: Expr<'_>) -> [Expr<'_>; 2] {
     let [middle, low] = divide(below.pinned(), BASE);
     let column = |i: usize| low * digits[i] + middle * digits[i + 1] + high * digits[i + 2];
 
-    let [mut carry, mut tail] = divide(column(COLUMNS - 1), BASE);
-    for i in (1..COLUMNS - 1).rev() {
+    let [mut carry, mut tail] = divide(column(columns - 1), BASE);
+    for i in (1..columns - 1).rev() {
         let [next, digit] = divide(column(i) + carry, BASE);
         (carry, tail) = (next, digit.pinned() + tail / BASE);
     }

@@ -41,10 +41,11 @@ fn mix(x: Expr<'_>) -> Expr<'_> {
 /// The cell and the draw are mixed apart, so that no cell's numbers are another's moved along, and
 /// so that a cell's draws share most of the work.
 pub fn random([seed_low, seed_high, run, cell, draw]: [Expr<'_>; 5]) -> Expr<'_> {
-    /// Keeps zeros, which `mix` leaves alone, out of the keys.
-    const OFFSET: u32 = 0x9e37_79b9;
-    let cell_key = mix(seed_low + mix(run + OFFSET));
-    let draw_key = mix(seed_high + cell_key + OFFSET);
+    // The keys need only lie far apart for seeds and runs that are close. The factors are the
+    // fractions of the roots of small primes, made odd.
+    let key = |[a, b, c, offset]: [u32; 4]| seed_low * a + seed_high * b + run * c + offset;
+    let cell_key = key([0x6a09_e667, 0xbb67_ae85, 0x3c6e_f373, 0xa54f_f53b]);
+    let draw_key = key([0x510e_527f, 0x9b05_688d, 0x1f83_d9ab, 0x5be0_cd19]);
     let bits = mix(mix(cell + cell_key) + mix(draw + draw_key));
     (bits >> 8).to(I32).to(F32) / two_to(24)
 }
