@@ -1,1 +1,95 @@
-//! Compiles a JavaScript kernel to the IR of percell.
+//! Compiles a JavaScript kernel to percell's IR. No other crate knows JavaScript.
+//!
+//! 1. `syntax` parses the source, and refuses what no call could make right.
+//! 2. `evaluate` runs the kernel symbolically for one kind of call. Helpers, closures and objects
+//!    dissolve, and leave a `graph` of JavaScript numbers.
+//! 3. `numbers` works out which of them are integers, how large they get and how exact they must
+//!    be, and gives each a machine type.
+//! 4. `emit` writes the IR, with jumps turned into structure.
+//!
+//! Each step recurses as deep as the kernel nests, so run it on a stack of [`STACK_BYTES`].
+
+#![forbid(unsafe_code)]
+
+mod builtins;
+mod emit;
+mod evaluate;
+mod graph;
+mod limits;
+mod numbers;
+mod signature;
+mod syntax;
+
+use percell_core::ir::Module;
+use percell_core::{Error, ErrorKind, Result, Span};
+
+pub use signature::{Argument, ArrayType, Call, RandomKey, Signature};
+
+/// Enough stack to compile any kernel that is within the limits.
+pub const STACK_BYTES: usize = 64 << 20;
+
+/// A parsed kernel.
+#[derive(Debug)]
+pub struct Source {
+    program: syntax::Program,
+    parameters: Vec<Parameter>,
+}
+
+/// A parameter of a kernel.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// Its name, or `_` and its position if it is a pattern.
+    pub name: String,
+    /// Whether it has a default.
+    pub optional: bool,
+    /// Where it is written.
+    pub span: Span,
+}
+
+impl Source {
+    /// Parses a function, or a file that holds one.
+    pub fn parse(text: &str) -> Result<Self> {
+        let program = syntax::parse(text)?;
+        let list = &program.kernel.parameters;
+        if list.rest.is_some() {
+            let error = refusal(list.span, "a kernel can't take `...rest`");
+            return Err(error.with_help("name each parameter, or take one array"));
+        }
+        let parameter = |(position, it): (usize, &syntax::Defaulted)| Parameter {
+            name: match &it.pattern {
+                syntax::Pattern::Binding(name) => name.text.clone(),
+                _ => format!("_{position}"),
+            },
+            optional: it.default.is_some(),
+            span: it.span,
+        };
+        let parameters = list.each.iter().flatten().enumerate().map(parameter).collect();
+        Ok(Self { program, parameters })
+    }
+
+    /// The kernel's parameters.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// Where the list of parameters is written.
+    pub fn parameters_span(&self) -> Span {
+        self.program.kernel.parameters.span
+    }
+
+    /// Compiles the kernel for `call`, and for every other call that the signature admits.
+    ///
+    /// Integers' ranges rest on `loop_limit`, so the module must be prepared with the same.
+    pub fn compile(&self, call: Call<'_>, loop_limit: u32) -> Result<(Module, Signature)> {
+        let mut observer = signature::Observer::new(call);
+        let mut kernel = evaluate::evaluate(&self.program, &mut observer)?;
+        let numbers = numbers::analyze(&mut kernel, &mut observer, loop_limit);
+        let (module, uniforms) = emit::emit(&kernel, &numbers, &observer);
+        Ok((module, observer.finish(uniforms)))
+    }
+}
+
+/// JavaScript that can't be a kernel.
+fn refusal(span: Span, message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Kernel, message).at(span)
+}

@@ -97,10 +97,21 @@ impl Builder {
         Iteration { repeat, next, results }: Iteration,
         max_repeats: Option<u32>,
     ) -> Vec<Value> {
-        let body = self.close(results);
+        let body = self.close(Vec::new());
         carried.iter_mut().zip(next).for_each(|(it, next)| it.next = next);
-        let results = self.results_like(&body.yields);
-        let it = Loop { carried, body, repeat, results: results.clone(), max_repeats };
+        let mut it = Loop { carried, body, repeat, results: Vec::new(), max_repeats };
+        let result = |value: Value| {
+            if self.depths[value.index()] as usize <= self.depth() {
+                return value;
+            }
+            let position = it.body.yields.iter().position(|&it| it == value).unwrap_or_else(|| {
+                it.body.yields.push(value);
+                it.results.extend(self.results_like(&[value]));
+                it.results.len() - 1
+            });
+            it.results[position]
+        };
+        let results = results.into_iter().map(result).collect();
         self.push(Statement::Loop(Box::new(it)));
         results
     }

@@ -1,0 +1,92 @@
+//! Reads of arguments, and local arrays.
+
+use percell_core::ir::{self, LocalId, Scalar, TableId, Value};
+use rustc_hash::FxHashMap;
+
+use super::Emitter;
+use crate::graph::{self, Action, Node, Op};
+use crate::signature::ArrayType;
+
+#[derive(Clone, Copy)]
+pub enum Memory {
+    /// It is filled with constants and never changed.
+    Table(TableId),
+    Local(LocalId),
+}
+
+impl Emitter<'_> {
+    pub fn declare_memories(&mut self) {
+        // What each is filled with, if that is the only thing that sets it.
+        let mut fills: FxHashMap<Node, Option<&[Node]>> = FxHashMap::default();
+        graph::walk(&self.graph.steps, &mut |step| match &step.action {
+            Action::Fill { memory, values } => {
+                fills.entry(*memory).and_modify(|it| *it = None).or_insert(Some(values));
+            }
+            Action::Write { memory, .. } => drop(fills.insert(*memory, None)),
+            _ => {}
+        });
+        for node in self.graph.nodes() {
+            let (&Op::Memory(length, _), true) = (&self.graph[node], self.is_needed(node)) else {
+                continue;
+            };
+            let ty = self.ty(node);
+            let values =
+                fills.get(&node).copied().flatten().filter(|it| it.len() == length as usize);
+            let constant = |&it| self.constant(it).map(|it| Scalar::of(ty, it));
+            let memory = match values.and_then(|it| it.iter().map(constant).collect()) {
+                Some(elements) => Memory::Table(self.b.table(ty, elements)),
+                None => {
+                    let range = self.known.fact(node).certain().filter(|_| ty.is_integer());
+                    Memory::Local(self.b.local(ty, length, range.map(|it| it.bounds())))
+                }
+            };
+            self.memories.insert(node, memory);
+        }
+    }
+
+    pub fn fill(&mut self, memory: Node, values: &[Node]) {
+        let Some(&Memory::Local(local)) = self.memories.get(&memory) else { return };
+        for (position, &node) in values.iter().enumerate() {
+            let (index, value) =
+                (self.b.constant(position as i32), self.get(node, self.ty(memory)));
+            if values.len() == 1 {
+                self.b.fill(local, value)
+            } else {
+                self.b.store(local, index, value)
+            }
+        }
+    }
+
+    pub fn write(&mut self, memory: Node, index: Node, value: Node) {
+        let Some(&Memory::Local(local)) = self.memories.get(&memory) else { return };
+        let index = self.index(index, self.b.module()[local].length);
+        let value = self.get(value, self.ty(memory));
+        self.b.store(local, index, value);
+    }
+
+    pub fn read(&mut self, memory: Node, index: Node) -> Value {
+        let index = self.index(index, crate::limits::ARRAY_LENGTH as u32);
+        match self.memories[&memory] {
+            Memory::Table(table) => self.b.op(ir::Op::LoadTable(table, index)),
+            Memory::Local(local) => self.b.op(ir::Op::LoadLocal(local, index)),
+        }
+    }
+
+    pub fn load(&mut self, array: usize, indices: &[Node]) -> Value {
+        let outline = self.observer.array(array);
+        let mut indices: ir::Operands =
+            indices.iter().map(|&it| self.index(it, outline.max_elements())).collect();
+        // A flat index: peel off the inner dimensions. Whatever is wrong with it ends up in one of them.
+        for dimension in (indices.len() as u8..outline.rank).rev() {
+            let length = self.length(array, dimension);
+            indices.insert(1, self.b.rem(indices[0], length));
+            indices[0] = self.b.div(indices[0], length);
+        }
+        if outline.ty == (ArrayType::Image { top_first: true }) {
+            let height = self.length(array, 0);
+            let top = self.b.sub(height, 1);
+            indices[0] = self.b.sub(top, indices[0]);
+        }
+        self.b.op(ir::Op::Load(self.input(array), indices))
+    }
+}

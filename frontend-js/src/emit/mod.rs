@@ -1,0 +1,120 @@
+//! Writes a graph as IR, now that every node has a type.
+
+mod arithmetic;
+mod control;
+mod memory;
+mod operand;
+
+use percell_core::Builder;
+use percell_core::ir::{Ambient, InputId, Module, Type, Value};
+use rustc_hash::FxHashMap;
+
+use crate::evaluate::Kernel;
+use crate::graph::{Graph, Leaf, Node, Op};
+use crate::numbers::{Known, Numbers};
+use crate::signature::{Observer, Outline, Uniform};
+
+pub fn emit(kernel: &Kernel, numbers: &Numbers, observer: &Observer<'_>) -> (Module, Vec<Uniform>) {
+    let graph = &kernel.graph;
+    let mut b = Builder::default();
+    let input = |position| match observer.outline(position) {
+        Outline::Array(it) => Some(b.input(it.ty.element(), it.rank, it.max_elements())),
+        _ => None,
+    };
+    let inputs = (0..observer.count()).map(input).collect();
+    let mut emitter = Emitter {
+        graph,
+        numbers,
+        known: Known { graph, facts: &numbers.facts },
+        observer,
+        b,
+        inputs,
+        uniforms: Vec::new(),
+        random_key: None,
+        values: vec![[None; 2]; graph.ops.len()],
+        memories: FxHashMap::default(),
+        paths: control::Paths::new(graph, numbers),
+    };
+    emitter.declare_leaves();
+    emitter.declare_memories();
+    let yields = emitter.kernel(kernel.end, kernel.output.components());
+    (emitter.b.finish(vec![kernel.output], yields), emitter.uniforms)
+}
+
+/// One of the values that a node has in the IR.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Form {
+    /// Of the node's own type.
+    Whole,
+    /// The low bits of a node that is split.
+    Low,
+}
+
+struct Emitter<'a> {
+    graph: &'a Graph,
+    numbers: &'a Numbers,
+    known: Known<'a>,
+    observer: &'a Observer<'a>,
+    b: Builder,
+    /// For each position in the call, its input.
+    inputs: Vec<Option<InputId>>,
+    uniforms: Vec<Uniform>,
+    random_key: Option<[Value; 3]>,
+    /// For each node, its forms.
+    values: Vec<[Option<Value>; 2]>,
+    memories: FxHashMap<Node, memory::Memory>,
+    paths: control::Paths,
+}
+
+impl Emitter<'_> {
+    fn ty(&self, node: Node) -> Type {
+        self.numbers.types[node.index()]
+    }
+
+    /// Whether a node needs any code: it is used, and isn't a constant.
+    fn is_needed(&self, node: Node) -> bool {
+        self.numbers.live[node.index()] && self.constant(node).is_none()
+    }
+
+    fn constant(&self, node: Node) -> Option<f64> {
+        self.graph.constant(node).or(self.known.fact(node).only())
+    }
+
+    fn input(&self, array: usize) -> InputId {
+        self.inputs[array].expect("the value is an array")
+    }
+
+    fn uniform(&mut self, uniform: Uniform, ty: Type) -> Value {
+        self.uniforms.push(uniform);
+        self.b.uniform(ty)
+    }
+
+    /// Tells the IR the range of the integer that stands for a node.
+    fn promise(&mut self, value: Value, node: Node) {
+        let range = self.known.fact(node).certain().filter(|_| self.ty(node).is_integer());
+        self.b.promise(value, range.map(|it| it.bounds()));
+    }
+
+    fn declare_leaves(&mut self) {
+        for node in self.graph.nodes() {
+            let (Op::Leaf(leaf), true) = (&self.graph[node], self.is_needed(node)) else {
+                continue;
+            };
+            let value = match *leaf {
+                Leaf::Number(_) | Leaf::Boolean(_) => continue,
+                Leaf::Cell(axis) => self.b.ambient(Ambient::Cell(axis)),
+                Leaf::Size(axis) => self.b.ambient(Ambient::Size(axis)),
+                Leaf::Length(array, dimension) => self.length(array, dimension),
+                Leaf::Scalar(position) => {
+                    self.uniform(Uniform::Value(position, self.ty(node)), self.ty(node))
+                }
+            };
+            self.promise(value, node);
+            self.values[node.index()][Form::Whole as usize] = Some(value);
+        }
+    }
+
+    fn length(&mut self, array: usize, dimension: u8) -> Value {
+        self.b.ambient(Ambient::Length(self.input(array), dimension))
+    }
+}

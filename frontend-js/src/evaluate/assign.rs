@@ -1,0 +1,131 @@
+//! Assignment and destructuring.
+
+use super::access::Selector;
+use super::value::Primitive;
+use super::{Evaluator, Flow, Value};
+use crate::builtins::ArrayKind;
+use crate::graph::Binary;
+use crate::syntax::{Defaulted, Elements, Expression, Infix, Name, Pattern, Place};
+
+/// A place whose object and index have been evaluated.
+enum Located<'a> {
+    Variable(&'a Name),
+    Member(Value, Selector<'a>, percell_core::Span),
+}
+
+impl<'a> Evaluator<'a, '_> {
+    fn locate(&mut self, place: &'a Place) -> Flow<Located<'a>> {
+        Ok(match place {
+            Place::Variable(name) => Located::Variable(name),
+            Place::Access(it) => {
+                Located::Member(self.expression(&it.object)?, self.selector(&it.key)?, it.span)
+            }
+        })
+    }
+
+    fn read(&mut self, place: &Located<'a>) -> Flow {
+        match place {
+            Located::Variable(name) => self.variable(name),
+            Located::Member(object, selector, span) => {
+                self.nested(*span, |it| it.get(object, *selector))
+            }
+        }
+    }
+
+    /// Gives `value` back, as an assignment does.
+    fn write(&mut self, place: &Located<'a>, value: Value) -> Flow {
+        match place {
+            Located::Variable(name) => self.set_variable(name, value.clone())?,
+            Located::Member(object, selector, span) => {
+                self.nested(*span, |this| this.set(object, *selector, &value))?;
+            }
+        }
+        Ok(value)
+    }
+
+    pub fn assign(&mut self, pattern: &'a Pattern, value: &'a Expression) -> Flow {
+        if let Pattern::Place(place) = pattern {
+            let place = self.locate(place)?;
+            return self.expression(value).and_then(|it| self.write(&place, it));
+        }
+        let value = self.expression(value)?;
+        self.destructure(pattern, value.clone()).map(|()| value)
+    }
+
+    pub fn compound(&mut self, place: &'a Place, operator: Infix, operand: &'a Expression) -> Flow {
+        let place = self.locate(place)?;
+        let old = self.read(&place)?;
+        self.infix(old, operator, operand, |this, new| this.write(&place, new))
+    }
+
+    pub fn step(&mut self, place: &'a Place, by: f64, gives_old: bool) -> Flow {
+        let place = self.locate(place)?;
+        let old = self.read(&place)?;
+        let old = self.to_number(&old)?;
+        let new = self.graph.with(old, Binary::Add, by);
+        let new = self.number(new);
+        let new = self.write(&place, new)?;
+        Ok(if gives_old { self.number(old) } else { new })
+    }
+
+    pub fn destructure(&mut self, pattern: &'a Pattern, value: Value) -> Flow<()> {
+        match pattern {
+            Pattern::Binding(name) => self.initialize(name, value),
+            Pattern::Place(place) => {
+                self.locate(place).and_then(|it| self.write(&it, value)).map(drop)
+            }
+            Pattern::Array(elements) => {
+                self.nested(elements.span, |it| it.unpack(elements, &value))
+            }
+            Pattern::Object(fields) => fields.iter().try_for_each(|(name, field)| {
+                let found = self.nested(name.span, |this| match field.default {
+                    Some(_) => {
+                        Ok(this.field(&value, &name.text)?.unwrap_or_else(|| this.undefined()))
+                    }
+                    None => this.get(&value, Selector::Name(name)),
+                })?;
+                self.defaulted(field, found)
+            }),
+        }
+    }
+
+    /// Binds a pattern to a value, or to its default where the value is `undefined`.
+    fn defaulted(&mut self, it: &'a Defaulted, mut value: Value) -> Flow<()> {
+        if let Some(default) = &it.default {
+            let missing = self.is(&value, Primitive::Undefined);
+            value = self.only_if(missing, value, |this| this.expression(default))?;
+        }
+        self.destructure(&it.pattern, value)
+    }
+
+    fn unpack(&mut self, elements: &'a Elements, array: &Value) -> Flow<()> {
+        for (position, it) in elements.each.iter().enumerate() {
+            let Some(it) = it else { continue };
+            let index = self.graph.number(position as u32);
+            let mut value = self.element(array, index)?;
+            if it.default.is_some() {
+                let (length, undefined) = (self.length(array)?, self.undefined());
+                let present = self.graph.binary(Binary::Less, index, length);
+                value = self.choose(present, &value, &undefined);
+            }
+            self.defaulted(it, value)?;
+        }
+        let all = if elements.rest.is_some() { self.spread(array)? } else { Vec::new() };
+        self.bind_rest(elements, all)
+    }
+
+    pub fn bind_arguments(&mut self, parameters: &'a Elements, arguments: Vec<Value>) -> Flow<()> {
+        for (position, it) in parameters.each.iter().flatten().enumerate() {
+            let value = arguments.get(position).cloned().unwrap_or_else(|| self.undefined());
+            self.defaulted(it, value)?;
+        }
+        self.bind_rest(parameters, arguments)
+    }
+
+    fn bind_rest(&mut self, elements: &'a Elements, all: Vec<Value>) -> Flow<()> {
+        let Some(pattern) = &elements.rest else { return Ok(()) };
+        let rest = all.into_iter().skip(elements.each.len()).collect();
+        let rest = self.new_array(ArrayKind::Plain, rest)?;
+        self.destructure(pattern, rest)
+    }
+}

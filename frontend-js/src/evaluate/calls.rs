@@ -1,0 +1,149 @@
+//! Inlines calls.
+
+use super::access::Selector;
+use super::methods::Method;
+use super::{Evaluator, Flow, Object, ObjectId, Stop, Value};
+use crate::builtins::{Builtin, Namespace};
+use crate::graph::Label;
+use crate::syntax::{
+    Expression, ExpressionKind, Function, FunctionKind, Item, Mutability, Program,
+};
+
+/// A call in progress.
+pub struct Frame {
+    /// The function, then the functions that were passed to it. A helper may run inside itself only
+    /// through others, as in `twice(x => twice(f, x), 1)`.
+    identity: Vec<ObjectId>,
+    end: Label,
+}
+
+impl<'a> Evaluator<'a, '_> {
+    /// Runs the top level, and then the kernel.
+    pub fn run(&mut self, program: &'a Program) -> Flow<()> {
+        let this = self.builtin(Builtin::Namespace(Namespace::This));
+        self.bind_constant("this", this);
+        self.declare(&program.top_level.body.declarations, &program.top_level.vars)?;
+        self.statements(&program.top_level.body.statements)?;
+
+        self.graph.span = program.kernel.span;
+        let kernel = self.allocate(Object::Closure(&program.kernel, self.scope.clone()));
+        let positions = self.observer.constants().len()..self.observer.count();
+        let arguments = positions.map(|it| self.passed(it)).collect();
+        self.results.begin();
+        self.call(&kernel, None, arguments).map(drop)
+    }
+
+    pub fn this(&mut self) -> Value {
+        let (slot, _) = self.scope.find("this").expect("the top level binds it");
+        self.contents(slot)
+    }
+
+    pub fn call_expression(&mut self, callee: &'a Expression, arguments: &'a [Item]) -> Flow {
+        let ExpressionKind::Access(access) = &callee.kind else {
+            let function = self.expression(callee)?;
+            return self.items(arguments).and_then(|it| self.call(&function, None, it));
+        };
+        let object = self.expression(&access.object)?;
+        let selector = self.selector(&access.key)?;
+        let receiver = object.references.first().map(|it| self.object(it.object));
+        match (&receiver, selector) {
+            (Some(Object::Array(..) | Object::Row { .. }), Selector::Name(name))
+                if let Some(method) = Method::named(&name.text) =>
+            {
+                return self.items(arguments).and_then(|it| self.array_method(&object, method, it));
+            }
+            // Transpilers pass `this` on with `f.call(this, …)`.
+            (Some(Object::Closure(..)), Selector::Name(name)) if name.text == "call" => {
+                let mut arguments = self.items(arguments)?.into_iter();
+                let this = arguments.next().filter(|it| !it.references.is_empty());
+                return self.call(&object, this, arguments.collect());
+            }
+            _ => {}
+        }
+        let function = self.get(&object, selector)?;
+        let this = matches!(receiver, Some(Object::Record(..))).then_some(object);
+        self.items(arguments).and_then(|it| self.call(&function, this, it))
+    }
+
+    /// Calls a value. Without a `this` of its own, a function sees the kernel's.
+    pub fn call(&mut self, callee: &Value, this: Option<Value>, arguments: Vec<Value>) -> Flow {
+        let uncallable = |evaluator: &Self, what: &str| {
+            evaluator.error(format!("{what} is called as a function"), "check what this name holds")
+        };
+        if callee.references.is_empty() {
+            return Ok(self.doubt(uncallable(self, self.describe(callee))));
+        }
+        self.with_any(callee, |evaluator, id| match evaluator.object(id) {
+            Object::Closure(function, scope) => evaluator.scoped(|evaluator| {
+                evaluator.scope = scope;
+                evaluator.inline(id, function, this.clone(), arguments.clone())
+            }),
+            Object::Builtin(Builtin::Function(function)) => {
+                evaluator.call_builtin(function, &arguments)
+            }
+            Object::Builtin(Builtin::Constructor(_)) => {
+                evaluator.construct(callee, arguments.clone())
+            }
+            Object::Builtin(Builtin::Expired) => evaluator.refuse(
+                "this function was made in an earlier iteration of a loop",
+                "define the function before the loop, and pass it what it needs",
+            ),
+            object => Err(uncallable(evaluator, object.description()).into()),
+        })
+    }
+
+    fn inline(
+        &mut self,
+        closure: ObjectId,
+        function: &'a Function,
+        this: Option<Value>,
+        arguments: Vec<Value>,
+    ) -> Flow {
+        let passed = arguments.iter().flat_map(|it| &it.references).map(|it| it.object);
+        let functions = passed.filter(|&it| matches!(self.objects[it.0], Object::Closure(..)));
+        let identity: Vec<_> = [closure].into_iter().chain(functions).collect();
+        if self.calls.iter().any(|it| it.identity == identity) {
+            let name =
+                function.name.as_ref().map_or("a function".into(), |it| format!("`{}`", it.text));
+            let help = "use a loop, with a local array as a stack if it needs one";
+            return self.refuse(format!("a kernel can't use recursion: {name} calls itself"), help);
+        }
+
+        if let (FunctionKind::Expression, Some(name)) = (function.kind, &function.name) {
+            let itself = self.reference(closure, Default::default());
+            self.bind_constant(&name.text, itself);
+        }
+        if function.kind != FunctionKind::Arrow {
+            let this = this.unwrap_or_else(|| self.builtin(Builtin::Namespace(Namespace::This)));
+            self.bind_constant("this", this);
+        }
+        self.join(None, |this, end| {
+            this.calls.push(Frame { identity, end });
+            let finished = this.function_body(function, arguments);
+            this.calls.pop();
+            finished.map(|()| this.undefined())
+        })
+    }
+
+    fn function_body(&mut self, function: &'a Function, arguments: Vec<Value>) -> Flow<()> {
+        self.bind(function.parameter_names.iter().map(|name| (name, Mutability::Variable)));
+        self.bind_arguments(&function.parameters, arguments)?;
+        self.declare(&function.body.declarations, &function.vars)?;
+        self.statements(&function.body.statements)
+    }
+
+    pub fn return_from_call(&mut self, expression: Option<&'a Expression>) -> Stop {
+        let Some(&Frame { end, .. }) = self.calls.last() else {
+            return self.error("`return` is outside any function", "remove it").into();
+        };
+        let value = match expression {
+            None => Ok(self.undefined()),
+            Some(it) if self.calls.len() == 1 && self.results.begun() => self
+                .expression(it)
+                .and_then(|value| self.nested(it.span, |this| this.set_result(&value)))
+                .map(|()| self.undefined()),
+            Some(it) => self.expression(it),
+        };
+        self.leave(end, value)
+    }
+}

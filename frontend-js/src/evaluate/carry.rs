@@ -1,0 +1,198 @@
+//! Keeps an object alive from one iteration of a loop to the next.
+//!
+//! An object literal in a loop has one set of slots, which the next iteration overwrites. So when a
+//! slot from outside still refers to it, its contents move to that slot's *carrier*: an object of
+//! the same layout, made before the loop. Slots that refer to one object go on sharing a carrier.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::rc::Rc;
+
+use super::loops::Plan;
+use super::object::Elements;
+use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
+use crate::builtins::{ArrayKind, Builtin};
+use crate::graph::{Binary, Nodes};
+
+#[derive(Clone, PartialEq)]
+pub enum Layout<'a> {
+    /// `site` is where an array in memory is made; one in slots has none.
+    Array {
+        kind: ArrayKind,
+        length: usize,
+        site: Option<percell_core::Span>,
+    },
+    Record(Rc<[&'a str]>),
+}
+
+pub struct Carrier<'a> {
+    owner: Slot,
+    layout: Layout<'a>,
+    object: ObjectId,
+}
+
+/// Objects that have moved to a carrier: those of `sources` that `holder` refers to.
+struct Move {
+    holder: Value,
+    sources: Vec<ObjectId>,
+    carrier: ObjectId,
+}
+
+impl<'a> Evaluator<'a, '_> {
+    pub fn carrier(&mut self, owner: Slot, layout: &Layout<'a>) -> Carrier<'a> {
+        let undefined = self.undefined();
+        let mut empty = |length| self.slots(vec![undefined.clone(); length]);
+        let object = match *layout {
+            Layout::Record(ref keys) => Object::Record(keys.clone(), empty(keys.len())),
+            Layout::Array { kind, length, site: None } => {
+                Object::Array(kind, Elements::Slots(empty(length)))
+            }
+            Layout::Array { kind, length, site: Some(site) } => {
+                Object::Array(kind, Elements::Memory(self.memory(kind, length, site)))
+            }
+        };
+        Carrier {
+            owner,
+            layout: layout.clone(),
+            object: self.allocate(object).references[0].object,
+        }
+    }
+
+    /// `None` for a closure, which can't be carried.
+    fn layout(&self, object: ObjectId) -> Option<Layout<'a>> {
+        match self.object(object) {
+            Object::Record(keys, _) => Some(Layout::Record(keys)),
+            Object::Array(kind, elements) => {
+                let site = if let Elements::Memory(it) = elements { Some(it.site) } else { None };
+                Some(Layout::Array { kind, length: elements.length(), site })
+            }
+            _ => None,
+        }
+    }
+
+    /// The next iteration's values for the `changed` slots, and for those of the carriers.
+    ///
+    /// Objects from `first_movable` on are the carriers and the iteration's own. A carrier that is
+    /// missing is added to `plan`, which makes this pass void.
+    pub fn hand_over(
+        &mut self,
+        changed: Vec<Slot>,
+        first_movable: ObjectId,
+        carriers: &[Carrier<'a>],
+        plan: &mut Plan<'a>,
+    ) -> Flow<BTreeMap<Slot, Value>> {
+        let inner: BTreeSet<Slot> =
+            carriers.iter().flat_map(|it| self.slots_of(it.object)).collect();
+        let outer = changed.iter().filter(|slot| !inner.contains(slot));
+        let mut pending: VecDeque<_> = outer.map(|&slot| (slot, self.contents(slot))).collect();
+        let (mut next, mut moves, mut refills) = (BTreeMap::new(), Vec::new(), Vec::new());
+
+        while let Some((slot, holder)) = pending.pop_front() {
+            let mut value = holder.clone();
+            value.references.retain(|it| it.object < first_movable);
+            for (layout, sources) in self.by_layout(&holder, first_movable) {
+                let Some(layout) = layout else {
+                    let expired = self.builtin(Builtin::Expired);
+                    for closure in sources {
+                        let chosen = self.refers_to(&holder, closure);
+                        value = self.choose(chosen, &expired, &value);
+                    }
+                    continue;
+                };
+                let Some(carrier) =
+                    carriers.iter().find(|it| it.owner == slot && it.layout == layout)
+                else {
+                    plan.carriers.push((slot, layout));
+                    continue;
+                };
+                let contents = self.moved_contents(&holder, &sources, carrier.object)?;
+                match self.object(carrier.object) {
+                    Object::Array(_, Elements::Memory(memory)) => refills.push((memory, contents)),
+                    _ => pending.extend(self.slots_of(carrier.object).into_iter().zip(contents)),
+                }
+                moves.push(Move { holder: holder.clone(), sources, carrier: carrier.object });
+                value = self.redirect(value, &moves);
+            }
+            next.insert(slot, value);
+        }
+        for (memory, contents) in refills {
+            self.fill_memory(memory, &contents);
+        }
+        // A carrier that nothing moved to is out of use.
+        for slot in changed.into_iter().filter(|slot| inner.contains(slot)) {
+            next.entry(slot).or_insert_with(|| self.undefined());
+        }
+        Ok(next)
+    }
+
+    fn slots_of(&self, object: ObjectId) -> Vec<Slot> {
+        match self.object(object) {
+            Object::Record(_, slots) | Object::Array(_, Elements::Slots(slots)) => slots.to_vec(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn by_layout(
+        &self,
+        value: &Value,
+        first: ObjectId,
+    ) -> Vec<(Option<Layout<'a>>, Vec<ObjectId>)> {
+        let mut groups: Vec<(Option<Layout<'a>>, Vec<ObjectId>)> = Vec::new();
+        for object in value.references.iter().map(|it| it.object).filter(|&it| it >= first) {
+            let layout = self.layout(object);
+            match groups.iter_mut().find(|(it, _)| *it == layout) {
+                Some((_, objects)) => objects.push(object),
+                None => groups.push((layout, vec![object])),
+            }
+        }
+        groups
+    }
+
+    /// The contents of whichever of `sources` the holder refers to, or all `undefined`.
+    fn moved_contents(
+        &mut self,
+        holder: &Value,
+        sources: &[ObjectId],
+        carrier: ObjectId,
+    ) -> Flow<Vec<Value>> {
+        let length = match self.object(carrier) {
+            Object::Array(_, elements) => elements.length(),
+            _ => self.slots_of(carrier).len(),
+        };
+        self.spend(length * sources.len())?;
+        let mut moved = vec![self.undefined(); length];
+        for &source in sources {
+            let chosen = self.refers_to(holder, source);
+            let contents = match self.object(source) {
+                Object::Array(_, elements) => self.all_elements(&elements),
+                _ => self.slots_of(source).into_iter().map(|it| self.contents(it)).collect(),
+            };
+            for (moved, value) in moved.iter_mut().zip(contents) {
+                *moved = self.choose(chosen, &value, moved);
+            }
+        }
+        Ok(moved)
+    }
+
+    /// `value`, referring to a carrier where the last move's holder referred to one of its sources.
+    /// That is the carrier of the first move that took the same object.
+    fn redirect(&mut self, mut value: Value, moves: &[Move]) -> Value {
+        let Some(last) = moves.last() else { return value };
+        for earlier in moves.iter().rev() {
+            let mut taken = self.graph.boolean(false);
+            for &source in last.sources.iter().filter(|it| earlier.sources.contains(it)) {
+                let this_one = self.refers_to(&last.holder, source);
+                taken = self.graph.either(this_one, taken);
+            }
+            if self.graph.constant(taken) == Some(0.0) {
+                continue;
+            }
+            if earlier.holder.tag != last.holder.tag {
+                let same = self.graph.binary(Binary::Equal, earlier.holder.tag, last.holder.tag);
+                taken = self.graph.both(taken, same);
+            }
+            let carrier = self.reference(earlier.carrier, Nodes::new());
+            value = self.choose(taken, &carrier, &value);
+        }
+        value
+    }
+}

@@ -1,0 +1,137 @@
+//! Evaluates a loop's body once, for all its iterations.
+//!
+//! That needs a phi for each slot that the loop changes, and calls and aliases hide which those
+//! are. So the body is evaluated on a guess, and again whenever it changed something more.
+
+use std::collections::BTreeMap;
+
+use super::carry::{Carrier, Layout};
+use super::value::{Part, Reference};
+use super::{Evaluator, Flow, ObjectId, Slot, Stop, Value};
+use crate::graph::{Action, Label};
+use crate::limits;
+
+/// The guess: what a loop's state consists of, beyond what it is on entry.
+#[derive(Clone, Default, PartialEq)]
+pub struct Plan<'a> {
+    /// For each carrier, the slot whose objects it takes over, and their layout.
+    pub carriers: Vec<(Slot, Layout<'a>)>,
+    changed: BTreeMap<Slot, Alternatives>,
+}
+
+/// What a slot may hold when an iteration starts.
+#[derive(Clone, Default, PartialEq)]
+struct Alternatives {
+    number: bool,
+    /// Whether it is of another kind than on entry, or refers to another object.
+    retagged: bool,
+    references: BTreeMap<ObjectId, usize>,
+}
+
+impl<'a> Evaluator<'a, '_> {
+    /// Repeats `iteration` until it jumps out.
+    pub fn repeat(&mut self, iteration: impl Fn(&mut Self) -> Flow<()>) -> Stop {
+        let span = self.graph.span;
+        let (mark, entry) = (self.graph.mark(), self.state.clone());
+        let (slots, objects, doubts) = (self.origins.len(), self.objects.len(), self.doubts.len());
+        let edges: Vec<_> = self.joins.iter().map(|it| it.edges.len()).collect();
+
+        // Starting from last time's answer keeps nested loops from doubling the work at each level.
+        let mut plan = Plan::default();
+        for origin in self.changed_by.get(&span).into_iter().flatten() {
+            let slot = self.latest.get(origin).filter(|it| self.origins.get(it.0) == Some(origin));
+            let slot = slot.filter(|&&slot| entry.get(slot).is_some());
+            plan.changed.extend(slot.map(|&slot| (slot, Alternatives::default())));
+        }
+
+        for _ in 0..limits::LOOP_PASSES {
+            let (guess, label) = (plan.clone(), self.graph.label());
+            let body = self.record(|this| match this.pass(label, &mut plan, &iteration) {
+                Ok(()) => Stop::Left,
+                Err(stop) => stop,
+            });
+            match body {
+                Err(failed) => return failed,
+                Ok(body) if plan == guess => {
+                    let changed = plan.changed.keys().filter(|slot| slot.0 < slots);
+                    self.changed_by.insert(span, changed.map(|it| self.origins[it.0]).collect());
+                    self.graph.push(Action::Loop(label, body));
+                    return Stop::Left;
+                }
+                Ok(_) => {}
+            }
+            self.graph.rewind(mark);
+            self.state = entry.clone();
+            self.origins.truncate(slots);
+            self.objects.truncate(objects);
+            self.doubts.truncate(doubts);
+            self.joins.iter_mut().zip(&edges).for_each(|(it, &count)| it.edges.truncate(count));
+        }
+        let help = "a variable can be rebound only to something of the same shape";
+        self.error("this loop builds ever larger arrays or objects", help).into()
+    }
+
+    /// Evaluates one iteration on the guess `plan`, and adds to that what it turns out to lack.
+    fn pass(
+        &mut self,
+        label: Label,
+        plan: &mut Plan<'a>,
+        iteration: impl Fn(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
+        let first_movable = ObjectId(self.objects.len());
+        let carriers = plan.carriers.iter().map(|(slot, layout)| self.carrier(*slot, layout));
+        let carriers: Vec<Carrier<'a>> = carriers.collect();
+        let (slots, entry) = (self.origins.len(), self.state.clone());
+        for (&slot, alternatives) in &plan.changed {
+            let current = self.carried(label, slot, alternatives);
+            self.state.set(slot, current);
+        }
+        let start = self.state.clone();
+
+        iteration(self)?;
+
+        let mut changed = self.state.written_since(&start);
+        changed.retain(|&slot| slot.0 < slots && start.get(slot).is_some());
+        changed.extend(plan.changed.keys());
+        changed.sort_unstable();
+        changed.dedup();
+        for (slot, next) in self.hand_over(changed, first_movable, &carriers, plan)? {
+            let (Some(initial), Some(current)) = (entry.get(slot), start.get(slot)) else {
+                continue;
+            };
+            let alternatives = plan.changed.entry(slot).or_default();
+            alternatives.number |= next.number.is_some() && initial.number.is_none();
+            alternatives.retagged |= next.tag != current.tag;
+            for Reference { object, indices } in &next.references {
+                if !initial.references.iter().any(|it| it.object == *object) {
+                    alternatives.references.insert(*object, indices.len());
+                }
+            }
+            for (part, phi) in current.parts() {
+                if self.graph.phis[label.0].binary_search(&phi).is_ok() {
+                    let input = next.part(part, &mut self.graph);
+                    self.graph.inputs_mut(phi).push(input);
+                }
+            }
+        }
+        self.graph.push(Action::Jump(label, 1));
+        Ok(())
+    }
+
+    /// What a slot holds at the start of an iteration.
+    fn carried(&mut self, label: Label, slot: Slot, alternatives: &Alternatives) -> Value {
+        let initial = self.contents(slot);
+        let zero = self.graph.boolean(false);
+        let reference = |(&object, &depth)| Reference { object, indices: vec![zero; depth].into() };
+        let later = Value {
+            tag: initial.tag,
+            number: alternatives.number.then_some(zero),
+            references: alternatives.references.iter().map(reference).collect(),
+        };
+        Value::union(&[&initial, &later], |part| {
+            let input = initial.part(part, &mut self.graph);
+            let fixed = part == Part::Tag && !alternatives.retagged;
+            if fixed { input } else { self.graph.phi(label, vec![input]) }
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! Runs a kernel symbolically, and records what it does to numbers as a [`Graph`].
+//!
+//! Every call is inlined. A variable, an element or a property is a *slot* that holds a [`Value`],
+//! and the [`State`] is the contents of all slots. Where paths meet, their states are merged
+//! through phis. So a reference is just the identity of an [`Object`], and aliases behave as they
+//! do in JavaScript.
+
+mod access;
+mod arrays;
+mod assign;
+mod calls;
+mod carry;
+mod expression;
+mod flow;
+mod functions;
+mod loops;
+mod methods;
+mod object;
+mod operators;
+mod results;
+mod scope;
+mod state;
+mod statement;
+mod value;
+
+use std::rc::Rc;
+
+use percell_core::ir::Output;
+use percell_core::{Error, ErrorKind, Result, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::graph::{self, Action, Graph, Label};
+use crate::signature::Observer;
+use crate::syntax::Program;
+use crate::{builtins::Builtin, limits};
+use object::{Object, ObjectId};
+use scope::Scope;
+use state::{Origin, Slot, State};
+use value::Value;
+
+/// An evaluated kernel.
+pub struct Kernel {
+    pub graph: Graph,
+    /// The label that a finished cell jumps to. Its phis are the output's components.
+    pub end: Label,
+    pub output: Output,
+}
+
+pub fn evaluate(program: &Program, observer: &mut Observer<'_>) -> Result<Kernel> {
+    let mut boxed = FxHashSet::default();
+    loop {
+        let known = boxed.len();
+        let result = Evaluator::new(observer, &mut boxed).kernel(program);
+        if boxed.len() == known {
+            return result.map(list_stored_values);
+        }
+    }
+}
+
+/// Gives each memory its inputs, now that no more steps can be discarded.
+fn list_stored_values(mut kernel: Kernel) -> Kernel {
+    let steps = std::mem::take(&mut kernel.graph.steps);
+    graph::walk(&steps, &mut |step| match &step.action {
+        Action::Fill { memory, values } => kernel.graph.inputs_mut(*memory).extend(values),
+        Action::Write { memory, value, .. } => kernel.graph.inputs_mut(*memory).push(*value),
+        _ => {}
+    });
+    kernel.graph.steps = steps;
+    kernel
+}
+
+/// Why evaluation doesn't go on along this path.
+enum Stop {
+    /// The path has jumped.
+    Left,
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+type Flow<T = Value> = std::result::Result<T, Stop>;
+
+struct Evaluator<'a, 'c> {
+    observer: &'a mut Observer<'c>,
+    graph: Graph,
+    state: State,
+    /// Where each slot was declared.
+    origins: Vec<Origin>,
+    /// The slot that was made last for each origin.
+    latest: FxHashMap<Origin, Slot>,
+    objects: Vec<Object<'a>>,
+    builtins: FxHashMap<Builtin, ObjectId>,
+    /// For each array in the call, the object that stands for the whole of it.
+    arrays: Vec<Option<ObjectId>>,
+    scope: Rc<Scope<'a>>,
+    /// The labels that can be jumped to, outermost first.
+    joins: Vec<flow::Join>,
+    calls: Vec<calls::Frame>,
+    /// What each loop in the source changed when it was last evaluated.
+    changed_by: FxHashMap<Span, Vec<Origin>>,
+    /// Where long arrays are made that turned out to hold references.
+    boxed: &'a mut FxHashSet<Span>,
+    /// Errors that a later pass over a loop may find to be none.
+    doubts: Vec<Error>,
+    results: results::Results,
+    depth: usize,
+    work: usize,
+}
+
+impl<'a, 'c> Evaluator<'a, 'c> {
+    fn new(observer: &'a mut Observer<'c>, boxed: &'a mut FxHashSet<Span>) -> Self {
+        Self {
+            observer,
+            graph: Graph::default(),
+            state: State::default(),
+            origins: Vec::new(),
+            latest: FxHashMap::default(),
+            objects: Vec::new(),
+            builtins: FxHashMap::default(),
+            arrays: Vec::new(),
+            scope: Rc::default(),
+            joins: Vec::new(),
+            calls: Vec::new(),
+            changed_by: FxHashMap::default(),
+            boxed,
+            doubts: Vec::new(),
+            results: results::Results::default(),
+            depth: 0,
+            work: 0,
+        }
+    }
+
+    fn kernel(mut self, program: &'a Program) -> Result<Kernel> {
+        self.declare_results(program.mentions_color);
+        self.declare_outside_objects();
+        let end = self.graph.label();
+        let finished = self.run(program).and_then(|()| self.finish(end));
+        if let Some(doubt) = self.doubts.first() {
+            return Err(doubt.clone());
+        }
+        match finished {
+            Err(Stop::Failed(error)) => Err(error),
+            _ => Ok(Kernel { output: self.results.output(), graph: self.graph, end }),
+        }
+    }
+
+    /// Evaluates something at `span`, within the limits.
+    fn nested<T>(&mut self, span: Span, evaluate: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        let outer = std::mem::replace(&mut self.graph.span, span);
+        if self.depth == limits::INLINED_DEPTH {
+            return Err(self.too_large("this nests too deeply once helpers are inlined"));
+        }
+        self.spend(1)?;
+        self.depth += 1;
+        let result = evaluate(self);
+        self.depth -= 1;
+        self.graph.span = outer;
+        result
+    }
+
+    fn spend(&mut self, work: usize) -> Flow<()> {
+        self.work += work;
+        if self.work + self.graph.time() > limits::WORK || self.graph.ops.len() > limits::OPERATIONS
+        {
+            return Err(self.too_large("the kernel is too large once its helpers are inlined"));
+        }
+        Ok(())
+    }
+
+    fn too_large(&self, message: impl Into<String>) -> Stop {
+        let error = Error::new(ErrorKind::Limit, message).at(self.graph.span);
+        error.with_help("use loops in place of repeated calls, or split the kernel").into()
+    }
+
+    /// An error at what is being evaluated.
+    fn error(&self, message: impl Into<String>, help: impl Into<String>) -> Error {
+        crate::refusal(self.graph.span, message).with_help(help)
+    }
+
+    fn refuse<T>(&self, message: impl Into<String>, help: impl Into<String>) -> Flow<T> {
+        Err(self.error(message, help).into())
+    }
+
+    /// Notes an error that stands unless this pass over a loop is discarded, and gives `undefined`.
+    fn doubt(&mut self, error: Error) -> Value {
+        self.doubts.push(error);
+        self.undefined()
+    }
+}

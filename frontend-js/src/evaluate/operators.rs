@@ -1,0 +1,166 @@
+//! Operators, and the conversions that they apply.
+
+use super::value::{Part, Primitive};
+use super::{Evaluator, Flow, Object, Value};
+use crate::graph::{Binary, Node, Op, Unary};
+use crate::signature::ArrayType;
+use crate::syntax::{Expression, ExpressionKind, Infix, Prefix};
+
+/// A value, and how it was written.
+type Operand<'v> = (&'v Value, &'v Expression);
+
+fn says_undefined(expression: &Expression) -> bool {
+    matches!(expression.kind, ExpressionKind::Undefined | ExpressionKind::Unary(Prefix::Void, _))
+}
+
+impl<'a> Evaluator<'a, '_> {
+    pub fn to_number(&mut self, value: &Value) -> Flow<Node> {
+        let mut number = value.part(Part::Number, &mut self.graph);
+        for reference in &value.references {
+            let flat = match self.object(reference.object) {
+                Object::Row { array, depth: 1 }
+                    if matches!(self.observer.array(array).ty, ArrayType::Plain(_)) =>
+                {
+                    self.graph.compute(Op::Load(array, reference.indices.clone()))
+                }
+                object => {
+                    let help = match object.description() {
+                        "a function" => "call it",
+                        "an array" => "index it to get an element",
+                        _ => "use one of its properties",
+                    };
+                    return self
+                        .refuse(format!("{} is used as a number", object.description()), help);
+                }
+            };
+            let chosen = self.refers_to(value, reference.object);
+            number = self.graph.select(chosen, flat, number);
+        }
+        Ok(number)
+    }
+
+    pub fn truthy(&mut self, value: &Value) -> Node {
+        let number = value.part(Part::Number, &mut self.graph);
+        let (reference, nonzero) =
+            (self.is_reference(value), self.graph.unary(Unary::Truthy, number));
+        self.graph.either(reference, nonzero)
+    }
+
+    fn is_nullish(&mut self, value: &Value) -> Node {
+        let (undefined, null) =
+            (self.is(value, Primitive::Undefined), self.is(value, Primitive::Null));
+        self.graph.either(undefined, null)
+    }
+
+    pub fn prefix(&mut self, prefix: Prefix, operand: &'a Expression) -> Flow {
+        let number = match prefix {
+            Prefix::Void => return self.expression(operand).map(|_| self.undefined()),
+            Prefix::Not => {
+                let truthy = self.condition(operand)?;
+                let falsy = self.graph.not(truthy);
+                return Ok(self.boolean(falsy));
+            }
+            Prefix::Plus => self.numeric(operand)?,
+            Prefix::Minus => self.numeric(operand).map(|it| self.graph.unary(Unary::Negate, it))?,
+            Prefix::Complement => {
+                self.numeric(operand).map(|it| self.graph.with(it, Binary::Xor, -1))?
+            }
+        };
+        Ok(self.number(number))
+    }
+
+    pub fn chain(&mut self, first: &'a Expression, links: &'a [(Infix, Expression)]) -> Flow {
+        let (mut value, mut written) = (self.expression(first)?, first);
+        for (operator, right) in links {
+            self.graph.span = first.span.to(right.span);
+            value = match *operator {
+                Infix::Equal { strict, negated } => {
+                    let other = self.expression(right)?;
+                    let equal = self.equal((&value, written), (&other, right), strict)?;
+                    let holds = if negated { self.graph.not(equal) } else { equal };
+                    self.boolean(holds)
+                }
+                _ => self.infix(value, *operator, right, |_, value| Ok(value))?,
+            };
+            written = if *operator == Infix::Comma { right } else { first };
+        }
+        Ok(value)
+    }
+
+    /// Applies an operator other than equality, and passes the result through `then`, unless the
+    /// operator short-circuits.
+    pub fn infix(
+        &mut self,
+        left: Value,
+        operator: Infix,
+        right: &'a Expression,
+        then: impl FnOnce(&mut Self, Value) -> Flow,
+    ) -> Flow {
+        let goes_on = match operator {
+            Infix::Comma => self.graph.boolean(true),
+            Infix::And => self.truthy(&left),
+            Infix::Or => {
+                let truthy = self.truthy(&left);
+                self.graph.not(truthy)
+            }
+            Infix::Coalesce => self.is_nullish(&left),
+            _ => {
+                let value = self.arithmetic(&left, operator, right)?;
+                return then(self, value);
+            }
+        };
+        // An object is truthy, so what `&&` stops at is never one.
+        let left =
+            if operator == Infix::And { Value { references: Vec::new(), ..left } } else { left };
+        self.only_if(goes_on, left, |this| this.expression(right).and_then(|it| then(this, it)))
+    }
+
+    fn arithmetic(&mut self, left: &Value, operator: Infix, right: &'a Expression) -> Flow {
+        let (a, b) = (self.to_number(left)?, self.numeric(right)?);
+        let (op, a, b) = match operator {
+            Infix::Numeric(op) => (op, a, b),
+            Infix::Greater => (Binary::Less, b, a),
+            Infix::GreaterOrEqual => (Binary::LessOrEqual, b, a),
+            _ => {
+                let power = self.graph.power(a, b);
+                return Ok(self.number(power));
+            }
+        };
+        let result = self.graph.binary(op, a, b);
+        Ok(if op.is_comparison() { self.boolean(result) } else { self.number(result) })
+    }
+
+    /// `===` or `==`. An unassigned value equals both the word `undefined` and the 0 it stands for.
+    pub fn equal(&mut self, a: Operand<'_>, b: Operand<'_>, strict: bool) -> Flow<Node> {
+        for ((value, _), (_, other)) in [(a, b), (b, a)] {
+            let null = matches!(other.kind, ExpressionKind::Null);
+            if null || says_undefined(other) {
+                let kind = if null { Primitive::Null } else { Primitive::Undefined };
+                return Ok(if strict { self.is(value, kind) } else { self.is_nullish(value) });
+            }
+        }
+        let (mut a, mut b) = (a.0.clone(), b.0.clone());
+        if a.references.is_empty() != b.references.is_empty() {
+            for side in [&mut a, &mut b] {
+                let is_row = |object| matches!(object, Object::Row { .. });
+                let rows = side.references.iter().any(|it| is_row(self.object(it.object)));
+                if rows || (!strict && !side.references.is_empty()) {
+                    *side = self.to_number(side).map(|it| self.number(it))?;
+                }
+            }
+        }
+
+        // Kinds whose tags are at most this are compared as numbers.
+        let numeric = if strict { Primitive::Undefined } else { Primitive::Boolean };
+        let [kind_a, kind_b] =
+            [&a, &b].map(|it| self.graph.with(it.tag, Binary::Max, numeric as u32));
+        let mut equal = self.graph.binary(Binary::Equal, kind_a, kind_b);
+        let indices = a.parts().map(|(part, _)| part).filter(|it| matches!(it, Part::Index(..)));
+        for part in indices.chain([Part::Number]) {
+            let [x, y] = [&a, &b].map(|it| it.part(part, &mut self.graph));
+            let same = self.graph.binary(Binary::Equal, x, y);
+            equal = self.graph.both(equal, same);
+        }
+        Ok(equal)
+    }
+}

@@ -1,0 +1,160 @@
+//! What a cell keeps beside its variables: its result, its colour, and its count of random draws.
+
+use percell_core::Span;
+use percell_core::ir::{Intrinsic, Output};
+
+use super::{Evaluator, Flow, Object, Slot, Value};
+use crate::graph::{Action, Binary, Label, Op, Unary};
+use crate::signature::Extent;
+
+#[derive(Default)]
+pub struct Results {
+    components: [Slot; 4],
+    channels: [Slot; 4],
+    draws: Slot,
+    /// How many numbers the kernel returns, once a `return` has said so.
+    width: Option<usize>,
+    graphical: bool,
+    /// Whether the top level is done and the kernel has been called.
+    begun: bool,
+}
+
+impl Results {
+    pub fn begin(&mut self) {
+        self.begun = true;
+    }
+
+    pub fn begun(&self) -> bool {
+        self.begun
+    }
+
+    pub fn output(&self) -> Output {
+        if self.graphical { Output::Pixel } else { Output::Floats(self.width.unwrap_or(1) as u8) }
+    }
+}
+
+fn shape(width: usize) -> String {
+    if width == 1 { "a number".into() } else { format!("an array of {width}") }
+}
+
+impl Evaluator<'_, '_> {
+    pub fn declare_results(&mut self, graphical: bool) {
+        self.graph.span = Span::default();
+        let zeros = vec![self.constant(0); 9];
+        let slots = self.slots(zeros);
+        self.results = Results {
+            components: std::array::from_fn(|i| slots[i]),
+            channels: std::array::from_fn(|i| slots[4 + i]),
+            draws: slots[8],
+            graphical,
+            ..Results::default()
+        };
+    }
+
+    /// How many numbers a value is as a result; `None` if it is nothing.
+    fn result_width(&mut self, value: &Value) -> Flow<Option<usize>> {
+        let mut widths: Vec<_> = value.number.map(|_| 1).into_iter().collect();
+        for reference in &value.references {
+            widths.push(match self.object(reference.object) {
+                Object::Array(_, elements) if (2..=4).contains(&elements.length()) => {
+                    elements.length()
+                }
+                Object::Row { array, depth } => {
+                    let innermost = depth + 1 == self.observer.array(array).rank;
+                    let length = Extent::Length(array, depth);
+                    innermost.then(|| self.observer.vector_length(length)).flatten().unwrap_or(1)
+                }
+                object => {
+                    let what = match object {
+                        Object::Array(_, it) => format!("an array of {}", it.length()),
+                        _ => object.description().into(),
+                    };
+                    let help = "return a number, a boolean, or an array of 2 to 4 numbers";
+                    return self.refuse(format!("a kernel can't return {what}"), help);
+                }
+            });
+        }
+        let mut all = self.results.width.iter().chain(&widths);
+        if let Some(&first) = all.next()
+            && let Some(&other) = all.find(|&&it| it != first)
+        {
+            let message = format!("the kernel returns both {} and {}", shape(first), shape(other));
+            return self.refuse(message, "give every result the same shape");
+        }
+        Ok(widths.first().copied())
+    }
+
+    pub fn set_result(&mut self, value: &Value) -> Flow<()> {
+        if self.results.graphical {
+            return Ok(());
+        }
+        let Some(width) = self.result_width(value)? else { return Ok(()) };
+        self.results.width = Some(width);
+        for position in 0..width {
+            let component =
+                if width == 1 { value.clone() } else { self.element_at(value, position)? };
+            let component = self.to_number(&component).map(|it| self.number(it))?;
+            self.state.set(self.results.components[position], component);
+        }
+        Ok(())
+    }
+
+    /// `this.color(r, g, b, a = 1)`, or the same with one array.
+    pub fn color(&mut self, arguments: &[Value]) -> Flow {
+        let mut channels = match arguments {
+            [pixel] if !pixel.references.is_empty() => self.spread(pixel)?,
+            _ => arguments.to_vec(),
+        };
+        if channels.len() < 3 {
+            return self.refuse(
+                "`this.color` needs red, green and blue",
+                "pass three or four numbers from 0 to 1",
+            );
+        }
+        let opaque = self.constant(1);
+        channels.resize(4, opaque.clone());
+        let missing = self.is(&channels[3], super::value::Primitive::Undefined);
+        channels[3] = self.choose(missing, &opaque, &channels[3]);
+
+        self.results.graphical = true;
+        for (slot, channel) in self.results.channels.into_iter().zip(channels) {
+            let level = self.to_number(&channel)?;
+            let graph = &mut self.graph;
+            let (zero, one) = (graph.number(0), graph.number(1));
+            // In this order, so that NaN is 0.
+            let (lit, dim) =
+                (graph.binary(Binary::Less, zero, level), graph.binary(Binary::Less, level, one));
+            let level = graph.select(dim, level, one);
+            let level = graph.select(lit, level, zero);
+            let scaled = graph.with(level, Binary::Multiply, 255);
+            let byte = graph.unary(Unary::Round, scaled);
+            let byte = self.number(byte);
+            self.state.set(slot, byte);
+        }
+        Ok(self.undefined())
+    }
+
+    pub fn random(&mut self) -> Flow {
+        let draw = self.contents(self.results.draws);
+        let draw = self.to_number(&draw)?;
+        let next = self.graph.with(draw, Binary::Add, 1);
+        let next = self.number(next);
+        self.state.set(self.results.draws, next);
+        let number = self.graph.compute(Op::Library(Intrinsic::Random, smallvec::smallvec![draw]));
+        Ok(self.number(number))
+    }
+
+    /// Ends the cell with a jump to `end`, whose phis are the output's components.
+    pub fn finish(&mut self, end: Label) -> Flow<()> {
+        let output = self.results.output();
+        let slots =
+            if output == Output::Pixel { self.results.channels } else { self.results.components };
+        for &slot in &slots[..output.components()] {
+            let component = self.contents(slot);
+            let component = self.to_number(&component)?;
+            self.graph.phi(end, vec![component]);
+        }
+        self.graph.push(Action::Jump(end, 0));
+        Ok(())
+    }
+}

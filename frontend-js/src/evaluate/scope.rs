@@ -1,0 +1,99 @@
+//! Which slot a name means.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Evaluator, Flow, Object, Slot, Value};
+use crate::builtins::Builtin;
+use crate::syntax::{self, Declarations, Mutability, Name};
+
+#[derive(Default)]
+pub struct Scope<'a> {
+    parent: Option<Rc<Scope<'a>>>,
+    bindings: FxHashMap<&'a str, (Slot, Mutability)>,
+}
+
+impl Scope<'_> {
+    pub fn find(&self, name: &str) -> Option<(Slot, Mutability)> {
+        let mut scopes = std::iter::successors(Some(self), |it| it.parent.as_deref());
+        scopes.find_map(|it| it.bindings.get(name)).copied()
+    }
+}
+
+impl<'a> Evaluator<'a, '_> {
+    /// Evaluates something, and then goes back to the present scope.
+    pub fn scoped<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        let outer = self.scope.clone();
+        let result = evaluate(self);
+        self.scope = outer;
+        result
+    }
+
+    /// Enters a scope with these names, which have no values yet.
+    pub fn bind(&mut self, names: impl IntoIterator<Item = (&'a Name, Mutability)>) {
+        let bind = |(name, mutability): (&'a Name, _)| {
+            (name.text.as_str(), (self.slot((name.span, 0)), mutability))
+        };
+        let bindings: FxHashMap<_, _> = names.into_iter().map(bind).collect();
+        if !bindings.is_empty() {
+            self.scope = Rc::new(Scope { parent: Some(self.scope.clone()), bindings });
+        }
+    }
+
+    /// Enters a scope with one constant.
+    pub fn bind_constant(&mut self, name: &'a str, value: Value) {
+        let bindings =
+            [(name, (self.slots([value])[0], Mutability::Constant))].into_iter().collect();
+        self.scope = Rc::new(Scope { parent: Some(self.scope.clone()), bindings });
+    }
+
+    /// Enters a block's scope, in which a function body's `vars` live too.
+    pub fn declare(&mut self, declarations: &'a Declarations, vars: &'a [Name]) -> Flow<()> {
+        let functions =
+            || declarations.functions.iter().filter_map(|it| Some((it.name.as_ref()?, it)));
+        let hoisted = vars.iter().chain(functions().map(|(name, _)| name));
+        let lexical = declarations.variables.iter().map(|(name, mutability)| (name, *mutability));
+        self.bind(hoisted.map(|name| (name, Mutability::Variable)).chain(lexical));
+        for name in vars {
+            let undefined = self.undefined();
+            self.initialize(name, undefined)?;
+        }
+        for (name, function) in functions() {
+            let closure = self.allocate(Object::Closure(function, self.scope.clone()));
+            self.initialize(name, closure)?;
+        }
+        Ok(())
+    }
+
+    pub fn initialize(&mut self, name: &Name, value: Value) -> Flow<()> {
+        let (slot, _) = self.scope.find(&name.text).ok_or_else(|| syntax::unknown_name(name))?;
+        self.state.set(slot, value);
+        Ok(())
+    }
+
+    pub fn variable(&mut self, name: &Name) -> Flow {
+        let Some((slot, _)) = self.scope.find(&name.text) else {
+            let builtin = Builtin::global(&name.text).ok_or_else(|| syntax::unknown_name(name))?;
+            return Ok(self.builtin(builtin));
+        };
+        self.state.get(slot).cloned().ok_or_else(|| {
+            let message = format!("`{}` is used before its declaration", name.text);
+            crate::refusal(name.span, message).with_help("move the declaration up").into()
+        })
+    }
+
+    pub fn set_variable(&mut self, name: &Name, value: Value) -> Flow<()> {
+        self.variable(name)?;
+        let (what, help) = match self.scope.find(&name.text) {
+            Some((slot, Mutability::Variable)) => {
+                self.state.set(slot, value);
+                return Ok(());
+            }
+            Some(_) => ("a `const`", "declare it with `let`"),
+            None => ("built in", "declare a variable of that name with `let`"),
+        };
+        let message = format!("`{}` is {what}, and can't be assigned to", name.text);
+        Err(crate::refusal(name.span, message).with_help(help).into())
+    }
+}

@@ -1,0 +1,145 @@
+//! What an expression evaluates to, and how several of those become one.
+
+use std::collections::BTreeMap;
+
+use super::{Evaluator, ObjectId};
+use crate::graph::{Binary, Graph, Node, Nodes};
+
+/// A JavaScript value. Which alternative it is may differ from cell to cell.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Value {
+    /// A [`Primitive`], or [`ObjectId::tag`]. Nearly always a constant.
+    pub tag: Node,
+    /// What it is as a number or a boolean, and 0 when it is neither. `None` if it never is either.
+    pub number: Option<Node>,
+    /// The objects that it may be, in order of identity.
+    pub references: Vec<Reference>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reference {
+    pub object: ObjectId,
+    /// For a row of an argument, the indices that lead to it.
+    pub indices: Nodes,
+}
+
+#[derive(Clone, Copy)]
+pub enum Primitive {
+    Number,
+    Undefined,
+    Boolean,
+    Null,
+}
+
+impl ObjectId {
+    pub const FIRST_TAG: u32 = Primitive::Null as u32 + 1;
+
+    pub fn tag(self) -> u32 {
+        Self::FIRST_TAG + self.0 as u32
+    }
+}
+
+impl Value {
+    /// The nodes that make it up, each with what it stands for.
+    pub fn parts(&self) -> impl Iterator<Item = (Part, Node)> {
+        let indices = self.references.iter().flat_map(|Reference { object, indices }| {
+            indices.iter().enumerate().map(|(depth, &index)| (Part::Index(*object, depth), index))
+        });
+        let number = self.number.map(|number| (Part::Number, number));
+        [(Part::Tag, self.tag)].into_iter().chain(number).chain(indices)
+    }
+
+    /// One of its parts, or zero if it has no such part.
+    pub fn part(&self, part: Part, graph: &mut Graph) -> Node {
+        let node = match part {
+            Part::Tag => Some(self.tag),
+            Part::Number => self.number,
+            Part::Index(object, depth) => {
+                let at = self.references.binary_search_by_key(&object, |it| it.object);
+                at.ok().map(|at| self.references[at].indices[depth])
+            }
+        };
+        node.unwrap_or_else(|| graph.boolean(false))
+    }
+
+    /// A value that may be any of `values`, with each part from `merge`.
+    pub fn union(values: &[&Value], mut merge: impl FnMut(Part) -> Node) -> Value {
+        let all = values.iter().flat_map(|it| &it.references);
+        let depths: BTreeMap<_, _> = all.map(|it| (it.object, it.indices.len())).collect();
+        Value {
+            tag: merge(Part::Tag),
+            number: values.iter().any(|it| it.number.is_some()).then(|| merge(Part::Number)),
+            references: (depths.into_iter())
+                .map(|(object, depth)| Reference {
+                    object,
+                    indices: (0..depth).map(|depth| merge(Part::Index(object, depth))).collect(),
+                })
+                .collect(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Tag,
+    Number,
+    Index(ObjectId, usize),
+}
+
+impl Evaluator<'_, '_> {
+    fn primitive(&mut self, kind: Primitive, number: Option<Node>) -> Value {
+        Value { tag: self.graph.number(kind as u32), number, references: Vec::new() }
+    }
+
+    pub fn number(&mut self, node: Node) -> Value {
+        self.primitive(Primitive::Number, Some(node))
+    }
+
+    pub fn constant(&mut self, number: impl Into<f64>) -> Value {
+        let node = self.graph.number(number);
+        self.number(node)
+    }
+
+    pub fn boolean(&mut self, node: Node) -> Value {
+        self.primitive(Primitive::Boolean, Some(node))
+    }
+
+    pub fn undefined(&mut self) -> Value {
+        self.primitive(Primitive::Undefined, None)
+    }
+
+    pub fn null(&mut self) -> Value {
+        self.primitive(Primitive::Null, None)
+    }
+
+    pub fn reference(&mut self, object: ObjectId, indices: Nodes) -> Value {
+        let references = vec![Reference { object, indices }];
+        Value { tag: self.graph.number(object.tag()), number: None, references }
+    }
+
+    pub fn is(&mut self, value: &Value, kind: Primitive) -> Node {
+        self.graph.with(value.tag, Binary::Equal, kind as u32)
+    }
+
+    pub fn refers_to(&mut self, value: &Value, object: ObjectId) -> Node {
+        self.graph.with(value.tag, Binary::Equal, object.tag())
+    }
+
+    pub fn is_reference(&mut self, value: &Value) -> Node {
+        if value.references.is_empty() {
+            return self.graph.boolean(false);
+        }
+        let primitive = self.graph.with(value.tag, Binary::Less, ObjectId::FIRST_TAG);
+        self.graph.not(primitive)
+    }
+
+    /// `a` where `condition` holds and `b` elsewhere. It keeps the alternatives of both even when
+    /// the condition is constant, so that a row which is out of range can still be indexed.
+    pub fn choose(&mut self, condition: Node, a: &Value, b: &Value) -> Value {
+        let graph = &mut self.graph;
+        Value::union(&[a, b], |part| {
+            let (a, b) = (a.part(part, graph), b.part(part, graph));
+            graph.select(condition, a, b)
+        })
+    }
+}

@@ -1,0 +1,169 @@
+//! Makes nodes. Arithmetic on constants is done here, in doubles, exactly as JavaScript does it.
+
+use percell_core::ir::{self, Intrinsic, eval};
+
+use super::{Binary, Graph, Leaf, Node, Op, Unary};
+
+/// JavaScript's `ToInt32`.
+pub fn to_int32(number: f64) -> i32 {
+    (number % 4_294_967_296.0) as i64 as i32
+}
+
+pub fn power_of_two(number: f64) -> bool {
+    number.is_normal() && number > 0.0 && number.to_bits() << 12 == 0
+}
+
+impl Unary {
+    pub fn apply(self, a: f64) -> f64 {
+        let truthy = a != 0.0 && !a.is_nan();
+        match self {
+            Self::Negate => -a,
+            Self::Abs => a.abs(),
+            Self::Floor => a.floor(),
+            Self::Ceil => a.ceil(),
+            Self::Trunc => a.trunc(),
+            Self::Round => (a.floor() + f64::from(a - a.floor() >= 0.5)).copysign(a),
+            Self::Sign if truthy => a.signum(),
+            Self::Sign => a,
+            Self::Sqrt => a.sqrt(),
+            Self::Fround => (a as f32).into(),
+            Self::LeadingZeros => to_int32(a).leading_zeros().into(),
+            Self::Truthy => truthy.into(),
+            Self::Not => (!truthy).into(),
+            Self::IsNan => a.is_nan().into(),
+        }
+    }
+
+    pub fn rounds(self) -> bool {
+        matches!(self, Self::Floor | Self::Ceil | Self::Trunc | Self::Round)
+    }
+
+    pub fn gives_boolean(self) -> bool {
+        matches!(self, Self::Truthy | Self::Not | Self::IsNan)
+    }
+}
+
+impl Binary {
+    pub fn apply(self, a: f64, b: f64) -> f64 {
+        let (x, y) = (to_int32(a), to_int32(b));
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+            Self::Remainder => a % b,
+            Self::Min => eval::binary(ir::Binary::Min, a.into(), b.into()).to_f64(),
+            Self::Max => eval::binary(ir::Binary::Max, a.into(), b.into()).to_f64(),
+            Self::And => (x & y).into(),
+            Self::Or => (x | y).into(),
+            Self::Xor => (x ^ y).into(),
+            Self::ShiftLeft => (x << (y & 31)).into(),
+            Self::ShiftRight => (x >> (y & 31)).into(),
+            Self::ShiftRightUnsigned => (x.cast_unsigned() >> (y & 31)).into(),
+            Self::Imul => x.wrapping_mul(y).into(),
+            Self::Less => (a < b).into(),
+            Self::LessOrEqual => (a <= b).into(),
+            Self::Equal => (a == b).into(),
+        }
+    }
+}
+
+impl Graph {
+    fn folded(&mut self, number: f64, boolean: bool) -> Node {
+        if boolean { self.boolean(number != 0.0) } else { self.number(number) }
+    }
+
+    fn is_test(&self, node: Node) -> bool {
+        match self[node] {
+            Op::Leaf(Leaf::Boolean(_)) => true,
+            Op::Unary(op, _) => op.gives_boolean(),
+            Op::Binary(op, ..) => op.is_comparison(),
+            _ => false,
+        }
+    }
+
+    pub fn unary(&mut self, op: Unary, a: Node) -> Node {
+        if let Some(a) = self.constant(a) {
+            return self.folded(op.apply(a), op.gives_boolean());
+        }
+        let op = match (op, &self[a]) {
+            (Unary::Truthy, _) if self.is_test(a) => return a,
+            (Unary::Not, &Op::Unary(Unary::Not, inner)) => return inner,
+            (Unary::Floor | Unary::Ceil | Unary::Trunc, &Op::Binary(Binary::Divide, x, y)) => {
+                Op::Quotient(op, x, y)
+            }
+            (Unary::LeadingZeros, _) => Op::Unary(op, self.truncated(a)),
+            _ => Op::Unary(op, a),
+        };
+        self.compute(op)
+    }
+
+    /// `node`, for a use that drops its fraction. That makes a division of integers exact.
+    pub fn truncated(&mut self, node: Node) -> Node {
+        match self[node] {
+            Op::Binary(Binary::Divide, ..) => self.unary(Unary::Trunc, node),
+            _ => node,
+        }
+    }
+
+    pub fn binary(&mut self, op: Binary, a: Node, b: Node) -> Node {
+        let halves = |factor: f64| power_of_two(factor) && (2f64.powi(-64)..1.0).contains(&factor);
+        let op = match (op, self.constant(a), self.constant(b)) {
+            (_, Some(a), Some(b)) => return self.folded(op.apply(a, b), op.is_comparison()),
+            (Binary::Multiply, Some(_), None) => return self.binary(op, b, a),
+            // One spelling for `n * 0.5` and `n / 2`, which keep an integer's bits.
+            (Binary::Multiply, None, Some(factor)) if halves(factor) => {
+                Op::Binary(Binary::Divide, a, self.number(1.0 / factor))
+            }
+            _ if op.is_bitwise() => Op::Binary(op, self.truncated(a), self.truncated(b)),
+            _ => Op::Binary(op, a, b),
+        };
+        self.compute(op)
+    }
+
+    /// `a op number`
+    pub fn with(&mut self, a: Node, op: Binary, number: impl Into<f64>) -> Node {
+        let b = self.number(number);
+        self.binary(op, a, b)
+    }
+
+    pub fn select(&mut self, condition: Node, a: Node, b: Node) -> Node {
+        match self.constant(condition) {
+            Some(0.0) => b,
+            Some(_) => a,
+            None if a == b => a,
+            None => self.compute(Op::Select(condition, a, b)),
+        }
+    }
+
+    pub fn not(&mut self, a: Node) -> Node {
+        self.unary(Unary::Not, a)
+    }
+
+    /// Whether two booleans both hold.
+    pub fn both(&mut self, a: Node, b: Node) -> Node {
+        let no = self.boolean(false);
+        if self.constant(b) == Some(1.0) { a } else { self.select(a, b, no) }
+    }
+
+    /// Whether either of two booleans holds.
+    pub fn either(&mut self, a: Node, b: Node) -> Node {
+        let yes = self.boolean(true);
+        self.select(a, yes, b)
+    }
+
+    pub fn power(&mut self, base: Node, exponent: Node) -> Node {
+        let whole = self.constant(exponent).filter(|it| it.fract() == 0.0 && it.abs() <= 1023.0);
+        match (self.constant(base), whole) {
+            // `2 ** 32 - 1` must be exact, and a product of doubles is the same on every machine.
+            (Some(base), Some(exponent)) => {
+                let product = (0..exponent.abs() as u32).fold(1.0, |product, _| product * base);
+                self.number(if exponent < 0.0 { 1.0 / product } else { product })
+            }
+            // As products, small powers of an integer are integers.
+            (None, Some(exponent @ 1.0..=4.0)) => (1..exponent as u32)
+                .fold(base, |product, _| self.binary(Binary::Multiply, product, base)),
+            _ => self.compute(Op::Library(Intrinsic::Pow, smallvec::smallvec![base, exponent])),
+        }
+    }
+}

@@ -1,0 +1,347 @@
+//! A kernel with everything but its numbers resolved.
+//!
+//! Helpers are inlined, and variables, objects and closures are gone. What is left is single-
+//! assignment [`Node`]s that hold JavaScript's one kind of number, and jumps to enclosing labels.
+//! A node may be used anywhere after it is computed, even outside its scope; on a path that didn't
+//! compute it, nothing depends on it.
+
+mod fold;
+
+use percell_core::Span;
+use percell_core::ir::{Axis, Intrinsic};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+pub use fold::{power_of_two, to_int32};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node(u32);
+
+pub type Nodes = SmallVec<[Node; 3]>;
+
+impl Node {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn at(index: usize) -> Self {
+        Self(index as u32)
+    }
+}
+
+/// A number that is there before the cell starts. Arguments go by their position in the call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Leaf {
+    /// The bits of a number.
+    Number(u64),
+    Boolean(bool),
+    Cell(Axis),
+    Size(Axis),
+    Scalar(usize),
+    /// An array argument's length in a dimension.
+    Length(usize, u8),
+}
+
+#[derive(Clone, Debug)]
+pub enum Op {
+    Leaf(Leaf),
+    Unary(Unary, Node),
+    Binary(Binary, Node, Node),
+    /// `Floor`, `Ceil` or `Trunc` of a division, which is exact on integers.
+    Quotient(Unary, Node, Node),
+    Select(Node, Node, Node),
+    /// A function on floats; `Random` takes the number of the draw.
+    Library(Intrinsic, Nodes),
+    /// An array argument's element. One index into more dimensions counts through all elements.
+    Load(usize, Nodes),
+    /// An element of a `Memory` node.
+    Read {
+        memory: Node,
+        index: Node,
+    },
+    /// Stands for a local array of this length, and for any of the values stored in it.
+    Memory(u32, Vec<Node>),
+    /// One value for each jump to its label. A loop's has its initial value first.
+    Phi(Vec<Node>),
+    Refined(Refined),
+}
+
+/// Another name for a node, where a test is known to have compared it with `bound`.
+#[derive(Clone, Copy, Debug)]
+pub struct Refined {
+    pub root: Node,
+    /// What was known of it before: `root`, or another refinement.
+    pub previous: Node,
+    pub relation: Relation,
+    pub bound: Node,
+    /// Whether a NaN on either side would lead here too.
+    pub or_nan: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Relation {
+    Below,
+    AtMost,
+    Equal,
+    Unequal,
+    AtLeast,
+    Above,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unary {
+    Negate,
+    Abs,
+    Floor,
+    Ceil,
+    Trunc,
+    Round,
+    Sign,
+    Sqrt,
+    Fround,
+    LeadingZeros,
+    Truthy,
+    /// Of a boolean.
+    Not,
+    IsNan,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightUnsigned,
+    Imul,
+    Less,
+    LessOrEqual,
+    Equal,
+}
+
+impl Binary {
+    /// Whether it takes the low 32 bits of each operand.
+    pub fn is_bitwise(self) -> bool {
+        use Binary::*;
+        matches!(self, And | Or | Xor | ShiftLeft | ShiftRight | ShiftRightUnsigned | Imul)
+    }
+
+    pub fn is_comparison(self) -> bool {
+        matches!(self, Self::Less | Self::LessOrEqual | Self::Equal)
+    }
+}
+
+impl Op {
+    /// The nodes whose values it needs.
+    pub fn operands(&self) -> Nodes {
+        match self {
+            Op::Leaf(_) => Nodes::new(),
+            Op::Unary(_, a) | Op::Refined(Refined { root: a, .. }) => smallvec![*a],
+            Op::Binary(_, a, b) | Op::Quotient(_, a, b) => smallvec![*a, *b],
+            Op::Read { memory, index } => smallvec![*memory, *index],
+            Op::Select(a, b, c) => smallvec![*a, *b, *c],
+            Op::Library(_, nodes) | Op::Load(_, nodes) => nodes.clone(),
+            Op::Memory(_, nodes) | Op::Phi(nodes) => nodes[..].into(),
+        }
+    }
+
+    /// Replaces the operands of something that a step computes.
+    pub fn substitute(&mut self, mut f: impl FnMut(Node) -> Node) {
+        let mut replace = |node: &mut Node| *node = f(*node);
+        match self {
+            Op::Unary(_, a) | Op::Read { index: a, .. } => replace(a),
+            Op::Binary(_, a, b) | Op::Quotient(_, a, b) => [a, b].into_iter().for_each(replace),
+            Op::Select(a, b, c) => [a, b, c].into_iter().for_each(replace),
+            Op::Library(_, nodes) | Op::Load(_, nodes) => nodes.iter_mut().for_each(replace),
+            Op::Leaf(_) | Op::Memory(..) | Op::Phi(_) | Op::Refined(_) => {}
+        }
+    }
+}
+
+/// The end of a `Scope`, or the start of a `Loop`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Label(pub usize);
+
+#[derive(Debug)]
+pub struct Step {
+    pub action: Action,
+    pub span: Span,
+    /// Grows in the order in which steps end.
+    pub time: usize,
+}
+
+/// A list of steps ends in a `Jump`, a `Loop`, or a `Scope` that nothing jumps to the end of.
+#[derive(Debug)]
+pub enum Action {
+    Compute(Node),
+    /// Gives a memory one value for each element, or one for all.
+    Fill {
+        memory: Node,
+        values: Vec<Node>,
+    },
+    Write {
+        memory: Node,
+        index: Node,
+        value: Node,
+    },
+    /// Runs `body` in place of the steps that follow, if `condition` is `when`.
+    Guard {
+        condition: Node,
+        when: bool,
+        body: Vec<Step>,
+    },
+    Scope(Label, Vec<Step>),
+    Loop(Label, Vec<Step>),
+    /// Goes to a label, giving each of its phis the input at this position.
+    Jump(Label, usize),
+}
+
+impl Action {
+    pub fn body(&self) -> &[Step] {
+        match self {
+            Self::Guard { body, .. } | Self::Scope(_, body) | Self::Loop(_, body) => body,
+            _ => &[],
+        }
+    }
+}
+
+/// Visits every step at any depth, each before those inside it.
+pub fn walk<'a>(steps: &'a [Step], visit: &mut impl FnMut(&'a Step)) {
+    for step in steps {
+        visit(step);
+        walk(step.action.body(), visit);
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Graph {
+    pub ops: Vec<Op>,
+    /// The phis of each label.
+    pub phis: Vec<Vec<Node>>,
+    /// The open list of steps; in the end, the whole kernel.
+    pub steps: Vec<Step>,
+    /// Where the next step is written.
+    pub span: Span,
+    leaves: FxHashMap<Leaf, Node>,
+    time: usize,
+}
+
+/// A size of the graph to go back to.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    nodes: usize,
+    labels: usize,
+}
+
+impl std::ops::Index<Node> for Graph {
+    type Output = Op;
+
+    fn index(&self, node: Node) -> &Op {
+        &self.ops[node.index()]
+    }
+}
+
+impl Graph {
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + use<> {
+        (0..self.ops.len()).map(Node::at)
+    }
+
+    /// A node that no step computes.
+    pub fn add(&mut self, op: Op) -> Node {
+        self.ops.push(op);
+        Node::at(self.ops.len() - 1)
+    }
+
+    /// A node that is computed here.
+    pub fn compute(&mut self, op: Op) -> Node {
+        let node = self.add(op);
+        self.push(Action::Compute(node));
+        node
+    }
+
+    pub fn push(&mut self, action: Action) {
+        self.time += 1;
+        self.steps.push(Step { action, span: self.span, time: self.time });
+    }
+
+    /// How many steps were ever made, discarded ones included.
+    pub fn time(&self) -> usize {
+        self.time
+    }
+
+    pub fn leaf(&mut self, leaf: Leaf) -> Node {
+        *self.leaves.entry(leaf).or_insert_with(|| {
+            self.ops.push(Op::Leaf(leaf));
+            Node::at(self.ops.len() - 1)
+        })
+    }
+
+    pub fn number(&mut self, number: impl Into<f64>) -> Node {
+        self.leaf(Leaf::Number(number.into().to_bits()))
+    }
+
+    pub fn boolean(&mut self, truth: bool) -> Node {
+        self.leaf(Leaf::Boolean(truth))
+    }
+
+    pub fn constant(&self, node: Node) -> Option<f64> {
+        match self[node] {
+            Op::Leaf(Leaf::Number(bits)) => Some(f64::from_bits(bits)),
+            Op::Leaf(Leaf::Boolean(truth)) => Some(u8::from(truth).into()),
+            _ => None,
+        }
+    }
+
+    /// The node that `node` is another name for, or itself.
+    pub fn root(&self, node: Node) -> Node {
+        if let Op::Refined(refined) = self[node] { refined.root } else { node }
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.phis.push(Vec::new());
+        Label(self.phis.len() - 1)
+    }
+
+    pub fn phi(&mut self, label: Label, inputs: Vec<Node>) -> Node {
+        let phi = self.add(Op::Phi(inputs));
+        self.phis[label.0].push(phi);
+        phi
+    }
+
+    /// A phi's inputs, or the values stored in a memory.
+    pub fn inputs(&self, node: Node) -> &[Node] {
+        match &self[node] {
+            Op::Phi(inputs) | Op::Memory(_, inputs) => inputs,
+            _ => &[],
+        }
+    }
+
+    pub fn inputs_mut(&mut self, node: Node) -> &mut Vec<Node> {
+        match &mut self.ops[node.index()] {
+            Op::Phi(inputs) | Op::Memory(_, inputs) => inputs,
+            op => unreachable!("{op:?} has no inputs"),
+        }
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { nodes: self.ops.len(), labels: self.phis.len() }
+    }
+
+    /// Forgets the nodes and labels made since `mark`. The caller drops the steps.
+    pub fn rewind(&mut self, mark: Mark) {
+        for op in self.ops.drain(mark.nodes..) {
+            if let Op::Leaf(leaf) = op {
+                self.leaves.remove(&leaf);
+            }
+        }
+        self.phis.truncate(mark.labels);
+    }
+}

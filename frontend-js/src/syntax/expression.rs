@@ -1,0 +1,232 @@
+//! Reads expressions.
+
+use percell_core::Result;
+use tree_sitter::Node;
+
+use super::ExpressionKind as Kind;
+use super::reader::{Reader, children, entries};
+use super::*;
+use crate::graph::Binary;
+
+fn infix(operator: &str) -> Option<Infix> {
+    Some(Infix::Numeric(match operator {
+        "+" => Binary::Add,
+        "-" => Binary::Subtract,
+        "*" => Binary::Multiply,
+        "/" => Binary::Divide,
+        "%" => Binary::Remainder,
+        "&" => Binary::And,
+        "|" => Binary::Or,
+        "^" => Binary::Xor,
+        "<<" => Binary::ShiftLeft,
+        ">>" => Binary::ShiftRight,
+        ">>>" => Binary::ShiftRightUnsigned,
+        "<" => Binary::Less,
+        "<=" => Binary::LessOrEqual,
+        ">" => return Some(Infix::Greater),
+        ">=" => return Some(Infix::GreaterOrEqual),
+        "**" => return Some(Infix::Power),
+        "&&" => return Some(Infix::And),
+        "||" => return Some(Infix::Or),
+        "??" => return Some(Infix::Coalesce),
+        "==" | "===" | "!=" | "!==" => {
+            let (strict, negated) = (operator.len() == 3, operator.starts_with('!'));
+            return Some(Infix::Equal { strict, negated });
+        }
+        _ => return None,
+    }))
+}
+
+impl Reader<'_> {
+    pub fn expression(&mut self, node: Node<'_>) -> Result<Expression> {
+        if node.kind() == "parenthesized_expression" {
+            return self.nested(node, |this| this.expression(this.inner(node)?));
+        }
+        let kind = self.nested(node, |this| this.expression_kind(node))?;
+        Ok(Expression { kind, span: self.span(node) })
+    }
+
+    fn boxed(&mut self, node: Node<'_>, field: &str) -> Result<Box<Expression>> {
+        self.expression(self.field(node, field)?).map(Box::new)
+    }
+
+    /// A name that is read or assigned to.
+    pub fn variable(&mut self, node: Node<'_>) -> Result<Name> {
+        let name = self.name(node)?;
+        self.names.require(&name, None);
+        Ok(name)
+    }
+
+    fn expression_kind(&mut self, node: Node<'_>) -> Result<Kind> {
+        if let Some(chain) = node.child_by_field_name("optional_chain") {
+            return Err(self.unsupported(chain));
+        }
+        let operator = node.child_by_field_name("operator").map_or("", |it| self.text(it));
+        Ok(match node.kind() {
+            "number" => Kind::Number(self.number(node)?),
+            "true" => Kind::Boolean(true),
+            "false" => Kind::Boolean(false),
+            "undefined" => Kind::Undefined,
+            "null" => Kind::Null,
+            "this" => Kind::This,
+            "identifier" | "shorthand_property_identifier" => Kind::Name(self.variable(node)?),
+            "array" => Kind::Array(self.items(node)?),
+            "object" => {
+                let properties = children(node).into_iter().map(|it| self.property(it));
+                Kind::Object(properties.collect::<Result<_>>()?)
+            }
+            "function_expression" | "arrow_function" | "method_definition" => {
+                Kind::Function(self.function(node)?)
+            }
+            "member_expression" | "subscript_expression" => {
+                Kind::Access(Box::new(self.access(node)?))
+            }
+            "call_expression" => {
+                self.mentions_color |= self.text(self.field(node, "function")?) == "this.color";
+                Kind::Call(self.boxed(node, "function")?, self.arguments(node)?)
+            }
+            "new_expression" => Kind::New(self.boxed(node, "constructor")?, self.arguments(node)?),
+            "unary_expression" => self.unary(node, operator)?,
+            "binary_expression" => self.chain(node)?,
+            "sequence_expression" => self.sequence(node)?,
+            "ternary_expression" => self.conditional(node)?,
+            "assignment_expression" => {
+                let pattern = self.pattern(self.field(node, "left")?, None)?;
+                Kind::Assign(Box::new(pattern), self.boxed(node, "right")?)
+            }
+            "augmented_assignment_expression" => {
+                let place = Box::new(self.place(self.field(node, "left")?)?);
+                let operator = operator.strip_suffix('=').and_then(infix);
+                let operator = operator.ok_or_else(|| self.unsupported(node))?;
+                Kind::Compound(place, operator, self.boxed(node, "right")?)
+            }
+            "update_expression" => {
+                let argument = self.field(node, "argument")?;
+                Kind::Step {
+                    place: Box::new(self.place(argument)?),
+                    by: if operator == "++" { 1.0 } else { -1.0 },
+                    gives_old: argument.start_byte() == node.start_byte(),
+                }
+            }
+            _ => return Err(self.unsupported(node)),
+        })
+    }
+
+    pub fn access(&mut self, node: Node<'_>) -> Result<Access> {
+        let object = self.expression(self.field(node, "object")?)?;
+        let key = match node.child_by_field_name("index") {
+            Some(index) if index.kind() == "string" => Key::Name(self.key(index)?),
+            Some(index) => Key::Index(self.expression(index)?),
+            None => Key::Name(self.key(self.field(node, "property")?)?),
+        };
+        Ok(Access { object, key, span: self.span(node) })
+    }
+
+    fn arguments(&mut self, call: Node<'_>) -> Result<Vec<Item>> {
+        match call.child_by_field_name("arguments") {
+            None => Ok(Vec::new()),
+            Some(list) if list.kind() != "arguments" => Err(self.unsupported(list)),
+            Some(list) if entries(list).contains(&None) => {
+                Err(self.invalid(list, "an argument is missing before a comma"))
+            }
+            Some(list) => self.items(list),
+        }
+    }
+
+    fn items(&mut self, list: Node<'_>) -> Result<Vec<Item>> {
+        let span = self.span(list);
+        let item = |entry: Option<Node<'_>>| match entry {
+            None => Ok(Item::One(Expression { kind: Kind::Undefined, span })),
+            Some(it) if it.kind() == "spread_element" => {
+                self.expression(self.inner(it)?).map(Item::Spread)
+            }
+            Some(it) => self.expression(it).map(Item::One),
+        };
+        entries(list).into_iter().map(item).collect()
+    }
+
+    fn property(&mut self, node: Node<'_>) -> Result<Property> {
+        let (key, value) = match node.kind() {
+            "spread_element" => return self.expression(self.inner(node)?).map(Property::Spread),
+            "pair" => (self.field(node, "key")?, self.field(node, "value")?),
+            "method_definition" => (self.field(node, "name")?, node),
+            _ => (node, node),
+        };
+        Ok(Property::One(self.key(key)?, self.expression(value)?))
+    }
+
+    fn unary(&mut self, node: Node<'_>, operator: &str) -> Result<Kind> {
+        let prefix = match operator {
+            "+" => Prefix::Plus,
+            "-" => Prefix::Minus,
+            "!" => Prefix::Not,
+            "~" => Prefix::Complement,
+            "void" => Prefix::Void,
+            "typeof" => {
+                let help = "to test for a missing value, compare it with `undefined`";
+                return Err(self.refuse(node, "`typeof`, which gives a string", help));
+            }
+            _ => return Err(self.refuse(node, "`delete`", "an object keeps its shape")),
+        };
+        Ok(Kind::Unary(prefix, self.boxed(node, "argument")?))
+    }
+
+    fn infix_of(&self, node: Node<'_>) -> Option<Infix> {
+        let operator = node.child_by_field_name("operator")?;
+        infix(self.text(operator)).filter(|_| node.kind() == "binary_expression")
+    }
+
+    fn chain(&mut self, mut node: Node<'_>) -> Result<Kind> {
+        let mut links = Vec::new();
+        while node.kind() == "binary_expression" {
+            let (left, right) = (self.field(node, "left")?, self.field(node, "right")?);
+            let operator = self.infix_of(node).ok_or_else(|| {
+                self.refuse(node, "`in` or `instanceof`", "a value's shape is known beforehand")
+            })?;
+            let logical = |side| matches!(self.infix_of(side), Some(Infix::And | Infix::Or));
+            if (operator == Infix::Power && left.kind() == "unary_expression")
+                || (operator == Infix::Coalesce && (logical(left) || logical(right)))
+            {
+                let error = self.invalid(node, "JavaScript gives these operators no order");
+                return Err(error.with_help("add parentheses"));
+            }
+            links.push((operator, right));
+            node = self.unwrapped(left)?;
+        }
+        self.links(node, links.into_iter().rev())
+    }
+
+    fn links<'t>(
+        &mut self,
+        first: Node<'_>,
+        links: impl Iterator<Item = (Infix, Node<'t>)>,
+    ) -> Result<Kind> {
+        let first = Box::new(self.expression(first)?);
+        let links = links.map(|(operator, right)| Ok((operator, self.expression(right)?)));
+        Ok(Kind::Chain(first, links.collect::<Result<_>>()?))
+    }
+
+    fn sequence(&mut self, node: Node<'_>) -> Result<Kind> {
+        let parts = children(node);
+        if let [zero, member] = parts[..]
+            && self.text(zero) == "0"
+            && member.kind() == "member_expression"
+            && self.field(member, "object")?.kind() == "identifier"
+        {
+            let module = self.name(self.field(member, "object")?)?;
+            let name = self.key(self.field(member, "property")?)?;
+            self.names.require(&module, Some(&name));
+            return Ok(Kind::Imported(module, name));
+        }
+        self.links(self.inner(node)?, parts.into_iter().skip(1).map(|it| (Infix::Comma, it)))
+    }
+
+    fn conditional(&mut self, mut node: Node<'_>) -> Result<Kind> {
+        let mut arms = Vec::new();
+        while node.kind() == "ternary_expression" {
+            arms.push((*self.boxed(node, "condition")?, *self.boxed(node, "consequence")?));
+            node = self.unwrapped(self.field(node, "alternative")?)?;
+        }
+        Ok(Kind::Conditional(arms, Box::new(self.expression(node)?)))
+    }
+}

@@ -1,0 +1,261 @@
+//! A kernel's source as a tree of only what a kernel may contain.
+//!
+//! Everything that can be refused without knowing the arguments is refused on the way here.
+
+mod expression;
+mod literal;
+mod names;
+mod pattern;
+mod program;
+mod reader;
+mod statement;
+
+use std::sync::Arc;
+
+use percell_core::Span;
+
+pub use names::unknown_name;
+pub use program::parse;
+
+/// A whole source.
+#[derive(Debug)]
+pub struct Program {
+    /// The helpers and constants around the kernel.
+    pub top_level: Arc<Function>,
+    pub kernel: Arc<Function>,
+    /// Whether `this.color(…)` is written anywhere.
+    pub mentions_color: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: Option<Name>,
+    pub kind: FunctionKind,
+    pub parameters: Elements,
+    /// The names that the parameters bind.
+    pub parameter_names: Vec<Name>,
+    /// The names of its `var`s, other than those of its parameters.
+    pub vars: Vec<Name>,
+    pub body: Block,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FunctionKind {
+    Declaration,
+    /// Its name is visible inside it only.
+    Expression,
+    Arrow,
+    Method,
+}
+
+/// What a pair of braces declares.
+#[derive(Debug, Default)]
+pub struct Declarations {
+    pub variables: Vec<(Name, Mutability)>,
+    pub functions: Vec<Arc<Function>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mutability {
+    Variable,
+    Constant,
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    pub declarations: Declarations,
+    pub statements: Vec<Statement>,
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum StatementKind {
+    Empty,
+    Expression(Expression),
+    /// Gives declared names their first values.
+    Initialize(Vec<(Pattern, Expression)>),
+    Block(Block),
+    /// `if`, each `else if`, and `else`.
+    If(Vec<(Expression, Statement)>, Option<Box<Statement>>),
+    Loop(Box<Loop>),
+    ForOf(Box<ForOf>),
+    Switch(Box<Switch>),
+    Labelled(Target, Box<Statement>),
+    /// `break` or `continue`.
+    Jump(Target),
+    Return(Option<Expression>),
+}
+
+/// The end of a statement, or of a loop's body. Unique within a source.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Target(pub u32);
+
+/// Where `break` and `continue` go.
+#[derive(Clone, Copy, Debug)]
+pub struct LoopTargets {
+    pub exit: Target,
+    pub next: Target,
+}
+
+/// `while`, `do…while`, or a `for` after its first clause.
+#[derive(Debug)]
+pub struct Loop {
+    pub targets: LoopTargets,
+    pub test_before: Option<Expression>,
+    pub body: Statement,
+    pub update: Option<Expression>,
+    pub test_after: Option<Expression>,
+}
+
+#[derive(Debug)]
+pub struct ForOf {
+    pub targets: LoopTargets,
+    pub declarations: Declarations,
+    pub element: Pattern,
+    pub array: Expression,
+    pub body: Statement,
+}
+
+#[derive(Debug)]
+pub struct Switch {
+    pub exit: Target,
+    pub subject: Expression,
+    pub declarations: Declarations,
+    /// Each `case`, or `default`, with its statements.
+    pub cases: Vec<(Option<Expression>, Vec<Statement>)>,
+}
+
+#[derive(Debug)]
+pub struct Expression {
+    pub kind: ExpressionKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ExpressionKind {
+    Number(f64),
+    Boolean(bool),
+    Undefined,
+    Null,
+    This,
+    Name(Name),
+    /// `(0, module.name)`, as bundlers call an import. Without such a module it is just `name`.
+    Imported(Name, Name),
+    Array(Vec<Item>),
+    Object(Vec<Property>),
+    Function(Arc<Function>),
+    Access(Box<Access>),
+    Call(Box<Expression>, Vec<Item>),
+    New(Box<Expression>, Vec<Item>),
+    Unary(Prefix, Box<Expression>),
+    /// Operators applied from left to right. A long sum is one of these, and not deep.
+    Chain(Box<Expression>, Vec<(Infix, Expression)>),
+    /// `a ? b : c ? d : e`
+    Conditional(Vec<(Expression, Expression)>, Box<Expression>),
+    Assign(Box<Pattern>, Box<Expression>),
+    /// `place op= operand`
+    Compound(Box<Place>, Infix, Box<Expression>),
+    /// `++` or `--`.
+    Step {
+        place: Box<Place>,
+        by: f64,
+        gives_old: bool,
+    },
+}
+
+/// An element of an array literal, or an argument.
+#[derive(Debug)]
+pub enum Item {
+    One(Expression),
+    Spread(Expression),
+}
+
+#[derive(Debug)]
+pub enum Property {
+    One(Name, Expression),
+    Spread(Expression),
+}
+
+/// `object.name` or `object[index]`.
+#[derive(Debug)]
+pub struct Access {
+    pub object: Expression,
+    pub key: Key,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Key {
+    Name(Name),
+    Index(Expression),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Prefix {
+    Plus,
+    Minus,
+    Not,
+    Complement,
+    Void,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Infix {
+    /// An operator on two numbers.
+    Numeric(crate::graph::Binary),
+    Power,
+    Greater,
+    GreaterOrEqual,
+    Equal {
+        strict: bool,
+        negated: bool,
+    },
+    And,
+    Or,
+    Coalesce,
+    Comma,
+}
+
+/// What can be assigned to.
+#[derive(Debug)]
+pub enum Place {
+    Variable(Name),
+    Access(Access),
+}
+
+#[derive(Debug)]
+pub enum Pattern {
+    /// A `let`, a `const` or a parameter, getting its first value.
+    Binding(Name),
+    Place(Place),
+    Array(Box<Elements>),
+    Object(Vec<(Name, Defaulted)>),
+}
+
+#[derive(Debug)]
+pub struct Defaulted {
+    pub pattern: Pattern,
+    pub default: Option<Expression>,
+    pub span: Span,
+}
+
+/// The parts of an array pattern, or a function's parameters.
+#[derive(Debug, Default)]
+pub struct Elements {
+    /// `None` for a hole.
+    pub each: Vec<Option<Defaulted>>,
+    pub rest: Option<Pattern>,
+    pub span: Span,
+}

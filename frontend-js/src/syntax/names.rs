@@ -1,0 +1,207 @@
+//! Scopes and labels while the source is read: what is declared where, and what is never declared.
+
+use std::sync::Arc;
+
+use percell_core::{Error, ErrorKind, Result, Span};
+use rustc_hash::FxHashSet;
+
+use super::{Declarations, Function, LoopTargets, Mutability, Name, Target};
+use crate::builtins::Builtin;
+
+/// How a name comes to be bound.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Declarer {
+    Parameter,
+    Var,
+    Lexical(Mutability),
+}
+
+#[derive(Default)]
+pub struct Names {
+    scopes: Vec<Scope>,
+    functions: Vec<FunctionNames>,
+    targets: u32,
+}
+
+#[derive(Default)]
+struct Scope {
+    declarations: Declarations,
+    lexical: FxHashSet<String>,
+    /// Functions, parameters, and the `var`s that are declared in it or pass through it.
+    hoisted: FxHashSet<String>,
+    uses: Vec<Use>,
+}
+
+/// A name that something must declare, or else declare `fallback`.
+struct Use {
+    name: Name,
+    fallback: Option<Name>,
+}
+
+#[derive(Default)]
+pub struct FunctionNames {
+    pub parameters: Vec<Name>,
+    pub vars: Vec<Name>,
+    first_scope: usize,
+    seen: FxHashSet<String>,
+    enclosing: Vec<Enclosing>,
+}
+
+/// A statement that `break` or `continue` can name.
+pub enum Enclosing {
+    Label(String, Target),
+    Loop(LoopTargets),
+    Switch(Target),
+    /// Any other statement. It comes between a label and the loops inside it.
+    Other,
+}
+
+fn syntax(span: Span, message: String) -> Error {
+    Error::new(ErrorKind::Syntax, message).at(span)
+}
+
+fn declared_twice(name: &Name) -> Error {
+    syntax(name.span, format!("`{}` is already declared", name.text))
+        .with_help("rename one of them")
+}
+
+impl Names {
+    fn scope(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("a scope is open")
+    }
+
+    fn function(&mut self) -> &mut FunctionNames {
+        self.functions.last_mut().expect("a function is open")
+    }
+
+    pub fn open_scope(&mut self) {
+        self.scopes.push(Scope::default());
+    }
+
+    pub fn close_scope(&mut self) -> Declarations {
+        let Scope { declarations, lexical, hoisted, mut uses } =
+            self.scopes.pop().expect("a scope is open");
+        let declares = |name: &Name| lexical.contains(&name.text) || hoisted.contains(&name.text);
+        uses.retain(|it| !declares(&it.name) && !it.fallback.as_ref().is_some_and(declares));
+        self.scope().uses.append(&mut uses);
+        declarations
+    }
+
+    /// Opens a function, and a scope for its parameters and body.
+    pub fn open_function(&mut self) {
+        self.functions.push(FunctionNames { first_scope: self.scopes.len(), ..Default::default() });
+        self.open_scope();
+    }
+
+    /// `own_name` is that of a function expression, which only its inside can see.
+    pub fn close_function(&mut self, own_name: Option<&Name>) -> (FunctionNames, Declarations) {
+        self.scope().hoisted.extend(own_name.map(|it| it.text.clone()));
+        let declarations = self.close_scope();
+        (self.functions.pop().expect("a function is open"), declarations)
+    }
+
+    pub fn declare(&mut self, name: &Name, declarer: Declarer) -> Result<()> {
+        if let Declarer::Lexical(mutability) = declarer {
+            let scope = self.scope();
+            if scope.hoisted.contains(&name.text) || !scope.lexical.insert(name.text.clone()) {
+                return Err(declared_twice(name));
+            }
+            scope.declarations.variables.push((name.clone(), mutability));
+            return Ok(());
+        }
+        let function = self.function();
+        match (declarer, function.seen.insert(name.text.clone())) {
+            (Declarer::Parameter, false) => return Err(declared_twice(name)),
+            (Declarer::Parameter, true) => function.parameters.push(name.clone()),
+            (_, true) => function.vars.push(name.clone()),
+            (_, false) => {}
+        }
+        let first = function.first_scope;
+        self.scopes[first..].iter_mut().try_for_each(|scope| scope.hoist(name))
+    }
+
+    pub fn declare_function(&mut self, name: &Name, function: Arc<Function>) -> Result<()> {
+        let scope = self.scope();
+        scope.declarations.functions.push(function);
+        scope.hoist(name)
+    }
+
+    pub fn require(&mut self, name: &Name, fallback: Option<&Name>) {
+        self.scope().uses.push(Use { name: name.clone(), fallback: fallback.cloned() });
+    }
+
+    /// Checks what is left in the outermost scope against the built-in names.
+    pub fn check_globals(&mut self) -> Result<()> {
+        let uses = &self.scope().uses;
+        let unknown = uses.iter().filter(|it| Builtin::global(&it.name.text).is_none());
+        match unknown.min_by_key(|it| it.name.span.start) {
+            Some(it) => Err(unknown_name(&it.name)),
+            None => Ok(()),
+        }
+    }
+
+    pub fn target(&mut self) -> Target {
+        self.targets += 1;
+        Target(self.targets)
+    }
+
+    pub fn enter(&mut self, statement: Enclosing) {
+        self.function().enclosing.push(statement);
+    }
+
+    pub fn leave(&mut self) {
+        self.function().enclosing.pop();
+    }
+
+    pub fn break_target(&mut self, label: Option<&Name>, span: Span) -> Result<Target> {
+        let found = self.function().enclosing.iter().rev().find_map(|it| match (it, label) {
+            (Enclosing::Label(name, exit), Some(label)) if *name == label.text => Some(*exit),
+            (Enclosing::Loop(LoopTargets { exit, .. }) | Enclosing::Switch(exit), None) => {
+                Some(*exit)
+            }
+            _ => None,
+        });
+        found.ok_or_else(|| match label {
+            Some(label) => syntax(span, format!("no label `{}` encloses this", label.text)),
+            None => syntax(span, "`break` is outside any loop or `switch`".into()),
+        })
+    }
+
+    pub fn continue_target(&mut self, label: Option<&Name>, span: Span) -> Result<Target> {
+        let enclosing = &self.function().enclosing;
+        let found = match label {
+            None => enclosing.iter().rfind(|it| matches!(it, Enclosing::Loop(_))),
+            Some(label) => enclosing
+                .iter()
+                .rposition(|it| matches!(it, Enclosing::Label(name, _) if *name == label.text))
+                .and_then(|at| {
+                    enclosing[at..].iter().find(|it| !matches!(it, Enclosing::Label(..)))
+                }),
+        };
+        match (found, label) {
+            (Some(Enclosing::Loop(targets)), _) => Ok(targets.next),
+            (_, Some(label)) => {
+                Err(syntax(span, format!("no loop labelled `{}` encloses this", label.text)))
+            }
+            (_, None) => Err(syntax(span, "`continue` is outside any loop".into())),
+        }
+    }
+}
+
+impl Scope {
+    fn hoist(&mut self, name: &Name) -> Result<()> {
+        self.hoisted.insert(name.text.clone());
+        if self.lexical.contains(&name.text) { Err(declared_twice(name)) } else { Ok(()) }
+    }
+}
+
+pub fn unknown_name(name: &Name) -> Error {
+    let help = match name.text.as_str() {
+        "arguments" => "name the parameters, or collect them with `...rest`",
+        "console" => "a kernel can't print; return the value to see it",
+        _ => {
+            "a kernel can't see the program around it: declare this, or pass it as an argument or a constant"
+        }
+    };
+    crate::refusal(name.span, format!("unknown name `{}`", name.text)).with_help(help)
+}

@@ -1,0 +1,224 @@
+//! Parses a source, reports its syntax errors, and finds the kernel in it.
+
+use std::sync::Arc;
+
+use percell_core::{Error, ErrorKind, Result, Span};
+use tree_sitter::{Node, Parser, Tree};
+
+use super::reader::{Reader, children, has_token};
+use super::*;
+use crate::limits;
+
+/// A method is only JavaScript inside an object.
+const AROUND_METHOD: [&str; 2] = ["({", "\n})"];
+
+pub fn parse(source: &str) -> Result<Program> {
+    if source.len() > limits::SOURCE_BYTES {
+        let message = format!("the source is longer than {} bytes", limits::SOURCE_BYTES);
+        return Err(Error::new(ErrorKind::Limit, message).with_help("pass large tables as arrays"));
+    }
+    if !starts_like_method(source) {
+        return Reader::new(source, 0).program(tree(source)?.root_node(), Reader::top_level);
+    }
+    let wrapped = AROUND_METHOD.join(source);
+    let object = tree(&wrapped)?;
+    Reader::new(&wrapped, AROUND_METHOD[0].len()).program(object.root_node(), Reader::lone_method)
+}
+
+fn tree(text: &str) -> Result<Tree> {
+    let mut parser = Parser::new();
+    let ready = parser.set_language(&tree_sitter_javascript::LANGUAGE.into()).ok();
+    ready
+        .and_then(|()| parser.parse(text, None))
+        .ok_or_else(|| Error::new(ErrorKind::Internal, "the JavaScript parser did not start"))
+}
+
+/// Whether the source starts with a name and a bracket. A file can't usefully start with a call.
+fn starts_like_method(source: &str) -> bool {
+    let mut rest = source;
+    loop {
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let comment = [("//", "\n"), ("/*", "*/")]
+            .iter()
+            .find_map(|(open, close)| rest.strip_prefix(open)?.split_once(close));
+        match comment {
+            Some((_, after)) => rest = after,
+            None => break,
+        }
+    }
+    let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '$');
+    let word = &rest[..rest.len() - after.len()];
+    let keywords = ["", "function", "async", "if", "for", "while", "switch"];
+    !keywords.contains(&word) && after.trim_start().starts_with('(')
+}
+
+/// What the top level says about which function is the kernel.
+#[derive(Default)]
+struct Candidates {
+    statements: Vec<Statement>,
+    exported: Option<Expression>,
+    /// Each function, with the name it goes by.
+    functions: Vec<(Option<String>, Arc<Function>)>,
+}
+
+impl Reader<'_> {
+    fn program(
+        mut self,
+        root: Node<'_>,
+        read: fn(&mut Self, Node<'_>) -> Result<Candidates>,
+    ) -> Result<Program> {
+        if root.has_error() {
+            return Err(self.syntax_error(root));
+        }
+        self.names.open_scope();
+        self.names.open_function();
+        let Candidates { statements, exported, mut functions } = read(&mut self, root)?;
+        let (names, declarations) = self.names.close_function(None);
+        self.names.check_globals()?;
+
+        let declared = declarations.functions.iter();
+        functions
+            .extend(declared.map(|it| (it.name.as_ref().map(|it| it.text.clone()), it.clone())));
+        functions.sort_by_key(|(_, function)| function.span.start);
+        let kernel = choose_kernel(exported, functions)?;
+        let top_level = Arc::new(Function {
+            name: None,
+            kind: FunctionKind::Method,
+            parameters: Elements::default(),
+            parameter_names: Vec::new(),
+            vars: names.vars,
+            body: Block { declarations, statements },
+            span: self.span(root),
+        });
+        Ok(Program { top_level, kernel, mentions_color: self.mentions_color })
+    }
+
+    fn lone_method(&mut self, root: Node<'_>) -> Result<Candidates> {
+        let object = self.unwrapped(self.inner(self.inner(root)?)?)?;
+        match children(object)[..] {
+            [method] if method.kind() == "method_definition" && children(root).len() == 1 => {
+                let functions = vec![(None, self.function(method)?)];
+                Ok(Candidates { functions, ..Default::default() })
+            }
+            _ => Err(self.invalid(object, "a method must be the whole of its source")),
+        }
+    }
+
+    fn top_level(&mut self, root: Node<'_>) -> Result<Candidates> {
+        let mut found = Candidates::default();
+        for mut node in children(root) {
+            if let Some(exported) = self.default_export(node)? {
+                found.exported = Some(exported);
+            }
+            match (node.kind(), node.child_by_field_name("declaration")) {
+                ("export_statement", Some(declaration)) => node = declaration,
+                ("export_statement" | "hash_bang_line", _) => continue,
+                _ if self.module_export(node).is_some() => continue,
+                _ => {}
+            }
+            let statement = self.statement(node)?;
+            let mut note = |name: Option<&Name>, value: &Expression| {
+                if let ExpressionKind::Function(function) = &value.kind {
+                    found.functions.push((name.map(|it| it.text.clone()), function.clone()));
+                }
+            };
+            match &statement.kind {
+                StatementKind::Expression(value) => note(None, value),
+                StatementKind::Initialize(declarators) => {
+                    for (pattern, value) in declarators {
+                        if let Pattern::Binding(name) | Pattern::Place(Place::Variable(name)) =
+                            pattern
+                        {
+                            note(Some(name), value);
+                        }
+                    }
+                }
+                StatementKind::Return(_) => {
+                    return Err(self.invalid(node, "`return` is outside any function"));
+                }
+                _ => {}
+            }
+            found.statements.push(statement);
+        }
+        Ok(found)
+    }
+
+    /// The right side of `module.exports = …`.
+    fn module_export<'t>(&self, statement: Node<'t>) -> Option<Node<'t>> {
+        let assignment = self.inner(statement).ok()?;
+        let assigns = statement.kind() == "expression_statement"
+            && assignment.kind() == "assignment_expression"
+            && self.text(assignment.child_by_field_name("left")?) == "module.exports";
+        assignment.child_by_field_name("right").filter(|_| assigns)
+    }
+
+    fn default_export(&mut self, node: Node<'_>) -> Result<Option<Expression>> {
+        let value = if node.kind() != "export_statement" {
+            self.module_export(node)
+        } else if node.child_by_field_name("source").is_some() {
+            return Err(self.refuse(node, "imports", "put the helper in the kernel's own source"));
+        } else if has_token(node, "default") {
+            let declared = node.child_by_field_name("declaration");
+            declared.map_or(node.child_by_field_name("value"), |it| it.child_by_field_name("name"))
+        } else {
+            let as_default = |it: &Node<'_>| {
+                it.child_by_field_name("alias").is_some_and(|alias| self.text(alias) == "default")
+            };
+            let specifier = children(self.inner(node)?).into_iter().find(as_default);
+            specifier.and_then(|it| it.child_by_field_name("name"))
+        };
+        value.map(|it| self.expression(it)).transpose()
+    }
+
+    /// The first place where the parser had to recover.
+    fn syntax_error(&self, mut node: Node<'_>) -> Error {
+        while let Some(child) = node.children(&mut node.walk()).find(Node::has_error) {
+            node = child;
+        }
+        let help = "look for a missing or stray bracket, comma or operand here or just before";
+        if node.is_missing() {
+            let missing = node.kind();
+            let message = match node.is_named() {
+                true => "syntax error: something is missing here".to_owned(),
+                false => format!("syntax error: expected `{missing}`"),
+            };
+            return self.invalid(node, message).with_help(help);
+        }
+        let token = stray_token(node);
+        let text: String = self.text(token).chars().take(20).collect();
+        self.invalid(token, format!("syntax error at `{}`", text.escape_debug())).with_help(help)
+    }
+}
+
+/// The token to blame in a part that didn't parse. A long part is all that was read before the
+/// parser gave up, so its end is nearest to the cause.
+fn stray_token(mut node: Node<'_>) -> Node<'_> {
+    let long = node.start_position().row != node.end_position().row;
+    loop {
+        let tokens =
+            node.children(&mut node.walk()).filter(|it| it.kind() != "comment").collect::<Vec<_>>();
+        match if long { tokens.last() } else { tokens.first() } {
+            Some(&child) => node = child,
+            None => return node,
+        }
+    }
+}
+
+fn choose_kernel(
+    exported: Option<Expression>,
+    mut functions: Vec<(Option<String>, Arc<Function>)>,
+) -> Result<Arc<Function>> {
+    let help = "write the kernel as `function (a) { return a[this.thread.x]; }`";
+    let Some(Expression { kind, span }) = exported else {
+        let none = || crate::refusal(Span::default(), "the source has no function").with_help(help);
+        return functions.pop().map(|(_, function)| function).ok_or_else(none);
+    };
+    let found = match kind {
+        ExpressionKind::Function(function) => Some(function),
+        ExpressionKind::Name(name) => {
+            functions.into_iter().rfind(|(it, _)| it.as_ref() == Some(&name.text)).map(|it| it.1)
+        }
+        _ => None,
+    };
+    found.ok_or_else(|| crate::refusal(span, "what is exported is not a function").with_help(help))
+}

@@ -1,0 +1,158 @@
+//! The state and the small tools for reading tree-sitter's tree.
+
+use percell_core::{Error, ErrorKind, Result, Span};
+use tree_sitter::Node;
+
+use super::Name;
+use super::names::Names;
+use crate::limits;
+
+pub struct Reader<'a> {
+    /// The text that was parsed: the source, perhaps inside a wrapper.
+    text: &'a str,
+    /// The length of the wrapper's opening.
+    offset: usize,
+    depth: usize,
+    pub names: Names,
+    pub mentions_color: bool,
+}
+
+/// A node's named children, without comments.
+pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.named_children(&mut node.walk()).filter(|it| !it.is_extra()).collect()
+}
+
+/// The children between a node's commas, with `None` for a hole.
+pub fn entries(node: Node<'_>) -> Vec<Option<Node<'_>>> {
+    let (mut entries, mut pending) = (Vec::new(), None);
+    for child in node.children(&mut node.walk()).filter(|it| !it.is_extra()) {
+        if child.is_named() {
+            pending = Some(child);
+        } else if child.kind() == "," {
+            entries.push(pending.take());
+        }
+    }
+    entries.extend(pending.map(Some));
+    entries
+}
+
+/// Whether a node has this keyword or sign as a direct child.
+pub fn has_token(node: Node<'_>, token: &str) -> bool {
+    node.children(&mut node.walk()).any(|it| !it.is_named() && it.kind() == token)
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(text: &'a str, offset: usize) -> Self {
+        Self { text, offset, depth: 0, names: Names::default(), mentions_color: false }
+    }
+
+    pub fn span(&self, node: Node<'_>) -> Span {
+        let place = |byte: usize| byte.saturating_sub(self.offset) as u32;
+        Span { start: place(node.start_byte()), end: place(node.end_byte()) }
+    }
+
+    pub fn text(&self, node: Node<'_>) -> &'a str {
+        &self.text[node.byte_range()]
+    }
+
+    /// Whether a line ends between the start of one node and the start of another.
+    pub fn line_ends_between(&self, first: Node<'_>, second: Node<'_>) -> bool {
+        self.text[first.start_byte()..second.start_byte()]
+            .contains(['\n', '\r', '\u{2028}', '\u{2029}'])
+    }
+
+    /// A child that the grammar requires.
+    pub fn field<'t>(&self, node: Node<'t>, field: &str) -> Result<Node<'t>> {
+        let mut cursor = node.walk();
+        let found = node.children_by_field_name(field, &mut cursor).find(|it| !it.is_extra());
+        found.ok_or_else(|| self.invalid(node, format!("this has no {field}")))
+    }
+
+    /// The one thing inside a node.
+    pub fn inner<'t>(&self, node: Node<'t>) -> Result<Node<'t>> {
+        children(node).first().copied().ok_or_else(|| self.invalid(node, "this is empty"))
+    }
+
+    /// What is inside any parentheses.
+    pub fn unwrapped<'t>(&self, mut node: Node<'t>) -> Result<Node<'t>> {
+        while node.kind() == "parenthesized_expression" {
+            node = self.inner(node)?;
+        }
+        Ok(node)
+    }
+
+    pub fn name(&self, node: Node<'_>) -> Result<Name> {
+        let text = self.text(node);
+        if text.contains('\\') {
+            return Err(self.refuse(node, "escapes in names", "write the character itself"));
+        }
+        Ok(Name { text: text.to_owned(), span: self.span(node) })
+    }
+
+    /// A property's name, quoted or not.
+    pub fn key(&self, node: Node<'_>) -> Result<Name> {
+        match node.kind() {
+            "string" => {
+                let Name { text, span } = self.name(node)?;
+                Ok(Name { text: text[1..text.len() - 1].to_owned(), span })
+            }
+            "computed_property_name" | "number" | "private_property_identifier" => {
+                Err(self.refuse(node, "keys of this kind", "use a plain name, or an array"))
+            }
+            _ => self.name(node),
+        }
+    }
+
+    /// Reads something one level deeper.
+    pub fn nested<T>(
+        &mut self,
+        node: Node<'_>,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.depth == limits::SYNTAX_DEPTH {
+            let message = format!("this is nested more than {} deep", limits::SYNTAX_DEPTH);
+            return Err(Error::new(ErrorKind::Limit, message)
+                .at(self.span(node))
+                .with_help("move the inner parts to variables or functions"));
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Something that isn't JavaScript.
+    pub fn invalid(&self, node: Node<'_>, message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Syntax, message).at(self.span(node))
+    }
+
+    /// JavaScript that a kernel can't contain.
+    pub fn refuse(&self, node: Node<'_>, what: &str, help: &str) -> Error {
+        crate::refusal(self.span(node), format!("a kernel can't use {what}")).with_help(help)
+    }
+
+    /// The refusal for a whole kind of node.
+    pub fn unsupported(&self, node: Node<'_>) -> Error {
+        let (what, help) = match node.kind() {
+            "string" | "template_string" => ("strings", "use numbers to stand for choices"),
+            "regex" => ("regular expressions", "a kernel works on numbers and booleans"),
+            "class" | "class_declaration" | "super" => {
+                ("classes", "use object literals and plain functions")
+            }
+            "try_statement" | "throw_statement" => {
+                ("exceptions", "return a value that marks the failure, such as NaN")
+            }
+            "generator_function" | "generator_function_declaration" | "yield_expression" => {
+                ("generators", "use a loop")
+            }
+            "await_expression" => ("`await`", "wait for the value outside, and pass it in"),
+            "import_statement" | "import" | "meta_property" => {
+                ("imports", "put the helper in the kernel's own source")
+            }
+            "optional_chain" => ("`?.`", "test the value with `if` or `?:`"),
+            "with_statement" => ("`with`", "name the object"),
+            _ => ("this syntax", "docs/language.md lists what it can use"),
+        };
+        self.refuse(node, what, help)
+    }
+}
