@@ -1,1 +1,36 @@
-//! Runs a JavaScript function over a grid.
+//! Runs a JavaScript function over a grid: on vector units and threads, or on a GPU.
+//!
+//! The function computes one cell. Every backend gives what plain JavaScript gives for that cell,
+//! to the precision of an `f32`, or else an [`Error`].
+//!
+//! ```
+//! let device = percell::Device::new()?;
+//! let scale = device.kernel("function (a, k) { return a[this.thread.x] * k; }").output([4]).build()?;
+//! let doubled = scale.run((&[1.0, 2.0, 3.0, 4.0], 2.0))?.to_vec()?;
+//! assert_eq!(doubled, [2.0, 4.0, 6.0, 8.0]);
+//! # Ok::<(), percell::Error>(())
+//! ```
+//!
+//! Each backend is a cargo feature: `cpu`, `simd` and `gles`.
+
+#![deny(unsafe_code)]
+
+mod argument;
+mod binding;
+mod buffer;
+mod builder;
+mod device;
+mod inspect;
+mod kernel;
+mod nested;
+mod programs;
+mod registry;
+
+pub use argument::{Argument, Arguments, Array, Image};
+pub use buffer::Buffer;
+pub use builder::KernelBuilder;
+pub use device::Device;
+pub use kernel::Kernel;
+pub use nested::{Element, Nested};
+pub use percell_core::backend::{DeviceKind, Report};
+pub use percell_core::{Error, ErrorKind, Location, Result};

@@ -5,24 +5,10 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::{SourceFile, Span};
+
 /// The result of anything in percell that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// A range of bytes in a kernel's source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Span {
-    /// The first byte.
-    pub start: u32,
-    /// One past the last byte.
-    pub end: u32,
-}
-
-impl Span {
-    /// From the start of this span to the end of `last`.
-    pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end }
-    }
-}
 
 /// What went wrong. Kinds are stable; the wording of messages is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -110,12 +96,11 @@ impl Error {
         self
     }
 
-    /// Resolves the error's span against the source it refers to. Only the first call counts, so
-    /// an error that travels through another kernel keeps its own place.
+    /// Looks the error's span up in `file`, if that is the source it refers to.
     #[must_use]
-    pub fn in_source(mut self, file: &str, source: &str) -> Self {
-        if let Some(span) = self.0.span.take() {
-            self.0.excerpt = Some(Excerpt::new(file, source, span));
+    pub fn located(mut self, file: &SourceFile) -> Self {
+        if let Some(bytes) = self.0.span.and_then(|span| file.bytes(span)) {
+            self.0.excerpt = Some(Excerpt::new(file.name(), file.text(), bytes));
         }
         self
     }
@@ -161,13 +146,13 @@ impl fmt::Debug for Error {
 }
 
 impl Excerpt {
-    fn new(file: &str, source: &str, span: Span) -> Self {
+    fn new(file: &str, source: &str, bytes: Range<usize>) -> Self {
         const BREAKS: [char; 2] = ['\n', '\r'];
-        let start = source.floor_char_boundary(span.start as usize);
+        let start = source.floor_char_boundary(bytes.start);
         let before = &source[..start];
         let line_start = before.rfind(BREAKS).map_or(0, |at| at + 1);
         let line_end = source[start..].find(BREAKS).map_or(source.len(), |at| start + at);
-        let end = source.floor_char_boundary(span.end as usize).clamp(start, line_end);
+        let end = source.floor_char_boundary(bytes.end).clamp(start, line_end);
         Self {
             file: file.to_owned(),
             location: Location {

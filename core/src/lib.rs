@@ -15,6 +15,8 @@ mod error;
 pub mod ir;
 mod library;
 pub mod passes;
+mod source;
 
 pub use build::{Builder, Iteration};
-pub use error::{Error, ErrorKind, Location, Result, Span};
+pub use error::{Error, ErrorKind, Location, Result};
+pub use source::{SourceFile, Span};

@@ -21,7 +21,7 @@ mod signature;
 mod syntax;
 
 use percell_core::ir::Module;
-use percell_core::{Error, ErrorKind, Result, Span};
+use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 
 pub use signature::{Argument, ArrayType, Call, RandomKey, Signature};
 
@@ -48,8 +48,8 @@ pub struct Parameter {
 
 impl Source {
     /// Parses a function, or a file that holds one.
-    pub fn parse(text: &str) -> Result<Self> {
-        let program = syntax::parse(text)?;
+    pub fn parse(file: &SourceFile) -> Result<Self> {
+        let program = syntax::parse(file)?;
         let list = &program.kernel.parameters;
         if list.rest.is_some() {
             let error = refusal(list.span, "a kernel can't take `...rest`");
@@ -75,6 +75,12 @@ impl Source {
     /// Where the list of parameters is written.
     pub fn parameters_span(&self) -> Span {
         self.program.kernel.parameters.span
+    }
+
+    /// The position of a value in `call` that the kernel indexes more deeply than it can be.
+    pub fn too_shallow(&self, call: Call<'_>) -> Option<usize> {
+        let mut observer = signature::Observer::new(call);
+        evaluate::evaluate(&self.program, &mut observer).err().and(observer.too_shallow)
     }
 
     /// Compiles the kernel for `call`, and for every other call that the signature admits.

@@ -13,6 +13,8 @@ use crate::numbers::{F32_EXACT, Interval};
 /// An argument or a constant, without an array's elements.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Argument {
+    /// Nothing, so that a default applies.
+    Undefined,
     /// A number.
     Number(f64),
     /// A boolean.
@@ -74,6 +76,7 @@ pub struct Signature {
 
 #[derive(Clone, Debug)]
 enum Expected {
+    Undefined,
     AnyNumber,
     Fraction,
     Whole(Interval),
@@ -103,7 +106,7 @@ fn scalar(argument: Argument) -> Option<Scalar> {
     match argument {
         Argument::Number(number) => Some(number.into()),
         Argument::Boolean(truth) => Some(truth.into()),
-        Argument::Array(..) => None,
+        Argument::Undefined | Argument::Array(..) => None,
     }
 }
 
@@ -152,6 +155,7 @@ impl Expected {
             (Self::AnyNumber, Argument::Number(_)) | (Self::AnyBoolean, Argument::Boolean(_)) => {
                 true
             }
+            (Self::Undefined, Argument::Undefined) => true,
             (Self::Fraction, Argument::Number(number)) => !is_whole(number),
             (Self::Whole(class), Argument::Number(it)) => is_whole(it) && class.contains(it),
             (Self::Exactly(expected), _) => scalar(value) == Some(*expected),
@@ -167,6 +171,7 @@ impl Expected {
 /// What the compiler may know of any value in a call.
 #[derive(Clone, Copy)]
 pub(crate) enum Outline {
+    Undefined,
     Number,
     Boolean,
     Array(ArrayOutline),
@@ -200,11 +205,14 @@ impl ArrayOutline {
 pub(crate) struct Observer<'a> {
     call: Call<'a>,
     signature: Signature,
+    /// The first value that was indexed when only a number was left of it.
+    pub too_shallow: Option<usize>,
 }
 
 impl<'a> Observer<'a> {
     pub fn new(call: Call<'a>) -> Self {
         let expect = |&value: &Argument| match value {
+            Argument::Undefined => Expected::Undefined,
             Argument::Number(_) => Expected::AnyNumber,
             Argument::Boolean(_) => Expected::AnyBoolean,
             Argument::Array(ty, shape) => {
@@ -215,6 +223,7 @@ impl<'a> Observer<'a> {
         let values = call.values.iter().map(expect).collect();
         Self {
             call,
+            too_shallow: None,
             signature: Signature { size: [Interval::ALL; 3], values, uniforms: Vec::new() },
         }
     }
@@ -234,6 +243,7 @@ impl<'a> Observer<'a> {
 
     pub fn outline(&self, position: usize) -> Outline {
         match self.call.values[position] {
+            Argument::Undefined => Outline::Undefined,
             Argument::Number(_) => Outline::Number,
             Argument::Boolean(_) => Outline::Boolean,
             Argument::Array(ty, shape) => Outline::Array(ArrayOutline {

@@ -11,9 +11,9 @@ mod rewrite;
 mod simplify;
 mod unroll;
 
-use crate::Result;
 use crate::backend::Capabilities;
-use crate::ir::{Module, validate};
+use crate::ir::{Block, Instruction, Module, validate};
+use crate::{Error, ErrorKind, Result};
 
 /// How to prepare a module.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +38,7 @@ impl Default for Options {
 
 /// Enforces the loop limit, optimises, and rewrites whatever `capabilities` lack.
 pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) -> Result<Module> {
+    check_depth(&module.body, 0)?;
     let mut module = Pipeline::new(module)?;
     module.run(dead_code::run)?;
     if options.optimize {
@@ -57,6 +58,21 @@ pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) ->
     module.run(dead_code::run)?;
     module.run(simplify::compact)?;
     Ok(module.0)
+}
+
+/// Backends and drivers recurse as deep as blocks nest, on stacks that aren't ours.
+fn check_depth(block: &Block, depth: usize) -> Result<()> {
+    const MAX_DEPTH: usize = 256;
+    for Instruction { statement, span } in &block.instructions {
+        for inner in statement.blocks() {
+            if depth == MAX_DEPTH {
+                let message = format!("branches and loops nest more than {MAX_DEPTH} deep here");
+                return Err(Error::new(ErrorKind::Limit, message).at(*span));
+            }
+            check_depth(inner, depth + 1)?;
+        }
+    }
+    Ok(())
 }
 
 /// A module between passes. Debug builds validate it after each.

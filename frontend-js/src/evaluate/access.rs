@@ -70,7 +70,10 @@ impl<'a> Evaluator<'a, '_> {
             Selector::Index(index) => self.element(value, index),
             Selector::Name(name) => Ok(match self.field(value, &name.text)? {
                 Some(found) => found,
-                None => self.doubt(self.no_property(value, name)),
+                None => {
+                    self.blame(value);
+                    self.doubt(self.no_property(value, name))
+                }
             }),
         }
     }
@@ -80,7 +83,17 @@ impl<'a> Evaluator<'a, '_> {
         Ok(found.unwrap_or_else(|| self.not_an_array(value)))
     }
 
+    /// Notes which argument a number comes from that should have been an array.
+    fn blame(&mut self, value: &Value) {
+        if let Some(&Op::Leaf(Leaf::Scalar(position)) | &Op::Load(position, _)) =
+            value.number.map(|it| &self.graph[it])
+        {
+            self.observer.too_shallow.get_or_insert(position);
+        }
+    }
+
     fn not_an_array(&mut self, value: &Value) -> Value {
+        self.blame(value);
         let message = format!("{} is used as an array", self.describe(value));
         self.doubt(self.error(message, "check how many dimensions the argument or array has"))
     }

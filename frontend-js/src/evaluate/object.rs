@@ -102,7 +102,10 @@ impl<'a> Evaluator<'a, '_> {
         if let Some(array) = self.arrays[position] {
             return self.reference(array, Nodes::new());
         }
-        let boolean = matches!(self.observer.outline(position), Outline::Boolean);
+        let boolean = match self.observer.outline(position) {
+            Outline::Undefined => return self.undefined(),
+            outline => matches!(outline, Outline::Boolean),
+        };
         let leaf = match position < self.observer.constants().len() {
             true if boolean => Leaf::Boolean(self.observer.exact_scalar(position) != 0.0),
             true => Leaf::Number(self.observer.exact_scalar(position).to_bits()),

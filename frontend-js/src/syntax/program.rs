@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use percell_core::{Error, ErrorKind, Result, Span};
+use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use tree_sitter::{Node, Parser, Tree};
 
 use super::reader::{Reader, children, has_token};
@@ -12,17 +12,19 @@ use crate::limits;
 /// A method is only JavaScript inside an object.
 const AROUND_METHOD: [&str; 2] = ["({", "\n})"];
 
-pub fn parse(source: &str) -> Result<Program> {
+pub fn parse(file: &SourceFile) -> Result<Program> {
+    let source = file.text();
     if source.len() > limits::SOURCE_BYTES {
         let message = format!("the source is longer than {} bytes", limits::SOURCE_BYTES);
         return Err(Error::new(ErrorKind::Limit, message).with_help("pass large tables as arrays"));
     }
     if !starts_like_method(source) {
-        return Reader::new(source, 0).program(tree(source)?.root_node(), Reader::top_level);
+        return Reader::new(file, source, 0).program(tree(source)?.root_node(), Reader::top_level);
     }
     let wrapped = AROUND_METHOD.join(source);
     let object = tree(&wrapped)?;
-    Reader::new(&wrapped, AROUND_METHOD[0].len()).program(object.root_node(), Reader::lone_method)
+    Reader::new(file, &wrapped, AROUND_METHOD[0].len())
+        .program(object.root_node(), Reader::lone_method)
 }
 
 fn tree(text: &str) -> Result<Tree> {
@@ -80,7 +82,7 @@ impl Reader<'_> {
         functions
             .extend(declared.map(|it| (it.name.as_ref().map(|it| it.text.clone()), it.clone())));
         functions.sort_by_key(|(_, function)| function.span.start);
-        let kernel = choose_kernel(exported, functions)?;
+        let kernel = choose_kernel(exported, functions, self.span(root))?;
         let top_level = Arc::new(Function {
             name: None,
             kind: FunctionKind::Method,
@@ -207,10 +209,11 @@ fn stray_token(mut node: Node<'_>) -> Node<'_> {
 fn choose_kernel(
     exported: Option<Expression>,
     mut functions: Vec<(Option<String>, Arc<Function>)>,
+    whole: Span,
 ) -> Result<Arc<Function>> {
     let help = "write the kernel as `function (a) { return a[this.thread.x]; }`";
     let Some(Expression { kind, span }) = exported else {
-        let none = || crate::refusal(Span::default(), "the source has no function").with_help(help);
+        let none = || crate::refusal(whole, "the source has no function").with_help(help);
         return functions.pop().map(|(_, function)| function).ok_or_else(none);
     };
     let found = match kind {

@@ -1,6 +1,6 @@
 //! The state and the small tools for reading tree-sitter's tree.
 
-use percell_core::{Error, ErrorKind, Result, Span};
+use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use tree_sitter::Node;
 
 use super::Name;
@@ -8,6 +8,7 @@ use super::names::Names;
 use crate::limits;
 
 pub struct Reader<'a> {
+    file: &'a SourceFile,
     /// The text that was parsed: the source, perhaps inside a wrapper.
     text: &'a str,
     /// The length of the wrapper's opening.
@@ -42,13 +43,13 @@ pub fn has_token(node: Node<'_>, token: &str) -> bool {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(text: &'a str, offset: usize) -> Self {
-        Self { text, offset, depth: 0, names: Names::default(), mentions_color: false }
+    pub fn new(file: &'a SourceFile, text: &'a str, offset: usize) -> Self {
+        Self { file, text, offset, depth: 0, names: Names::default(), mentions_color: false }
     }
 
     pub fn span(&self, node: Node<'_>) -> Span {
-        let place = |byte: usize| byte.saturating_sub(self.offset) as u32;
-        Span { start: place(node.start_byte()), end: place(node.end_byte()) }
+        let place = |byte: usize| byte.saturating_sub(self.offset);
+        self.file.span(place(node.start_byte())..place(node.end_byte()))
     }
 
     pub fn text(&self, node: Node<'_>) -> &'a str {

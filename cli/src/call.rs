@@ -1,0 +1,115 @@
+//! The flags that describe a call of a kernel.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use clap::builder::PossibleValuesParser;
+use percell::{Argument, Device, Kernel};
+
+use crate::files;
+
+#[derive(clap::Args)]
+pub struct Call {
+    /// A JavaScript file that holds the kernel
+    pub file: PathBuf,
+    /// The output's size [default: the first array's, or one cell]
+    #[arg(long, value_name = "W[,H[,D]]", value_parser = size)]
+    output: Option<Size>,
+    /// An argument: JSON, or a .npy, .json, PNG or JPEG file
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = named)]
+    arguments: Vec<(String, String)>,
+    /// A value of `this.constants`, written like an argument
+    #[arg(long = "const", value_name = "NAME=VALUE", value_parser = named)]
+    constants: Vec<(String, String)>,
+    /// Where to run the kernel
+    #[arg(long, value_name = "NAME", default_value = "auto", value_parser = backends())]
+    backend: String,
+    /// How many loop iterations one cell may run [default: 16777216]
+    #[arg(long, value_name = "COUNT")]
+    loop_limit: Option<u32>,
+    /// Make `Math.random()` repeatable
+    #[arg(long, value_name = "NUMBER")]
+    seed: Option<u64>,
+}
+
+#[derive(Clone)]
+struct Size(Vec<usize>);
+
+/// What to do about a parameter that has no `--arg`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Missing {
+    Refuse,
+    Guess,
+}
+
+fn backends() -> PossibleValuesParser {
+    PossibleValuesParser::new(["auto"].into_iter().chain(Device::backends()))
+}
+
+fn size(text: &str) -> Result<Size, &'static str> {
+    let lengths: Result<Vec<_>, _> =
+        text.split([',', 'x', 'X']).map(|it| it.trim().parse()).collect();
+    let lengths = lengths.ok().filter(|it| it.len() <= 3);
+    lengths.map(Size).ok_or("a size is one to three whole numbers, such as 640,480")
+}
+
+fn named(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(name, _)| !name.is_empty());
+    pair.map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
+}
+
+/// Checks that no name is given twice.
+fn distinct(flag: &str, values: &[(String, String)]) -> Result<(), clap::Error> {
+    match (1..values.len()).find(|&at| values[..at].iter().any(|(name, _)| *name == values[at].0)) {
+        Some(at) => {
+            let message = format!("{flag} gives `{}` twice\n", values[at].0);
+            Err(clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message))
+        }
+        None => Ok(()),
+    }
+}
+
+impl Call {
+    /// Builds the kernel, and reads its arguments in the order of its parameters.
+    pub fn prepare(&self, missing: Missing) -> Result<(Kernel, Vec<Argument<'static>>)> {
+        distinct("--arg", &self.arguments)?;
+        distinct("--const", &self.constants)?;
+        let source = files::text(&self.file)?;
+        let mut builder =
+            Device::open(&self.backend)?.kernel(source).name(self.file.display().to_string());
+        if let Some(Size(size)) = &self.output {
+            builder = builder.output(size);
+        }
+        if let Some(limit) = self.loop_limit {
+            builder = builder.loop_limit(limit);
+        }
+        if let Some(seed) = self.seed {
+            builder = builder.seed(seed);
+        }
+        for (name, value) in &self.constants {
+            builder = builder
+                .constant(name, files::value(value).with_context(|| format!("constant `{name}`"))?);
+        }
+        let kernel = builder.build()?;
+        let arguments = self.arguments_of(&kernel, missing)?;
+        Ok((kernel, arguments))
+    }
+
+    fn arguments_of(&self, kernel: &Kernel, missing: Missing) -> Result<Vec<Argument<'static>>> {
+        let names: Vec<&str> = kernel.parameters().map(|(name, _)| name).collect();
+        if let Some((extra, _)) =
+            self.arguments.iter().find(|(name, _)| !names.contains(&name.as_str()))
+        {
+            let takes =
+                if names.is_empty() { "none".into() } else { format!("`{}`", names.join("`, `")) };
+            bail!("the kernel has no parameter `{extra}`: it takes {takes}");
+        }
+        let argument = |(name, optional)| match self.arguments.iter().find(|(it, _)| it == name) {
+            Some((_, value)) => files::value(value).with_context(|| format!("argument `{name}`")),
+            None if optional => Ok(Argument::omitted()),
+            None if missing == Missing::Guess => Ok(Argument::unknown()),
+            None => bail!("no argument is given for `{name}`: add --arg {name}=VALUE"),
+        };
+        kernel.parameters().map(argument).collect()
+    }
+}

@@ -1,1 +1,0 @@
-//! The percell command line.

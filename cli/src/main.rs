@@ -1,0 +1,101 @@
+//! The `percell` program.
+
+#![forbid(unsafe_code)]
+
+mod call;
+mod devices;
+mod files;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use call::{Call, Missing};
+
+/// Runs a JavaScript function over a grid, on vector units and threads or on a GPU.
+#[derive(Parser)]
+#[command(name = "percell", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a kernel, and print or save its result
+    Run {
+        #[command(flatten)]
+        call: Call,
+        /// Save the result to a .npy, .json or .png file
+        #[arg(long, value_name = "FILE", value_parser = files::result_path)]
+        out: Option<PathBuf>,
+    },
+    /// Compile a kernel without running it; arguments that are left out are guessed
+    Check {
+        #[command(flatten)]
+        call: Call,
+    },
+    /// Print the code that a backend runs for a kernel: its shader, or else the IR
+    Emit {
+        #[command(flatten)]
+        call: Call,
+        /// Print the IR, even if the backend has a shader
+        #[arg(long)]
+        ir: bool,
+    },
+    /// List the backends, and what each finds on this machine
+    Devices {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+fn execute(command: Command, stdout: &mut impl Write) -> anyhow::Result<()> {
+    match command {
+        Command::Run { call, out } => {
+            let (kernel, arguments) = call.prepare(Missing::Refuse)?;
+            let result = kernel.run(arguments)?;
+            if let Some(reason) = kernel.fallback_reason() {
+                eprintln!("note: the kernel ran on the CPU, because {}", reason.message());
+            }
+            match out {
+                Some(path) => files::save(&result, &path)?,
+                None => files::print(&result, stdout)?,
+            }
+        }
+        Command::Check { call } => {
+            let (kernel, arguments) = call.prepare(Missing::Guess)?;
+            kernel.check(arguments)?;
+            writeln!(stdout, "{}: ok", call.file.display())?;
+        }
+        Command::Emit { call, ir } => {
+            let (kernel, arguments) = call.prepare(Missing::Guess)?;
+            let code = if ir { None } else { kernel.code(&arguments)? };
+            write!(stdout, "{}", code.map_or_else(|| kernel.ir(&arguments), Ok)?)?;
+        }
+        Command::Devices { json } => devices::list(json, stdout)?,
+    }
+    Ok(stdout.flush()?)
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let Err(error) = execute(command, &mut io::BufWriter::new(io::stdout().lock())) else {
+        return ExitCode::SUCCESS;
+    };
+    if let Some(wrong_call) = error.downcast_ref::<clap::Error>() {
+        wrong_call.exit();
+    }
+    // Whoever was reading, such as `head`, has seen enough.
+    if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    match error.downcast_ref::<percell::Error>() {
+        Some(error) => eprintln!("{error}"),
+        None => eprintln!("error: {error:#}"),
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,244 @@
+//! What can be passed to a kernel.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use percell_core::data::{Elements, MAX_ELEMENTS, MAX_RANK, Shape};
+use percell_frontend_js::ArrayType;
+use smallvec::SmallVec;
+
+use crate::nested::{self, Owned};
+use crate::{Buffer, Element, Nested};
+
+/// One argument or constant of a kernel. It converts from:
+///
+/// - a number or a `bool`;
+/// - a slice, array or `Vec`, nested up to four deep if the innermost length is 2 to 4, else three;
+/// - an [`Array`], an [`Image`] or a `&`[`Buffer`].
+///
+/// A malformed one, such as a ragged array, is reported by the call that it is passed to.
+#[derive(Clone)]
+pub struct Argument<'a>(pub(crate) Passed<'a>);
+
+#[derive(Clone)]
+pub(crate) enum Passed<'a> {
+    Number(f64),
+    Boolean(bool),
+    Host(ArrayType, Shape, Held<'a>),
+    Buffer(Cow<'a, Buffer>),
+    Omitted,
+    Unknown,
+    /// What is wrong with it, as the end of a sentence.
+    Malformed(String),
+}
+
+#[derive(Clone)]
+pub(crate) enum Held<'a> {
+    Borrowed(Elements<'a>),
+    Owned(Arc<dyn Owned>),
+}
+
+impl Held<'_> {
+    pub fn elements(&self) -> Elements<'_> {
+        match self {
+            Self::Borrowed(elements) => *elements,
+            Self::Owned(owned) => owned.elements(),
+        }
+    }
+
+    fn into_owned(self) -> Held<'static> {
+        macro_rules! copied {
+            ($($variant:ident),*) => {
+                match self {
+                    Self::Owned(owned) => owned,
+                    $(Self::Borrowed(Elements::$variant(values)) => Arc::new(values.to_vec()),)*
+                }
+            };
+        }
+        Held::Owned(copied!(I8, U8, I16, U16, I32, U32, F32, F64))
+    }
+}
+
+impl<'a> Argument<'a> {
+    /// Leaves a parameter to its default, as `undefined` does in JavaScript.
+    pub fn omitted() -> Self {
+        Self(Passed::Omitted)
+    }
+
+    /// Stands for an argument that [`Kernel::check`](crate::Kernel::check),
+    /// [`ir`](crate::Kernel::ir) and [`code`](crate::Kernel::code) should guess from how the kernel
+    /// uses it: a small whole number, or floats of as many dimensions as it indexes.
+    pub fn unknown() -> Self {
+        Self(Passed::Unknown)
+    }
+
+    fn array<T: Element>(lengths: &[usize], values: Cow<'a, [T]>, image: bool) -> Self {
+        let malformed = |why| Self(Passed::Malformed(why));
+        let vectors = lengths.len() == MAX_RANK && (2..=4).contains(&lengths[MAX_RANK - 1]);
+        if lengths.is_empty() || (lengths.len() >= MAX_RANK && !vectors) {
+            return malformed(format!(
+                "has shape {lengths:?}, but an array has 1 to 3 dimensions, of numbers or of 2- to 4-vectors"
+            ));
+        }
+        let Some(shape) = Shape::new(lengths) else {
+            return malformed(format!(
+                "has shape {lengths:?}, which is more than {MAX_ELEMENTS} elements"
+            ));
+        };
+        if shape.elements() != values.len() {
+            let (length, needed) = (values.len(), shape.elements());
+            return malformed(format!(
+                "has {length} elements, but its shape {lengths:?} needs {needed}"
+            ));
+        }
+        let held = match values {
+            Cow::Borrowed(values) => Held::Borrowed(nested::erase(values)),
+            Cow::Owned(values) => Held::Owned(Arc::new(values)),
+        };
+        let plain = ArrayType::Plain(held.elements().element());
+        Self(Passed::Host(
+            if image { ArrayType::Image { top_first: true } } else { plain },
+            shape,
+            held,
+        ))
+    }
+
+    pub(crate) fn into_owned(self) -> Argument<'static> {
+        Argument(match self.0 {
+            Passed::Number(number) => Passed::Number(number),
+            Passed::Boolean(truth) => Passed::Boolean(truth),
+            Passed::Host(ty, shape, held) => Passed::Host(ty, shape, held.into_owned()),
+            Passed::Buffer(buffer) => Passed::Buffer(Cow::Owned(buffer.into_owned())),
+            Passed::Omitted => Passed::Omitted,
+            Passed::Unknown => Passed::Unknown,
+            Passed::Malformed(why) => Passed::Malformed(why),
+        })
+    }
+}
+
+impl fmt::Debug for Argument<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Passed::Number(number) => number.fmt(f),
+            Passed::Boolean(truth) => truth.fmt(f),
+            Passed::Host(ty, shape, _) => write!(f, "{ty:?} {shape:?}"),
+            Passed::Buffer(buffer) => buffer.fmt(f),
+            Passed::Omitted => f.write_str("omitted"),
+            Passed::Unknown => f.write_str("unknown"),
+            Passed::Malformed(why) => write!(f, "an array that {why}"),
+        }
+    }
+}
+
+/// Flat elements, seen as an array of some shape.
+#[derive(Clone, Debug)]
+pub struct Array<'a>(Argument<'a>);
+
+impl<'a> Array<'a> {
+    /// Borrows `values`. The shape is outermost first, so with `[height, width]` the kernel's
+    /// `a[y][x]` is `values[y * width + x]`.
+    pub fn new<T: Element>(values: &'a [T], shape: impl AsRef<[usize]>) -> Self {
+        Self(Argument::array(shape.as_ref(), values.into(), false))
+    }
+
+    /// Like [`Self::new`], but keeps the values.
+    pub fn from_vec<T: Element>(values: Vec<T>, shape: impl AsRef<[usize]>) -> Self {
+        Self(Argument::array(shape.as_ref(), values.into(), false))
+    }
+}
+
+/// A picture. The kernel's `image[y][x]` is `[r, g, b, a]` from 0 to 1, with row 0 at the bottom.
+#[derive(Clone, Debug)]
+pub struct Image<'a>(Argument<'a>);
+
+impl<'a> Image<'a> {
+    /// Borrows RGBA bytes, top row first.
+    pub fn new(rgba: &'a [u8], width: usize, height: usize) -> Self {
+        Self(Argument::array(&[height, width, 4], rgba.into(), true))
+    }
+
+    /// Like [`Self::new`], but keeps the bytes.
+    pub fn from_vec(rgba: Vec<u8>, width: usize, height: usize) -> Self {
+        Self(Argument::array(&[height, width, 4], rgba.into(), true))
+    }
+}
+
+macro_rules! conversions {
+    ($([$($generics:tt)*] |$value:ident: $from:ty| $argument:expr;)*) => {$(
+        impl<'a, $($generics)*> From<$from> for Argument<'a> {
+            fn from($value: $from) -> Self {
+                $argument
+            }
+        }
+    )*};
+}
+
+conversions! {
+    [] |truth: bool| Self(Passed::Boolean(truth));
+    [T: Element] |number: T| Self(Passed::Number(number.into()));
+    [] |number: usize| Self(Passed::Number(number as f64));
+    [] |array: Array<'a>| array.0;
+    [] |image: Image<'a>| image.0;
+    [] |buffer: &'a Buffer| Self(Passed::Buffer(Cow::Borrowed(buffer)));
+    [] |argument: &Argument<'a>| argument.clone();
+    [T: Nested] |items: &'a [T]| match nested::flatten(items) {
+        Ok((lengths, values)) => Self::array(&lengths, values, false),
+        Err(why) => Self(Passed::Malformed(why)),
+    };
+    [T: Nested] |items: &'a Vec<T>| items.as_slice().into();
+    [T: Nested, const N: usize] |items: &'a [T; N]| items.as_slice().into();
+}
+
+pub(crate) type List<'a> = SmallVec<[Argument<'a>; 6]>;
+
+/// All the arguments of a call: a tuple of up to twelve things that convert to an [`Argument`], or
+/// an array, slice or `Vec` of `Argument`s. One argument is `(a,)`, and none is `()`.
+pub struct Arguments<'a>(pub(crate) List<'a>);
+
+impl<'a> From<&[Argument<'a>]> for Arguments<'a> {
+    fn from(arguments: &[Argument<'a>]) -> Self {
+        Self(arguments.into())
+    }
+}
+
+impl<'a> From<&Vec<Argument<'a>>> for Arguments<'a> {
+    fn from(arguments: &Vec<Argument<'a>>) -> Self {
+        arguments.as_slice().into()
+    }
+}
+
+impl<'a> From<Vec<Argument<'a>>> for Arguments<'a> {
+    fn from(arguments: Vec<Argument<'a>>) -> Self {
+        Self(arguments.into())
+    }
+}
+
+impl<'a, const N: usize> From<[Argument<'a>; N]> for Arguments<'a> {
+    fn from(arguments: [Argument<'a>; N]) -> Self {
+        Self(arguments.into_iter().collect())
+    }
+}
+
+macro_rules! tuples {
+    () => {
+        impl From<()> for Arguments<'_> {
+            fn from((): ()) -> Self {
+                Self(List::new())
+            }
+        }
+    };
+    ($first:ident $($rest:ident)*) => {
+        impl<'a, $first: Into<Argument<'a>>, $($rest: Into<Argument<'a>>),*>
+            From<($first, $($rest),*)> for Arguments<'a>
+        {
+            #[allow(non_snake_case)]
+            fn from(($first, $($rest),*): ($first, $($rest),*)) -> Self {
+                [$first.into(), $($rest.into()),*].into()
+            }
+        }
+        tuples!($($rest)*);
+    };
+}
+
+tuples!(A B C D E F G H I J K L);

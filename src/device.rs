@@ -1,0 +1,61 @@
+//! Choosing and opening a backend.
+
+use std::sync::Arc;
+
+use percell_core::Result;
+use percell_core::backend::{Backend, Report};
+
+use crate::{KernelBuilder, registry};
+
+/// An open backend. Clones share it.
+#[derive(Clone, Debug)]
+pub struct Device {
+    pub(crate) backend: Arc<dyn Backend>,
+    /// Where `auto` takes a kernel that its GPU can't run.
+    pub(crate) fallback: Option<Arc<dyn Backend>>,
+    report: Arc<Report>,
+}
+
+impl Device {
+    /// Opens `auto`: a real GPU that passes its self-test, or else the fastest CPU backend.
+    pub fn new() -> Result<Self> {
+        match (registry::real_gpu(), registry::best_cpu()) {
+            (Ok(gpu), cpu) => Ok(Self { fallback: cpu.ok(), ..Self::of(gpu) }),
+            (Err(no_gpu), Ok(cpu)) => {
+                let report = cpu.report().clone().with("no GPU", no_gpu.message());
+                Ok(Self { report: Arc::new(report), ..Self::of(cpu) })
+            }
+            (Err(no_gpu), Err(_)) => Err(no_gpu),
+        }
+    }
+
+    /// Opens `auto`, or one of [`Self::backends`]. That backend runs each kernel or fails; it never
+    /// falls back.
+    pub fn open(backend: &str) -> Result<Self> {
+        if backend == "auto" { Self::new() } else { registry::open(backend).map(Self::of) }
+    }
+
+    /// Uses a backend of your own, written against `percell-core`.
+    pub fn with_backend(backend: impl Backend + 'static) -> Self {
+        Self::of(Arc::new(backend))
+    }
+
+    pub(crate) fn of(backend: Arc<dyn Backend>) -> Self {
+        Self { report: Arc::new(backend.report().clone()), backend, fallback: None }
+    }
+
+    /// The names of the backends in this build. One may still fail to open on this machine.
+    pub fn backends() -> impl Iterator<Item = &'static str> {
+        registry::names()
+    }
+
+    /// What this device is, and what was decided when it opened.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// Starts a kernel from a JavaScript function, or from a file that holds one.
+    pub fn kernel(&self, source: impl Into<String>) -> KernelBuilder {
+        KernelBuilder::new(self.clone(), source.into())
+    }
+}

@@ -1,0 +1,66 @@
+//! Compiling a kernel without running it.
+
+use percell_core::data::{Element, MAX_RANK, Shape};
+use percell_core::{Error, Result};
+use percell_frontend_js::{self as js, ArrayType};
+
+use crate::argument::Passed;
+use crate::binding::{Binding, Grid};
+use crate::programs::with_deep_stack;
+use crate::{Argument, Arguments, Kernel};
+
+/// What an unknown number, length or size is taken to be.
+const GUESS: usize = 16;
+
+impl Kernel {
+    /// Compiles the kernel for these arguments, and reports what a call would be refused for.
+    pub fn check<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<()> {
+        self.compiled_code(arguments.into()).map(drop)
+    }
+
+    /// The IR that the backend is given for these arguments. Its form is not stable.
+    pub fn ir<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<String> {
+        let binding = self.bind_guessing(arguments.into())?;
+        Ok(self.programs.module(self, binding.call())?.0.to_string())
+    }
+
+    /// The code that the device runs for these arguments, such as a shader, if it has a text form.
+    /// That form is not stable.
+    pub fn code<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Option<String>> {
+        self.compiled_code(arguments.into())
+    }
+
+    fn compiled_code(&self, arguments: Arguments<'_>) -> Result<Option<String>> {
+        let binding = self.bind_guessing(arguments)?;
+        let compiled = self.programs.get(self, binding.call())?;
+        if self.grid.is_some() {
+            binding.grid.shape(compiled.output)?;
+        }
+        Ok(compiled.program.as_ref().map_err(Error::clone)?.code())
+    }
+
+    /// Binds a call in which each unknown argument has as many dimensions as the kernel indexes.
+    fn bind_guessing(&self, Arguments(mut arguments): Arguments<'_>) -> Result<Binding<'_>> {
+        let mut ranks = vec![None; self.constants.len()];
+        for argument in &mut arguments {
+            let unknown = matches!(argument.0, Passed::Unknown);
+            ranks.push(unknown.then_some(0));
+            if unknown {
+                *argument = Argument::from(GUESS);
+            }
+        }
+        let mut binding = self.bind(&arguments)?;
+        if ranks.iter().all(Option::is_none) {
+            return Ok(binding);
+        }
+        binding.grid = self.grid.map_or_else(|| Grid::new(&[GUESS; 3]), Ok)?;
+        while let Some(position) = with_deep_stack(|| self.source.too_shallow(binding.call()))
+            && let Some(rank @ ..MAX_RANK) = &mut ranks[position]
+            && let Some(shape) = Shape::new(&[GUESS, GUESS, GUESS, 4][..=*rank])
+        {
+            *rank += 1;
+            binding.values[position] = js::Argument::Array(ArrayType::Plain(Element::F32), shape);
+        }
+        Ok(binding)
+    }
+}

@@ -1,0 +1,159 @@
+//! Rust's slices, arrays and vectors, nested to any depth, as one flat array.
+
+use std::borrow::Cow;
+
+use percell_core::data::Elements;
+
+mod sealed {
+    use super::*;
+
+    pub trait Element: Copy + Into<f64> + Send + Sync + 'static {
+        fn erase(values: &[Self]) -> Elements<'_>;
+    }
+
+    pub trait Nested: Sized {
+        type Element: super::Element;
+
+        /// Adds the lengths of its dimensions, going by the first row of each.
+        fn measure(first: Option<&Self>, lengths: &mut Vec<usize>);
+
+        /// The elements of all `items`, if they lie side by side.
+        fn contiguous(items: &[Self]) -> Option<&[Self::Element]>;
+
+        /// Adds its elements, which must be of these lengths.
+        fn append(&self, lengths: &[usize], all: &mut Vec<Self::Element>) -> Result<(), Ragged>;
+    }
+
+    /// A row of the wrong length.
+    pub struct Ragged {
+        /// Its indices, innermost first.
+        pub path: Vec<usize>,
+        pub length: usize,
+        pub expected: usize,
+    }
+}
+
+use sealed::Ragged;
+
+/// A number that an array argument can hold: `f32`, `f64`, or an integer of up to 32 bits.
+pub trait Element: sealed::Element {}
+
+/// An [`Element`], or a slice, array or `Vec` of something [`Nested`].
+pub trait Nested: sealed::Nested {}
+
+impl<T: sealed::Nested> Nested for T {}
+
+macro_rules! elements {
+    ($($number:ty),*) => {$(
+        impl Element for $number {}
+
+        impl sealed::Element for $number {
+            fn erase(values: &[Self]) -> Elements<'_> {
+                values.into()
+            }
+        }
+
+        impl sealed::Nested for $number {
+            type Element = Self;
+
+            fn measure(_: Option<&Self>, _: &mut Vec<usize>) {}
+
+            fn contiguous(items: &[Self]) -> Option<&[Self]> {
+                Some(items)
+            }
+
+            fn append(&self, _: &[usize], all: &mut Vec<Self>) -> Result<(), Ragged> {
+                all.push(*self);
+                Ok(())
+            }
+        }
+    )*};
+}
+
+elements!(i8, u8, i16, u16, i32, u32, f32, f64);
+
+macro_rules! rows {
+    ($([$($generics:tt)*] $row:ty, |$items:pat_param| $contiguous:expr;)*) => {$(
+        impl<T: Nested, $($generics)*> sealed::Nested for $row {
+            type Element = T::Element;
+
+            fn measure(first: Option<&Self>, lengths: &mut Vec<usize>) {
+                measure(first.map_or(&[][..], |it| &it[..]), lengths);
+            }
+
+            fn contiguous($items: &[Self]) -> Option<&[T::Element]> {
+                $contiguous
+            }
+
+            fn append(&self, lengths: &[usize], all: &mut Vec<T::Element>) -> Result<(), Ragged> {
+                append(&self[..], lengths, all)
+            }
+        }
+    )*};
+}
+
+rows! {
+    [const N: usize] [T; N], |items| T::contiguous(items.as_flattened());
+    [] Vec<T>, |_| None;
+    [] &[T], |_| None;
+}
+
+fn measure<T: Nested>(items: &[T], lengths: &mut Vec<usize>) {
+    lengths.push(items.len());
+    T::measure(items.first(), lengths);
+}
+
+fn append<T: Nested>(
+    items: &[T],
+    lengths: &[usize],
+    all: &mut Vec<T::Element>,
+) -> Result<(), Ragged> {
+    if items.len() != lengths[0] {
+        return Err(Ragged { path: Vec::new(), length: items.len(), expected: lengths[0] });
+    }
+    if let Some(elements) = T::contiguous(items) {
+        all.extend_from_slice(elements);
+        return Ok(());
+    }
+    items.iter().enumerate().try_for_each(|(index, item)| {
+        item.append(&lengths[1..], all).map_err(|mut ragged| {
+            ragged.path.push(index);
+            ragged
+        })
+    })
+}
+
+/// An array's lengths and elements, which are copied only if they don't lie side by side.
+pub(crate) type Flat<'a, T> = (Vec<usize>, Cow<'a, [T]>);
+
+/// The error says what is wrong with the array, as the end of a sentence about it.
+pub(crate) fn flatten<T: Nested>(items: &[T]) -> Result<Flat<'_, T::Element>, String> {
+    let mut lengths = Vec::new();
+    measure(items, &mut lengths);
+    if let Some(elements) = T::contiguous(items) {
+        return Ok((lengths, elements.into()));
+    }
+    let mut all = Vec::new();
+    match append(items, &lengths, &mut all) {
+        Ok(()) => Ok((lengths, all.into())),
+        Err(Ragged { path, length, expected }) => {
+            let row: String = path.iter().rev().map(|index| format!("[{index}]")).collect();
+            Err(format!("is ragged: row {row} has length {length}, and the first has {expected}"))
+        }
+    }
+}
+
+/// Elements of any type that an argument owns.
+pub(crate) trait Owned: Send + Sync {
+    fn elements(&self) -> Elements<'_>;
+}
+
+impl<T: Element> Owned for Vec<T> {
+    fn elements(&self) -> Elements<'_> {
+        erase(self)
+    }
+}
+
+pub(crate) fn erase<T: Element>(values: &[T]) -> Elements<'_> {
+    T::erase(values)
+}

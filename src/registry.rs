@@ -1,0 +1,41 @@
+//! The backends that this build has, by name.
+
+use std::sync::Arc;
+
+use percell_core::backend::Backend;
+use percell_core::{Error, ErrorKind, Result};
+
+type Opened = Result<Arc<dyn Backend>>;
+
+/// Each backend's name, and how to open it.
+const BACKENDS: &[(&str, fn() -> Opened)] = &[
+    #[cfg(feature = "cpu")]
+    ("cpu", || Ok(Arc::new(percell_backend_cpu::Cpu::default()))),
+    #[cfg(feature = "simd")]
+    ("simd", || Ok(Arc::new(percell_backend_simd::Simd::fastest()))),
+    #[cfg(feature = "simd")]
+    ("simd-portable", || Ok(Arc::new(percell_backend_simd::Simd::portable()))),
+];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    BACKENDS.iter().map(|(name, _)| *name)
+}
+
+pub fn open(name: &str) -> Opened {
+    let Some((_, open)) = BACKENDS.iter().find(|(it, _)| *it == name) else {
+        let known: Vec<_> = ["auto"].into_iter().chain(names()).collect();
+        return Err(Error::new(ErrorKind::Unavailable, format!("there is no backend `{name}`"))
+            .with_help(format!("this build has {}", known.join(", "))));
+    };
+    open()
+}
+
+/// The fastest backend on the host's processor.
+pub fn best_cpu() -> Opened {
+    open("simd").or_else(|_| open("cpu"))
+}
+
+/// A real GPU that passes its self-test. A software rasteriser is slower than our own CPU code.
+pub fn real_gpu() -> Opened {
+    Err(Error::new(ErrorKind::Unavailable, "this build has no GPU backend"))
+}
