@@ -1,0 +1,11 @@
+'use strict';
+const { group } = require('./support/define');
+
+const { add } = group('special');
+
+add('infinity', function () { let least = Infinity; for (let i = 0; i < this.thread.x; i++) least = Math.min(least, 5 - i); return least; }, [3]);
+add('division-by-zero', function (a) { return (this.thread.x - 1) / a[0]; }, [3], { args: { a: [0] } });
+add('nan-compares-false', function (a) { const v = Math.sqrt(a[this.thread.x]); return (v === v ? 1 : 0) + (v < 9 ? 10 : 0) + (!(v >= 0) ? 100 : 0); }, [2], { args: { a: [4, -4] } });
+add('nan-is-falsy', function (a) { return Math.sqrt(a[this.thread.x]) || 9; }, [2], { args: { a: [4, -4] } });
+add('is-nan', function (a) { const v = 1 / a[this.thread.x] * a[this.thread.x]; return Number.isNaN(v) ? 1 : isFinite(v) ? 2 : 3; }, [2], { args: { a: [0, 2] } });
+add('remainder-by-zero', function () { return 5 % this.thread.x; }, [3]);

@@ -1,0 +1,92 @@
+//! One case, and whether an outcome meets it.
+
+use percell::{Argument, Device, Error, KernelBuilder};
+
+/// A kernel, a call of it, and what must come of that.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Case {
+    /// `group/name`. The group `special` needs NaN and the infinities.
+    pub name: String,
+    /// The kernel.
+    pub source: String,
+    /// Its arguments.
+    pub arguments: Vec<Argument<'static>>,
+    pub(crate) output: Vec<usize>,
+    pub(crate) constants: Vec<(String, Argument<'static>)>,
+    pub(crate) expected: Expected,
+}
+
+#[derive(Debug)]
+pub(crate) enum Expected {
+    /// Each within `tolerance` times its size, or times 1 if it is smaller.
+    Values {
+        values: Vec<f32>,
+        tolerance: f32,
+    },
+    Refusal {
+        line: usize,
+        mentions: String,
+    },
+}
+
+impl Case {
+    /// Whether the kernel must be refused.
+    pub fn is_refused(&self) -> bool {
+        matches!(self.expected, Expected::Refusal { .. })
+    }
+
+    /// The kernel, with its output size and constants.
+    pub fn kernel(&self, device: &Device) -> KernelBuilder {
+        let builder = device.kernel(&self.source).output(&self.output);
+        self.constants.iter().fold(builder, |builder, (name, value)| builder.constant(name, value))
+    }
+
+    /// Runs the case on a kernel from [`Self::kernel`].
+    pub fn run(&self, kernel: KernelBuilder) -> Result<Vec<f32>, Error> {
+        kernel.build()?.run(&self.arguments)?.into_vec()
+    }
+
+    /// Runs the case on a device, and says how it fails if it does.
+    pub fn check(&self, device: &Device) -> Result<(), String> {
+        self.judge(&self.run(self.kernel(device)))
+    }
+
+    /// Says how an outcome fails the case, if it does.
+    pub fn judge(&self, outcome: &Result<Vec<f32>, Error>) -> Result<(), String> {
+        match (&self.expected, outcome) {
+            (Expected::Values { values, .. }, Ok(got)) if got.len() != values.len() => {
+                Err(format!("{} values, expected {}", got.len(), values.len()))
+            }
+            (Expected::Values { values, tolerance }, Ok(got)) => {
+                match got
+                    .iter()
+                    .zip(values)
+                    .position(|(&got, &want)| !matches(got, want, *tolerance))
+                {
+                    Some(at) => Err(format!(
+                        "value {at} is {}, expected {}",
+                        f64::from(got[at]),
+                        f64::from(values[at])
+                    )),
+                    None => Ok(()),
+                }
+            }
+            (Expected::Values { .. }, Err(error)) => Err(error.to_string()),
+            (Expected::Refusal { .. }, Ok(_)) => Err("it ran, but must be refused".into()),
+            (Expected::Refusal { line, mentions }, Err(error)) => {
+                let located = error.location().is_some_and(|it| it.line == *line);
+                let clear = located && error.message().to_lowercase().contains(mentions);
+                clear
+                    .then_some(())
+                    .ok_or_else(|| format!("expected `{mentions}` on line {line}, got {error}"))
+            }
+        }
+    }
+}
+
+fn matches(got: f32, want: f32, tolerance: f32) -> bool {
+    got == want
+        || (got.is_nan() && want.is_nan())
+        || (want.is_finite() && (got - want).abs() <= tolerance * want.abs().max(1.0))
+}

@@ -1,0 +1,45 @@
+//! The cases on the CPU backends, with the passes on and off.
+
+use percell::Device;
+use percell_testsuite::{Case, assert_all, cases, conform};
+
+fn device(backend: &str) -> Device {
+    Device::open(backend).unwrap()
+}
+
+#[test]
+fn cpu_conforms() {
+    conform(&device("cpu"));
+}
+
+#[test]
+fn simd_conforms() {
+    conform(&device("simd"));
+}
+
+#[test]
+fn simd_portable_conforms() {
+    conform(&device("simd-portable"));
+}
+
+#[test]
+fn cpu_backends_agree_bit_for_bit_with_passes_on_and_off() {
+    let devices = ["cpu", "simd-portable", "simd"].map(device);
+    let bits = |case: &Case, device, optimize| {
+        let values =
+            case.run(case.kernel(device).optimize(optimize)).map_err(|it| it.to_string())?;
+        Ok::<Vec<u32>, String>(values.into_iter().map(f32::to_bits).collect())
+    };
+    assert_all(cases().iter().filter(|it| !it.is_refused()), |case| {
+        let reference = bits(case, &devices[0], false)?;
+        for (device, optimize) in devices.iter().flat_map(|it| [(it, false), (it, true)]) {
+            if bits(case, device, optimize)? != reference {
+                return Err(format!(
+                    "{} differs, with optimize = {optimize}",
+                    device.report().backend
+                ));
+            }
+        }
+        Ok(())
+    });
+}
