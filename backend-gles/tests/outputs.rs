@@ -1,0 +1,81 @@
+//! Modules with several outputs, of every kind at once.
+
+use percell_backend_gles::{Gles, Options, Tier};
+use percell_core::backend::{Backend, Launch, Program, Target};
+use percell_core::ir::*;
+use percell_core::{Builder, ErrorKind, passes};
+
+fn devices() -> Vec<Gles> {
+    let choices = [
+        (Tier::Gles2, false),
+        (Tier::Gles2, true),
+        (Tier::Gles3, false),
+        (Tier::Gles3, true),
+        (Tier::Gles31, false),
+    ];
+    choices.map(|(tier, packed)| Gles::open(&Options::default().tier(tier).packed(packed)).unwrap()).into()
+}
+
+/// The `n`th yield of cell (x, y, z) is `x + 2y + 3z + n`, plus 1 for each of a loop's repeats.
+fn compile(device: &Gles, outputs: &[Output]) -> Box<dyn Program> {
+    let mut b = Builder::default();
+    let mut sum = b.constant(0.0f32);
+    for (axis, weight) in Axis::ALL.into_iter().zip([1.0f32, 2.0, 3.0]) {
+        let coordinate = b.ambient(Ambient::Cell(axis));
+        let coordinate = b.convert(Type::F32, coordinate);
+        let term = b.mul(coordinate, weight);
+        sum = b.add(sum, term);
+    }
+    let repeats = b.uniform(Type::I32);
+    let sum = b.count(repeats, &[sum], None, |b, _, sum| vec![b.add(sum[0], 1.0f32)])[0];
+    let count = outputs.iter().map(|it| it.components()).sum();
+    let yields = (0..count).map(|n| b.add(sum, n as f32)).collect();
+    let mut options = passes::Options::default();
+    options.loop_limit = 100;
+    let module = passes::prepare(b.finish(outputs.to_vec(), yields), &device.capabilities(), options);
+    device.compile(module.unwrap()).unwrap()
+}
+
+fn read(result: &percell_core::backend::Storage, output: Output, cells: usize) -> percell_core::Result<Vec<f32>> {
+    let count = cells * output.components();
+    let (mut floats, mut bytes) = (vec![0.0; count], vec![0; count]);
+    match output {
+        Output::Floats(_) => result.read(Target::Floats(&mut floats)).map(|()| floats),
+        Output::Pixel => result.read(Target::Bytes(&mut bytes)).map(|()| bytes.into_iter().map(f32::from).collect()),
+    }
+}
+
+#[test]
+fn each_output_gets_its_own_values_and_all_share_a_fault() {
+    use Output::{Floats, Pixel};
+    let more_than_any_target_count =
+        [Floats(1), Pixel, Floats(2), Floats(3), Floats(4), Floats(1), Floats(4), Floats(2), Pixel, Pixel];
+    for device in devices() {
+        for outputs in [&[Pixel][..], &more_than_any_target_count] {
+            let program = compile(&device, outputs);
+            for size in [[37, 19, 1], [7, 3, 5]] {
+                let launch = Launch::new(size, &[Scalar::I32(3)], &[]);
+                let results = program.run(&launch).unwrap();
+                assert_eq!(results.len(), outputs.len());
+                let mut first = 0;
+                for (result, &output) in results.iter().zip(outputs) {
+                    let yields = first..first + output.components() as u32;
+                    first = yields.end;
+                    let cell = |index| {
+                        let [x, y, z] = launch.cell(index);
+                        yields.clone().map(move |n| (x + 2 * y + 3 * z + n + 3) as f32)
+                    };
+                    let expected: Vec<_> = (0..launch.cells()).flat_map(cell).collect();
+                    let got = read(result, output, launch.cells()).unwrap();
+                    assert_eq!(got, expected, "{output:?} at {size:?} on {device:?}");
+                }
+
+                let failed = program.run(&Launch::new(size, &[Scalar::I32(101)], &[])).unwrap();
+                for (result, &output) in failed.iter().zip(outputs) {
+                    let error = read(result, output, launch.cells()).unwrap_err();
+                    assert_eq!(error.kind(), ErrorKind::LoopLimit, "{error} on {device:?}");
+                }
+            }
+        }
+    }
+}
