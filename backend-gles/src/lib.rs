@@ -71,9 +71,8 @@ impl Gles {
     ///
     /// # Safety
     ///
-    /// `loader` must give that context's functions, which must stay loaded. The context must be
-    /// current whenever the device, its programs or its buffers are used on this thread, and when
-    /// the last of them is dropped here; only if no context is current is that sure to be noticed.
+    /// `loader` must give that context's functions, which must stay callable for as long as the
+    /// device, its programs or its buffers live.
     pub unsafe fn adopt(
         mut loader: impl FnMut(&CStr) -> *const c_void,
         options: &Options,

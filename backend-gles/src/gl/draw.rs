@@ -35,8 +35,9 @@ impl Gl {
                 let created = self.api.create_buffer();
                 self.api.bind_buffer(glow::ARRAY_BUFFER, created.clone().ok());
                 let corners = self.own(created.map(Name::Buffer))?;
-                let bytes = bytemuck::cast_slice(&CORNERS);
-                self.api.buffer_data_u8_slice(glow::ARRAY_BUFFER, bytes, glow::STATIC_DRAW);
+                let mut bytes = bytemuck::cast_slice(&CORNERS).to_vec();
+                bytes.resize(self.signature, 0);
+                self.api.buffer_data_u8_slice(glow::ARRAY_BUFFER, &bytes, glow::STATIC_DRAW);
                 self.check()?;
                 self.corners = Some(corners);
             }

@@ -23,12 +23,12 @@ const FUNCTIONS: [((u32, u32), &str); 4] = [
          CreateProgram CreateShader DeleteBuffers DeleteFramebuffers DeleteProgram DeleteShader \
          DeleteTextures Disable DisableVertexAttribArray DrawArrays Enable \
          EnableVertexAttribArray Finish Flush FramebufferTexture2D GenBuffers GenFramebuffers \
-         GenTextures GetBooleanv GetError GetFloatv GetIntegerv GetProgramInfoLog GetProgramiv \
-         GetShaderInfoLog GetShaderPrecisionFormat GetShaderiv GetTexParameteriv \
-         GetUniformLocation GetVertexAttribPointerv GetVertexAttribfv IsBuffer IsEnabled \
-         IsFramebuffer IsTexture LinkProgram PixelStorei ReadPixels Scissor ShaderSource \
-         TexImage2D TexParameteri TexSubImage2D Uniform1f Uniform1i Uniform2f Uniform2i Uniform4f \
-         UseProgram VertexAttribPointer Viewport",
+         GenTextures GetBooleanv GetBufferParameteriv GetError GetFloatv GetIntegerv \
+         GetProgramInfoLog GetProgramiv GetShaderInfoLog GetShaderPrecisionFormat GetShaderiv \
+         GetTexParameteriv GetUniformLocation GetVertexAttribPointerv GetVertexAttribfv IsBuffer \
+         IsEnabled IsFramebuffer IsTexture LinkProgram PixelStorei ReadPixels Scissor \
+         ShaderSource TexImage2D TexParameteri TexSubImage2D Uniform1f Uniform1i Uniform2f \
+         Uniform2i Uniform4f UseProgram VertexAttribPointer Viewport",
     ),
     (
         (3, 0),

@@ -14,6 +14,7 @@ mod texture;
 
 use std::ffi::{CStr, c_void};
 use std::mem::transmute;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use glow::HasContext;
 use percell_core::{Error, ErrorKind, Result};
@@ -49,6 +50,8 @@ pub struct Gl {
     stock: Stock,
     framebuffer: Option<Object>,
     corners: Option<Object>,
+    /// The size of `corners`, which tells this context from others.
+    signature: usize,
     vertex_array: Option<Object>,
     /// How many textures the framebuffer has.
     attached: usize,
@@ -64,6 +67,7 @@ impl Gl {
     /// `loader` must give that context's functions, or null, and the context must be current for
     /// every later call.
     pub unsafe fn load(loader: Loader<'_>, shared: bool) -> Result<Self> {
+        static CONTEXTS: AtomicUsize = AtomicUsize::new(0);
         // SAFETY: the caller's promise.
         let (api, info) = unsafe { info::connect(loader) }?;
         let reset_status = match () {
@@ -93,6 +97,7 @@ impl Gl {
             stock: Stock::default(),
             framebuffer: None,
             corners: None,
+            signature: 101 + 2 * (CONTEXTS.fetch_add(1, Relaxed) % 4096),
             vertex_array: None,
             attached: 0,
             lent: Vec::new(),
@@ -105,7 +110,7 @@ impl Gl {
 
     /// Starts a stretch of work, and returns the state that [`Self::leave`] puts back.
     pub fn enter(&mut self) -> Result<Option<state::Saved>> {
-        if self.shared {
+        if self.shared && !self.lost {
             // An error that the app left behind would be taken for ours.
             let _ = self.check();
         }
@@ -144,16 +149,24 @@ impl Gl {
         outcome.and(self.check())
     }
 
-    /// Whether the current context is the one that has our objects.
+    /// Whether the current context is the one that has our objects. One that replaced it may have
+    /// objects of the same names, but no buffer of the same odd size.
     fn is_ours(&self) -> bool {
-        let known = |object: &Object| match object.name() {
-            // SAFETY: with another context current, or none, these only return false.
-            Name::Framebuffer(it) => unsafe { self.api.is_framebuffer(it) },
-            // SAFETY: likewise.
-            Name::Buffer(it) => unsafe { self.api.is_buffer(it) },
-            _ => true,
+        let names = [&self.framebuffer, &self.corners].map(|it| it.as_ref().map(Object::name));
+        let [Some(Name::Framebuffer(framebuffer)), Some(Name::Buffer(corners))] = names else {
+            return true;
         };
-        self.framebuffer.iter().chain(&self.corners).all(known)
+        // SAFETY: with no context current the first call gives false; any other is put back as it was.
+        unsafe {
+            if !self.api.is_framebuffer(framebuffer) || !self.api.is_buffer(corners) {
+                return false;
+            }
+            let bound = self.api.get_parameter_buffer(glow::ARRAY_BUFFER_BINDING);
+            self.api.bind_buffer(glow::ARRAY_BUFFER, Some(corners));
+            let size = self.api.get_buffer_parameter_i32(glow::ARRAY_BUFFER, glow::BUFFER_SIZE);
+            self.api.bind_buffer(glow::ARRAY_BUFFER, bound);
+            size as usize == self.signature
+        }
     }
 
     /// Drains the error flags, and reports the gravest.
@@ -192,7 +205,7 @@ impl Gl {
 
     /// Deletes every object that is ours. Those that are dropped later go with the context.
     pub fn close(&mut self) {
-        if self.check().is_err_and(|_| self.lost) || !self.is_ours() {
+        if self.lost || self.check().is_err_and(|_| self.lost) || !self.is_ours() {
             return;
         }
         (self.framebuffer, self.corners, self.vertex_array) = (None, None, None);
