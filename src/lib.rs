@@ -20,6 +20,8 @@ mod binding;
 mod buffer;
 mod builder;
 mod device;
+#[cfg(feature = "gles")]
+pub mod gles;
 mod inspect;
 mod kernel;
 mod nested;

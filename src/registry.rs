@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+#[cfg(feature = "gles")]
+use percell_backend_gles::{Gles, Options, Tier};
 use percell_core::backend::Backend;
 use percell_core::{Error, ErrorKind, Result};
 
@@ -15,7 +17,20 @@ const BACKENDS: &[(&str, fn() -> Opened)] = &[
     ("simd", || Ok(Arc::new(percell_backend_simd::Simd::fastest()))),
     #[cfg(feature = "simd")]
     ("simd-portable", || Ok(Arc::new(percell_backend_simd::Simd::portable()))),
+    #[cfg(feature = "gles")]
+    ("gles", || gles(Options::default())),
+    #[cfg(feature = "gles")]
+    ("gles2", || gles(Options::default().tier(Tier::Gles2))),
+    #[cfg(feature = "gles")]
+    ("gles3", || gles(Options::default().tier(Tier::Gles3))),
+    #[cfg(feature = "gles")]
+    ("gles31", || gles(Options::default().tier(Tier::Gles31))),
 ];
+
+#[cfg(feature = "gles")]
+fn gles(options: Options) -> Opened {
+    Ok(Arc::new(Gles::open(&options)?))
+}
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     BACKENDS.iter().map(|(name, _)| *name)
@@ -37,5 +52,8 @@ pub fn best_cpu() -> Opened {
 
 /// A real GPU that passes its self-test. A software rasteriser is slower than our own CPU code.
 pub fn real_gpu() -> Opened {
+    #[cfg(feature = "gles")]
+    return gles(Options::default().software(false));
+    #[cfg(not(feature = "gles"))]
     Err(Error::new(ErrorKind::Unavailable, "this build has no GPU backend"))
 }

@@ -13,7 +13,9 @@ fn devices() -> Vec<Gles> {
         (Tier::Gles3, true),
         (Tier::Gles31, false),
     ];
-    choices.map(|(tier, packed)| Gles::open(&Options::default().tier(tier).packed(packed)).unwrap()).into()
+    choices
+        .map(|(tier, packed)| Gles::open(&Options::default().tier(tier).packed(packed)).unwrap())
+        .into()
 }
 
 /// The `n`th yield of cell (x, y, z) is `x + 2y + 3z + n`, plus 1 for each of a loop's repeats.
@@ -32,24 +34,41 @@ fn compile(device: &Gles, outputs: &[Output]) -> Box<dyn Program> {
     let yields = (0..count).map(|n| b.add(sum, n as f32)).collect();
     let mut options = passes::Options::default();
     options.loop_limit = 100;
-    let module = passes::prepare(b.finish(outputs.to_vec(), yields), &device.capabilities(), options);
+    let module =
+        passes::prepare(b.finish(outputs.to_vec(), yields), &device.capabilities(), options);
     device.compile(module.unwrap()).unwrap()
 }
 
-fn read(result: &percell_core::backend::Storage, output: Output, cells: usize) -> percell_core::Result<Vec<f32>> {
+fn read(
+    result: &percell_core::backend::Storage,
+    output: Output,
+    cells: usize,
+) -> percell_core::Result<Vec<f32>> {
     let count = cells * output.components();
     let (mut floats, mut bytes) = (vec![0.0; count], vec![0; count]);
     match output {
         Output::Floats(_) => result.read(Target::Floats(&mut floats)).map(|()| floats),
-        Output::Pixel => result.read(Target::Bytes(&mut bytes)).map(|()| bytes.into_iter().map(f32::from).collect()),
+        Output::Pixel => result
+            .read(Target::Bytes(&mut bytes))
+            .map(|()| bytes.into_iter().map(f32::from).collect()),
     }
 }
 
 #[test]
 fn each_output_gets_its_own_values_and_all_share_a_fault() {
     use Output::{Floats, Pixel};
-    let more_than_any_target_count =
-        [Floats(1), Pixel, Floats(2), Floats(3), Floats(4), Floats(1), Floats(4), Floats(2), Pixel, Pixel];
+    let more_than_any_target_count = [
+        Floats(1),
+        Pixel,
+        Floats(2),
+        Floats(3),
+        Floats(4),
+        Floats(1),
+        Floats(4),
+        Floats(2),
+        Pixel,
+        Pixel,
+    ];
     for device in devices() {
         for outputs in [&[Pixel][..], &more_than_any_target_count] {
             let program = compile(&device, outputs);

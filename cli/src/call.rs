@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use clap::builder::PossibleValuesParser;
 use percell::{Argument, Device, Kernel};
 
-use crate::files;
+use crate::{files, gles};
 
 #[derive(clap::Args)]
 pub struct Call {
@@ -24,6 +24,8 @@ pub struct Call {
     /// Where to run the kernel
     #[arg(long, value_name = "NAME", default_value = "auto", value_parser = backends())]
     backend: String,
+    #[command(flatten)]
+    gles: gles::Flags,
     /// How many loop iterations one cell may run [default: 16777216]
     #[arg(long, value_name = "COUNT")]
     loop_limit: Option<u32>,
@@ -75,8 +77,8 @@ impl Call {
         distinct("--arg", &self.arguments)?;
         distinct("--const", &self.constants)?;
         let source = files::text(&self.file)?;
-        let mut builder =
-            Device::open(&self.backend)?.kernel(source).name(self.file.display().to_string());
+        let device = self.gles.open(&self.backend, missing == Missing::Refuse)?;
+        let mut builder = device.kernel(source).name(self.file.display().to_string());
         if let Some(Size(size)) = &self.output {
             builder = builder.output(size);
         }

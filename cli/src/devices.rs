@@ -16,9 +16,10 @@ fn kind(report: &Report) -> &'static str {
 
 pub fn list(as_json: bool, out: &mut impl Write) -> Result<()> {
     let names = ["auto"].into_iter().chain(Device::backends());
-    let devices = names.map(|name| (name, Device::open(name)));
+    let devices =
+        names.map(|name| (name.to_owned(), Device::open(name))).chain(crate::gles::gpus());
     if as_json {
-        let entries: Vec<Value> = devices.map(|(name, device)| entry(name, device)).collect();
+        let entries: Vec<Value> = devices.map(|(name, device)| entry(&name, device)).collect();
         return writeln!(out, "{:#}", Value::from(entries));
     }
     for (name, device) in devices {

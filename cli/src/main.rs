@@ -5,6 +5,7 @@
 mod call;
 mod devices;
 mod files;
+mod gles;
 
 use std::io::{self, Write};
 use std::path::PathBuf;

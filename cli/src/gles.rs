@@ -1,0 +1,50 @@
+//! The flags and listings that concern only the OpenGL ES backends.
+
+use anyhow::Result;
+use percell::Device;
+use percell::gles::{self, GlesDevice, Options, Tier};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Run on the GPU with this number in `percell devices`, through OpenGL ES
+    #[arg(long, value_name = "NUMBER")]
+    gpu: Option<usize>,
+    /// Pack floats into RGBA8 textures, through OpenGL ES
+    #[arg(long)]
+    packed: bool,
+}
+
+fn tier(backend: &str) -> Option<Tier> {
+    [Tier::Gles2, Tier::Gles3, Tier::Gles31].into_iter().find(|it| it.name() == backend)
+}
+
+impl Flags {
+    /// Opens a backend. A kernel that won't run needs no driver, unless a flag asks for one.
+    pub fn open(&self, backend: &str, will_run: bool) -> Result<Device> {
+        let mut options = Options::default().packed(self.packed);
+        match tier(backend) {
+            Some(tier) if self.is_empty() && !will_run => return Ok(gles::offline(tier)),
+            _ if self.is_empty() => return Ok(Device::open(backend)?),
+            Some(tier) => options = options.tier(tier),
+            None if ["auto", "gles"].contains(&backend) => {}
+            None => {
+                let message = format!("--gpu and --packed need OpenGL ES, not `{backend}`\n");
+                Err(clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message))?;
+            }
+        }
+        Ok(GlesDevice::open(&self.gpu.into_iter().fold(options, Options::gpu))?.into())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.gpu.is_none() && !self.packed
+    }
+}
+
+/// Where there is a choice, each GPU that `--gpu` can pick and the best that works on it.
+pub fn gpus() -> impl Iterator<Item = (String, percell::Result<Device>)> {
+    let open = |index| GlesDevice::open(&Options::default().gpu(index)).map(Device::from);
+    let count = gles::gpus().map_or(0, |it| it.len());
+    (0..count)
+        .filter(move |_| count > 1)
+        .map(move |index| (format!("gles --gpu {index}"), open(index)))
+}
