@@ -16,6 +16,11 @@ pub const fn two_to(power: i32) -> f64 {
     f64::from_bits(((power + 1023) as u64) << 52)
 }
 
+/// Whether it is 1, 2, 4 or so on, and far from overflowing.
+pub fn is_whole_power_of_two(number: f64) -> bool {
+    (1.0..=two_to(100)).contains(&number) && number.to_bits() << 12 == 0
+}
+
 /// Descending powers of two whose sum is at least `most`.
 fn rungs(most: i32) -> impl Iterator<Item = i32> {
     (0..=most.ilog2()).rev().map(|bit| 1 << bit)

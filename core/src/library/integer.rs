@@ -1,16 +1,22 @@
 //! Functions to and from 32-bit integers.
 
+use super::Operand;
 use super::expr::Expr;
 use super::float::two_to;
+use crate::analysis::ranges::Range;
 use crate::ir::Type::{F32, F64, I32, U32};
 
-pub fn wrap(x: Expr<'_>) -> Expr<'_> {
+pub fn wrap((x, range): Operand<'_>) -> Expr<'_> {
     /// Infinity leaves NaN, which converts to 0.
     fn low_bits(whole: Expr<'_>) -> Expr<'_> {
         (whole - (whole / two_to(32)).floor() * two_to(32)).to(U32).to(I32)
     }
+    let holds = |&ty: &_| range.is_within(Range::all(ty).min, Range::all(ty).max);
+    if let Some(ty) = [I32, U32].into_iter().find(holds) {
+        return x.to(ty).to(I32);
+    }
     if x.ty() == F64 {
-        return low_bits(x.trunc());
+        return low_bits(if range.fractions { x.trunc() } else { x });
     }
     let large = || {
         let magnitude = low_bits(x.abs());

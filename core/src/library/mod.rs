@@ -16,14 +16,20 @@ mod power;
 mod remainder;
 
 use crate::Builder;
+use crate::analysis::ranges::Range;
 use crate::backend::Capabilities;
 use crate::ir::{Intrinsic, Value};
 use expr::{Code, Expr};
 
+/// An operand, and what it can be.
+pub(crate) type Operand<'a> = (Expr<'a>, Range);
+
 /// The constant that a call on constants gives on a CPU.
 pub(crate) fn evaluate(builder: &mut Builder, function: Intrinsic, operands: &[Value]) -> Value {
     Code::with(builder, &Capabilities::default(), |code| {
-        let operands: Vec<_> = operands.iter().map(|&it| code.expr(it)).collect();
+        let anything = |x: Expr<'_>| Range::all(x.ty());
+        let operands: Vec<_> =
+            operands.iter().map(|&it| (code.expr(it), anything(code.expr(it)))).collect();
         Library::default().call(function, &operands).value
     })
 }
@@ -35,8 +41,10 @@ pub(crate) struct Library {
 }
 
 impl Library {
-    pub fn call<'a>(&mut self, function: Intrinsic, operands: &[Expr<'a>]) -> Expr<'a> {
+    /// Ranges may shorten the code, but never change its result.
+    pub fn call<'a>(&mut self, function: Intrinsic, ranged: &[Operand<'a>]) -> Expr<'a> {
         use Intrinsic::*;
+        let operands: Vec<_> = ranged.iter().map(|&(it, _)| it).collect();
         let x = operands[0];
         match function {
             Sin => self.angles.reduce(x).sin(),
@@ -60,11 +68,11 @@ impl Library {
             Log10 => exponential::log10(x),
             Cbrt => power::cbrt(x),
             Pow => power::pow(x, operands[1]),
-            Hypot => power::hypot(operands),
+            Hypot => power::hypot(&operands),
             Round => exact::round(x),
             Sign => exact::sign(x),
-            Fmod => remainder::fmod(x, operands[1]),
-            Wrap => integer::wrap(x),
+            Fmod => remainder::fmod(ranged[0], ranged[1]),
+            Wrap => integer::wrap(ranged[0]),
             LeadingZeros => integer::leading_zeros(x),
             Random => integer::random(std::array::from_fn(|i| operands[i])),
         }

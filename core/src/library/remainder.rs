@@ -3,8 +3,9 @@
 //! It is long division with digits so short that each digit times the divisor is exact. A digit is
 //! only estimated, so the device's division needn't be exact.
 
+use super::Operand;
 use super::expr::Expr;
-use super::float::{MAX, NAN, two_to};
+use super::float::{MAX, NAN, is_whole_power_of_two, two_to};
 use crate::ir::Type::{F32, F64, I32};
 
 /// A positive divisor as a sum of two, each of which gives an exact product with a digit.
@@ -30,23 +31,24 @@ impl<'a> Divisor<'a> {
     }
 }
 
-pub fn fmod<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
-    let (a, b) = (x.abs(), y.abs());
+pub fn fmod<'a>((x, of_x): Operand<'a>, (y, of_y): Operand<'a>) -> Expr<'a> {
+    let [a, b] =
+        [(x, of_x), (y, of_y)].map(|(it, range)| if range.min > 0.0 { it } else { it.abs() });
     let magnitude = if b.constant().is_some_and(is_whole_power_of_two) {
         a - (a / b).floor() * b
     } else {
-        let (applies, rest) = short_division(a, b);
+        let (applies, rest) = short_division((a, of_x.abs()), (b, of_y.abs()));
         applies.branch(|| lift(rest, b), || long_division(a, b))
     };
-    if x.has_bits() {
+    if of_x.min > 0.0 {
+        magnitude
+    } else if x.has_bits() {
         magnitude.signed_like(x)
     } else {
-        x.eq(0.0).select(x * magnitude.abs(), x.lt(0.0).select(-magnitude, magnitude))
+        let signed =
+            if of_x.min < 0.0 { x.lt(0.0).select(-magnitude, magnitude) } else { magnitude };
+        x.eq(0.0).select(x * magnitude.abs(), signed)
     }
-}
-
-fn is_whole_power_of_two(number: f64) -> bool {
-    (1.0..=two_to(100)).contains(&number) && number.to_bits() << 12 == 0
 }
 
 /// The remainder, from a `rest` that may be one divisor short of it.
@@ -55,16 +57,26 @@ fn lift<'a>(rest: Expr<'a>, divisor: Expr<'a>) -> Expr<'a> {
 }
 
 /// Whether one or two digits do, and what they leave.
-fn short_division<'a>(a: Expr<'a>, b: Expr<'a>) -> (Expr<'a>, Expr<'a>) {
+fn short_division<'a>((a, of_a): Operand<'a>, (b, of_b): Operand<'a>) -> (Expr<'a>, Expr<'a>) {
     let two_digits = |divisor: Divisor<'a>, place| divisor.reduce(divisor.reduce(a, place), 1.0);
     let unsplit = Divisor { head: b, tail: None };
-    let whole_up_to = |most: f64| b.is_whole() & b.ge(1.0) & b.le(most);
+    let known = a.code.truth(true);
+    let at_most = |most| if of_a.is_within(0.0, most) { known } else { a.le(most) };
+    let whole_up_to = |most| match !of_b.fractions && of_b.is_within(1.0, most) {
+        true => known,
+        false => b.is_whole() & b.ge(1.0) & b.le(most),
+    };
+    // Whole products are exact up to 2^53 or 2^24, and a digit overshoots by at most a third.
     if a.ty() == F64 {
-        return (whole_up_to(two_to(32)) & a.lt(two_to(71)), two_digits(unsplit, two_to(20)));
+        return match of_a.max <= two_to(52) {
+            true => (whole_up_to(two_to(53)), unsplit.reduce(a, 1.0)),
+            false => {
+                (whole_up_to(two_to(32)) & at_most(two_to(71)), two_digits(unsplit, two_to(20)))
+            }
+        };
     }
-    // Whole products are exact up to 2^24, and a digit overshoots by at most a third.
     let whole = whole_up_to(two_to(24));
-    let fits = whole & a.lt(1.25 * two_to(23));
+    let fits = whole & at_most(1.25 * two_to(23));
     if whole.constant() == Some(1.0) && a.code.target.exact_division {
         (fits, unsplit.reduce(a, 1.0))
     } else if b.has_bits() {

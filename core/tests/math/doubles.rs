@@ -8,6 +8,7 @@ use percell_core::ir::Type::{F32, F64, I32, U32};
 use percell_core::ir::*;
 
 use crate::harness::*;
+use crate::integers::word;
 
 fn edges() -> Vec<f64> {
     let magnitudes = [
@@ -160,12 +161,40 @@ fn conversions() {
 #[test]
 fn remainders() {
     check(|b, it| b.call(Intrinsic::Fmod, &it), |[x, y]| (x % y).into());
-    for divisor in [4294967296.0, 2147483647.0, 7.0, 0.1] {
+    for divisor in [4294967296.0, -2.0, 2147483647.0, 7.0, 0.1] {
         let build = |b: &mut Builder, [x, _]: [_; 2]| {
             let divisor = b.constant(divisor);
             b.call(Intrinsic::Fmod, &[x, divisor])
         };
         check(build, |[x, _]| (x % divisor).into());
+    }
+}
+
+/// The operands' ranges choose among the methods.
+#[test]
+fn remainders_of_whole_products() {
+    let cases = Dice(2).list(1500, |it| [word(it), word(it), word(it)]);
+    let divisors = [Some(2.0), Some(4294967296.0), Some(2f64.powi(40)), Some(1000003.0), None];
+    for (shift, fixed) in [0u32, 12].into_iter().flat_map(|shift| divisors.map(|it| (shift, it))) {
+        let build = |b: &mut Builder, [x, y, z]: [Value; 3]| {
+            let (x, y, z) = (b.bitcast(I32, x), b.shr(y, shift), b.max(z, 1u32));
+            let [x, y, z] = [x, y, z].map(|it| b.convert(F64, it));
+            let operands = [b.mul(x, y), fixed.map_or(z, |it| b.constant(it))];
+            let remainder = b.call(Intrinsic::Fmod, &operands);
+            let (low, rounded) = (b.call(Intrinsic::Wrap, &[remainder]), b.convert(F32, remainder));
+            let rounded = b.bitcast(I32, rounded);
+            b.add(low, rounded)
+        };
+        let expected = cases.iter().map(|&[x, y, z]| {
+            let remainder =
+                f64::from(x as i32) * f64::from(y >> shift) % fixed.unwrap_or(z.max(1).into());
+            (remainder as i64 as u32).wrapping_add((remainder as f32).to_bits())
+        });
+        let expected: Vec<_> = expected.collect();
+        for device in models() {
+            let right = map_words(device.as_ref(), &cases, build) == expected;
+            assert!(right, "{}: {shift}, {fixed:?}", name(device.as_ref()));
+        }
     }
 }
 
@@ -221,11 +250,14 @@ fn generators_are_short() {
         let result = b.convert(F32, next);
         prepared_size(b, result, &capabilities)
     };
-    let sizes = [Capabilities::shader(), Capabilities::floats_only()].map(|it| {
-        [size(it.clone(), 48271.0, 0.0, Some(2147483647.0)), size(it, 1103515245.0, 12345.0, None)]
-    });
-    assert!(
-        sizes[0].iter().all(|&it| it < 100) && sizes[1].iter().all(|&it| it < 500),
-        "{sizes:?}"
-    );
+    let sizes =
+        [Capabilities::default(), Capabilities::shader(), Capabilities::floats_only()].map(|it| {
+            [
+                size(it.clone(), 48271.0, 0.0, Some(2147483647.0)),
+                size(it, 1103515245.0, 12345.0, None),
+            ]
+        });
+    for (sizes, limit) in sizes.into_iter().zip([30, 100, 500]) {
+        assert!(sizes.iter().all(|&it| it < limit), "{sizes:?}");
+    }
 }

@@ -1,9 +1,10 @@
 //! Divides integers by constants without dividing: vector units can't.
 
-use super::replace::{Operand, replace};
+use super::replace::replace;
 use crate::backend::Capabilities;
 use crate::ir::Type::{F32, F64, I32, U32};
 use crate::ir::{Binary, Module, Op, Value};
+use crate::library::Operand;
 use crate::library::expr::Expr;
 use crate::library::float::two_to;
 

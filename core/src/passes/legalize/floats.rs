@@ -2,12 +2,12 @@
 //!
 //! It is one pass so that the library's own divisions and maximums stay plain.
 
-use super::replace::{Operand, replace};
+use super::replace::replace;
 use crate::backend::Capabilities;
 use crate::ir::Type::{F32, F64, I32};
 use crate::ir::{Binary, Intrinsic, Module, Op, Unary};
 use crate::library::expr::Expr;
-use crate::library::{Library, exact};
+use crate::library::{Library, Operand, exact};
 
 pub fn run(module: &Module, target: &Capabilities) -> Module {
     let mut library = Library::default();
@@ -18,8 +18,7 @@ pub fn run(module: &Module, target: &Capabilities) -> Module {
                 _ if function == Intrinsic::Wrap && !target.integers => true,
                 ty => ty == F32 && target.intrinsics.contains(&function),
             };
-            let operands: Vec<_> = operands.iter().map(|&(it, _)| it).collect();
-            (!kept).then(|| library.call(function, &operands))
+            (!kept).then(|| library.call(function, operands))
         }
         (_, [(first, _), ..]) if first.ty() != F32 => None,
         (Op::Unary(Unary::Sqrt, _), &[(x, _)]) => Some(exact::sqrt(x)),

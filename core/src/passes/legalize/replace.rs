@@ -2,14 +2,12 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::ranges::{Range, Ranges};
+use crate::analysis::ranges::Ranges;
 use crate::backend::Capabilities;
 use crate::ir::{Module, Op, Operands, Statement};
+use crate::library::Operand;
 use crate::library::expr::{Code, Expr};
 use crate::passes::rewrite::{Rewriter, Rule, rewrite};
-
-/// An operand in the new module, and what it can be.
-pub type Operand<'a> = (Expr<'a>, Range);
 
 /// Copies `module` with whatever `replace` makes of an operation and its operands.
 pub fn replace(

@@ -1,10 +1,11 @@
 //! Keeps integer operations to the operands for which shading languages define them.
 
-use super::replace::{Operand, replace};
+use super::replace::replace;
 use crate::analysis::ranges::Range;
 use crate::backend::Capabilities;
 use crate::ir::Type::{I32, U32};
 use crate::ir::{Binary, Module, Op, Type, Unary};
+use crate::library::Operand;
 use crate::library::expr::Expr;
 use crate::library::float::two_to;
 

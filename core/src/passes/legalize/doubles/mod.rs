@@ -13,7 +13,7 @@ use crate::analysis::ranges::Range;
 use crate::backend::Capabilities;
 use crate::ir::*;
 use crate::library::expr::{Code, Expr};
-use crate::library::float::two_to;
+use crate::library::float::{is_whole_power_of_two, two_to};
 use long::Long;
 use soft::Soft;
 use whole::Whole;
@@ -160,8 +160,14 @@ impl<'a> Double<'a> {
     }
 
     fn remainder((a, of_a): (Self, Range), (b, of_b): (Self, Range), range: Range) -> Self {
+        let by_power_of_two =
+            !of_b.nan && of_b.min == of_b.max && is_whole_power_of_two(of_b.min.abs());
         match a.whole.zip(b.whole).filter(|_| of_b.abs().is_within(1.0, two_to(47))) {
+            Some((a, _)) if by_power_of_two => a.low_bits(of_b.magnitude() as u64 - 1).into(),
             Some((a, b)) => a.remainder(b, of_a.magnitude() / of_b.abs().min).rounded(range).into(),
+            None if by_power_of_two => {
+                Self::in_range(a.soft.remainder_by_power_of_two(b.soft), range)
+            }
             None => Self::in_range(a.soft.remainder(b.soft), range),
         }
     }

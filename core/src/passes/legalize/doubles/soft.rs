@@ -250,6 +250,15 @@ impl<'a> Soft<'a> {
         Long { high: self.significand.high.max(1 << 20), ..self.significand }
     }
 
+    /// [`Self::remainder`], which for such a divisor is just the bits below it.
+    pub fn remainder_by_power_of_two(self, other: Self) -> Self {
+        let below = (other.exponent - self.exponent + 52).max(0).min(53).to(U32);
+        let magnitude =
+            self.significand - self.significand.shifted_right(below).0.shifted_left(below);
+        let rest = Self::exactly(Whole { negative: self.negative, magnitude }, self.exponent);
+        Self { nan: self.nan | self.is_infinite(), ..rest }
+    }
+
     pub fn remainder(self, other: Self) -> Self {
         let (divisor, gap) = (other.divisor(), (self.exponent - other.exponent).max(0).to(U32));
         // The bits of the gap that don't fill a digit go first: 11 fit above the significand.

@@ -77,6 +77,12 @@ impl<'a> Whole<'a> {
         Self { magnitude: rest.settle(divisor).1, ..self }
     }
 
+    /// `Fmod` by one more than `mask`, which is a power of two.
+    pub fn low_bits(self, mask: u64) -> Self {
+        let (Long { high, low }, mask) = (self.magnitude, self.magnitude.like(mask));
+        Self { magnitude: Long { high: high & mask.high, low: low & mask.low }, ..self }
+    }
+
     pub fn wrap(self) -> Expr<'a> {
         self.negative.select(-self.magnitude.low, self.magnitude.low).to(I32)
     }
