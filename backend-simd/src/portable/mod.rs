@@ -11,7 +11,8 @@
 //! **Branches and loops.** Lanes are grouped in *chunks* of 16. The *mask* says which lanes are
 //! active, and steps visit only the chunks that have one. Operations are total, so they don't look at
 //! single lanes; only stores to local arrays and failures do. A loop saves a lane's results when it
-//! leaves, and lets it compute rubbish from then on, so carried values are never blended.
+//! leaves, and lets it compute rubbish from then on, so carried values are never blended. When the
+//! lanes that stay have grown sparse, it moves them together.
 //!
 //! **Threads.** A small run starts on the caller's thread, and calls in others only if it turns out
 //! to be long.

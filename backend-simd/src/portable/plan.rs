@@ -21,7 +21,7 @@ pub const ORIGIN: [Slot; 3] = [Slot(0), Slot(1), Slot(2)];
 pub struct Slot(pub u32);
 
 /// Holds 32 bits for each lane.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register(pub u32);
 
 /// Something with 32 bits for each lane.
@@ -171,6 +171,13 @@ pub enum Step {
     /// Pops a mask.
     Widen,
     JumpIfIdle(Label),
+    /// Now and then, by a loop's `index`, moves the active lanes together.
+    Compact {
+        index: Slot,
+        moved: Box<Moved>,
+    },
+    /// Moves them back.
+    Expand(Box<Moved>),
 
     // These are gone from a finished plan.
     Label(Label),
@@ -227,6 +234,15 @@ pub struct Gather {
     pub run: Run,
     /// The indices of the dimensions after.
     pub inner: Indices,
+}
+
+/// What moves when a loop's lanes do.
+#[derive(Clone, Debug)]
+pub struct Moved {
+    /// Those that the loop uses and that were set before it.
+    pub registers: Vec<Register>,
+    /// Counts the pairs of lanes that have traded places.
+    pub trades: Slot,
 }
 
 /// A part of each lane's [`Plan::local_words`].
@@ -291,6 +307,9 @@ impl Step {
             Self::Swap(to, from) => {
                 visit(from, Access::Read);
                 visit(to, Access::Write);
+            }
+            Self::Compact { moved, .. } | Self::Expand(moved) => {
+                moved.registers.iter_mut().for_each(|it| visit(it, Access::Read));
             }
             Self::Gather(load) => {
                 visit(&mut load.index, Access::Read);

@@ -27,6 +27,23 @@ fn a_failure_names_its_cell() {
     assert!(error.message().starts_with("cell (70001, 0, 0) passed"), "{error}");
 }
 
+#[test]
+fn a_failure_names_its_cell_after_lanes_have_moved() {
+    let mut b = Builder::default();
+    let x = b.ambient(Ambient::Cell(Axis::X));
+    let count = b.rem(x, 50);
+    b.count(count, &[], None, |b, i, _| {
+        let (late, chosen) = (b.eq(i, 47), b.eq(x, 849));
+        let fails = b.and(late, chosen);
+        b.fail(fails, Fault::LoopLimit(0));
+        Vec::new()
+    });
+    let program = Simd::portable().compile(finish(b, &[x])).unwrap();
+    assert!(program.code().unwrap().contains("Compact"));
+    let error = program.run(&Launch::new([1000, 1, 1], &[], &[])).unwrap_err();
+    assert!(error.message().starts_with("cell (849, 0, 0) passed"), "{error}");
+}
+
 /// Running every cell to the limit would take hours.
 #[test]
 fn the_first_endless_loop_ends_the_run() {

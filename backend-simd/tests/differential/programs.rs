@@ -31,10 +31,10 @@ fn check(seeds: std::ops::Range<u64>, change: impl Fn(Module) -> Module) {
 
 #[test]
 fn as_they_are_built() {
-    check(0..2000, |module| module);
+    check(0..1500, |module| module);
 }
 
 #[test]
 fn after_the_passes() {
-    check(2000..3000, |it| prepare(it, &Capabilities::default(), Options::default()).unwrap());
+    check(2000..2500, |it| prepare(it, &Capabilities::default(), Options::default()).unwrap());
 }

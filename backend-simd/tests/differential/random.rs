@@ -11,6 +11,9 @@ const ELEMENTS: [Element; 8] = {
     [I8, U8, I16, U16, I32, U32, F32, F64]
 };
 
+/// The most iterations that a loop has.
+const LONG: i32 = 26;
+
 /// An input's kind and shape, and memory that is aligned for any element.
 pub struct Input {
     element: Element,
@@ -267,15 +270,30 @@ impl Generator<'_> {
         self.b.branch(condition, then, otherwise)
     }
 
+    /// A number of iterations that is small for most cells, so that the rest are compacted.
+    fn patience(&mut self) -> Value {
+        let [x, y] = [Axis::X, Axis::Y].map(|axis| self.b.ambient(Ambient::Cell(axis)));
+        let seed = self.b.add(x, y);
+        let noise = self.b.mul(seed, self.rng.i32(..));
+        let noise = self.b.shr(noise, 9);
+        let divisor = self.b.and(noise, 15);
+        self.b.div(LONG, divisor)
+    }
+
     fn repeat(&mut self, depth: u32) -> Vec<Value> {
         let (types, result_types) = (self.types(), self.types());
+        let (is_long, patience) = (self.rng.u8(..3) == 0, self.patience());
         let mut initial = self.values(&types);
         initial.push(self.b.constant(0));
         let carried = self.b.open_loop(&initial);
         let current: Vec<_> = carried.iter().map(|it| it.current).collect();
         let iteration = self.scope(depth, &current, |this| {
             let counter = current[types.len()];
-            let (short, wanted) = (this.b.lt(counter, this.rng.i32(1..5)), this.condition());
+            let (short, wanted) = if is_long {
+                (this.b.lt(counter, LONG), this.b.lt(counter, patience))
+            } else {
+                (this.b.lt(counter, this.rng.i32(1..5)), this.condition())
+            };
             let repeat = this.b.and(short, wanted);
             let mut next = if this.rng.bool() {
                 this.guarded(depth, repeat, &types)
@@ -285,16 +303,17 @@ impl Generator<'_> {
             next.push(this.b.add(counter, 1));
             Iteration { repeat, next, results: this.values(&result_types) }
         });
-        self.b.close_loop(carried, iteration, Some(4))
+        self.b.close_loop(carried, iteration, Some(LONG as u32))
     }
 
     fn count(&mut self, depth: u32) -> Vec<Value> {
         let (types, count) = (self.types(), self.index());
-        let (count, initial) = (self.b.min(count, 4), self.values(&types));
+        let count = if self.rng.u8(..4) == 0 { self.patience() } else { self.b.min(count, 4) };
+        let initial = self.values(&types);
         let (index, carried) = self.b.open_for(&initial);
         let bound: Vec<_> = carried.iter().map(|it| it.current).chain([index]).collect();
         let next = self.scope(depth, &bound, |this| this.values(&types));
-        self.b.close_for(count, (index, carried), next, Some(4))
+        self.b.close_for(count, (index, carried), next, Some(LONG as u32))
     }
 
     /// Gives out a pixel, and some of the visible values in outputs of every width.

@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use crate::portable::plan::*;
 
 pub fn run(plan: &mut Plan) {
-    coalesce(plan);
     let ends = life_ends(plan);
     let mut dying = vec![smallvec::SmallVec::<[usize; 2]>::new(); plan.steps.len() + 1];
     ends.iter().enumerate().for_each(|(register, &end)| dying[end].push(register));
@@ -46,7 +45,7 @@ pub fn run(plan: &mut Plan) {
 
 /// Has a step write straight to the register that its result would be copied to, where that one's
 /// old contents are no longer needed. So a loop updates its sum in place.
-fn coalesce(plan: &mut Plan) {
+pub fn coalesce(plan: &mut Plan) {
     let ends = life_ends(plan);
     let mut writes = vec![0; plan.registers];
     for step in &mut plan.steps {

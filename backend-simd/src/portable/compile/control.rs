@@ -16,6 +16,15 @@ const CHEAP_LOOP_BODY: usize = 64;
 /// A count that no index reaches.
 const ENDLESS: u64 = u64::MAX;
 
+/// A loop whose carried values have their initial contents.
+#[derive(Clone, Copy)]
+struct OpenLoop<'a> {
+    carried: &'a [Carried],
+    /// Counts its iterations.
+    index: Slot,
+    end: Label,
+}
+
 impl Lowering<'_> {
     pub fn block(&mut self, block: &Block) {
         self.statements(block, &[]);
@@ -163,94 +172,101 @@ impl Lowering<'_> {
     }
 
     fn repeat(&mut self, it: &Loop) {
-        let [top, again, end] = [self.label(), self.label(), self.label()];
         let results = || it.results.iter().copied().zip(it.body.yields.iter().copied());
         let mut likely = vec![it.repeat];
         if let Some(&Op::Binary(Binary::And, a, b)) = self.module.op(it.repeat) {
             likely.extend([a, b]);
         }
-        let back = Step::Repeat { index: self.slot(), count: self.constant(ENDLESS), to: top };
         self.declare(it.results.iter().copied());
-        self.open_loop(&it.carried);
-        if self.kind(it.repeat) == Kind::Uniform {
-            self.start_iteration(top, &it.carried);
-            self.statements(&it.body, &likely);
-            self.emit(Step::Branch { condition: self.first(it.repeat), when: true, to: again });
-            self.assign(results());
-            self.emit(Step::Jump(end));
-            self.emit(Step::Label(again));
-            self.end_iteration(&it.carried, back);
-            self.emit(Step::Label(end));
-            self.settle(it.results.iter().copied());
-        } else {
-            self.divergent_loop(&it.results, end, |this| {
-                this.start_iteration(top, &it.carried);
+        let open = self.open_loop(&it.carried);
+        if self.kind(it.repeat) != Kind::Uniform {
+            return self.divergent_loop(open, &it.results, |this| {
                 this.statements(&it.body, &likely);
                 let (stay, all_stay) = this.split_condition(it.repeat);
-                this.retire(stay, all_stay, results(), end);
-                this.end_iteration(&it.carried, back);
+                this.retire(stay, all_stay, results(), open.end);
             });
         }
+        let (again, endless) = (self.label(), self.constant(ENDLESS));
+        self.iterate(open, endless, None, |this| {
+            this.statements(&it.body, &likely);
+            this.emit(Step::Branch { condition: this.first(it.repeat), when: true, to: again });
+            this.assign(results());
+            this.emit(Step::Jump(open.end));
+            this.emit(Step::Label(again));
+        });
+        self.settle(it.results.iter().copied());
     }
 
     fn count(&mut self, it: &For) {
-        let [top, end] = [self.label(), self.label()];
-        let (index, zero) = (self.slot(), self.constant(0));
         let results = || it.results.iter().copied().zip(it.carried.iter().map(|it| it.current));
-        self.set(it.index, Place::Uniform(index));
-        self.emit(Step::Move { to: index, from: zero });
-        self.open_loop(&it.carried);
-        if let Operand::Scalar(count) = self.word(it.count) {
-            let enters = self.scalar(ScalarOp::compare(Comparison::Less, Type::I32), zero, count);
-            self.emit(Step::Branch { condition: enters, when: false, to: end });
-            self.start_iteration(top, &it.carried);
-            self.block(&it.body);
-            self.end_iteration(&it.carried, Step::Repeat { index, count, to: top });
-            self.emit(Step::Label(end));
-            results().for_each(|(result, last)| self.set(result, self.place(last).clone()));
-            self.settle(it.results.iter().copied());
-        } else {
+        let open = self.open_loop(&it.carried);
+        self.set(it.index, Place::Uniform(open.index));
+        let Operand::Scalar(count) = self.word(it.count) else {
             self.declare(it.results.iter().copied());
-            self.divergent_loop(&it.results, end, |this| {
-                this.start_iteration(top, &it.carried);
+            return self.divergent_loop(open, &it.results, |this| {
                 let stay =
-                    this.call(LaneOp::LessI32, &[Operand::Scalar(index), this.word(it.count)]);
+                    this.call(LaneOp::LessI32, &[Operand::Scalar(open.index), this.word(it.count)]);
                 let always = this.constant(u32::MAX.into());
-                this.retire(stay[0], always, results(), end);
+                this.retire(stay[0], always, results(), open.end);
                 this.block(&it.body);
-                let count = this.constant(ENDLESS);
-                this.end_iteration(&it.carried, Step::Repeat { index, count, to: top });
             });
-        }
+        };
+        let enters = self.scalar(ScalarOp::compare(Comparison::Less, Type::I32), open.index, count);
+        self.emit(Step::Branch { condition: enters, when: false, to: open.end });
+        self.iterate(open, count, None, |this| this.block(&it.body));
+        results().for_each(|(result, last)| self.set(result, self.place(last).clone()));
+        self.settle(it.results.iter().copied());
     }
 
-    fn open_loop(&mut self, carried: &[Carried]) {
+    fn open_loop<'a>(&mut self, carried: &'a [Carried]) -> OpenLoop<'a> {
         self.masked_steps += 1;
         self.declare(carried.iter().map(|it| it.current));
         self.assign(carried.iter().map(|it| (it.current, it.initial)));
+        OpenLoop { carried, index: self.zeroed_slot(), end: self.label() }
     }
 
-    fn start_iteration(&mut self, top: Label, carried: &[Carried]) {
-        self.loop_depth += 1;
+    fn zeroed_slot(&mut self) -> Slot {
+        let (to, from) = (self.slot(), self.constant(0));
+        self.emit(Step::Move { to, from });
+        to
+    }
+
+    /// Lowers a body that runs `count` times, unless it jumps to the end first.
+    fn iterate(
+        &mut self,
+        open: OpenLoop<'_>,
+        count: Slot,
+        moved: Option<Box<Moved>>,
+        body: impl FnOnce(&mut Self),
+    ) {
+        let (OpenLoop { carried, index, end }, top) = (open, self.label());
         self.emit(Step::Label(top));
         self.settle(carried.iter().map(|it| it.current));
-    }
-
-    fn end_iteration(&mut self, carried: &[Carried], jump: Step) {
+        self.loop_depth += 1;
+        body(self);
         self.loop_depth -= 1;
         self.assign(carried.iter().map(|it| (it.current, it.next)));
-        self.emit(jump);
+        self.plan.steps.extend(moved.map(|moved| Step::Compact { index, moved }));
+        self.emit(Step::Repeat { index, count, to: top });
+        self.emit(Step::Label(end));
     }
 
-    fn divergent_loop(&mut self, results: &[Value], end: Label, lower: impl FnOnce(&mut Self)) {
+    fn divergent_loop(
+        &mut self,
+        open: OpenLoop<'_>,
+        results: &[Value],
+        body: impl FnOnce(&mut Self),
+    ) {
         for &result in results {
             if let Place::Varying(words) = self.place(result).clone() {
                 words.into_iter().for_each(|it| self.emit(Step::Reserve(it)));
             }
         }
+        let moved = Box::new(Moved { registers: Vec::new(), trades: self.zeroed_slot() });
+        let endless = self.constant(ENDLESS);
         self.emit(Step::Enter);
-        lower(self);
-        self.emit(Step::Label(end));
+        self.iterate(open, endless, Some(moved.clone()), body);
+        self.emit(Step::Expand(moved));
         self.emit(Step::Widen);
     }
 
@@ -281,6 +297,8 @@ impl Lowering<'_> {
                 unreachable!("the results of a divergent loop vary");
             };
             for (to, from) in words.into_iter().zip(self.words(last)) {
+                // Room for the step that computes it, if only these lanes need that.
+                self.emit(Step::Nothing);
                 self.emit(Step::Blend { to, from });
             }
         }

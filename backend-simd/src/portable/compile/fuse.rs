@@ -53,6 +53,19 @@ fn fused(outer: LaneOp, position: usize, inner: LaneOp) -> Option<LaneOp> {
         (And, 0, ShiftAllRightU32) => ShiftRightAnd,
         (And, 0, And) => AndAnd,
         (Or, 0, Or) => OrOr,
+        (And, 0, Not) => NotAnd,
+        (Not, 0, Or) => Neither,
+
+        (And, 0, LessI32) => LessI32And,
+        (And, 0, AtMostI32) => AtMostI32And,
+        (And, 0, UnequalInt) => UnequalIntAnd,
+        (And, 0, LessF32) => LessF32And,
+        (And, 0, AtMostF32) => AtMostF32And,
+        (Or, 0, EqualInt) => EqualIntOr,
+        (Or, 0, LessF32) => LessF32Or,
+        (Select, 1, Add) => SelectSum,
+        (Select, 1, AddInt) => SelectSumInt,
+        (F32ToI32, 0, Add) => SumToI32,
 
         (Select, 0, LessF32) => SelectLessF32,
         (Select, 0, AtMostF32) => SelectAtMostF32,
@@ -74,6 +87,7 @@ pub fn run(plan: &mut Plan, reads: &[u32]) {
     let mut writers = vec![None; plan.registers];
     // From here on the steps run in order, under one mask, and overwrite nothing.
     let mut straight = 0;
+    let mut before_retire = 0;
     for position in 0..plan.steps.len() {
         let mut call = match plan.steps[position] {
             Step::Lanes(call) => call,
@@ -81,6 +95,19 @@ pub fn run(plan: &mut Plan, reads: &[u32]) {
             Step::Ramp { .. } | Step::LoadRow { .. } | Step::LoadStrided(_) => continue,
             Step::Survey { .. } | Step::Gather(_) => continue,
             Step::LoadLocal { .. } | Step::Store { .. } | Step::Nothing => continue,
+            Step::Retire { .. } => {
+                (before_retire, straight) = (straight, position);
+                continue;
+            }
+            // What only a loop's result needs is computed only for the lanes that leave.
+            Step::Blend { from: Operand::Vector(from), .. } if reads[from.0 as usize] == 1 => {
+                if let Some(at) = writers[from.0 as usize].filter(|&at| at >= before_retire)
+                    && matches!(&plan.steps[at], Step::Lanes(call) if call.results() == [from])
+                {
+                    plan.steps.swap(at, position - 1);
+                }
+                continue;
+            }
             _ => {
                 straight = position;
                 continue;

@@ -1,6 +1,7 @@
 //! Turns a module into a plan. Each stage takes time that is linear in the module's size.
 
 mod allocate;
+mod compaction;
 mod control;
 mod fuse;
 mod loads;
@@ -26,6 +27,8 @@ pub fn plan(module: &Module, layout: Layout) -> Plan {
     let mut plan = lowering::lower(module, layout);
     let reads = remove_dead_steps(&mut plan);
     fuse::run(&mut plan, &reads);
+    allocate::coalesce(&mut plan);
+    compaction::run(&mut plan);
     allocate::run(&mut plan);
     resolve_labels(&mut plan.steps);
     plan.max_lanes = max_lanes(&plan);

@@ -217,6 +217,7 @@ lane_ops! {
     AccumulateProducts(a: F, b: F, c: F, d: F, e: F) -> F ["vsvsv"] = a * b + (c * d + e);
     SumAtMost(a: F, b: F, c: F) -> B ["vvs"] = (a + b).simd_le(c);
     SumLess(a: F, b: F, c: F) -> B ["vvs"] = (a + b).simd_lt(c);
+    SumToI32(a: F, b: F) -> I ["vs"] = f32_to_i32(a + b);
     FloorToI32(a: F) -> I = f32_to_i32(a.floor());
 
     MulAddInt(a: U, b: U, c: U) -> U = a * b + c;
@@ -229,7 +230,19 @@ lane_ops! {
     AddShiftLeft(a: U, b: U, c: U) -> U ["vss"] = (a + b) << (c[0] & 31);
     AndAnd(a: U, b: U, c: U) -> U = a & b & c;
     OrOr(a: U, b: U, c: U) -> U = a | b | c;
+    NotAnd(a: U, b: U) -> U = !a & b;
+    Neither(a: U, b: U) -> U = !(a | b);
 
+    LessI32And(a: I, b: I, c: B) -> B ["vsv"] = a.simd_lt(b) & c;
+    AtMostI32And(a: I, b: I, c: B) -> B = a.simd_le(b) & c;
+    UnequalIntAnd(a: U, b: U, c: B) -> B ["vsv"] = !a.simd_eq(b) & c;
+    LessF32And(a: F, b: F, c: B) -> B = a.simd_lt(b) & c;
+    AtMostF32And(a: F, b: F, c: B) -> B = a.simd_le(b) & c;
+    EqualIntOr(a: U, b: U, c: B) -> B ["vsv"] = a.simd_eq(b) | c;
+    LessF32Or(a: F, b: F, c: B) -> B = a.simd_lt(b) | c;
+
+    SelectSum(test: B, a: F, b: F, c: F) -> F ["vvvv"] = test.select(a + b, c);
+    SelectSumInt(test: B, a: U, b: U, c: U) -> U ["vvsv"] = test.select(a + b, c);
     SelectLessF32(a: F, b: F, c: U, d: U) -> U = a.simd_lt(b).select(c, d);
     SelectAtMostF32(a: F, b: F, c: U, d: U) -> U = a.simd_le(b).select(c, d);
     SelectEqualF32(a: F, b: F, c: U, d: U) -> U = a.simd_eq(b).select(c, d);

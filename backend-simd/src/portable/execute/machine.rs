@@ -6,6 +6,7 @@ use percell_core::Result;
 use percell_core::backend::Target;
 use percell_core::ir::Ambient;
 
+use super::compaction::{self, Trades};
 use super::locals::Locals;
 use super::mask::bits;
 use super::output::{self, Cells};
@@ -18,6 +19,8 @@ use crate::portable::plan::*;
 
 /// Choosing a step takes about as long as running it on this many chunks.
 const STEP_EFFORT: usize = 4;
+/// Moving lanes costs about as much as a few iterations, so it waits for this many.
+const COMPACTION_PERIOD: u32 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Progress {
@@ -31,6 +34,7 @@ pub struct Machine<'a> {
     registers: Registers<'a>,
     locals: Locals<'a>,
     tiles: &'a mut [Tile],
+    trades: &'a mut Trades,
     block: Block,
     /// The position of the step that runs next.
     next: usize,
@@ -58,7 +62,9 @@ impl<'a> Machine<'a> {
         let tiles = at_least(&mut buffers.tiles, plan.tiles);
         tiles.iter_mut().for_each(Tile::clear);
         let block = Block { origin: [0; 3], lanes: 0, first: 0, spacing: 1 };
-        Ok(Self { context, registers, locals, tiles, block, next: plan.steps.len() })
+        let trades = &mut buffers.trades;
+        trades.clear();
+        Ok(Self { context, registers, locals, tiles, trades, block, next: plan.steps.len() })
     }
 
     pub fn start(&mut self, block: Block) {
@@ -88,7 +94,7 @@ impl<'a> Machine<'a> {
 
     #[inline(never)]
     fn run<S: Simd>(&mut self, simd: S, effort: &mut usize) -> Result<Progress> {
-        let Self { context, registers, locals, tiles, block, .. } = self;
+        let Self { context, registers, locals, tiles, trades, block, .. } = self;
         let (steps, arrays) = (&context.plan.steps[..], context.arrays);
         let mut next = self.next;
         while let Some(step) = steps.get(next) {
@@ -130,6 +136,7 @@ impl<'a> Machine<'a> {
                 Step::Fill { local, value } => locals.fill(simd, registers, local, value),
                 Step::Fail { condition, fault, span } => {
                     if let Some(lane) = first_lane_where(simd, registers, condition) {
+                        let lane = compaction::home(lane, trades);
                         let cell = context.launch.cell(block.first + lane * block.spacing);
                         return Err(fault.error(span, Some(cell)));
                     }
@@ -175,6 +182,12 @@ impl<'a> Machine<'a> {
                     }
                 }
                 Step::Widen => registers.widen(),
+                Step::Compact { index, ref moved } => {
+                    if registers.word(index) % COMPACTION_PERIOD == COMPACTION_PERIOD - 1 {
+                        compaction::compact(registers, moved, trades);
+                    }
+                }
+                Step::Expand(ref moved) => compaction::expand(registers, moved, trades),
                 Step::JumpIfIdle(to) => {
                     if registers.mask().is_empty() {
                         next = to as usize;

@@ -67,6 +67,14 @@ impl Mask {
         self.chunks == 0
     }
 
+    pub fn lanes(&self) -> &LaneBits {
+        &self.lanes
+    }
+
+    pub fn lane_count(&self) -> usize {
+        self.lanes.iter().map(|it| it.count_ones() as usize).sum()
+    }
+
     pub fn chunk_count(&self) -> usize {
         self.chunks.count_ones() as usize
     }

@@ -4,6 +4,7 @@
 //! compiled for that instruction set. Each kind of step has its own, to keep stack frames small.
 
 mod arrays;
+mod compaction;
 mod elements;
 mod lanes;
 mod locals;
@@ -58,6 +59,7 @@ struct Buffers {
     registers: registers::Memory,
     locals: Vec<u32>,
     tiles: Vec<tile::Tile>,
+    trades: compaction::Trades,
 }
 
 thread_local! {

@@ -144,6 +144,23 @@ impl<'a> Registers<'a> {
         unsafe { std::slice::from_raw_parts(words.cast(), self.padded / CHUNK) }
     }
 
+    /// The same, to change. A register that shows an input gets a copy first.
+    pub fn contents_mut(&mut self, register: Register) -> &mut [Words] {
+        let View { own, shown } = self.views[register.0 as usize];
+        if shown != own {
+            // SAFETY: the first invariant.
+            unsafe { own.copy_from(shown, self.padded) };
+        }
+        // SAFETY: the first invariant; nothing else can reach a register while `self` is borrowed.
+        unsafe { std::slice::from_raw_parts_mut(self.claim(register).cast(), self.padded / CHUNK) }
+    }
+
+    /// Makes the mask the first `count` lanes.
+    pub fn activate_first(&mut self, count: usize) {
+        assert!(count <= self.lanes);
+        self.mask = Mask::first(count);
+    }
+
     #[inline(always)]
     pub fn mask(&self) -> &Mask {
         &self.mask
