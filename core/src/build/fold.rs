@@ -36,6 +36,10 @@ impl Builder {
                 Op::Convert(Type::F64, exact) if to == Type::F32 || to == self.ty(exact) => {
                     Some(self.convert(to, exact))
                 }
+                Op::Select(condition, x, y) => {
+                    let (x, y) = (self.module.constant(x)?, self.module.constant(y)?);
+                    Some(self.select(condition, eval::convert(to, x), eval::convert(to, y)))
+                }
                 _ => None,
             },
             Op::Bitcast(to, a) => match *self.module.op(a)? {
@@ -176,7 +180,26 @@ impl Builder {
             }
             _ if a == condition => Some(self.or(condition, b)),
             _ if b == condition => Some(self.and(condition, a)),
+            _ if self.are_opposites(condition, b) => Some(self.or(b, a)),
+            _ if self.are_opposites(condition, a) => Some(self.and(a, b)),
             _ => None,
+        }
+    }
+
+    /// Whether one comparison is what `fold_unary` makes of the other's inverse.
+    fn are_opposites(&self, a: Value, b: Value) -> bool {
+        use Comparison::*;
+        let (Some(&Op::Compare(first, w, x)), Some(&Op::Compare(second, y, z))) =
+            (self.module.op(a), self.module.op(b))
+        else {
+            return false;
+        };
+        match (first, second) {
+            (Equal, NotEqual) | (NotEqual, Equal) => (w, x) == (y, z),
+            (Less, LessOrEqual) | (LessOrEqual, Less) => {
+                (w, x) == (z, y) && self.ty(w).is_integer()
+            }
+            _ => false,
         }
     }
 }
