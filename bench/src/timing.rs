@@ -1,0 +1,28 @@
+//! How a call is timed. js/peer.js follows the same rule.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+const MIN_CALLS: usize = 3;
+const MAX_CALLS: usize = 200;
+const BUDGET: Duration = Duration::from_millis(600);
+
+/// The quickest call, and the last one's result.
+pub struct Timed {
+    pub milliseconds: f64,
+    pub result: Vec<f32>,
+}
+
+/// Calls once to compile, and then until the budget is spent.
+pub fn best_of(mut call: impl FnMut() -> percell::Result<Vec<f32>>) -> Result<Timed> {
+    let mut result = call()?;
+    let (mut calls, mut spent, mut best) = (0, Duration::ZERO, Duration::MAX);
+    while calls < MIN_CALLS || (calls < MAX_CALLS && spent < BUDGET) {
+        let start = Instant::now();
+        result = call()?;
+        let elapsed = start.elapsed();
+        (calls, spent, best) = (calls + 1, spent + elapsed, best.min(elapsed));
+    }
+    Ok(Timed { milliseconds: best.as_secs_f64() * 1e3, result })
+}
