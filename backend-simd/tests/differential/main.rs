@@ -1,6 +1,7 @@
 //! Compares the vector backend with the reference backend, bit for bit, on every instruction set that
 //! this machine can run.
 
+mod fusion;
 mod limits;
 mod operations;
 mod programs;
@@ -109,6 +110,16 @@ fn edges(ty: Type) -> Vec<Scalar> {
         Type::U32 => integers.map(|it| Scalar::U32(it.cast_unsigned())).collect(),
         Type::F32 | Type::F64 => floats.map(|it| Scalar::of(ty, it)).collect(),
     }
+}
+
+/// The edge value of a type that an index names.
+fn edge(b: &mut Builder, ty: Type, index: Value) -> Value {
+    if ty == Type::Bool {
+        let bit = b.and(index, 1);
+        return b.eq(bit, 1);
+    }
+    let table = b.table(ty, edges(ty));
+    b.op(Op::LoadTable(table, index))
 }
 
 const TYPES: [Type; 5] = [Type::Bool, Type::I32, Type::U32, Type::F32, Type::F64];

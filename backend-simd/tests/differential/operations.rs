@@ -4,16 +4,6 @@ use percell_core::data::Element;
 
 use super::*;
 
-/// The edge value of a type that an index names.
-fn edge(b: &mut Builder, ty: Type, index: Value) -> Value {
-    if ty == Type::Bool {
-        let bit = b.and(index, 1);
-        return b.eq(bit, 1);
-    }
-    let table = b.table(ty, edges(ty));
-    b.op(Op::LoadTable(table, index))
-}
-
 #[test]
 fn every_operation_on_every_pair_of_edge_values() {
     // Lanes run along x, so these make both operands vary, one, or neither.
