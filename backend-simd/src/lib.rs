@@ -23,6 +23,7 @@ use percell_core::ir::Module;
 #[derive(Debug)]
 pub struct Simd {
     level: Level,
+    packs_short_lines: bool,
     report: Report,
 }
 
@@ -37,10 +38,13 @@ impl Simd {
         Self::new("simd", Level::new())
     }
 
-    /// `simd-portable` on each instruction set that this machine can run, for tests.
+    /// `simd-portable` on each instruction set that this machine can run, for tests. These run
+    /// lanes along an axis wherever they can, so that small grids take the same paths as large ones.
     #[doc(hidden)]
     pub fn portable_on_every_instruction_set() -> Vec<Self> {
-        instruction_sets(Level::new()).map(|(_, it)| Self::new("simd-portable", it)).collect()
+        let open =
+            |(_, level)| Self { packs_short_lines: false, ..Self::new("simd-portable", level) };
+        instruction_sets(Level::new()).map(open).collect()
     }
 
     fn new(name: &str, level: Level) -> Self {
@@ -50,7 +54,7 @@ impl Simd {
                 .with("tier", "portable")
                 .with("instruction set", instructions)
                 .with("threads", rayon::current_num_threads());
-        Self { level, report }
+        Self { level, packs_short_lines: true, report }
     }
 }
 
@@ -60,7 +64,7 @@ impl Backend for Simd {
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
-        Ok(Box::new(portable::Portable::new(self.level, module)))
+        Ok(Box::new(portable::Portable::new(self.level, self.packs_short_lines, module)))
     }
 }
 

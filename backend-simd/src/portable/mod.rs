@@ -33,8 +33,8 @@ use crate::threads::{self, Queue};
 use execute::{Context, Machine, Progress, Scratch};
 use plan::{CHUNK, Plan};
 
-// Effort is counted in steps on one chunk, which take about a nanosecond.
-
+/// Lines of at least this many cells are never packed.
+const LONG_LINE: usize = 256;
 /// A run that needs more effort than this gains from other threads.
 const SOLO_EFFORT: usize = 50_000;
 /// The effort between two looks at whether another thread has failed.
@@ -44,14 +44,26 @@ const SUSPECT_SLICES: usize = 1 << 9;
 
 pub struct Portable {
     level: Level,
+    packs_short_lines: bool,
     module: Module,
     /// One for each layout, compiled when a run first needs it.
     plans: [OnceLock<Plan>; Layout::COUNT],
 }
 
 impl Portable {
-    pub fn new(level: Level, module: Module) -> Self {
-        Self { level, module, plans: Default::default() }
+    pub fn new(level: Level, packs_short_lines: bool, module: Module) -> Self {
+        Self { level, packs_short_lines, module, plans: Default::default() }
+    }
+
+    /// Packing short lines makes blocks larger, but turns contiguous loads into gathers.
+    fn layout(&self, launch: &Launch<'_>) -> Layout {
+        let Layout::Along(axis) = Layout::for_size(launch.size) else { return Layout::Packed };
+        let (length, cells) = (launch.size[axis as usize] as usize, launch.cells());
+        let effort = |layout, length| self.plan(layout).effort_per_cell(length);
+        let packs = self.packs_short_lines
+            && length < LONG_LINE.min(cells)
+            && effort(Layout::Packed, cells) < effort(Layout::Along(axis), length);
+        if packs { Layout::Packed } else { Layout::Along(axis) }
     }
 
     fn plan(&self, layout: Layout) -> &Plan {
@@ -65,7 +77,7 @@ impl Program for Portable {
     }
 
     fn run_into(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<()> {
-        let layout = Layout::for_size(launch.size);
+        let layout = self.layout(launch);
         let plan = self.plan(layout);
         let arrays = execute::arrays(plan, launch);
         let context = Context { level: self.level, plan, launch, arrays: &arrays };

@@ -11,6 +11,8 @@ use super::execute::{LaneOp, ScalarOp};
 pub const CHUNK: usize = 16;
 /// The most cells in a block, so that a `u64` has a bit for each chunk.
 pub const MAX_LANES: usize = 64 * CHUNK;
+/// Effort is counted in additions of one chunk, about a nanosecond each. This is that of choosing a step.
+pub const STEP_EFFORT: usize = 4;
 /// The most operands that a [`LaneOp`] has.
 pub const MAX_OPERANDS: usize = 5;
 /// The slots that hold [`Block::origin`](crate::grid::Block::origin).
@@ -58,6 +60,10 @@ pub struct Plan {
     pub local_words: usize,
     pub max_lanes: usize,
     pub can_fail: bool,
+    /// A guess at how many steps a block takes.
+    pub likely_steps: f32,
+    /// A guess at their effort for each chunk.
+    pub likely_effort: f32,
 }
 
 // A tag of its own is quicker to read than one that is packed into a field.
@@ -259,6 +265,15 @@ pub enum Access {
     Write,
 }
 
+impl Plan {
+    /// A guess at the effort for each cell, when cells come in lines of this length.
+    pub fn effort_per_cell(&self, length: usize) -> f32 {
+        let lanes = length.min(self.max_lanes);
+        let chunks = lanes.div_ceil(CHUNK) as f32;
+        (self.likely_steps * STEP_EFFORT as f32 + self.likely_effort * chunks) / lanes as f32
+    }
+}
+
 impl Call {
     pub fn new(op: LaneOp, to: &[Register], from: &[Operand]) -> Self {
         debug_assert_eq!((to.len(), from.len()), (op.results(), op.operands()), "{op:?}");
@@ -290,6 +305,20 @@ impl Operand {
 }
 
 impl Step {
+    /// About its effort for each chunk.
+    pub fn effort(&self) -> usize {
+        match self {
+            Self::Lanes(call) => call.op.effort(),
+            Self::Gather(_) => 12,
+            Self::LoadStrided(_) | Self::LoadLocal { .. } | Self::Store { .. } => 4,
+            Self::LoadRow { .. }
+            | Self::Copy { .. }
+            | Self::Narrow { .. }
+            | Self::Retire { .. } => 1,
+            _ => 0,
+        }
+    }
+
     /// Visits the registers that it reads, and then those that it writes.
     pub fn registers(&mut self, mut visit: impl FnMut(&mut Register, Access)) {
         let mut read = |operand: &mut Operand| operand.register().map(|it| visit(it, Access::Read));

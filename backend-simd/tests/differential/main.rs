@@ -25,9 +25,10 @@ impl Rivals {
     fn new(module: Module) -> Self {
         validate(&module).unwrap();
         let compile = |it: Simd| (it.report().device.clone(), it.compile(module.clone()).unwrap());
-        let tested: Vec<_> =
-            Simd::portable_on_every_instruction_set().into_iter().map(compile).collect();
-        assert!(!tested.is_empty());
+        let mut backends = Simd::portable_on_every_instruction_set();
+        assert!(!backends.is_empty());
+        backends.push(Simd::portable());
+        let tested = backends.into_iter().map(compile).collect();
         Self { reference: Cpu::default().compile(module.clone()).unwrap(), tested, module }
     }
 

@@ -8,7 +8,7 @@ use super::lowering::{Kind, Lowering, Place};
 use crate::portable::execute::{LaneOp, ScalarOp};
 use crate::portable::plan::*;
 
-/// An arm that costs no more than this runs in every lane: finding those that need it is no cheaper.
+/// An arm with no more effort than this runs in every lane: finding those that need it is no cheaper.
 const CHEAP_ARM: usize = 6;
 /// The same for the arm that only lanes about to leave a loop skip, which few do at a time.
 const CHEAP_LOOP_BODY: usize = 64;
@@ -137,10 +137,10 @@ impl Lowering<'_> {
         when: bool,
         cheap: usize,
     ) -> Option<Slot> {
-        let (start, cost, masked_steps) = (self.plan.steps.len(), self.cost, self.masked_steps);
+        let (start, effort, masked_steps) = (self.plan.steps.len(), self.effort, self.masked_steps);
         self.emit(Step::Nothing);
         self.block(arm);
-        if self.cost - cost <= cheap && self.masked_steps == masked_steps {
+        if self.effort - effort <= cheap && self.masked_steps == masked_steps {
             return None;
         }
         let (taken, skip) = (self.slot(), self.label());

@@ -44,8 +44,8 @@ pub struct Lowering<'a> {
     /// For each of the module's tables, the arrays that hold it.
     pub tables: Vec<Words<u32>>,
     pub locals: Vec<Words<Local>>,
-    /// About how many passes over a register the steps so far make.
-    pub cost: usize,
+    /// That of the steps so far, for each chunk.
+    pub effort: usize,
     /// How many steps so far depend on the mask's being exact.
     pub masked_steps: usize,
     /// The registers that a `Survey` has looked at on every path to this point, oldest first.
@@ -73,7 +73,7 @@ pub fn lower(module: &Module, layout: Layout) -> Plan {
         labels: 0,
         tables: Vec::new(),
         locals: Vec::new(),
-        cost: 0,
+        effort: 0,
         masked_steps: 0,
         surveyed: Vec::new(),
         runs: FxHashMap::default(),
@@ -220,12 +220,7 @@ impl Lowering<'_> {
     }
 
     pub fn emit(&mut self, step: Step) {
-        self.cost += match &step {
-            Step::Lanes(call) => call.op.cost(),
-            Step::Gather(_) | Step::LoadLocal { .. } => 8,
-            Step::LoadStrided(_) | Step::LoadRow { .. } | Step::Copy { .. } => 1,
-            _ => 0,
-        };
+        self.effort += step.effort();
         self.plan.steps.push(step);
     }
 

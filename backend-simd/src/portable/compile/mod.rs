@@ -32,6 +32,7 @@ pub fn plan(module: &Module, layout: Layout) -> Plan {
     allocate::run(&mut plan);
     resolve_labels(&mut plan.steps);
     plan.max_lanes = max_lanes(&plan);
+    estimate_effort(&mut plan);
     plan
 }
 
@@ -78,5 +79,20 @@ fn max_lanes(plan: &Plan) -> usize {
     match lanes.min(fitting(LOCAL_BYTES, plan.local_words)) {
         lanes @ CHUNK.. => 1 << lanes.ilog2(),
         _ => fitting(MAX_LOCAL_BYTES, plan.local_words).clamp(1, CHUNK),
+    }
+}
+
+fn estimate_effort(plan: &mut Plan) {
+    const LIKELY_ITERATIONS: f32 = 16.0;
+    const DEEPEST: usize = 8;
+    let mut loop_starts = Vec::new();
+    for (position, step) in plan.steps.iter().enumerate().rev() {
+        if let Step::Repeat { to, .. } = step {
+            loop_starts.push(*to as usize);
+        }
+        let runs = LIKELY_ITERATIONS.powi(loop_starts.len().min(DEEPEST) as i32);
+        plan.likely_steps += runs;
+        plan.likely_effort += runs * step.effort() as f32;
+        while loop_starts.pop_if(|&mut start| start == position).is_some() {}
     }
 }

@@ -252,7 +252,7 @@ lane_ops! {
 
 impl LaneOp {
     /// About how many times longer it takes than an addition.
-    pub fn cost(self) -> usize {
+    pub fn effort(self) -> usize {
         use LaneOp::*;
         match self {
             DivideI32 | DivideU32 | RemainderI32 | RemainderU32 | DivideF64 => 8,

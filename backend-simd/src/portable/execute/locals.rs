@@ -12,41 +12,67 @@ use crate::portable::plan::{CHUNK, Local, Operand, Register};
 
 pub struct Locals<'a> {
     words: &'a mut [u32],
-    words_per_lane: usize,
-    /// The lanes of a chunk that have room: all, unless the block is smaller than one.
+    /// The lanes that have room.
+    lanes: usize,
+    /// Those of one chunk: all, unless the block is smaller than one.
+    width: usize,
+}
+
+/// One local array, for every lane.
+pub struct LocalArray<'a> {
+    words: &'a mut [u32],
+    length: u32,
     width: usize,
 }
 
 impl<'a> Locals<'a> {
     pub fn new(words: &'a mut Vec<u32>, words_per_lane: usize, lanes: usize) -> Result<Self> {
-        let width = lanes.min(CHUNK);
-        let count = words_per_lane.saturating_mul(lanes.next_multiple_of(width));
+        let (lanes, width) =
+            if lanes < CHUNK { (lanes, lanes) } else { (lanes.next_multiple_of(CHUNK), CHUNK) };
+        let count = words_per_lane.saturating_mul(lanes);
         if words.len() < count {
             *words = zeros(count)?;
         }
-        Ok(Self { words, words_per_lane, width })
+        Ok(Self { words, lanes, width })
     }
 
-    /// A chunk's part of an array.
     #[inline(always)]
-    fn part(&mut self, local: Local, chunk: Chunk) -> &mut [u32] {
-        let start = chunk.first * self.words_per_lane + local.start * self.width;
-        &mut self.words[start..][..local.length as usize * self.width]
+    pub fn array(&mut self, Local { start, length }: Local) -> LocalArray<'_> {
+        let words = &mut self.words[start * self.lanes..][..length as usize * self.lanes];
+        LocalArray { words, length, width: self.width }
     }
+}
 
+impl LocalArray<'_> {
     #[inline(never)]
     pub fn load<S: Simd>(
-        &mut self,
+        mut self,
         simd: S,
         registers: &mut Registers<'_>,
         to: Register,
-        local: Local,
         index: Operand,
     ) {
-        let width = self.width;
+        if let Some(index) = self.uniform(registers, index) {
+            return simd.vectorize(
+                #[inline(always)]
+                move || {
+                    registers.fill(
+                        simd,
+                        to,
+                        [],
+                        EVERY_CHUNK,
+                        #[inline(always)]
+                        |chunk, [], to| {
+                            *to = *self.element(chunk, index);
+                        },
+                    );
+                },
+            );
+        }
         simd.vectorize(
             #[inline(always)]
-            || {
+            move || {
+                let (length, width) = (self.length, self.width);
                 registers.fill(
                     simd,
                     to,
@@ -54,11 +80,9 @@ impl<'a> Locals<'a> {
                     EVERY_CHUNK,
                     #[inline(always)]
                     |chunk, [index], to| {
-                        let part = self.part(local, chunk);
-                        if let Some(element) = common_element(part, width, index) {
-                            return *to = *element;
-                        }
-                        *to = *index.min(local.length);
+                        let part = self.part(chunk);
+                        *to = *index.min(length);
+                        // Loading each index from memory is cheaper than extracting it from a vector.
                         for (lane, word) in std::hint::black_box(to).iter_mut().enumerate() {
                             *word = part.get(*word as usize * width + lane).copied().unwrap_or(0);
                         }
@@ -70,28 +94,38 @@ impl<'a> Locals<'a> {
 
     #[inline(never)]
     pub fn store<S: Simd>(
-        &mut self,
+        mut self,
         simd: S,
         registers: &Registers<'_>,
-        local: Local,
-        [index, value]: [Operand; 2],
+        index: Operand,
+        value: Operand,
     ) {
-        let width = self.width;
+        if let Some(index) = self.uniform(registers, index) {
+            return simd.vectorize(
+                #[inline(always)]
+                move || {
+                    registers.read(
+                        simd,
+                        [value],
+                        #[inline(always)]
+                        |chunk, [value]| {
+                            set(self.element(chunk, index), chunk, value);
+                        },
+                    );
+                },
+            );
+        }
         simd.vectorize(
             #[inline(always)]
-            || {
+            move || {
+                let (length, width) = (self.length, self.width);
                 registers.read(
                     simd,
                     [index, value],
                     #[inline(always)]
                     |chunk, [index, value]| {
-                        let part = self.part(local, chunk);
-                        if let Some(element) = common_element(part, width, index) {
-                            return *element =
-                                *chunk.blend(value, U::load_array_ref(simd, element));
-                        }
-                        let index =
-                            chunk.blend(index.min(local.length), U::splat(simd, local.length));
+                        let part = self.part(chunk);
+                        let index = chunk.blend(index.min(length), U::splat(simd, length));
                         for (lane, (&index, &value)) in index.iter().zip(value.iter()).enumerate() {
                             if let Some(word) = part.get_mut(index as usize * width + lane) {
                                 *word = value;
@@ -104,26 +138,20 @@ impl<'a> Locals<'a> {
     }
 
     #[inline(never)]
-    pub fn fill<S: Simd>(
-        &mut self,
-        simd: S,
-        registers: &Registers<'_>,
-        local: Local,
-        value: Operand,
-    ) {
-        let width = self.width;
+    pub fn fill<S: Simd>(mut self, simd: S, registers: &Registers<'_>, value: Operand) {
         simd.vectorize(
             #[inline(always)]
-            || {
+            move || {
+                let width = self.width;
                 registers.read(
                     simd,
                     [value],
                     #[inline(always)]
                     |chunk, [value]| {
-                        let part = self.part(local, chunk);
+                        let part = self.part(chunk);
                         if width == CHUNK {
                             for element in part.as_chunks_mut().0 {
-                                *element = *chunk.blend(value, U::load_array_ref(simd, element));
+                                set(element, chunk, value);
                             }
                             return;
                         }
@@ -138,13 +166,29 @@ impl<'a> Locals<'a> {
             },
         );
     }
+
+    /// An index that is uniform and in bounds, if elements fill whole chunks.
+    #[inline(always)]
+    fn uniform(&self, registers: &Registers<'_>, index: Operand) -> Option<usize> {
+        let Operand::Scalar(slot) = index else { return None };
+        let index = registers.word(slot);
+        (index < self.length && self.width == CHUNK).then_some(index as usize)
+    }
+
+    #[inline(always)]
+    fn element(&mut self, chunk: Chunk, index: usize) -> &mut Words {
+        &mut self.words.as_chunks_mut().0[chunk.first / CHUNK * self.length as usize + index]
+    }
+
+    /// A chunk's elements.
+    #[inline(always)]
+    fn part(&mut self, chunk: Chunk) -> &mut [u32] {
+        let length = self.length as usize;
+        &mut self.words[chunk.first * length..][..self.width * length]
+    }
 }
 
-/// The element that every lane indexes, if there is one and it fills a chunk.
 #[inline(always)]
-fn common_element<S: Simd>(part: &mut [u32], width: usize, index: U<S>) -> Option<&mut Words> {
-    if width < CHUNK || !index.simd_eq(index[0]).all_true() {
-        return None;
-    }
-    part.as_chunks_mut().0.get_mut(index[0] as usize)
+fn set<S: Simd>(element: &mut Words, chunk: Chunk, value: U<S>) {
+    *element = *chunk.blend(value, U::load_array_ref(value.simd, element));
 }

@@ -17,8 +17,6 @@ use super::{Context, Scratch, lanes, runs, slot_bits};
 use crate::grid::Block;
 use crate::portable::plan::*;
 
-/// Choosing a step takes about as long as running it on this many chunks.
-const STEP_EFFORT: usize = 4;
 /// Moving lanes costs about as much as a few iterations, so it waits for this many.
 const COMPACTION_PERIOD: u32 = 8;
 
@@ -126,14 +124,14 @@ impl<'a> Machine<'a> {
                 Step::Survey { index, run } => runs::survey(simd, registers, index, run),
                 Step::Gather(ref load) => arrays[load.array as usize].gather(simd, registers, load),
                 Step::LoadLocal { to, local, index } => {
-                    locals.load(simd, registers, to, local, index)
+                    locals.array(local).load(simd, registers, to, index);
                 }
 
                 Step::Blend { to, from } => copy_active(simd, registers, to, from),
                 Step::Store { local, index, value } => {
-                    locals.store(simd, registers, local, [index, value]);
+                    locals.array(local).store(simd, registers, index, value);
                 }
-                Step::Fill { local, value } => locals.fill(simd, registers, local, value),
+                Step::Fill { local, value } => locals.array(local).fill(simd, registers, value),
                 Step::Fail { condition, fault, span } => {
                     if let Some(lane) = first_lane_where(simd, registers, condition) {
                         let lane = compaction::home(lane, trades);
