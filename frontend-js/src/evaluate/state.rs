@@ -13,45 +13,71 @@ pub struct Slot(pub usize);
 /// Where a slot was declared, and its position among those declared there.
 pub type Origin = (Span, usize);
 
-const CHUNK: usize = 64;
+const BITS: usize = 4;
+const FAN: usize = 1 << BITS;
+/// Enough for more slots than the limit on work allows.
+const LEVELS: usize = 6;
 
-/// Each write makes a new `Rc`, so a slot was written exactly if its pointer differs.
-type Chunk = [Option<Rc<Value>>; CHUNK];
-
+/// A trie on a slot's number, whose copies share all that they haven't changed. Each write makes a
+/// new leaf, so a slot was written exactly if its pointer differs.
 #[derive(Clone, Default)]
-pub struct State {
-    chunks: Vec<Rc<Chunk>>,
+pub struct State(Option<Rc<Trie>>);
+
+#[derive(Clone)]
+enum Trie {
+    Branch([State; FAN]),
+    Leaf(Value),
+}
+
+fn digits(Slot(slot): Slot) -> impl Iterator<Item = usize> {
+    (0..LEVELS).rev().map(move |level| (slot >> (level * BITS)) % FAN)
 }
 
 impl State {
-    /// `None` before a declaration is reached, and where an object was never made.
-    pub fn get(&self, Slot(slot): Slot) -> Option<&Value> {
-        self.chunks.get(slot / CHUNK)?[slot % CHUNK].as_deref()
-    }
-
-    pub fn set(&mut self, Slot(slot): Slot, value: Value) {
-        if self.chunks.len() <= slot / CHUNK {
-            self.chunks.resize(slot / CHUNK + 1, Rc::new([const { None }; CHUNK]));
+    fn child(&self, digit: usize) -> &State {
+        match self.0.as_deref() {
+            Some(Trie::Branch(children)) => &children[digit],
+            _ => &State(None),
         }
-        Rc::make_mut(&mut self.chunks[slot / CHUNK])[slot % CHUNK] = Some(Rc::new(value));
     }
 
-    /// The slots that have a value here which they don't have in `other`.
+    /// `None` before a declaration is reached, and where an object was never made.
+    pub fn get(&self, slot: Slot) -> Option<&Value> {
+        match digits(slot).fold(self, Self::child).0.as_deref() {
+            Some(Trie::Leaf(value)) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn set(&mut self, slot: Slot, value: Value) {
+        let leaf = digits(slot).fold(self, |state, digit| {
+            let empty = || Rc::new(Trie::Branch(Default::default()));
+            match Rc::make_mut(state.0.get_or_insert_with(empty)) {
+                Trie::Branch(children) => &mut children[digit],
+                Trie::Leaf(_) => unreachable!("leaves are on the last level"),
+            }
+        });
+        leaf.0 = Some(Rc::new(Trie::Leaf(value)));
+    }
+
+    /// The slots that have a value here which they don't have in `other`, in order.
     pub fn written_since(&self, other: &State) -> Vec<Slot> {
         let mut written = Vec::new();
-        for (index, chunk) in self.chunks.iter().enumerate() {
-            let theirs = other.chunks.get(index);
-            if theirs.is_some_and(|it| Rc::ptr_eq(it, chunk)) {
-                continue;
-            }
-            for (position, value) in chunk.iter().enumerate() {
-                let theirs = theirs.and_then(|it| it[position].as_ref());
-                if value.as_ref().is_some_and(|it| !theirs.is_some_and(|old| Rc::ptr_eq(it, old))) {
-                    written.push(Slot(index * CHUNK + position));
+        self.compare(other, 0, &mut written);
+        written
+    }
+
+    fn compare(&self, other: &State, prefix: usize, written: &mut Vec<Slot>) {
+        match self.0.as_deref() {
+            None => {}
+            Some(own) if other.0.as_deref().is_some_and(|it| std::ptr::eq(it, own)) => {}
+            Some(Trie::Leaf(_)) => written.push(Slot(prefix)),
+            Some(Trie::Branch(children)) => {
+                for (digit, child) in children.iter().enumerate() {
+                    child.compare(other.child(digit), prefix * FAN + digit, written);
                 }
             }
         }
-        written
     }
 }
 
@@ -59,6 +85,7 @@ impl Evaluator<'_, '_> {
     /// A new slot, without a value.
     pub fn slot(&mut self, origin: Origin) -> Slot {
         let slot = Slot(self.origins.len());
+        self.work += 1;
         self.origins.push(origin);
         self.latest.insert(origin, slot);
         slot

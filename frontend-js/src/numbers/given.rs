@@ -69,8 +69,9 @@ fn wholeness_matters(graph: &Graph, live: &[bool], observer: &Observer<'_>) -> V
         };
     }
     let mut matters = vec![false; graph.ops.len()];
-    for node in graph.nodes().filter(|it| live[it.index()] && !float[it.index()]) {
+    for node in graph.nodes().filter(|it| live[it.index()]) {
         match graph[node] {
+            Op::Unary(..) | Op::Binary(..) | Op::Library(..) if float[node.index()] => {}
             Op::Refined(_) => {}
             Op::Binary(op, a, b)
                 if op.is_comparison() && (is_float(&float, a) || is_float(&float, b)) => {}
