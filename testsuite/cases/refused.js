@@ -14,3 +14,23 @@ refuse('write-to-argument-array', 'function (a) {\n  a[0] = 1;\n  return a[0];\n
 refuse('indexing-a-number', 'function (a) {\n  return a[0][1];\n}', 2, '', { a: [1, 2] });
 refuse('unbounded-recursion', 'function () {\n  function f(n) { return n < 1 ? 1 : f(n - 1); }\n  return f(this.thread.x);\n}', 2, 'recurs');
 refuse('results-of-two-shapes', 'function () {\n  if (this.thread.x) return [1, 2];\n  return 1;\n}', 3, '');
+for (const [name, statement, mentions] of [
+  ['class', 'class A {}', 'class'],
+  ['exception', 'if (this.thread.x < 0) throw 1;', 'exception'],
+  ['for-in', 'for (const k in [1]) ;', 'for'],
+  ['const-without-value', 'const c;', 'const'],
+  ['increment-of-a-literal', '1++;', 'assigned'],
+  ['negated-power', 'return -2 ** 2;', 'order'],
+  ['legacy-octal', 'return 010;', 'zero'],
+  ['stray-break', 'break;', 'break'],
+  ['continue-to-a-block', 'a: { for (;;) continue a; }', 'labelled'],
+  ['declared-twice', 'let a; var a;', 'already'],
+  ['used-before-declared', 'const a = b; const b = 1;', 'before'],
+  ['mutual-recursion', 'const f = n => g(n), g = n => f(n); return f(1);', 'recurs'],
+  ['array-of-run-time-length', 'return new Array(this.thread.x).length;', 'length'],
+  ['growing-array', 'const a = []; a.push(1);', 'push'],
+  ['new-property', 'const o = { a: 1 }; o.b = 2;', '`b`'],
+  ['array-as-number', 'return [1, 2] * 2;', 'number'],
+  ['long-result', 'return [1, 2, 3, 4, 5];', 'array of 5'],
+  ['list-that-grows', 'let list = null; for (let i = 0; i < this.thread.x; i++) list = { list };', 'larger'],
+]) refuse(name, `function () {\n  ${statement}\n}`, 2, mentions);

@@ -1,0 +1,184 @@
+//! The `percell` program, run as a user runs it.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// A folder to work in, with `k.js` in it.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(kernel: impl AsRef<[u8]>) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.write("k.js", kernel);
+        folder
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    /// What the program prints: on standard output if it succeeds, else on standard error.
+    #[track_caller]
+    fn run(&self, words: &str, status: i32) -> String {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_percell"));
+        let output = command.args(words.split(' ')).current_dir(self.0.path()).output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{words}: {stderr}");
+        if status == 0 { stdout } else { stderr }
+    }
+
+    #[track_caller]
+    fn says(&self, words: &str, status: i32, mentions: &str) {
+        let said = self.run(words, status);
+        assert!(said.contains(mentions), "{words}: {said}");
+    }
+}
+
+fn npy(descr: &str, fortran: &str, shape: &str, body: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}");
+    [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes(), body].concat()
+}
+
+const SCALE: &str = "function (a, k = 1) { return a[this.thread.y][this.thread.x] * k; }";
+
+#[test]
+fn prints_and_saves_a_result() {
+    let folder = Folder::with(SCALE);
+    let call = "run k.js --arg k=0.5 --arg a=[[1,2,3],[4,5,\"Infinity\"]]";
+    let printed = "[[0.5, 1, 1.5],\n [2, 2.5, \"Infinity\"]]\n";
+    assert_eq!(folder.run(call, 0), printed);
+    for file in ["out.json", "out.npy"] {
+        assert_eq!(folder.run(&format!("{call} --out {file}"), 0), "");
+        assert_eq!(folder.run(&format!("run k.js --backend cpu --arg a={file}"), 0), printed);
+    }
+    let saved = folder.read("out.npy");
+    let (header, body) = saved.split_at(10 + usize::from(saved[8]));
+    let header = String::from_utf8_lossy(header);
+    assert!(
+        saved.starts_with(b"\x93NUMPY\x01\x00")
+            && header.contains("<f4")
+            && header.contains("(2, 3")
+    );
+    assert_eq!(body, [0.5, 1.0, 1.5, 2.0, 2.5, f32::INFINITY].map(f32::to_le_bytes).concat());
+}
+
+#[test]
+fn reads_files_as_people_save_them() {
+    let utf16 = format!("\u{feff}{SCALE}\r\n")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect::<Vec<_>>();
+    let folder = Folder::with(utf16);
+    folder.write("bom.json", "\u{feff}[[1, 2, 3], [4, 5, 6]]");
+    folder.write(
+        "fortran.npy",
+        npy(">i2", "True", "(2, 3)", &[1, 4, 2, 5, 3, 6].map(i16::to_be_bytes).concat()),
+    );
+    folder.write(
+        "long.npy",
+        npy("<i8", "False", "(2, 3)", &[1, 2, 3, 4, 5, 6].map(i64::to_le_bytes).concat()),
+    );
+    for file in ["bom.json", "fortran.npy", "long.npy"] {
+        let words = format!("run k.js --backend cpu --output 3x2 --arg a={file}");
+        assert_eq!(folder.run(&words, 0), "[[1, 2, 3],\n [4, 5, 6]]\n");
+    }
+}
+
+#[test]
+fn bad_input_names_its_cause_and_leaves_the_old_result() {
+    let folder = Folder::with(SCALE);
+    folder.write("out.npy", "old");
+    folder.write("broken.js", "function (a) {\n  return a +;\n}");
+    folder.write("lies.npy", npy("<f4", "False", "(1000000, 1000000)", &[0; 4]));
+    folder.write("text.png", "not a picture");
+    for (words, mentions) in [
+        ("absent.js", "can't read absent.js"),
+        ("broken.js", "broken.js:2:13"),
+        ("k.js", "--arg a=VALUE"),
+        ("k.js --arg a=[[1]] --arg b=2", "no parameter `b`"),
+        ("k.js --arg a=[[1,2],[3]]", "ragged: row [1]"),
+        ("k.js --arg a=[[1,null]]", "[0][1] is null"),
+        ("k.js --arg a=[1,2]", "k.js:1:30"),
+        ("k.js --arg a=one", "`one` is not a number"),
+        ("k.js --arg a=absent.npy", "can't read absent.npy"),
+        ("k.js --arg a=lies.npy", "only 4 bytes"),
+        ("k.js --arg a=text.png", "can't read text.png"),
+        ("k.js --arg a=[[1]] --output 0", "empty"),
+        ("k.js --arg a=[[1]] --output 1000000,1000000", "more than"),
+    ] {
+        folder.says(&format!("run {words} --backend simd --out out.npy"), 1, mentions);
+    }
+    folder.says("run k.js --backend simd --arg a=[[1]] --out absent/out.npy", 1, "can't write");
+    assert_eq!(folder.read("out.npy"), b"old");
+}
+
+#[test]
+fn a_wrong_call_exits_with_two() {
+    let folder = Folder::with(SCALE);
+    folder.says("run", 2, "FILE");
+    folder.says("run k.js --output wide", 2, "whole numbers");
+    folder.says("run k.js --backend cuda", 2, "simd-portable");
+    folder.says("run k.js --arg a", 2, "NAME=VALUE");
+    folder.says("run k.js --arg a=1 --arg a=2", 2, "twice");
+    folder.says("run k.js --out out.txt", 2, ".npy");
+}
+
+#[test]
+fn checks_and_emits_without_arguments() {
+    let folder = Folder::with(SCALE);
+    assert_eq!(folder.run("check k.js", 0), "k.js: ok\n");
+    folder.says("emit k.js --backend cpu", 0, "input0[cell.y, cell.x]");
+    folder.says("emit k.js --backend gles3", 0, "#version 300 es");
+    folder.says("emit k.js --backend gles3 --ir", 0, "input0: f32[][]");
+    folder.write("typo.js", "a => Math.sine(a[0])");
+    folder.says("check typo.js", 1, "typo.js:1:11");
+}
+
+#[test]
+fn lists_every_backend() {
+    let folder = Folder::with("");
+    folder.says("devices", 0, "simd-portable: ");
+    let listed: serde_json::Value = serde_json::from_str(&folder.run("devices --json", 0)).unwrap();
+    let entry =
+        |name: &str| listed.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+    assert_eq!(entry("gles3")["available"], true);
+    assert_ne!(entry("auto")["kind"], "software GPU");
+}
+
+/// The README's first command, against the same filter in doubles.
+#[test]
+fn filters_the_photograph() {
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples");
+    let folder = Folder::with(fs::read(examples.join("ink.js")).unwrap());
+    folder.write("cat.png", fs::read(examples.join("chelsea.png")).unwrap());
+    folder.run("run k.js --backend simd --arg photo=cat.png --out ink.png", 0);
+
+    let [photo, inked] = ["cat.png", "ink.png"]
+        .map(|it| image::load_from_memory(&folder.read(it)).unwrap().into_rgb8());
+    assert_eq!(inked.dimensions(), photo.dimensions());
+    for (x, y, pixel) in inked.enumerate_pixels() {
+        let level = |dx: i32, dy: i32| {
+            let x = x.saturating_add_signed(dx).min(photo.width() - 1);
+            let y = y.saturating_add_signed(dy).min(photo.height() - 1);
+            photo[(x, y)].0.map(|it| f64::from(it) / 255.0)
+        };
+        let light =
+            |dx, dy| level(dx, dy).iter().zip([0.3, 0.59, 0.11]).map(|(a, b)| a * b).sum::<f64>();
+        let edge = f64::hypot(light(1, 0) - light(-1, 0), light(0, 1) - light(0, -1));
+        for (got, level) in pixel.0.into_iter().zip(level(0, 0)) {
+            let expected = (level.sqrt() * (1.0 - 5.0 * edge)).clamp(0.0, 1.0) * 255.0;
+            assert!(
+                (f64::from(got) - expected).abs() <= 0.501,
+                "({x}, {y}): {got}, not {expected}"
+            );
+        }
+    }
+}

@@ -1,0 +1,22 @@
+'use strict';
+const { group, typed, range } = require('./support/define');
+
+const { add } = group('integers');
+
+add('difference-of-large-elements', function (t) { return t[this.thread.x + 1] - t[this.thread.x]; }, [3], { args: { t: typed('Uint32Array', [4000000000, 4000000001, 3999999990, 4000000003]) } });
+add('signed-against-unsigned', function (s, u) { const a = s[this.thread.x], b = u[this.thread.y]; return [+(a < b), +(a === b), Math.min(a, b) % 1000, Math.max(a, b) % 1000]; }, [3, 3], { args: { s: typed('Int32Array', [-1, 2147483647, 5]), u: typed('Uint32Array', [4294967295, 2147483647, 2147483648]) } });
+add('quotients-round-each-way', function (a, b) { const n = a[this.thread.x], d = b[this.thread.y]; return [Math.floor(n / d) % 4096, Math.ceil(n / d) % 4096, (n / d | 0) % 4096, n % d % 4096]; }, [4, 4], { args: { a: typed('Int32Array', [-2147483648, -7, 33554433, 2147483647]), b: typed('Int32Array', [-1, 2, -3, 16777217]) } });
+add('argument-past-32-bits', function (m) { return (this.thread.x * 4294967291 + 12345678901) % m % 1000; }, [4], { args: { m: 1099511627791 } });
+add('remainder-by-two-to-the-32', function () { let s = this.thread.x; for (let i = 0; i < 6; i++) s = (s * 1664525 + 1013904223) % 2 ** 32; return s % 65521; }, [4]);
+add('sum-reduced-after-the-loop', function () { let h = 7; for (let i = 0; i < 8; i++) h = h * 31 + this.thread.x + i; return h % 1009; }, [4]);
+add('modular-power', function (m) { let r = 1, b = this.thread.x + 2; for (let e = 1000003; e > 0; e >>= 1) { if (e & 1) r = r * b % m; b = b * b % m; } return r % 10007; }, [4], { args: { m: 67108859 } });
+add('greatest-common-divisor', function (n) { let a = n, b = 16777216 * 3 + this.thread.x * 9; while (b !== 0) [a, b] = [b, a % b]; return a; }, [6], { args: { n: 1999999998 } });
+add('hash-seeded-from-a-float-array', function (seeds) { let s = seeds[this.thread.x]; for (let i = 0; i < 4; i++) { s ^= s << 13; s ^= s >>> 17; s ^= s << 5; } return s >>> 12; }, [3], { args: { seeds: [1, 12345, 99] } });
+add('hash-of-floored-floats', function (p) { return ((Math.floor(p[this.thread.x]) * 73856093) ^ (Math.floor(p[0]) * 19349663)) >>> 12; }, [3], { args: { p: [3.5, -120.25, 999.75] } });
+add('collatz-past-24-bits', function () { let n = 77671 + this.thread.x, steps = 0; while (n !== 1) { n = n % 2 === 0 ? n / 2 : 3 * n + 1; steps++; } return steps; }, [2]);
+add('counter-past-24-bits', function () { let s = 16777216; for (let i = 0; i < 10 + this.thread.x; i++) s += 1; return s - 16777216; }, [2]);
+add('state-and-fraction-in-one-pair', function () { function next(s) { s = Math.imul(s, 747796405) + 1 | 0; return [s, (s >>> 24) / 256]; } const [s, f] = next(this.thread.x + 5); return next(s)[1] + f; }, [4]);
+add('table-of-large-literals', function () { const k = [0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1]; return (k[this.thread.x] + k[5 - this.thread.x] | 0) & 0xfffff; }, [6]);
+add('binary-search', function (a) { let low = 0, high = a.length; while (low < high) { const middle = (low + high) >> 1; if (a[middle] < this.thread.x) low = middle + 1; else high = middle; } return low; }, [20], { args: { a: range(9, i => i * 2 + 0.5) } });
+add('index-that-wraps-to-an-element', function (a, i) { return a[i[this.thread.x] * 65536 + 1]; }, [3], { args: { a: [7, 8], i: typed('Int32Array', [0, 65536, -65536]) }, expect: [8, 0, 0] });
+add('index-from-large-terms', function (a, i) { return a[i[this.thread.x] * 4096 - i[0] * 4096 - this.thread.x * 4095]; }, [3], { args: { a: [7, 8, 9], i: typed('Int32Array', [2000000001, 2000000002, 2000000003]) } });

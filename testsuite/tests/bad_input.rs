@@ -1,0 +1,108 @@
+//! Whatever is wrong with a call is a typed error that names the cause.
+
+use percell::{Argument, Array, Buffer, Device, ErrorKind, Image, Kernel, Result};
+
+fn kernel(source: &str) -> percell::KernelBuilder {
+    Device::open("simd").unwrap().kernel(source)
+}
+
+fn first() -> Kernel {
+    kernel("function (a) { return a[0]; }").build().unwrap()
+}
+
+#[track_caller]
+fn assert_fails<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, mentions: &str) {
+    let error = result.unwrap_err();
+    assert!(error.kind() == kind && error.message().contains(mentions), "{error:?}");
+}
+
+#[test]
+fn missing_and_extra_arguments() {
+    assert_fails(first().run(()), ErrorKind::Argument, "`a`");
+    assert_fails(first().run((Argument::omitted(),)), ErrorKind::Argument, "`a`");
+    assert_fails(first().run((&[1], 2)), ErrorKind::Argument, "takes 1, and is given 2");
+    assert_fails(first().run((Argument::unknown(),)), ErrorKind::Argument, "unknown");
+}
+
+#[test]
+fn malformed_arrays() {
+    let ragged = vec![vec![vec![1, 2], vec![3, 4]], vec![vec![5, 6], vec![7]]];
+    assert_fails(
+        first().run((&ragged,)),
+        ErrorKind::Argument,
+        "`a` is ragged: row [1][1] has length 1",
+    );
+    assert_fails(
+        kernel("() => 1").constant("c", &ragged).build(),
+        ErrorKind::Argument,
+        "`c` is ragged",
+    );
+    assert_fails(first().run((Array::new(&[1, 2, 3], [2, 2]),)), ErrorKind::Argument, "needs 4");
+    assert_fails(
+        first().run((Array::new(&[1], [usize::MAX, 2]),)),
+        ErrorKind::Argument,
+        "more than",
+    );
+    assert_fails(first().run((&[[[[1; 5]]]],)), ErrorKind::Argument, "dimensions");
+    assert_fails(first().run((Image::new(&[0; 12], 2, 2),)), ErrorKind::Argument, "needs 16");
+}
+
+#[test]
+fn empty_and_absurd_outputs() {
+    let sized = |size: &[usize]| kernel("() => [1, 2, 3, 4]").output(size).build()?.run(());
+    assert_fails(sized(&[]), ErrorKind::Output, "one to three");
+    assert_fails(sized(&[1, 1, 1, 1]), ErrorKind::Output, "one to three");
+    assert_fails(sized(&[4, 0]), ErrorKind::Output, "empty");
+    assert_fails(sized(&[1_000_000, 1_000_000]), ErrorKind::Output, "more than");
+    assert_fails(sized(&[usize::MAX; 3]), ErrorKind::Output, "more than");
+    assert_fails(sized(&[1 << 30]), ErrorKind::Output, "more than");
+    assert_fails(first().run((&[0f32; 0],)), ErrorKind::Output, "empty");
+}
+
+#[test]
+fn reading_a_result_as_the_wrong_thing() {
+    let numbers = first().run((&[1, 2],)).unwrap();
+    assert_fails(numbers.to_pixels(), ErrorKind::Output, "not a picture");
+    assert_fails(numbers.read_into(&mut [0.0; 3]), ErrorKind::Output, "length 3");
+    assert_fails(first().run_into((&[1, 2],), &mut [0.0]), ErrorKind::Output, "length 1");
+    let picture = kernel("() => this.color(0, 0, 0)").output([1, 1]).build().unwrap();
+    assert_fails(picture.run(()).unwrap().to_vec(), ErrorKind::Output, "picture");
+}
+
+#[test]
+fn sources_without_a_kernel() {
+    assert_fails(kernel("").build(), ErrorKind::Kernel, "no function");
+    assert_fails(kernel("export default 5").build(), ErrorKind::Kernel, "not a function");
+    assert_fails(kernel("\0\u{1}}{").build(), ErrorKind::Syntax, "syntax");
+}
+
+#[test]
+fn sources_past_the_limits() {
+    let brackets = format!("() => {}1{}", "(".repeat(100_000), ")".repeat(100_000));
+    assert_fails(kernel(&brackets).build(), ErrorKind::Limit, "nested");
+    let run = |source: &str| kernel(source).build()?.run((0.5,));
+    let doubling: String =
+        (1..40).map(|n| format!("const f{n} = v => f{0}(f{0}(v));", n - 1)).collect();
+    assert_fails(run(&format!("const f0 = v => v * v; {doubling}")), ErrorKind::Limit, "too large");
+    assert_fails(run("a => new Float32Array(1e9)[a]"), ErrorKind::Limit, "at most");
+}
+
+#[test]
+fn unknown_backend() {
+    assert_fails(Device::open("cuda"), ErrorKind::Unavailable, "`cuda`");
+}
+
+#[test]
+fn handles_are_shared_between_threads() {
+    fn shared<T: Send + Sync>(_: Option<T>) {}
+    shared::<(Device, Kernel, Buffer, percell::Error)>(None);
+    let kernel = kernel("n => n % 7").build().unwrap();
+    std::thread::scope(|scope| {
+        for n in (0..8).map(|it| 10i32.pow(it)) {
+            let kernel = &kernel;
+            scope.spawn(move || {
+                assert_eq!(kernel.run((n,)).unwrap().to_vec().unwrap(), [(n % 7) as f32])
+            });
+        }
+    });
+}

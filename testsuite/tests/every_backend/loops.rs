@@ -1,0 +1,36 @@
+//! The loop limit.
+
+use percell::{Device, ErrorKind, Result};
+
+fn limited(device: &Device, body: &str, n: i32, optimize: bool) -> Result<Vec<f32>> {
+    let kernel = device.kernel(format!("function (n) {{\n let s = 0;\n {body}\n return s;\n}}"));
+    kernel.output([5]).loop_limit(100).optimize(optimize).build()?.run((n,))?.to_vec()
+}
+
+on_every_backend! {
+    fn the_limit_is_exact_and_names_the_loop(device) {
+        let loops = [
+            "for (let i = 0; i < n; i++) s++;",
+            "while (s * s < n * n) s++;",
+            "for (let i = 0; i < 1e9; i++) { if (i === n) break; s++; }",
+            "for (let i = 0; i < 10; i++) for (let j = 0; j < 9; j++) s++; for (s += 10; s < n; s++);",
+        ];
+        for (body, optimize) in loops.into_iter().flat_map(|it| [(it, true), (it, false)]) {
+            assert_eq!(limited(device, body, 100, optimize).unwrap(), [100.0; 5], "{body}");
+            let error = limited(device, body, 101, optimize).unwrap_err();
+            assert_eq!((error.kind(), error.location().map(|it| it.line)), (ErrorKind::LoopLimit, Some(3)));
+        }
+    }
+
+    fn one_runaway_cell_fails_the_run(device) {
+        let error = limited(device, "while (this.thread.x === 3);", 0, true).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::LoopLimit);
+    }
+
+    fn a_fault_fails_what_is_computed_from_it_and_keeps_its_place(device) {
+        let endless = device.kernel("function () {\n  for (;;);\n}").name("endless.js").loop_limit(50);
+        let copy = device.kernel("function (a) { return a[0]; }").build().unwrap();
+        let chain = endless.build().unwrap().run(()).and_then(|it| copy.run((&it,))?.to_vec());
+        assert!(chain.unwrap_err().to_string().contains("endless.js:2:3"));
+    }
+}

@@ -1,0 +1,3 @@
+function scale(a, k) {
+  return a[this.thread.x] * k;
+}
