@@ -36,3 +36,8 @@ pub use kernel::Kernel;
 pub use nested::{Element, Nested};
 pub use percell_core::backend::{DeviceKind, Report};
 pub use percell_core::{Error, ErrorKind, Location, Result};
+
+/// The manual's examples run as tests.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/rust.md"))]
+struct Manual;

@@ -1,0 +1,23 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+const shaderHelpers = ['clamp', 'floor', 'fract', 'mix', 'mod', 'smoothstep', 'step'];
+
+export default [
+  { ignores: ['target/'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['**/*.js'], ignores: ['examples/**'], languageOptions: { sourceType: 'commonjs' } },
+  {
+    // A kernel file's last function is its entry point.
+    files: ['testsuite/tests/kernels/*.js'],
+    rules: { 'no-unused-vars': ['error', { vars: 'local' }] },
+    languageOptions: { sourceType: 'script' },
+  },
+  {
+    // These kernels do odd things on purpose: that is what they test.
+    files: ['testsuite/cases/*.js'],
+    languageOptions: { globals: Object.fromEntries(shaderHelpers.map(name => [name, 'readonly'])) },
+    rules: { 'no-fallthrough': 'off', 'no-redeclare': 'off', 'no-unused-vars': ['error', { vars: 'all', varsIgnorePattern: '^v$' }] },
+  },
+];
