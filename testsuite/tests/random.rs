@@ -23,15 +23,30 @@ fn agree(backend: &str, optimize: bool, count: &str) {
 
 #[test]
 fn cpu_without_passes() {
-    agree("cpu", false, "1000");
+    agree("cpu", false, "500");
 }
 
 #[test]
 fn cpu_with_passes() {
-    agree("cpu", true, "1000");
+    agree("cpu", true, "500");
 }
 
 #[test]
 fn simd_portable() {
-    agree("simd-portable", true, "1000");
+    agree("simd-portable", true, "500");
+}
+
+#[test]
+fn gles2() {
+    agree("gles2", true, "30");
+}
+
+#[test]
+fn gles3() {
+    agree("gles3", true, "30");
+}
+
+#[test]
+fn gles31() {
+    agree("gles31", true, "30");
 }

@@ -118,6 +118,9 @@ impl Counter {
 
     /// How often the loop repeats, held at `i32::MAX`, which is past any loop limit.
     fn repeats(&self, b: &mut Builder, start: Value, bound: Value) -> Value {
+        if self.step == 1 && !self.inclusive && b.module().constant(start) == Some(0.into()) {
+            return b.max(bound, 0);
+        }
         let (low, high) = if self.step > 0 { (start, bound) } else { (bound, start) };
         let enters = if self.inclusive { b.le(low, high) } else { b.lt(low, high) };
         let distance = b.sub(high, low);
