@@ -1,11 +1,20 @@
 //! Removes whatever no output and no failure depends on.
 //!
-//! A loop with no known bound stays even if nothing uses it, since it may have to fail the run.
+//! Until the loop limit is in place, a loop stays even if nothing uses it: it may have to fail the
+//! run, and the front end's ranges and bounds count on that.
 
 use crate::ir::*;
 
-pub(super) fn run(mut module: Module) -> Module {
-    let live = Graph::of(&module).live();
+pub(super) fn run(module: Module) -> Module {
+    sweep(module, false)
+}
+
+pub(super) fn keeping_loops(module: Module) -> Module {
+    sweep(module, true)
+}
+
+fn sweep(mut module: Module, keep_loops: bool) -> Module {
+    let live = Graph::of(&module, keep_loops).live();
     let mut body = std::mem::take(&mut module.body);
     Sweep { live, statements: module.values.len() + module.locals.len() }.block(&mut body);
     module.body = body;
@@ -18,13 +27,14 @@ struct Graph<'a> {
     module: &'a Module,
     needs: Vec<smallvec::SmallVec<[u32; 4]>>,
     roots: Vec<usize>,
+    keep_loops: bool,
 }
 
 impl<'a> Graph<'a> {
-    fn of(module: &'a Module) -> Self {
+    fn of(module: &'a Module, keep_loops: bool) -> Self {
         let needs = vec![Default::default(); module.values.len() + module.locals.len()];
         let roots = module.body.yields.iter().map(|it| it.index()).collect();
-        let mut graph = Self { module, needs, roots };
+        let mut graph = Self { module, needs, roots, keep_loops };
         graph.block(&module.body, None);
         graph
     }
@@ -93,11 +103,11 @@ impl<'a> Graph<'a> {
             Statement::If(it) => self.need(node, [it.condition]),
             Statement::Loop(it) => {
                 self.need(node, [it.repeat]);
-                self.looping(node, &it.carried, it.max_repeats);
+                self.looping(node, &it.carried);
             }
             Statement::For(it) => {
                 self.need(node, [it.count]);
-                self.looping(node, &it.carried, it.max_repeats);
+                self.looping(node, &it.carried);
                 for (result, carried) in it.results.iter().zip(&it.carried) {
                     self.need(result.index(), [carried.current]);
                 }
@@ -106,8 +116,8 @@ impl<'a> Graph<'a> {
         statement.blocks().for_each(|block| self.block(block, Some(node)));
     }
 
-    fn looping(&mut self, node: usize, carried: &[Carried], max_repeats: Option<u32>) {
-        if max_repeats.is_none() {
+    fn looping(&mut self, node: usize, carried: &[Carried]) {
+        if self.keep_loops {
             self.roots.push(node);
         }
         for it in carried {

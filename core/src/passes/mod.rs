@@ -40,7 +40,7 @@ impl Default for Options {
 pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) -> Result<Module> {
     check_depth(&module.body, 0)?;
     let mut module = Pipeline::new(module)?;
-    module.run(dead_code::run)?;
+    module.run(dead_code::keeping_loops)?;
     if options.optimize {
         module.run(simplify::hoisting)?;
         module.run(count_loops::run)?;
