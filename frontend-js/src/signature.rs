@@ -8,6 +8,7 @@ use percell_core::data::{Element, MAX_ELEMENTS, MAX_RANK, Shape};
 use percell_core::ir::{Axis, Scalar, Type};
 
 use crate::builtins::ArrayKind;
+use crate::graph::is_whole;
 use crate::numbers::{F32_EXACT, Interval};
 
 /// An argument or a constant, without an array's elements.
@@ -92,10 +93,6 @@ pub(crate) enum Uniform {
     SeedLow,
     SeedHigh,
     Run,
-}
-
-fn is_whole(number: f64) -> bool {
-    number.fract() == 0.0 && number.to_bits() != (-0f64).to_bits()
 }
 
 fn is_large(shape: &Shape) -> bool {

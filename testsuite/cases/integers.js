@@ -20,3 +20,10 @@ add('table-of-large-literals', function () { const k = [0x428a2f98, 0x71374491, 
 add('binary-search', function (a) { let low = 0, high = a.length; while (low < high) { const middle = (low + high) >> 1; if (a[middle] < this.thread.x) low = middle + 1; else high = middle; } return low; }, [20], { args: { a: range(9, i => i * 2 + 0.5) } });
 add('index-that-wraps-to-an-element', function (a, i) { return a[i[this.thread.x] * 65536 + 1]; }, [3], { args: { a: [7, 8], i: typed('Int32Array', [0, 65536, -65536]) }, expect: [8, 0, 0] });
 add('index-from-large-terms', function (a, i) { return a[i[this.thread.x] * 4096 - i[0] * 4096 - this.thread.x * 4095]; }, [3], { args: { a: [7, 8, 9], i: typed('Int32Array', [2000000001, 2000000002, 2000000003]) } });
+add('wide-sum-is-tested-then-masked', function (n) { let h = 0; for (let i = 0; i < 4; i++) h += n + this.thread.x; return h > 0 ? h & 255 : 0; }, [2], { args: { n: 2000000011 } });
+add('either-sign-is-tested-then-masked', function (n) { const h = this.thread.x ? n : -1; return h ? h & 255 : 0; }, [2], { args: { n: 4294967295 } });
+add('clamp-of-a-wide-product', function (n) { const v = Math.min(this.thread.x * n, 255); return [(n + v) % 1000, v * 16777619 % 1000]; }, [3], { args: { n: 2000000011 } });
+add('least-from-infinity', function () { let least = Infinity, at = 0; for (let i = 0; i < 8; i++) { const h = 100000000 + (i ^ this.thread.x); if (h < least) { least = h; at = i; } } return at; }, [4]);
+add('multiple-of-a-floored-float', function (a) { return (Math.floor(a[this.thread.x]) * 31 + 7) % 1000; }, [2], { args: { a: [3000000, 90000.5] } });
+add('digits-by-exact-division', function (n) { let sum = 0; for (let v = n + this.thread.x; v > 0; v = (v - v % 10) / 10) sum += v % 10; return sum; }, [3], { args: { n: 1987654321 } });
+add('constant-zero-keeps-a-sum-exact', function (n) { const none = this.constants.none; return [(n + -none + none * -1 + this.thread.x) % 1000, (n * 31 + Math.ceil(-1 / 3)) % 1000]; }, [2], { args: { n: 2000000011 }, constants: { none: 0 } });

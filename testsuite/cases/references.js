@@ -28,3 +28,5 @@ add('typed-arrays-convert', function (a) { const v = a[this.thread.x]; const i8 
 add('booleans-in-a-long-array', function () { const seen = new Array(9).fill(0); seen[this.thread.x] = true; return (seen[1] === true) + (seen[1] === 1) * 10 + (seen[2] === 0) * 100; }, [3]);
 add('array-as-long-as-an-argument', function (a) { const copy = new Float32Array(a.length + 1); for (let i = 0; i < a.length; i++) copy[i + 1] = copy[i] + a[i]; return copy[this.thread.x]; }, [6], { args: { a: [1, 2, 3, 4, 5] } });
 add('array-methods', function (a) { const squares = Array.from({ length: 5 }, (_, i) => i * i); let n = 0; a.forEach(v => { n += v; }); return squares.slice(1, -1).map(v => v + this.thread.x).reduce((s, v) => s * 10 + v) + n * 1e4; }, [2], { args: { a: [1, 2] } });
+add('missing-row-is-undefined', function (m) { const row = m[this.thread.x - 1]; return (row ? 1 : 0) + (row === undefined) * 10 + (row || m[1])[0] * 100; }, [4], { args: { m: [[1, 2], [3, 4]] } });
+add('slice-to-undefined', function () { const part = (t, from, to) => t.slice(from, to); return part([1, 2, 3], 1); }, [1]);

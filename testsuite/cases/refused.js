@@ -34,3 +34,5 @@ for (const [name, statement, mentions] of [
   ['long-result', 'return [1, 2, 3, 4, 5];', 'array of 5'],
   ['list-that-grows', 'let list = null; for (let i = 0; i < this.thread.x; i++) list = { list };', 'larger'],
 ]) refuse(name, `function () {\n  ${statement}\n}`, 2, mentions);
+refuse('random-at-the-top-level', 'const r = Math.random();\nfunction kernel() { return r; }', 1, 'random');
+refuse('kernel-reassigned', 'let k = () => 1;\nk = () => 2;\nexport default k;', 1, 'another');

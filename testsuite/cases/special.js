@@ -12,3 +12,4 @@ add('remainder-by-zero', function () { return 5 % this.thread.x; }, [3]);
 add('quotient-by-zero', function () { return Math.floor((this.thread.x - 1) / this.thread.y); }, [3, 2]);
 add('nan-index-reads-zero', function (a) { return a[Math.sqrt(a[this.thread.x])]; }, [2], { args: { a: [-1, 1] }, expect: [0, 1] });
 add('min-and-max-keep-nan', function (a) { const v = Math.sqrt(a[this.thread.x]); return [Math.min(v, 1), Math.max(1, v)]; }, [2], { args: { a: [4, -4] } });
+add('negative-zero-literal', function (a) { return 1 / (a[this.thread.x] * -0); }, [2], { args: { a: [1, -1] } });

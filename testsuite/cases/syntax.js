@@ -24,3 +24,6 @@ add('loose-and-strict-equality', function () { const odd = this.thread.x % 2 ===
 add('kernel-default-parameter', function (a, k = 3) { return a * k; }, [1], { args: { a: 2 } });
 add('flat-sum-of-many-terms', `function () { const x = this.thread.x; return ${Array.from({ length: 600 }, (_, i) => `(x ^ ${i})`).join('+')}; }`, [3]);
 add('many-early-returns', `function () { const x = this.thread.x; ${Array.from({ length: 40 }, (_, i) => `const v${i} = ${i ? `v${i - 1}` : 0} + x; if (x === ${i}) return v${i};`).join(' ')} return v3 - v39; }`, [42]);
+add('transpiled-default-parameter', function () { function f(v) { var k = arguments.length > 1 && arguments[1] !== undefined ? arguments[1] : 2; return v * k; } return f(this.thread.x) + f(10, 5); }, [3]);
+add('export-after-a-comma', 'var z;function a(){return z}function b(){}z=2,module.exports=a;', [1], { expect: [2] });
+add('colour-that-is-never-drawn', function () { if (this.constants.draw) this.color(1, 1, 1); return 5; }, [2], { constants: { draw: false } });

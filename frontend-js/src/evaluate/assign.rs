@@ -1,7 +1,7 @@
 //! Assignment and destructuring.
 
 use super::access::Selector;
-use super::value::Primitive;
+
 use super::{Evaluator, Flow, Value};
 use crate::builtins::ArrayKind;
 use crate::graph::Binary;
@@ -92,7 +92,7 @@ impl<'a> Evaluator<'a, '_> {
     /// Binds a pattern to a value, or to its default where the value is `undefined`.
     fn defaulted(&mut self, it: &'a Defaulted, mut value: Value) -> Flow<()> {
         if let Some(default) = &it.default {
-            let missing = self.is(&value, Primitive::Undefined);
+            let missing = self.is_undefined(&value);
             value = self.only_if(missing, value, |this| this.expression(default))?;
         }
         self.destructure(&it.pattern, value)

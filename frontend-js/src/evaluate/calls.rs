@@ -2,8 +2,9 @@
 
 use super::access::Selector;
 use super::methods::Method;
+use super::value::Reference;
 use super::{Evaluator, Flow, Object, ObjectId, Stop, Value};
-use crate::builtins::{Builtin, Namespace};
+use crate::builtins::{ArrayKind, Builtin, Namespace};
 use crate::graph::Label;
 use crate::syntax::{
     Expression, ExpressionKind, Function, FunctionKind, Item, Mutability, Program,
@@ -26,6 +27,15 @@ impl<'a> Evaluator<'a, '_> {
         self.statements(&program.top_level.body.statements)?;
 
         self.graph.span = program.kernel.span;
+        if let Some((slot, _)) = program.kernel_name.as_ref().and_then(|it| self.scope.find(it)) {
+            let declared = |it: &Reference| matches!(self.objects[it.object.0], Object::Closure(it, _) if std::ptr::eq(it, &*program.kernel));
+            if !self.state.get(slot).is_some_and(|it| it.references.iter().all(declared)) {
+                return self.refuse(
+                    "this kernel's name is given another function later",
+                    "export that function itself",
+                );
+            }
+        }
         let kernel = self.allocate(Object::Closure(&program.kernel, self.scope.clone()));
         let positions = self.observer.constants().len()..self.observer.count();
         let arguments = positions.map(|it| self.passed(it)).collect();
@@ -126,6 +136,10 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn function_body(&mut self, function: &'a Function, arguments: Vec<Value>) -> Flow<()> {
+        if function.uses_arguments {
+            let all = self.new_array(ArrayKind::Plain, arguments.clone())?;
+            self.bind_constant("arguments", all);
+        }
         self.bind(function.parameter_names.iter().map(|name| (name, Mutability::Variable)));
         self.bind_arguments(&function.parameters, arguments)?;
         self.declare(&function.body.declarations, &function.vars)?;

@@ -29,19 +29,24 @@ impl Method {
 impl Evaluator<'_, '_> {
     /// `Array.from(source, map)`
     pub fn array_from(&mut self, kind: ArrayKind, source: &Value, map: Option<&Value>) -> Flow {
-        let mut elements = match source.references.first().map(|it| self.object(it.object)) {
-            Some(Object::Record(..)) => {
+        let first = source.references.first().map(|it| self.object(it.object));
+        let only_length = matches!(first, Some(Object::Record(..)));
+        let length = match only_length {
+            true => {
                 let length = self.field(source, "length")?.unwrap_or_else(|| self.undefined());
-                let length = self.to_number(&length).and_then(|it| self.fixed_length(it))?;
-                vec![self.undefined(); length]
+                self.to_number(&length).and_then(|it| self.fixed_length(it))?
             }
-            _ => self.spread(source)?,
+            false => self.common_length(source)?,
         };
-        if let Some(map) = map {
-            for (position, element) in elements.iter_mut().enumerate() {
-                let arguments = vec![element.clone(), self.constant(position as u32)];
-                *element = self.call(map, None, arguments)?;
-            }
+        let mut elements = Vec::new();
+        for position in 0..length {
+            let element =
+                if only_length { self.undefined() } else { self.element_at(source, position)? };
+            let index = self.constant(position as u32);
+            elements.push(match map {
+                Some(map) => self.call(map, None, vec![element, index])?,
+                None => element,
+            });
         }
         self.new_array(kind, elements)
     }
@@ -49,7 +54,8 @@ impl Evaluator<'_, '_> {
     /// The positions that a method's optional `start` and `end` select.
     fn positions(&mut self, length: usize, ends: &[Value]) -> Flow<std::ops::Range<usize>> {
         let mut positions = [0, length];
-        for (position, end) in positions.iter_mut().zip(ends) {
+        let undefined = self.undefined();
+        for (position, end) in positions.iter_mut().zip(ends).filter(|(_, it)| **it != undefined) {
             let end = self.to_number(end).and_then(|it| self.fixed_number(it))?.trunc();
             *position = (if end < 0.0 { end + length as f64 } else { end } as usize).min(length);
         }

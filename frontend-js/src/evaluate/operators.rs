@@ -2,7 +2,7 @@
 
 use super::value::{Part, Primitive};
 use super::{Evaluator, Flow, Object, Value};
-use crate::graph::{Binary, Node, Op, Unary};
+use crate::graph::{Binary, Leaf, Node, Op, Unary};
 use crate::signature::ArrayType;
 use crate::syntax::{Expression, ExpressionKind, Infix, Prefix};
 
@@ -43,12 +43,43 @@ impl<'a> Evaluator<'a, '_> {
         let number = value.part(Part::Number, &mut self.graph);
         let (reference, nonzero) =
             (self.is_reference(value), self.graph.unary(Unary::Truthy, number));
+        let missing = self.is_missing_row(value);
+        let there = self.graph.not(missing);
+        let reference = self.graph.both(reference, there);
         self.graph.either(reference, nonzero)
     }
 
+    /// Whether a value is a row that is out of range, which JavaScript has as `undefined`.
+    fn is_missing_row(&mut self, value: &Value) -> Node {
+        let mut missing = self.graph.boolean(false);
+        for reference in &value.references {
+            let Object::Row { array, .. } = self.object(reference.object) else { continue };
+            let chosen = self.refers_to(value, reference.object);
+            let graph = &mut self.graph;
+            for (dimension, &index) in reference.indices.iter().enumerate() {
+                let (before, length) =
+                    (graph.number(-1), graph.leaf(Leaf::Length(array, dimension as u8)));
+                let (above, below) = (
+                    graph.binary(Binary::Less, before, index),
+                    graph.binary(Binary::Less, index, length),
+                );
+                let inside = graph.both(above, below);
+                let outside = graph.not(inside);
+                let outside = graph.both(chosen, outside);
+                missing = graph.either(missing, outside);
+            }
+        }
+        missing
+    }
+
+    pub fn is_undefined(&mut self, value: &Value) -> Node {
+        let (missing, undefined) =
+            (self.is_missing_row(value), self.is(value, Primitive::Undefined));
+        self.graph.either(missing, undefined)
+    }
+
     fn is_nullish(&mut self, value: &Value) -> Node {
-        let (undefined, null) =
-            (self.is(value, Primitive::Undefined), self.is(value, Primitive::Null));
+        let (undefined, null) = (self.is_undefined(value), self.is(value, Primitive::Null));
         self.graph.either(undefined, null)
     }
 
@@ -61,6 +92,9 @@ impl<'a> Evaluator<'a, '_> {
                 return Ok(self.boolean(falsy));
             }
             Prefix::Plus => self.numeric(operand)?,
+            Prefix::Minus if let ExpressionKind::Number(literal) = operand.kind => {
+                self.graph.number(-literal)
+            }
             Prefix::Minus => self.numeric(operand).map(|it| self.graph.unary(Unary::Negate, it))?,
             Prefix::Complement => {
                 self.numeric(operand).map(|it| self.graph.with(it, Binary::Xor, -1))?
@@ -109,7 +143,7 @@ impl<'a> Evaluator<'a, '_> {
                 return then(self, value);
             }
         };
-        // An object is truthy, so what `&&` stops at is never one.
+        // What `&&` stops at is no object, or a row that isn't there.
         let left =
             if operator == Infix::And { Value { references: Vec::new(), ..left } } else { left };
         self.only_if(goes_on, left, |this| this.expression(right).and_then(|it| then(this, it)))
@@ -135,8 +169,11 @@ impl<'a> Evaluator<'a, '_> {
         for ((value, _), (_, other)) in [(a, b), (b, a)] {
             let null = matches!(other.kind, ExpressionKind::Null);
             if null || says_undefined(other) {
-                let kind = if null { Primitive::Null } else { Primitive::Undefined };
-                return Ok(if strict { self.is(value, kind) } else { self.is_nullish(value) });
+                return Ok(match (strict, null) {
+                    (true, true) => self.is(value, Primitive::Null),
+                    (true, false) => self.is_undefined(value),
+                    (false, _) => self.is_nullish(value),
+                });
             }
         }
         let (mut a, mut b) = (a.0.clone(), b.0.clone());

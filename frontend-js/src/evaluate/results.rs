@@ -14,7 +14,9 @@ pub struct Results {
     draws: Slot,
     /// How many numbers the kernel returns, once a `return` has said so.
     width: Option<usize>,
+    /// Whether `this.color` was called, and whether it is written anywhere.
     graphical: bool,
+    mentions_color: bool,
     /// Whether the top level is done and the kernel has been called.
     begun: bool,
 }
@@ -29,7 +31,11 @@ impl Results {
     }
 
     pub fn output(&self) -> Output {
-        if self.graphical { Output::Pixel } else { Output::Floats(self.width.unwrap_or(1) as u8) }
+        if self.graphical || (self.mentions_color && self.width.is_none()) {
+            Output::Pixel
+        } else {
+            Output::Floats(self.width.unwrap_or(1) as u8)
+        }
     }
 }
 
@@ -38,7 +44,7 @@ fn shape(width: usize) -> String {
 }
 
 impl Evaluator<'_, '_> {
-    pub fn declare_results(&mut self, graphical: bool) {
+    pub fn declare_results(&mut self, mentions_color: bool) {
         self.graph.span = Span::default();
         let zeros = vec![self.constant(0); 9];
         let slots = self.slots(zeros);
@@ -46,7 +52,7 @@ impl Evaluator<'_, '_> {
             components: std::array::from_fn(|i| slots[i]),
             channels: std::array::from_fn(|i| slots[4 + i]),
             draws: slots[8],
-            graphical,
+            mentions_color,
             ..Results::default()
         };
     }
@@ -135,6 +141,11 @@ impl Evaluator<'_, '_> {
     }
 
     pub fn random(&mut self) -> Flow {
+        if !self.results.begun {
+            let help = "call it inside the kernel, or pass the number as an argument";
+            return self
+                .refuse("`Math.random()` at the top level would differ from cell to cell", help);
+        }
         let draw = self.contents(self.results.draws);
         let draw = self.to_number(&draw)?;
         let next = self.graph.with(draw, Binary::Add, 1);

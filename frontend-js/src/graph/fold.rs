@@ -9,6 +9,11 @@ pub fn to_int32(number: f64) -> i32 {
     (number % 4_294_967_296.0) as i64 as i32
 }
 
+/// Whether a number can be an integer, which -0 can't.
+pub fn is_whole(number: f64) -> bool {
+    number.fract() == 0.0 && number.to_bits() != (-0f64).to_bits()
+}
+
 pub fn power_of_two(number: f64) -> bool {
     number.is_normal() && number > 0.0 && number.to_bits() << 12 == 0
 }
@@ -69,8 +74,13 @@ impl Binary {
 }
 
 impl Graph {
-    fn folded(&mut self, number: f64, boolean: bool) -> Node {
-        if boolean { self.boolean(number != 0.0) } else { self.number(number) }
+    fn folded(&mut self, number: f64, operands: &[f64], boolean: bool) -> Node {
+        match boolean {
+            true => self.boolean(number != 0.0),
+            // Integers have no negative zero.
+            false if number == 0.0 && operands.iter().all(|&it| is_whole(it)) => self.number(0),
+            false => self.number(number),
+        }
     }
 
     fn is_test(&self, node: Node) -> bool {
@@ -84,7 +94,7 @@ impl Graph {
 
     pub fn unary(&mut self, op: Unary, a: Node) -> Node {
         if let Some(a) = self.constant(a) {
-            return self.folded(op.apply(a), op.gives_boolean());
+            return self.folded(op.apply(a), &[a], op.gives_boolean());
         }
         let op = match (op, &self[a]) {
             (Unary::Truthy, _) if self.is_test(a) => return a,
@@ -109,7 +119,9 @@ impl Graph {
     pub fn binary(&mut self, op: Binary, a: Node, b: Node) -> Node {
         let halves = |factor: f64| power_of_two(factor) && (2f64.powi(-64)..1.0).contains(&factor);
         let op = match (op, self.constant(a), self.constant(b)) {
-            (_, Some(a), Some(b)) => return self.folded(op.apply(a, b), op.is_comparison()),
+            (_, Some(a), Some(b)) => {
+                return self.folded(op.apply(a, b), &[a, b], op.is_comparison());
+            }
             (Binary::Multiply, Some(_), None) => return self.binary(op, b, a),
             // One spelling for `n * 0.5` and `n / 2`, which keep an integer's bits.
             (Binary::Multiply, None, Some(factor)) if halves(factor) => {

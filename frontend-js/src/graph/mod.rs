@@ -12,7 +12,7 @@ use percell_core::ir::{Axis, Intrinsic};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-pub use fold::{power_of_two, to_int32};
+pub use fold::{is_whole, power_of_two, to_int32};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(u32);

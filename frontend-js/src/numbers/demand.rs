@@ -73,10 +73,12 @@ impl Known<'_> {
 
     /// Whether comparing two nodes as `f32`s might confuse two different integers.
     pub fn compare_exactly(self, a: Node, b: Node) -> bool {
-        [a, b]
-            .map(|it| self.fact(it))
-            .iter()
-            .all(|it| it.integer && it.is_large() && it.magnitude() <= F64_EXACT)
+        let bounded = |node| self.fact(node).magnitude() <= F64_EXACT;
+        let large = |node| self.fact(node).integer && self.fact(node).is_large();
+        // One may be unbounded, as a running minimum that starts at `Infinity` is.
+        let near =
+            |node, other| bounded(node) || (bounded(other) && self.fact(node).only().is_none());
+        large(a) && large(b) && near(a, b) && near(b, a)
     }
 
     /// Whether a node must be a double to meet a demand.
@@ -96,7 +98,7 @@ impl Known<'_> {
     }
 
     /// Whether the node is small only if the operand that it stands for is.
-    fn chooses(self, node: Node) -> bool {
+    pub fn chooses(self, node: Node) -> bool {
         match self.graph[node] {
             Op::Binary(op, ..) => matches!(op, Binary::Min | Binary::Max),
             Op::Unary(op, _) => op == Unary::Abs || op.rounds(),

@@ -3,11 +3,11 @@
 use percell_core::ir::{Intrinsic, Type};
 
 use super::{F32_EXACT, Interval};
-use crate::graph::{Binary, Op, Refined, Relation, Unary, power_of_two};
+use crate::graph::{Binary, Op, Refined, Relation, Unary, is_whole, power_of_two};
 
 /// A float that was rounded is whole, but nothing bounds it. It is taken to be about this large, so
-/// that `Math.floor(u) + 1` stays a float, and a hash of it gets all the bits that it needs.
-const ROUNDED_FLOAT: Interval = Interval::new(-4096.0, 4096.0);
+/// that a sum of a few stays a float, and a hash of one gets all the bits that it needs.
+const ROUNDED_FLOAT: Interval = Interval::new(-F32_EXACT / 4.0, F32_EXACT / 4.0);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fact {
@@ -36,8 +36,10 @@ impl Fact {
     }
 
     pub fn constant(number: f64) -> Self {
-        let whole = number == number.trunc() && number.to_bits() != (-0f64).to_bits();
-        if whole { Self::integer(Interval::point(number)) } else { Self::FLOAT }
+        if is_whole(number) || number.is_infinite() {
+            return Self::integer(Interval::point(number));
+        }
+        Self::estimate((number == 0.0).then_some(Interval::point(0.0)))
     }
 
     /// The range of an integer that is never NaN.
@@ -153,20 +155,23 @@ fn arithmetic(op: Binary, a: Fact, b: Fact) -> Fact {
                 a.join(Interval::point(0.0)).held_to(Interval::new(-most, most))
             })
         }
-        // Halving keeps an integer's bits, and what is done with them next may need them all.
-        _ => Fact::estimate(
-            b.only()
-                .filter(|&it| power_of_two(it))
-                .zip(a.range)
-                .map(|(by, it)| Interval::new((it.min / by).floor(), (it.max / by).ceil())),
-        ),
+        // Halving keeps an integer's bits, and the quotient of a large one may be whole.
+        _ if b.range.is_some() && (a.is_large() || b.only().is_some_and(power_of_two)) => {
+            Fact::estimate(divided(a, b))
+        }
+        _ => Fact::FLOAT,
     }
+}
+
+/// About how large a quotient gets.
+fn divided(a: Fact, b: Fact) -> Option<Interval> {
+    let least = b.certain().map_or(1.0, |it| it.abs().min.max(1.0));
+    a.range.map(|it| Interval::new((it.min / least).floor(), (it.max / least).ceil()))
 }
 
 fn quotient(rounding: Unary, a: Fact, b: Fact) -> Fact {
     if !a.integer || !b.integer {
-        let least_divisor = b.certain().map_or(1.0, |it| it.abs().min.max(1.0));
-        return rounded(a.range.map(|it| it.times(Interval::point(1.0 / least_divisor))));
+        return rounded(divided(a, b));
     }
     let nan = a.may_be_special() || b.nan || b.may_be_zero();
     Fact::combined(a, b, nan, |dividend, divisor| {

@@ -5,7 +5,7 @@
 use percell_core::ir::Intrinsic;
 
 use super::{Fact, Interval};
-use crate::graph::{Binary, Graph, Leaf, Node, Op, Unary, power_of_two};
+use crate::graph::{Binary, Graph, Leaf, Node, Op, Unary};
 use crate::signature::{Extent, Observer, Outline};
 
 pub fn facts(graph: &Graph, live: &[bool], observer: &mut Observer<'_>) -> Vec<Option<Fact>> {
@@ -59,12 +59,11 @@ fn wholeness_matters(graph: &Graph, live: &[bool], observer: &Observer<'_>) -> V
             Op::Library(function, _) => function != Intrinsic::Pow,
             Op::Unary(Unary::Sqrt, _) => true,
             Op::Unary(Unary::Negate | Unary::Abs, a) => is_float(&float, a),
-            Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, a, b) => {
-                is_float(&float, a) || is_float(&float, b)
-            }
-            Op::Binary(Binary::Divide, a, b) => {
-                is_float(&float, a) || !graph.constant(b).is_some_and(power_of_two)
-            }
+            Op::Binary(
+                Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide,
+                a,
+                b,
+            ) => is_float(&float, a) || is_float(&float, b),
             _ => false,
         };
     }

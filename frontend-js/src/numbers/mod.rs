@@ -45,7 +45,12 @@ pub fn analyze(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32
     let demands = demand::demands(known, &live, observer);
 
     let wide: Vec<bool> = graph.nodes().map(|it| known.is_wide(it, demands[it.index()])).collect();
-    let precision = precisions(known, &wide);
+    let precision = precisions(known, &demands, &wide);
+    debug_assert!(
+        graph
+            .nodes()
+            .all(|it| precision[it.index()].meets(demands[it.index()]) || !known.fact(it).integer)
+    );
     let ty = |node: Node| match (known.fact(node), precision[node.index()]) {
         _ if wide[node.index()] => Type::F64,
         (Fact { boolean: true, .. }, _) => Type::Bool,
@@ -55,7 +60,11 @@ pub fn analyze(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32
         }
         _ => Type::F32,
     };
-    let types: Vec<Type> = graph.nodes().map(ty).collect();
+    // Another name for a float is the same float.
+    let named = |node| {
+        if ty(node).is_float() && ty(graph.root(node)).is_float() { graph.root(node) } else { node }
+    };
+    let types: Vec<Type> = graph.nodes().map(named).map(ty).collect();
     let max_repeats = |counters: Vec<(Node, f64)>| {
         let exact = counters.into_iter().filter(|(phi, _)| types[phi.index()].is_integer());
         exact.map(|(_, repeats)| repeats as u32).min()
@@ -106,8 +115,14 @@ enum Precision {
     Exact,
 }
 
+impl Precision {
+    fn meets(self, demand: Demand) -> bool {
+        (self == Self::Exact || !demand.exact) && (self >= Self::LowBits || !demand.low)
+    }
+}
+
 /// Starts from every node being exact, and lowers them until all claims hold.
-fn precisions(known: Known<'_>, wide: &[bool]) -> Vec<Precision> {
+fn precisions(known: Known<'_>, demands: &[Demand], wide: &[bool]) -> Vec<Precision> {
     let graph = known.graph;
     let mut users = vec![Nodes::new(); graph.ops.len()];
     for node in graph.nodes() {
@@ -122,7 +137,11 @@ fn precisions(known: Known<'_>, wide: &[bool]) -> Vec<Precision> {
         }
         let all = |least| ingredients(graph, node).iter().all(|it| precisions[it.index()] >= least);
         let holds = fact.integer && (!fact.is_large() || fact.integer_type().is_some());
+        let clamped = holds && !fact.is_large() && known.chooses(node);
         let precision = match (known.wraps(node), holds) {
+            // Its operand is then exact wherever it is small enough to be chosen.
+            _ if clamped && demands[node.index()] != Demand::default() => Precision::Exact,
+            _ if matches!(graph[node], Op::Refined(_)) && all(Precision::Exact) => Precision::Exact,
             (true, true) if all(Precision::LowBits) => Precision::Exact,
             (true, false) if all(Precision::LowBits) => Precision::LowBits,
             (false, true) if all(Precision::Exact) => Precision::Exact,

@@ -23,6 +23,8 @@ pub struct Program {
     /// The helpers and constants around the kernel.
     pub top_level: Arc<Function>,
     pub kernel: Arc<Function>,
+    /// The name that it is declared with at the top level.
+    pub kernel_name: Option<String>,
     /// Whether `this.color(…)` is written anywhere.
     pub mentions_color: bool,
 }
@@ -42,6 +44,7 @@ pub struct Function {
     pub parameter_names: Vec<Name>,
     /// The names of its `var`s, other than those of its parameters.
     pub vars: Vec<Name>,
+    pub uses_arguments: bool,
     pub body: Block,
     pub span: Span,
 }

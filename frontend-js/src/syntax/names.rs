@@ -93,6 +93,13 @@ impl Names {
         self.open_scope();
     }
 
+    /// Gives the open function its `arguments`, and says whether it uses them.
+    pub fn claim_arguments(&mut self) -> bool {
+        let scope = self.scope();
+        scope.uses.iter().any(|it| it.name.text == "arguments")
+            && scope.hoisted.insert("arguments".into())
+    }
+
     /// `own_name` is that of a function expression, which only its inside can see.
     pub fn close_function(&mut self, own_name: Option<&Name>) -> (FunctionNames, Declarations) {
         self.scope().hoisted.extend(own_name.map(|it| it.text.clone()));
@@ -101,6 +108,10 @@ impl Names {
     }
 
     pub fn declare(&mut self, name: &Name, declarer: Declarer) -> Result<()> {
+        if name.text == "undefined" {
+            return Err(crate::refusal(name.span, "a kernel can't declare `undefined`")
+                .with_help("rename it"));
+        }
         if let Declarer::Lexical(mutability) = declarer {
             let scope = self.scope();
             if scope.hoisted.contains(&name.text) || !scope.lexical.insert(name.text.clone()) {
@@ -197,7 +208,7 @@ impl Scope {
 
 pub fn unknown_name(name: &Name) -> Error {
     let help = match name.text.as_str() {
-        "arguments" => "name the parameters, or collect them with `...rest`",
+        "arguments" => "an arrow has none: collect them with `...rest`",
         "console" => "a kernel can't print; return the value to see it",
         _ => {
             "a kernel can't see the program around it: declare this, or pass it as an argument or a constant"

@@ -59,9 +59,12 @@ fn starts_like_method(source: &str) -> bool {
 struct Candidates {
     statements: Vec<Statement>,
     exported: Option<Expression>,
-    /// Each function, with the name it goes by.
-    functions: Vec<(Option<String>, Arc<Function>)>,
+
+    functions: Vec<Candidate>,
 }
+
+/// A function, with the name that it goes by.
+type Candidate = (Option<String>, Arc<Function>);
 
 impl Reader<'_> {
     fn program(
@@ -82,17 +85,18 @@ impl Reader<'_> {
         functions
             .extend(declared.map(|it| (it.name.as_ref().map(|it| it.text.clone()), it.clone())));
         functions.sort_by_key(|(_, function)| function.span.start);
-        let kernel = choose_kernel(exported, functions, self.span(root))?;
+        let (kernel_name, kernel) = choose_kernel(exported, functions, self.span(root))?;
         let top_level = Arc::new(Function {
             name: None,
             kind: FunctionKind::Method,
             parameters: Elements::default(),
             parameter_names: Vec::new(),
             vars: names.vars,
+            uses_arguments: false,
             body: Block { declarations, statements },
             span: self.span(root),
         });
-        Ok(Program { top_level, kernel, mentions_color: self.mentions_color })
+        Ok(Program { top_level, kernel, kernel_name, mentions_color: self.mentions_color })
     }
 
     fn lone_method(&mut self, root: Node<'_>) -> Result<Candidates> {
@@ -108,7 +112,7 @@ impl Reader<'_> {
 
     fn top_level(&mut self, root: Node<'_>) -> Result<Candidates> {
         let mut found = Candidates::default();
-        for mut node in children(root) {
+        for (mut node, joined) in children(root).into_iter().flat_map(comma_separated) {
             if let Some(exported) = self.default_export(node)? {
                 found.exported = Some(exported);
             }
@@ -118,7 +122,13 @@ impl Reader<'_> {
                 _ if self.module_export(node).is_some() => continue,
                 _ => {}
             }
-            let statement = self.statement(node)?;
+            let statement = match joined {
+                true => Statement {
+                    kind: StatementKind::Expression(self.expression(node)?),
+                    span: self.span(node),
+                },
+                false => self.statement(node)?,
+            };
             let mut note = |name: Option<&Name>, value: &Expression| {
                 if let ExpressionKind::Function(function) = &value.kind {
                     found.functions.push((name.map(|it| it.text.clone()), function.clone()));
@@ -146,10 +156,10 @@ impl Reader<'_> {
     }
 
     /// The right side of `module.exports = …`.
-    fn module_export<'t>(&self, statement: Node<'t>) -> Option<Node<'t>> {
-        let assignment = self.inner(statement).ok()?;
-        let assigns = statement.kind() == "expression_statement"
-            && assignment.kind() == "assignment_expression"
+    fn module_export<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
+        let assignment =
+            if node.kind() == "expression_statement" { self.inner(node).ok()? } else { node };
+        let assigns = assignment.kind() == "assignment_expression"
             && self.text(assignment.child_by_field_name("left")?) == "module.exports";
         assignment.child_by_field_name("right").filter(|_| assigns)
     }
@@ -192,6 +202,19 @@ impl Reader<'_> {
     }
 }
 
+/// A statement, or the expressions that a minifier has joined into it, marked true.
+fn comma_separated(statement: Node<'_>) -> Vec<(Node<'_>, bool)> {
+    match children(statement)[..] {
+        [joined]
+            if statement.kind() == "expression_statement"
+                && joined.kind() == "sequence_expression" =>
+        {
+            children(joined).into_iter().map(|it| (it, true)).collect()
+        }
+        _ => vec![(statement, false)],
+    }
+}
+
 /// The token to blame in a part that didn't parse. A long part is all that was read before the
 /// parser gave up, so its end is nearest to the cause.
 fn stray_token(mut node: Node<'_>) -> Node<'_> {
@@ -208,18 +231,18 @@ fn stray_token(mut node: Node<'_>) -> Node<'_> {
 
 fn choose_kernel(
     exported: Option<Expression>,
-    mut functions: Vec<(Option<String>, Arc<Function>)>,
+    mut functions: Vec<Candidate>,
     whole: Span,
-) -> Result<Arc<Function>> {
+) -> Result<Candidate> {
     let help = "write the kernel as `function (a) { return a[this.thread.x]; }`";
     let Some(Expression { kind, span }) = exported else {
         let none = || crate::refusal(whole, "the source has no function").with_help(help);
-        return functions.pop().map(|(_, function)| function).ok_or_else(none);
+        return functions.pop().ok_or_else(none);
     };
     let found = match kind {
-        ExpressionKind::Function(function) => Some(function),
+        ExpressionKind::Function(function) => Some((None, function)),
         ExpressionKind::Name(name) => {
-            functions.into_iter().rfind(|(it, _)| it.as_ref() == Some(&name.text)).map(|it| it.1)
+            functions.into_iter().rfind(|(it, _)| it.as_ref() == Some(&name.text))
         }
         _ => None,
     };

@@ -34,6 +34,7 @@ impl Reader<'_> {
             let kind = StatementKind::Return(Some(self.expression(body)?));
             vec![Statement { kind, span: self.span(body) }]
         };
+        let uses_arguments = kind != FunctionKind::Arrow && self.names.claim_arguments();
         let own_name = name.as_ref().filter(|_| kind == FunctionKind::Expression);
         let (names, declarations) = self.names.close_function(own_name);
         Ok(Arc::new(Function {
@@ -42,6 +43,7 @@ impl Reader<'_> {
             parameters,
             parameter_names: names.parameters,
             vars: names.vars,
+            uses_arguments,
             body: Block { declarations, statements },
             span: self.span(node),
         }))

@@ -22,6 +22,17 @@ on_every_backend! {
         }
     }
 
+    fn a_runaway_loop_fails_even_if_nothing_needs_it(device) {
+        for body in [
+            "for (let i = 0; i < 3; i++) for (let j = 0; j < 3; i++) s++;",
+            "for (let i = 0; ; i++);",
+            "while (true) if (++s < 0) return 4;",
+            "for (let i = 0; i < 20; i++) for (let j = 0; j < 20; j++);",
+        ] {
+            assert_eq!(limited(device, body, 0, true).unwrap_err().kind(), ErrorKind::LoopLimit, "{body}");
+        }
+    }
+
     fn one_runaway_cell_fails_the_run(device) {
         let error = limited(device, "while (this.thread.x === 3);", 0, true).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::LoopLimit);
