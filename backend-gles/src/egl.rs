@@ -1,6 +1,6 @@
 //! Headless contexts from the system's EGL, which is loaded when first needed.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
@@ -57,26 +57,47 @@ impl Library {
         }
     }
 
+    /// The devices that EGL lists; none if it can't.
+    fn devices(&self) -> Vec<*mut c_void> {
+        type List = unsafe extern "system" fn(egl::Int, *mut *mut c_void, *mut egl::Int) -> u32;
+        let (mut devices, mut count) = (vec![null_mut(); 32], 0);
+        // SAFETY: that is the function's signature, its extension is there, and `devices` is as
+        // long as is claimed.
+        unsafe {
+            let list = transmute::<*const c_void, Option<List>>(self.address("eglQueryDevicesEXT"));
+            if let Some(list) = list.filter(|_| self.has(None, "EGL_EXT_platform_device")) {
+                list(devices.len() as egl::Int, devices.as_mut_ptr(), &mut count);
+            }
+        }
+        devices.truncate(count as usize);
+        devices
+    }
+
+    /// Whether one of [`Self::devices`] says that it runs on the CPU.
+    fn is_software(&self, device: *mut c_void) -> bool {
+        type Query = unsafe extern "system" fn(*mut c_void, egl::Int) -> *const c_char;
+        let query = self.address("eglQueryDeviceStringEXT");
+        // SAFETY: that is the function's signature, and it gives a C string or null.
+        let extensions = unsafe {
+            let query = transmute::<*const c_void, Option<Query>>(query);
+            query.and_then(|it| it(device, egl::EXTENSIONS).as_ref()).map(|it| CStr::from_ptr(it))
+        };
+        extensions.is_some_and(|it| it.to_string_lossy().contains("EGL_MESA_device_software"))
+    }
+
     /// The displays of the devices that EGL lists, or else of the one that it chooses.
     fn displays(&self) -> Vec<egl::Display> {
         type Open = unsafe extern "system" fn(u32, *mut c_void, *const egl::Int) -> *mut c_void;
-        type List = unsafe extern "system" fn(egl::Int, *mut *mut c_void, *mut egl::Int) -> u32;
         let works = |display: &egl::Display| self.egl.initialize(*display).is_ok();
-        // SAFETY: those are the functions' signatures, each is called only if its extension is
-        // there, and `devices` is as long as is claimed.
+        // SAFETY: that is the function's signature, and each platform's extension is there.
         unsafe {
             let open =
                 transmute::<*const c_void, Option<Open>>(self.address("eglGetPlatformDisplayEXT"));
-            let list = transmute::<*const c_void, Option<List>>(self.address("eglQueryDevicesEXT"));
             let open = |platform, native| {
                 let display = open?(platform, native, null());
                 (!display.is_null()).then(|| egl::Display::from_ptr(display)).filter(works)
             };
-            let (mut devices, mut count) = ([null_mut(); 32], 0);
-            if let Some(list) = list.filter(|_| self.has(None, "EGL_EXT_platform_device")) {
-                list(devices.len() as egl::Int, devices.as_mut_ptr(), &mut count);
-            }
-            let devices = devices.into_iter().take(count as usize);
+            let devices = self.devices().into_iter();
             let mut displays: Vec<_> = devices.filter_map(|it| open(PLATFORM_DEVICE, it)).collect();
             if displays.is_empty() && self.has(None, "EGL_MESA_platform_surfaceless") {
                 displays.extend(open(PLATFORM_SURFACELESS, null_mut()));
@@ -87,6 +108,13 @@ impl Library {
             displays
         }
     }
+}
+
+/// Whether EGL says that it has no real GPU. Asking is far cheaper than loading a software driver.
+pub fn has_only_software() -> Result<bool> {
+    let library = library()?;
+    let devices = library.devices();
+    Ok(!devices.is_empty() && devices.into_iter().all(|it| library.is_software(it)))
 }
 
 /// An initialised display. It is never terminated, as the whole process shares it.

@@ -111,8 +111,7 @@ impl Kernel {
         let demands: Vec<_> = inputs.chain(tables).map(|it| it.map(demand)).collect();
 
         let (passes, placement) = self.lay_out(size, &demands)?;
-        let write =
-            |pass| glsl::write(module, &Plan::new(self.profile.tier, &placement, pass, &[]));
+        let write = |pass| glsl::write(module, &Plan::new(&self.profile, &placement, pass, &[]));
         let texts = passes.iter().map(|pass| write(pass).map(|it| it.text));
         Ok(texts.collect::<Result<Vec<_>>>()?.join("\n"))
     }

@@ -36,7 +36,7 @@ impl Backend for Offline {
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
         let tier = self.tier;
         let encoding = if tier == Tier::Gles2 { Encoding::Packed } else { Encoding::of(tier)[0] };
-        let kernel = Kernel::new(module, Profile { tier, encoding, limits: Limits::TYPICAL });
+        let kernel = Kernel::new(module, Profile::new(tier, encoding, Limits::TYPICAL));
         Ok(Box::new(Text(kernel.typical_code()?)))
     }
 }

@@ -14,6 +14,9 @@ use crate::{Gles, Options, Tier};
 
 /// Opens the first real GPU that works, or failing that a software one.
 pub fn best(options: &Options) -> Result<Gles> {
+    if !options.software && egl::has_only_software()? {
+        return Err(Error::new(ErrorKind::Unavailable, "EGL has only a software driver"));
+    }
     let mut gpus: Vec<_> = egl::gpus()?.into_iter().enumerate().collect();
     if let Some(index) = options.gpu {
         let count = gpus.len();
@@ -66,6 +69,7 @@ pub fn on(
         let claimed = self_test::check_claims(info, profile);
         match claimed.and_then(|()| self_test::run(&trial()?, profile)) {
             Ok(findings) => {
+                let profile = Profile { computed_stores: findings.computed_stores, ..profile };
                 let report = report(&context, profile, findings, &passed_over);
                 return Ok(Gles { report, profile, context });
             }
@@ -88,7 +92,7 @@ fn candidates(options: &Options, info: &Info) -> Result<Vec<Profile>> {
         .filter(|&tier| options.tier.is_none_or(|wanted| wanted == tier))
         .flat_map(|tier| Encoding::of(tier).iter().map(move |&encoding| (tier, encoding)))
         .filter(|&(_, encoding)| !options.packed || encoding == Encoding::Packed)
-        .map(|(tier, encoding)| Profile { tier, encoding, limits: info.limits })
+        .map(|(tier, encoding)| Profile::new(tier, encoding, info.limits))
         .collect();
     if profiles.is_empty() {
         let message = "`gles31` keeps its arrays in storage buffers, and can't pack them";
@@ -110,7 +114,7 @@ fn report(
 ) -> Report {
     let info = &context.info;
     let kind = if info.is_software() { DeviceKind::SoftwareGpu } else { DeviceKind::Gpu };
-    let report = Report::new(profile.tier.name(), &info.renderer, kind)
+    let mut report = Report::new(profile.tier.name(), &info.renderer, kind)
         .with("vendor", &info.vendor)
         .with("version", &info.version_text)
         .with("context", if context.is_adopted() { "adopted" } else { "own" })
@@ -119,5 +123,8 @@ fn report(
         .with("special values", if findings.special_values { "supported" } else { "unsupported" })
         .with("texture size", profile.limits.side)
         .with("texture units", profile.limits.texture_units);
+    if profile.tier.has_integers() && !profile.computed_stores {
+        report = report.with("workaround", "local arrays are written by constant indices");
+    }
     if passed_over.is_empty() { report } else { report.with("passed over", passed_over.join("; ")) }
 }

@@ -66,9 +66,17 @@ pub struct Profile {
     pub tier: Tier,
     pub encoding: Encoding,
     pub limits: Limits,
+    /// Whether a store to a local array can take a computed index. On softpipe neighbouring cells
+    /// would all use the first one's.
+    pub computed_stores: bool,
 }
 
 impl Profile {
+    /// The profile of a driver that has no fault.
+    pub fn new(tier: Tier, encoding: Encoding, limits: Limits) -> Self {
+        Self { tier, encoding, limits, computed_stores: tier.has_integers() }
+    }
+
     /// How many results one shader can write.
     pub fn targets(&self) -> usize {
         match self.encoding {

@@ -92,8 +92,11 @@ impl Compiled {
         let mut results = Vec::new();
         last_texts.clear();
         for pass in &passes {
-            let variant =
-                self.variant(&mut driver.gl, variants, Plan::new(tier, placement, pass, &inside))?;
+            let variant = self.variant(
+                &mut driver.gl,
+                variants,
+                Plan::new(&kernel.profile, placement, pass, &inside),
+            )?;
             last_texts.push(variant.text.clone());
             let written = run.pass(driver, pass, variant)?.into_iter().zip(&pass.writes.targets);
             results.extend(written.filter(|(_, target)| !target.is_witness));

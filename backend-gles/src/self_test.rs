@@ -1,8 +1,8 @@
 //! Tries a profile on a context, since what a driver says it can do is not evidence.
 //!
 //! One small kernel goes the whole way that any other would. It copies floats of every exponent,
-//! reads a wrapped array backwards, divides, and compares with NaN, in rows wider than a coarse
-//! `gl_FragCoord` can count.
+//! reads a wrapped array backwards, divides, compares with NaN and stores to a local array, in
+//! rows wider than a coarse `gl_FragCoord` can count.
 
 use std::sync::Arc;
 
@@ -38,6 +38,8 @@ const SPECIAL: [(f32, f32); 6] = [
 pub struct Findings {
     /// Whether NaN, the infinities and -0 work.
     pub special_values: bool,
+    /// What [`Profile::computed_stores`] should be.
+    pub computed_stores: bool,
 }
 
 fn failure(reason: impl Into<String>) -> Error {
@@ -56,7 +58,7 @@ pub fn check_precision(info: &Info) -> Result<()> {
 }
 
 /// Refuses a profile that the driver doesn't even claim.
-pub fn check_claims(info: &Info, Profile { tier, encoding, limits }: Profile) -> Result<()> {
+pub fn check_claims(info: &Info, Profile { tier, encoding, limits, .. }: Profile) -> Result<()> {
     let (es3, (major, minor)) = (info.version >= (3, 0), tier.version());
     let samples_floats = es3 || info.has("GL_OES_texture_float");
     let draws_floats = ["GL_EXT_color_buffer_float", "GL_CHROMIUM_color_buffer_float_rgba"]
@@ -81,20 +83,25 @@ pub fn run(context: &Arc<Context>, profile: Profile) -> Result<Findings> {
     for (at, (dividend, divisor)) in SPECIAL.into_iter().enumerate().take(cells) {
         (dividends[at], divisors[at]) = (dividend, divisor);
     }
-    let backwards: Vec<f32> = divisors.iter().rev().copied().collect();
+    let mut backwards: Vec<f32> = divisors.iter().rev().copied().collect();
+    // Too long for one row, so that it wraps.
+    backwards.resize(cells.max(profile.limits.side + 1), 0.0);
 
     let array = |lengths: &[usize], values| Array {
         shape: Shape::new(lengths).expect("the shape is small"),
         data: Data::Host(Elements::F32(values)),
     };
-    let inputs = [array(&[ROWS, width], &dividends), array(&[cells, 1], &backwards)];
+    let inputs = [array(&[ROWS, width], &dividends), array(&[backwards.len()], &backwards)];
     let program = Compiled::new(context.clone(), Kernel::new(module(profile.tier, width), profile));
     let mut results = vec![[0.0f32; 3]; cells];
     let launch = Launch::new([width as u32, ROWS as u32, 1], &[], &inputs);
     program.run_into(&launch, &mut [Target::Floats(results.as_flattened_mut())])?;
 
-    let mut findings = Findings { special_values: true };
-    for (at, result) in results.into_iter().enumerate() {
+    let mut findings = Findings { special_values: true, computed_stores: profile.computed_stores };
+    for (at, [copy, quotient, flags]) in results.into_iter().enumerate() {
+        let store_was_lost = flags < 0.0;
+        findings.computed_stores &= !store_was_lost;
+        let result = [copy, quotient, if store_was_lost { -1.0 - flags } else { flags }];
         match check_cell(at, dividends[at], divisors[at], result) {
             // Only OpenGL ES 2.0 may lack them.
             Err(_) if at < SPECIAL.len() && !profile.tier.has_integers() => {
@@ -156,18 +163,36 @@ fn module(tier: Tier, width: usize) -> Module {
         true => b.ambient(Ambient::Cell(axis)),
         false => b.ambient(Ambient::Part(Part::Whole, Quantity::Cell(axis))),
     });
-    let [dividends, divisors] = [(); 2].map(|()| b.input(Element::F32, 2, MAX_EXACT));
+    let [dividends, divisors] = [2, 1].map(|rank| b.input(Element::F32, rank, MAX_EXACT));
     let row = b.mul(y, Scalar::of(whole, width as f64));
     let index = b.add(row, x);
     let from_end = b.sub(Scalar::of(whole, (width * ROWS - 1) as f64), index);
-    let first = b.number(whole, 0.0);
+
     let dividend = b.op(Op::Load(dividends, [y, x][..].into()));
-    let divisor = b.op(Op::Load(divisors, [from_end, first][..].into()));
+    let divisor = b.op(Op::Load(divisors, [from_end][..].into()));
     let quotient = b.div(dividend, divisor);
 
     let (is_nan, is_small) = (b.is_nan(quotient), b.lt(quotient, 9.0f32));
     let (half, quarter) = (b.select(is_nan, 0.5f32, 0.0f32), b.select(is_small, 0.0f32, 0.25f32));
     let (position, flags) = (b.convert(Type::F32, index), b.add(half, quarter));
-    let flags = b.add(position, flags);
+    let mut flags = b.add(position, flags);
+    if tier.has_integers() {
+        let (kept, mirrored) = (stores_by_index(&mut b, x), b.sub(-1.0f32, flags));
+        flags = b.select(kept, flags, mirrored);
+    }
     b.finish(vec![Output::Floats(3)], vec![dividend, quotient, flags])
+}
+
+/// Whether each cell can set its own element of a local array, too long to become selects.
+fn stores_by_index(b: &mut Builder, x: Value) -> Value {
+    let local = b.local(Type::I32, 32, None);
+    let (unset, index) = (b.constant(-1), b.and(x, 31));
+    b.fill(local, unset);
+    b.store(local, index, x);
+    // The same index, but not so that a compiler can skip the array.
+    let size = b.ambient(Ambient::Size(Axis::Y));
+    let nothing = b.sub(size, ROWS as i32);
+    let index = b.add(index, nothing);
+    let found = b.op(Op::LoadLocal(local, index));
+    b.eq(found, x)
 }

@@ -72,6 +72,9 @@ pub enum Uniform {
     PageStart,
     /// The column and row in that page at which the draw starts.
     Origin,
+    /// That page's last column and row. A GPU also shades the texels just past them, and a cell
+    /// that doesn't exist might never end.
+    FarCorner,
     /// The last texel that has a cell, counted from the start of the page; without integers, from
     /// the start of the draw.
     Last,
@@ -115,6 +118,7 @@ impl Uniform {
             Self::Width => "width".into(),
             Self::PageStart => "pageStart".into(),
             Self::Origin => "origin".into(),
+            Self::FarCorner => "farCorner".into(),
             Self::Last => "last".into(),
             Self::FirstComponent => "firstComponent".into(),
             Self::Count(axis) => format!("count{}", axis_name(axis)),
@@ -135,7 +139,7 @@ impl Uniform {
             Self::Quantity(_, None) => type_name(Type::I32),
             Self::Length { .. } | Self::FirstRow { .. } | Self::PageRows { .. } => whole,
             Self::Width | Self::PageStart | Self::Last => whole,
-            Self::Wrap { .. } | Self::Origin => pair,
+            Self::Wrap { .. } | Self::Origin | Self::FarCorner => pair,
             Self::LengthDigits { .. } | Self::TexelSize { .. } => "vec2",
             Self::Count(_) => "vec4",
             Self::Page { .. } => "sampler2D",
@@ -162,6 +166,9 @@ impl Draw<'_> {
         let whole =
             |n: usize| if integers { Setting::Int(n as i32) } else { Setting::Float(n as f32) };
         let floats = |pair: [usize; 2]| Setting::Vec2(pair.map(|it| it as f32));
+        let pair = |pair: [usize; 2]| {
+            if integers { Setting::Ivec2(pair.map(|it| it as i32)) } else { floats(pair) }
+        };
         match uniform {
             Uniform::Opaque(Opaque::Zero) => Setting::Float(0.0),
             Uniform::Opaque(Opaque::MinusZero) => Setting::Float(-0.0),
@@ -201,10 +208,8 @@ impl Draw<'_> {
             }
             Uniform::Width => whole(grid.width),
             Uniform::PageStart => whole(self.page.start),
-            Uniform::Origin if integers => {
-                Setting::Ivec2([self.piece.x as i32, self.piece.y as i32])
-            }
-            Uniform::Origin => floats([self.piece.x, self.piece.y]),
+            Uniform::Origin => pair([self.piece.x, self.piece.y]),
+            Uniform::FarCorner => pair([grid.width - 1, self.page.len() - 1]),
             Uniform::Last if integers => whole(grid.span(self.page).len() - 1),
             Uniform::Last => whole((grid.texels - 1 - self.first_texel()).min(MOST_COUNTED_TEXELS)),
             Uniform::FirstComponent => whole(self.first_texel() % self.pass.writes.spread),

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use percell_core::Span;
 use percell_core::ir::*;
 
 use super::barrier::{Chain, operand_to_hide, was_integer};
@@ -100,7 +99,7 @@ impl Writer<'_> {
         Expression::atom(self.opaque(hidden))
     }
 
-    pub(super) fn op(&mut self, value: Value, span: Span) -> Expression {
+    pub(super) fn op(&mut self, value: Value) -> Expression {
         match *self.module.op(value).expect("the module is valid") {
             Op::Unary(op, a) => self.unary(op, a),
             Op::Binary(op, a, b) => self.binary(op, a, b),
@@ -129,7 +128,7 @@ impl Writer<'_> {
             Op::Load(input, ref indices) => self.load(value, input, None, indices),
             Op::LoadPart(part, input, ref indices) => self.load(value, input, Some(part), indices),
             Op::LoadTable(table, index) => self.load_table(table, index),
-            Op::LoadLocal(local, index) => self.load_local(local, index, span),
+            Op::LoadLocal(local, index) => self.load_local(local, index),
             Op::Call(..) => unreachable!("`check_prepared` refuses intrinsics"),
         }
     }
@@ -191,23 +190,20 @@ impl Writer<'_> {
     }
 
     fn compare(&mut self, op: Comparison, a: Value, b: Value) -> Expression {
-        let is_float = self.module.ty(a) == Type::F32;
+        let may_be_nan = self.ranges.get(a).nan || self.ranges.get(b).nan;
         let [a, b] = self.kept_apart([a, b], Chain::Sum, false);
-        let (operator, name) = match op {
-            Comparison::Equal => ("==", None),
-            Comparison::NotEqual => ("!=", None),
-            Comparison::Less => ("<", Some("less")),
-            Comparison::LessOrEqual => ("<=", Some("lessOrEqual")),
+        let (operator, orders) = match op {
+            Comparison::Equal => ("==", false),
+            Comparison::NotEqual => ("!=", false),
+            Comparison::Less => ("<", true),
+            Comparison::LessOrEqual => ("<=", true),
         };
-        let Some(name) = name.filter(|_| is_float) else {
-            return Expression::infix(&a, operator, &b);
-        };
-        // A driver takes `!(a < b)` for `a >= b`, and `a < b ? a : b` for `min`, which NaN tells apart.
-        self.function(name, |this| {
-            let no = this.opaque(Opaque::No);
-            format!("bool {name}(float a, float b) {{\n    return (a {operator} b) != {no};\n}}\n")
-        });
-        Expression::atom(format!("{name}({a}, {b})"))
+        let test = Expression::infix(&a, operator, &b);
+        // A driver takes `!(a < b)` for `a >= b`, and `a < b ? a : b` for `min`; NaN tells them apart.
+        if orders && may_be_nan {
+            return Expression::infix(&test, "!=", &Expression::atom(self.opaque(Opaque::No)));
+        }
+        test
     }
 
     /// Two operands, with one hidden if they are floats that a driver would simplify together.

@@ -32,7 +32,8 @@ impl Writer<'_> {
         match self.plan.tier {
             Tier::Gles2 => self.find_cell_in_floats(),
             Tier::Gles3 => {
-                self.line("ivec2 at = ivec2(gl_FragCoord.xy);");
+                let far = self.uniform(Uniform::FarCorner);
+                self.line(format!("ivec2 at = min(ivec2(gl_FragCoord.xy), {far});"));
                 self.find_cell();
             }
             Tier::Gles31 => {
@@ -121,8 +122,8 @@ impl Writer<'_> {
             }
         };
         let Walk::Counted(axes) = self.plan.writes.walk else {
-            let origin = self.uniform(Uniform::Origin);
-            self.line(format!("vec3 cell = vec3({origin} + floor(place), 0.0);"));
+            let [origin, far] = [Uniform::Origin, Uniform::FarCorner].map(|it| self.uniform(it));
+            self.line(format!("vec3 cell = vec3(min({origin} + floor(place), {far}), 0.0);"));
             take_component(self, "cell.x");
             if has_parts {
                 self.line("vec3 cellHigh = floor(cell * 1.52587890625e-5);");

@@ -1,20 +1,18 @@
 //! Local arrays and short tables.
 //!
-//! GLSL ES 1.00 indexes an array only by a constant or a loop's counter, so there a computed index
-//! is searched for: among the elements one by one, or in a long array by a loop.
+//! GLSL ES 1.00 has no computed index, so there the element is searched for. A loop's counter would
+//! be allowed, but some drivers store through it wrongly, and it would use up their iterations.
 
-use std::ops::Range;
-
-use percell_core::Span;
 use percell_core::ir::*;
+use percell_core::{Error, ErrorKind, Result, Span};
 
 use super::expression::{Expression, literal};
 use super::{Writer, type_name};
 use crate::Tier;
-use crate::verdict::Site;
 
 /// Code for each element of a longer array would take a driver too long to compile.
-const LONGEST_UNROLLED: u32 = 256;
+const LONGEST_SEARCHED: u32 = 4096;
+const LONGEST_FILLED_IN_TURN: u32 = 256;
 
 /// Whether a table is written in the shader. Any other travels as an array.
 pub fn spells_out(table: &Table, tier: Tier) -> bool {
@@ -22,18 +20,26 @@ pub fn spells_out(table: &Table, tier: Tier) -> bool {
     table.elements.len() <= longest && table.elements.iter().all(|&it| literal(it).is_some())
 }
 
-pub fn needs_loops(local: &Local) -> bool {
-    local.length > LONGEST_UNROLLED
+pub fn is_filled_by_a_loop(local: &Local) -> bool {
+    local.length > LONGEST_FILLED_IN_TURN
 }
 
-/// The element among `range` that `index` names, by bisection.
-fn search(range: Range<usize>, element: &impl Fn(usize) -> String) -> String {
-    if range.len() == 1 {
-        return element(range.start);
-    }
-    let middle = range.start.midpoint(range.end);
-    let [low, high] = [range.start..middle, middle..range.end].map(|it| search(it, element));
-    format!("(index < {middle}.0 ? {low} : {high})")
+/// Refuses a module whose local arrays can't be written without computed indices.
+pub fn check_searchable(module: &Module) -> Result<()> {
+    let Some(length) = module.locals().iter().map(|it| it.length).find(|&it| it > LONGEST_SEARCHED)
+    else {
+        return Ok(());
+    };
+    let message =
+        format!("a local array has {length} elements, and this GPU allows {LONGEST_SEARCHED}");
+    Err(Error::new(ErrorKind::Limit, message).with_help("use a shorter one, or another backend"))
+}
+
+/// A function that gives the element that `index` names, or zero, without a branch.
+fn searcher(name: &str, elements: impl Iterator<Item = String>) -> String {
+    let step = |(at, element)| format!("    found = index == {at}.0 ? {element} : found;\n");
+    let steps: String = elements.enumerate().map(step).collect();
+    format!("float {name}(float index) {{\n    float found = 0.0;\n{steps}    return found;\n}}\n")
 }
 
 impl Writer<'_> {
@@ -61,16 +67,12 @@ impl Writer<'_> {
         let name = format!("table{}", id.index());
         self.function(&name, |this| {
             let literals: Vec<_> = elements.iter().filter_map(|&it| literal(it)).collect();
-            let element = if this.integers {
-                let (ty, length, list) = (type_name(*ty), literals.len(), literals.join(", "));
-                this.global(format!(
-                    "const {ty} {name}Elements[{length}] = {ty}[{length}]({list});"
-                ));
-                format!("{name}Elements[index]")
-            } else {
-                search(0..literals.len(), &|at| literals[at].clone())
-            };
-            this.getter(&name, *ty, literals.len(), &element)
+            if !this.integers {
+                return searcher(&name, literals.into_iter());
+            }
+            let (of, length, list) = (type_name(*ty), literals.len(), literals.join(", "));
+            this.global(format!("const {of} {name}Elements[{length}] = {of}[{length}]({list});"));
+            this.getter(&name, *ty, length, &format!("{name}Elements[index]"))
         });
         self.call(&name, &[index])
     }
@@ -87,116 +89,60 @@ impl Writer<'_> {
         eval::position(self.module.constant(index)?, self.module[id].length as usize)
     }
 
-    pub(super) fn load_local(&mut self, id: LocalId, index: Value, span: Span) -> Expression {
+    pub(super) fn load_local(&mut self, id: LocalId, index: Value) -> Expression {
         let (array, local) = self.local(id);
         if let Some(at) = self.position(id, index) {
             return Expression::atom(format!("{array}[{at}]"));
         }
         let (name, length) = (format!("get{}", id.index()), local.length as usize);
-        if !self.integers && needs_loops(&local) {
-            self.function(&name, |this| {
-                let each = this.each(length, &format!("if (count == index) found = {array}[i];"));
-                format!("float {name}(float index, float site) {{\n    float found = 0.0;\n{each}    return found;\n}}\n")
-            });
-            return self.call_at(&name, &[index], span);
-        }
-        self.function(&name, |this| {
-            let element = match this.integers {
-                true => format!("{array}[index]"),
-                false => search(0..length, &|at| format!("{array}[{at}]")),
-            };
-            this.getter(&name, local.ty, length, &element)
+        self.function(&name, |this| match this.integers {
+            true => this.getter(&name, local.ty, length, &format!("{array}[index]")),
+            false => searcher(&name, (0..length).map(|at| format!("{array}[{at}]"))),
         });
         self.call(&name, &[index])
     }
 
-    pub(super) fn store(&mut self, id: LocalId, index: Value, value: Value, span: Span) {
+    pub(super) fn store(&mut self, id: LocalId, index: Value, value: Value) {
         let (array, local) = self.local(id);
         if let Some(at) = self.position(id, index) {
             let value = self.value(value);
             return self.line(format!("{array}[{at}] = {value};"));
         }
         let (name, length) = (format!("set{}", id.index()), local.length as usize);
-        let loops = !self.integers && needs_loops(&local);
         self.function(&name, |this| {
-            let (site, body) = if this.integers {
-                (
-                    "",
-                    format!(
-                        "    if ({}) {array}[index] = value;\n",
-                        this.within("index", &length.to_string())
-                    ),
-                )
-            } else if loops {
-                (
-                    ", float site",
-                    this.each(length, &format!("if (count == index) {array}[i] = value;")),
-                )
+            let set = |at| {
+                let (index, element) = (this.whole(at), format!("{array}[{at}]"));
+                format!("    {element} = index == {index} ? value : {element};\n")
+            };
+            let body = if this.plan.computed_stores {
+                let within = this.within("index", &length.to_string());
+                format!("    if ({within}) {array}[index] = value;\n")
             } else {
-                (
-                    "",
-                    (0..length)
-                        .map(|at| format!("    if (index == {at}.0) {array}[{at}] = value;\n"))
-                        .collect(),
-                )
+                (0..length).map(set).collect()
             };
             let (whole, ty) = (this.whole_type(), type_name(local.ty));
-            format!("void {name}({whole} index, {ty} value{site}) {{\n{body}}}\n")
+            format!("void {name}({whole} index, {ty} value) {{\n{body}}}\n")
         });
-        let operands = [index, value];
-        let call =
-            if loops { self.call_at(&name, &operands, span) } else { self.call(&name, &operands) };
+        let call = self.call(&name, &[index, value]);
         self.line(format!("{call};"));
     }
 
     pub(super) fn fill(&mut self, id: LocalId, value: Value, span: Span) {
-        let (array, local) = self.local(id);
-        if local.length == 1 {
-            let value = self.value(value);
-            return self.line(format!("{array}[0] = {value};"));
-        }
+        let ((array, local), value) = (self.local(id), self.value(value));
         let (name, length) = (format!("fill{}", id.index()), local.length as usize);
-        let loops = needs_loops(&local);
-        self.function(&name, |this| {
-            let (site, body) = if loops {
-                (
-                    format!(", {} site", this.whole_type()),
-                    this.each(length, &format!("{array}[i] = value;")),
-                )
-            } else {
-                (
-                    String::new(),
-                    (0..length).map(|at| format!("    {array}[{at}] = value;\n")).collect(),
-                )
-            };
-            format!("void {name}({} value{site}) {{\n{body}}}\n", type_name(local.ty))
-        });
-        let call =
-            if loops { self.call_at(&name, &[value], span) } else { self.call(&name, &[value]) };
-        self.line(format!("{call};"));
-    }
-
-    /// A loop over an array in a function that takes a `site`. Both `i` and `count` are the index.
-    fn each(&mut self, length: usize, statement: &str) -> String {
-        let short = self.fell_short("count", &self.whole(length));
-        let check = self.fail_if(&short, "site");
-        let (whole, zero) = (self.whole_type(), self.whole(0));
-        format!(
-            "    {whole} count = {zero};
-    for (int i = 0; i < {length}; i++) {{
-        {statement}
-        count++;
-    }}
-    {check}
-"
-        )
-    }
-
-    /// Calls a function that has a loop.
-    fn call_at(&mut self, function: &str, arguments: &[Value], span: Span) -> Expression {
-        let mut arguments: Vec<_> =
-            arguments.iter().map(|&it| self.value(it).to_string()).collect();
-        arguments.push(self.site(Site::Loop(span)));
-        Expression::atom(format!("{function}({})", arguments.join(", ")))
+        if length == 1 {
+            self.line(format!("{array}[0] = {value};"));
+        } else if self.plan.computed_stores && is_filled_by_a_loop(&local) {
+            let index = self.variable("i", Type::I32, "0");
+            self.line(format!("for (; {index} < {length}; {index}++) {array}[{index}] = {value};"));
+            self.check_count(&index, &length.to_string(), span);
+        } else {
+            self.function(&name, |_| {
+                let body: String =
+                    (0..length).map(|at| format!("    {array}[{at}] = value;\n")).collect();
+                format!("void {name}({} value) {{\n{body}}}\n", type_name(local.ty))
+            });
+            self.line(format!("{name}({value});"));
+        }
     }
 }

@@ -11,6 +11,7 @@ mod frame;
 mod local;
 mod statement;
 
+use percell_core::analysis::ranges::Ranges;
 use percell_core::ir::*;
 use percell_core::{Error, ErrorKind, Result};
 
@@ -18,6 +19,7 @@ use crate::Tier;
 use crate::layout::Format;
 use crate::pass::{Pass, Writes};
 use crate::placement::{Access, Placement};
+use crate::profile::Profile;
 use crate::uniform::{Opaque, Uniform};
 use crate::verdict::{BLANK_CODE, BLOCK, Site};
 
@@ -29,6 +31,7 @@ pub use local::spells_out;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
     tier: Tier,
+    computed_stores: bool,
     arrays: Vec<Option<Access>>,
     /// Each sheet's format, and how many pages it has.
     sheets: Vec<(Format, usize)>,
@@ -38,9 +41,10 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(tier: Tier, placement: &Placement, pass: &Pass, inside: &[Value]) -> Self {
+    pub fn new(profile: &Profile, placement: &Placement, pass: &Pass, inside: &[Value]) -> Self {
         Self {
-            tier,
+            tier: profile.tier,
+            computed_stores: profile.computed_stores,
             arrays: placement.arrays.iter().map(|it| it.map(|it| it.access)).collect(),
             sheets: placement.sheets.iter().map(|it| (it.format, it.grid.pages().len())).collect(),
             writes: pass.writes.clone(),
@@ -59,16 +63,20 @@ pub struct Source {
 
 /// Whether a module's shaders have any [`Site`].
 pub fn can_fail(module: &Module) -> bool {
-    module.locals().iter().any(local::needs_loops)
+    module.locals().iter().any(local::is_filled_by_a_loop)
         || module.body().any(&|it| it.is_loop() || matches!(it, Statement::Fail { .. }))
 }
 
 pub fn write(module: &Module, plan: &Plan) -> Result<Source> {
     check_prepared(module, plan.tier)?;
+    if !plan.computed_stores {
+        local::check_searchable(module)?;
+    }
     let mut writer = Writer {
         module,
         plan,
         integers: plan.tier.has_integers(),
+        ranges: Ranges::of(module),
         values: vec![None; module.values().len()],
         inlined: statement::used_once_nearby(module),
         variables: 0,
@@ -151,6 +159,7 @@ struct Writer<'a> {
     module: &'a Module,
     plan: &'a Plan,
     integers: bool,
+    ranges: Ranges,
     /// What stands for each value that has been computed.
     values: Vec<Option<Expression>>,
     /// Whether each value can be written where it is used, without a variable.
@@ -210,27 +219,19 @@ impl Writer<'_> {
         if self.integers { number.to_string() } else { format!("{number}.0") }
     }
 
-    /// The code of a place at which the cell can fail.
-    fn site(&mut self, site: Site) -> String {
+    /// Records a fault at `site` if `failed` holds and it is the cell's first.
+    fn check(&mut self, failed: &str, site: Site) {
         let at = self.sites.iter().position(|it| *it == site).unwrap_or_else(|| {
             self.sites.push(site);
             self.sites.len() - 1
         });
-        self.whole(at + 1)
-    }
-
-    /// A statement that records a fault if `condition` holds and it is the cell's first.
-    fn fail_if(&mut self, condition: &str, code: &str) -> String {
         let (ty, none) = (self.whole_type(), self.whole(0));
         self.global(format!("{ty} fault = {none};"));
         self.function("failIf", |_| {
-            format!(
-                "void failIf(bool failed, {ty} code) {{\n    \
-                     if (failed && fault == {none}) fault = code;\n\
-                 }}\n"
-            )
+            let body = format!("    if (failed && fault == {none}) fault = code;\n");
+            format!("void failIf(bool failed, {ty} code) {{\n{body}}}\n")
         });
-        format!("failIf({condition}, {code});")
+        self.line(format!("failIf({failed}, {});", self.whole(at + 1)));
     }
 
     fn text(&self) -> String {

@@ -34,7 +34,14 @@ pub fn used_once_nearby(module: &Module) -> Vec<bool> {
             match statement {
                 Statement::Compute(value) => {
                     uses[value.index()].0 = own;
-                    used.extend(module.op(*value).into_iter().flat_map(Op::operands));
+                    let op = module.op(*value).expect("the module is valid");
+                    used.extend(op.operands());
+                    // What is only evaluated on a condition becomes a branch, unless it is a variable.
+                    match *op {
+                        Op::Select(_, a, b) => used.extend([a, b]),
+                        Op::Binary(_, _, b) if module.ty(b) == Type::Bool => used.push(b),
+                        _ => {}
+                    }
                 }
                 Statement::Store { index, value, .. } => used.extend([index, value]),
                 Statement::Fill { value, .. } => used.push(*value),
@@ -67,10 +74,8 @@ impl Writer<'_> {
         for instruction in &block.instructions {
             let span = instruction.span;
             match &instruction.statement {
-                Statement::Compute(value) => self.compute(*value, span),
-                Statement::Store { local, index, value } => {
-                    self.store(*local, *index, *value, span)
-                }
+                Statement::Compute(value) => self.compute(*value),
+                Statement::Store { local, index, value } => self.store(*local, *index, *value),
                 Statement::Fill { local, value } => self.fill(*local, *value, span),
                 Statement::Fail { condition, fault } => {
                     let condition = self.value(*condition).to_string();
@@ -83,10 +88,10 @@ impl Writer<'_> {
         }
     }
 
-    fn compute(&mut self, value: Value, span: Span) {
+    fn compute(&mut self, value: Value) {
         let op = self.module.op(value).expect("the module is valid");
-        let expression = self.op(value, span);
-        // In an arm of `?:` or `&&` a load would become a branch.
+        let expression = self.op(value);
+        // A later store must not change what was loaded, and a fetch reads better on its own.
         let loads =
             matches!(op, Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..));
         if self.inlined[value.index()] && !loads && expression.len() <= LONGEST_INLINED {
@@ -101,7 +106,7 @@ impl Writer<'_> {
         format!("{prefix}{}", self.variables)
     }
 
-    fn variable(&mut self, prefix: &str, ty: Type, initial: &str) -> String {
+    pub(super) fn variable(&mut self, prefix: &str, ty: Type, initial: &str) -> String {
         let name = self.name(prefix);
         self.line(format!("{} {name} = {initial};", type_name(ty)));
         name
@@ -152,12 +157,6 @@ impl Writer<'_> {
         self.depth += 1;
         inside(self);
         self.depth -= 1;
-    }
-
-    fn check(&mut self, failed: &str, site: Site) {
-        let code = self.site(site);
-        let statement = self.fail_if(failed, &code);
-        self.line(statement);
     }
 
     fn branch(&mut self, it: &If) {
@@ -219,18 +218,18 @@ impl Writer<'_> {
             }
         });
         self.line("}");
-        let short = self.fell_short(&index, &count);
-        self.check(&short, Site::Loop(span));
+        self.check_count(&index, &count, span);
         for (result, carried) in it.results.iter().zip(&it.carried) {
             self.values[result.index()] = Some(self.value(carried.current));
         }
     }
 
-    /// The test that a counter didn't reach its count.
-    pub(super) fn fell_short(&mut self, counter: &str, count: &str) -> String {
-        match self.integers {
+    /// Fails the cell unless a counter reached its count.
+    pub(super) fn check_count(&mut self, counter: &str, count: &str, span: Span) {
+        let short = match self.integers {
             true => format!("{counter} + {} < {count}", self.opaque(Opaque::Nought)),
             false => format!("{counter} * {} < {count}", self.opaque(Opaque::One)),
-        }
+        };
+        self.check(&short, Site::Loop(span));
     }
 }
