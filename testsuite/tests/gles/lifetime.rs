@@ -1,0 +1,125 @@
+//! Opening devices, and leaving nothing behind.
+
+use percell::ErrorKind;
+use percell::gles::{self, Options};
+
+use crate::app::App;
+use crate::*;
+
+/// A number from Linux's account of this process.
+fn status(name: &str) -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+    line.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+fn resident_megabytes() -> usize {
+    status("VmRSS:") / 1024
+}
+
+#[test]
+fn ten_thousand_cycles_leave_objects_and_memory_flat() {
+    in_own_process("lifetime::ten_thousand_cycles_leave_objects_and_memory_flat", &[], || {
+        let app = App::new();
+        let devices = TIERS.map(|tier| app.adopt(&options(tier)).unwrap());
+        let cycles = |range: std::ops::Range<usize>| {
+            for cycle in range {
+                let (device, n) = (&devices[cycle % 3], 4000 + cycle % 500);
+                let result = run!(device, [n], IDENTITY, &ramp(n)).unwrap();
+                layer::with(|it| it.seen.shaders.clear());
+                // Some are dropped unread.
+                if cycle % 4 != 0 {
+                    assert_eq!(result.to_vec().unwrap()[n - 1], (n - 1) as f32);
+                }
+            }
+        };
+        let measure = || (layer::with(|it| it.seen.objects), resident_megabytes());
+        cycles(0..1500);
+        let (objects, memory) = measure();
+        cycles(1500..10_500);
+        let after = measure();
+        assert!(
+            after.0 <= objects && after.1 <= memory + 8,
+            "from {objects} and {memory} MB to {after:?}"
+        );
+        drop(devices);
+        assert_eq!(layer::with(|it| it.seen.objects), 0);
+    });
+}
+
+#[test]
+fn a_feedback_loop_stays_on_the_device_in_flat_memory() {
+    let n = 10_000;
+    for options in all_options() {
+        let app = App::new();
+        let device = app.adopt(&options).unwrap();
+        let step = device
+            .kernel("function (a) { return a[this.thread.x] + 1; }")
+            .output([n])
+            .build()
+            .unwrap();
+        let mut state = step.run((&ramp(n),)).unwrap();
+        let mut steps = |count| {
+            (0..count).for_each(|_| state = step.run((&state,)).unwrap());
+            layer::with(|it| (it.seen.objects, it.seen.bytes_uploaded + it.seen.bytes_read))
+        };
+        let (before, after) = (steps(99), steps(100));
+        assert_eq!(before.0, after.0);
+        assert!(after.1 - before.1 < 4 * n, "{before:?} {after:?} on {}", label(&device));
+        assert_cells(&device, &state.to_vec().unwrap(), n, |at| (at + 200) as f32);
+    }
+}
+
+#[test]
+fn a_hundred_devices_open_and_close() {
+    in_own_process("lifetime::a_hundred_devices_open_and_close", &[], || {
+        let cycles = |count| {
+            for tier in TIERS.into_iter().cycle().take(count) {
+                assert_eq!(
+                    values!(open(&options(tier)), [2], IDENTITY, &[1.0f32, 2.0]).unwrap(),
+                    [1.0, 2.0]
+                );
+            }
+            (status("Threads:"), resident_megabytes())
+        };
+        let (before, after) = (cycles(12), cycles(100));
+        assert!(after.0 <= before.0 + 1 && after.1 <= before.1 + 16, "{before:?} {after:?}");
+    });
+}
+
+#[test]
+fn a_buffer_outlives_its_kernel_and_its_device() {
+    let buffer = run!(open(&Options::default()), [2], IDENTITY, &[1.0f32, 2.0]).unwrap();
+    assert_eq!(buffer.to_vec().unwrap(), [1.0, 2.0]);
+}
+
+#[test]
+fn a_gpu_can_be_picked_by_its_number() {
+    let gpus = gles::gpus().unwrap();
+    let last = gpus.len() - 1;
+    let device = open(&Options::default().gpu(last));
+    assert_eq!(
+        (&device.report().device, detail(&device, "gpu")),
+        (gpus[last].as_ref().unwrap(), last.to_string())
+    );
+    let error = GlesDevice::open(&Options::default().gpu(gpus.len())).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unavailable);
+}
+
+#[test]
+fn a_software_driver_is_used_only_where_it_is_allowed() {
+    let is_real = open(&Options::default()).report().kind == percell::DeviceKind::Gpu;
+    assert_eq!(GlesDevice::open(&Options::default().software(false)).is_ok(), is_real);
+    assert_eq!(Device::new().unwrap().report().backend.starts_with("gles"), is_real);
+}
+
+#[test]
+fn without_a_driver_opening_says_what_to_install_and_auto_takes_the_cpu() {
+    let name = "lifetime::without_a_driver_opening_says_what_to_install_and_auto_takes_the_cpu";
+    in_own_process(name, &[("__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent.json")], || {
+        let error = Device::open("gles").unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unavailable);
+        assert!(error.help().unwrap().contains("libegl-mesa0"), "{error}");
+        assert_eq!(Device::new().unwrap().report().kind, percell::DeviceKind::Cpu);
+    });
+}

@@ -1,0 +1,89 @@
+//! The OpenGL ES backends on a real driver, and on that driver made to misbehave.
+
+mod addressing;
+mod app;
+mod bad_devices;
+mod conformance;
+mod embedding;
+mod floats;
+mod layer;
+mod lifetime;
+mod loops;
+mod validator;
+
+use std::process::Command;
+
+use percell::Device;
+use percell::gles::{GlesDevice, Options, Tier};
+
+const TIERS: [Tier; 3] = [Tier::Gles2, Tier::Gles3, Tier::Gles31];
+
+const IDENTITY: &str = "function (a) { return a[this.thread.x]; }";
+
+fn options(tier: Tier) -> Options {
+    Options::default().tier(tier)
+}
+
+/// Every tier, with each kind of storage that can be asked for.
+fn all_options() -> Vec<Options> {
+    let packed = [Tier::Gles2, Tier::Gles3].map(|tier| options(tier).packed(true));
+    TIERS.map(options).into_iter().chain(packed).collect()
+}
+
+fn open(options: &Options) -> GlesDevice {
+    GlesDevice::open(options).unwrap()
+}
+
+/// A line of the device's report.
+fn detail(device: &Device, name: &str) -> String {
+    let details = &device.report().details;
+    details.iter().find(|it| it.0 == name).map_or(String::new(), |it| it.1.clone())
+}
+
+fn label(device: &Device) -> String {
+    format!("{} with {}", device.report().backend, detail(device, "storage"))
+}
+
+/// Builds a kernel and runs it once, which gives a `Result` of its buffer.
+macro_rules! run {
+    ($device:expr, $size:expr, $source:expr $(, $argument:expr)* $(,)?) => {
+        $device.kernel($source).output($size).build().and_then(|it| it.run(($($argument,)*)))
+    };
+}
+
+/// Likewise, and reads the buffer.
+macro_rules! values {
+    ($($arguments:tt)*) => {
+        $crate::run!($($arguments)*).and_then(|it| it.to_vec())
+    };
+}
+
+use {run, values};
+
+fn ramp(count: usize) -> Vec<f32> {
+    (0..count).map(|it| it as f32).collect()
+}
+
+/// Compares long arrays bit for bit, and names only the first difference.
+#[track_caller]
+fn assert_cells(device: &Device, got: &[f32], count: usize, expected: impl Fn(usize) -> f32) {
+    assert_eq!(got.len(), count, "on {}", label(device));
+    let same = |a: f32, b: f32| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
+    if let Some(at) = (0..count).find(|&at| !same(got[at], expected(at))) {
+        panic!("element {at} is {:e}, not {:e}, on {}", got[at], expected(at), label(device));
+    }
+}
+
+/// Runs the named test again in a process of its own, where this calls `test`. Mesa reads its
+/// variables once, and memory can only be measured with no other test running.
+fn in_own_process(name: &str, variables: &[(&str, &str)], test: impl FnOnce()) {
+    const MARK: &str = "PERCELL_TEST_IS_ALONE";
+    if std::env::var_os(MARK).is_some() {
+        return test();
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", name]).env(MARK, "1").envs(variables.iter().copied());
+    let output = command.output().unwrap();
+    let [log, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    assert!(output.status.success() && log.contains("1 passed"), "{log}\n{errors}");
+}
