@@ -115,3 +115,7 @@ impl From<GlesDevice> for Device {
 pub fn offline(tier: Tier) -> Device {
     Device::with_backend(Offline::new(tier))
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/gles.md")]
+struct Manual;
