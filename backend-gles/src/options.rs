@@ -65,7 +65,8 @@ impl Options {
         self
     }
 
-    /// Uses the GPU with this index in [`gpus`](crate::gpus) or fails.
+    /// Uses the GPU with this index in [`gpus`](crate::gpus) or fails. An adopted context has its
+    /// GPU already, so this doesn't apply to one.
     #[must_use]
     pub fn gpu(mut self, index: usize) -> Self {
         self.gpu = Some(index);

@@ -156,7 +156,7 @@ impl Gl {
         let [Some(Name::Framebuffer(framebuffer)), Some(Name::Buffer(corners))] = names else {
             return true;
         };
-        // SAFETY: with no context current the first call gives false; any other is put back as it was.
+        // SAFETY: with no context current the first call gives false; any other is left as it was.
         unsafe {
             if !self.api.is_framebuffer(framebuffer) || !self.api.is_buffer(corners) {
                 return false;

@@ -161,9 +161,7 @@ impl Writer<'_> {
             Access::Block { binding } => {
                 let (ty, name) =
                     (type_name(array.element.loaded()), format!("array{}", array.number));
-                self.global(format!(
-                    "layout(std430, binding = {binding}) readonly restrict buffer Block{binding} {{ {ty} {name}[]; }};"
-                ));
+                self.storage_block(binding, "readonly ", &format!("{ty} {name}[];"));
                 let offset = self.offset(array, 0..array.rank);
                 let offset =
                     if array.is_checked { format!("inside ? {offset} : 0") } else { offset };

@@ -199,7 +199,7 @@ impl Writer<'_> {
             Comparison::LessOrEqual => ("<=", true),
         };
         let test = Expression::infix(&a, operator, &b);
-        // A driver takes `!(a < b)` for `a >= b`, and `a < b ? a : b` for `min`; NaN tells them apart.
+        // A driver takes `!(a < b)` for `a >= b`, and `a < b ? a : b` for `min`.
         if orders && may_be_nan {
             return Expression::infix(&test, "!=", &Expression::atom(self.opaque(Opaque::No)));
         }

@@ -51,7 +51,8 @@ impl Writer<'_> {
         }
         if self.plan.tier == Tier::Gles31 {
             if !self.sites.is_empty() {
-                self.line("if (fault != 0 && atomicCompSwap(faultCode, 0, fault) == 0) faultTexel = texel;");
+                let is_first = "atomicCompSwap(faultCode, 0, fault) == 0";
+                self.line(format!("if (fault != 0 && {is_first}) faultTexel = texel;"));
             }
             self.line("if (gl_LocalInvocationIndex == 0u) atomicAdd(finishedGroups, 1u);");
         }
@@ -60,9 +61,8 @@ impl Writer<'_> {
     fn start_invocation(&mut self) {
         let [x, y] = WORK_GROUP;
         self.global(format!("layout(local_size_x = {x}, local_size_y = {y}) in;"));
-        self.global(format!(
-            "layout(std430, binding = {TALLY_BINDING}) buffer Tally {{ uint finishedGroups; int faultCode; int faultTexel; }};"
-        ));
+        let tally = "uint finishedGroups; int faultCode; int faultTexel;";
+        self.storage_block(TALLY_BINDING, "", tally);
         let [origin, width, last] =
             [Uniform::Origin, Uniform::Width, Uniform::Last].map(|it| self.uniform(it));
         self.line(format!("ivec2 at = {origin} + ivec2(gl_GlobalInvocationID.xy);"));
@@ -204,15 +204,19 @@ impl Writer<'_> {
 
     fn store_in_block(&mut self, at: usize, name: &str, numbers: &[String]) {
         let binding = TALLY_BINDING + 1 + at;
-        self.global(format!(
-            "layout(std430, binding = {binding}) writeonly restrict buffer Block{binding} {{ float {name}[]; }};"
-        ));
+        self.storage_block(binding, "writeonly ", &format!("float {name}[];"));
         for (component, number) in numbers.iter().enumerate() {
             match numbers.len() {
                 1 => self.line(format!("{name}[texel] = {number};")),
                 count => self.line(format!("{name}[{count} * texel + {component}] = {number};")),
             }
         }
+    }
+
+    /// Declares a storage block.
+    pub(super) fn storage_block(&mut self, binding: usize, access: &str, members: &str) {
+        let layout = format!("layout(std430, binding = {binding})");
+        self.global(format!("{layout} {access}restrict buffer Block{binding} {{ {members} }};"));
     }
 
     fn color(&mut self, bytes: &str) -> String {
@@ -238,7 +242,8 @@ impl Writer<'_> {
         self.line(format!("vec4 bytes = {pack}({number});"));
         if !self.sites.is_empty() {
             self.line("float faultHigh = floor(fault * 0.00390625);");
-            self.line("if (fault != 0.0) bytes = vec4(fault - 256.0 * faultHigh, faultHigh, 192.0, 255.0);");
+            let code = "vec4(fault - 256.0 * faultHigh, faultHigh, 192.0, 255.0)";
+            self.line(format!("if (fault != 0.0) bytes = {code};"));
         }
         "bytes".into()
     }

@@ -36,7 +36,7 @@ pub fn used_once_nearby(module: &Module) -> Vec<bool> {
                     uses[value.index()].0 = own;
                     let op = module.op(*value).expect("the module is valid");
                     used.extend(op.operands());
-                    // What is only evaluated on a condition becomes a branch, unless it is a variable.
+                    // Anything but a variable becomes a branch in these places.
                     match *op {
                         Op::Select(_, a, b) => used.extend([a, b]),
                         Op::Binary(_, _, b) if module.ty(b) == Type::Bool => used.push(b),
