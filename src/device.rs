@@ -59,3 +59,39 @@ impl Device {
         KernelBuilder::new(self.clone(), source.into())
     }
 }
+
+#[cfg(all(test, feature = "cpu"))]
+mod tests {
+    use percell_core::backend::{DeviceKind, Program};
+    use percell_core::ir::Module;
+    use percell_core::{Error, ErrorKind};
+
+    use super::*;
+
+    /// A GPU that can run nothing.
+    #[derive(Debug)]
+    struct Refusing(Report);
+
+    impl Backend for Refusing {
+        fn report(&self) -> &Report {
+            &self.0
+        }
+
+        fn compile(&self, _: Module) -> Result<Box<dyn Program>> {
+            Err(Error::new(ErrorKind::Unsupported, "it is too small"))
+        }
+    }
+
+    #[test]
+    fn only_auto_moves_to_the_cpu_and_it_says_why() {
+        let named = Device::with_backend(Refusing(Report::new("tiny", "tiny", DeviceKind::Gpu)));
+        let kernel = |device: &Device| device.kernel("a => a[0] * 2").build().unwrap();
+        assert_eq!(kernel(&named).run((&[4],)).unwrap_err().kind(), ErrorKind::Unsupported);
+
+        let auto = kernel(&Device { fallback: registry::best_cpu().ok(), ..named });
+        assert_eq!(auto.run((4,)).unwrap_err().kind(), ErrorKind::Kernel);
+        assert!(auto.fallback_reason().is_none());
+        assert_eq!(auto.run((&[4],)).unwrap().to_vec().unwrap(), [8.0]);
+        assert_eq!(auto.fallback_reason().unwrap().message(), "it is too small");
+    }
+}

@@ -9,8 +9,10 @@ use percell_core::{Error, ErrorKind, Result};
 
 type Opened = Result<Arc<dyn Backend>>;
 
-/// Each backend's name, and how to open it.
-const BACKENDS: &[(&str, fn() -> Opened)] = &[
+/// A backend's name, and how to open it.
+type Entry = (&'static str, fn() -> Opened);
+
+const BACKENDS: &[Entry] = &[
     #[cfg(feature = "cpu")]
     ("cpu", || Ok(Arc::new(percell_backend_cpu::Cpu::default()))),
     #[cfg(feature = "simd")]

@@ -120,7 +120,7 @@ impl<'a> Evaluator<'a, '_> {
     pub fn length(&mut self, value: &Value) -> Flow<Node> {
         let found = self.read_any(value, |this, it| Ok(this.length_of(it.object)))?;
         let length = found.unwrap_or_else(|| self.not_an_array(value));
-        self.to_number(&length)
+        self.number_of(&length)
     }
 
     fn length_of(&mut self, object: ObjectId) -> Option<Value> {

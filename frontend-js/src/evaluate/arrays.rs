@@ -26,7 +26,7 @@ impl Evaluator<'_, '_> {
         };
         let elements = match &arguments[..] {
             [length] if length.references.is_empty() => {
-                let length = self.to_number(length)?;
+                let length = self.number_of(length)?;
                 let length = self.fixed_length(length)?;
                 vec![self.undefined(); length]
             }
@@ -155,7 +155,7 @@ impl Evaluator<'_, '_> {
         if kind == ArrayKind::Plain {
             return Ok(value.clone());
         }
-        let number = self.to_number(value)?;
+        let number = self.number_of(value)?;
         let graph = &mut self.graph;
         let mut wrap = |unused_bits: u32, back| {
             let raised = if unused_bits > 0 {

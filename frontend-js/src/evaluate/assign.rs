@@ -61,7 +61,7 @@ impl<'a> Evaluator<'a, '_> {
     pub fn step(&mut self, place: &'a Place, by: f64, gives_old: bool) -> Flow {
         let place = self.locate(place)?;
         let old = self.read(&place)?;
-        let old = self.to_number(&old)?;
+        let old = self.number_of(&old)?;
         let new = self.graph.with(old, Binary::Add, by);
         let new = self.number(new);
         let new = self.write(&place, new)?;

@@ -14,7 +14,7 @@ impl<'a> Evaluator<'a, '_> {
     /// An expression as a number.
     pub fn numeric(&mut self, expression: &'a Expression) -> Flow<Node> {
         let value = self.expression(expression)?;
-        self.nested(expression.span, |this| this.to_number(&value))
+        self.nested(expression.span, |this| this.number_of(&value))
     }
 
     /// Whether an expression is truthy.

@@ -39,7 +39,7 @@ impl Evaluator<'_, '_> {
             }
             _ => {}
         }
-        let numbers = used.iter().map(|it| self.to_number(it)).collect::<Flow<Vec<_>>>()?;
+        let numbers = used.iter().map(|it| self.number_of(it)).collect::<Flow<Vec<_>>>()?;
         let test = match function {
             Function::Unary(Unary::IsNan) => self.graph.unary(Unary::IsNan, numbers[0]),
             Function::IsFinite => self.graph.passes(NumberTest::Finite, numbers[0]),

@@ -34,7 +34,7 @@ impl Evaluator<'_, '_> {
         let length = match only_length {
             true => {
                 let length = self.field(source, "length")?.unwrap_or_else(|| self.undefined());
-                self.to_number(&length).and_then(|it| self.fixed_length(it))?
+                self.number_of(&length).and_then(|it| self.fixed_length(it))?
             }
             false => self.common_length(source)?,
         };
@@ -56,7 +56,7 @@ impl Evaluator<'_, '_> {
         let mut positions = [0, length];
         let undefined = self.undefined();
         for (position, end) in positions.iter_mut().zip(ends).filter(|(_, it)| **it != undefined) {
-            let end = self.to_number(end).and_then(|it| self.fixed_number(it))?.trunc();
+            let end = self.number_of(end).and_then(|it| self.fixed_number(it))?.trunc();
             *position = (if end < 0.0 { end + length as f64 } else { end } as usize).min(length);
         }
         Ok(positions[0]..positions[1])

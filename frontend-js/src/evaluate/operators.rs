@@ -14,7 +14,7 @@ fn says_undefined(expression: &Expression) -> bool {
 }
 
 impl<'a> Evaluator<'a, '_> {
-    pub fn to_number(&mut self, value: &Value) -> Flow<Node> {
+    pub fn number_of(&mut self, value: &Value) -> Flow<Node> {
         let mut number = value.part(Part::Number, &mut self.graph);
         for reference in &value.references {
             let flat = match self.object(reference.object) {
@@ -150,7 +150,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn arithmetic(&mut self, left: &Value, operator: Infix, right: &'a Expression) -> Flow {
-        let (a, b) = (self.to_number(left)?, self.numeric(right)?);
+        let (a, b) = (self.number_of(left)?, self.numeric(right)?);
         let (op, a, b) = match operator {
             Infix::Numeric(op) => (op, a, b),
             Infix::Greater => (Binary::Less, b, a),
@@ -182,7 +182,7 @@ impl<'a> Evaluator<'a, '_> {
                 let is_row = |object| matches!(object, Object::Row { .. });
                 let rows = side.references.iter().any(|it| is_row(self.object(it.object)));
                 if rows || (!strict && !side.references.is_empty()) {
-                    *side = self.to_number(side).map(|it| self.number(it))?;
+                    *side = self.number_of(side).map(|it| self.number(it))?;
                 }
             }
         }

@@ -99,7 +99,7 @@ impl Evaluator<'_, '_> {
         for position in 0..width {
             let component =
                 if width == 1 { value.clone() } else { self.element_at(value, position)? };
-            let component = self.to_number(&component).map(|it| self.number(it))?;
+            let component = self.number_of(&component).map(|it| self.number(it))?;
             self.state.set(self.results.components[position], component);
         }
         Ok(())
@@ -124,7 +124,7 @@ impl Evaluator<'_, '_> {
 
         self.results.graphical = true;
         for (slot, channel) in self.results.channels.into_iter().zip(channels) {
-            let level = self.to_number(&channel)?;
+            let level = self.number_of(&channel)?;
             let graph = &mut self.graph;
             let (zero, one) = (graph.number(0), graph.number(1));
             // In this order, so that NaN is 0.
@@ -147,7 +147,7 @@ impl Evaluator<'_, '_> {
                 .refuse("`Math.random()` at the top level would differ from cell to cell", help);
         }
         let draw = self.contents(self.results.draws);
-        let draw = self.to_number(&draw)?;
+        let draw = self.number_of(&draw)?;
         let next = self.graph.with(draw, Binary::Add, 1);
         let next = self.number(next);
         self.state.set(self.results.draws, next);
@@ -162,7 +162,7 @@ impl Evaluator<'_, '_> {
             if output == Output::Pixel { self.results.channels } else { self.results.components };
         for &slot in &slots[..output.components()] {
             let component = self.contents(slot);
-            let component = self.to_number(&component)?;
+            let component = self.number_of(&component)?;
             self.graph.phi(end, vec![component]);
         }
         self.graph.push(Action::Jump(end, 0));

@@ -67,7 +67,7 @@ impl<'a> Evaluator<'a, '_> {
         self.join_at(Some(it.targets.exit), |this, exit| {
             Err(this.repeat(|this| {
                 let index = this.contents(counter);
-                let index = this.to_number(&index)?;
+                let index = this.number_of(&index)?;
                 let within = this.graph.binary(Binary::Less, index, length);
                 this.divert((within, false), exit, |this| Ok(this.undefined()))?;
                 this.scoped(|this| {
@@ -89,7 +89,7 @@ impl<'a> Evaluator<'a, '_> {
         let subject = self.expression(&it.subject)?;
         self.declare(&it.declarations, &[])?;
         let start = self.matching_case(it, &subject)?;
-        let start = self.to_number(&start)?;
+        let start = self.number_of(&start)?;
         self.join_at(Some(it.exit), |this, _| {
             for (position, (_, statements)) in it.cases.iter().enumerate() {
                 let reached = this.graph.with(start, Binary::LessOrEqual, position as u32);

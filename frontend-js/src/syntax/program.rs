@@ -196,6 +196,13 @@ impl Reader<'_> {
             };
             return self.invalid(node, message).with_help(help);
         }
+        if let Some(bracket) = unclosed_bracket(node) {
+            let message =
+                format!("syntax error: this `{}` is not closed where it should be", bracket.kind());
+            return self
+                .invalid(bracket, message)
+                .with_help("look for a missing bracket, comma or operand after it");
+        }
         let token = stray_token(node);
         let text: String = self.text(token).chars().take(20).collect();
         self.invalid(token, format!("syntax error at `{}`", text.escape_debug())).with_help(help)
@@ -213,6 +220,19 @@ fn comma_separated(statement: Node<'_>) -> Vec<(Node<'_>, bool)> {
         }
         _ => vec![(statement, false)],
     }
+}
+
+/// The last `(` or `[` that a part which didn't parse leaves open.
+fn unclosed_bracket(node: Node<'_>) -> Option<Node<'_>> {
+    let mut open = Vec::new();
+    for token in node.children(&mut node.walk()) {
+        match token.kind() {
+            "(" | "[" => open.push(token),
+            ")" | "]" => drop(open.pop()),
+            _ => {}
+        }
+    }
+    open.pop()
 }
 
 /// The token to blame in a part that didn't parse. A long part is all that was read before the

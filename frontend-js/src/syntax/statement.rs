@@ -201,6 +201,19 @@ impl Reader<'_> {
             Some(it) if it.kind().ends_with("_declaration") => self.declaration(it)?,
             Some(it) => StatementKind::Expression(self.expression(it)?),
         };
+        // Such a closure would see the loop's variables as they were before its first iteration.
+        if let (Some(it), StatementKind::Initialize(declarators)) = (clause("initializer"), &first)
+            && has_token(it, "let")
+            && declarators
+                .iter()
+                .any(|(_, value)| matches!(value.kind, ExpressionKind::Function(_)))
+        {
+            return Err(self.refuse(
+                it,
+                "a function declared in a loop's head",
+                "declare it before the loop",
+            ));
+        }
         let test_before = clause("condition").map(|it| self.expression(it)).transpose()?;
         let update = clause("increment").map(|it| self.expression(it)).transpose()?;
         let (targets, body) = self.loop_body(node)?;
