@@ -113,7 +113,10 @@ impl Pass {
                     is_witness: true,
                 });
             }
-            passes.extend(group.chunks(profile.targets()).map(|it| Self::new(it, size, profile)));
+            // A witness that has its own pass goes first, so that a runaway cell ends the run soon.
+            passes.extend(
+                group.chunks(profile.targets()).rev().map(|it| Self::new(it, size, profile)),
+            );
         }
         passes
     }
@@ -124,8 +127,10 @@ impl Pass {
             [only] if only.store == Store::Texture(Format::Packed) => only.components(),
             _ => 1,
         };
-        // A picture keeps its shape for the app's sake. A thin output would leave lanes idle.
-        let keeps_shape = targets.iter().any(Target::is_pixels) || x.min(y * z) >= 4;
+        // A picture keeps its shape for the app's sake, and so must its witness: a driver's loop
+        // limit is shared between neighbours. Any other thin output would leave lanes idle.
+        let keeps_shape =
+            targets.iter().any(|it| it.is_pixels() || it.is_witness) || x.min(y * z) >= 4;
         let exact = Grid::exact(x * spread, y * z, profile).filter(|_| keeps_shape);
         let walk = match exact {
             Some(_) if z == 1 => Walk::Direct,

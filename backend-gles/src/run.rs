@@ -1,7 +1,7 @@
 //! The draws and dispatches of a run.
 
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use percell_core::Result;
 use percell_core::backend::Launch;
@@ -39,6 +39,35 @@ struct Page<'a> {
     rows: Range<usize>,
 }
 
+/// How far a page has got.
+struct Progress {
+    pieces: Pieces,
+    started: Instant,
+    /// When to look for a fault next, so that one runaway cell needn't wait for all the others.
+    patience: Duration,
+}
+
+impl Progress {
+    fn new(page: &Page<'_>, can_fail: bool) -> Self {
+        let patience = if can_fail { Duration::from_millis(250) } else { Duration::MAX };
+        Self {
+            pieces: Pieces::new(page.pass.grid.width, page.rows.len()),
+            started: Instant::now(),
+            patience,
+        }
+    }
+
+    /// Each pause comes twice as late as the last, so that they cost little.
+    fn pauses(&mut self) -> bool {
+        let spent = self.started.elapsed();
+        let pauses = spent > self.patience;
+        if pauses {
+            self.patience = 2 * spent;
+        }
+        pauses
+    }
+}
+
 impl Run<'_> {
     /// Computes each of a pass's targets.
     pub fn pass(
@@ -60,23 +89,27 @@ impl Run<'_> {
         let targets = pass.writes.targets.iter().map(storage).collect::<Result<Vec<_>>>()?;
         for (index, rows) in pass.grid.pages().enumerate() {
             let page = Page { pass, variant, targets: &targets, index, rows };
-            let record = match self.tier {
-                Tier::Gles31 => self.dispatch(&mut driver.gl, &page)?,
+            let evidence = match self.tier {
+                Tier::Gles31 => self.dispatch(driver, &page)?,
                 Tier::Gles2 | Tier::Gles3 => self.draw(driver, &page)?,
             };
-            self.evidence.push(Evidence {
-                record,
-                sites: variant.sites.clone(),
-                size: self.launch.size,
-                spread: pass.writes.spread,
-                width: pass.grid.width,
-                first_row: page.rows.start,
-            });
+            self.evidence.push(evidence);
         }
         Ok(targets)
     }
 
-    fn draw(&mut self, Driver { gl, ledger }: &mut Driver, page: &Page<'_>) -> Result<Record> {
+    fn evidence(&self, page: &Page<'_>, record: Record) -> Evidence {
+        Evidence {
+            record,
+            sites: page.variant.sites.clone(),
+            size: self.launch.size,
+            spread: page.pass.writes.spread,
+            width: page.pass.grid.width,
+            first_row: page.rows.start,
+        }
+    }
+
+    fn draw(&mut self, Driver { gl, ledger }: &mut Driver, page: &Page<'_>) -> Result<Evidence> {
         let targets: Vec<&Texture> = page
             .targets
             .iter()
@@ -94,12 +127,29 @@ impl Run<'_> {
         gl.clear(speaker, blank);
         // A driver that kills a job would take the clear with it.
         gl.flush();
-        self.in_pieces(gl, page, |gl, piece| gl.draw(&page.variant.shader, piece))?;
-        ledger.inspect(gl, self.tier, (targets[speaker], blank), may_hold_faults)
+        let mut progress = Progress::new(page, may_hold_faults);
+        loop {
+            let done = self.in_pieces(gl, page, &mut progress, |gl, piece| {
+                gl.draw(&page.variant.shader, piece)
+            })?;
+            let record =
+                ledger.inspect(gl, self.tier, (targets[speaker], blank), may_hold_faults)?;
+            let evidence = self.evidence(page, record);
+            if done {
+                return Ok(evidence);
+            }
+            evidence.weigh_so_far(gl)?;
+            gl.attach(&targets)?;
+        }
     }
 
-    fn dispatch(&mut self, gl: &mut Gl, page: &Page<'_>) -> Result<Record> {
-        let buffer = gl.buffer_of(&[0; 12])?;
+    fn dispatch(
+        &mut self,
+        Driver { gl, ledger }: &mut Driver,
+        page: &Page<'_>,
+    ) -> Result<Evidence> {
+        let first = ledger.fresh_word();
+        let buffer = gl.buffer_of(bytemuck::cast_slice(&[first, 0, 0]))?;
         gl.bind_block(TALLY_BINDING, &buffer, 0..buffer.bytes);
         let texels = page.pass.grid.span(&page.rows);
         for (at, (contents, target)) in
@@ -117,22 +167,29 @@ impl Run<'_> {
                 }
             }
         }
-        let mut groups = 0;
-        self.in_pieces(gl, page, |gl, Rect { width, height, .. }| {
+        let mut evidence = self.evidence(page, Record::Tally { buffer, groups: first });
+        let mut progress = Progress::new(page, !page.variant.sites.is_empty());
+        while !self.in_pieces(gl, page, &mut progress, |gl, Rect { width, height, .. }| {
             let [x, y] = [width.div_ceil(WORK_GROUP[0]), height.div_ceil(WORK_GROUP[1])];
-            groups += (x * y) as u32;
+            if let Record::Tally { groups, .. } = &mut evidence.record {
+                *groups = groups.wrapping_add((x * y) as u32);
+            }
             gl.dispatch([x, y]);
-        })?;
-        Ok(Record::Tally { buffer, groups })
+        })? {
+            evidence.weigh_so_far(gl)?;
+        }
+        Ok(evidence)
     }
 
-    /// Covers a page with pieces at the program's pace, and has `issue` start each.
+    /// Covers a page with pieces at the program's pace, and has `issue` start each. Returns
+    /// false if it pauses before the end, for the caller to look for a fault.
     fn in_pieces(
         &mut self,
         gl: &mut Gl,
         page: &Page<'_>,
+        progress: &mut Progress,
         mut issue: impl FnMut(&Gl, Rect),
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let Self { tier, launch, placement, cost, .. } = *self;
         let (pass, width, height) = (page.pass, page.pass.grid.width, page.rows.len());
         let counts_in_floats = !tier.has_integers() && pass.writes.walk != Walk::Direct;
@@ -143,8 +200,7 @@ impl Run<'_> {
         }
         self.arguments.bind(gl);
         gl.use_shader(&page.variant.shader);
-        let mut pieces = Pieces::new(width, height);
-        while let Some(piece) = pieces.take(self.pace.texels(cost).min(most)) {
+        while let Some(piece) = progress.pieces.take(self.pace.texels(cost).min(most)) {
             let draw = Draw { tier, launch, placement, pass, page: &page.rows, piece };
             for (uniform, location) in &page.variant.uniforms {
                 gl.set(Some(location), draw.value(*uniform));
@@ -154,8 +210,11 @@ impl Run<'_> {
             if is_timed {
                 gl.finish()?;
                 self.pace.learn(piece, cost, start.elapsed());
+                if progress.pauses() {
+                    return Ok(false);
+                }
             }
         }
-        Ok(())
+        Ok(true)
     }
 }

@@ -6,6 +6,7 @@
 //! in a tally. Either is read when a result is, or when too many are waiting.
 
 use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, OnceLock};
 
 use percell_core::backend::Launch;
@@ -65,7 +66,7 @@ pub enum Record {
         texture: Texture,
         serial: u8,
     },
-    /// Three words: the work groups that finished, a code, and the texel that gave it.
+    /// Three words: a fresh word plus the work groups that finished, a code, and the texel that gave it.
     Tally {
         buffer: StorageBuffer,
         groups: u32,
@@ -90,17 +91,29 @@ struct Case {
 }
 
 /// The runs whose verdicts are open, oldest first.
-#[derive(Default)]
 pub struct Ledger {
     open: VecDeque<Case>,
     inspectors: Vec<((Tier, Format, usize), Shader)>,
     serial: u32,
 }
 
+impl Default for Ledger {
+    fn default() -> Self {
+        // So that no picture is mistaken for a blank in every process.
+        let serial = RandomState::new().hash_one(()) as u32;
+        Self { open: VecDeque::new(), inspectors: Vec::new(), serial }
+    }
+}
+
 impl Ledger {
+    /// A word that is unlike those before it, and so unlike what reused memory holds.
+    pub fn fresh_word(&mut self) -> u32 {
+        self.serial = self.serial.wrapping_add(1);
+        self.serial.wrapping_mul(0x9e37_79b9)
+    }
+
     /// What to clear a target to before it is drawn.
     pub fn blank(&mut self, format: Format) -> Blank {
-        self.serial = self.serial.wrapping_add(1);
         match format {
             Format::Words(_) => Blank::Word(u32::MAX),
             Format::Packed => Blank::Color([1.0; 4]),
@@ -108,7 +121,7 @@ impl Ledger {
             // Any colour can be a result, so take a new, faint one each time. It counts as blank
             // only where it fills a whole block.
             Format::Bytes(_) => {
-                let [red, green, blue, alpha] = self.serial.wrapping_mul(0x9e37_79b9).to_be_bytes();
+                let [red, green, blue, alpha] = self.fresh_word().to_be_bytes();
                 Blank::Color([red, green, blue, 1 + alpha % 127].map(|it| f32::from(it) / 255.0))
             }
         }
@@ -189,6 +202,18 @@ impl Ledger {
 
 impl Evidence {
     fn weigh(&self, gl: &mut Gl) -> Result<()> {
+        self.each_code(gl, |code, texel| self.judge(code, texel))
+    }
+
+    /// Looks for a failed cell in a page that is not finished yet.
+    pub fn weigh_so_far(&self, gl: &mut Gl) -> Result<()> {
+        self.each_code(
+            gl,
+            |code, texel| if code == BLANK_CODE { Ok(()) } else { self.judge(code, texel) },
+        )
+    }
+
+    fn each_code(&self, gl: &mut Gl, judge: impl Fn(usize, usize) -> Result<()>) -> Result<()> {
         match &self.record {
             Record::Summary { texture, serial } => {
                 let mut blocks = vec![[0u8; 4]; texture.width * texture.height];
@@ -198,18 +223,15 @@ impl Evidence {
                     let x = x * BLOCK + usize::from(within) % BLOCK;
                     let y = y * BLOCK + usize::from(within) / BLOCK;
                     let code = u16::from_le_bytes([low, high]).into();
-                    self.judge(
-                        if signature == *serial { code } else { BLANK_CODE },
-                        y * self.width + x,
-                    )
+                    judge(if signature == *serial { code } else { BLANK_CODE }, y * self.width + x)
                 })
             }
             Record::Tally { buffer, groups } => {
                 let mut words = [0u32; 3];
                 gl.read_buffer(buffer, bytemuck::cast_slice_mut(&mut words))?;
                 let [finished, code, texel] = words;
-                self.judge(code as usize, texel as usize)?;
-                self.judge(if finished == *groups { 0 } else { BLANK_CODE }, 0)
+                judge(code as usize, texel as usize)?;
+                judge(if finished == *groups { 0 } else { BLANK_CODE }, 0)
             }
         }
     }

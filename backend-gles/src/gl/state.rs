@@ -252,7 +252,8 @@ impl Gl {
                 api.color_mask_draw_buffer(at, red, green, blue, alpha);
             }
             self.restore_bindings(saved);
-            api.use_program(name(NativeProgram, saved.program));
+            // One that the app deleted while it was current went when ours took its place.
+            api.use_program(name(NativeProgram, saved.program).filter(|&it| api.is_program(it)));
             if saved.recording_feedback {
                 api.resume_transform_feedback();
             }

@@ -111,6 +111,19 @@ impl Gl {
                 ErrorKind::Device => wrong("is not a 2D texture".into()),
                 _ => error,
             })?;
+            let plain = [
+                (glow::TEXTURE_BASE_LEVEL, 0),
+                (glow::TEXTURE_SWIZZLE_R, glow::RED),
+                (glow::TEXTURE_SWIZZLE_G, glow::GREEN),
+                (glow::TEXTURE_SWIZZLE_B, glow::BLUE),
+                (glow::TEXTURE_SWIZZLE_A, glow::ALPHA),
+            ];
+            let is_changed = |&(name, value): &(u32, u32)| {
+                self.api.get_tex_parameter_i32(glow::TEXTURE_2D, name) as u32 != value
+            };
+            if self.is_es3() && plain.iter().any(is_changed) {
+                return Err(wrong("has a swizzle, or a base level other than 0".into()));
+            }
             if self.info.version >= (3, 1) {
                 let get = |it| self.api.get_tex_level_parameter_i32(glow::TEXTURE_2D, 0, it);
                 let (w, h) = (get(glow::TEXTURE_WIDTH), get(glow::TEXTURE_HEIGHT));
@@ -125,7 +138,9 @@ impl Gl {
                     }
                     _ => None,
                 };
-                if found != Some(format) {
+                if found != Some(format)
+                    || get(glow::TEXTURE_INTERNAL_FORMAT) as u32 == glow::SRGB8_ALPHA8
+                {
                     return Err(wrong("doesn't have the format that was given".into()));
                 }
             }

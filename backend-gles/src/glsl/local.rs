@@ -11,7 +11,7 @@ use super::{Writer, type_name};
 use crate::Tier;
 
 /// Code for each element of a longer array would take a driver too long to compile.
-const LONGEST_SEARCHED: u32 = 4096;
+const LONGEST_SEARCHED: u32 = 1024;
 const LONGEST_FILLED_IN_TURN: u32 = 256;
 
 /// Whether a table is written in the shader. Any other travels as an array.

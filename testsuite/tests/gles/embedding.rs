@@ -300,6 +300,13 @@ fn a_texture_that_is_not_what_was_said_is_refused() {
         let error = device.import(gles::Texture::new(name, size, format)).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Argument, "{error}");
     }
+    // SAFETY: the context is current, and the new texture is bound.
+    let swizzled = unsafe {
+        let swizzled = texture(&app.gl, [2, 2], TextureFormat::Rgba8, &[0; 16]);
+        app.gl.tex_parameter_i32(TEXTURE_2D, TEXTURE_SWIZZLE_R, BLUE as i32);
+        swizzled
+    };
+    assert_eq!(device.import(swizzled).unwrap_err().kind(), ErrorKind::Argument);
     let headless = open(&options(Tier::Gles3));
     assert_eq!(headless.import(real).unwrap_err().kind(), ErrorKind::Unsupported);
     for other in [headless.into(), Device::open("cpu").unwrap()] {

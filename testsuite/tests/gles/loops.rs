@@ -108,3 +108,31 @@ fn a_fault_fails_every_buffer_that_is_computed_from_it() {
         assert_eq!(sound.to_vec().unwrap(), [1.0, 2.0, 3.0]);
     }
 }
+
+#[test]
+fn a_thin_picture_is_never_cut_short_by_its_neighbours_loops() {
+    let source = "function (n) { let s = 0; const { x, y } = this.thread;
+        if (x + y === 0) for (let i = 0; i < n; i++) s += 0.5; if (x === 0 && y === 1) for (let i = 0; i < n; i++) s -= 0.5;
+        this.color(Math.abs(2 * s / n), 0, 0); }";
+    for device in all_options().iter().map(open) {
+        let kernel = device.kernel(source).output([64, 2]).build().unwrap();
+        match kernel.run((40_000,)).and_then(|it| it.to_pixels()) {
+            Ok(pixels) => assert_eq!([pixels[0], pixels[64 * 4]], [255; 2], "{}", label(&device)),
+            Err(error) => assert_points_at_a_loop(&error),
+        }
+    }
+}
+
+#[test]
+fn a_large_runaway_stops_at_its_first_cells() {
+    for device in TIERS.map(options).iter().map(open) {
+        for end in ["return s", "this.color(s, 0, 0)"] {
+            let source = format!(
+                "function (n) {{ let s = this.thread.x;\nwhile (s !== n) s += 2; {end}; }}"
+            );
+            let kernel = device.kernel(source).output([2048, 2048]).build().unwrap();
+            // A run that went on to its end would give a buffer, and fail only when that is read.
+            assert_points_at_a_loop(&kernel.run((-1.5,)).unwrap_err());
+        }
+    }
+}
