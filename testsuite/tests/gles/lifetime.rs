@@ -19,7 +19,12 @@ fn resident_megabytes() -> usize {
 
 #[test]
 fn ten_thousand_cycles_leave_objects_and_memory_flat() {
-    in_own_process("lifetime::ten_thousand_cycles_leave_objects_and_memory_flat", &[], || {
+    // Without Mesa's cache, compiling the same shader this often takes many minutes.
+    let cache = [
+        ("MESA_SHADER_CACHE_DISABLE", "false"),
+        ("MESA_SHADER_CACHE_DIR", env!("CARGO_TARGET_TMPDIR")),
+    ];
+    in_own_process("lifetime::ten_thousand_cycles_leave_objects_and_memory_flat", &cache, || {
         let app = App::new();
         let devices = TIERS.map(|tier| app.adopt(&options(tier)).unwrap());
         let cycles = |range: std::ops::Range<usize>| {
