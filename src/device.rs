@@ -19,7 +19,11 @@ pub struct Device {
 impl Device {
     /// Opens `auto`: a real GPU that passes its self-test, or else the fastest CPU backend.
     pub fn new() -> Result<Self> {
-        match (registry::real_gpu(), registry::best_cpu()) {
+        Self::auto(registry::real_gpu(), registry::best_cpu())
+    }
+
+    fn auto(gpu: Result<Arc<dyn Backend>>, cpu: Result<Arc<dyn Backend>>) -> Result<Self> {
+        match (gpu, cpu) {
             (Ok(gpu), cpu) => Ok(Self { fallback: cpu.ok(), ..Self::of(gpu) }),
             (Err(no_gpu), Ok(cpu)) => {
                 let report = cpu.report().clone().with("no GPU", no_gpu.message());
@@ -83,12 +87,20 @@ mod tests {
     }
 
     #[test]
+    fn auto_takes_the_cpu_when_the_gpu_is_refused_and_reports_the_reason() {
+        let refused = Error::new(ErrorKind::Unavailable, "it has no highp");
+        let auto = Device::auto(Err(refused), registry::best_cpu()).unwrap();
+        assert_eq!(auto.report().kind, DeviceKind::Cpu);
+        assert!(auto.report().details.iter().any(|(_, value)| value == "it has no highp"));
+    }
+
+    #[test]
     fn only_auto_moves_to_the_cpu_and_it_says_why() {
         let named = Device::with_backend(Refusing(Report::new("tiny", "tiny", DeviceKind::Gpu)));
         let kernel = |device: &Device| device.kernel("a => a[0] * 2").build().unwrap();
         assert_eq!(kernel(&named).run((&[4],)).unwrap_err().kind(), ErrorKind::Unsupported);
 
-        let auto = kernel(&Device { fallback: registry::best_cpu().ok(), ..named });
+        let auto = kernel(&Device::auto(Ok(named.backend), registry::best_cpu()).unwrap());
         assert_eq!(auto.run((4,)).unwrap_err().kind(), ErrorKind::Kernel);
         assert!(auto.fallback_reason().is_none());
         assert_eq!(auto.run((&[4],)).unwrap().to_vec().unwrap(), [8.0]);
