@@ -32,6 +32,8 @@ for (const [name, statement, mentions] of [
   ['new-property', 'const o = { a: 1 }; o.b = 2;', '`b`'],
   ['array-as-number', 'return [1, 2] * 2;', 'number'],
   ['long-result', 'return [1, 2, 3, 4, 5];', 'array of 5'],
+  ['closure-in-a-loop-head', 'for (let i = 0, f = () => i; i < 3; i++) f();', 'head'],
+  ['var-behind-a-default-closure', 'function f(p, g = () => p) { var p = 5; return g(); }', 'both'],
   ['list-that-grows', 'let list = null; for (let i = 0; i < this.thread.x; i++) list = { list };', 'larger'],
 ]) refuse(name, `function () {\n  ${statement}\n}`, 2, mentions);
 refuse('random-at-the-top-level', 'const r = Math.random();\nfunction kernel() { return r; }', 1, 'random');

@@ -42,6 +42,8 @@ struct Use {
 pub struct FunctionNames {
     pub parameters: Vec<Name>,
     pub vars: Vec<Name>,
+    /// A `var` that has a parameter's name.
+    pub redeclared: Option<Name>,
     first_scope: usize,
     seen: FxHashSet<String>,
     enclosing: Vec<Enclosing>,
@@ -125,6 +127,9 @@ impl Names {
             (Declarer::Parameter, false) => return Err(declared_twice(name)),
             (Declarer::Parameter, true) => function.parameters.push(name.clone()),
             (_, true) => function.vars.push(name.clone()),
+            (_, false) if function.parameters.iter().any(|it| it.text == name.text) => {
+                function.redeclared = Some(name.clone());
+            }
             (_, false) => {}
         }
         let first = function.first_scope;

@@ -37,6 +37,16 @@ impl Reader<'_> {
         let uses_arguments = kind != FunctionKind::Arrow && self.names.claim_arguments();
         let own_name = name.as_ref().filter(|_| kind == FunctionKind::Expression);
         let (names, declarations) = self.names.close_function(own_name);
+        // JavaScript then has two variables, and only a closure among the parameters can tell.
+        let makes_closure = |it: &Defaulted| {
+            matches!(it.default, Some(Expression { kind: ExpressionKind::Function(_), .. }))
+        };
+        if let Some(name) =
+            names.redeclared.filter(|_| parameters.each.iter().flatten().any(makes_closure))
+        {
+            let message = format!("`{}` is both a parameter and a `var`", name.text);
+            return Err(crate::refusal(name.span, message).with_help("rename one of them"));
+        }
         Ok(Arc::new(Function {
             name,
             kind,
