@@ -80,6 +80,7 @@ impl Run<'_> {
 
         let mut interpreter = Interpreter::new(self.module, self.launch);
         for offset in (0..count).take_while(|_| !self.failed.load(Relaxed)) {
+            self.launch.proceed()?;
             let cell = interpreter.run(self.launch.cell(first + offset));
             let mut components = cell.inspect_err(|_| self.failed.store(true, Relaxed))?;
             for (target, output) in targets.iter_mut().zip(outputs) {
@@ -93,6 +94,7 @@ impl Run<'_> {
                 }
             }
         }
+        self.launch.advance(count);
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use percell_core::Result;
-use percell_core::backend::Target;
+use percell_core::backend::{Launch, Target};
 use percell_core::ir::Output;
 use smallvec::SmallVec;
 
@@ -23,6 +23,7 @@ pub struct Task<'a> {
 
 /// The work that no thread has taken yet.
 pub struct Queue<'a> {
+    launch: &'a Launch<'a>,
     grid: &'a Grid,
     outputs: &'a [Output],
     threads: usize,
@@ -32,6 +33,7 @@ pub struct Queue<'a> {
 
 /// Runs `worker` on this thread and on rayon's, and returns the first error, which stops the rest.
 pub fn share(
+    launch: &Launch<'_>,
     grid: &Grid,
     outputs: &[Output],
     targets: &mut [Target<'_>],
@@ -40,7 +42,7 @@ pub fn share(
     let threads = rayon::current_num_threads().min(grid.bands());
     let targets = targets.iter_mut().map(Target::reborrow).collect();
     let rest = Mutex::new(Task { bands: 0..grid.bands(), targets });
-    let queue = Queue { grid, outputs, threads, rest, stopped: AtomicBool::new(false) };
+    let queue = Queue { launch, grid, outputs, threads, rest, stopped: AtomicBool::new(false) };
     let failure = OnceLock::new();
     let work = || {
         if let Err(error) = worker(&queue) {
@@ -52,7 +54,7 @@ pub fn share(
         (1..threads).for_each(|_| scope.spawn(|_| work()));
         work();
     });
-    failure.into_inner().map_or(Ok(()), Err)
+    failure.into_inner().map_or_else(|| launch.proceed(), Err)
 }
 
 impl<'a> Queue<'a> {
@@ -71,8 +73,8 @@ impl<'a> Queue<'a> {
         Some(Task { bands: start..end, targets })
     }
 
-    /// Whether another thread has failed, so that this one should give up.
+    /// Whether another thread has failed or the run is cancelled, so that this one should give up.
     pub fn is_stopped(&self) -> bool {
-        self.stopped.load(Relaxed)
+        self.stopped.load(Relaxed) || self.launch.proceed().is_err()
     }
 }

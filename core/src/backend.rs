@@ -7,6 +7,7 @@ use crate::Result;
 pub use crate::capabilities::Capabilities;
 use crate::data::{Elements, Shape, zeros};
 use crate::ir::{Module, Output, Quantity, Scalar};
+pub use crate::monitor::Monitor;
 
 /// An open device that runs IR.
 pub trait Backend: Debug + Send + Sync {
@@ -24,6 +25,15 @@ pub trait Backend: Debug + Send + Sync {
     /// Whether this backend's programs take `buffer` as it is. Any other is read back first.
     fn owns(&self, _buffer: &dyn DeviceBuffer) -> bool {
         false
+    }
+
+    /// Copies a host array to a buffer that it [owns](Self::owns), or gives `None` if its programs
+    /// should go on taking the array from the host.
+    ///
+    /// Only two kinds are ever [read](DeviceBuffer::read) back: `F32`s as floats, and `U8`s of
+    /// shape `[height][width][4]` as bytes.
+    fn upload(&self, _array: Array<'_>) -> Result<Option<Box<dyn DeviceBuffer>>> {
+        Ok(None)
     }
 }
 
@@ -96,12 +106,26 @@ pub struct Launch<'a> {
     pub uniforms: &'a [Scalar],
     /// An array for each of [`Module::inputs`].
     pub inputs: &'a [Array<'a>],
+    /// Set if someone follows the run. A backend that ignores it is only slower to stop.
+    pub monitor: Option<&'a Monitor>,
 }
 
 impl<'a> Launch<'a> {
     /// A run over the whole grid.
     pub fn new(size: [u32; 3], uniforms: &'a [Scalar], inputs: &'a [Array<'a>]) -> Self {
-        Self { size, uniforms, inputs }
+        Self { size, uniforms, inputs, monitor: None }
+    }
+
+    /// An error once the run is cancelled.
+    pub fn proceed(&self) -> Result<()> {
+        self.monitor.map_or(Ok(()), Monitor::proceed)
+    }
+
+    /// Counts more cells as computed.
+    pub fn advance(&self, cells: usize) {
+        if let Some(monitor) = self.monitor {
+            monitor.advance(cells);
+        }
     }
 
     /// The number of cells.
@@ -150,6 +174,11 @@ pub enum Data<'a> {
 pub trait DeviceBuffer: Any + Debug + Send + Sync {
     /// Waits for the result and copies it to a target of its own kind and size.
     fn read(&self, target: Target<'_>) -> Result<()>;
+
+    /// Waits until the result is whole, and reports any fault that reading it would.
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// One output of a run: cells in order of z, y, x, each with its components together.

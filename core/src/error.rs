@@ -36,6 +36,8 @@ pub enum ErrorKind {
     Device,
     /// The device was lost, along with its buffers. Opening it again may succeed.
     DeviceLost,
+    /// The run was cancelled.
+    Cancelled,
     /// A fault in percell itself.
     Internal,
 }

@@ -14,6 +14,7 @@ pub mod data;
 mod error;
 pub mod ir;
 mod library;
+mod monitor;
 pub mod passes;
 mod source;
 

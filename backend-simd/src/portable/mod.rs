@@ -88,7 +88,9 @@ impl Program for Portable {
             return Ok(());
         }
         let grid = grid(rayon::current_num_threads());
-        threads::share(&grid, self.module.outputs(), targets, |queue| work(&context, &grid, queue))
+        threads::share(launch, &grid, self.module.outputs(), targets, |queue| {
+            work(&context, &grid, queue)
+        })
     }
 
     fn code(&self) -> Option<String> {
@@ -131,6 +133,7 @@ fn work(context: &Context<'_>, grid: &Grid, queue: &Queue<'_>) -> Result<()> {
                 return Ok(());
             }
             machine.write(&mut task.targets, first_cell);
+            context.launch.advance(block.lanes);
         }
     }
     Ok(())
