@@ -1,8 +1,10 @@
 //! Walks the IR for one cell at a time.
 
 use percell_core::Result;
-use percell_core::backend::{Array, Data, Launch};
+use percell_core::backend::{Data, Launch};
+use percell_core::data::Elements;
 use percell_core::ir::*;
+use smallvec::SmallVec;
 
 pub struct Interpreter<'a> {
     module: &'a Module,
@@ -49,7 +51,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Computes a cell, and returns the components of its outputs.
-    pub fn run(&mut self, cell: [u32; 3]) -> Result<impl Iterator<Item = f32>> {
+    pub fn run(&mut self, cell: [u32; 3]) -> Result<impl Iterator<Item = f64>> {
         self.cell = cell;
         for &(value, axis, part) in &self.coordinates {
             let coordinate = Scalar::I32(cell[axis as usize] as i32);
@@ -57,7 +59,7 @@ impl<'a> Interpreter<'a> {
         }
         let body = self.module.body();
         self.block(body)?;
-        Ok(body.yields.iter().map(|&it| self.get(it).to_f64() as f32))
+        Ok(body.yields.iter().map(|&it| self.get(it).to_f64()))
     }
 
     fn get(&self, value: Value) -> Scalar {
@@ -97,7 +99,9 @@ impl<'a> Interpreter<'a> {
                 }
                 Statement::Fail { condition, fault } => {
                     if self.holds(*condition) {
-                        return Err(fault.error(*span, Some(self.cell)));
+                        let contents: Vec<_> =
+                            fault.operands().iter().map(|&it| self.get(it)).collect();
+                        return Err(fault.error_with(*span, Some(self.cell), &contents));
                     }
                 }
                 Statement::If(it) => {
@@ -140,18 +144,24 @@ impl<'a> Interpreter<'a> {
             Op::Select(test, a, b) => return self.get(if self.holds(test) { a } else { b }),
             Op::Convert(to, a) => return eval::convert(to, self.get(a)),
             Op::Bitcast(to, a) => return eval::bitcast(to, self.get(a)),
-            Op::Load(input, ref indices) => self.load(&self.launch.inputs[input.index()], indices),
+            Op::Load(input, ref indices) => self.load(input, indices, self.module.ty(value)),
             Op::LoadPart(part, input, ref indices) => {
-                self.load(&self.launch.inputs[input.index()], indices).map(|it| part.of(it))
+                self.load(input, indices, Type::F32).map(|it| part.of(it))
             }
             Op::LoadTable(table, index) => element(&self.module[table].elements, index),
             Op::LoadLocal(local, index) => element(&self.locals[local.index()], index),
-            Op::Call(..) => unreachable!("this backend asks for no intrinsic"),
+            // Core has expanded every call but those on doubles.
+            Op::Call(function, ref operands) => {
+                let numbers: SmallVec<[_; 4]> =
+                    operands.iter().map(|&it| self.get(it).to_f64()).collect();
+                return eval::call(function, &numbers);
+            }
         };
         loaded.unwrap_or_else(|| zero(self.module.ty(value)))
     }
 
-    fn load(&self, array: &Array<'_>, indices: &[Value]) -> Option<Scalar> {
+    fn load(&self, input: InputId, indices: &[Value], ty: Type) -> Option<Scalar> {
+        let array = &self.launch.inputs[input.index()];
         let Data::Host(elements) = array.data else { unreachable!("this backend owns no buffer") };
         let mut offset = 0;
         let each = if indices.len() == array.shape.len() { 1 } else { 2 };
@@ -165,6 +175,9 @@ impl<'a> Interpreter<'a> {
             };
             offset = offset * length + eval::position(index, length)?;
         }
-        elements.load(offset)
+        match elements {
+            Elements::F64(doubles) if ty == Type::F64 => doubles.get(offset).map(|&it| it.into()),
+            _ => elements.load(offset),
+        }
     }
 }

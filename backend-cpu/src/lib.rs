@@ -6,11 +6,13 @@
 
 mod interpreter;
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use percell_core::Result;
-use percell_core::backend::{Backend, DeviceKind, Launch, Program, Report, Storage, Target};
-use percell_core::ir::Module;
+use percell_core::backend::{
+    Backend, Capabilities, DeviceKind, Launch, Program, Report, Storage, Target,
+};
+use percell_core::ir::{Extension, Module};
 
 use interpreter::Interpreter;
 
@@ -35,6 +37,10 @@ impl Backend for Cpu {
         &self.report
     }
 
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default().with(Extension::DoublePrecision).with(Extension::Checks)
+    }
+
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
         Ok(Box::new(Interpreted(module)))
     }
@@ -48,7 +54,7 @@ impl Program for Interpreted {
     }
 
     fn run_into(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<()> {
-        let run = Run { module: &self.0, launch, failed: AtomicBool::new(false) };
+        let run = Run { module: &self.0, launch, first_failed: AtomicUsize::new(usize::MAX) };
         run.cells(0, launch.cells(), targets.iter_mut().map(Target::reborrow).collect())
     }
 }
@@ -56,14 +62,20 @@ impl Program for Interpreted {
 struct Run<'a> {
     module: &'a Module,
     launch: &'a Launch<'a>,
-    failed: AtomicBool,
+    /// The least index of a cell that has failed. Cells before it still run, so that the one which
+    /// is reported doesn't depend on the threads.
+    first_failed: AtomicUsize,
 }
 
 impl Run<'_> {
+    fn matters(&self, cell: usize) -> bool {
+        cell < self.first_failed.load(Relaxed)
+    }
+
     /// Computes `count` cells from index `first`; `targets` hold just those.
     fn cells(&self, first: usize, count: usize, mut targets: Vec<Target<'_>>) -> Result<()> {
         let outputs = self.module.outputs();
-        if self.failed.load(Relaxed) {
+        if !self.matters(first) {
             return Ok(());
         }
         if count > CELLS_PER_TASK {
@@ -79,16 +91,20 @@ impl Run<'_> {
         }
 
         let mut interpreter = Interpreter::new(self.module, self.launch);
-        for offset in (0..count).take_while(|_| !self.failed.load(Relaxed)) {
+        for offset in (0..count).take_while(|it| self.matters(first + it)) {
             self.launch.proceed()?;
             let cell = interpreter.run(self.launch.cell(first + offset));
-            let mut components = cell.inspect_err(|_| self.failed.store(true, Relaxed))?;
+            let mut components = cell.inspect_err(|_| {
+                self.first_failed.fetch_min(first + offset, Relaxed);
+            })?;
             for (target, output) in targets.iter_mut().zip(outputs) {
                 let places = offset * output.components()..(offset + 1) * output.components();
                 for (place, component) in places.zip(&mut components) {
                     match target {
                         Target::Floats(floats) if component.is_nan() => floats[place] = f32::NAN,
-                        Target::Floats(floats) => floats[place] = component,
+                        Target::Floats(floats) => floats[place] = component as f32,
+                        Target::Doubles(doubles) if component.is_nan() => doubles[place] = f64::NAN,
+                        Target::Doubles(doubles) => doubles[place] = component,
                         Target::Bytes(bytes) => bytes[place] = component as u8,
                     }
                 }

@@ -95,6 +95,7 @@ impl Pass {
             let store = match output {
                 Output::Floats(_) => Target::of_floats(yields.len(), profile),
                 Output::Pixel => Store::Texture(Format::PIXELS),
+                Output::Doubles(_) => unreachable!("this backend has no double precision"),
             };
             Target { store, yields, is_witness: false }
         };

@@ -47,10 +47,10 @@ fn read(
     let count = cells * output.components();
     let (mut floats, mut bytes) = (vec![0.0; count], vec![0; count]);
     match output {
-        Output::Floats(_) => result.read(Target::Floats(&mut floats)).map(|()| floats),
         Output::Pixel => result
             .read(Target::Bytes(&mut bytes))
             .map(|()| bytes.into_iter().map(f32::from).collect()),
+        _ => result.read(Target::Floats(&mut floats)).map(|()| floats),
     }
 }
 

@@ -189,7 +189,9 @@ pub enum Storage {
     Floats(Vec<f32>),
     /// [`Output::Pixel`]s in host memory.
     Bytes(Vec<u8>),
-    /// Either, on a device.
+    /// [`Output::Doubles`] in host memory.
+    Doubles(Vec<f64>),
+    /// Any of those, on a device.
     Device(Box<dyn DeviceBuffer>),
 }
 
@@ -200,6 +202,7 @@ impl Storage {
         Ok(match output {
             Output::Floats(_) => Self::Floats(zeros(count)?),
             Output::Pixel => Self::Bytes(zeros(count)?),
+            Output::Doubles(_) => Self::Doubles(zeros(count)?),
         })
     }
 
@@ -224,6 +227,7 @@ impl Storage {
         match self {
             Self::Floats(values) => Data::Host(Elements::F32(values)),
             Self::Bytes(values) => Data::Host(Elements::U8(values)),
+            Self::Doubles(values) => Data::Host(Elements::F64(values)),
             Self::Device(buffer) => Data::Device(buffer.as_ref()),
         }
     }
@@ -233,6 +237,7 @@ impl Storage {
         match self {
             Self::Floats(values) => Some(Target::Floats(values)),
             Self::Bytes(values) => Some(Target::Bytes(values)),
+            Self::Doubles(values) => Some(Target::Doubles(values)),
             Self::Device(_) => None,
         }
     }
@@ -245,6 +250,9 @@ impl Storage {
                 to.copy_from_slice(from);
             }
             (Self::Bytes(from), Target::Bytes(to)) if from.len() == to.len() => {
+                to.copy_from_slice(from);
+            }
+            (Self::Doubles(from), Target::Doubles(to)) if from.len() == to.len() => {
                 to.copy_from_slice(from);
             }
             _ => {
@@ -263,6 +271,8 @@ pub enum Target<'a> {
     Floats(&'a mut [f32]),
     /// For [`Output::Pixel`].
     Bytes(&'a mut [u8]),
+    /// For [`Output::Doubles`].
+    Doubles(&'a mut [f64]),
 }
 
 impl<'a> Target<'a> {
@@ -271,6 +281,7 @@ impl<'a> Target<'a> {
         match self {
             Self::Floats(values) => Target::Floats(values),
             Self::Bytes(values) => Target::Bytes(values),
+            Self::Doubles(values) => Target::Doubles(values),
         }
     }
 
@@ -284,6 +295,10 @@ impl<'a> Target<'a> {
             Self::Bytes(values) => {
                 let (first, rest) = values.split_at_mut(count);
                 (Self::Bytes(first), Self::Bytes(rest))
+            }
+            Self::Doubles(values) => {
+                let (first, rest) = values.split_at_mut(count);
+                (Self::Doubles(first), Self::Doubles(rest))
             }
         }
     }

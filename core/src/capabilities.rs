@@ -1,9 +1,10 @@
 //! What a backend can leave to core.
 
-use crate::ir::Intrinsic;
+use crate::ir::{Extension, Intrinsic, Module};
+use crate::{Error, ErrorKind, Result};
 
 /// The parts of the IR that a device runs as specified. The default is every operation, and no
-/// intrinsic.
+/// intrinsic or extension.
 ///
 /// Each field says what a backend that clears it can rely on in a prepared module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,8 +76,13 @@ pub struct Capabilities {
     /// If not, they may give either operand when one is NaN or both are zeros.
     pub exact_min_max: bool,
 
-    /// The intrinsics on `F32` that it implements itself. No other `Call` remains.
+    /// The intrinsics on `F32` that it implements itself. No other `Call` remains, but for an
+    /// extension's.
     pub intrinsics: Vec<Intrinsic>,
+
+    /// The extensions that it has. A module that uses another is refused before it gets there.
+    /// `DoublePrecision` and `Checks` need [`Self::f64`].
+    pub extensions: Vec<Extension>,
 }
 
 impl Default for Capabilities {
@@ -89,11 +95,40 @@ impl Default for Capabilities {
             exact_division: true,
             exact_min_max: true,
             intrinsics: Vec::new(),
+            extensions: Vec::new(),
         }
     }
 }
 
 impl Capabilities {
+    /// Adds an extension.
+    #[must_use]
+    pub fn with(mut self, extension: Extension) -> Self {
+        self.extensions.push(extension);
+        self
+    }
+
+    /// Refuses an extension that the backend lacks.
+    pub fn require(&self, extension: Extension) -> Result<()> {
+        let doubles = self.f64 && self.integers;
+        let (usable, lack, help) = match extension {
+            Extension::DoublePrecision => (doubles, "has no double precision", "`cpu` or `auto`"),
+            Extension::Checks => (doubles, "has no checked mode", "`cpu` or `auto`"),
+            Extension::Glsl => (true, "can't call native GLSL functions", "`gles`"),
+        };
+        if usable && self.extensions.contains(&extension) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Unsupported, format!("this backend {lack}"))
+            .with_help(format!("run the kernel on {help}")))
+    }
+
+    /// Refuses a module at the first place that needs an extension which the backend lacks.
+    pub(crate) fn admit(&self, module: &Module) -> Result<()> {
+        let admit = |&(extension, span)| self.require(extension).map_err(|it| it.at(span));
+        module.extensions.iter().try_for_each(admit)
+    }
+
     /// What a shading language with integers offers, such as GLSL ES 3.00: only [`Self::integers`].
     pub fn shader() -> Self {
         Self { integers: true, ..Self::floats_only() }
@@ -109,6 +144,7 @@ impl Capabilities {
             exact_division: false,
             exact_min_max: false,
             intrinsics: Vec::new(),
+            extensions: Vec::new(),
         }
     }
 }

@@ -24,6 +24,8 @@ pub enum ErrorKind {
     Output,
     /// A cell ran more loop iterations than the limit, or than the driver allows.
     LoopLimit,
+    /// In checked mode, a cell did something for which JavaScript gives another result.
+    Check,
     /// The kernel or its data is larger than percell or the device can handle.
     Limit,
     /// The backend is unknown, was not compiled in, or found no device that works.

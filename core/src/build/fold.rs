@@ -46,6 +46,15 @@ impl Builder {
                 Op::Bitcast(_, original) => Some(self.bitcast(to, original)),
                 _ => None,
             },
+            Op::Call(Intrinsic::Native { .. }, _) => None,
+            Op::Call(function, ref operands)
+                if self.ty(operands[0]) == Type::F64
+                    && self.module.uses(Extension::DoublePrecision) =>
+            {
+                let known = |&it| self.module.constant(it).map(Scalar::to_f64);
+                let numbers: Vec<f64> = operands.iter().map(known).collect::<Option<_>>()?;
+                Some(self.constant(eval::call(function, &numbers)))
+            }
             Op::Call(function, ref operands) => {
                 let known = operands.iter().all(|&it| self.module.constant(it).is_some());
                 known.then(|| library::evaluate(self, function, operands))

@@ -58,6 +58,8 @@ impl Builder {
         let mut builder = Self::default();
         builder.module.uniforms.clone_from(&source.uniforms);
         builder.module.inputs.clone_from(&source.inputs);
+        builder.module.natives.clone_from(&source.natives);
+        builder.module.extensions.clone_from(&source.extensions);
         builder
     }
 
@@ -119,6 +121,24 @@ impl Builder {
     pub fn local(&mut self, ty: Type, length: u32, bounds: Option<Bounds>) -> LocalId {
         self.module.locals.push(Local { ty, length, bounds });
         LocalId(self.module.locals.len() as u32 - 1)
+    }
+
+    /// Declares that the module uses an extension, before anything that needs it is built.
+    pub fn require(&mut self, extension: Extension) {
+        if !self.module.uses(extension) {
+            self.module.extensions.push((extension, self.span));
+        }
+    }
+
+    /// Declares a native function, or finds an equal one.
+    pub fn native(&mut self, native: &Native) -> NativeId {
+        self.require(Extension::Glsl);
+        let natives = &mut self.module.natives;
+        let index = natives.iter().position(|it| it == native).unwrap_or_else(|| {
+            natives.push(native.clone());
+            natives.len() - 1
+        });
+        NativeId(index as u32)
     }
 
     /// Records what [`Module::promised`] will say of an ambient or carried value.

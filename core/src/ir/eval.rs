@@ -4,7 +4,7 @@
 //!
 //! On operands of a type that [`validate`](super::validate) refuses.
 
-use super::{Binary, Comparison, Scalar, Type, Unary};
+use super::{Binary, Comparison, Intrinsic, Scalar, Type, Unary};
 
 /// [`Op::Unary`](super::Op::Unary).
 #[inline]
@@ -114,6 +114,46 @@ pub fn convert(to: Type, a: Scalar) -> Scalar {
 #[inline]
 pub fn bitcast(to: Type, a: Scalar) -> Scalar {
     Scalar::from_bits(to, a.bits())
+}
+
+/// [`Op::Call`](super::Op::Call) on `F64`s. `libm` is plain Rust, so it gives the same bits on every
+/// machine.
+pub fn call(function: Intrinsic, operands: &[f64]) -> Scalar {
+    use Intrinsic::*;
+    let (x, y) = (operands[0], operands[operands.len() - 1]);
+    Scalar::F64(match function {
+        Sin => libm::sin(x),
+        Cos => libm::cos(x),
+        Tan => libm::tan(x),
+        Asin => libm::asin(x),
+        Acos => libm::acos(x),
+        Atan => libm::atan(x),
+        Atan2 => libm::atan2(x, y),
+        Sinh => libm::sinh(x),
+        Cosh => libm::cosh(x),
+        Tanh => libm::tanh(x),
+        Asinh => libm::asinh(x),
+        Acosh if x < 1.0 => f64::NAN,
+        Acosh => libm::acosh(x),
+        Atanh => libm::atanh(x),
+        Exp => libm::exp(x),
+        Expm1 => libm::expm1(x),
+        Log => libm::log(x),
+        Log1p => libm::log1p(x),
+        Log2 => libm::log2(x),
+        Log10 => libm::log10(x),
+        Cbrt => libm::cbrt(x),
+        Pow if x.abs() == 1.0 && !y.is_finite() => f64::NAN,
+        Pow => libm::pow(x, y),
+        Hypot => operands.iter().copied().fold(0.0, libm::hypot),
+        Round if x - x.floor() >= 0.5 => x.ceil(),
+        Round => x.floor(),
+        Sign if x == 0.0 => x,
+        Sign => x.signum(),
+        Fmod => x % y,
+        Wrap => return Scalar::I32((x % 4_294_967_296.0) as i64 as i32),
+        LeadingZeros | Random | Native { .. } => unreachable!("{function:?} of doubles"),
+    })
 }
 
 /// The position that an index names among `length` elements, if any.

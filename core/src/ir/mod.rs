@@ -8,12 +8,14 @@
 //! need it. Only [`Local`] arrays change.
 //!
 //! The operations are a closed set that every backend implements. The IR grows by [`Intrinsic`]s,
-//! which core rewrites as those operations unless a backend asks for them.
+//! which core rewrites as those operations unless a backend asks for them. What can't be rewritten
+//! is an [`Extension`], which never reaches a backend that lacks it.
 //!
 //! For a backend without integers, whole `F32`s stand wherever an index or a count is said to be an
 //! `I32`; see [`Capabilities::integers`](crate::backend::Capabilities::integers).
 
 pub mod eval;
+mod extension;
 mod module;
 mod op;
 mod part;
@@ -22,8 +24,11 @@ mod statement;
 mod text;
 mod validate;
 
+pub use extension::{Check, Extension, Native, NativeSource, NativeType};
 pub(crate) use module::ValueData;
-pub use module::{Bounds, Input, InputId, Local, LocalId, Module, Output, Table, TableId, Value};
+pub use module::{
+    Bounds, Input, InputId, Local, LocalId, Module, NativeId, Output, Table, TableId, Value,
+};
 pub use op::{Ambient, Axis, Binary, Comparison, Definition, Intrinsic, Op, Operands, Unary};
 pub use part::{MAX_EXACT, Part, Quantity};
 pub use scalar::{Scalar, Type};

@@ -2,7 +2,8 @@
 
 use std::ops::Index;
 
-use super::{Ambient, Block, Definition, MAX_EXACT, Op, Scalar, Type};
+use super::{Ambient, Block, Definition, Extension, MAX_EXACT, Native, Op, Scalar, Type};
+use crate::Span;
 use crate::data::Element;
 
 macro_rules! ids {
@@ -30,6 +31,8 @@ ids! {
     TableId;
     /// A [`Local`] of a module.
     LocalId;
+    /// A [`Native`] of a module.
+    NativeId;
 }
 
 /// A read-only array argument.
@@ -80,15 +83,22 @@ pub enum Output {
     Floats(u8),
     /// Red, green, blue and alpha: four `F32`s that are whole and from 0 to 255, stored as bytes.
     Pixel,
+    /// Like `Floats`, but `F64`s. Only with [`Extension::DoublePrecision`].
+    Doubles(u8),
 }
 
 impl Output {
     /// How many values a cell yields for it.
     pub fn components(self) -> usize {
         match self {
-            Self::Floats(count) => count.into(),
+            Self::Floats(count) | Self::Doubles(count) => count.into(),
             Self::Pixel => 4,
         }
+    }
+
+    /// The type of those values.
+    pub fn ty(self) -> Type {
+        if matches!(self, Self::Doubles(_)) { Type::F64 } else { Type::F32 }
     }
 }
 
@@ -115,6 +125,9 @@ pub struct Module {
     pub(crate) inputs: Vec<Input>,
     pub(crate) tables: Vec<Table>,
     pub(crate) locals: Vec<Local>,
+    pub(crate) natives: Vec<Native>,
+    /// Each with the place that first needed it.
+    pub(crate) extensions: Vec<(Extension, Span)>,
     pub(crate) outputs: Vec<Output>,
     pub(crate) values: Vec<ValueData>,
     pub(crate) body: Block,
@@ -139,6 +152,16 @@ impl Module {
     /// Its mutable arrays.
     pub fn locals(&self) -> &[Local] {
         &self.locals
+    }
+
+    /// The native functions that it may call.
+    pub fn natives(&self) -> &[Native] {
+        &self.natives
+    }
+
+    /// Whether it needs an extension.
+    pub fn uses(&self, extension: Extension) -> bool {
+        self.extensions.iter().any(|it| it.0 == extension)
     }
 
     /// Its results; at least one.
@@ -213,4 +236,5 @@ declarations! {
     InputId => inputs: Input;
     TableId => tables: Table;
     LocalId => locals: Local;
+    NativeId => natives: Native;
 }

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{InputId, LocalId, Part, Quantity, Scalar, TableId, Type, Value};
+use super::{InputId, LocalId, NativeId, Part, Quantity, Scalar, TableId, Type, Value};
 
 /// A short list of values.
 pub type Operands = SmallVec<[Value; 4]>;
@@ -204,6 +204,13 @@ pub enum Intrinsic {
     /// An `F32` in `[0, 1)` that depends only on five `U32`s: the two halves of a seed, a run, a
     /// cell and a draw. It is the same on every backend.
     Random,
+    /// One component of what a [`Native`](super::Native) gives. Only with
+    /// [`Extension::Glsl`](super::Extension::Glsl).
+    Native {
+        function: NativeId,
+        component: u8,
+        ty: Type,
+    },
 }
 
 impl Op {
@@ -241,8 +248,9 @@ impl Op {
         }
     }
 
-    /// Whether the same operands always give the same result, so that it may move or be shared.
+    /// Whether it always ends, with the same result for the same operands, so that it may move or
+    /// be shared.
     pub fn is_pure(&self) -> bool {
-        !matches!(self, Op::LoadLocal(..))
+        !matches!(self, Op::LoadLocal(..) | Op::Call(Intrinsic::Native { .. }, _))
     }
 }

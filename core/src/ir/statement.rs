@@ -1,6 +1,6 @@
 //! Statements and control flow.
 
-use super::{LocalId, Value};
+use super::{Check, LocalId, Scalar, Value};
 use crate::{Error, ErrorKind, Span};
 
 /// Statements in order, and the values that they hand to whatever holds the block.
@@ -124,11 +124,36 @@ pub struct For {
 pub enum Fault {
     /// Its loops repeated more than this many times in all.
     LoopLimit(u32),
+    /// It failed a check, whose message may show these two numbers. Only with
+    /// [`Extension::Checks`](super::Extension::Checks).
+    Check(&'static Check, [Value; 2]),
 }
 
 impl Fault {
+    /// The values that it reads.
+    pub fn operands(&self) -> &[Value] {
+        match self {
+            Self::LoopLimit(_) => &[],
+            Self::Check(_, numbers) => numbers,
+        }
+    }
+
+    /// The same fault with other values.
+    #[must_use]
+    pub fn map(self, f: impl FnMut(Value) -> Value) -> Self {
+        match self {
+            Self::LoopLimit(_) => self,
+            Self::Check(check, numbers) => Self::Check(check, numbers.map(f)),
+        }
+    }
+
     /// The error for this fault at the statement with `span`, in a cell if the backend knows which.
     pub fn error(self, span: Span, cell: Option<[u32; 3]>) -> Error {
+        self.error_with(span, cell, &[])
+    }
+
+    /// [`Self::error`], with the contents of its [operands](Self::operands).
+    pub fn error_with(self, span: Span, cell: Option<[u32; 3]>, contents: &[Scalar]) -> Error {
         let cell = match cell {
             Some([x, y, z]) => format!("cell ({x}, {y}, {z})"),
             None => "a cell".to_owned(),
@@ -140,7 +165,25 @@ impl Fault {
             )
             .at(span)
             .with_help("check that this loop ends; if it needs more, raise the loop limit"),
+            Self::Check(Check { message, help }, _) => {
+                let fill = |text: String, (at, &number)| {
+                    text.replace(&format!("{{{at}}}"), &spelled(number))
+                };
+                let message = contents.iter().enumerate().fold(format!("{cell} {message}"), fill);
+                Error::new(ErrorKind::Check, message).at(span).with_help(*help)
+            }
         }
+    }
+}
+
+/// A number as a user would write it.
+fn spelled(number: Scalar) -> String {
+    let exact = number.to_f64();
+    match number {
+        _ if exact.is_infinite() => if exact < 0.0 { "-Infinity" } else { "Infinity" }.into(),
+        _ if exact.fract() == 0.0 && exact.abs() < 1e21 => format!("{exact:.0}"),
+        Scalar::F32(single) => format!("{single:?}"),
+        _ => format!("{exact:?}"),
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display, Formatter};
 
 use rustc_hash::FxHashMap;
 
-use super::{Ambient, Block, Carried, Definition, Module, Op, Scalar, Statement, Type, Value};
+use super::*;
 
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -26,6 +26,9 @@ impl Display for Scalar {
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (extension, _) in &self.extensions {
+            writeln!(f, "uses {}", word(extension))?;
+        }
         for (i, ty) in self.uniforms.iter().enumerate() {
             writeln!(f, "uniform{i}: {ty}")?;
         }
@@ -115,6 +118,9 @@ impl Printer<'_, '_> {
             Op::LoadPart(part, input, _) => format!("input{}[{operands}].{}", input.0, word(part)),
             Op::LoadTable(table, _) => format!("table{}[{operands}]", table.0),
             Op::LoadLocal(local, _) => format!("local{}[{operands}]", local.0),
+            Op::Call(Intrinsic::Native { function, component, .. }, _) => {
+                format!("native {}({operands})[{component}]", self.module[*function].name)
+            }
             Op::Call(function, _) => format!("{}({operands})", word(function)),
         }
     }
@@ -151,6 +157,10 @@ impl Printer<'_, '_> {
             }
             Statement::Fill { local, value } => {
                 format!("local{}[..] = {}", local.0, self.name(*value))
+            }
+            Statement::Fail { condition, fault: Fault::Check(check, numbers) } => {
+                let numbers = self.names(numbers);
+                format!("fail {:?} ({numbers}) if {}", check.message, self.name(*condition))
             }
             Statement::Fail { condition, fault } => {
                 format!("fail {} if {}", word(fault), self.name(*condition))

@@ -5,13 +5,15 @@
 //! - It is used only after that, and only inside the block that holds that statement.
 //! - Operands have the types that their operation documents, and a value has its operation's type.
 //! - What a block yields, and what a loop carries, matches what receives it.
-//! - The body yields an `F32` for each component of each output.
+//! - The body yields a value of the right type for each component of each output.
+//! - Whatever needs an [`Extension`] is in a module that uses it.
 //! - Local arrays and tables are not empty and don't hold `Bool`s.
 
+use std::iter::repeat_n;
+
 use super::Type::{Bool, F32, F64, I32, U32};
-use super::{
-    Binary, Block, Carried, Definition, Intrinsic, Module, Op, Statement, Type, Unary, Value,
-};
+use super::*;
+use crate::data::Element;
 use crate::{Error, ErrorKind, Result};
 
 /// Checks a module. A failure is a fault in whatever built it.
@@ -27,7 +29,12 @@ impl Module {
     pub(crate) fn result_type(&self, op: &Op) -> Option<Type> {
         let types: smallvec::SmallVec<[Type; 4]> =
             op.operands().iter().map(|&it| self.ty(it)).collect();
+        if let Op::Call(Intrinsic::Native { function, component, ty }, _) = *op {
+            return self.natives.get(function.index())?.fits(&types, component, ty).then_some(ty);
+        }
         let first = *types.first()?;
+        let double = self.uses(Extension::DoublePrecision);
+        let has_math = first == F32 || (first == F64 && double);
         let alike = types.iter().all(|&ty| ty == first);
         let index = first == I32 || first == F32;
         let (result, valid) = match op {
@@ -35,7 +42,7 @@ impl Module {
             Op::Unary(Unary::Abs, _) => (first, first == I32 || first.is_float()),
             Op::Unary(Unary::Not, _) => (first, !first.is_float()),
             Op::Unary(Unary::Floor | Unary::Ceil | Unary::Trunc, _) => (first, first.is_float()),
-            Op::Unary(Unary::Sqrt, _) => (F32, first == F32),
+            Op::Unary(Unary::Sqrt, _) => (first, has_math),
             Op::Unary(Unary::IsNan, _) => (Bool, first.is_float()),
             Op::Binary(op, ..) => (first, alike && binary_takes(*op, first)),
             Op::Compare(..) => (Bool, alike && first != Bool),
@@ -53,12 +60,15 @@ impl Module {
                 let indexed = alike && index && types.len() == each * usize::from(input.rank);
                 match op {
                     Op::LoadPart(..) => (F32, indexed && input.element.loaded().is_integer()),
+                    _ if double && input.element == Element::F64 => (F64, indexed),
                     _ => (input.element.loaded(), indexed),
                 }
             }
             Op::LoadTable(table, _) => (self.tables.get(table.index())?.ty, index),
             Op::LoadLocal(local, _) => (self.locals.get(local.index())?.ty, index),
-            Op::Call(function, _) => (intrinsic_gives(*function, first, types.len())?, alike),
+            Op::Call(function, _) => {
+                (intrinsic_gives(*function, first, types.len(), has_math)?, alike)
+            }
         };
         valid.then_some(result)
     }
@@ -73,14 +83,26 @@ fn binary_takes(op: Binary, ty: Type) -> bool {
     }
 }
 
-fn intrinsic_gives(function: Intrinsic, ty: Type, count: usize) -> Option<Type> {
+impl Native {
+    fn fits(&self, operands: &[Type], component: u8, result: Type) -> bool {
+        let expected = || self.parameters.iter().flat_map(|&it| repeat_n(it, it.components()));
+        expected().count() == operands.len()
+            && expected().zip(operands).all(|(expected, &ty)| expected.admits(ty))
+            && usize::from(component) < self.result.components()
+            && self.result.admits(result)
+    }
+}
+
+/// `has_math` is whether the whole library is there for `ty`.
+fn intrinsic_gives(function: Intrinsic, ty: Type, count: usize, has_math: bool) -> Option<Type> {
     use Intrinsic::*;
     match (function, ty, count) {
         (Fmod, F32 | F64, 2) => Some(ty),
         (Wrap, F32 | F64, 1) | (LeadingZeros, U32, 1) => Some(I32),
-        (Random, U32, 5) | (Atan2 | Pow, F32, 2) | (Hypot, F32, 2..) => Some(F32),
+        (Random, U32, 5) => Some(F32),
+        (Atan2 | Pow, _, 2) | (Hypot, _, 2..) if has_math => Some(ty),
         (Fmod | Wrap | LeadingZeros | Random | Atan2 | Pow | Hypot, ..) => None,
-        (_, F32, 1) => Some(F32),
+        (_, _, 1) if has_math => Some(ty),
         _ => None,
     }
 }
@@ -92,7 +114,7 @@ enum State {
     Gone,
 }
 
-type Check = std::result::Result<(), String>;
+type Verdict = std::result::Result<(), String>;
 
 struct Validator<'a> {
     module: &'a Module,
@@ -100,12 +122,12 @@ struct Validator<'a> {
     visible: Vec<Value>,
 }
 
-fn require(holds: bool, fault: impl FnOnce() -> String) -> Check {
+fn require(holds: bool, fault: impl FnOnce() -> String) -> Verdict {
     if holds { Ok(()) } else { Err(fault()) }
 }
 
 impl Validator<'_> {
-    fn module(&mut self) -> Check {
+    fn module(&mut self) -> Verdict {
         let module = self.module;
         for local in &module.locals {
             require(local.length > 0 && local.ty != Bool, || format!("{local:?}"))?;
@@ -115,12 +137,18 @@ impl Validator<'_> {
             let valid = alike && !table.elements.is_empty() && table.ty != Bool;
             require(valid, || format!("{table:?}"))?;
         }
-        let components: usize = module.outputs.iter().map(|it| it.components()).sum();
-        require(components > 0, || "no output".into())?;
-        self.block(&module.body, &vec![F32; components], |_| Ok(()))
+        let components = |it: &Output| repeat_n(it.ty(), it.components());
+        let yields: Vec<Type> = module.outputs.iter().flat_map(components).collect();
+        require(!yields.is_empty(), || "no output".into())?;
+        self.declared(Extension::DoublePrecision, yields.contains(&F64))?;
+        self.block(&module.body, &yields, |_| Ok(()))
     }
 
-    fn read(&self, value: Value, ty: Type) -> Check {
+    fn declared(&self, extension: Extension, needed: bool) -> Verdict {
+        require(!needed || self.module.uses(extension), || format!("{extension:?} is undeclared"))
+    }
+
+    fn read(&self, value: Value, ty: Type) -> Verdict {
         let ambient = matches!(self.module.definition(value), Definition::Ambient(_));
         let visible = ambient || self.states[value.index()] == State::Visible;
         require(visible, || format!("{value:?} is used where it isn't visible"))?;
@@ -133,19 +161,19 @@ impl Validator<'_> {
         self.read(value, ty).map(|()| ty)
     }
 
-    fn define(&mut self, value: Value) -> Check {
+    fn define(&mut self, value: Value) -> Verdict {
         let state = std::mem::replace(&mut self.states[value.index()], State::Visible);
         self.visible.push(value);
         require(state == State::Unseen, || format!("{value:?} is defined twice"))
     }
 
-    fn bind(&mut self, value: Value) -> Check {
+    fn bind(&mut self, value: Value) -> Verdict {
         let bound = *self.module.definition(value) == Definition::Bound;
         require(bound, || format!("{value:?} has another definition"))?;
         self.define(value)
     }
 
-    fn scoped(&mut self, check: impl FnOnce(&mut Self) -> Check) -> Check {
+    fn scoped(&mut self, check: impl FnOnce(&mut Self) -> Verdict) -> Verdict {
         let outer = self.visible.len();
         check(self)?;
         for value in self.visible.drain(outer..) {
@@ -154,7 +182,7 @@ impl Validator<'_> {
         Ok(())
     }
 
-    fn block(&mut self, block: &Block, yields: &[Type], end: impl Fn(&Self) -> Check) -> Check {
+    fn block(&mut self, block: &Block, yields: &[Type], end: impl Fn(&Self) -> Verdict) -> Verdict {
         self.scoped(|this| {
             block.instructions.iter().try_for_each(|it| this.statement(&it.statement))?;
             require(block.yields.len() == yields.len(), || {
@@ -165,11 +193,11 @@ impl Validator<'_> {
         })
     }
 
-    fn carry(&self, carried: &[Carried], source: impl Fn(&Carried) -> Value) -> Check {
+    fn carry(&self, carried: &[Carried], source: impl Fn(&Carried) -> Value) -> Verdict {
         carried.iter().try_for_each(|it| self.read(source(it), self.module.ty(it.current)))
     }
 
-    fn statement(&mut self, statement: &Statement) -> Check {
+    fn statement(&mut self, statement: &Statement) -> Verdict {
         let module = self.module;
         let results: Vec<Type> = statement.results().iter().map(|&it| module.ty(it)).collect();
         match statement {
@@ -185,7 +213,11 @@ impl Validator<'_> {
                 self.read(*value, module[*local].ty)?;
             }
             Statement::Fill { local, value } => self.read(*value, module[*local].ty)?,
-            Statement::Fail { condition, .. } => self.read(*condition, Bool)?,
+            Statement::Fail { condition, fault } => {
+                self.declared(Extension::Checks, matches!(fault, Fault::Check(..)))?;
+                fault.operands().iter().try_for_each(|&it| self.read(it, module.ty(it)))?;
+                self.read(*condition, Bool)?;
+            }
             Statement::If(it) => {
                 self.read(it.condition, Bool)?;
                 self.block(&it.then, &results, |_| Ok(()))?;

@@ -75,6 +75,7 @@ impl Library {
             Wrap => integer::wrap(ranged[0]),
             LeadingZeros => integer::leading_zeros(x),
             Random => integer::random(std::array::from_fn(|i| operands[i])),
+            Native { .. } => unreachable!("a native function is the backend's to call"),
         }
     }
 }

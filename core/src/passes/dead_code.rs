@@ -96,9 +96,9 @@ impl<'a> Graph<'a> {
                 self.link(self.local(*local), node);
                 self.need(node, [*value]);
             }
-            Statement::Fail { condition, .. } => {
+            Statement::Fail { condition, fault } => {
                 self.roots.push(node);
-                self.need(node, [*condition]);
+                self.need(node, fault.operands().iter().copied().chain([*condition]));
             }
             Statement::If(it) => self.need(node, [it.condition]),
             Statement::Loop(it) => {

@@ -36,8 +36,10 @@ impl Default for Options {
     }
 }
 
-/// Enforces the loop limit, optimises, and rewrites whatever `capabilities` lack.
+/// Enforces the loop limit, optimises, and rewrites whatever `capabilities` lack. An
+/// [extension](crate::ir::Extension) that they lack is an error.
 pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) -> Result<Module> {
+    capabilities.admit(&module)?;
     check_depth(&module.body, 0)?;
     let mut module = Pipeline::new(module)?;
     module.run(dead_code::keeping_loops)?;

@@ -126,8 +126,8 @@ impl<'a, R: Rule> Rewriter<'a, R> {
                 return self.builder.fill(local, value);
             }
             Statement::Fail { condition, fault } => {
-                let condition = self.get(*condition);
-                return self.builder.fail(condition, *fault);
+                let (condition, fault) = (self.get(*condition), fault.map(|it| self.get(it)));
+                return self.builder.fail(condition, fault);
             }
             Statement::If(it) => {
                 let condition = self.get(it.condition);

@@ -69,7 +69,7 @@ fn sweep<const N: usize>(
 }
 
 fn unary(function: Intrinsic, reference: fn(f64) -> f64, spans: &[(f64, f64)], more: &[f32]) {
-    let mut dice = Dice(function as u64);
+    let mut dice = Dice(format!("{function:?}").bytes().map(u64::from).sum());
     let mut operands = [&landmarks(), more, &dice.list(count(), Dice::any_float)].concat();
     for &(low, high) in spans {
         operands.extend(dice.list(count(), |it| it.between(low, high)));

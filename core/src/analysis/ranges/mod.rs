@@ -239,6 +239,7 @@ impl<'a> Analysis<'a> {
             },
             Op::LoadTable(table, _) => self.tables[table.index()],
             Op::LoadLocal(local, _) => self.ranges.local(local),
+            Op::Call(Intrinsic::Native { .. }, _) => Range::all(ty),
             Op::Call(function, ref operands) => transfer::call(
                 function,
                 ty,

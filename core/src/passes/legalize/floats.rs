@@ -5,16 +5,17 @@
 use super::replace::replace;
 use crate::backend::Capabilities;
 use crate::ir::Type::{F32, F64, I32};
-use crate::ir::{Binary, Intrinsic, Module, Op, Unary};
+use crate::ir::{Binary, Extension, Intrinsic, Module, Op, Unary};
 use crate::library::expr::Expr;
 use crate::library::{Library, Operand, exact};
 
 pub fn run(module: &Module, target: &Capabilities) -> Module {
     let mut library = Library::default();
     replace(module, target, |op, operands| match (op, operands) {
+        (Op::Call(Intrinsic::Native { .. }, _), _) => None,
         (&Op::Call(function, _), [(first, _), ..]) => {
             let kept = match first.ty() {
-                F64 => !target.f64,
+                F64 => !target.f64 || module.uses(Extension::DoublePrecision),
                 _ if function == Intrinsic::Wrap && !target.integers => true,
                 ty => ty == F32 && target.intrinsics.contains(&function),
             };

@@ -69,6 +69,9 @@ impl<'a> Emulation<'a> for Int<'a> {
     fn op(split: &Split<'a, Self>, op: &Op, result: Kind) -> Option<Lowered<'a, Self>> {
         let int = |value| split.emulated(value);
         let float = |value| (split.plain(value), split.kind(value).range);
+        if let Op::Call(Intrinsic::Native { function, component, .. }, ref operands) = *op {
+            return Some(call_native(split, function, component, operands, result));
+        }
         let takes_integer = split.kind(op.operands()[0]).ty.is_integer();
         let plain = |expr| Some(Lowered::Plain(expr));
         let new = match *op {
@@ -128,6 +131,27 @@ fn load<'a>(
         &parts(result.range).iter().map(part).collect::<Vec<_>>(),
         result,
     ))
+}
+
+/// A native function takes and gives its integers as whole floats.
+fn call_native<'a>(
+    split: &Split<'a, Int<'a>>,
+    function: NativeId,
+    component: u8,
+    operands: &[Value],
+    result: Kind,
+) -> Lowered<'a, Int<'a>> {
+    let operand = |&it| match split.kind(it).ty {
+        I32 => split.emulated(it).rounded().value,
+        _ => split.plain(it).value,
+    };
+    let ty = if result.ty == I32 { F32 } else { result.ty };
+    let callee = Intrinsic::Native { function, component, ty };
+    let call = split.code.op(Op::Call(callee, operands.iter().map(operand).collect()));
+    match result.ty {
+        I32 => Lowered::Emulated(convert(I32, (call, Range::all(F32)), result.range)),
+        _ => Lowered::Plain(call),
+    }
 }
 
 fn truncate((x, range): (Expr<'_>, Range)) -> Expr<'_> {
