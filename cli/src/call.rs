@@ -14,18 +14,18 @@ pub struct Call {
     pub file: PathBuf,
     /// The output's size [default: the first array's, or one cell]
     #[arg(long, value_name = "W[,H[,D]]", value_parser = size)]
-    output: Option<Size>,
+    pub output: Option<Size>,
     /// An argument: JSON, or a .npy, .json, PNG or JPEG file
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = named)]
-    arguments: Vec<(String, String)>,
+    pub arguments: Vec<(String, String)>,
     /// A value of `this.constants`, written like an argument
     #[arg(long = "const", value_name = "NAME=VALUE", value_parser = named)]
     constants: Vec<(String, String)>,
     /// Where to run the kernel
     #[arg(long, value_name = "NAME", default_value = "auto", value_parser = backends())]
-    backend: String,
+    pub backend: String,
     #[command(flatten)]
-    gles: gles::Flags,
+    pub gles: gles::Flags,
     /// How many loop iterations one cell may run [default: 16777216]
     #[arg(long, value_name = "COUNT")]
     loop_limit: Option<u32>,
@@ -35,13 +35,23 @@ pub struct Call {
 }
 
 #[derive(Clone)]
-struct Size(Vec<usize>);
+pub struct Size(pub Vec<usize>);
 
 /// What to do about a parameter that has no `--arg`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Missing {
     Refuse,
     Guess,
+}
+
+impl Missing {
+    pub fn stand_in(self, (name, optional): (&str, bool)) -> Result<Argument<'static>> {
+        match self {
+            _ if optional => Ok(Argument::omitted()),
+            Self::Guess => Ok(Argument::unknown()),
+            Self::Refuse => bail!("no argument is given for `{name}`: add --arg {name}=VALUE"),
+        }
+    }
 }
 
 fn backends() -> PossibleValuesParser {
@@ -74,10 +84,22 @@ fn distinct(flag: &str, values: &[(String, String)]) -> Result<(), clap::Error> 
 impl Call {
     /// Builds the kernel, and reads its arguments in the order of its parameters.
     pub fn prepare(&self, missing: Missing) -> Result<(Kernel, Vec<Argument<'static>>)> {
-        distinct("--arg", &self.arguments)?;
-        distinct("--const", &self.constants)?;
+        self.check_names()?;
         let source = files::text(&self.file)?;
         let device = self.gles.open(&self.backend, missing == Missing::Refuse)?;
+        let kernel = self.build(&device, source)?;
+        let arguments = (self.given(&kernel)?.into_iter().zip(kernel.parameters()))
+            .map(|(given, parameter)| given.map_or_else(|| missing.stand_in(parameter), Ok))
+            .collect::<Result<_>>()?;
+        Ok((kernel, arguments))
+    }
+
+    pub fn check_names(&self) -> Result<(), clap::Error> {
+        distinct("--arg", &self.arguments)?;
+        distinct("--const", &self.constants)
+    }
+
+    pub fn build(&self, device: &Device, source: String) -> Result<Kernel> {
         let mut builder = device.kernel(source).name(self.file.display().to_string());
         if let Some(Size(size)) = &self.output {
             builder = builder.output(size);
@@ -92,12 +114,11 @@ impl Call {
             builder = builder
                 .constant(name, files::value(value).with_context(|| format!("constant `{name}`"))?);
         }
-        let kernel = builder.build()?;
-        let arguments = self.arguments_of(&kernel, missing)?;
-        Ok((kernel, arguments))
+        Ok(builder.build()?)
     }
 
-    fn arguments_of(&self, kernel: &Kernel, missing: Missing) -> Result<Vec<Argument<'static>>> {
+    /// What `--arg` gives each parameter, if anything.
+    pub fn given(&self, kernel: &Kernel) -> Result<Vec<Option<Argument<'static>>>> {
         let names: Vec<&str> = kernel.parameters().map(|(name, _)| name).collect();
         if let Some((extra, _)) =
             self.arguments.iter().find(|(name, _)| !names.contains(&name.as_str()))
@@ -106,12 +127,10 @@ impl Call {
                 if names.is_empty() { "none".into() } else { format!("`{}`", names.join("`, `")) };
             bail!("the kernel has no parameter `{extra}`: it takes {takes}");
         }
-        let argument = |(name, optional)| match self.arguments.iter().find(|(it, _)| it == name) {
-            Some((_, value)) => files::value(value).with_context(|| format!("argument `{name}`")),
-            None if optional => Ok(Argument::omitted()),
-            None if missing == Missing::Guess => Ok(Argument::unknown()),
-            None => bail!("no argument is given for `{name}`: add --arg {name}=VALUE"),
+        let argument = |&name: &&str| {
+            let (_, value) = self.arguments.iter().find(|(it, _)| it == name)?;
+            Some(files::value(value).with_context(|| format!("argument `{name}`")))
         };
-        kernel.parameters().map(argument).collect()
+        names.iter().map(argument).map(Option::transpose).collect()
     }
 }

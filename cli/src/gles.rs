@@ -8,13 +8,13 @@ use percell::gles::{self, GlesDevice, Options, Tier};
 pub struct Flags {
     /// Run on the GPU with this number in `percell devices`, through OpenGL ES
     #[arg(long, value_name = "NUMBER")]
-    gpu: Option<usize>,
+    pub gpu: Option<usize>,
     /// Pack floats into RGBA8 textures, through OpenGL ES
     #[arg(long)]
-    packed: bool,
+    pub packed: bool,
 }
 
-fn tier(backend: &str) -> Option<Tier> {
+pub fn tier(backend: &str) -> Option<Tier> {
     [Tier::Gles2, Tier::Gles3, Tier::Gles31].into_iter().find(|it| it.name() == backend)
 }
 
