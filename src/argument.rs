@@ -15,7 +15,8 @@ use crate::{Buffer, Element, Nested};
 ///
 /// - a number or a `bool`;
 /// - a slice, array or `Vec`, nested up to four deep if the innermost length is 2 to 4, else three;
-/// - an [`Array`], an [`Image`] or a `&`[`Buffer`].
+/// - an [`Array`], an [`Image`] or a [`Buffer`], which may be borrowed;
+/// - with the features of their names, an `ndarray` array or an `image` picture.
 ///
 /// A malformed one, such as a ragged array, is reported by the call that it is passed to.
 #[derive(Clone)]
@@ -47,7 +48,7 @@ impl Held<'_> {
         }
     }
 
-    fn into_owned(self) -> Held<'static> {
+    pub fn into_owned(self) -> Arc<dyn Owned> {
         macro_rules! copied {
             ($($variant:ident),*) => {
                 match self {
@@ -56,7 +57,7 @@ impl Held<'_> {
                 }
             };
         }
-        Held::Owned(copied!(I8, U8, I16, U16, I32, U32, F32, F64))
+        copied!(I8, U8, I16, U16, I32, U32, F32, F64)
     }
 }
 
@@ -73,7 +74,7 @@ impl<'a> Argument<'a> {
         Self(Passed::Unknown)
     }
 
-    fn array<T: Element>(lengths: &[usize], values: Cow<'a, [T]>, image: bool) -> Self {
+    pub(crate) fn array<T: Element>(lengths: &[usize], values: Cow<'a, [T]>, image: bool) -> Self {
         let malformed = |why| Self(Passed::Malformed(why));
         let vectors = lengths.len() == MAX_RANK && (2..=4).contains(&lengths[MAX_RANK - 1]);
         if lengths.is_empty() || (lengths.len() >= MAX_RANK && !vectors) {
@@ -104,11 +105,20 @@ impl<'a> Argument<'a> {
         ))
     }
 
+    pub(crate) fn buffer(&self) -> Option<&Buffer> {
+        match &self.0 {
+            Passed::Buffer(buffer) => Some(buffer),
+            _ => None,
+        }
+    }
+
     pub(crate) fn into_owned(self) -> Argument<'static> {
         Argument(match self.0 {
             Passed::Number(number) => Passed::Number(number),
             Passed::Boolean(truth) => Passed::Boolean(truth),
-            Passed::Host(ty, shape, held) => Passed::Host(ty, shape, held.into_owned()),
+            Passed::Host(ty, shape, held) => {
+                Passed::Host(ty, shape, Held::Owned(held.into_owned()))
+            }
             Passed::Buffer(buffer) => Passed::Buffer(Cow::Owned(buffer.into_owned())),
             Passed::Omitted => Passed::Omitted,
             Passed::Unknown => Passed::Unknown,
@@ -181,6 +191,7 @@ conversions! {
     [] |array: Array<'a>| array.0;
     [] |image: Image<'a>| image.0;
     [] |buffer: &'a Buffer| Self(Passed::Buffer(Cow::Borrowed(buffer)));
+    [] |buffer: Buffer| Self(Passed::Buffer(Cow::Owned(buffer)));
     [] |argument: &Argument<'a>| argument.clone();
     [T: Nested] |items: &'a [T]| match nested::flatten(items) {
         Ok((lengths, values)) => Self::array(&lengths, values, false),
@@ -195,6 +206,12 @@ pub(crate) type List<'a> = SmallVec<[Argument<'a>; 6]>;
 /// All the arguments of a call: a tuple of up to twelve things that convert to an [`Argument`], or
 /// an array, slice or `Vec` of `Argument`s. One argument is `(a,)`, and none is `()`.
 pub struct Arguments<'a>(pub(crate) List<'a>);
+
+impl Arguments<'_> {
+    pub(crate) fn into_owned(self) -> List<'static> {
+        self.0.into_iter().map(Argument::into_owned).collect()
+    }
+}
 
 impl<'a> From<&[Argument<'a>]> for Arguments<'a> {
     fn from(arguments: &[Argument<'a>]) -> Self {

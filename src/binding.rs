@@ -2,7 +2,7 @@
 
 use percell_core::data::{MAX_ELEMENTS, Shape};
 use percell_core::ir::Output;
-use percell_core::{Error, ErrorKind, Result};
+use percell_core::{Error, ErrorKind, Result, Span};
 use percell_frontend_js::{self as js, ArrayType, Call};
 use smallvec::SmallVec;
 
@@ -14,7 +14,7 @@ use crate::{Argument, Kernel};
 pub(crate) struct Grid {
     /// Along x, y and z; 1 on an axis that it doesn't have.
     pub size: [u32; 3],
-    axes: usize,
+    pub axes: usize,
 }
 
 impl Grid {
@@ -59,9 +59,8 @@ impl Grid {
     /// One cell for each element, vector or pixel of an array.
     fn like(argument: &Argument<'_>) -> Option<Result<Self>> {
         let axes = match &argument.0 {
-            Passed::Buffer(buffer) => return Some(Ok(buffer.grid)),
-            Passed::Host(ArrayType::Image { .. }, shape, _) => &shape[..2],
-            Passed::Host(_, shape, _) => &shape[..shape.len().min(3)],
+            Passed::Buffer(buffer) => buffer.axes(),
+            Passed::Host(ty, shape, _) => &shape[..grid_axes(*ty, shape)],
             _ => return None,
         };
         let lengths: SmallVec<[usize; 3]> = axes.iter().rev().copied().collect();
@@ -72,17 +71,62 @@ impl Grid {
     }
 }
 
+/// How many of an array's dimensions are a grid's, and not a vector's or a pixel's.
+pub(crate) fn grid_axes(ty: ArrayType, shape: &Shape) -> usize {
+    if matches!(ty, ArrayType::Image { .. }) { 2 } else { shape.len().min(3) }
+}
+
+/// A box of cells, width first, that has yet to be checked against an output.
+#[derive(Clone, Debug)]
+pub(crate) struct Region {
+    pub origin: Vec<usize>,
+    pub size: Vec<usize>,
+}
+
+impl Region {
+    /// Its first cell and its own grid.
+    fn within(&self, whole: Grid) -> Result<([u32; 3], Grid)> {
+        let (Self { origin, size }, lengths) = (self, &whole.size[..whole.axes]);
+        let fits = |axis: usize| origin[axis].saturating_add(size[axis]) <= lengths[axis] as usize;
+        let fault = if origin.len() != whole.axes || size.len() != whole.axes {
+            "doesn't have the axes of"
+        } else if !(0..whole.axes).all(fits) {
+            "reaches outside"
+        } else {
+            let origin = std::array::from_fn(|axis| *origin.get(axis).unwrap_or(&0) as u32);
+            return Ok((origin, Grid::new(size)?));
+        };
+        let message = format!(
+            "the region of size {size:?} at {origin:?} {fault} the output size {lengths:?}"
+        );
+        Err(Error::new(ErrorKind::Output, message))
+    }
+}
+
 /// A call, as the front end sees it.
 pub(crate) struct Binding<'k> {
     kernel: &'k Kernel,
-    pub grid: Grid,
+    /// The output, as the kernel sees it.
+    pub whole: Grid,
+    /// The first cell and the grid of a region.
+    part: Option<([u32; 3], Grid)>,
     /// The constants, then the arguments.
     pub values: SmallVec<[js::Argument; 8]>,
 }
 
 impl Binding<'_> {
     pub fn call(&self) -> Call<'_> {
-        Call { size: self.grid.size, constants: &self.kernel.constant_names, values: &self.values }
+        Call {
+            size: self.whole.size,
+            origin: self.part.map(|(origin, _)| origin),
+            constants: &self.kernel.code.constant_names,
+            values: &self.values,
+        }
+    }
+
+    /// The cells to compute.
+    pub fn grid(&self) -> Grid {
+        self.part.map_or(self.whole, |(_, grid)| grid)
     }
 }
 
@@ -92,10 +136,7 @@ pub(crate) fn describe<'a>(argument: &'a Argument<'_>) -> Result<js::Argument, &
         Passed::Number(number) => Ok(js::Argument::Number(*number)),
         Passed::Boolean(truth) => Ok(js::Argument::Boolean(*truth)),
         Passed::Host(ty, shape, _) => Ok(js::Argument::Array(*ty, *shape)),
-        Passed::Buffer(buffer) => {
-            let (ty, shape) = buffer.as_array();
-            Ok(js::Argument::Array(ty, shape))
-        }
+        Passed::Buffer(buffer) => Ok(js::Argument::Array(buffer.0.ty, buffer.0.shape)),
         Passed::Omitted => Ok(js::Argument::Undefined),
         Passed::Unknown => Err("is unknown, so the kernel can't run"),
         Passed::Malformed(why) => Err(why),
@@ -103,35 +144,41 @@ pub(crate) fn describe<'a>(argument: &'a Argument<'_>) -> Result<js::Argument, &
 }
 
 impl Kernel {
-    pub(crate) fn bind(&self, arguments: &[Argument<'_>]) -> Result<Binding<'_>> {
-        let parameters = self.source.parameters();
-        let error =
-            |message, span| Error::new(ErrorKind::Argument, message).at(span).located(&self.file);
-        let omitted =
-            |at: usize| arguments.get(at).is_none_or(|it| matches!(it.0, Passed::Omitted));
-        if let Some((_, missing)) =
-            parameters.iter().enumerate().find(|(at, it)| !it.optional && omitted(*at))
-        {
-            let error = error(format!("no argument is given for `{}`", missing.name), missing.span);
+    fn refusal(&self, message: String, span: Span) -> Error {
+        self.code.sources.locate(Error::new(ErrorKind::Argument, message).at(span))
+    }
+
+    /// Checks that `count` arguments, of which some are `omitted`, fit the parameters.
+    pub(crate) fn check_count(&self, count: usize, omitted: impl Fn(usize) -> bool) -> Result<()> {
+        let parameters = self.code.source.parameters();
+        let mut required = parameters.iter().enumerate().filter(|(_, it)| !it.optional);
+        if let Some((_, missing)) = required.find(|&(at, _)| at >= count || omitted(at)) {
+            let error =
+                self.refusal(format!("no argument is given for `{}`", missing.name), missing.span);
             return Err(error.with_help("pass one, or give the parameter a default"));
         }
-        if arguments.len() > parameters.len() {
-            let (takes, gets) = (parameters.len(), arguments.len());
+        if count > parameters.len() {
+            let takes = parameters.len();
             let message =
-                format!("too many arguments: the kernel takes {takes}, and is given {gets}");
-            return Err(error(message, self.source.parameters_span()));
+                format!("too many arguments: the kernel takes {takes}, and is given {count}");
+            return Err(self.refusal(message, self.code.source.parameters_span()));
         }
+        Ok(())
+    }
 
+    pub(crate) fn bind(&self, arguments: &[Argument<'_>]) -> Result<Binding<'_>> {
+        self.check_count(arguments.len(), |at| matches!(arguments[at].0, Passed::Omitted))?;
         let mut values: SmallVec<_> = self.constants.iter().flat_map(describe).collect();
-        for (argument, parameter) in arguments.iter().zip(parameters) {
+        for (argument, parameter) in arguments.iter().zip(self.code.source.parameters()) {
             let malformed =
-                |why| error(format!("argument `{}` {why}", parameter.name), parameter.span);
+                |why| self.refusal(format!("argument `{}` {why}", parameter.name), parameter.span);
             values.push(describe(argument).map_err(malformed)?);
         }
-        let grid = match self.grid {
+        let whole = match self.grid {
             Some(grid) => grid,
             None => arguments.iter().find_map(Grid::like).unwrap_or_else(|| Grid::new(&[1]))?,
         };
-        Ok(Binding { kernel: self, grid, values })
+        let part = self.region.as_ref().map(|it| it.within(whole)).transpose()?;
+        Ok(Binding { kernel: self, whole, part, values })
     }
 }

@@ -1,15 +1,14 @@
 //! A kernel's settings.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use percell_core::passes::Options;
-use percell_core::{Error, ErrorKind, Result, SourceFile};
-use percell_frontend_js::Source;
+use percell_core::{Result, SourceFile};
 
-use crate::binding::{Grid, describe};
-use crate::programs::{Programs, with_deep_stack};
-use crate::{Argument, Device, Kernel};
+use crate::binding::Grid;
+use crate::code::Code;
+use crate::sources::Helper;
+use crate::{Argument, Device, Kernel, lock};
 
 /// A kernel's source and settings, from [`Device::kernel`].
 #[derive(Debug)]
@@ -20,14 +19,25 @@ pub struct KernelBuilder {
     text: String,
     output: Option<Vec<usize>>,
     constants: Vec<(String, Argument<'static>)>,
+    functions: Vec<String>,
+    mapped: Vec<String>,
     options: Options,
     seed: Option<u64>,
 }
 
 impl KernelBuilder {
     pub(crate) fn new(device: Device, text: String) -> Self {
-        let (name, options) = ("kernel.js".into(), Options::default());
-        Self { device, name, text, output: None, constants: Vec::new(), options, seed: None }
+        Self {
+            device,
+            name: "kernel.js".into(),
+            text,
+            output: None,
+            constants: Vec::new(),
+            functions: Vec::new(),
+            mapped: Vec::new(),
+            options: Options::default(),
+            seed: None,
+        }
     }
 
     /// Sets the file name that errors show.
@@ -43,11 +53,28 @@ impl KernelBuilder {
         self
     }
 
-    /// Sets `this.constants.name`. A number is compiled into the kernel; an array is copied.
+    /// Sets `this.constants.name`. A number is compiled into the kernel, and an array is uploaded.
     pub fn constant<'a>(mut self, name: impl Into<String>, value: impl Into<Argument<'a>>) -> Self {
         let name = name.into();
         self.constants.retain(|(it, _)| *it != name);
         self.constants.push((name, value.into().into_owned()));
+        self
+    }
+
+    /// Gives this kernel a helper, as [`Device::add_function`] does for all. It hides the device's.
+    pub fn function(mut self, source: impl Into<String>) -> Self {
+        self.functions.push(source.into());
+        self
+    }
+
+    /// Makes what a function returns a further output, which [`Kernel::run_map`] gives. The function is
+    /// a helper, or is declared beside the kernel. Its last call in a cell counts, and a cell that never
+    /// calls it holds 0.
+    pub fn map(mut self, function: impl Into<String>) -> Self {
+        let function = function.into();
+        if !self.mapped.contains(&function) {
+            self.mapped.push(function);
+        }
         self
     }
 
@@ -73,26 +100,23 @@ impl KernelBuilder {
 
     /// Parses the source and checks the settings. The kernel is compiled when it is called.
     pub fn build(self) -> Result<Kernel> {
-        let file = Arc::new(SourceFile::new(self.name, self.text));
-        let source = with_deep_stack(|| Source::parse(&file)).map_err(|it| it.located(&file))?;
-        for (name, value) in &self.constants {
-            describe(value).map_err(|why| {
-                Error::new(ErrorKind::Argument, format!("constant `{name}` {why}"))
-            })?;
+        let Self { device, mapped, options, .. } = self;
+        device.check_open("a new kernel")?;
+        let mut helpers = lock(&device.0.helpers).clone();
+        for source in self.functions {
+            helpers.push(Helper::parse(source)?);
         }
-        let (constant_names, constants) = self.constants.into_iter().unzip();
-        Ok(Kernel {
-            programs: Programs::new(self.device.backend),
-            fallback: self.device.fallback.map(Programs::new),
-            file,
-            source,
-            grid: self.output.map(|it| Grid::new(&it)).transpose()?,
-            constant_names,
-            constants,
-            options: self.options,
-            seed: self.seed.unwrap_or_else(|| RandomState::new().hash_one(())),
-            runs: Default::default(),
-            fallback_reason: Default::default(),
-        })
+        let names = self.constants.iter().map(|(name, _)| name.clone()).collect();
+        let file = SourceFile::new(self.name, self.text);
+        let code = Code::new(&device, file, &helpers, &mapped, names, options)?;
+
+        let constants = self.constants.into_iter().map(|(name, it)| device.constant(&name, it));
+        let constants = constants.collect::<Result<_>>()?;
+        let mut kernel = Kernel::new(device, Arc::new(code), constants);
+        kernel.grid = self.output.map(|it| Grid::new(&it)).transpose()?;
+        if let Some(seed) = self.seed {
+            kernel.set_seed(seed);
+        }
+        Ok(kernel)
     }
 }

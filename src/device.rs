@@ -1,19 +1,32 @@
-//! Choosing and opening a backend.
+//! Choosing and opening a backend, and what its kernels share.
 
-use std::sync::Arc;
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use percell_core::Result;
 use percell_core::backend::{Backend, Report};
+use percell_core::{Error, ErrorKind, Result};
 
-use crate::{KernelBuilder, registry};
+use crate::pool::Pool;
+use crate::reduce::Folds;
+use crate::sources::Helper;
+use crate::task::Queue;
+use crate::{KernelBuilder, lock, registry};
 
-/// An open backend. Clones share it.
-#[derive(Clone, Debug)]
-pub struct Device {
-    pub(crate) backend: Arc<dyn Backend>,
+/// An open backend. Clones share it, and its kernels and buffers keep it open.
+#[derive(Clone)]
+pub struct Device(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub backend: Arc<dyn Backend>,
     /// Where `auto` takes a kernel that its GPU can't run.
-    pub(crate) fallback: Option<Arc<dyn Backend>>,
-    report: Arc<Report>,
+    pub fallback: Option<Arc<dyn Backend>>,
+    report: Report,
+    pub helpers: Mutex<Vec<Helper>>,
+    pub pool: Pool,
+    pub queue: Arc<Queue>,
+    pub folds: Folds,
+    closed: AtomicBool,
 }
 
 impl Device {
@@ -23,14 +36,15 @@ impl Device {
     }
 
     fn auto(gpu: Result<Arc<dyn Backend>>, cpu: Result<Arc<dyn Backend>>) -> Result<Self> {
-        match (gpu, cpu) {
-            (Ok(gpu), cpu) => Ok(Self { fallback: cpu.ok(), ..Self::of(gpu) }),
+        let shared = match (gpu, cpu) {
+            (Ok(gpu), cpu) => Shared { fallback: cpu.ok(), ..Shared::new(gpu) },
             (Err(no_gpu), Ok(cpu)) => {
                 let report = cpu.report().clone().with("no GPU", no_gpu.message());
-                Ok(Self { report: Arc::new(report), ..Self::of(cpu) })
+                Shared { report, ..Shared::new(cpu) }
             }
-            (Err(no_gpu), Err(_)) => Err(no_gpu),
-        }
+            (Err(no_gpu), Err(_)) => return Err(no_gpu),
+        };
+        Ok(Self(Arc::new(shared)))
     }
 
     /// Opens `auto`, or one of [`Self::backends`]. That backend runs each kernel or fails; it never
@@ -44,8 +58,8 @@ impl Device {
         Self::of(Arc::new(backend))
     }
 
-    pub(crate) fn of(backend: Arc<dyn Backend>) -> Self {
-        Self { report: Arc::new(backend.report().clone()), backend, fallback: None }
+    fn of(backend: Arc<dyn Backend>) -> Self {
+        Self(Arc::new(Shared::new(backend)))
     }
 
     /// The names of the backends in this build. One may still fail to open on this machine.
@@ -55,12 +69,69 @@ impl Device {
 
     /// What this device is, and what was decided when it opened.
     pub fn report(&self) -> &Report {
-        &self.report
+        &self.0.report
     }
 
     /// Starts a kernel from a JavaScript function, or from a file that holds one.
     pub fn kernel(&self, source: impl Into<String>) -> KernelBuilder {
         KernelBuilder::new(self.clone(), source.into())
+    }
+
+    /// Shares a named function, or a file of functions and constants, with the kernels that are
+    /// built from now on. It hides any earlier helper of the same name.
+    pub fn add_function(&self, source: impl Into<String>) -> Result<()> {
+        let helper = Helper::parse(source.into())?;
+        let mut helpers = lock(&self.0.helpers);
+        helpers.retain(|it| it.text() != helper.text());
+        helpers.push(helper);
+        Ok(())
+    }
+
+    /// Makes every further use of the device, its kernels and its buffers an error, and frees its
+    /// spare host memory. The rest goes when the last of them is dropped, closed or not.
+    pub fn close(&self) {
+        self.0.closed.store(true, Relaxed);
+        self.0.pool.clear();
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        !self.0.closed.load(Relaxed)
+    }
+
+    /// An error if the device of `what` is closed.
+    pub(crate) fn check_open(&self, what: &str) -> Result<()> {
+        if self.is_open() {
+            return Ok(());
+        }
+        let message =
+            format!("{what} can't be used: its `{}` device was closed", self.report().backend);
+        Err(Error::new(ErrorKind::DeviceLost, message)
+            .with_help("open a device, and make it anew there"))
+    }
+
+    pub(crate) fn is(&self, other: &Device) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Shared {
+    fn new(backend: Arc<dyn Backend>) -> Self {
+        Self {
+            report: backend.report().clone(),
+            backend,
+            fallback: None,
+            helpers: Mutex::default(),
+            pool: Pool::default(),
+            queue: Arc::default(),
+            folds: Folds::default(),
+            closed: AtomicBool::new(false),
+        }
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Device").field(self.report()).finish()
     }
 }
 
@@ -100,7 +171,8 @@ mod tests {
         let kernel = |device: &Device| device.kernel("a => a[0] * 2").build().unwrap();
         assert_eq!(kernel(&named).run((&[4],)).unwrap_err().kind(), ErrorKind::Unsupported);
 
-        let auto = kernel(&Device::auto(Ok(named.backend), registry::best_cpu()).unwrap());
+        let auto =
+            kernel(&Device::auto(Ok(named.0.backend.clone()), registry::best_cpu()).unwrap());
         assert_eq!(auto.run((4,)).unwrap_err().kind(), ErrorKind::Kernel);
         assert!(auto.fallback_reason().is_none());
         assert_eq!(auto.run((&[4],)).unwrap().to_vec().unwrap(), [8.0]);

@@ -19,7 +19,7 @@ use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::binding::Grid;
-use crate::buffer::locate;
+use crate::sources::Lineage;
 use crate::{Buffer, Device};
 
 pub use percell_backend_gles::{Options, Texture, TextureFormat, Tier, gpus};
@@ -73,7 +73,8 @@ impl GlesDevice {
             Element::U8 => Output::Pixel,
             _ => Output::Floats(shape.get(2).map_or(1, |&channels| channels as u8)),
         };
-        Buffer::new(storage, Grid::new(&[shape[1], shape[0]])?, output, Vec::new())
+        let grid = Grid::new(&[shape[1], shape[0]])?;
+        Buffer::result(&self.device, storage, grid, output, Lineage::default())
     }
 
     /// The texture that holds a result, without a copy, once the result is known to be whole.
@@ -81,13 +82,14 @@ impl GlesDevice {
     /// It stays the buffer's: the app may sample it for as long as the buffer lives, and must not
     /// change its texels or delete it.
     pub fn export(&self, buffer: &Buffer) -> Result<Texture> {
-        let Storage::Device(resident) = &*buffer.storage else {
+        buffer.check_open()?;
+        let Some(Storage::Device(resident)) = &buffer.0.storage else {
             return Err(Error::new(
                 ErrorKind::Argument,
                 "the buffer is in host memory, not a texture",
             ));
         };
-        self.backend.export(resident.as_ref()).map_err(|error| locate(error, &buffer.sources))
+        self.backend.export(resident.as_ref()).map_err(|error| buffer.0.lineage.locate(error))
     }
 
     /// Waits for the runs so far, and frees the memory that is kept for further ones.

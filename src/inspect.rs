@@ -21,7 +21,8 @@ impl Kernel {
     /// The IR that the backend is given for these arguments. Its form is not stable.
     pub fn ir<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<String> {
         let binding = self.bind_guessing(arguments.into())?;
-        Ok(self.programs.module(self, binding.call())?.0.to_string())
+        let (module, _) = self.code.translate(binding.call())?;
+        Ok(self.code.programs.prepare(&self.code, module)?.to_string())
     }
 
     /// The code that the device runs for these arguments, such as a shader, if it has a text form.
@@ -32,9 +33,9 @@ impl Kernel {
 
     fn compiled_code(&self, arguments: Arguments<'_>) -> Result<Option<String>> {
         let binding = self.bind_guessing(arguments)?;
-        let compiled = self.programs.get(self, binding.call())?;
+        let compiled = self.code.programs.get(&self.code, binding.call())?;
         if self.grid.is_some() {
-            binding.grid.shape(compiled.output)?;
+            compiled.outputs.iter().try_for_each(|&it| binding.grid().shape(it).map(drop))?;
         }
         Ok(compiled.program.as_ref().map_err(Error::clone)?.code())
     }
@@ -53,8 +54,8 @@ impl Kernel {
         if ranks.iter().all(Option::is_none) {
             return Ok(binding);
         }
-        binding.grid = self.grid.map_or_else(|| Grid::new(&[GUESS; 3]), Ok)?;
-        while let Some(position) = with_deep_stack(|| self.source.too_shallow(binding.call()))
+        binding.whole = self.grid.map_or_else(|| Grid::new(&[GUESS; 3]), Ok)?;
+        while let Some(position) = with_deep_stack(|| self.code.source.too_shallow(binding.call()))
             && let Some(rank @ ..MAX_RANK) = &mut ranks[position]
             && let Some(shape) = Shape::new(&[GUESS, GUESS, GUESS, 4][..=*rank])
         {

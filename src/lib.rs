@@ -11,7 +11,8 @@
 //! # Ok::<(), percell::Error>(())
 //! ```
 //!
-//! Each backend is a cargo feature: `cpu`, `simd` and `gles`.
+//! Each backend is a cargo feature: `cpu`, `simd` and `gles`. The features `ndarray` and `image`
+//! add conversions for those crates.
 
 #![deny(unsafe_code)]
 
@@ -19,14 +20,29 @@ mod argument;
 mod binding;
 mod buffer;
 mod builder;
+mod code;
 mod device;
 #[cfg(feature = "gles")]
 pub mod gles;
+#[cfg(feature = "image")]
+mod image;
 mod inspect;
 mod kernel;
+mod launch;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod nested;
+mod outputs;
+pub mod pipeline;
+mod pool;
 mod programs;
+mod reduce;
 mod registry;
+mod sources;
+mod task;
+mod upload;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use argument::{Argument, Arguments, Array, Image};
 pub use buffer::Buffer;
@@ -34,8 +50,17 @@ pub use builder::KernelBuilder;
 pub use device::Device;
 pub use kernel::Kernel;
 pub use nested::{Element, Nested};
+pub use outputs::Outputs;
 pub use percell_core::backend::{DeviceKind, Report};
 pub use percell_core::{Error, ErrorKind, Location, Result};
+pub use pipeline::Pipeline;
+pub use reduce::Reduction;
+pub use task::Task;
+
+/// Nothing that this crate locks is left half changed by a panic.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The manual's examples run as tests.
 #[cfg(doctest)]

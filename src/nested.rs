@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use percell_core::backend::Target;
 use percell_core::data::Elements;
 
 mod sealed {
@@ -146,11 +147,23 @@ pub(crate) fn flatten<T: Nested>(items: &[T]) -> Result<Flat<'_, T::Element>, St
 /// Elements of any type that an argument owns.
 pub(crate) trait Owned: Send + Sync {
     fn elements(&self) -> Elements<'_>;
+
+    /// Converts them to a target of the same length.
+    fn read(&self, target: Target<'_>);
 }
 
 impl<T: Element> Owned for Vec<T> {
     fn elements(&self) -> Elements<'_> {
         erase(self)
+    }
+
+    fn read(&self, target: Target<'_>) {
+        let numbers = self.iter().map(|&it| it.into());
+        match target {
+            Target::Floats(out) => out.iter_mut().zip(numbers).for_each(|(to, it)| *to = it as f32),
+            Target::Doubles(out) => out.iter_mut().zip(numbers).for_each(|(to, it)| *to = it),
+            Target::Bytes(out) => out.copy_from_slice(self.elements().bytes()),
+        }
     }
 }
 

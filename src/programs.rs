@@ -3,16 +3,18 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
-use percell_core::Result;
 use percell_core::backend::{Backend, Program};
-use percell_core::ir::{Module, Output};
+use percell_core::ir::{Module, Output, Scalar, Template};
 use percell_core::passes::prepare;
+use percell_core::{ErrorKind, Result};
 use percell_frontend_js::{Call, STACK_BYTES, Signature};
 
-use crate::Kernel;
+use crate::code::Code;
+use crate::lock;
 
 /// Beyond this many, the one that was used longest ago goes.
 const CAPACITY: usize = 32;
+const TEMPLATES: usize = 8;
 
 /// Parsing and compiling recurse as deep as the kernel nests, and the caller's stack may be small.
 pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
@@ -21,17 +23,22 @@ pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
 
 pub(crate) struct Compiled {
     pub signature: Signature,
-    pub output: Output,
+    pub outputs: Vec<Output>,
     /// A refusal is kept too, so that a kernel which falls back is not compiled for each call.
-    pub program: Result<Box<dyn Program>>,
+    pub program: Result<Arc<dyn Program>>,
+    /// The uniforms after the signature's, if the program is a template's.
+    pub filling: Vec<Scalar>,
     last_used: AtomicU64,
 }
+
+/// Programs that serve many values of the constants; most recently used first.
+type Templates = Vec<(Template, Arc<dyn Program>)>;
 
 pub(crate) struct Programs {
     pub backend: Arc<dyn Backend>,
     compiled: RwLock<Vec<Arc<Compiled>>>,
     /// Held while compiling, so that threads with the same call compile it once.
-    compiling: Mutex<()>,
+    templates: Mutex<Templates>,
     clock: AtomicU64,
 }
 
@@ -40,45 +47,29 @@ impl Programs {
         Self {
             backend,
             compiled: RwLock::default(),
-            compiling: Mutex::default(),
+            templates: Mutex::default(),
             clock: AtomicU64::default(),
         }
     }
 
-    /// The module that the backend would be given for a call.
-    pub fn module(&self, kernel: &Kernel, call: Call<'_>) -> Result<(Module, Signature)> {
-        let prepared = with_deep_stack(|| {
-            let (module, signature) = kernel.source.compile(call, kernel.options.loop_limit)?;
-            Ok((prepare(module, &self.backend.capabilities(), kernel.options)?, signature))
-        });
-        prepared.map_err(|error: percell_core::Error| error.located(&kernel.file))
-    }
-
-    fn find(&self, call: Call<'_>) -> Option<Arc<Compiled>> {
-        let compiled = self.compiled.read().unwrap_or_else(PoisonError::into_inner);
-        let found = compiled.iter().find(|it| it.signature.admits(call.size, call.values))?;
-        found.last_used.store(self.clock.fetch_add(1, Relaxed), Relaxed);
-        Some(found.clone())
-    }
-
-    pub fn get(&self, kernel: &Kernel, call: Call<'_>) -> Result<Arc<Compiled>> {
+    pub fn get(&self, code: &Code, call: Call<'_>) -> Result<Arc<Compiled>> {
         if let Some(found) = self.find(call) {
             return Ok(found);
         }
-        let _compiling = self.compiling.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut templates = lock(&self.templates);
         if let Some(found) = self.find(call) {
             return Ok(found);
         }
-        log::debug!("compiling {} for {}", kernel.file.name(), self.backend.report().backend);
-        let (module, signature) = self.module(kernel, call)?;
-        let output = module.outputs()[0];
-        let program = self.backend.compile(module).map_err(|it| it.located(&kernel.file));
-        let lasting = program
-            .as_ref()
-            .err()
-            .is_none_or(|it| it.kind() != percell_core::ErrorKind::OutOfMemory);
+        let (module, signature) = code.translate(call)?;
+        let outputs = module.outputs().to_vec();
+        let shared = code.is_restless().then(|| self.share(code, &module, &mut templates));
+        let (program, filling) = match shared {
+            Some(Ok((program, filling))) => (Ok(program), filling),
+            _ => (self.compile(code, module), Vec::new()),
+        };
+        let lasting = !program.as_ref().is_err_and(|it| it.kind() == ErrorKind::OutOfMemory);
         let last_used = self.clock.fetch_add(1, Relaxed).into();
-        let new = Arc::new(Compiled { signature, output, program, last_used });
+        let new = Arc::new(Compiled { signature, outputs, program, filling, last_used });
         if lasting {
             let mut compiled = self.compiled.write().unwrap_or_else(PoisonError::into_inner);
             compiled.sort_by_cached_key(|it| std::cmp::Reverse(it.last_used.load(Relaxed)));
@@ -86,5 +77,49 @@ impl Programs {
             compiled.insert(0, new.clone());
         }
         Ok(new)
+    }
+
+    fn find(&self, call: Call<'_>) -> Option<Arc<Compiled>> {
+        let compiled = self.compiled.read().unwrap_or_else(PoisonError::into_inner);
+        let found = compiled.iter().find(|it| it.signature.admits(call))?;
+        found.last_used.store(self.clock.fetch_add(1, Relaxed), Relaxed);
+        Some(found.clone())
+    }
+
+    /// The module that the backend is given.
+    pub fn prepare(&self, code: &Code, module: Module) -> Result<Module> {
+        with_deep_stack(|| prepare(module, &self.backend.capabilities(), code.options))
+            .map_err(|it| code.sources.locate(it))
+    }
+
+    fn compile(&self, code: &Code, module: Module) -> Result<Arc<dyn Program>> {
+        log::debug!("compiling {} for {}", code.name(), self.backend.report().backend);
+        let program = self.backend.compile(self.prepare(code, module)?);
+        program.map(Arc::from).map_err(|it| code.sources.locate(it))
+    }
+
+    /// A program that also serves modules with other constants, and its filling for this one.
+    fn share(
+        &self,
+        code: &Code,
+        module: &Module,
+        templates: &mut Templates,
+    ) -> Result<(Arc<dyn Program>, Vec<Scalar>)> {
+        let mut kin = templates.iter().enumerate();
+        let found =
+            with_deep_stack(|| kin.find_map(|(at, (it, _))| Some((at, it.widened(module)?))));
+        let (template, program) = match found.map(|(at, wider)| (templates.remove(at), wider)) {
+            Some(((template, program), wider)) if template == wider => (template, program),
+            other => {
+                let template =
+                    other.map_or_else(|| Template::of(module.clone()), |(_, wider)| wider);
+                let program = self.compile(code, template.module())?;
+                (template, program)
+            }
+        };
+        let filling = template.filling(module);
+        templates.truncate(TEMPLATES - 1);
+        templates.insert(0, (template, program.clone()));
+        Ok((program, filling))
     }
 }

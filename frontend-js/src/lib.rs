@@ -20,6 +20,8 @@ mod numbers;
 mod signature;
 mod syntax;
 
+use std::sync::Arc;
+
 use percell_core::ir::Module;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 
@@ -35,6 +37,17 @@ pub struct Source {
     parameters: Vec<Parameter>,
 }
 
+/// A parsed source whose top-level names kernels and other helpers can use.
+#[derive(Clone, Debug)]
+pub struct Helper(Arc<syntax::Unit>);
+
+impl Helper {
+    /// Parses a named function, or a file of functions and constants.
+    pub fn parse(file: &SourceFile) -> Result<Self> {
+        syntax::parse_helper(file).map(|it| Self(Arc::new(it)))
+    }
+}
+
 /// A parameter of a kernel.
 #[derive(Clone, Debug)]
 pub struct Parameter {
@@ -48,8 +61,12 @@ pub struct Parameter {
 
 impl Source {
     /// Parses a function, or a file that holds one.
-    pub fn parse(file: &SourceFile) -> Result<Self> {
-        let program = syntax::parse(file)?;
+    ///
+    /// It can use the `helpers`, of which a later one hides an earlier one's names. The results of
+    /// the `mapped` functions are further outputs, after the kernel's own.
+    pub fn parse(file: &SourceFile, helpers: &[Helper], mapped: &[String]) -> Result<Self> {
+        let helpers: Vec<_> = helpers.iter().map(|it| it.0.clone()).collect();
+        let program = syntax::parse(file, &helpers, mapped)?;
         let list = &program.kernel.parameters;
         if list.rest.is_some() {
             let error = refusal(list.span, "a kernel can't take `...rest`");
@@ -70,6 +87,11 @@ impl Source {
     /// The kernel's parameters.
     pub fn parameters(&self) -> &[Parameter] {
         &self.parameters
+    }
+
+    /// The names of the mapped functions.
+    pub fn mapped(&self) -> &[String] {
+        &self.program.mapped
     }
 
     /// Where the list of parameters is written.

@@ -37,7 +37,8 @@ pub enum ArrayType {
 }
 
 impl ArrayType {
-    pub(crate) fn element(self) -> Element {
+    /// How they are stored.
+    pub fn element(self) -> Element {
         match self {
             Self::Plain(element) => element,
             Self::Image { .. } => Element::U8,
@@ -50,6 +51,8 @@ impl ArrayType {
 pub struct Call<'a> {
     /// The output's size along x, y and z.
     pub size: [u32; 3],
+    /// The first cell, if only a part of the output is launched.
+    pub origin: Option<[u32; 3]>,
     /// The names of the constants.
     pub constants: &'a [String],
     /// The constants in that order, and then the arguments.
@@ -71,6 +74,7 @@ pub struct RandomKey {
 #[derive(Clone, Debug)]
 pub struct Signature {
     size: [Interval; 3],
+    partial: bool,
     values: Vec<Expected>,
     uniforms: Vec<Uniform>,
 }
@@ -90,6 +94,9 @@ enum Expected {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Uniform {
     Value(usize, Type),
+    /// The first cell of a part, and the size of the whole.
+    Origin(Axis),
+    Size(Axis),
     SeedLow,
     SeedHigh,
     Run,
@@ -126,19 +133,24 @@ fn class(number: f64) -> Interval {
 }
 
 impl Signature {
-    /// Whether the module is right for a call with these [values](Call::values).
-    pub fn admits(&self, size: [u32; 3], values: &[Argument]) -> bool {
-        self.size.iter().zip(size).all(|(expected, size)| expected.contains(size.into()))
+    /// Whether the module is right for a call.
+    pub fn admits(&self, Call { size, origin, values, .. }: Call<'_>) -> bool {
+        self.partial == origin.is_some()
+            && self.size.iter().zip(size).all(|(expected, size)| expected.contains(size.into()))
             && self.values.len() == values.len()
             && self.values.iter().zip(values).all(|(expected, &value)| expected.admits(value))
     }
 
     /// The module's uniforms for a call that it admits.
-    pub fn uniforms(&self, values: &[Argument], random: RandomKey) -> impl Iterator<Item = Scalar> {
+    pub fn uniforms(&self, call: Call<'_>, random: RandomKey) -> impl Iterator<Item = Scalar> {
         self.uniforms.iter().map(move |&uniform| match uniform {
             Uniform::Value(position, ty) => {
-                Scalar::of(ty, scalar(values[position]).map_or(0.0, Scalar::to_f64))
+                Scalar::of(ty, scalar(call.values[position]).map_or(0.0, Scalar::to_f64))
             }
+            Uniform::Origin(axis) => {
+                Scalar::I32(call.origin.map_or(0, |it| it[axis as usize] as i32))
+            }
+            Uniform::Size(axis) => Scalar::I32(call.size[axis as usize] as i32),
             Uniform::SeedLow => (random.seed as u32).into(),
             Uniform::SeedHigh => ((random.seed >> 32) as u32).into(),
             Uniform::Run => random.run.into(),
@@ -221,7 +233,12 @@ impl<'a> Observer<'a> {
         Self {
             call,
             too_shallow: None,
-            signature: Signature { size: [Interval::ALL; 3], values, uniforms: Vec::new() },
+            signature: Signature {
+                size: [Interval::ALL; 3],
+                partial: call.origin.is_some(),
+                values,
+                uniforms: Vec::new(),
+            },
         }
     }
 
@@ -231,6 +248,11 @@ impl<'a> Observer<'a> {
 
     pub fn constants(&self) -> &'a [String] {
         self.call.constants
+    }
+
+    /// Whether only a part of the output is launched.
+    pub fn is_partial(&self) -> bool {
+        self.signature.partial
     }
 
     /// How many constants and arguments there are.

@@ -21,6 +21,7 @@ mod op;
 mod part;
 mod scalar;
 mod statement;
+mod template;
 mod text;
 mod validate;
 
@@ -33,4 +34,5 @@ pub use op::{Ambient, Axis, Binary, Comparison, Definition, Intrinsic, Op, Opera
 pub use part::{MAX_EXACT, Part, Quantity};
 pub use scalar::{Scalar, Type};
 pub use statement::{Block, Carried, Fault, For, If, Instruction, Loop, Statement};
+pub use template::Template;
 pub use validate::validate;

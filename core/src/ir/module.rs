@@ -111,7 +111,7 @@ pub struct Bounds {
     pub max: i64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ValueData {
     pub ty: Type,
     pub definition: Definition,
@@ -119,7 +119,7 @@ pub(crate) struct ValueData {
 }
 
 /// The computation of one cell. [`Builder`](crate::Builder) makes one, and `Display` prints it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Module {
     pub(crate) uniforms: Vec<Type>,
     pub(crate) inputs: Vec<Input>,

@@ -4,7 +4,7 @@ use super::{Check, LocalId, Scalar, Value};
 use crate::{Error, ErrorKind, Span};
 
 /// Statements in order, and the values that they hand to whatever holds the block.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Block {
     /// What it does.
     pub instructions: Vec<Instruction>,
@@ -13,7 +13,7 @@ pub struct Block {
 }
 
 /// A statement, and the source it came from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Instruction {
     /// What it does.
     pub statement: Statement,
@@ -22,7 +22,7 @@ pub struct Instruction {
 }
 
 /// One step of a cell.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Statement {
     /// Evaluates the [`Op`](super::Op) that defines this value.
     Compute(Value),
@@ -59,7 +59,7 @@ pub enum Statement {
 }
 
 /// Runs one of two blocks.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct If {
     /// A `Bool`.
     pub condition: Value,
@@ -73,7 +73,7 @@ pub struct If {
 
 /// A value that passes from one iteration to the next. A loop's carried values are all replaced at
 /// once, so one's `next` may be another's `current`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Carried {
     /// What the body reads.
     pub current: Value,
@@ -87,7 +87,7 @@ pub struct Carried {
 ///
 /// In the iteration that ends the loop the carried values' `next` is unused, and in the others the
 /// body's yields are.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Loop {
     /// The loop's state.
     pub carried: Vec<Carried>,
@@ -102,7 +102,7 @@ pub struct Loop {
 }
 
 /// Runs a block `count` times.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct For {
     /// An `I32`. The body doesn't run if it is 0 or less.
     pub count: Value,

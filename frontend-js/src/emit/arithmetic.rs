@@ -1,7 +1,7 @@
 //! Writes each operation on numbers, in the cheapest types that give its result.
 
 use percell_core::ir::Type::{Bool, F32, F64, I32, U32};
-use percell_core::ir::{self, Ambient, Axis, Comparison, Intrinsic, Type, Value};
+use percell_core::ir::{self, Axis, Comparison, Intrinsic, Type, Value};
 
 use super::{Emitter, Form};
 use crate::graph::{Binary, Node, Op, Unary, power_of_two};
@@ -248,10 +248,9 @@ impl Emitter<'_> {
         let sources = [Uniform::SeedLow, Uniform::SeedHigh, Uniform::Run];
         let key = self.random_key.unwrap_or_else(|| sources.map(|it| self.uniform(it, U32)));
         self.random_key = Some(key);
-        let mut cell = self.b.ambient(Ambient::Cell(Axis::Z));
+        let mut cell = self.cell(Axis::Z, |_, _| ());
         for axis in [Axis::Y, Axis::X] {
-            let (size, within) =
-                (self.b.ambient(Ambient::Size(axis)), self.b.ambient(Ambient::Cell(axis)));
+            let (size, within) = (self.size(axis), self.cell(axis, |_, _| ()));
             let before = self.b.mul(cell, size);
             cell = self.b.add(before, within);
         }

@@ -6,7 +6,7 @@ mod memory;
 mod operand;
 
 use percell_core::Builder;
-use percell_core::ir::{Ambient, InputId, Module, Type, Value};
+use percell_core::ir::{Ambient, Axis, InputId, Module, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::evaluate::Kernel;
@@ -37,8 +37,8 @@ pub fn emit(kernel: &Kernel, numbers: &Numbers, observer: &Observer<'_>) -> (Mod
     };
     emitter.declare_leaves();
     emitter.declare_memories();
-    let yields = emitter.kernel(kernel.end, kernel.output.components());
-    (emitter.b.finish(vec![kernel.output], yields), emitter.uniforms)
+    let yields = emitter.kernel(kernel.end, kernel.outputs.iter().map(|it| it.components()).sum());
+    (emitter.b.finish(kernel.outputs.clone(), yields), emitter.uniforms)
 }
 
 /// One of the values that a node has in the IR.
@@ -102,8 +102,8 @@ impl Emitter<'_> {
             };
             let value = match *leaf {
                 Leaf::Number(_) | Leaf::Boolean(_) => continue,
-                Leaf::Cell(axis) => self.b.ambient(Ambient::Cell(axis)),
-                Leaf::Size(axis) => self.b.ambient(Ambient::Size(axis)),
+                Leaf::Cell(axis) => self.cell(axis, |this, term| this.promise(term, node)),
+                Leaf::Size(axis) => self.size(axis),
                 Leaf::Length(array, dimension) => self.length(array, dimension),
                 Leaf::Scalar(position) => {
                     self.uniform(Uniform::Value(position, self.ty(node)), self.ty(node))
@@ -111,6 +111,26 @@ impl Emitter<'_> {
             };
             self.promise(value, node);
             self.values[node.index()][Form::Whole as usize] = Some(value);
+        }
+    }
+
+    /// A coordinate in the whole output. `bound` is shown each term, none of which is larger.
+    fn cell(&mut self, axis: Axis, bound: impl Fn(&mut Self, Value)) -> Value {
+        let launched = self.b.ambient(Ambient::Cell(axis));
+        if !self.observer.is_partial() {
+            return launched;
+        }
+        let origin = self.uniform(Uniform::Origin(axis), Type::I32);
+        bound(self, launched);
+        bound(self, origin);
+        self.b.add(launched, origin)
+    }
+
+    /// The size of the whole output.
+    fn size(&mut self, axis: Axis) -> Value {
+        match self.observer.is_partial() {
+            true => self.uniform(Uniform::Size(axis), Type::I32),
+            false => self.b.ambient(Ambient::Size(axis)),
         }
     }
 

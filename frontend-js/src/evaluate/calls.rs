@@ -23,8 +23,9 @@ impl<'a> Evaluator<'a, '_> {
     pub fn run(&mut self, program: &'a Program) -> Flow<()> {
         let this = self.builtin(Builtin::Namespace(Namespace::This));
         self.bind_constant("this", this);
-        self.declare(&program.top_level.body.declarations, &program.top_level.vars)?;
-        self.statements(&program.top_level.body.statements)?;
+        self.load(&program.helpers)?;
+        self.declare(&program.unit.body.declarations, &program.unit.vars)?;
+        self.statements(&program.unit.body.statements)?;
 
         self.graph.span = program.kernel.span;
         if let Some((slot, _)) = program.kernel_name.as_ref().and_then(|it| self.scope.find(it)) {
@@ -39,7 +40,7 @@ impl<'a> Evaluator<'a, '_> {
         let kernel = self.allocate(Object::Closure(&program.kernel, self.scope.clone()));
         let positions = self.observer.constants().len()..self.observer.count();
         let arguments = positions.map(|it| self.passed(it)).collect();
-        self.results.begin();
+        self.begin(&program.mapped)?;
         self.call(&kernel, None, arguments).map(drop)
     }
 
@@ -86,7 +87,8 @@ impl<'a> Evaluator<'a, '_> {
         self.with_any(callee, |evaluator, id| match evaluator.object(id) {
             Object::Closure(function, scope) => evaluator.scoped(|evaluator| {
                 evaluator.scope = scope;
-                evaluator.inline(id, function, this.clone(), arguments.clone())
+                let result = evaluator.inline(id, function, this.clone(), arguments.clone())?;
+                evaluator.note_mapped(id, &result).map(|()| result)
             }),
             Object::Builtin(Builtin::Function(function)) => {
                 evaluator.call_builtin(function, &arguments)

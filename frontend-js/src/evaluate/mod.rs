@@ -41,9 +41,9 @@ use value::Value;
 /// An evaluated kernel.
 pub struct Kernel {
     pub graph: Graph,
-    /// The label that a finished cell jumps to. Its phis are the output's components.
+    /// The label that a finished cell jumps to. Its phis are the outputs' components.
     pub end: Label,
-    pub output: Output,
+    pub outputs: Vec<Output>,
 }
 
 pub fn evaluate(program: &Program, observer: &mut Observer<'_>) -> Result<Kernel> {
@@ -97,6 +97,8 @@ struct Evaluator<'a, 'c> {
     /// For each array in the call, the object that stands for the whole of it.
     arrays: Vec<Option<ObjectId>>,
     scope: Rc<Scope<'a>>,
+    /// The helpers' top-level names, which lie outside every scope.
+    shared: scope::Bindings<'a>,
     /// The labels that can be jumped to, outermost first.
     joins: Vec<flow::Join>,
     calls: Vec<calls::Frame>,
@@ -123,6 +125,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             builtins: FxHashMap::default(),
             arrays: Vec::new(),
             scope: Rc::default(),
+            shared: FxHashMap::default(),
             joins: Vec::new(),
             calls: Vec::new(),
             changed_by: FxHashMap::default(),
@@ -135,7 +138,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     }
 
     fn kernel(mut self, program: &'a Program) -> Result<Kernel> {
-        self.declare_results(program.mentions_color);
+        self.declare_results(program.mentions_color(), program.mapped.len());
         self.declare_outside_objects();
         let end = self.graph.label();
         let finished = self.run(program).and_then(|()| self.finish(end));
@@ -144,7 +147,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         }
         match finished {
             Err(Stop::Failed(error)) => Err(error),
-            _ => Ok(Kernel { output: self.results.output(), graph: self.graph, end }),
+            _ => Ok(Kernel { outputs: self.results.outputs(), graph: self.graph, end }),
         }
     }
 

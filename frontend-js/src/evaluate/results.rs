@@ -3,17 +3,16 @@
 use percell_core::Span;
 use percell_core::ir::{Intrinsic, Output};
 
-use super::{Evaluator, Flow, Object, Slot, Value};
+use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
 use crate::graph::{Action, Binary, Label, Op, Unary};
 use crate::signature::Extent;
 
 #[derive(Default)]
 pub struct Results {
-    components: [Slot; 4],
+    /// The kernel's own, and then each mapped function's.
+    returned: Vec<Returned>,
     channels: [Slot; 4],
     draws: Slot,
-    /// How many numbers the kernel returns, once a `return` has said so.
-    width: Option<usize>,
     /// Whether `this.color` was called, and whether it is written anywhere.
     graphical: bool,
     mentions_color: bool,
@@ -21,21 +20,29 @@ pub struct Results {
     begun: bool,
 }
 
-impl Results {
-    pub fn begin(&mut self) {
-        self.begun = true;
-    }
+/// What a function returned last.
+struct Returned {
+    /// The closure, if it is a mapped one.
+    function: Option<ObjectId>,
+    /// What messages call it.
+    name: String,
+    components: [Slot; 4],
+    /// How many numbers it returns, once a `return` has said so.
+    width: Option<usize>,
+}
 
+impl Results {
     pub fn begun(&self) -> bool {
         self.begun
     }
 
-    pub fn output(&self) -> Output {
-        if self.graphical || (self.mentions_color && self.width.is_none()) {
-            Output::Pixel
-        } else {
-            Output::Floats(self.width.unwrap_or(1) as u8)
+    pub fn outputs(&self) -> Vec<Output> {
+        let floats = |it: &Returned| Output::Floats(it.width.unwrap_or(1) as u8);
+        let mut outputs: Vec<_> = self.returned.iter().map(floats).collect();
+        if self.graphical || (self.mentions_color && self.returned[0].width.is_none()) {
+            outputs[0] = Output::Pixel;
         }
+        outputs
     }
 }
 
@@ -44,21 +51,46 @@ fn shape(width: usize) -> String {
 }
 
 impl Evaluator<'_, '_> {
-    pub fn declare_results(&mut self, mentions_color: bool) {
+    pub fn declare_results(&mut self, mentions_color: bool, mapped: usize) {
         self.graph.span = Span::default();
-        let zeros = vec![self.constant(0); 9];
+        let zeros = vec![self.constant(0); 9 + 4 * mapped];
         let slots = self.slots(zeros);
+        let ([channels, fours @ ..], &[draws]) = slots.as_chunks() else {
+            unreachable!("the slots are fours and one more")
+        };
+        let name = || "the kernel".into();
+        let returned =
+            |&components| Returned { function: None, name: name(), components, width: None };
         self.results = Results {
-            components: std::array::from_fn(|i| slots[i]),
-            channels: std::array::from_fn(|i| slots[4 + i]),
-            draws: slots[8],
+            returned: fours.iter().map(returned).collect(),
+            channels: *channels,
+            draws,
             mentions_color,
             ..Results::default()
         };
     }
 
+    /// Ends the top level, where the `mapped` names have got their functions.
+    pub fn begin(&mut self, mapped: &[String]) -> Flow<()> {
+        for (position, name) in mapped.iter().enumerate() {
+            let value = self.find(name).map(|(slot, _)| self.contents(slot));
+            let function = match value.as_ref().map(|it| &it.references[..]) {
+                Some([it]) if matches!(self.objects[it.object.0], Object::Closure(..)) => it.object,
+                _ => {
+                    let message = format!("`{name}` is mapped, but is not one fixed function");
+                    return self.refuse(message, "declare it with `function`");
+                }
+            };
+            let returned = &mut self.results.returned[1 + position];
+            (returned.function, returned.name) = (Some(function), format!("`{name}`"));
+        }
+        self.results.begun = true;
+        Ok(())
+    }
+
     /// How many numbers a value is as a result; `None` if it is nothing.
-    fn result_width(&mut self, value: &Value) -> Flow<Option<usize>> {
+    fn result_width(&mut self, output: usize, value: &Value) -> Flow<Option<usize>> {
+        let name = self.results.returned[output].name.clone();
         let mut widths: Vec<_> = value.number.map(|_| 1).into_iter().collect();
         for reference in &value.references {
             widths.push(match self.object(reference.object) {
@@ -76,31 +108,46 @@ impl Evaluator<'_, '_> {
                         _ => object.description().into(),
                     };
                     let help = "return a number, a boolean, or an array of 2 to 4 numbers";
-                    return self.refuse(format!("a kernel can't return {what}"), help);
+                    return self.refuse(format!("{name} can't return {what}"), help);
                 }
             });
         }
-        let mut all = self.results.width.iter().chain(&widths);
+        let mut all = self.results.returned[output].width.iter().chain(&widths);
         if let Some(&first) = all.next()
             && let Some(&other) = all.find(|&&it| it != first)
         {
-            let message = format!("the kernel returns both {} and {}", shape(first), shape(other));
+            let message = format!("{name} returns both {} and {}", shape(first), shape(other));
             return self.refuse(message, "give every result the same shape");
         }
         Ok(widths.first().copied())
     }
 
     pub fn set_result(&mut self, value: &Value) -> Flow<()> {
-        if self.results.graphical {
-            return Ok(());
+        if self.results.graphical { Ok(()) } else { self.set_returned(0, value) }
+    }
+
+    /// Keeps what a call gave, if its function is mapped.
+    pub fn note_mapped(&mut self, function: ObjectId, value: &Value) -> Flow<()> {
+        for output in 1..self.results.returned.len() {
+            if self.results.returned[output].function == Some(function) {
+                let zero = self.constant(0);
+                for slot in self.results.returned[output].components {
+                    self.state.set(slot, zero.clone());
+                }
+                self.set_returned(output, value)?;
+            }
         }
-        let Some(width) = self.result_width(value)? else { return Ok(()) };
-        self.results.width = Some(width);
+        Ok(())
+    }
+
+    fn set_returned(&mut self, output: usize, value: &Value) -> Flow<()> {
+        let Some(width) = self.result_width(output, value)? else { return Ok(()) };
+        self.results.returned[output].width = Some(width);
         for position in 0..width {
             let component =
                 if width == 1 { value.clone() } else { self.element_at(value, position)? };
             let component = self.number_of(&component).map(|it| self.number(it))?;
-            self.state.set(self.results.components[position], component);
+            self.state.set(self.results.returned[output].components[position], component);
         }
         Ok(())
     }
@@ -155,15 +202,18 @@ impl Evaluator<'_, '_> {
         Ok(self.number(number))
     }
 
-    /// Ends the cell with a jump to `end`, whose phis are the output's components.
+    /// Ends the cell with a jump to `end`, whose phis are the outputs' components.
     pub fn finish(&mut self, end: Label) -> Flow<()> {
-        let output = self.results.output();
-        let slots =
-            if output == Output::Pixel { self.results.channels } else { self.results.components };
-        for &slot in &slots[..output.components()] {
-            let component = self.contents(slot);
-            let component = self.number_of(&component)?;
-            self.graph.phi(end, vec![component]);
+        for (position, output) in self.results.outputs().into_iter().enumerate() {
+            let slots = match output {
+                Output::Pixel => self.results.channels,
+                _ => self.results.returned[position].components,
+            };
+            for &slot in &slots[..output.components()] {
+                let component = self.contents(slot);
+                let component = self.number_of(&component)?;
+                self.graph.phi(end, vec![component]);
+            }
         }
         self.graph.push(Action::Jump(end, 0));
         Ok(())

@@ -1,17 +1,20 @@
 //! Which slot a name means.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::{Evaluator, Flow, Object, Slot, Value};
 use crate::builtins::Builtin;
-use crate::syntax::{self, Declarations, Mutability, Name};
+use crate::syntax::{self, Declarations, Mutability, Name, Unit};
+
+pub type Bindings<'a> = FxHashMap<&'a str, (Slot, Mutability)>;
 
 #[derive(Default)]
 pub struct Scope<'a> {
     parent: Option<Rc<Scope<'a>>>,
-    bindings: FxHashMap<&'a str, (Slot, Mutability)>,
+    bindings: Bindings<'a>,
 }
 
 impl Scope<'_> {
@@ -22,6 +25,28 @@ impl Scope<'_> {
 }
 
 impl<'a> Evaluator<'a, '_> {
+    pub fn find(&self, name: &str) -> Option<(Slot, Mutability)> {
+        self.scope.find(name).or_else(|| self.shared.get(name).copied())
+    }
+
+    /// Runs the helpers' top levels, each in a scope of its own, and shares their names.
+    pub fn load(&mut self, helpers: &'a [Arc<Unit>]) -> Flow<()> {
+        let mut scopes = Vec::new();
+        for helper in helpers {
+            let scope = self.scoped(|this| {
+                this.declare(&helper.body.declarations, &helper.vars).map(|()| this.scope.clone())
+            })?;
+            self.shared.extend(&scope.bindings);
+            scopes.push(scope);
+        }
+        helpers.iter().zip(scopes).try_for_each(|(helper, scope)| {
+            self.scoped(|this| {
+                this.scope = scope;
+                this.statements(&helper.body.statements)
+            })
+        })
+    }
+
     /// Evaluates something, and then goes back to the present scope.
     pub fn scoped<T>(&mut self, evaluate: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         let outer = self.scope.clone();
@@ -73,7 +98,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn variable(&mut self, name: &Name) -> Flow {
-        let Some((slot, _)) = self.scope.find(&name.text) else {
+        let Some((slot, _)) = self.find(&name.text) else {
             let builtin = Builtin::global(&name.text).ok_or_else(|| syntax::unknown_name(name))?;
             return Ok(self.builtin(builtin));
         };
@@ -85,7 +110,7 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn set_variable(&mut self, name: &Name, value: Value) -> Flow<()> {
         self.variable(name)?;
-        let (what, help) = match self.scope.find(&name.text) {
+        let (what, help) = match self.find(&name.text) {
             Some((slot, Mutability::Variable)) => {
                 self.state.set(slot, value);
                 return Ok(());

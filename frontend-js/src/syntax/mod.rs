@@ -3,6 +3,7 @@
 //! Everything that can be refused without knowing the arguments is refused on the way here.
 
 mod expression;
+mod link;
 mod literal;
 mod names;
 mod pattern;
@@ -15,18 +16,46 @@ use std::sync::Arc;
 use percell_core::Span;
 
 pub use names::unknown_name;
-pub use program::parse;
+pub use program::{parse, parse_helper};
 
-/// A whole source.
+/// A kernel, and all that it uses.
 #[derive(Debug)]
 pub struct Program {
-    /// The helpers and constants around the kernel.
-    pub top_level: Arc<Function>,
+    pub helpers: Vec<Arc<Unit>>,
+    /// The source that the kernel is in.
+    pub unit: Unit,
     pub kernel: Arc<Function>,
     /// The name that it is declared with at the top level.
     pub kernel_name: Option<String>,
+    /// The functions whose results are further outputs.
+    pub mapped: Vec<String>,
+}
+
+impl Program {
     /// Whether `this.color(…)` is written anywhere.
-    pub mentions_color: bool,
+    pub fn mentions_color(&self) -> bool {
+        self.unit.mentions_color || self.helpers.iter().any(|it| it.mentions_color)
+    }
+}
+
+/// The top level of one source.
+#[derive(Debug)]
+pub struct Unit {
+    pub body: Block,
+    pub vars: Vec<Name>,
+    /// The names that it uses and doesn't declare, in the order written.
+    open_names: Vec<names::Use>,
+    mentions_color: bool,
+}
+
+impl Unit {
+    /// The names that it declares.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let Declarations { variables, functions } = &self.body.declarations;
+        let functions = functions.iter().filter_map(|it| it.name.as_ref());
+        let variables = variables.iter().map(|(name, _)| name).chain(&self.vars);
+        functions.chain(variables).map(|it| it.text.as_str())
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,6 @@ use percell_core::{Error, ErrorKind, Result, Span};
 use rustc_hash::FxHashSet;
 
 use super::{Declarations, Function, LoopTargets, Mutability, Name, Target};
-use crate::builtins::Builtin;
 
 /// How a name comes to be bound.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,9 +32,10 @@ struct Scope {
 }
 
 /// A name that something must declare, or else declare `fallback`.
-struct Use {
-    name: Name,
-    fallback: Option<Name>,
+#[derive(Debug)]
+pub struct Use {
+    pub name: Name,
+    pub fallback: Option<Name>,
 }
 
 #[derive(Default)]
@@ -146,14 +146,11 @@ impl Names {
         self.scope().uses.push(Use { name: name.clone(), fallback: fallback.cloned() });
     }
 
-    /// Checks what is left in the outermost scope against the built-in names.
-    pub fn check_globals(&mut self) -> Result<()> {
-        let uses = &self.scope().uses;
-        let unknown = uses.iter().filter(|it| Builtin::global(&it.name.text).is_none());
-        match unknown.min_by_key(|it| it.name.span.start) {
-            Some(it) => Err(unknown_name(&it.name)),
-            None => Ok(()),
-        }
+    /// The uses that are left in the outermost scope, in the order written.
+    pub fn open_names(&mut self) -> Vec<Use> {
+        let mut uses = std::mem::take(&mut self.scope().uses);
+        uses.sort_by_key(|it| it.name.span.start);
+        uses
     }
 
     pub fn target(&mut self) -> Target {

@@ -12,19 +12,46 @@ use crate::limits;
 /// A method is only JavaScript inside an object.
 const AROUND_METHOD: [&str; 2] = ["({", "\n})"];
 
-pub fn parse(file: &SourceFile) -> Result<Program> {
+pub fn parse(file: &SourceFile, helpers: &[Arc<Unit>], mapped: &[String]) -> Result<Program> {
+    let (unit, Candidates { exported, mut functions, .. }) = read(file)?;
+    let helpers = link::link(&unit, mapped, helpers)?;
+    let declared = unit.body.declarations.functions.iter();
+    functions.extend(declared.map(|it| (it.name.as_ref().map(|it| it.text.clone()), it.clone())));
+    functions.sort_by_key(|(_, function)| function.span.start);
+    let (kernel_name, kernel) = choose_kernel(exported, functions, whole(file))?;
+    Ok(Program { helpers, unit, kernel, kernel_name, mapped: mapped.to_vec() })
+}
+
+/// Parses a source whose top-level names kernels can use.
+pub fn parse_helper(file: &SourceFile) -> Result<Unit> {
+    let (mut unit, Candidates { functions, .. }) = read(file)?;
+    // A method, or a function expression in brackets, goes by its own name.
+    let named = functions.into_iter().filter(|(name, it)| name.is_none() && it.name.is_some());
+    unit.body.declarations.functions.extend(named.map(|(_, function)| function));
+    if unit.names().next().is_none() {
+        return Err(crate::refusal(whole(file), "a helper needs a name")
+            .with_help("write it as `function square(x) { return x * x; }`"));
+    }
+    Ok(unit)
+}
+
+fn whole(file: &SourceFile) -> Span {
+    file.span(0..file.text().len())
+}
+
+fn read(file: &SourceFile) -> Result<(Unit, Candidates)> {
     let source = file.text();
     if source.len() > limits::SOURCE_BYTES {
         let message = format!("the source is longer than {} bytes", limits::SOURCE_BYTES);
         return Err(Error::new(ErrorKind::Limit, message).with_help("pass large tables as arrays"));
     }
     if !starts_like_method(source) {
-        return Reader::new(file, source, 0).program(tree(source)?.root_node(), Reader::top_level);
+        return Reader::new(file, source, 0).unit(tree(source)?.root_node(), Reader::top_level);
     }
     let wrapped = AROUND_METHOD.join(source);
     let object = tree(&wrapped)?;
     Reader::new(file, &wrapped, AROUND_METHOD[0].len())
-        .program(object.root_node(), Reader::lone_method)
+        .unit(object.root_node(), Reader::lone_method)
 }
 
 fn tree(text: &str) -> Result<Tree> {
@@ -67,36 +94,25 @@ struct Candidates {
 type Candidate = (Option<String>, Arc<Function>);
 
 impl Reader<'_> {
-    fn program(
+    fn unit(
         mut self,
         root: Node<'_>,
         read: fn(&mut Self, Node<'_>) -> Result<Candidates>,
-    ) -> Result<Program> {
+    ) -> Result<(Unit, Candidates)> {
         if root.has_error() {
             return Err(self.syntax_error(root));
         }
         self.names.open_scope();
         self.names.open_function();
-        let Candidates { statements, exported, mut functions } = read(&mut self, root)?;
+        let mut found = read(&mut self, root)?;
         let (names, declarations) = self.names.close_function(None);
-        self.names.check_globals()?;
-
-        let declared = declarations.functions.iter();
-        functions
-            .extend(declared.map(|it| (it.name.as_ref().map(|it| it.text.clone()), it.clone())));
-        functions.sort_by_key(|(_, function)| function.span.start);
-        let (kernel_name, kernel) = choose_kernel(exported, functions, self.span(root))?;
-        let top_level = Arc::new(Function {
-            name: None,
-            kind: FunctionKind::Method,
-            parameters: Elements::default(),
-            parameter_names: Vec::new(),
+        let unit = Unit {
+            body: Block { declarations, statements: std::mem::take(&mut found.statements) },
             vars: names.vars,
-            uses_arguments: false,
-            body: Block { declarations, statements },
-            span: self.span(root),
-        });
-        Ok(Program { top_level, kernel, kernel_name, mentions_color: self.mentions_color })
+            open_names: self.names.open_names(),
+            mentions_color: self.mentions_color,
+        };
+        Ok((unit, found))
     }
 
     fn lone_method(&mut self, root: Node<'_>) -> Result<Candidates> {

@@ -19,9 +19,24 @@ macro_rules! on_every_backend {
     )*};
 }
 
+mod buffers;
+mod helpers;
 mod loops;
+mod maps;
+mod misuse;
 mod pictures;
+mod pipelines;
+mod reductions;
 mod regressions;
+mod settings;
+mod tasks;
+
+/// Checks that something failed, of this kind and with these words.
+#[track_caller]
+fn refused<T: std::fmt::Debug>(result: percell::Result<T>, kind: percell::ErrorKind, words: &str) {
+    let error = result.unwrap_err();
+    assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
+}
 
 fn run<'a>(
     device: &percell::Device,

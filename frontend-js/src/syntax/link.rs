@@ -1,0 +1,46 @@
+//! Finds the shared helpers that a kernel uses, and checks that every name means something.
+
+use std::sync::Arc;
+
+use percell_core::{Error, ErrorKind, Result};
+use rustc_hash::FxHashMap;
+
+use super::{Unit, unknown_name};
+use crate::builtins::Builtin;
+
+/// The helpers that `kernel` and the `mapped` functions need, in their order. Of two that declare
+/// a name, the later counts.
+pub fn link(kernel: &Unit, mapped: &[String], helpers: &[Arc<Unit>]) -> Result<Vec<Arc<Unit>>> {
+    let declared = helpers.iter().enumerate();
+    let declarers: FxHashMap<&str, usize> =
+        declared.flat_map(|(at, helper)| helper.names().map(move |name| (name, at))).collect();
+
+    let mut wanted = needs(kernel, &declarers)?;
+    for name in mapped.iter().filter(|&name| !kernel.names().any(|it| it == name)) {
+        wanted.push(*declarers.get(name.as_str()).ok_or_else(|| {
+            Error::new(ErrorKind::Kernel, format!("there is no function `{name}` to map"))
+                .with_help("declare it beside the kernel, or add it as a helper")
+        })?);
+    }
+    let mut used = vec![false; helpers.len()];
+    while let Some(at) = wanted.pop() {
+        if !std::mem::replace(&mut used[at], true) {
+            wanted.extend(needs(&helpers[at], &declarers)?);
+        }
+    }
+    Ok(helpers.iter().zip(used).filter(|(_, used)| *used).map(|(it, _)| it.clone()).collect())
+}
+
+/// The helpers that declare the names which `unit` leaves open.
+fn needs(unit: &Unit, declarers: &FxHashMap<&str, usize>) -> Result<Vec<usize>> {
+    let mut needs = Vec::new();
+    for open in &unit.open_names {
+        let mut names = [&open.name].into_iter().chain(&open.fallback);
+        match names.find_map(|it| declarers.get(it.text.as_str())) {
+            Some(&helper) => needs.push(helper),
+            None if Builtin::global(&open.name.text).is_some() => {}
+            None => return Err(unknown_name(&open.name)),
+        }
+    }
+    Ok(needs)
+}

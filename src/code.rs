@@ -1,0 +1,71 @@
+//! A parsed kernel and its programs: what clones of a kernel share.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use percell_core::ir::Module;
+use percell_core::passes::Options;
+use percell_core::{Error, Result, SourceFile};
+use percell_frontend_js::{Call, Signature, Source};
+
+use crate::Device;
+use crate::programs::{Programs, with_deep_stack};
+use crate::sources::{Helper, Sources};
+
+/// After this many changes to its scalar constants, a kernel is expected to get more.
+const RESTLESS: usize = 4;
+
+pub(crate) struct Code {
+    pub sources: Sources,
+    pub source: Source,
+    pub constant_names: Vec<String>,
+    pub options: Options,
+    pub programs: Programs,
+    pub fallback: Option<Programs>,
+    pub fallback_reason: Mutex<Option<Error>>,
+    constant_changes: AtomicUsize,
+}
+
+impl Code {
+    pub fn new(
+        device: &Device,
+        file: SourceFile,
+        helpers: &[Helper],
+        mapped: &[String],
+        constant_names: Vec<String>,
+        options: Options,
+    ) -> Result<Self> {
+        let sources = Sources::new(file, helpers);
+        let helpers: Vec<_> = helpers.iter().map(|it| it.parsed.clone()).collect();
+        let source = with_deep_stack(|| Source::parse(sources.kernel(), &helpers, mapped));
+        Ok(Self {
+            source: source.map_err(|it| sources.locate(it))?,
+            sources,
+            constant_names,
+            options,
+            programs: Programs::new(device.0.backend.clone()),
+            fallback: device.0.fallback.clone().map(Programs::new),
+            fallback_reason: Mutex::default(),
+            constant_changes: AtomicUsize::default(),
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        self.sources.kernel().name()
+    }
+
+    /// The front end's module for a call.
+    pub fn translate(&self, call: Call<'_>) -> Result<(Module, Signature)> {
+        with_deep_stack(|| self.source.compile(call, self.options.loop_limit))
+            .map_err(|it| self.sources.locate(it))
+    }
+
+    pub fn note_constant_change(&self) {
+        self.constant_changes.fetch_add(1, Relaxed);
+    }
+
+    /// Whether its constants change too often to be worth compiling in.
+    pub fn is_restless(&self) -> bool {
+        self.constant_changes.load(Relaxed) >= RESTLESS
+    }
+}

@@ -1,0 +1,121 @@
+//! Chains of kernel calls that are recorded once and run as one call.
+//!
+//! ```
+//! use percell::{Device, Reduction};
+//!
+//! let device = Device::new()?;
+//! let halve = device.kernel("function (a) { return a[this.thread.x] / 2; }").build()?;
+//!
+//! let mut plan = device.pipeline();
+//! let start = plan.parameter();
+//! let [end] = plan.repeat(100, [start], |plan, [values]| {
+//!     let halved = plan.call(&halve, [values]);
+//!     let largest = plan.reduce(halved, Reduction::Max);
+//!     plan.stop_if(largest, |largest| largest < 2.0);
+//!     [halved]
+//! });
+//! let shrink = plan.build([end])?;
+//!
+//! assert_eq!(shrink.run((&[4.0, 12.0],))?[0].to_vec()?, [0.5, 1.5]);
+//! # Ok::<(), percell::Error>(())
+//! ```
+
+mod liveness;
+mod record;
+mod run;
+
+use std::fmt;
+use std::sync::Arc;
+
+use percell_core::{Error, ErrorKind, Result};
+
+use crate::reduce::Extent;
+use crate::{Argument, Arguments, Buffer, Device, Kernel, Reduction, Task};
+pub use record::{Handle, Plan};
+
+/// A recorded chain of calls, from [`Plan::build`]. Clones share it.
+///
+/// Each array argument is uploaded once, and every result stays on the device. A buffer's memory is
+/// reused after its last use, so a loop that feeds on its own result needs two.
+#[derive(Clone)]
+pub struct Pipeline(Arc<Recording>);
+
+/// Where a run keeps a value. Slots are numbered in the order that they were recorded.
+type Slot = usize;
+
+struct Recording {
+    device: Device,
+    slots: usize,
+    parameters: Vec<Slot>,
+    fixed: Vec<(Slot, Argument<'static>)>,
+    steps: Vec<Step>,
+    results: Vec<Slot>,
+}
+
+struct Step {
+    action: Action,
+    /// The slots that nothing reads after it.
+    spent: Vec<Slot>,
+}
+
+enum Action {
+    Call { kernel: Kernel, arguments: Vec<Slot>, results: Vec<Slot> },
+    Reduce { input: Slot, reduction: Reduction, extent: Extent, result: Slot },
+    StopIf { value: Slot, test: Box<dyn Fn(f64) -> bool + Send + Sync> },
+    Repeat(Repeat),
+}
+
+struct Repeat {
+    times: usize,
+    /// The iteration's number. It is the first of the loop's own slots.
+    index: Slot,
+    carried: Vec<Carried>,
+    body: Vec<Step>,
+}
+
+/// A value that passes from one iteration to the next.
+struct Carried {
+    initial: Slot,
+    current: Slot,
+    next: Slot,
+    result: Slot,
+}
+
+impl Pipeline {
+    /// Runs every step, and gives a buffer for each result. A number gives one of shape `[1]`.
+    pub fn run<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Buffer>> {
+        self.0.run(arguments.into().0, None)
+    }
+
+    /// Starts [`Self::run`] and returns at once. Borrowed arrays are copied first.
+    pub fn start<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Task<Vec<Buffer>> {
+        let (recording, arguments) = (self.0.clone(), arguments.into().into_owned());
+        Task::spawn(&self.0.device, move |progress| {
+            let results = recording.run(arguments, Some(progress))?;
+            results.iter().try_for_each(Buffer::wait).map(|()| results)
+        })
+    }
+}
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Recording { parameters, results, .. } = &*self.0;
+        write!(f, "Pipeline({} parameters, {} results)", parameters.len(), results.len())
+    }
+}
+
+fn misuse(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Argument, message)
+}
+
+/// An error unless `what`, which is on `theirs`, can be in a pipeline of `ours`.
+fn check_device(what: &str, theirs: &Device, ours: &Device) -> Result<()> {
+    if theirs.is(ours) {
+        return Ok(());
+    }
+    let (theirs, ours) = (&theirs.report().backend, &ours.report().backend);
+    let message = format!(
+        "a pipeline can't mix devices: it is on `{ours}`, and {what} is on another device, `{theirs}`"
+    );
+    Err(misuse(message).with_help("build its kernels on one device, and upload buffers to that"))
+}

@@ -1,0 +1,175 @@
+//! Runs that don't block their caller.
+
+mod progress;
+mod queue;
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use percell_core::{Error, ErrorKind, Result};
+
+use crate::{Device, lock};
+pub(crate) use progress::Progress;
+pub(crate) use queue::Queue;
+
+/// A run in progress: [wait](Self::wait) for it, [poll](Self::is_finished) it, or `.await` it on
+/// any runtime. Dropping it cancels the run.
+///
+/// A device runs its tasks one at a time, in the order that they were started.
+#[must_use = "dropping a task cancels it"]
+pub struct Task<T>(Arc<Shared<T>>);
+
+type Work<T> = Box<dyn FnOnce(&Progress) -> Result<T> + Send>;
+
+struct Shared<T> {
+    stage: Mutex<Stage<T>>,
+    finished: Condvar,
+    waker: Mutex<Option<Waker>>,
+    progress: Progress,
+}
+
+enum Stage<T> {
+    Queued(Work<T>),
+    Running,
+    Finished(Result<T>),
+}
+
+impl<T> Stage<T> {
+    fn is_finished(&self) -> bool {
+        matches!(self, Self::Finished(_))
+    }
+
+    /// The outcome, if it is finished.
+    fn take(&mut self) -> Option<Result<T>> {
+        let Self::Finished(outcome) = self else { return None };
+        let taken = Error::new(ErrorKind::Output, "the task's result was already taken");
+        Some(std::mem::replace(outcome, Err(taken)))
+    }
+}
+
+impl<T> Shared<T> {
+    /// The work, unless someone else has claimed it.
+    fn claim(&self) -> Option<Work<T>> {
+        let mut stage = lock(&self.stage);
+        match std::mem::replace(&mut *stage, Stage::Running) {
+            Stage::Queued(work) => Some(work),
+            other => {
+                *stage = other;
+                None
+            }
+        }
+    }
+
+    fn run(&self) {
+        let Some(work) = self.claim() else { return };
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&self.progress)));
+        self.finish(
+            outcome.unwrap_or_else(|_| Err(Error::new(ErrorKind::Internal, "the run panicked"))),
+        );
+    }
+
+    /// Fails the task, if it hasn't begun.
+    fn abandon(&self, error: Error) {
+        if self.claim().is_some() {
+            self.finish(Err(error));
+        }
+    }
+
+    fn finish(&self, outcome: Result<T>) {
+        if outcome.is_ok() {
+            self.progress.complete();
+        }
+        *lock(&self.stage) = Stage::Finished(outcome);
+        self.finished.notify_all();
+        let waker = lock(&self.waker).take();
+        waker.into_iter().for_each(Waker::wake);
+    }
+}
+
+impl<T: Send + 'static> Task<T> {
+    pub(crate) fn spawn(
+        device: &Device,
+        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+    ) -> Self {
+        let shared = Arc::new(Shared {
+            stage: Mutex::new(Stage::Queued(Box::new(work))),
+            finished: Condvar::new(),
+            waker: Mutex::default(),
+            progress: Progress::default(),
+        });
+        let queued = shared.clone();
+        if let Err(error) = device.0.queue.push(Box::new(move || queued.run())) {
+            shared.abandon(error);
+        }
+        Self(shared)
+    }
+}
+
+impl<T> Task<T> {
+    /// Blocks until the run ends.
+    pub fn wait(self) -> Result<T> {
+        let mut stage = self.stage();
+        loop {
+            if let Some(outcome) = stage.take() {
+                return outcome;
+            }
+            stage = self.0.finished.wait(stage).unwrap_or_else(PoisonError::into_inner);
+        }
+    }
+
+    /// Blocks until the run ends or the time is up, and says whether it has ended.
+    pub fn wait_timeout(&self, time: Duration) -> bool {
+        let waited = self.0.finished.wait_timeout_while(self.stage(), time, |it| !it.is_finished());
+        waited.unwrap_or_else(PoisonError::into_inner).0.is_finished()
+    }
+
+    /// Whether [`Self::wait`] would return at once.
+    pub fn is_finished(&self) -> bool {
+        self.stage().is_finished()
+    }
+
+    /// How much of the run is done, from 0 to 1. It never falls, and is 1 after a success.
+    pub fn progress(&self) -> f64 {
+        self.0.progress.fraction()
+    }
+
+    /// Asks the run to stop soon, with [`ErrorKind::Cancelled`]. One that is nearly done may still
+    /// give its whole result.
+    pub fn cancel(&self) {
+        self.0.progress.monitor.cancel();
+        if let Err(cancelled) = self.0.progress.monitor.proceed() {
+            self.0.abandon(cancelled);
+        }
+    }
+
+    fn stage(&self) -> MutexGuard<'_, Stage<T>> {
+        lock(&self.0.stage)
+    }
+}
+
+impl<T> Future for Task<T> {
+    type Output = Result<T>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
+        // First, so that a run which ends just after the look below finds it.
+        *lock(&self.0.waker) = Some(context.waker().clone());
+        self.stage().take().map_or(Poll::Pending, Poll::Ready)
+    }
+}
+
+impl<T> Drop for Task<T> {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}
+
+impl<T> fmt::Debug for Task<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut task = f.debug_struct("Task");
+        task.field("finished", &self.is_finished()).field("progress", &self.progress()).finish()
+    }
+}
