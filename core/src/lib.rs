@@ -12,6 +12,7 @@ mod build;
 mod capabilities;
 pub mod data;
 mod error;
+pub mod glsl;
 pub mod ir;
 mod library;
 mod monitor;
