@@ -1,6 +1,7 @@
 //! What a user can choose when a device opens.
 
 use percell_core::backend::Capabilities;
+use percell_core::ir::Extension;
 
 /// A level of OpenGL ES, and the dialect of GLSL that goes with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +30,9 @@ impl Tier {
     }
 
     pub(crate) fn capabilities(self) -> Capabilities {
-        if self.has_integers() { Capabilities::shader() } else { Capabilities::floats_only() }
+        let dialect =
+            if self.has_integers() { Capabilities::shader() } else { Capabilities::floats_only() };
+        dialect.with(Extension::Glsl)
     }
 
     /// The least version of OpenGL ES that runs it.

@@ -129,7 +129,11 @@ impl Compiled {
             None => {
                 let glsl::Source { text, uniforms, sites } =
                     glsl::write(&self.kernel.module, &plan)?;
-                let shader = gl.shader(self.kernel.profile.tier, &text)?;
+                let (module, tier) = (&self.kernel.module, self.kernel.profile.tier);
+                let shader = gl.shader(tier, &text).map_err(|error| {
+                    glsl::blame(module, tier, |probe| gl.shader(tier, probe).map(drop))
+                        .unwrap_or(error)
+                })?;
                 let locate = |it: Uniform| Some((it, gl.locate(&shader, &it.name())?));
                 let uniforms = uniforms.into_iter().filter_map(locate).collect();
                 Variant { plan, text: text.into(), shader, uniforms, sites: sites.into() }

@@ -98,7 +98,9 @@ impl Gl {
 
 fn rejected(log: &str) -> percell_core::Error {
     let log = log.trim_matches(|it: char| it.is_whitespace() || it == '\0');
-    let reason = log.lines().next().unwrap_or("it gave no reason");
+    // Warnings may come before the error.
+    let error = log.lines().find(|it| it.to_ascii_lowercase().contains("error"));
+    let reason = error.or(log.lines().next()).unwrap_or("it gave no reason");
     log::debug!("the driver rejected a shader:\n{log}");
     failed(format!("the driver rejected a shader: {reason}"))
         .with_help("the kernel may be too large for this GPU; try another backend")

@@ -129,6 +129,9 @@ impl Writer<'_> {
             Op::LoadPart(part, input, ref indices) => self.load(value, input, Some(part), indices),
             Op::LoadTable(table, index) => self.load_table(table, index),
             Op::LoadLocal(local, index) => self.load_local(local, index),
+            Op::Call(Intrinsic::Native { function, component, .. }, ref operands) => {
+                self.call_native(value, (function, component), operands)
+            }
             Op::Call(..) => unreachable!("`check_prepared` refuses intrinsics"),
         }
     }

@@ -9,6 +9,7 @@ mod barrier;
 mod expression;
 mod frame;
 mod local;
+mod native;
 mod statement;
 
 use percell_core::analysis::ranges::Ranges;
@@ -26,6 +27,7 @@ use crate::verdict::{BLANK_CODE, BLOCK, Site};
 use expression::Expression;
 pub use frame::WORK_GROUP;
 pub use local::spells_out;
+pub use native::blame;
 
 /// All that a shader's text depends on, besides the module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -79,6 +81,7 @@ pub fn write(module: &Module, plan: &Plan) -> Result<Source> {
         ranges: Ranges::of(module),
         values: vec![None; module.values().len()],
         inlined: statement::used_once_nearby(module),
+        natives: native::Calls::of(module),
         variables: 0,
         uniforms: Vec::new(),
         globals: Vec::new(),
@@ -138,7 +141,7 @@ fn check_prepared(module: &Module, tier: Tier) -> Result<()> {
         let ty = module.ty(*value);
         ty == Type::F64
             || (ty.is_integer() && !tier.has_integers())
-            || matches!(module.op(*value), Some(Op::Call(..)))
+            || matches!(module.op(*value), Some(Op::Call(it, _)) if !matches!(it, Intrinsic::Native { .. }))
     };
     let mut unprepared = None;
     module.body().walk(&mut |it| {
@@ -164,6 +167,7 @@ struct Writer<'a> {
     values: Vec<Option<Expression>>,
     /// Whether each value can be written where it is used, without a variable.
     inlined: Vec<bool>,
+    natives: native::Calls,
     variables: usize,
     uniforms: Vec<Uniform>,
     globals: Vec<String>,
@@ -254,7 +258,11 @@ impl Writer<'_> {
         };
         let (hidden, others): (Vec<_>, Vec<_>) =
             self.uniforms.iter().partition(|it| matches!(it, Uniform::Opaque(_)));
-        let mut sections = vec![header, others.into_iter().map(declare).collect()];
+        let mut sections = vec![
+            header,
+            native::declarations(self.module),
+            others.into_iter().map(declare).collect(),
+        ];
         if !hidden.is_empty() {
             let comment = "// Constants, hidden from the optimiser.\n".to_owned();
             sections.push(comment + &hidden.into_iter().map(declare).collect::<String>());

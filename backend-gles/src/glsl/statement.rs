@@ -101,7 +101,7 @@ impl Writer<'_> {
         }
     }
 
-    fn name(&mut self, prefix: &str) -> String {
+    pub(super) fn name(&mut self, prefix: &str) -> String {
         self.variables += 1;
         format!("{prefix}{}", self.variables)
     }

@@ -92,7 +92,12 @@ impl Natives {
     }
 
     /// Adds a text to `sources`, after those that it uses.
-    fn link(&self, at: usize, seen: &mut [bool], sources: &mut Vec<Arc<NativeSource>>) -> Result<()> {
+    fn link(
+        &self,
+        at: usize,
+        seen: &mut [bool],
+        sources: &mut Vec<Arc<NativeSource>>,
+    ) -> Result<()> {
         if std::mem::replace(&mut seen[at], true) {
             return Ok(());
         }
