@@ -66,3 +66,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../README.md"), include_str!("../docs/rust.md"))]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/programs.md")]
+struct Programs;
