@@ -1,11 +1,13 @@
 //! The `percell` program.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod call;
 mod devices;
 mod files;
 mod gles;
+#[cfg(feature = "view")]
+mod view;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -46,6 +48,15 @@ enum Command {
         #[arg(long)]
         ir: bool,
     },
+    /// Draw a kernel in a window every frame, and reload it when it is saved
+    ///
+    /// Parameters named `time`, `frame`, `pointer` and `previous` get the seconds since the start, the
+    /// count of frames, [x, y, pressed] and the last frame. Without --output, the kernel has a cell
+    /// for each pixel of the window. R starts again, and Escape closes the window.
+    View {
+        #[command(flatten)]
+        call: Call,
+    },
     /// List the backends, and what each finds on this machine
     Devices {
         /// Print JSON
@@ -77,9 +88,23 @@ fn execute(command: Command, stdout: &mut impl Write) -> anyhow::Result<()> {
             let code = if ir { None } else { kernel.code(&arguments)? };
             write!(stdout, "{}", code.map_or_else(|| kernel.ir(&arguments), Ok)?)?;
         }
+        #[cfg(feature = "view")]
+        Command::View { call } => view::show(&call)?,
+        #[cfg(not(feature = "view"))]
+        Command::View { .. } => anyhow::bail!(
+            "this build of percell has no window\n  \
+             = help: build it with the `view` feature: `cargo install --path cli --features view`"
+        ),
         Command::Devices { json } => devices::list(json, stdout)?,
     }
     Ok(stdout.flush()?)
+}
+
+fn describe(error: &anyhow::Error) -> String {
+    match error.downcast_ref::<percell::Error>() {
+        Some(error) => error.to_string(),
+        None => format!("error: {error:#}"),
+    }
 }
 
 fn main() -> ExitCode {
@@ -94,9 +119,6 @@ fn main() -> ExitCode {
     if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    match error.downcast_ref::<percell::Error>() {
-        Some(error) => eprintln!("{error}"),
-        None => eprintln!("error: {error:#}"),
-    }
+    eprintln!("{}", describe(&error));
     ExitCode::FAILURE
 }

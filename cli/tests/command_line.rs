@@ -182,3 +182,9 @@ fn filters_the_photograph() {
         }
     }
 }
+
+#[test]
+#[cfg(not(feature = "view"))]
+fn view_says_how_to_get_a_window() {
+    Folder::with(SCALE).says("view k.js", 1, "--features view");
+}

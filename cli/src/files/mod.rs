@@ -48,6 +48,13 @@ pub fn value(written: &str) -> Result<Argument<'static>> {
     read.with_context(|| format!("can't read {written}"))
 }
 
+/// The width and height of a VALUE that is a picture.
+#[cfg(feature = "view")]
+pub fn picture_size(written: &str) -> Option<[u32; 2]> {
+    let picture = picture::decode(&bytes(written.as_ref()).ok()?).ok()?;
+    Some([picture.width(), picture.height()])
+}
+
 /// Checks the path of `--out` before any work is done.
 pub fn result_path(written: &str) -> Result<PathBuf, &'static str> {
     let known = ["npy", "json", "png"].contains(&extension(written.as_ref()).as_str());

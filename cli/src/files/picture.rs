@@ -7,13 +7,19 @@ use image::codecs::png::PngEncoder;
 use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageReader, Limits};
 use percell::{Argument, Buffer, Image};
 
-/// A picture as a viewer shows it: turned as its EXIF data says, in 8-bit RGBA.
-pub fn read(bytes: &[u8]) -> Result<Argument<'static>> {
+/// A picture as a viewer shows it: turned as its EXIF data says.
+pub fn decode(bytes: &[u8]) -> Result<DynamicImage> {
     let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
     Limits::default().reserve(decoder.total_bytes())?;
     let orientation = decoder.orientation()?;
     let mut picture = DynamicImage::from_decoder(decoder)?;
     picture.apply_orientation(orientation);
+    Ok(picture)
+}
+
+/// A picture in 8-bit RGBA.
+pub fn read(bytes: &[u8]) -> Result<Argument<'static>> {
+    let picture = decode(bytes)?;
     let (width, height) = (picture.width() as usize, picture.height() as usize);
     Ok(Image::from_vec(picture.into_rgba8().into_raw(), width, height).into())
 }
