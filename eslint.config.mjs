@@ -8,6 +8,8 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.js'], ignores: ['examples/**'], languageOptions: { sourceType: 'commonjs' } },
+  // A file of helpers declares functions for other kernels.
+  { files: ['examples/common/*.js'], languageOptions: { sourceType: 'script' } },
   {
     // A kernel file's last function is its entry point.
     files: ['testsuite/tests/kernels/*.js'],
