@@ -3,7 +3,10 @@
 mod affine;
 mod flow;
 pub mod ranges;
+mod stretches;
 mod uniformity;
 
 pub use affine::{Affine, Slope};
+pub(crate) use stretches::base_and_offset;
+pub use stretches::{Stretch, stretches};
 pub use uniformity::Uniformity;

@@ -63,6 +63,11 @@ impl Builder {
         builder
     }
 
+    /// Declares the tables of `source` under the same names, before any other.
+    pub(crate) fn declare_tables_of(&mut self, source: &Module) {
+        self.module.tables.clone_from(&source.tables);
+    }
+
     /// Places each later operation outside every loop that it doesn't depend on.
     pub(crate) fn hoist(&mut self) {
         self.hoisting = true;

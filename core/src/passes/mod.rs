@@ -2,6 +2,7 @@
 //!
 //! No pass changes what a cell computes on a CPU, bit for bit.
 
+mod coarsen;
 mod count_loops;
 mod dead_code;
 mod legalize;
@@ -14,6 +15,8 @@ mod unroll;
 use crate::backend::Capabilities;
 use crate::ir::{Block, Instruction, Module, validate};
 use crate::{Error, ErrorKind, Result};
+
+pub use coarsen::{Coarsened, STRIDE, Tile, coarsen, row_walks};
 
 /// How to prepare a module.
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,86 @@
+//! Makes one invocation of a module compute a tile of several cells.
+//!
+//! The cells run in step. What doesn't depend on an axis is computed once along it, their loops
+//! become one loop, and a load that two of them make is made once. What remains are loads of
+//! neighbouring elements, which [`stretches`](crate::analysis::stretches) finds.
+
+mod jam;
+mod offsets;
+mod stride;
+
+use super::dead_code;
+use crate::ir::{Module, Value};
+
+pub use stride::row_walks;
+
+/// The cells that one invocation computes. They are numbered along x first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tile {
+    /// How many there are along x and along y; neither is 0.
+    pub cells: [u32; 2],
+    /// Whether the last tile along each of those axes may reach past the grid.
+    pub is_ragged: [bool; 2],
+}
+
+impl Tile {
+    /// One cell an invocation.
+    pub const SINGLE: Self = Self { cells: [1, 1], is_ragged: [false; 2] };
+
+    /// The tile of this many cells for a grid of `size`.
+    pub fn new(cells: [u32; 2], size: [u32; 3]) -> Self {
+        Self { cells, is_ragged: [0, 1].map(|axis| !size[axis].is_multiple_of(cells[axis])) }
+    }
+
+    /// How many cells it has in all.
+    pub fn count(self) -> usize {
+        (self.cells[0] * self.cells[1]) as usize
+    }
+
+    /// How many tiles cover a grid, along each axis.
+    pub fn covering(self, [x, y, z]: [u32; 3]) -> [u32; 3] {
+        [x.div_ceil(self.cells[0]), y.div_ceil(self.cells[1]), z]
+    }
+
+    /// How far a cell is from the tile's first, along x and y.
+    pub fn offset(self, cell: usize) -> [u32; 2] {
+        [cell as u32 % self.cells[0], cell as u32 / self.cells[0]]
+    }
+
+    /// The coordinates in the grid of a cell of the tile at `position`.
+    pub fn locate(self, [x, y, z]: [u32; 3], cell: usize) -> [u32; 3] {
+        let [across, down] = self.offset(cell);
+        [x * self.cells[0] + across, y * self.cells[1] + down, z]
+    }
+}
+
+/// A module that computes a tile.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Coarsened {
+    /// It is launched over the tiles [covering](Tile::covering) the grid, with two more `I32`
+    /// uniforms: the grid's size along x and y. Its outputs are those of the first cell, then those
+    /// of the second, and so on. A cell past the grid gives zeros, never fails, and prolongs no loop.
+    pub module: Module,
+    /// The cell that each `Fail` speaks for, in the order of [`Block::walk`](crate::ir::Block::walk).
+    pub failing: Vec<usize>,
+}
+
+/// Coarsens a module that was prepared for a backend with integers, and uses no
+/// [`Extension`](crate::ir::Extension).
+///
+/// Each of the `For`s whose index is in `strided` also runs [`STRIDE`] iterations at a time; see
+/// [`row_walks`]. No cell's results, faults or count of iterations change.
+pub fn coarsen(module: &Module, tile: Tile, strided: &[Value]) -> Coarsened {
+    assert!(module.extensions.is_empty(), "a cell that isn't live would run an extension too");
+    let Coarsened { module, failing } = match strided {
+        [] => jam::run(module, tile),
+        _ => jam::run(&stride::run(module, strided), tile),
+    };
+    // This keeps every `Fail`, and their order.
+    let module = dead_code::run(module);
+    debug_assert!(crate::ir::validate(&module).is_ok(), "{:?}", crate::ir::validate(&module));
+    Coarsened { module, failing }
+}
+
+/// How many iterations a strided loop runs at a time: the elements of a GPU's vector.
+pub const STRIDE: u32 = 4;

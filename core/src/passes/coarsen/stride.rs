@@ -1,0 +1,121 @@
+//! Runs a loop that walks along a row several iterations at a time, so that its loads are
+//! neighbours in one block. A second loop runs the iterations that are left.
+
+use rustc_hash::FxHashMap;
+
+use super::STRIDE;
+use crate::ir::*;
+use crate::passes::rewrite::{Rewriter, Rule, rewrite};
+
+/// A longer body gains little from its loads, and takes a driver long to compile five times.
+const MAX_BODY: usize = 128;
+
+/// The short innermost `For`s in which a load moves one element along a row with each iteration.
+pub fn row_walks(module: &Module) -> Vec<&For> {
+    let mut walks = Vec::new();
+    module.body().walk(&mut |instruction| {
+        if let Statement::For(it) = &instruction.statement
+            && !it.body.any(&Statement::is_loop)
+            && it.body.size() <= MAX_BODY
+            && walks_a_row(module, it)
+        {
+            walks.push(&**it);
+        }
+    });
+    walks
+}
+
+fn walks_a_row(module: &Module, it: &For) -> bool {
+    // What each of the loop's own values gains in an iteration, if that is a constant.
+    let mut steps: FxHashMap<_, _> = it.carried.iter().map(|it| (it.current, None)).collect();
+    steps.insert(it.index, Some(1i32));
+    for Instruction { statement, .. } in &it.body.instructions {
+        let step = |value| steps.get(value).copied().unwrap_or(Some(0));
+        let found = match statement.results().first().and_then(|&it| module.op(it)) {
+            Some(Op::Load(_, indices)) => {
+                let (last, row) = indices.split_last().expect("an input has a dimension");
+                if matches!(step(last), Some(1 | -1)) && row.iter().all(|it| step(it) == Some(0)) {
+                    return true;
+                }
+                None
+            }
+            Some(Op::Binary(Binary::Add, a, b)) => {
+                step(a).zip(step(b)).map(|(a, b)| a.wrapping_add(b))
+            }
+            Some(Op::Binary(Binary::Subtract, a, b)) => {
+                step(a).zip(step(b)).map(|(a, b)| a.wrapping_sub(b))
+            }
+            Some(Op::Binary(Binary::Multiply, a, b)) => {
+                step(a).zip(module.constant(*b)).map(|(a, b)| a.wrapping_mul(b.bits() as i32))
+            }
+            _ => None,
+        };
+        steps.extend(statement.results().iter().map(|&it| (it, found)));
+    }
+    false
+}
+
+pub fn run(module: &Module, strided: &[Value]) -> Module {
+    rewrite(module, Stride(strided))
+}
+
+struct Stride<'a>(&'a [Value]);
+
+impl Rule for Stride<'_> {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+        let Statement::For(it) = statement else { return false };
+        if !rewriter.rule.0.contains(&it.index) {
+            return false;
+        }
+        let count = rewriter.get(it.count);
+        let b = &mut rewriter.builder;
+        let (zero, count) = (b.constant(0), b.max(count, 0));
+        let (strides, rest) =
+            (b.shr(count, STRIDE.ilog2() as i32), b.and(count, STRIDE as i32 - 1));
+        let done = b.mul(strides, STRIDE as i32);
+
+        let state = rewriter.get_all(it.carried.iter().map(|it| it.initial));
+        let state = repeat(rewriter, it, state, (zero, STRIDE), strides);
+        let state = match rewriter.builder.module().constant(rest) {
+            Some(rest) => iterations(rewriter, it, state, (done, rest.bits() as u32)),
+            None => repeat(rewriter, it, state, (done, 1), rest),
+        };
+        rewriter.set_all(it.results.iter().copied(), &state);
+        true
+    }
+}
+
+/// A loop that runs `count` times, `stride` iterations of `it` each time, from `first` on.
+fn repeat(
+    rewriter: &mut Rewriter<'_, Stride<'_>>,
+    it: &For,
+    state: Vec<Value>,
+    (first, stride): (Value, u32),
+    count: Value,
+) -> Vec<Value> {
+    let (index, carried) = rewriter.builder.open_for(&state);
+    rewriter.carry(&it.carried, &carried);
+    let moved = rewriter.builder.mul(index, stride as i32);
+    let first = rewriter.builder.add(first, moved);
+    let current = carried.iter().map(|it| it.current).collect();
+    let next = iterations(rewriter, it, current, (first, stride));
+    let max_repeats =
+        if stride == 1 { Some(STRIDE - 1) } else { it.max_repeats.map(|n| n / stride) };
+    rewriter.builder.close_for(count, (index, carried), next, max_repeats)
+}
+
+/// Copies the body for each of `count` iterations from `first` on, and gives the state after them.
+fn iterations(
+    rewriter: &mut Rewriter<'_, Stride<'_>>,
+    it: &For,
+    state: Vec<Value>,
+    (first, count): (Value, u32),
+) -> Vec<Value> {
+    (0..count as i32).fold(state, |state, step| {
+        let index = rewriter.builder.add(first, step);
+        rewriter.set(it.index, index);
+        rewriter.set_all(it.carried.iter().map(|it| it.current), &state);
+        rewriter.inline(&it.body);
+        rewriter.get_all(it.carried.iter().map(|it| it.next))
+    })
+}
