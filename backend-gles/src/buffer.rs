@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use percell_core::backend::{DeviceBuffer, Target};
 use percell_core::data::Element;
@@ -12,6 +12,7 @@ use crate::context::{Context, Driver};
 use crate::gl::{StorageBuffer, Texture};
 use crate::layout::Layout;
 use crate::placement::Origin;
+use crate::transfer;
 use crate::verdict::Verdict;
 
 /// Waking the GPU's thread to free less than this costs more than it saves.
@@ -22,13 +23,16 @@ pub enum Contents {
     Block(StorageBuffer),
 }
 
-/// A result, or a texture of the app's.
+/// A result, an upload, or a texture of the app's.
 pub struct Buffer {
     pub contents: Contents,
-    /// `F32` or `U8`.
     pub element: Element,
     pub elements: usize,
     pub verdict: Verdict,
+    /// What was uploaded, if the driver may be unable to give it back.
+    pub original: Option<Vec<u8>>,
+    /// A copy with one cell a texel, once a result in quads has been exported.
+    pub unpacked: OnceLock<Box<Buffer>>,
     /// Last, so that the contents are in the bin by the time it is dropped.
     pub owner: Owner,
 }
@@ -55,7 +59,15 @@ impl Buffer {
         verdict: Verdict,
     ) -> Self {
         let owner = Owner { context: context.clone(), is_large: elements >= LARGE_ELEMENTS };
-        Self { contents, element, elements, verdict, owner }
+        Self {
+            contents,
+            element,
+            elements,
+            verdict,
+            original: None,
+            unpacked: OnceLock::new(),
+            owner,
+        }
     }
 
     /// The buffer, if it is one of this context's.
@@ -71,21 +83,18 @@ impl Buffer {
         }
     }
 
-    /// Waits for the verdict, and copies every element to `out`.
-    pub fn download(&self, Driver { gl, ledger }: &mut Driver, mut out: &mut [u8]) -> Result<()> {
+    /// Waits for the verdict, and copies every element to `out`: a byte, or a word of the device's.
+    pub fn download(&self, driver: &mut Driver, out: &mut [u8]) -> Result<()> {
+        let Driver { gl, ledger, readback } = driver;
         ledger.settle(gl, &self.verdict)?;
-        match &self.contents {
-            Contents::Block(buffer) => gl.read_buffer(buffer, out),
-            Contents::Textures { layout, pages } => {
-                let kept = layout.lanes * layout.format.element_bytes();
-                for (rows, texture) in layout.grid.pages().zip(pages) {
-                    let part;
-                    (part, out) = out.split_at_mut(layout.grid.span(&rows).len() * kept);
-                    gl.read_texels(texture, kept, part)?;
-                }
-                Ok(())
+        match (&self.original, &self.contents) {
+            (Some(original), _) => out.copy_from_slice(original),
+            (None, Contents::Block(buffer)) => readback.read(gl, buffer, out)?,
+            (None, Contents::Textures { layout, pages }) => {
+                transfer::read(gl, (*layout, pages), out)?
             }
         }
+        Ok(())
     }
 
     /// Does some work on the buffer, and says so if it went with its context.
@@ -113,6 +122,10 @@ impl DeviceBuffer for Buffer {
             }
         };
         self.with(|driver| self.download(driver, out))
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.with(|driver| driver.ledger.settle(&mut driver.gl, &self.verdict))
     }
 }
 

@@ -12,6 +12,7 @@ use percell_core::{Error, ErrorKind, Result};
 
 use crate::egl::{self, Gpu};
 use crate::gl::{Gl, Info, Loader};
+use crate::readback::Readback;
 use crate::verdict::Ledger;
 
 /// Shader compilers recurse, and expect the stack of a main thread.
@@ -21,6 +22,7 @@ const STACK_BYTES: usize = 16 << 20;
 pub struct Driver {
     pub gl: Gl,
     pub ledger: Ledger,
+    pub readback: Readback,
 }
 
 type Job<'a> = Box<dyn FnOnce(&mut Driver) + Send + 'a>;
@@ -38,7 +40,7 @@ enum Host {
 
 impl Driver {
     fn new(gl: Gl) -> Self {
-        Self { gl, ledger: Ledger::default() }
+        Self { gl, ledger: Ledger::default(), readback: Readback::default() }
     }
 
     fn session<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

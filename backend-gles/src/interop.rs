@@ -1,15 +1,17 @@
 //! Textures in and out, for an app whose context was adopted.
 
-use std::sync::{Arc, OnceLock};
-
-use percell_core::backend::DeviceBuffer;
-use percell_core::data::{Element, Shape};
-use percell_core::{Error, ErrorKind, Result};
+use percell_core::backend::{Array, Data, DeviceBuffer, Launch};
+use percell_core::data::{Element, MAX_ELEMENTS, Shape};
+use percell_core::ir::{Ambient, Axis, Op, Output};
+use percell_core::{Builder, Error, ErrorKind, Result};
 
 use crate::Gles;
 use crate::buffer::{Buffer, Contents};
+use crate::kernel::Kernel;
 use crate::layout::{Format, Grid, Layout};
-use crate::profile::Encoding;
+use crate::profile::{Encoding, Profile};
+use crate::program::Compiled;
+use crate::verdict;
 
 /// What the texels of a [`Texture`] hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,13 +100,16 @@ impl Gles {
         }
         let page =
             self.context.with(|driver| driver.gl.borrow_texture(texture.name, format, size))?;
-        let contents =
-            Contents::Textures { layout: Layout { format, lanes, grid }, pages: vec![page] };
-        let verdict = Arc::new(OnceLock::from(Ok(())));
+        let contents = Contents::Textures {
+            layout: Layout { format, lanes, quad_row: None, grid },
+            pages: vec![page],
+        };
+        let verdict = verdict::sound();
         Ok(Box::new(Buffer::new(&self.context, contents, (element, shape.elements()), verdict)))
     }
 
-    /// The texture that holds a result, without a copy, once it is known to be whole.
+    /// The texture that holds a result, once it is known to be whole. A picture is never copied;
+    /// numbers that were computed four a texel are copied once, on the device.
     ///
     /// It stays the buffer's: the app may sample it for as long as the buffer lives, and must not
     /// change its texels or delete it.
@@ -113,6 +118,7 @@ impl Gles {
         let buffer = Buffer::of(buffer, &self.context).ok_or_else(|| {
             Error::new(ErrorKind::Argument, "the buffer belongs to another device")
         })?;
+        let buffer = self.unpacked(buffer)?;
         let Contents::Textures { pages, .. } = &buffer.contents else {
             let message =
                 "on `gles31` only a picture is a texture; numbers are in a storage buffer";
@@ -122,7 +128,7 @@ impl Gles {
         let [page] = &pages[..] else {
             return Err(Error::new(ErrorKind::Limit, "the result is too large for one texture"));
         };
-        buffer.with(|driver| driver.ledger.settle(&mut driver.gl, &buffer.verdict))?;
+        buffer.wait()?;
         let format = match page.format {
             Format::Bytes(_) => TextureFormat::Rgba8,
             Format::Packed => TextureFormat::PackedRgba8,
@@ -133,6 +139,37 @@ impl Gles {
             Format::Words(_) => TextureFormat::Rgba32ui,
         };
         Ok(Texture::new(page.name(), [page.width as u32, page.height as u32], format))
+    }
+
+    /// The buffer itself, or if it is in quads, its copy with one float a texel.
+    fn unpacked<'a>(&self, buffer: &'a Buffer) -> Result<&'a Buffer> {
+        let row = match buffer.contents {
+            _ if !matches!(buffer.element, Element::F32) => None,
+            Contents::Textures { layout, .. } => layout.quad_row,
+            Contents::Block(_) => None,
+        };
+        let Some(row) = row else { return Ok(buffer) };
+        if let Some(copy) = buffer.unpacked.get() {
+            return Ok(copy);
+        }
+        let rows = buffer.elements / row;
+        let shape = Shape::new(&[rows, row]).expect("the buffer has as many elements");
+        let inputs = [Array { shape, data: Data::Device(buffer) }];
+        let launch = Launch::new([row as u32, rows as u32, 1], &[], &inputs);
+        let unpacker = self.unpacker.get_or_init(|| self.copier());
+        let copy = buffer.with(|driver| unpacker.launch(driver, &launch))?.remove(0);
+        Ok(buffer.unpacked.get_or_init(|| Box::new(copy)))
+    }
+
+    /// A program that copies a matrix of floats, one cell an invocation.
+    fn copier(&self) -> Compiled {
+        let mut b = Builder::default();
+        let matrix = b.input(Element::F32, 2, MAX_ELEMENTS as u32);
+        let indices = [Axis::Y, Axis::X].map(|axis| b.ambient(Ambient::Cell(axis)));
+        let element = b.op(Op::Load(matrix, indices[..].into()));
+        let module = b.finish(vec![Output::Floats(1)], vec![element]);
+        let profile = Profile { tiles: Some(false), ..self.profile };
+        Compiled::new(self.context.clone(), Kernel::new(module, profile))
     }
 
     fn require_adopted(&self) -> Result<()> {

@@ -1,21 +1,24 @@
 //! A module, and what can be worked out about it without a driver.
 
+use std::sync::Arc;
+
 use percell_core::Result;
-use percell_core::analysis::ranges::Ranges;
-use percell_core::backend::Launch;
 use percell_core::data::{Element, Elements, Shape};
 use percell_core::ir::*;
+use percell_core::passes::Tile;
 
 use crate::glsl::{self, Plan};
 use crate::pass::Pass;
 use crate::placement::{Demand, Origin, Placement};
 use crate::profile::Profile;
+use crate::schedule::Form;
 
 /// The length of every dimension in the run that stands for all when there has been none.
 const TYPICAL_LENGTH: u32 = 64;
 
 pub struct Kernel {
-    pub module: Module,
+    /// The module as it was given.
+    pub plain: Arc<Form>,
     pub profile: Profile,
     /// Whether each input is loaded from.
     pub loads: Vec<bool>,
@@ -37,12 +40,13 @@ impl Kernel {
             (!glsl::spells_out(table, profile.tier)).then(|| bits.collect())
         };
         let tables = module.tables().iter().map(bits).collect();
-        Self { can_fail: glsl::can_fail(&module), module, profile, loads, tables }
+        let can_fail = glsl::can_fail(&module);
+        Self { plain: Arc::new(Form::plain(module)), profile, loads, tables, can_fail }
     }
 
     /// The tables that travel as arrays.
     pub fn tables(&self) -> impl Iterator<Item = Option<(Shape, Elements<'_>)>> {
-        self.tables.iter().zip(self.module.tables()).map(|(bits, table)| {
+        self.tables.iter().zip(self.plain.module.tables()).map(|(bits, table)| {
             let bits = bits.as_deref()?;
             let elements = match table.ty {
                 Type::F32 => Elements::F32(bytemuck::cast_slice(bits)),
@@ -56,37 +60,17 @@ impl Kernel {
     /// Decides a run's passes, and the places of its inputs and tables.
     pub fn lay_out(
         &self,
-        size: [u32; 3],
+        tiling: ([u32; 3], Tile),
         arrays: &[Option<Demand>],
     ) -> Result<(Vec<Pass>, Placement)> {
-        let passes = Pass::plan(self.module.outputs(), size, self.can_fail, &self.profile);
+        let passes = Pass::plan(self.plain.module.outputs(), tiling, self.can_fail, &self.profile);
         let blocks = passes.iter().map(Pass::blocks).max().unwrap_or(0);
         Ok((passes, Placement::new(arrays, blocks, &self.profile)?))
     }
 
-    /// The loads whose indices are inside their array in every cell of a launch.
-    pub fn loads_inside(&self, launch: &Launch<'_>) -> Vec<Value> {
-        let ranges = Ranges::proven_in(&self.module, launch);
-        let is_inside = |value: &Value| {
-            let (Op::Load(input, indices) | Op::LoadPart(_, input, indices)) =
-                self.module.op(*value)?
-            else {
-                return None;
-            };
-            let shape = launch.inputs[input.index()].shape;
-            let mut dimensions = indices.chunks(indices.len() / shape.len()).zip(shape.iter());
-            Some(dimensions.all(|(parts, &length)| {
-                let parts = || parts.iter().map(|&it| ranges.get(it));
-                let greatest = parts().fold(0.0, |high, low| high * 65536.0 + low.max);
-                parts().all(|it| it.is_within(0.0, f64::MAX)) && greatest < length as f64
-            }))
-        };
-        self.module.values().filter(|it| is_inside(it) == Some(true)).collect()
-    }
-
     /// The shaders of a run on small arrays from the host.
     pub fn typical_code(&self) -> Result<String> {
-        let module = &self.module;
+        let module = &self.plain.module;
         let reads = |axis| {
             module.values().any(|value| match *module.definition(value) {
                 Definition::Ambient(Ambient::Cell(it) | Ambient::Part(_, Quantity::Cell(it))) => {
@@ -107,11 +91,12 @@ impl Kernel {
         };
         let inputs = module.inputs().iter().zip(&self.loads).map(input);
         let tables = self.tables().map(|it| it.map(|(shape, it)| (shape, it.element())));
-        let demand = |(shape, element)| Demand { element, shape, origin: Origin::Host };
+        let demand =
+            |(shape, element)| Demand { element, shape, origin: Origin::Host, wants_quads: false };
         let demands: Vec<_> = inputs.chain(tables).map(|it| it.map(demand)).collect();
 
-        let (passes, placement) = self.lay_out(size, &demands)?;
-        let write = |pass| glsl::write(module, &Plan::new(&self.profile, &placement, pass, &[]));
+        let (passes, placement) = self.lay_out((size, Tile::SINGLE), &demands)?;
+        let write = |pass| glsl::write(&self.plain, &Plan::plain(self, &placement, pass));
         let texts = passes.iter().map(|pass| write(pass).map(|it| it.text));
         Ok(texts.collect::<Result<Vec<_>>>()?.join("\n"))
     }

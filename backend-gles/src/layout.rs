@@ -1,11 +1,14 @@
 //! How an array lies in textures.
 //!
 //! Elements are always in the host's order, wrapped at the texture's width, so that uploading and
-//! reading back rearrange nothing. Rows that one texture can't hold go on in further *pages*.
+//! reading back rearrange nothing; at most they pad a row to whole quads. Rows that one texture can't hold go on in further *pages*.
 
 use std::ops::Range;
 
 use crate::profile::Profile;
+
+/// The elements in a [quad](crate::quads).
+pub const QUAD: usize = 4;
 
 /// What a texel holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +36,11 @@ impl Format {
 
     pub fn element_bytes(self) -> usize {
         if matches!(self, Self::Bytes(_)) { 1 } else { 4 }
+    }
+
+    /// Whether every driver can draw to it, without which it can't be read back.
+    pub fn is_always_readable(self) -> bool {
+        !matches!(self, Self::Floats(_) | Self::Words(3) | Self::Bytes(1))
     }
 }
 
@@ -111,7 +119,9 @@ pub fn leading_rects(texels: usize, width: usize) -> impl Iterator<Item = Rect> 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     pub format: Format,
-    /// The elements in a texel. If there are several, they are the array's last dimension.
+    /// The elements in a texel. If there are several, they are a quad or the array's last dimension.
     pub lanes: usize,
+    /// The length of the array's last dimension, if its texels are quads.
+    pub quad_row: Option<usize>,
     pub grid: Grid,
 }

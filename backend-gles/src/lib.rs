@@ -4,12 +4,13 @@
 //!
 //! | Step | Module |
 //! | --- | --- |
+//! | Choose how many cells an invocation computes, and which loads share a fetch | `schedule`, `quads` |
 //! | Decide where the arguments go, and the results | `placement`, `pass`, `layout` |
 //! | Write and compile a shader for that, or reuse one | `glsl`, `program` |
-//! | Upload | `upload` |
+//! | Upload | `upload`, `transfer` |
 //! | Draw or dispatch, in pieces that a watchdog allows | `run`, `pace`, `uniform` |
 //! | Find out later whether all of it was done | `verdict` |
-//! | Keep the results, and read them back | `buffer` |
+//! | Keep the results, and read them back | `buffer`, `readback` |
 //!
 //! Only `gl` and `egl` call the driver, and only `context` hands out the means to.
 
@@ -29,18 +30,22 @@ mod pass;
 mod placement;
 mod profile;
 mod program;
+mod quads;
+mod readback;
 mod run;
+mod schedule;
 mod self_test;
+mod transfer;
 mod uniform;
 mod upload;
 mod verdict;
 
 use std::ffi::{CStr, c_void};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use percell_core::Result;
-use percell_core::backend::{Backend, Capabilities, DeviceBuffer, Program, Report};
+use percell_core::backend::{Array, Backend, Capabilities, Data, DeviceBuffer, Program, Report};
 use percell_core::ir::Module;
 
 use context::Context;
@@ -53,6 +58,8 @@ pub use options::{Options, Tier};
 pub struct Gles {
     report: Report,
     profile: profile::Profile,
+    /// Copies a result that is in quads to a texture that an app can use.
+    unpacker: Arc<OnceLock<program::Compiled>>,
     context: Arc<Context>,
 }
 
@@ -120,6 +127,11 @@ impl Backend for Gles {
 
     fn owns(&self, buffer: &dyn DeviceBuffer) -> bool {
         buffer::Buffer::of(buffer, &self.context).is_some()
+    }
+
+    fn upload(&self, Array { shape, data }: Array<'_>) -> Result<Option<Box<dyn DeviceBuffer>>> {
+        let Data::Host(elements) = data else { return Ok(None) };
+        Ok(Some(Box::new(upload::resident(&self.context, &self.profile, shape, elements)?)))
     }
 }
 

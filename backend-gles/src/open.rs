@@ -69,9 +69,13 @@ pub fn on(
         let claimed = self_test::check_claims(info, profile);
         match claimed.and_then(|()| self_test::run(&trial()?, profile)) {
             Ok(findings) => {
-                let profile = Profile { computed_stores: findings.computed_stores, ..profile };
+                let profile = Profile {
+                    computed_stores: findings.computed_stores,
+                    tiles: options.tiles,
+                    ..profile
+                };
                 let report = report(&context, profile, findings, &passed_over);
-                return Ok(Gles { report, profile, context });
+                return Ok(Gles { report, profile, unpacker: Arc::default(), context });
             }
             Err(error) if error.kind() == ErrorKind::DeviceLost && context.is_adopted() => {
                 return Err(error);

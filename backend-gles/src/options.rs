@@ -52,11 +52,12 @@ pub struct Options {
     pub(crate) gpu: Option<usize>,
     pub(crate) packed: bool,
     pub(crate) software: bool,
+    pub(crate) tiles: Option<bool>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { tier: None, gpu: None, packed: false, software: true }
+        Self { tier: None, gpu: None, packed: false, software: true, tiles: None }
     }
 }
 
@@ -87,6 +88,14 @@ impl Options {
     #[must_use]
     pub fn software(mut self, allowed: bool) -> Self {
         self.software = allowed;
+        self
+    }
+
+    /// Has each invocation of a shader compute a tile of several cells in every run that can, or in
+    /// none. By default a run does if it is large and its cells share enough work.
+    #[must_use]
+    pub fn tiles(mut self, always: bool) -> Self {
+        self.tiles = Some(always);
         self
     }
 }

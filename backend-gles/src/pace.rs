@@ -6,10 +6,12 @@
 
 use std::time::Duration;
 
+use percell_core::analysis::Stretch;
 use percell_core::backend::Launch;
 use percell_core::ir::*;
 
 use crate::layout::Rect;
+use crate::quads;
 
 /// Pieces start at multiples of this, so that they hold whole work groups and whole blocks of an
 /// inspection.
@@ -21,7 +23,7 @@ const FIRST_STEPS: f64 = (1 << 27) as f64;
 const MOST_GROWTH: f64 = 4.0;
 
 const STEPS_PER_LOAD: f64 = 16.0;
-const STEPS_PER_CELL: f64 = 16.0;
+const STEPS_PER_INVOCATION: f64 = 16.0;
 /// What is assumed of a loop whose length depends on the data.
 const GUESSED_REPEATS: u32 = 1024;
 /// Where the cost depends on the data, cheap cells say little about the next ones, so a draw grows
@@ -29,7 +31,7 @@ const GUESSED_REPEATS: u32 = 1024;
 const MOST_GUESSED_STEPS: f64 = 8.0 * FIRST_STEPS;
 const MOST_GUESSED_TEXELS: f64 = 65536.0;
 
-/// The work in one cell.
+/// The work in one invocation.
 #[derive(Clone, Copy, Debug)]
 pub struct Cost {
     steps: f64,
@@ -37,19 +39,25 @@ pub struct Cost {
 }
 
 impl Cost {
-    pub fn of(module: &Module, launch: &Launch<'_>) -> Self {
+    pub fn of(module: &Module, launch: &Launch<'_>, stretches: &[Stretch]) -> Self {
         let ambient = |value| match *module.definition(value) {
             Definition::Ambient(ambient) => known(ambient, launch),
             _ => None,
         };
         let known = module.values().map(ambient).collect();
-        let mut estimator = Estimator { module, known, is_guess: false };
-        let steps = STEPS_PER_CELL + estimator.block(module.body());
+        let mut rides = vec![false; module.values().len()];
+        for stretch in stretches {
+            stretch.loads[..quads::saving(stretch)]
+                .iter()
+                .for_each(|it| rides[it.0.index()] = true);
+        }
+        let mut estimator = Estimator { module, known, rides, is_guess: false };
+        let steps = STEPS_PER_INVOCATION + estimator.block(module.body());
         Self { steps, is_guess: estimator.is_guess }
     }
 
-    pub fn in_all(self, cells: usize) -> f64 {
-        self.steps * cells as f64
+    pub fn in_all(self, invocations: usize) -> f64 {
+        self.steps * invocations as f64
     }
 }
 
@@ -70,6 +78,8 @@ struct Estimator<'a> {
     module: &'a Module,
     /// The values that the launch alone decides.
     known: Vec<Option<Scalar>>,
+    /// The loads that another's fetch serves.
+    rides: Vec<bool>,
     is_guess: bool,
 }
 
@@ -108,7 +118,7 @@ impl Estimator<'_> {
             op,
             Some(Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..))
         );
-        if loads { STEPS_PER_LOAD } else { 1.0 }
+        if loads && !self.rides[value.index()] { STEPS_PER_LOAD } else { 1.0 }
     }
 
     fn evaluate(&self, op: &Op) -> Option<Scalar> {

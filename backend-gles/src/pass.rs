@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use percell_core::ir::Output;
+use percell_core::passes::Tile;
 
-use crate::layout::{Format, Grid, Layout};
+use crate::layout::{Format, Grid, Layout, QUAD};
 use crate::profile::{Encoding, Profile};
 
 /// The storage block in which a compute shader reports. Its results follow.
@@ -12,6 +13,10 @@ pub const TALLY_BINDING: usize = 0;
 
 /// Rows of a block start at a multiple of 256 bytes, the strictest alignment there is, this often.
 const ALIGNED_ROWS: usize = 64;
+
+/// The cells that an invocation can have; a fragment has only the first. Rows of a quad make loads and stores vectors, and
+/// four rows let a product of matrices use each element that it loads four times.
+const TILES: [[u32; 2]; 2] = [[QUAD as u32, 1], [QUAD as u32, 4]];
 
 /// Where a result goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +29,7 @@ pub enum Store {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     pub store: Store,
-    /// Which of the module's yields it holds.
+    /// Which of each cell's yields it holds.
     pub yields: Range<usize>,
     /// A pixel has no spare bits in which to report a fault, so a pass that writes only pixels gets
     /// a witness, which is no result. It holds their sum, so that the driver can drop none of the
@@ -32,7 +37,7 @@ pub struct Target {
     pub is_witness: bool,
 }
 
-/// How a texel finds its cell.
+/// How a texel finds its cell, or its tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Walk {
     /// Its column gives x, and its row is y.
@@ -49,13 +54,18 @@ pub struct Writes {
     /// component, which is how one packed target holds a vector.
     pub spread: usize,
     pub walk: Walk,
+    /// The cells of a texel, or of a compute invocation.
+    pub tile: Tile,
 }
 
 /// One shader's part in a run.
 #[derive(Clone, Debug)]
 pub struct Pass {
     pub writes: Writes,
+    /// Its invocations. A fragment shader's targets lie the same way.
     pub grid: Grid,
+    /// The launch's cells.
+    size: [u32; 3],
 }
 
 impl Target {
@@ -81,10 +91,27 @@ impl Target {
 }
 
 impl Pass {
+    /// The tiles of several cells in which these outputs can be written, smallest first.
+    pub fn tiles(outputs: &[Output], size: [u32; 3], profile: &Profile) -> Vec<Tile> {
+        let [x, y, z] = size.map(|it| it as usize);
+        // An invocation writes anywhere in its results, so each must be bound whole.
+        let is_whole = |output: &Output| match output {
+            Output::Pixel => Grid::exact(x, y * z, profile).is_some(),
+            _ => 4 * output.components() * x * y * z <= profile.limits.storage_bytes,
+        };
+        let shapes = match profile.encoding {
+            Encoding::Words if outputs.iter().all(|it| *it == Output::Floats(1)) => &TILES[..1],
+            Encoding::Buffers if outputs.iter().all(is_whole) => &TILES,
+            _ => &[][..],
+        };
+        let fitting = shapes.iter().filter(|it| it[1] == 1 || y > 1);
+        fitting.map(|&cells| Tile::new(cells, size)).collect()
+    }
+
     /// The passes that write these outputs, in order.
     pub fn plan(
         outputs: &[Output],
-        size: [u32; 3],
+        (size, tile): ([u32; 3], Tile),
         can_fail: bool,
         profile: &Profile,
     ) -> Vec<Self> {
@@ -93,7 +120,7 @@ impl Pass {
             let yields = first..first + output.components();
             first = yields.end;
             let store = match output {
-                Output::Floats(_) => Target::of_floats(yields.len(), profile),
+                Output::Floats(_) => Target::of_floats(yields.len() * tile.count(), profile),
                 Output::Pixel => Store::Texture(Format::PIXELS),
                 Output::Doubles(_) => unreachable!("this backend has no double precision"),
             };
@@ -116,14 +143,15 @@ impl Pass {
             }
             // A witness that has its own pass goes first, so that a runaway cell ends the run soon.
             passes.extend(
-                group.chunks(profile.targets()).rev().map(|it| Self::new(it, size, profile)),
+                group.chunks(profile.targets()).rev().map(|it| Self::new(it, size, tile, profile)),
             );
         }
         passes
     }
 
-    fn new(targets: &[Target], size: [u32; 3], profile: &Profile) -> Self {
-        let [x, y, z] = size.map(|it| it as usize);
+    fn new(targets: &[Target], size: [u32; 3], tile: Tile, profile: &Profile) -> Self {
+        let tiles = tile.covering(size);
+        let [x, y, z] = tiles.map(|it| it as usize);
         let spread = match targets {
             [only] if only.store == Store::Texture(Format::Packed) => only.components(),
             _ => 1,
@@ -135,7 +163,7 @@ impl Pass {
         let exact = Grid::exact(x * spread, y * z, profile).filter(|_| keeps_shape);
         let walk = match exact {
             Some(_) if z == 1 => Walk::Direct,
-            _ => Walk::Counted(size.iter().rposition(|&it| it > 1).map_or(1, |axis| axis + 1)),
+            _ => Walk::Counted(tiles.iter().rposition(|&it| it > 1).map_or(1, |axis| axis + 1)),
         };
         let mut grid = exact.unwrap_or_else(|| Grid::wrapped(x * y * z * spread, profile));
         for block in targets.iter().filter(|it| it.store == Store::Block) {
@@ -144,12 +172,21 @@ impl Pass {
                 grid.page_rows = (rows - rows % ALIGNED_ROWS).max(ALIGNED_ROWS);
             }
         }
-        Self { writes: Writes { targets: targets.to_vec(), spread, walk }, grid }
+        Self { writes: Writes { targets: targets.to_vec(), spread, walk, tile }, grid, size }
     }
 
     /// The layout of a target in textures of this format.
     pub fn layout(&self, target: &Target, format: Format) -> Layout {
-        Layout { format, lanes: target.components() / self.writes.spread, grid: self.grid }
+        let [x, y, z] = self.size.map(|it| it as usize);
+        let lanes = target.components() / self.writes.spread;
+        let plain = Layout { format, lanes, quad_row: None, grid: self.grid };
+        match self.writes.tile {
+            Tile::SINGLE => plain,
+            _ if target.is_pixels() => {
+                Layout { grid: Grid { width: x, texels: x * y * z, page_rows: y * z }, ..plain }
+            }
+            _ => Layout { lanes: QUAD, quad_row: Some(x), ..plain },
+        }
     }
 
     /// The storage blocks that it needs for itself.

@@ -8,7 +8,7 @@ use percell_core::ir::MAX_EXACT;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::Tier;
-use crate::layout::{Format, Grid, Layout, MAX_DIGIT};
+use crate::layout::{Format, Grid, Layout, MAX_DIGIT, QUAD};
 use crate::profile::{Encoding, Profile};
 
 /// Where an array is before the run.
@@ -25,6 +25,8 @@ pub struct Demand {
     pub element: Element,
     pub shape: Shape,
     pub origin: Origin,
+    /// Whether the shader would make fewer fetches from quads.
+    pub wants_quads: bool,
 }
 
 /// How indices become a texel's column and row.
@@ -47,8 +49,10 @@ pub enum Access {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Placed {
+    /// Its lengths; the last counts quads if it is in quads.
     pub shape: Shape,
     pub access: Access,
+    pub in_quads: bool,
     /// Where it starts in a shared sheet.
     pub first_row: usize,
     /// Whether it is on the device in that form already.
@@ -82,8 +86,10 @@ impl Placement {
             demands.sort_by_key(|(_, it)| !matches!(it.origin, Origin::Block));
             demands.retain(|&(array, demand)| {
                 let binding = demand.suits_a_block(profile).then(|| bindings.next()).flatten();
+                let in_quads = demand.wants_quads && demand.has_whole_quads();
                 this.arrays[array] = binding.map(|binding| Placed {
-                    shape: demand.shape,
+                    shape: if in_quads { in_quads_of(demand.shape) } else { demand.shape },
+                    in_quads,
                     access: Access::Block { binding },
                     first_row: 0,
                     in_place: matches!(demand.origin, Origin::Block),
@@ -109,10 +115,14 @@ impl Placement {
         }
 
         for Candidate { array, demand, layout, address, in_place } in alone {
-            let (sheet, lanes) = (this.sheets.len(), layout.lanes);
+            let (sheet, in_quads) = (this.sheets.len(), layout.quad_row.is_some());
+            let (shape, lanes) = if in_quads {
+                (in_quads_of(demand.shape), 1)
+            } else {
+                (demand.shape, layout.lanes)
+            };
             let access = Access::Sheet { sheet, address, lanes, shared: false };
-            this.arrays[array] =
-                Some(Placed { shape: demand.shape, access, first_row: 0, in_place });
+            this.arrays[array] = Some(Placed { shape, access, in_quads, first_row: 0, in_place });
             this.sheets.push(layout);
         }
         if !sharing.is_empty() {
@@ -128,7 +138,7 @@ impl Placement {
             let address = flat(shape.elements(), profile.tier);
             let access = Access::Sheet { sheet, address, lanes: 1, shared: true };
             self.arrays[*array] =
-                Some(Placed { shape: *shape, access, first_row, in_place: false });
+                Some(Placed { shape: *shape, access, in_quads: false, first_row, in_place: false });
             first_row += shape.elements().div_ceil(layout.grid.width);
         }
         self.sheets.push(layout);
@@ -144,7 +154,7 @@ fn shared_layout(members: &[Candidate], profile: &Profile) -> Layout {
         Encoding::Words | Encoding::Buffers => Format::Words(1),
         _ => Format::Packed,
     };
-    Layout { format, lanes: 1, grid: Grid { texels: padded(grid), ..grid } }
+    Layout { format, lanes: 1, quad_row: None, grid: Grid { texels: padded(grid), ..grid } }
 }
 
 fn too_large(units: usize, profile: &Profile) -> Error {
@@ -157,14 +167,25 @@ fn too_large(units: usize, profile: &Profile) -> Error {
 }
 
 impl Demand {
-    fn suits_a_block(&self, profile: &Profile) -> bool {
+    fn row(&self) -> usize {
+        self.shape[self.shape.len() - 1]
+    }
+
+    fn has_whole_quads(&self) -> bool {
+        self.row().is_multiple_of(QUAD)
+    }
+
+    pub fn suits_a_block(&self, profile: &Profile) -> bool {
         let fits = self.shape.elements() <= profile.limits.storage_bytes / 4;
-        fits && self.element != Element::U8 && !matches!(self.origin, Origin::Textures(_))
+        profile.encoding == Encoding::Buffers
+            && fits
+            && self.element != Element::U8
+            && !matches!(self.origin, Origin::Textures(_))
     }
 
     fn alone(self, array: usize, profile: &Profile) -> Candidate {
         let candidate = |layout, in_place| {
-            let address = address(layout, &self.shape, profile.tier)?;
+            let address = address(layout, self.shape, profile.tier)?;
             Some(Candidate { array, demand: self, layout, address, in_place })
         };
         let present = match self.origin {
@@ -177,19 +198,24 @@ impl Demand {
     }
 
     /// The layout that the array is uploaded in.
-    fn layout(&self, profile: &Profile) -> Layout {
+    pub fn layout(&self, profile: &Profile) -> Layout {
         let vector = match *self.shape {
             [_, .., last @ 2..=4] => last,
             _ => 1,
         };
         let quad = if vector == 4 { 4 } else { 1 };
+        // A block is copied on the device, which pads nothing.
+        let can_pad = self.has_whole_quads() || !matches!(self.origin, Origin::Block);
+        let quad_row = Some(self.row()).filter(|&row| self.wants_quads && row > QUAD && can_pad);
         let (format, lanes) = match (self.element, profile.encoding) {
+            (Element::U8, _) if quad_row.is_some() => (Format::Bytes(QUAD as u8), QUAD),
+            _ if quad_row.is_some() => (Format::Words(QUAD as u8), QUAD),
             (Element::U8, _) => (Format::Bytes(quad as u8), quad),
             (_, Encoding::Words | Encoding::Buffers) => (Format::Words(vector as u8), vector),
             (Element::I32 | Element::U32, _) | (_, Encoding::Packed) => (Format::Packed, 1),
             (_, Encoding::Floats | Encoding::FloatArguments) => (Format::Floats(quad as u8), quad),
         };
-        let lengths = &self.shape[..self.shape.len() - usize::from(lanes > 1)];
+        let lengths = texels(self.shape, lanes, quad_row).expect("the lanes suit the shape");
         let split = |at: usize| {
             let [height, width] = [&lengths[..at], &lengths[at..]].map(|it| it.iter().product());
             // GPUs pad rows, so very short ones waste memory.
@@ -197,13 +223,37 @@ impl Demand {
         };
         let grid = (0..lengths.len()).rev().find_map(split);
         let wrapped = || Grid::wrapped(lengths.iter().product(), profile);
-        Layout { format, lanes, grid: grid.unwrap_or_else(wrapped) }
+        Layout { format, lanes, quad_row, grid: grid.unwrap_or_else(wrapped) }
+    }
+}
+
+/// A shape whose last dimension counts quads.
+fn in_quads_of(shape: Shape) -> Shape {
+    let mut lengths = shape.to_vec();
+    lengths[shape.len() - 1] = shape[shape.len() - 1].div_ceil(QUAD);
+    Shape::new(&lengths).expect("it is no larger")
+}
+
+/// An array's lengths in texels, unless its last dimension doesn't suit what they hold.
+fn texels(shape: Shape, lanes: usize, quad_row: Option<usize>) -> Option<Vec<usize>> {
+    let last = shape[shape.len() - 1];
+    match quad_row {
+        Some(row) => {
+            let is_unpadded = row.is_multiple_of(QUAD) && last.is_multiple_of(QUAD);
+            (row == last || is_unpadded).then(|| in_quads_of(shape).to_vec())
+        }
+        None if lanes > 1 => shape.strip_suffix(&[lanes]).map(<[_]>::to_vec),
+        None => Some(shape.to_vec()),
     }
 }
 
 /// How to index an array of this shape, unless its layout doesn't allow it.
-fn address(Layout { lanes, grid, .. }: Layout, shape: &[usize], tier: Tier) -> Option<Address> {
-    let lengths = if lanes > 1 { shape.strip_suffix(&[lanes])? } else { shape };
+fn address(
+    Layout { lanes, quad_row, grid, .. }: Layout,
+    shape: Shape,
+    tier: Tier,
+) -> Option<Address> {
+    let lengths = texels(shape, lanes, quad_row)?;
     let is_row = |&at: &usize| lengths[at..].iter().product::<usize>() == grid.width;
     if let Some(at) = (0..lengths.len()).rev().chain([lengths.len()]).find(is_row)
         && grid.rows() <= MAX_EXACT as usize

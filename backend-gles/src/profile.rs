@@ -69,12 +69,19 @@ pub struct Profile {
     /// Whether a store to a local array can take a computed index. On softpipe neighbouring cells
     /// would all use the first one's.
     pub computed_stores: bool,
+    /// What [`Options::tiles`](crate::Options::tiles) asked for.
+    pub tiles: Option<bool>,
 }
 
 impl Profile {
     /// The profile of a driver that has no fault.
     pub fn new(tier: Tier, encoding: Encoding, limits: Limits) -> Self {
-        Self { tier, encoding, limits, computed_stores: tier.has_integers() }
+        Self { tier, encoding, limits, computed_stores: tier.has_integers(), tiles: None }
+    }
+
+    /// Whether arrays can be kept in [quads](crate::quads).
+    pub fn has_quads(&self) -> bool {
+        matches!(self.encoding, Encoding::Words | Encoding::Buffers)
     }
 
     /// How many results one shader can write.

@@ -1,6 +1,6 @@
 //! A kernel on a device, and its shaders.
 //!
-//! A shader depends on how a run's arrays lie and on which bounds checks it needs, but not on any
+//! A shader depends on a run's schedule and on how its arrays lie, but not on any
 //! length. Most kernels need only one or two, so each is compiled when a run first calls for it.
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,16 +14,15 @@ use crate::context::{Context, Driver};
 use crate::gl::{Gl, Location, Shader};
 use crate::glsl::{self, Plan};
 use crate::kernel::Kernel;
-use crate::pace::{Cost, Pace};
-use crate::run::Run;
+use crate::pace::Pace;
+use crate::quads;
+use crate::run::{Meter, Run};
+use crate::schedule::{Form, Scheduler};
 use crate::uniform::Uniform;
 use crate::upload::{Arguments, Source};
 use crate::verdict::Site;
 
 const MOST_VARIANTS: usize = 16;
-
-/// A shorter run keeps all its bounds checks, which take less time than proving them needless.
-const STEPS_WORTH_ANALYSING: f64 = 1e6;
 
 /// A shader that was compiled for a plan.
 pub struct Variant {
@@ -39,6 +38,7 @@ struct State {
     /// The one that was used last is last.
     variants: Vec<Variant>,
     last_texts: Vec<Arc<str>>,
+    scheduler: Scheduler,
     pace: Pace,
 }
 
@@ -65,8 +65,12 @@ impl Compiled {
         }
     }
 
-    fn launch(&self, driver: &mut Driver, launch: &Launch<'_>) -> Result<Vec<Storage>> {
+    pub fn launch(&self, driver: &mut Driver, launch: &Launch<'_>) -> Result<Vec<Buffer>> {
+        launch.proceed()?;
         let (kernel, tier) = (&self.kernel, self.kernel.profile.tier);
+        let State { variants, last_texts, scheduler, pace } =
+            &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let schedule = &*scheduler.schedule(kernel, launch);
         let mut arrays = Vec::new();
         let mut premises = Vec::new();
         for (input, &loaded) in launch.inputs.iter().zip(&kernel.loads) {
@@ -77,26 +81,25 @@ impl Compiled {
             arrays.push(loaded.then_some((input.shape, source)));
         }
         arrays.extend(kernel.tables().map(|it| it.map(|(shape, it)| (shape, Source::Host(it)))));
-        let demands: Vec<_> =
-            arrays.iter().map(|it| it.map(|(shape, it)| it.demand(shape))).collect();
+        let wants_quads = |array| {
+            schedule.stretches.iter().any(|it| it.input.index() == array && quads::saving(it) > 0)
+        };
+        let demand = |(at, it): (usize, &Option<(_, Source<'_>)>)| {
+            it.map(|(shape, source)| source.demand(shape, wants_quads(at)))
+        };
+        let demands: Vec<_> = arrays.iter().enumerate().map(demand).collect();
         let sources: Vec<_> = arrays.iter().map(|it| it.map(|(_, source)| source)).collect();
 
-        let (passes, placement) = kernel.lay_out(launch.size, &demands)?;
+        let (passes, placement) = kernel.lay_out((launch.size, schedule.tile()), &demands)?;
         let arguments = &Arguments::upload(driver, tier, &placement, &sources)?;
-        let State { variants, last_texts, pace } =
-            &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let (placement, cost) = (&placement, Cost::of(&kernel.module, launch));
-        let is_long = cost.in_all(launch.cells()) >= STEPS_WORTH_ANALYSING;
-        let inside = if is_long { kernel.loads_inside(launch) } else { Vec::new() };
-        let mut run = Run { tier, launch, placement, arguments, cost, pace, evidence: Vec::new() };
+        let (placement, cost) = (&placement, schedule.cost);
+        let (meter, evidence) = (Meter::new(&passes), Vec::new());
+        let mut run = Run { tier, launch, placement, arguments, cost, pace, meter, evidence };
         let mut results = Vec::new();
         last_texts.clear();
         for pass in &passes {
-            let variant = self.variant(
-                &mut driver.gl,
-                variants,
-                Plan::new(&kernel.profile, placement, pass, &inside),
-            )?;
+            let plan = Plan::new(kernel, placement, pass, schedule);
+            let variant = self.variant(&mut driver.gl, variants, &schedule.form, plan)?;
             last_texts.push(variant.text.clone());
             let written = run.pass(driver, pass, variant)?.into_iter().zip(&pass.writes.targets);
             results.extend(written.filter(|(_, target)| !target.is_witness));
@@ -108,12 +111,7 @@ impl Compiled {
         let results = results.into_iter().map(|(contents, target)| {
             let element = if target.is_pixels() { Element::U8 } else { Element::F32 };
             let elements = (element, launch.cells() * target.components());
-            Storage::Device(Box::new(Buffer::new(
-                &self.context,
-                contents,
-                elements,
-                verdict.clone(),
-            )))
+            Buffer::new(&self.context, contents, elements, verdict.clone())
         });
         Ok(results.collect())
     }
@@ -122,14 +120,14 @@ impl Compiled {
         &self,
         gl: &mut Gl,
         variants: &'a mut Vec<Variant>,
+        form: &Form,
         plan: Plan,
     ) -> Result<&'a Variant> {
         let variant = match variants.iter().position(|it| it.plan == plan) {
             Some(at) => variants.remove(at),
             None => {
-                let glsl::Source { text, uniforms, sites } =
-                    glsl::write(&self.kernel.module, &plan)?;
-                let (module, tier) = (&self.kernel.module, self.kernel.profile.tier);
+                let glsl::Source { text, uniforms, sites } = glsl::write(form, &plan)?;
+                let (module, tier) = (&form.module, self.kernel.profile.tier);
                 let shader = gl.shader(tier, &text).map_err(|error| {
                     glsl::blame(module, tier, |probe| gl.shader(tier, probe).map(drop))
                         .unwrap_or(error)
@@ -139,7 +137,7 @@ impl Compiled {
                 Variant { plan, text: text.into(), shader, uniforms, sites: sites.into() }
             }
         };
-        if variants.len() >= MOST_VARIANTS + self.kernel.module.outputs().len() {
+        if variants.len() >= MOST_VARIANTS + self.kernel.plain.module.outputs().len() {
             variants.remove(0);
         }
         variants.push(variant);
@@ -149,7 +147,8 @@ impl Compiled {
 
 impl Program for Compiled {
     fn run(&self, launch: &Launch<'_>) -> Result<Vec<Storage>> {
-        self.context.with(|driver| self.launch(driver, launch))
+        let results = self.context.with(|driver| self.launch(driver, launch))?;
+        Ok(results.into_iter().map(|it| Storage::Device(Box::new(it))).collect())
     }
 
     /// The shaders of the last run, or before any those of a typical one.

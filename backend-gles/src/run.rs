@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use percell_core::Result;
 use percell_core::backend::Launch;
+use percell_core::passes::Tile;
 
 use crate::Tier;
 use crate::buffer::Contents;
@@ -16,8 +17,9 @@ use crate::pace::{Cost, Pace, Pieces};
 use crate::pass::{Pass, Store, TALLY_BINDING, Target, Walk};
 use crate::placement::Placement;
 use crate::program::Variant;
+use crate::transfer::allocate;
 use crate::uniform::{Draw, MOST_COUNTED_TEXELS};
-use crate::upload::{Arguments, allocate};
+use crate::upload::Arguments;
 use crate::verdict::{Evidence, Record};
 
 pub struct Run<'a> {
@@ -27,7 +29,27 @@ pub struct Run<'a> {
     pub arguments: &'a Arguments<'a>,
     pub cost: Cost,
     pub pace: &'a mut Pace,
+    pub meter: Meter,
     pub evidence: Vec<Evidence>,
+}
+
+/// Counts a run's invocations, over all of its passes, as its share of the launch's cells.
+pub struct Meter {
+    done: usize,
+    total: usize,
+}
+
+impl Meter {
+    pub fn new(passes: &[Pass]) -> Self {
+        Self { done: 0, total: passes.iter().map(|it| it.grid.width * it.grid.rows()).sum() }
+    }
+
+    fn advance(&mut self, launch: &Launch<'_>, piece: Rect) {
+        let cells = |done| (launch.cells() as u128 * done as u128 / self.total as u128) as usize;
+        let before = self.done;
+        self.done += piece.width * piece.height;
+        launch.advance(cells(self.done) - cells(before));
+    }
 }
 
 /// A page of a pass's targets.
@@ -79,7 +101,7 @@ impl Run<'_> {
         let gl = &mut driver.gl;
         let storage = |target: &Target| match target.store {
             Store::Block => {
-                gl.buffer(4 * target.components() * pass.grid.texels).map(Contents::Block)
+                gl.buffer(4 * target.components() * self.launch.cells()).map(Contents::Block)
             }
             Store::Texture(format) => {
                 let layout = pass.layout(target, format);
@@ -103,13 +125,18 @@ impl Run<'_> {
             record,
             sites: page.variant.sites.clone(),
             size: self.launch.size,
+            tile: page.pass.writes.tile,
             spread: page.pass.writes.spread,
             width: page.pass.grid.width,
             first_row: page.rows.start,
         }
     }
 
-    fn draw(&mut self, Driver { gl, ledger }: &mut Driver, page: &Page<'_>) -> Result<Evidence> {
+    fn draw(
+        &mut self,
+        Driver { gl, ledger, .. }: &mut Driver,
+        page: &Page<'_>,
+    ) -> Result<Evidence> {
         let targets: Vec<&Texture> = page
             .targets
             .iter()
@@ -145,19 +172,22 @@ impl Run<'_> {
 
     fn dispatch(
         &mut self,
-        Driver { gl, ledger }: &mut Driver,
+        Driver { gl, ledger, .. }: &mut Driver,
         page: &Page<'_>,
     ) -> Result<Evidence> {
         let first = ledger.fresh_word();
         let buffer = gl.buffer_of(bytemuck::cast_slice(&[first, 0, 0]))?;
         gl.bind_block(TALLY_BINDING, &buffer, 0..buffer.bytes);
-        let texels = page.pass.grid.span(&page.rows);
+        let (texels, image) = match page.pass.writes.tile {
+            Tile::SINGLE => (page.pass.grid.span(&page.rows), page.index),
+            _ => (0..self.launch.cells(), 0),
+        };
         for (at, (contents, target)) in
             page.targets.iter().zip(&page.pass.writes.targets).enumerate()
         {
             let size = 4 * target.components();
             match contents {
-                Contents::Textures { pages, .. } => gl.bind_image(at, &pages[page.index]),
+                Contents::Textures { pages, .. } => gl.bind_image(at, &pages[image]),
                 Contents::Block(it) => {
                     gl.bind_block(
                         TALLY_BINDING + 1 + at,
@@ -194,13 +224,15 @@ impl Run<'_> {
         let (pass, width, height) = (page.pass, page.pass.grid.width, page.rows.len());
         let counts_in_floats = !tier.has_integers() && pass.writes.walk != Walk::Direct;
         let most = if counts_in_floats { MOST_COUNTED_TEXELS } else { usize::MAX };
-        let is_timed = width * height > self.pace.texels(cost);
+        // Progress is only true of work that was waited for.
+        let is_timed = width * height > self.pace.texels(cost) || launch.monitor.is_some();
         if is_timed {
             gl.finish()?;
         }
         self.arguments.bind(gl);
         gl.use_shader(&page.variant.shader);
         while let Some(piece) = progress.pieces.take(self.pace.texels(cost).min(most)) {
+            launch.proceed()?;
             let draw = Draw { tier, launch, placement, pass, page: &page.rows, piece };
             for (uniform, location) in &page.variant.uniforms {
                 gl.set(Some(location), draw.value(*uniform));
@@ -210,6 +242,7 @@ impl Run<'_> {
             if is_timed {
                 gl.finish()?;
                 self.pace.learn(piece, cost, start.elapsed());
+                self.meter.advance(launch, piece);
                 if progress.pauses() {
                     return Ok(false);
                 }

@@ -66,6 +66,8 @@ pub enum Uniform {
         sheet: usize,
         page: usize,
     },
+    /// How many tiles there are along an axis.
+    Tiles(Axis),
     /// The width of the targets.
     Width,
     /// The first row of their current page.
@@ -115,6 +117,7 @@ impl Uniform {
             Self::Page { sheet, page: 0 } => format!("sheet{sheet}"),
             Self::Page { sheet, page } => format!("sheet{sheet}Page{page}"),
             Self::TexelSize { sheet, page } => Self::Page { sheet, page }.name() + "Texel",
+            Self::Tiles(axis) => format!("tiles{}", axis_name(axis)),
             Self::Width => "width".into(),
             Self::PageStart => "pageStart".into(),
             Self::Origin => "origin".into(),
@@ -138,7 +141,7 @@ impl Uniform {
             }
             Self::Quantity(_, None) => type_name(Type::I32),
             Self::Length { .. } | Self::FirstRow { .. } | Self::PageRows { .. } => whole,
-            Self::Width | Self::PageStart | Self::Last => whole,
+            Self::Tiles(_) | Self::Width | Self::PageStart | Self::Last => whole,
             Self::Wrap { .. } | Self::Origin | Self::FarCorner => pair,
             Self::LengthDigits { .. } | Self::TexelSize { .. } => "vec2",
             Self::Count(_) => "vec4",
@@ -205,6 +208,9 @@ impl Draw<'_> {
             Uniform::TexelSize { sheet: at, page } => {
                 let rows = sheet(at).pages().nth(page).map_or(1, |rows| rows.len());
                 Setting::Vec2([sheet(at).width, rows].map(|it| 1.0 / it as f32))
+            }
+            Uniform::Tiles(axis) => {
+                whole(self.pass.writes.tile.covering(self.launch.size)[axis as usize] as usize)
             }
             Uniform::Width => whole(grid.width),
             Uniform::PageStart => whole(self.page.start),

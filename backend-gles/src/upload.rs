@@ -1,16 +1,20 @@
-//! Puts a run's arrays where its [`Placement`] wants them.
+//! Puts a run's arrays where its [`Placement`] wants them, and makes buffers of the host's arrays.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use percell_core::Result;
 use percell_core::data::{Element, Elements, Shape, zeros};
 
 use crate::Tier;
 use crate::buffer::{Buffer, Contents};
-use crate::context::Driver;
-use crate::gl::{Gl, StorageBuffer, Texture};
+use crate::context::{Context, Driver};
+use crate::gl::{Gl, StorageBuffer, Texels, Texture};
 use crate::layout::{Format, Layout};
 use crate::placement::{Access, Demand, Origin, Placement};
+use crate::profile::Profile;
+use crate::transfer::{allocate, write};
+use crate::verdict;
 
 /// Where an array's elements are now.
 #[derive(Clone, Copy)]
@@ -20,12 +24,37 @@ pub enum Source<'a> {
 }
 
 impl Source<'_> {
-    pub fn demand(self, shape: Shape) -> Demand {
-        match self {
-            Self::Host(it) => Demand { element: it.element(), shape, origin: Origin::Host },
-            Self::Device(it) => Demand { element: it.element, shape, origin: it.origin() },
-        }
+    pub fn demand(self, shape: Shape, wants_quads: bool) -> Demand {
+        let (element, origin) = match self {
+            Self::Host(it) => (it.element(), Origin::Host),
+            Self::Device(it) => (it.element, it.origin()),
+        };
+        Demand { element, shape, origin, wants_quads }
     }
+}
+
+/// A buffer with an array's elements, in the form that suits most kernels.
+pub fn resident(
+    context: &Arc<Context>,
+    profile: &Profile,
+    shape: Shape,
+    elements: Elements<'_>,
+) -> Result<Buffer> {
+    let demand = Source::Host(elements).demand(shape, profile.has_quads());
+    let layout = (!demand.suits_a_block(profile)).then(|| demand.layout(profile));
+    let bytes = stored(elements, layout.map(|it| it.format), profile.tier)?;
+    let contents = context.with(|Driver { gl, .. }| {
+        let Some(layout) = layout else { return gl.buffer_of(bytes.get()).map(Contents::Block) };
+        let pages = allocate(gl, layout)?;
+        write(gl, (layout, &pages), 0, Texels::Host(bytes.get()))?;
+        Ok(Contents::Textures { layout, pages })
+    })?;
+    let mut buffer =
+        Buffer::new(context, contents, (demand.element, shape.elements()), verdict::sound());
+    if layout.is_some_and(|it| !it.format.is_always_readable()) {
+        buffer.original.insert(zeros(bytes.get().len())?).copy_from_slice(bytes.get());
+    }
+    Ok(buffer)
 }
 
 /// What a run reads: its own uploads, and buffers that were there already.
@@ -47,40 +76,45 @@ impl<'a> Arguments<'a> {
         let mut this = Self::default();
         for (placed, source) in placement.arrays.iter().zip(sources) {
             let (Some(placed), Some(source)) = (placed, *source) else { continue };
-            let (mut floats, mut bytes);
-            let elements = match source {
-                Source::Host(elements) => elements,
-                Source::Device(buffer) if placed.in_place => {
-                    this.resident.push((placed.access, &buffer.contents));
+            let (mut words, mut bytes);
+            let elements = match (source, placed.access) {
+                (Source::Host(elements), _) => elements,
+                (Source::Device(buffer), access) if placed.in_place => {
+                    this.resident.push((access, &buffer.contents));
                     continue;
                 }
-                Source::Device(buffer) if buffer.element == Element::U8 => {
+                (
+                    Source::Device(Buffer { contents: Contents::Block(block), elements, .. }),
+                    Access::Sheet { sheet, .. },
+                ) => {
+                    let (gl, layout) = (&mut driver.gl, placement.sheets[sheet]);
+                    let pages = this.sheet(gl, sheet, layout)?;
+                    let texels = Texels::of(block).within(0..4 * elements);
+                    write(gl, (layout, pages), placed.first_row, texels)?;
+                    continue;
+                }
+                (Source::Device(buffer), _) if buffer.element == Element::U8 => {
                     bytes = zeros(buffer.elements)?;
                     buffer.download(driver, &mut bytes)?;
                     Elements::U8(&bytes)
                 }
-                Source::Device(buffer) => {
-                    floats = zeros::<f32>(buffer.elements)?;
-                    buffer.download(driver, bytemuck::cast_slice_mut(&mut floats))?;
-                    Elements::F32(&floats)
+                (Source::Device(buffer), _) => {
+                    words = zeros::<u32>(buffer.elements)?;
+                    buffer.download(driver, bytemuck::cast_slice_mut(&mut words))?;
+                    Elements::U32(&words)
                 }
             };
             let gl = &mut driver.gl;
             match placed.access {
                 Access::Block { binding } => {
-                    let words = words(elements, tier)?;
-                    this.uploaded_blocks
-                        .push((binding, gl.buffer_of(bytemuck::cast_slice(&words))?));
+                    let block = gl.buffer_of(stored(elements, None, tier)?.get())?;
+                    this.uploaded_blocks.push((binding, block));
                 }
                 Access::Sheet { sheet, .. } => {
                     let layout = placement.sheets[sheet];
                     let pages = this.sheet(gl, sheet, layout)?;
-                    if let Format::Bytes(_) = layout.format {
-                        write(gl, layout, pages, placed.first_row, elements.bytes());
-                    } else {
-                        let words = words(elements, tier)?;
-                        write(gl, layout, pages, placed.first_row, bytemuck::cast_slice(&words));
-                    }
+                    let bytes = stored(elements, Some(layout.format), tier)?;
+                    write(gl, (layout, pages), placed.first_row, Texels::Host(bytes.get()))?;
                 }
             }
         }
@@ -119,17 +153,26 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// The pages of a layout, with undefined contents.
-pub fn allocate(gl: &mut Gl, Layout { format, grid, .. }: Layout) -> Result<Vec<Texture>> {
-    grid.pages().map(|rows| gl.texture(format, grid.width, rows.len())).collect()
+/// Elements as the device keeps them.
+enum Stored<'a> {
+    Bytes(&'a [u8]),
+    Words(Cow<'a, [u32]>),
 }
 
-fn write(gl: &Gl, layout: Layout, pages: &[Texture], first_row: usize, mut bytes: &[u8]) {
-    let row_bytes = layout.grid.width * layout.format.texel_bytes();
-    for (rows, page) in layout.grid.pages().zip(pages).filter(|(rows, _)| rows.end > first_row) {
-        let (start, part) = (first_row.max(rows.start), bytes);
-        bytes = bytes.get((rows.end - start) * row_bytes..).unwrap_or_default();
-        gl.write_texels(page, start - rows.start, &part[..part.len() - bytes.len()]);
+impl Stored<'_> {
+    fn get(&self) -> &[u8] {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Words(words) => bytemuck::cast_slice(words),
+        }
+    }
+}
+
+/// Elements for a texture of this format, or for a storage buffer.
+fn stored(elements: Elements<'_>, format: Option<Format>, tier: Tier) -> Result<Stored<'_>> {
+    match format {
+        Some(Format::Bytes(_)) => Ok(Stored::Bytes(elements.bytes())),
+        _ => words(elements, tier).map(Stored::Words),
     }
 }
 

@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use percell_core::backend::Launch;
 use percell_core::ir::Fault;
+use percell_core::passes::Tile;
 use percell_core::{Error, ErrorKind, Result, Span};
 
 use crate::gl::{Blank, Gl, Setting, Shader, StorageBuffer, Texture};
@@ -32,16 +33,17 @@ const MOST_OPEN_CASES: usize = 32;
 /// A place in a kernel at which a cell can fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Site {
-    Fault(Fault, Span),
+    /// A fault, and which cell of the tile has it.
+    Fault(Fault, Span, usize),
     /// A loop that the driver may end early.
     Loop(Span),
 }
 
 impl Site {
-    fn error(self, cell: [u32; 3]) -> Error {
-        let [x, y, z] = cell;
+    fn error(self, tile: Tile, position: [u32; 3]) -> Error {
+        let [x, y, z] = tile.locate(position, 0);
         match self {
-            Self::Fault(fault, span) => fault.error(span, Some(cell)),
+            Self::Fault(fault, span, cell) => fault.error(span, Some(tile.locate(position, cell))),
             Self::Loop(span) => Error::new(
                 ErrorKind::LoopLimit,
                 format!(
@@ -59,6 +61,11 @@ impl Site {
 
 /// Whether a run's results can be trusted; empty until that is known.
 pub type Verdict = Arc<OnceLock<Result<()>>>;
+
+/// The verdict on what no run computed.
+pub fn sound() -> Verdict {
+    Arc::new(OnceLock::from(Ok(())))
+}
 
 /// What the GPU wrote down about a page of a pass.
 pub enum Record {
@@ -78,6 +85,7 @@ pub struct Evidence {
     pub record: Record,
     pub sites: Arc<[Site]>,
     pub size: [u32; 3],
+    pub tile: Tile,
     pub spread: usize,
     pub width: usize,
     pub first_row: usize,
@@ -217,7 +225,7 @@ impl Evidence {
         match &self.record {
             Record::Summary { texture, serial } => {
                 let mut blocks = vec![[0u8; 4]; texture.width * texture.height];
-                gl.read_texels(texture, 4, blocks.as_flattened_mut())?;
+                gl.read_texels(texture, 0, 4, blocks.as_flattened_mut())?;
                 blocks.iter().enumerate().try_for_each(|(at, &[low, high, within, signature])| {
                     let (x, y) = (at % texture.width, at / texture.width);
                     let x = x * BLOCK + usize::from(within) % BLOCK;
@@ -228,7 +236,7 @@ impl Evidence {
             }
             Record::Tally { buffer, groups } => {
                 let mut words = [0u32; 3];
-                gl.read_buffer(buffer, bytemuck::cast_slice_mut(&mut words))?;
+                gl.read_buffer(buffer, 0, bytemuck::cast_slice_mut(&mut words))?;
                 let [finished, code, texel] = words;
                 judge(code as usize, texel as usize)?;
                 judge(if finished == *groups { 0 } else { BLANK_CODE }, 0)
@@ -239,10 +247,10 @@ impl Evidence {
     /// The error that a code stands for in a texel of the page.
     fn judge(&self, code: usize, texel: usize) -> Result<()> {
         let Some(site) = code.checked_sub(1) else { return Ok(()) };
-        let launch = Launch::new(self.size, &[], &[]);
+        let launch = Launch::new(self.tile.covering(self.size), &[], &[]);
         let cell = ((self.first_row * self.width + texel) / self.spread).min(launch.cells() - 1);
         Err(match self.sites.get(site) {
-            Some(site) => site.error(launch.cell(cell)),
+            Some(site) => site.error(self.tile, launch.cell(cell)),
             None => Error::new(ErrorKind::Device, "the driver dropped some of this run's work")
                 .with_help(
                     "it may have taken too long for the GPU; run it again, or on a CPU backend",

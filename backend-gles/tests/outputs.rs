@@ -1,22 +1,13 @@
 //! Modules with several outputs, of every kind at once.
 
-use percell_backend_gles::{Gles, Options, Tier};
+mod common;
+
+use percell_backend_gles::Gles;
 use percell_core::backend::{Backend, Launch, Program, Target};
 use percell_core::ir::*;
 use percell_core::{Builder, ErrorKind, passes};
 
-fn devices() -> Vec<Gles> {
-    let choices = [
-        (Tier::Gles2, false),
-        (Tier::Gles2, true),
-        (Tier::Gles3, false),
-        (Tier::Gles3, true),
-        (Tier::Gles31, false),
-    ];
-    choices
-        .map(|(tier, packed)| Gles::open(&Options::default().tier(tier).packed(packed)).unwrap())
-        .into()
-}
+use common::devices;
 
 /// The `n`th yield of cell (x, y, z) is `x + 2y + 3z + n`, plus 1 for each of a loop's repeats.
 fn compile(device: &Gles, outputs: &[Output]) -> Box<dyn Program> {
@@ -70,7 +61,7 @@ fn each_output_gets_its_own_values_and_all_share_a_fault() {
         Pixel,
     ];
     for device in devices() {
-        for outputs in [&[Pixel][..], &more_than_any_target_count] {
+        for outputs in [&[Pixel][..], &more_than_any_target_count, &[Floats(1); 19]] {
             let program = compile(&device, outputs);
             for size in [[37, 19, 1], [7, 3, 5]] {
                 let launch = Launch::new(size, &[Scalar::I32(3)], &[]);

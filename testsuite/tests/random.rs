@@ -1,18 +1,12 @@
 //! Random kernels against plain JavaScript. `PERCELL_SEEDS=FIRST,COUNT` picks other ones.
 
-use std::process::Command;
+mod generated;
 
 use percell::Device;
-use percell_testsuite::{Case, assert_all, parse_cases};
+use percell::gles::{GlesDevice, Options, Tier};
+use percell_testsuite::assert_all;
 
-fn generate(count: &str) -> Vec<Case> {
-    let seeds = std::env::var("PERCELL_SEEDS").unwrap_or(format!("0,{count}"));
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/random/generate.js");
-    let run = Command::new("node").arg(script).args(seeds.split(',')).output();
-    let run = run.expect("this test needs Node: install `nodejs`");
-    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
-    parse_cases(&String::from_utf8(run.stdout).unwrap())
-}
+use generated::generate;
 
 fn agree(backend: &str, optimize: bool, count: &str) {
     let device = Device::open(backend).unwrap();
@@ -49,4 +43,14 @@ fn gles3() {
 #[test]
 fn gles31() {
     agree("gles31", true, "30");
+}
+
+#[test]
+fn gles_packed_and_tiled() {
+    let tier = |tier| Options::default().tier(tier);
+    let packed = tier(Tier::Gles3).packed(true);
+    for options in [packed, tier(Tier::Gles3).tiles(true), tier(Tier::Gles31).tiles(true)] {
+        let device = GlesDevice::open(&options).unwrap();
+        assert_all(&generate("12"), |case| case.check(&device));
+    }
 }

@@ -11,15 +11,15 @@ use super::{Gl, Texture, failed};
 /// A buffer that a compute shader reads or writes.
 #[derive(Debug)]
 pub struct StorageBuffer {
-    name: glow::Buffer,
+    pub(super) name: glow::Buffer,
     _owned: Object,
     pub bytes: usize,
 }
 
 impl Gl {
-    /// A buffer with undefined contents; never empty, so that it can be bound.
+    /// A buffer with undefined contents; never shorter than a quad, so that it can be bound.
     pub fn buffer(&mut self, bytes: usize) -> Result<StorageBuffer> {
-        let bytes = bytes.max(4);
+        let bytes = bytes.max(16);
         let size = i32::try_from(bytes).map_err(|_| {
             Error::new(ErrorKind::Limit, format!("a storage buffer can't hold {bytes} bytes"))
                 .with_help("use the `gles3` backend, or a smaller output")
@@ -48,14 +48,22 @@ impl Gl {
         Ok(buffer)
     }
 
-    /// Fills `out` from the start of a buffer.
-    pub fn read_buffer(&mut self, buffer: &StorageBuffer, out: &mut [u8]) -> Result<()> {
-        assert!(out.len() <= buffer.bytes);
+    /// Fills `out` from a buffer's bytes, from `start` on.
+    pub fn read_buffer(
+        &mut self,
+        buffer: &StorageBuffer,
+        start: usize,
+        out: &mut [u8],
+    ) -> Result<()> {
+        assert!(start + out.len() <= buffer.bytes);
+        if out.is_empty() {
+            return Ok(());
+        }
+        let (start, length) = (start as i32, out.len() as i32);
         // SAFETY: current; a mapping that isn't null is as long as was asked, until it is unmapped.
         let intact = unsafe {
             self.api.bind_buffer(STORAGE, Some(buffer.name));
-            let mapped =
-                self.api.map_buffer_range(STORAGE, 0, out.len() as i32, glow::MAP_READ_BIT);
+            let mapped = self.api.map_buffer_range(STORAGE, start, length, glow::MAP_READ_BIT);
             if !mapped.is_null() {
                 out.copy_from_slice(std::slice::from_raw_parts(mapped, out.len()));
                 self.api.unmap_buffer(STORAGE);

@@ -23,7 +23,7 @@ pub use buffer::StorageBuffer;
 pub use draw::Blank;
 pub use info::Info;
 pub use shader::{Location, Setting, Shader};
-pub use texture::Texture;
+pub use texture::{Texels, Texture};
 
 use object::{Name, Object, Stock};
 

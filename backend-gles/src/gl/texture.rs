@@ -1,13 +1,14 @@
 //! Textures: making, filling, sampling and reading them.
 
 use std::num::NonZeroU32;
+use std::ops::Range;
 
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 use percell_core::data::zeros;
 use percell_core::{Error, ErrorKind, Result};
 
-use super::Gl;
 use super::object::{Memory, Name, Object};
+use super::{Gl, StorageBuffer};
 use crate::layout::{Format, Rect, leading_rects};
 
 /// Settings under which a texture of any size and format can be sampled, texel by texel.
@@ -19,7 +20,7 @@ const EXACT_SAMPLING: [(u32, u32); 4] = [
 ];
 
 /// How much is read at once where the driver's texels are wider than ours.
-const STAGING_BYTES: usize = 4 << 20;
+const STAGING_BYTES: usize = 512 << 10;
 
 /// A 2D texture with one level.
 #[derive(Debug)]
@@ -35,6 +36,37 @@ pub struct Texture {
 impl Texture {
     pub fn name(&self) -> u32 {
         self.name.0.get()
+    }
+}
+
+/// The bytes of some texels.
+#[derive(Clone, Copy)]
+pub enum Texels<'a> {
+    Host(&'a [u8]),
+    Device { buffer: &'a StorageBuffer, start: usize, length: usize },
+}
+
+impl<'a> Texels<'a> {
+    pub fn of(buffer: &'a StorageBuffer) -> Self {
+        Self::Device { buffer, start: 0, length: buffer.bytes }
+    }
+
+    fn len(self) -> usize {
+        match self {
+            Self::Host(bytes) => bytes.len(),
+            Self::Device { length, .. } => length,
+        }
+    }
+
+    /// Those of its bytes that are in a range.
+    pub fn within(self, range: Range<usize>) -> Self {
+        let [from, to] = [range.start, range.end].map(|it| it.min(self.len()));
+        match self {
+            Self::Host(bytes) => Self::Host(&bytes[from..to]),
+            Self::Device { buffer, start, .. } => {
+                Self::Device { buffer, start: start + from, length: to - from }
+            }
+        }
     }
 }
 
@@ -188,26 +220,34 @@ impl Gl {
     }
 
     /// Fills a texture with whole texels, from the start of `first_row` on.
-    pub fn write_texels(&self, texture: &Texture, first_row: usize, mut bytes: &[u8]) {
+    pub fn write_texels(&self, texture: &Texture, first_row: usize, texels: Texels<'_>) {
         let Spelling { channels, ty, .. } = self.spell(texture.format);
         let size = texture.format.texel_bytes();
-        for Rect { y, width, height, .. } in leading_rects(bytes.len() / size, texture.width) {
-            let part;
-            (part, bytes) = bytes.split_at(width * height * size);
+        for Rect { y, width, height, .. } in leading_rects(texels.len() / size, texture.width) {
+            let start = y * texture.width * size;
+            let (source, data) = match texels.within(start..start + width * height * size) {
+                Texels::Host(bytes) => (None, PixelUnpackData::Slice(Some(bytes))),
+                Texels::Device { buffer, start, .. } => {
+                    (Some(buffer.name), PixelUnpackData::BufferOffset(start as u32))
+                }
+            };
             let (y, w, h) = ((first_row + y) as i32, width as i32, height as i32);
-            // SAFETY: current; `part` holds the rectangle exactly, and rows are unpacked tightly.
+            // SAFETY: current; `data` holds the rectangle exactly, and rows are unpacked tightly. It
+            // is an offset only while its buffer is bound.
             unsafe {
-                let data = PixelUnpackData::Slice(Some(part));
+                source.inspect(|_| self.api.bind_buffer(glow::PIXEL_UNPACK_BUFFER, source));
                 self.api.bind_texture(glow::TEXTURE_2D, Some(texture.name));
                 self.api.tex_sub_image_2d(glow::TEXTURE_2D, 0, 0, y, w, h, channels, ty, data);
+                source.inspect(|_| self.api.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None));
             }
         }
     }
 
-    /// Fills `out` with the first `kept` bytes of each of a texture's first texels.
+    /// Fills `out` with the first `kept` bytes of each texel, from the start of `first_row` on.
     pub fn read_texels(
         &mut self,
         texture: &Texture,
+        first_row: usize,
         kept: usize,
         mut out: &mut [u8],
     ) -> Result<()> {
@@ -216,7 +256,8 @@ impl Gl {
         let Spelling { channels, ty, .. } = self.spell(format);
         let size = format.texel_bytes();
         let read = |y: usize, width: usize, to: &mut [u8]| {
-            let (y, w, h) = (y as i32, width as i32, (to.len() / size / width) as i32);
+            let (y, w, h) =
+                ((first_row + y) as i32, width as i32, (to.len() / size / width) as i32);
             // SAFETY: current; the height is what fits in `to`, and rows are packed tightly.
             unsafe {
                 self.api.read_pixels(0, y, w, h, channels, ty, PixelPackData::Slice(Some(to)))
@@ -233,8 +274,10 @@ impl Gl {
             let mut staging = zeros::<u8>(rows * width * size)?;
             for (y, band) in (y..).step_by(rows).zip(part.chunks_mut(rows * width * kept)) {
                 read(y, width, &mut staging[..band.len() / kept * size]);
-                for (to, from) in band.chunks_exact_mut(kept).zip(staging.chunks_exact(size)) {
-                    to.copy_from_slice(&from[..kept]);
+                match kept {
+                    4 => keep::<4>(&staging, band),
+                    8 => keep::<8>(&staging, band),
+                    _ => keep::<12>(&staging, band),
                 }
             }
         }
@@ -253,5 +296,12 @@ impl Gl {
         // SAFETY: current.
         let offered = names.map(|name| unsafe { self.api.get_parameter_i32(name) } as u32);
         if offered == [channels, ty] { format } else { widest }
+    }
+}
+
+/// Copies the first bytes of each texel of four words. A known length makes that a few moves.
+fn keep<const BYTES: usize>(texels: &[u8], out: &mut [u8]) {
+    for (to, from) in out.chunks_exact_mut(BYTES).zip(texels.chunks_exact(16)) {
+        to.copy_from_slice(&from[..BYTES]);
     }
 }

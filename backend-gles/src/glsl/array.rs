@@ -4,20 +4,29 @@ use percell_core::data::Element;
 use percell_core::ir::*;
 
 use super::expression::Expression;
-use super::{Writer, type_name};
+use super::{Writer, type_name, vector_name};
 use crate::layout::Format;
 use crate::placement::{Access, Address};
 use crate::uniform::{Opaque, Uniform};
 
 /// An input or a table.
 #[derive(Clone, Copy)]
-struct Array {
+pub struct Array {
     /// Its number in the plan.
-    number: usize,
-    element: Element,
-    rank: usize,
+    pub number: usize,
+    /// Its number among inputs, or among tables.
+    pub id: usize,
+    pub element: Element,
+    pub rank: usize,
     /// Whether an index may be outside it.
-    is_checked: bool,
+    pub is_checked: bool,
+}
+
+impl Array {
+    pub fn reader_name(self, prefix: &str) -> String {
+        let suffix = if self.is_checked { "" } else { "Inside" };
+        format!("{prefix}{}{suffix}", self.id)
+    }
 }
 
 impl Writer<'_> {
@@ -30,9 +39,12 @@ impl Writer<'_> {
     ) -> Expression {
         let Input { element, rank, .. } = self.module[id];
         let is_checked = self.plan.inside.binary_search(&value).is_err();
-        let array = Array { number: id.index(), element, rank: rank.into(), is_checked };
-        let suffix = if is_checked { "" } else { "Inside" };
-        let name = self.reader(&format!("input{}{suffix}", id.index()), array);
+        let (number, rank) = (id.index(), rank.into());
+        let array = Array { number, id: number, element, rank, is_checked };
+        if self.in_quads(array) {
+            return self.load_from_quad(value, array, indices);
+        }
+        let name = self.reader("input", array);
         let wide = self.wide_dimensions(array);
         let arguments =
             indices.chunks(indices.len() / array.rank).enumerate().map(|(at, index)| {
@@ -63,15 +75,30 @@ impl Writer<'_> {
         };
         let array = Array {
             number: self.module.inputs().len() + id.index(),
+            id: id.index(),
             element,
             rank: 1,
             is_checked: true,
         };
-        self.reader(&format!("table{}", id.index()), array)
+        self.reader("table", array)
     }
 
     fn access(&self, array: Array) -> Access {
-        self.plan.arrays[array.number].expect("every array that a module reads has a place")
+        self.plan.arrays[array.number].expect("every array that a module reads has a place").0
+    }
+
+    fn in_quads(&self, array: Array) -> bool {
+        matches!(self.plan.arrays[array.number], Some((_, true)))
+    }
+
+    /// The type of what an array's reader gives.
+    fn read_type(&self, array: Array) -> &'static str {
+        match array.element.loaded() {
+            ty if self.in_quads(array) => vector_name(ty),
+            _ if self.has_halves(array) => "vec2",
+            ty if self.integers => type_name(ty),
+            _ => "float",
+        }
     }
 
     /// Whether an element is read as its high and low parts, in a `vec2`.
@@ -89,13 +116,14 @@ impl Writer<'_> {
         }
     }
 
-    fn reader(&mut self, name: &str, array: Array) -> String {
+    /// The function that reads an element, or a whole quad of an array that is in quads.
+    pub(super) fn reader(&mut self, prefix: &str, array: Array) -> String {
+        let name = &array.reader_name(prefix);
         self.function(name, |this| {
-            let (ty, zero) = match array.element.loaded() {
-                _ if this.has_halves(array) => ("vec2", "vec2(0.0)".to_owned()),
-                ty if this.integers => (type_name(ty), Scalar::of(ty, 0.0).to_string()),
-                _ => ("float", "0.0".to_owned()),
-            };
+            let ty = this.read_type(array);
+            let zero =
+                Scalar::of(if this.integers { array.element.loaded() } else { Type::F32 }, 0.0);
+            let zero = if ty.contains("vec") { format!("{ty}({zero})") } else { zero.to_string() };
             let wide = this.wide_dimensions(array);
             let ty_of = |at| if at < wide { "vec2" } else { this.whole_type() };
             let parameters: Vec<_> =
@@ -159,8 +187,7 @@ impl Writer<'_> {
         let (sheet, address, lanes, shared) = match self.access(array) {
             Access::Sheet { sheet, address, lanes, shared } => (sheet, address, lanes, shared),
             Access::Block { binding } => {
-                let (ty, name) =
-                    (type_name(array.element.loaded()), format!("array{}", array.number));
+                let (ty, name) = (self.read_type(array), format!("array{}", array.number));
                 self.storage_block(binding, "readonly ", &format!("{ty} {name}[];"));
                 let offset = self.offset(array, 0..array.rank);
                 let offset =
@@ -183,7 +210,8 @@ impl Writer<'_> {
         let lane = (0..lanes - 1).rev().fold(lane(lanes - 1), |later, at| {
             format!("(i{} == {} ? {} : {later})", array.rank - 1, self.whole(at), lane(at))
         });
-        self.decode(array, format, &lane, lines)
+        let lane = if self.in_quads(array) { "texel" } else { &lane };
+        self.decode(array, format, lane, lines)
     }
 
     /// Adds the lines that set `at` to the texel's column and row.
@@ -261,9 +289,10 @@ impl Writer<'_> {
         lane: &str,
         lines: &mut Vec<String>,
     ) -> String {
+        let ty = self.read_type(array);
         let word = match (format, self.integers) {
             (Format::Floats(_), _) => return lane.to_owned(),
-            (Format::Bytes(_), true) => return format!("int({lane} * 255.0 + 0.5)"),
+            (Format::Bytes(_), true) => return format!("{ty}({lane} * 255.0 + 0.5)"),
             (Format::Bytes(_), false) => return format!("floor({lane} * 255.0 + 0.5)"),
             (Format::Words(_), _) => lane,
             (Format::Packed, true) => {
@@ -291,7 +320,7 @@ impl Writer<'_> {
         };
         match array.element.loaded() {
             Type::F32 => format!("uintBitsToFloat({word})"),
-            ty => format!("{}({word})", type_name(ty)),
+            _ => format!("{ty}({word})"),
         }
     }
 }

@@ -68,21 +68,28 @@ impl Writer<'_> {
             Ambient::Constant(scalar) => return self.constant(scalar),
             Ambient::Undefined(ty) => return Expression::atom(Scalar::of(ty, 0.0).to_string()),
             Ambient::Cell(axis) | Ambient::Part(Part::Whole, Quantity::Cell(axis)) => {
-                return Expression::atom(["cell.x", "cell.y", "cell.z"][axis as usize]);
+                return Expression::atom(format!(
+                    "{}.{}",
+                    self.position(),
+                    ["x", "y", "z"][axis as usize]
+                ));
             }
             Ambient::Part(part, Quantity::Cell(axis)) => {
                 let vector = if part == Part::High { "cellHigh" } else { "cellLow" };
                 return Expression::atom(format!("{vector}.{}", ["x", "y", "z"][axis as usize]));
             }
             Ambient::Size(axis) => (Quantity::Size(axis), None),
-            Ambient::Uniform(index) => (Quantity::Uniform(index), None),
+            Ambient::Uniform(index) => match (index as usize).checked_sub(self.scalars) {
+                Some(axis) => (Quantity::Size(Axis::ALL[axis]), None),
+                None => (Quantity::Uniform(index), None),
+            },
             Ambient::Length(input, dimension) => (Quantity::Length(input, dimension), None),
             Ambient::Part(part, quantity) => (quantity, Some(part)),
         };
         Expression::atom(self.uniform(Uniform::Quantity(quantity, part)))
     }
 
-    fn constant(&mut self, scalar: Scalar) -> Expression {
+    pub(super) fn constant(&mut self, scalar: Scalar) -> Expression {
         let hidden = match scalar {
             // A driver takes `a * 0.0` for 0, `a + 0.0` for `a`, and `abs(a) >= 0.0` for true.
             Scalar::F32(it) if it == 0.0 && it.is_sign_positive() => Opaque::Zero,

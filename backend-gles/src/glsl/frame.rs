@@ -1,6 +1,7 @@
 //! What surrounds a module's body in `main`: finding the cell, and storing its results.
 
 use percell_core::ir::*;
+use percell_core::passes::Tile;
 
 use super::Writer;
 use crate::Tier;
@@ -46,6 +47,7 @@ impl Writer<'_> {
         if !self.main.ends_with("\n\n") {
             self.main.push('\n');
         }
+        self.find_first_cell();
         for (at, target) in self.plan.writes.targets.iter().enumerate() {
             self.result(at, target);
         }
@@ -56,6 +58,11 @@ impl Writer<'_> {
             }
             self.line("if (gl_LocalInvocationIndex == 0u) atomicAdd(finishedGroups, 1u);");
         }
+    }
+
+    /// The variable that holds the invocation's coordinates.
+    pub(super) fn position(&self) -> &'static str {
+        if self.plan.writes.tile == Tile::SINGLE { "cell" } else { "tile" }
     }
 
     fn start_invocation(&mut self) {
@@ -74,12 +81,13 @@ impl Writer<'_> {
         self.line("}");
     }
 
-    /// Sets `cell`, and `component` if there is a spread, from `at`.
+    /// Sets `cell` or `tile`, and `component` if there is a spread, from `at`.
     fn find_cell(&mut self) {
         let (start, spread) = (self.uniform(Uniform::PageStart), self.plan.writes.spread);
+        let cell = self.position();
         let Walk::Counted(axes) = self.plan.writes.walk else {
             if spread == 1 {
-                return self.line(format!("ivec3 cell = ivec3(at.x, {start} + at.y, 0);"));
+                return self.line(format!("ivec3 {cell} = ivec3(at.x, {start} + at.y, 0);"));
             }
             self.line(format!("int component = at.x % {spread};"));
             return self.line(format!("ivec3 cell = ivec3(at.x / {spread}, {start} + at.y, 0);"));
@@ -90,13 +98,13 @@ impl Writer<'_> {
         if spread > 1 {
             self.line(format!("int component = index % {spread};\nindex /= {spread};"));
         }
-        self.line("ivec3 cell = ivec3(index, 0, 0);");
+        self.line(format!("ivec3 {cell} = ivec3(index, 0, 0);"));
         for (axis, (inner, outer)) in
             [(Axis::X, ("x", "y")), (Axis::Y, ("y", "z"))].into_iter().take(axes - 1)
         {
-            let size = self.uniform(Uniform::Quantity(Quantity::Size(axis), None));
+            let size = self.uniform(Uniform::Tiles(axis));
             self.line(format!(
-                "cell.{outer} = cell.{inner} / {size};\ncell.{inner} -= cell.{outer} * {size};"
+                "{cell}.{outer} = {cell}.{inner} / {size};\n{cell}.{inner} -= {cell}.{outer} * {size};"
             ));
         }
     }
@@ -154,8 +162,10 @@ impl Writer<'_> {
     }
 
     fn result(&mut self, at: usize, target: &Target) {
-        let yields = &self.module.body().yields[target.yields.clone()];
-        let mut numbers: Vec<_> = yields.iter().map(|&it| self.value(it)).collect();
+        let (yields, tile) = (&self.module.body().yields, self.plan.writes.tile);
+        let yields =
+            yields.chunks(yields.len() / tile.count()).flat_map(|it| &it[target.yields.clone()]);
+        let mut numbers: Vec<_> = yields.map(|&it| self.value(it)).collect();
         if target.is_witness {
             let terms: Vec<_> = numbers.iter().map(|it| it.operand()).collect();
             numbers = vec![super::Expression::compound(terms.join(" + "))];
@@ -163,8 +173,11 @@ impl Writer<'_> {
         let name = format!("output{at}");
         let list = |items: Vec<String>| items.join(", ");
         let plain: Vec<_> = numbers.iter().map(|it| it.to_string()).collect();
+        if self.plan.tier == Tier::Gles31 {
+            return self.store_cells(at, target, &plain);
+        }
         let value = match target.store {
-            Store::Block => return self.store_in_block(at, &name, &plain),
+            Store::Block => unreachable!("a fragment shader writes textures"),
             Store::Texture(Format::Bytes(_)) => self.color(&format!("vec4({})", list(plain))),
             Store::Texture(Format::Floats(_)) => {
                 let status = if self.sites.is_empty() { "1.0" } else { "1.0 + fault" };
@@ -187,30 +200,11 @@ impl Writer<'_> {
             }
         };
         let ty = if let Store::Texture(Format::Words(_)) = target.store { "uvec4" } else { "vec4" };
-        match self.plan.tier {
-            Tier::Gles2 => self.line(format!("gl_FragColor = {value};")),
-            Tier::Gles3 => {
-                self.global(format!("layout(location = {at}) out {ty} {name};"));
-                self.line(format!("{name} = {value};"));
-            }
-            Tier::Gles31 => {
-                self.global(format!(
-                    "layout(rgba8, binding = {at}) writeonly uniform highp image2D {name};"
-                ));
-                self.line(format!("imageStore({name}, at, {value});"));
-            }
+        if self.plan.tier == Tier::Gles2 {
+            return self.line(format!("gl_FragColor = {value};"));
         }
-    }
-
-    fn store_in_block(&mut self, at: usize, name: &str, numbers: &[String]) {
-        let binding = TALLY_BINDING + 1 + at;
-        self.storage_block(binding, "writeonly ", &format!("float {name}[];"));
-        for (component, number) in numbers.iter().enumerate() {
-            match numbers.len() {
-                1 => self.line(format!("{name}[texel] = {number};")),
-                count => self.line(format!("{name}[{count} * texel + {component}] = {number};")),
-            }
-        }
+        self.global(format!("layout(location = {at}) out {ty} {name};"));
+        self.line(format!("{name} = {value};"));
     }
 
     /// Declares a storage block.
@@ -219,7 +213,7 @@ impl Writer<'_> {
         self.global(format!("{layout} {access}restrict buffer Block{binding} {{ {members} }};"));
     }
 
-    fn color(&mut self, bytes: &str) -> String {
+    pub(super) fn color(&mut self, bytes: &str) -> String {
         format!("{}({bytes})", self.function("color", |_| COLOR.into()))
     }
 

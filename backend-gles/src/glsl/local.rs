@@ -85,13 +85,13 @@ impl Writer<'_> {
     }
 
     /// The element that a constant index names, if any.
-    fn position(&self, id: LocalId, index: Value) -> Option<usize> {
+    fn element_at(&self, id: LocalId, index: Value) -> Option<usize> {
         eval::position(self.module.constant(index)?, self.module[id].length as usize)
     }
 
     pub(super) fn load_local(&mut self, id: LocalId, index: Value) -> Expression {
         let (array, local) = self.local(id);
-        if let Some(at) = self.position(id, index) {
+        if let Some(at) = self.element_at(id, index) {
             return Expression::atom(format!("{array}[{at}]"));
         }
         let (name, length) = (format!("get{}", id.index()), local.length as usize);
@@ -104,7 +104,7 @@ impl Writer<'_> {
 
     pub(super) fn store(&mut self, id: LocalId, index: Value, value: Value) {
         let (array, local) = self.local(id);
-        if let Some(at) = self.position(id, index) {
+        if let Some(at) = self.element_at(id, index) {
             let value = self.value(value);
             return self.line(format!("{array}[{at}] = {value};"));
         }

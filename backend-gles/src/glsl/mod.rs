@@ -10,17 +10,23 @@ mod expression;
 mod frame;
 mod local;
 mod native;
+mod quad;
 mod statement;
+mod store;
 
+use std::collections::HashMap;
+
+use percell_core::analysis::Stretch;
 use percell_core::analysis::ranges::Ranges;
 use percell_core::ir::*;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::Tier;
+use crate::kernel::Kernel;
 use crate::layout::Format;
 use crate::pass::{Pass, Writes};
 use crate::placement::{Access, Placement};
-use crate::profile::Profile;
+use crate::schedule::{Form, Recipe, Schedule};
 use crate::uniform::{Opaque, Uniform};
 use crate::verdict::{BLANK_CODE, BLOCK, Site};
 
@@ -29,28 +35,50 @@ pub use frame::WORK_GROUP;
 pub use local::spells_out;
 pub use native::blame;
 
-/// All that a shader's text depends on, besides the module.
+/// All that a shader's text depends on, besides the kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
     tier: Tier,
     computed_stores: bool,
-    arrays: Vec<Option<Access>>,
+    recipe: Recipe,
+    /// How each array is read, and whether it is in quads.
+    arrays: Vec<Option<(Access, bool)>>,
     /// Each sheet's format, and how many pages it has.
     sheets: Vec<(Format, usize)>,
     writes: Writes,
     /// The loads that need no bounds check, in order.
     inside: Vec<Value>,
+    /// The loads that are served by whole quads.
+    stretches: Vec<Stretch>,
 }
 
 impl Plan {
-    pub fn new(profile: &Profile, placement: &Placement, pass: &Pass, inside: &[Value]) -> Self {
+    /// For the kernel as it was given, with every bounds check.
+    pub fn plain(kernel: &Kernel, placement: &Placement, pass: &Pass) -> Self {
         Self {
-            tier: profile.tier,
-            computed_stores: profile.computed_stores,
-            arrays: placement.arrays.iter().map(|it| it.map(|it| it.access)).collect(),
+            tier: kernel.profile.tier,
+            computed_stores: kernel.profile.computed_stores,
+            recipe: kernel.plain.recipe.clone(),
+            arrays: placement
+                .arrays
+                .iter()
+                .map(|it| it.map(|it| (it.access, it.in_quads)))
+                .collect(),
             sheets: placement.sheets.iter().map(|it| (it.format, it.grid.pages().len())).collect(),
             writes: pass.writes.clone(),
-            inside: inside.to_vec(),
+            inside: Vec::new(),
+            stretches: Vec::new(),
+        }
+    }
+
+    pub fn new(kernel: &Kernel, placement: &Placement, pass: &Pass, schedule: &Schedule) -> Self {
+        let in_quads =
+            |it: &&Stretch| placement.arrays[it.input.index()].is_some_and(|it| it.in_quads);
+        Self {
+            recipe: schedule.form.recipe.clone(),
+            inside: schedule.inside.clone(),
+            stretches: schedule.stretches.iter().filter(in_quads).cloned().collect(),
+            ..Self::plain(kernel, placement, pass)
         }
     }
 }
@@ -69,13 +97,20 @@ pub fn can_fail(module: &Module) -> bool {
         || module.body().any(&|it| it.is_loop() || matches!(it, Statement::Fail { .. }))
 }
 
-pub fn write(module: &Module, plan: &Plan) -> Result<Source> {
+pub fn write(Form { module, scalars, failing, .. }: &Form, plan: &Plan) -> Result<Source> {
     check_prepared(module, plan.tier)?;
     if !plan.computed_stores {
         local::check_searchable(module)?;
     }
+    let places = plan.stretches.iter().enumerate().flat_map(|(at, stretch)| {
+        stretch.loads.iter().map(move |&(load, offset)| (load, (at, offset)))
+    });
     let mut writer = Writer {
+        stretch_of: places.collect(),
+        fetched: vec![quad::Fetched::default(); plan.stretches.len()],
+        failing: failing.iter(),
         module,
+        scalars: *scalars,
         plan,
         integers: plan.tier.has_integers(),
         ranges: Ranges::of(module),
@@ -131,6 +166,16 @@ pub fn type_name(ty: Type) -> &'static str {
     }
 }
 
+/// The type of four of these.
+fn vector_name(ty: Type) -> &'static str {
+    match ty {
+        Type::Bool => "bvec4",
+        Type::I32 => "ivec4",
+        Type::U32 => "uvec4",
+        Type::F32 | Type::F64 => "vec4",
+    }
+}
+
 pub fn axis_name(axis: Axis) -> char {
     ['X', 'Y', 'Z'][axis as usize]
 }
@@ -160,6 +205,7 @@ fn check_prepared(module: &Module, tier: Tier) -> Result<()> {
 
 struct Writer<'a> {
     module: &'a Module,
+    scalars: usize,
     plan: &'a Plan,
     integers: bool,
     ranges: Ranges,
@@ -168,6 +214,11 @@ struct Writer<'a> {
     /// Whether each value can be written where it is used, without a variable.
     inlined: Vec<bool>,
     natives: native::Calls,
+    /// The stretch of each load that is in one, and its offset.
+    stretch_of: HashMap<Value, (usize, i32)>,
+    fetched: Vec<quad::Fetched>,
+    /// The cell of each `Fail` that is still to be written.
+    failing: std::slice::Iter<'a, usize>,
     variables: usize,
     uniforms: Vec<Uniform>,
     globals: Vec<String>,

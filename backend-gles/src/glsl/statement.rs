@@ -79,7 +79,8 @@ impl Writer<'_> {
                 Statement::Fill { local, value } => self.fill(*local, *value, span),
                 Statement::Fail { condition, fault } => {
                     let condition = self.value(*condition).to_string();
-                    self.check(&condition, Site::Fault(*fault, span));
+                    let cell = self.failing.next().copied().unwrap_or(0);
+                    self.check(&condition, Site::Fault(*fault, span, cell));
                 }
                 Statement::If(it) => self.branch(it),
                 Statement::Loop(it) => self.repeat(it, span),
@@ -94,7 +95,8 @@ impl Writer<'_> {
         // A later store must not change what was loaded, and a fetch reads better on its own.
         let loads =
             matches!(op, Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..));
-        if self.inlined[value.index()] && !loads && expression.len() <= LONGEST_INLINED {
+        let is_short = self.inlined[value.index()] && !loads && expression.len() <= LONGEST_INLINED;
+        if is_short || self.stretch_of.contains_key(&value) {
             self.values[value.index()] = Some(expression);
         } else {
             self.define(value, &expression.to_string());

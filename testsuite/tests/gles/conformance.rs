@@ -1,6 +1,6 @@
 //! The conformance cases on each of Mesa's profiles, with every shader through the validator.
 //!
-//! The first three tests use whatever driver the environment names, which is how
+//! The first five tests use whatever driver the environment names, which is how
 //! `scripts/test-gles-drivers` runs them on others.
 
 use std::time::Instant;
@@ -61,6 +61,16 @@ fn gles3() {
 #[test]
 fn gles31() {
     conforms(&options(Tier::Gles31));
+}
+
+#[test]
+fn gles3_tiled() {
+    conforms(&options(Tier::Gles3).tiles(true));
+}
+
+#[test]
+fn gles31_tiled() {
+    conforms(&options(Tier::Gles31).tiles(true));
 }
 
 #[test]

@@ -264,10 +264,14 @@ fn a_picture_goes_in_and_out_as_textures_without_a_copy() {
 
 #[test]
 fn floats_go_in_and_out_as_textures() {
+    [false, true].into_iter().for_each(floats_go_in_and_out);
+}
+
+fn floats_go_in_and_out(tiles: bool) {
     let bytes =
         |floats: Vec<f32>| floats.into_iter().flat_map(f32::to_ne_bytes).collect::<Vec<_>>();
     let app = App::new();
-    let device = app.adopt(&options(Tier::Gles3)).unwrap();
+    let device = app.adopt(&options(Tier::Gles3).tiles(tiles)).unwrap();
     let floats =
         device.import(texture(&app.gl, [6, 5], TextureFormat::R32f, &bytes(ramp(30)))).unwrap();
     assert_eq!(floats.to_vec().unwrap(), ramp(30));
@@ -279,7 +283,7 @@ fn floats_go_in_and_out_as_textures() {
     )
     .unwrap();
     let result = device.export(&halves).unwrap();
-    assert_eq!(result.format, TextureFormat::R32ui);
+    assert_eq!((result.format, result.width, result.height), (TextureFormat::R32ui, 6, 5));
     let expected = bytes(ramp(30).iter().map(|it| it / 2.0).collect());
     assert_eq!(read(&app.gl, result, RED_INTEGER, UNSIGNED_INT), expected);
 }

@@ -9,6 +9,8 @@ mod floats;
 mod layer;
 mod lifetime;
 mod loops;
+mod resident;
+mod tiles;
 mod validator;
 
 use std::process::Command;
@@ -24,10 +26,15 @@ fn options(tier: Tier) -> Options {
     Options::default().tier(tier)
 }
 
-/// Every tier, with each kind of storage that can be asked for.
+/// The tiers that have tiles, made to use them in every run.
+fn tiled_options() -> [Options; 2] {
+    [Tier::Gles3, Tier::Gles31].map(|tier| options(tier).tiles(true))
+}
+
+/// Every tier, with each kind of storage that can be asked for, and with tiles.
 fn all_options() -> Vec<Options> {
     let packed = [Tier::Gles2, Tier::Gles3].map(|tier| options(tier).packed(true));
-    TIERS.map(options).into_iter().chain(packed).collect()
+    TIERS.map(options).into_iter().chain(packed).chain(tiled_options()).collect()
 }
 
 fn open(options: &Options) -> GlesDevice {

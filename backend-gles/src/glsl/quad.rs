@@ -1,0 +1,128 @@
+//! Reading an array that is kept in [quads](crate::quads).
+
+use percell_core::analysis::Stretch;
+use percell_core::ir::*;
+
+use super::array::Array;
+use super::expression::Expression;
+use super::{Writer, type_name, vector_name};
+use crate::layout::QUAD;
+use crate::quads;
+
+/// The variables that hold a stretch's quads and windows, by their number in it.
+#[derive(Clone, Default)]
+pub struct Fetched {
+    quads: Vec<(usize, String)>,
+    windows: Vec<(usize, String)>,
+}
+
+fn find(variables: &[(usize, String)], number: usize) -> Option<String> {
+    variables.iter().find(|it| it.0 == number).map(|it| it.1.clone())
+}
+
+impl Writer<'_> {
+    pub(super) fn load_from_quad(
+        &mut self,
+        value: Value,
+        array: Array,
+        indices: &[Value],
+    ) -> Expression {
+        let Some(&(at, offset)) = self.stretch_of.get(&value) else {
+            let name = self.lane_reader(array);
+            return self.call(&name, indices);
+        };
+        let stretch = &self.plan.stretches[at];
+        let place = offset.abs_diff(quads::start(stretch)) as usize;
+        let vector = match stretch.is_aligned {
+            true => self.quad(array, at, place / QUAD),
+            false => self.window(array, at, place / QUAD),
+        };
+        Expression::atom(format!("{vector}.{}", ["x", "y", "z", "w"][place % QUAD]))
+    }
+
+    /// The function that reads one element, wherever in its quad it is.
+    fn lane_reader(&mut self, array: Array) -> String {
+        let quad = self.reader("quad", array);
+        let name = array.reader_name("input");
+        self.function(&name, |_| {
+            let (ty, last) = (array.element.loaded(), array.rank - 1);
+            let (scalar, vector) = (type_name(ty), vector_name(ty));
+            let list = |prefix: &str| {
+                (0..array.rank).map(|at| format!("{prefix}i{at}")).collect::<Vec<_>>().join(", ")
+            };
+            format!(
+                "{scalar} {name}({}) {{
+    {vector} quad = {quad}({} >> 2);
+    quad.xy = (i{last} & 2) == 0 ? quad.xy : quad.zw;
+    return (i{last} & 1) == 0 ? quad.x : quad.y;
+}}
+",
+                list("int "),
+                list("")
+            )
+        })
+    }
+
+    /// The index of the element that is `quads` further than a stretch's start.
+    fn index_in(&mut self, stretch: &Stretch, quads: usize) -> String {
+        let offset = quads::start(stretch).wrapping_add((QUAD * quads) as i32);
+        let literal = self.constant(offset.into()).operand();
+        match stretch.base.map(|it| self.value(it).operand()) {
+            Some(base) if offset != 0 => format!("({base} + {literal})"),
+            base => base.unwrap_or(literal),
+        }
+    }
+
+    /// The variable that holds one of a stretch's quads.
+    fn quad(&mut self, array: Array, at: usize, number: usize) -> String {
+        if let Some(name) = find(&self.fetched[at].quads, number) {
+            return name;
+        }
+        let stretch = &self.plan.stretches[at];
+        // A quad is inside if any of its elements is. The last of a window's may hold none.
+        let is_inside = |&(load, offset): &(Value, i32)| {
+            offset.abs_diff(quads::start(stretch)) as usize / QUAD == number
+                && self.plan.inside.binary_search(&load).is_ok()
+        };
+        let is_checked = !(stretch.is_aligned && stretch.loads.iter().any(is_inside));
+        let reader = self.reader("quad", Array { is_checked, ..array });
+        let row: String = stretch.row.iter().map(|&it| format!("{}, ", self.value(it))).collect();
+        let call = format!("{reader}({row}{} >> 2)", self.index_in(stretch, number));
+        let name = self.vector("q", array.element.loaded(), &call);
+        self.fetched[at].quads.push((number, name.clone()));
+        name
+    }
+
+    /// The variable that holds one of a stretch's windows.
+    fn window(&mut self, array: Array, at: usize, number: usize) -> String {
+        if let Some(name) = find(&self.fetched[at].windows, number) {
+            return name;
+        }
+        let (stretch, ty) = (&self.plan.stretches[at], array.element.loaded());
+        let last = quads::fetches(stretch).expect("a plan's stretches are read from quads") - 1;
+        let [low, high] = [number, last.min(number + 1)].map(|it| self.quad(array, at, it));
+        let (scalar, vector) = (type_name(ty), vector_name(ty));
+        self.function(&format!("window of {scalar}"), |_| {
+            format!(
+                "// The four elements from `index` on, which is in `low`.
+{vector} window({vector} low, {vector} high, int index) {{
+    bool isLate = (index & 2) != 0;
+    {vector} even = isLate ? {vector}(low.zw, high.xy) : low;
+    {scalar} fifth = isLate ? high.z : high.x;
+    return (index & 1) != 0 ? {vector}(even.yzw, fifth) : even;
+}}
+"
+            )
+        });
+        let call = format!("window({low}, {high}, {})", self.index_in(stretch, 0));
+        let name = self.vector("w", ty, &call);
+        self.fetched[at].windows.push((number, name.clone()));
+        name
+    }
+
+    fn vector(&mut self, prefix: &str, ty: Type, initial: &str) -> String {
+        let name = self.name(prefix);
+        self.line(format!("{} {name} = {initial};", vector_name(ty)));
+        name
+    }
+}

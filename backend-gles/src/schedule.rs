@@ -1,0 +1,212 @@
+//! Chooses the form of a kernel that suits a launch: how many cells an invocation computes, which
+//! loops stride, which loads share a fetch, and which need no bounds check.
+
+use std::sync::Arc;
+
+use percell_core::analysis::ranges::Ranges;
+use percell_core::analysis::{Stretch, Uniformity, stretches};
+use percell_core::backend::Launch;
+use percell_core::data::Shape;
+use percell_core::ir::*;
+use percell_core::passes::{Coarsened, STRIDE, Tile, coarsen, row_walks};
+
+use crate::kernel::Kernel;
+use crate::layout::QUAD;
+use crate::pace::Cost;
+use crate::pass::Pass;
+use crate::quads;
+
+/// A shorter run is taken as it is, since analysing it would take longer than it can save.
+const STEPS_WORTH_ANALYSING: f64 = 1e6;
+
+/// Fewer would leave much of a GPU idle.
+const LEAST_INVOCATIONS: usize = 1 << 14;
+/// A larger tile takes more registers, so it must save this share of a cell's work.
+const LEAST_SAVING: f64 = 0.15;
+/// The most instructions in a tile, and elements in its local arrays.
+const MOST_INSTRUCTIONS: usize = 8192;
+const MOST_LOCAL_ELEMENTS: usize = 128;
+
+const MOST_FORMS: usize = 8;
+
+/// How a kernel's module is coarsened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Recipe {
+    pub tile: Tile,
+    strided: Vec<Value>,
+}
+
+/// A module that computes a tile.
+pub struct Form {
+    pub recipe: Recipe,
+    pub module: Module,
+    /// How many uniforms are the kernel's own. Any others are the grid's size along x and y.
+    pub scalars: usize,
+    /// The cell of the tile that each `Fail` speaks for; none if that is the first for all.
+    pub failing: Vec<usize>,
+}
+
+impl Form {
+    pub fn plain(module: Module) -> Self {
+        let recipe = Recipe { tile: Tile::SINGLE, strided: Vec::new() };
+        Self { recipe, scalars: module.uniforms().len(), module, failing: Vec::new() }
+    }
+}
+
+/// How a launch is run.
+pub struct Schedule {
+    pub form: Arc<Form>,
+    /// The loads that need no bounds check, in order.
+    pub inside: Vec<Value>,
+    /// The loads that can be served by whole quads.
+    pub stretches: Vec<Stretch>,
+    pub cost: Cost,
+}
+
+impl Schedule {
+    pub fn tile(&self) -> Tile {
+        self.form.recipe.tile
+    }
+
+    fn steps(&self, launch: &Launch<'_>) -> f64 {
+        self.cost.in_all(invocations(self.tile(), launch))
+    }
+}
+
+/// All of a launch that a schedule depends on.
+#[derive(PartialEq)]
+struct Occasion {
+    size: [u32; 3],
+    uniforms: Vec<Scalar>,
+    shapes: Vec<Shape>,
+}
+
+/// What a program keeps between its launches.
+#[derive(Default)]
+pub struct Scheduler {
+    /// The one that was used last is last.
+    forms: Vec<Arc<Form>>,
+    last: Option<(Occasion, Arc<Schedule>)>,
+}
+
+impl Scheduler {
+    pub fn schedule(&mut self, kernel: &Kernel, launch: &Launch<'_>) -> Arc<Schedule> {
+        let shapes = launch.inputs.iter().map(|it| it.shape).collect();
+        let occasion = Occasion { size: launch.size, uniforms: launch.uniforms.to_vec(), shapes };
+        let schedule = match self.last.take() {
+            Some((last, schedule)) if last == occasion => schedule,
+            _ => Arc::new(self.choose(kernel, launch)),
+        };
+        self.last = Some((occasion, schedule.clone()));
+        schedule
+    }
+
+    fn choose(&mut self, kernel: &Kernel, launch: &Launch<'_>) -> Schedule {
+        let (form, profile) = (kernel.plain.clone(), &kernel.profile);
+        let cost = Cost::of(&form.module, launch, &[]);
+        if cost.in_all(launch.cells()) < STEPS_WORTH_ANALYSING && profile.tiles != Some(true) {
+            return Schedule { form, inside: Vec::new(), stretches: Vec::new(), cost };
+        }
+        if !profile.has_quads() || profile.tiles == Some(false) || form.module.uses(Extension::Glsl)
+        {
+            let ranges = Ranges::proven_in(&form.module, launch);
+            let inside = loads_inside(&form.module, &ranges, launch);
+            return Schedule { form, inside, stretches: Vec::new(), cost };
+        }
+        let strided = strided_loops(&form.module, launch);
+        let mut analyse = |tile| {
+            let form = self.form(kernel, Recipe { tile, strided: strided.clone() });
+            analyse(form, launch)
+        };
+        let mut tiles = possible_tiles(kernel, launch.size);
+        if profile.tiles == Some(true) {
+            return analyse(tiles.next_back().unwrap_or(Tile::SINGLE));
+        }
+        let mut best = analyse(Tile::SINGLE);
+        for tile in tiles.filter(|it| invocations(*it, launch) >= LEAST_INVOCATIONS) {
+            let larger = analyse(tile);
+            if larger.steps(launch) < (1.0 - LEAST_SAVING) * best.steps(launch) {
+                best = larger;
+            }
+        }
+        best
+    }
+
+    fn form(&mut self, kernel: &Kernel, recipe: Recipe) -> Arc<Form> {
+        let form = match self.forms.iter().position(|it| it.recipe == recipe) {
+            Some(at) => self.forms.remove(at),
+            None => {
+                let Form { module, scalars, .. } = &*kernel.plain;
+                let Coarsened { module, failing, .. } =
+                    coarsen(module, recipe.tile, &recipe.strided);
+                Arc::new(Form { recipe, module, scalars: *scalars, failing })
+            }
+        };
+        if self.forms.len() >= MOST_FORMS {
+            self.forms.remove(0);
+        }
+        self.forms.push(form.clone());
+        form
+    }
+}
+
+fn invocations(tile: Tile, launch: &Launch<'_>) -> usize {
+    tile.covering(launch.size).iter().map(|&it| it as usize).product()
+}
+
+/// The tiles that a kernel can have on a grid, smallest first.
+fn possible_tiles(kernel: &Kernel, size: [u32; 3]) -> impl DoubleEndedIterator<Item = Tile> {
+    let module = &kernel.plain.module;
+    let instructions = module.body().size();
+    let elements: usize = module.locals().iter().map(|it| it.length as usize).sum();
+    let tiles = Pass::tiles(module.outputs(), size, &kernel.profile).into_iter();
+    tiles.filter(move |it| {
+        it.count() * instructions <= MOST_INSTRUCTIONS
+            && it.count() * elements <= MOST_LOCAL_ELEMENTS
+    })
+}
+
+/// A strided loop is two loops. Where counts are small or differ between cells, that would only
+/// spend more of the iterations that a driver allows.
+fn strided_loops(module: &Module, launch: &Launch<'_>) -> Vec<Value> {
+    let walks = row_walks(module);
+    if walks.is_empty() {
+        return Vec::new();
+    }
+    let (ranges, uniformity) = (Ranges::proven_in(module, launch), Uniformity::of(module));
+    let is_long = |count| ranges.get(count).max >= f64::from(2 * STRIDE);
+    let worthy =
+        walks.into_iter().filter(|it| uniformity.is_uniform(it.count) && is_long(it.count));
+    worthy.map(|it| it.index).collect()
+}
+
+fn analyse(form: Arc<Form>, launch: &Launch<'_>) -> Schedule {
+    let module = &form.module;
+    let sizes = [0, 1].map(|axis| Scalar::I32(launch.size[axis] as i32));
+    let uniforms = [launch.uniforms, &sizes].concat();
+    let launch = &Launch::new(form.recipe.tile.covering(launch.size), &uniforms, launch.inputs);
+    let ranges = Ranges::proven_in(module, launch);
+    let mut stretches = stretches(module, &ranges, QUAD as u32);
+    stretches.retain(|it| quads::fetches(it).is_some());
+    let (inside, cost) =
+        (loads_inside(module, &ranges, launch), Cost::of(module, launch, &stretches));
+    Schedule { form, inside, stretches, cost }
+}
+
+/// The loads whose indices are always inside their array.
+fn loads_inside(module: &Module, ranges: &Ranges, launch: &Launch<'_>) -> Vec<Value> {
+    let is_inside = |value: &Value| {
+        let (Op::Load(input, indices) | Op::LoadPart(_, input, indices)) = module.op(*value)?
+        else {
+            return None;
+        };
+        let shape = launch.inputs[input.index()].shape;
+        let mut dimensions = indices.chunks(indices.len() / shape.len()).zip(shape.iter());
+        Some(dimensions.all(|(parts, &length)| {
+            let parts = || parts.iter().map(|&it| ranges.get(it));
+            let greatest = parts().fold(0.0, |high, low| high * 65536.0 + low.max);
+            parts().all(|it| it.is_within(0.0, f64::MAX)) && greatest < length as f64
+        }))
+    };
+    module.values().filter(|it| is_inside(it) == Some(true)).collect()
+}
