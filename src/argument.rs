@@ -8,6 +8,7 @@ use percell_core::data::{Elements, MAX_ELEMENTS, MAX_RANK, Shape};
 use percell_frontend_js::ArrayType;
 use smallvec::SmallVec;
 
+use crate::canvas::Rows;
 use crate::nested::{self, Owned};
 use crate::{Buffer, Element, Nested};
 
@@ -166,6 +167,15 @@ impl<'a> Image<'a> {
     /// Borrows RGBA bytes, top row first.
     pub fn new(rgba: &'a [u8], width: usize, height: usize) -> Self {
         Self(Argument::array(&[height, width, 4], rgba.into(), true))
+    }
+
+    /// Like [`Self::new`], for rows that start `stride` bytes apart. Rows with gaps between them
+    /// are copied.
+    pub fn with_stride(rgba: &'a [u8], width: usize, height: usize, stride: usize) -> Self {
+        Self(match (Rows { width, height, stride: Some(stride) }).packed(rgba) {
+            Ok(packed) => Argument::array(&[height, width, 4], packed, true),
+            Err(why) => Argument(Passed::Malformed(why)),
+        })
     }
 
     /// Like [`Self::new`], but keeps the bytes.

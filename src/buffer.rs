@@ -11,6 +11,7 @@ use percell_frontend_js::ArrayType;
 
 use crate::Device;
 use crate::binding::Grid;
+use crate::canvas::check_picture;
 use crate::nested::Owned;
 use crate::sources::Lineage;
 
@@ -118,10 +119,7 @@ impl Buffer {
 
     /// Copies a picture's RGBA bytes, top row first, to a slice of the same length.
     pub fn read_pixels_into(&self, bytes: &mut [u8]) -> Result<()> {
-        if !self.is_picture() {
-            return Err(Error::new(ErrorKind::Output, "the kernel gives numbers, not a picture")
-                .with_help("draw with `this.color(r, g, b)`"));
-        }
+        check_picture(self.is_picture())?;
         check_length(self.0.shape, bytes.len())?;
         self.read(Target::Bytes(bytes))?;
         flip_rows(bytes, self.0.shape[1]);

@@ -11,7 +11,7 @@ use percell_frontend_js::RandomKey;
 use crate::binding::{Grid, Region};
 use crate::code::Code;
 use crate::launch::Run;
-use crate::{Argument, Arguments, Buffer, Device, Outputs, Task, lock};
+use crate::{Argument, Arguments, Buffer, Canvas, Device, Outputs, Task, lock};
 
 /// A JavaScript function that is ready to run over a grid.
 ///
@@ -53,6 +53,16 @@ impl Kernel {
         result: &mut [f32],
     ) -> Result<()> {
         self.result_into(&arguments.into().0, self.next_run(), result)
+    }
+
+    /// Draws every pixel on a canvas of the output's size: straight on it, unless its rows have
+    /// gaps. After an error its pixels are unspecified.
+    pub fn draw_into<'a>(
+        &self,
+        arguments: impl Into<Arguments<'a>>,
+        canvas: Canvas<'_>,
+    ) -> Result<()> {
+        self.picture_into(&arguments.into().0, self.next_run(), canvas)
     }
 
     /// Like [`Self::run`], with the results of the [mapped](crate::KernelBuilder::map) functions.

@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 
 use crate::argument::Passed;
 use crate::binding::{Binding, Grid};
-use crate::buffer::check_floats;
+use crate::buffer::{check_floats, flip_rows};
 use crate::programs::Programs;
 use crate::sources::Lineage;
 use crate::task::Progress;
-use crate::{Argument, Buffer, Kernel, lock};
+use crate::{Argument, Buffer, Canvas, Kernel, lock};
 
 /// What tells one call from another with the same arguments.
 #[derive(Clone, Copy)]
@@ -85,6 +85,24 @@ impl Kernel {
         self.launch(arguments, run, |Ready { program, launch, outputs, grid, .. }| {
             check_floats(outputs[0] == Output::Pixel, grid.shape(outputs[0])?, result.len())?;
             program.run_into(&launch, &mut [Target::Floats(result)])
+        })
+    }
+
+    pub(crate) fn picture_into(
+        &self,
+        arguments: &[Argument<'_>],
+        run: Run<'_>,
+        mut canvas: Canvas<'_>,
+    ) -> Result<()> {
+        if !self.code.source.mapped().is_empty() || canvas.has_gaps() {
+            return self.results(arguments, run)?[0].read_picture_into(canvas);
+        }
+        self.launch(arguments, run, |Ready { program, launch, outputs, grid, .. }| {
+            let shape = grid.shape(outputs[0])?;
+            let bytes = canvas.fit(outputs[0] == Output::Pixel, shape)?;
+            program.run_into(&launch, &mut [Target::Bytes(bytes)])?;
+            flip_rows(bytes, shape[1]);
+            Ok(())
         })
     }
 

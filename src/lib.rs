@@ -20,6 +20,7 @@ mod argument;
 mod binding;
 mod buffer;
 mod builder;
+mod canvas;
 mod code;
 mod device;
 #[cfg(feature = "gles")]
@@ -47,6 +48,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use argument::{Argument, Arguments, Array, Image};
 pub use buffer::Buffer;
 pub use builder::KernelBuilder;
+pub use canvas::Canvas;
 pub use device::Device;
 pub use kernel::Kernel;
 pub use nested::{Element, Nested};
