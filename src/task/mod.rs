@@ -29,6 +29,7 @@ struct Shared<T> {
     stage: Mutex<Stage<T>>,
     finished: Condvar,
     waker: Mutex<Option<Waker>>,
+    listeners: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
     progress: Progress,
 }
 
@@ -87,6 +88,9 @@ impl<T> Shared<T> {
         self.finished.notify_all();
         let waker = lock(&self.waker).take();
         waker.into_iter().for_each(Waker::wake);
+        let listeners = std::mem::take(&mut *lock(&self.listeners));
+        // One that panics must not end the thread that runs the device's other tasks.
+        listeners.into_iter().for_each(|it| drop(catch_unwind(AssertUnwindSafe(it))));
     }
 }
 
@@ -99,6 +103,7 @@ impl<T: Send + 'static> Task<T> {
             stage: Mutex::new(Stage::Queued(Box::new(work))),
             finished: Condvar::new(),
             waker: Mutex::default(),
+            listeners: Mutex::default(),
             progress: Progress::default(),
         });
         let queued = shared.clone();
@@ -119,6 +124,31 @@ impl<T> Task<T> {
             }
             stage = self.0.finished.wait(stage).unwrap_or_else(PoisonError::into_inner);
         }
+    }
+
+    /// Like [`Self::wait`], for a task that threads share: it can still be followed and cancelled.
+    pub fn result(&self) -> Result<T>
+    where
+        T: Clone,
+    {
+        let mut stage = self.stage();
+        loop {
+            if let Stage::Finished(outcome) = &*stage {
+                return outcome.clone();
+            }
+            stage = self.0.finished.wait(stage).unwrap_or_else(PoisonError::into_inner);
+        }
+    }
+
+    /// Calls `listener` once the run has ended, in any way: on the thread that ends it, or at once
+    /// if it already has. It must not wait for another task of the device.
+    pub fn on_finish(&self, listener: impl FnOnce() + Send + 'static) {
+        let stage = self.stage();
+        if stage.is_finished() {
+            drop(stage);
+            return listener();
+        }
+        lock(&self.0.listeners).push(Box::new(listener));
     }
 
     /// Blocks until the run ends or the time is up, and says whether it has ended.

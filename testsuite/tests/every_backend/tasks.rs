@@ -42,6 +42,26 @@ fn until_begun<T>(task: &Task<T>) {
 }
 
 on_every_backend! {
+    fn listeners_hear_of_the_end_once_and_share_the_result(device) {
+        let ramp = device.kernel("function () { return this.thread.x; }").output([3]).build().unwrap();
+        let (tell, told) = std::sync::mpsc::channel();
+        let listen = |task: &percell::Task<_>, word: &'static str| {
+            let tell = tell.clone();
+            task.on_finish(move || tell.send(word).unwrap());
+        };
+        let task = ramp.start(());
+        listen(&task, "before");
+        assert_eq!(told.recv(), Ok("before"));
+        listen(&task, "after");
+        assert_eq!(told.try_recv(), Ok("after"));
+        for _ in 0..2 {
+            assert_eq!(task.result().unwrap().to_vec().unwrap(), [0.0, 1.0, 2.0]);
+        }
+        listen(&ramp.start(()), "dropped");
+        drop(tell);
+        assert_eq!(told.iter().collect::<Vec<_>>(), ["dropped"]);
+    }
+
     fn a_task_is_waited_for_polled_or_awaited(device) {
         let double = device.kernel("function (a) { return a[this.thread.x] * 2; }").build().unwrap();
         let mut values = vec![1.0, 2.0];
