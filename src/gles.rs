@@ -61,6 +61,12 @@ impl GlesDevice {
         unsafe { Gles::adopt(loader, options) }.map(Self::new)
     }
 
+    /// [Adopts](Self::adopt) the context that the system's EGL has current on this thread, as it
+    /// has in an Android app's renderer.
+    pub fn adopt_egl(options: &Options) -> Result<Self> {
+        Gles::adopt_egl(options).map(Self::new)
+    }
+
     /// The app's texture as an argument, without a copy. An [`Rgba8`](TextureFormat::Rgba8) texture
     /// is a picture, and any other an array of rows.
     ///

@@ -57,6 +57,11 @@ impl Library {
         }
     }
 
+    fn gl_address(&self, name: &CStr) -> *const c_void {
+        let found = self.address(&name.to_string_lossy());
+        if found.is_null() { self.core_address(name).unwrap_or(found) } else { found }
+    }
+
     /// The devices that EGL lists; none if it can't.
     fn devices(&self) -> Vec<*mut c_void> {
         type List = unsafe extern "system" fn(egl::Int, *mut *mut c_void, *mut egl::Int) -> u32;
@@ -115,6 +120,16 @@ pub fn has_only_software() -> Result<bool> {
     let library = library()?;
     let devices = library.devices();
     Ok(!devices.is_empty() && devices.into_iter().all(|it| library.is_software(it)))
+}
+
+/// Finds the functions of the context that is current on this thread. They are never unloaded.
+pub fn current_loader() -> Result<impl FnMut(&CStr) -> *const c_void> {
+    let library = library()?;
+    if library.egl.get_current_context().is_none() {
+        return Err(Error::new(ErrorKind::Unavailable, "no EGL context is current on this thread")
+            .with_help("adopt it on the thread that draws, or open a device with its own context"));
+    }
+    Ok(|name: &CStr| library.gl_address(name))
 }
 
 /// An initialised display. It is never terminated, as the whole process shares it.
@@ -179,9 +194,7 @@ impl Current {
 
     /// The address of a GL function, or null.
     pub fn address(&self, name: &CStr) -> *const c_void {
-        let library = self.gpu.library;
-        let found = library.address(&name.to_string_lossy());
-        if found.is_null() { library.core_address(name).unwrap_or(found) } else { found }
+        self.gpu.library.gl_address(name)
     }
 }
 

@@ -90,6 +90,12 @@ impl Gles {
         device.trim().map(|()| device)
     }
 
+    /// [Adopts](Self::adopt) the context that the system's EGL has current on this thread.
+    pub fn adopt_egl(options: &Options) -> Result<Self> {
+        // SAFETY: that loader gives the current context's functions, and they stay loaded.
+        unsafe { Self::adopt(egl::current_loader()?, options) }
+    }
+
     /// The tier that it runs.
     pub fn tier(&self) -> Tier {
         self.profile.tier
