@@ -127,7 +127,9 @@ pub fn current_loader() -> Result<impl FnMut(&CStr) -> *const c_void> {
     let library = library()?;
     if library.egl.get_current_context().is_none() {
         return Err(Error::new(ErrorKind::Unavailable, "no EGL context is current on this thread")
-            .with_help("adopt it on the thread that draws, or open a device with its own context"));
+            .with_help(
+                "adopt it on the thread that draws, or open a device with its own context",
+            ));
     }
     Ok(|name: &CStr| library.gl_address(name))
 }

@@ -2,6 +2,7 @@
 
 use percell_core::backend::Capabilities;
 use percell_core::ir::Extension;
+use percell_core::{Error, ErrorKind, Result};
 
 /// A level of OpenGL ES, and the dialect of GLSL that goes with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,6 +63,18 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The defaults for a backend's name: `gles`, or a [tier's](Tier::name).
+    pub fn named(backend: &str) -> Result<Self> {
+        let tier =
+            [Tier::Gles2, Tier::Gles3, Tier::Gles31].into_iter().find(|it| it.name() == backend);
+        if tier.is_none() && backend != "gles" {
+            let message = format!("there is no OpenGL ES backend `{backend}`");
+            return Err(Error::new(ErrorKind::Unavailable, message)
+                .with_help("there are gles, gles2, gles3 and gles31"));
+        }
+        Ok(Self { tier, ..Self::default() })
+    }
+
     /// Uses this tier or fails.
     #[must_use]
     pub fn tier(mut self, tier: Tier) -> Self {
