@@ -9,11 +9,11 @@ use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
 use percell_frontend_js::ArrayType;
 
-use crate::Device;
 use crate::binding::Grid;
 use crate::canvas::check_picture;
 use crate::nested::Owned;
 use crate::sources::Lineage;
+use crate::{Device, Precision};
 
 /// How kernels see every picture in a buffer.
 pub(crate) const PICTURE: ArrayType = ArrayType::Image { top_first: false };
@@ -31,6 +31,7 @@ pub(crate) struct Contents {
     pub device: Device,
     pub ty: ArrayType,
     pub shape: Shape,
+    pub precision: Precision,
     /// How many of its dimensions are a grid's.
     pub axes: usize,
     pub storage: Option<Storage>,
@@ -59,9 +60,15 @@ impl Buffer {
         output: Output,
         lineage: Lineage,
     ) -> Result<Self> {
+        let (ty, precision) = match output {
+            Output::Pixel => (PICTURE, Precision::Single),
+            Output::Floats(_) => (ArrayType::Plain(Element::F32), Precision::Single),
+            Output::Doubles(_) => (ArrayType::Plain(Element::F64), Precision::Double),
+        };
         Ok(Self(Arc::new(Contents {
             device: device.clone(),
-            ty: if output == Output::Pixel { PICTURE } else { ArrayType::Plain(Element::F32) },
+            ty,
+            precision,
             shape: grid.shape(output)?,
             axes: grid.axes,
             storage: Some(storage),
@@ -74,6 +81,16 @@ impl Buffer {
     /// Its lengths, outermost first: depth, height, width and components, as far as it has them.
     pub fn shape(&self) -> &[usize] {
         &self.0.shape
+    }
+
+    /// How many numbers each cell has. If more than one, that is the last length of its shape.
+    pub fn components(&self) -> usize {
+        self.0.shape[self.0.axes..].iter().product()
+    }
+
+    /// [`Precision::Double`] if it holds the numbers of a kernel of that precision.
+    pub fn precision(&self) -> Precision {
+        self.0.precision
     }
 
     /// Whether it was drawn with `this.color`, or uploaded as an [`Image`](crate::Image).
@@ -90,10 +107,23 @@ impl Buffer {
         }
     }
 
-    /// Its numbers, with the last length of its [shape](Self::shape) varying fastest.
+    /// Its numbers, with the last length of its [shape](Self::shape) varying fastest. Doubles are
+    /// rounded.
     pub fn to_vec(&self) -> Result<Vec<f32>> {
         let mut values = zeros(self.0.shape.elements())?;
         self.read_into(&mut values).map(|()| values)
+    }
+
+    /// Like [`Self::to_vec`], but with nothing rounded.
+    pub fn to_vec_f64(&self) -> Result<Vec<f64>> {
+        let count = self.0.shape.elements();
+        check_floats(self.is_picture(), self.0.shape, count)?;
+        let mut values = zeros(count)?;
+        match self.0.ty.element() {
+            Element::F32 => self.to_vec()?.read(Target::Doubles(&mut values)),
+            _ => self.read(Target::Doubles(&mut values))?,
+        }
+        Ok(values)
     }
 
     /// Like [`Self::to_vec`], but with no copy of a CPU's result that has no clones.
@@ -130,6 +160,7 @@ impl Buffer {
         self.check_open()?;
         match (&self.0.original, &self.0.storage) {
             (Some(original), _) => original.read(target),
+            (None, Some(Storage::Doubles(doubles))) => doubles.read(target),
             (None, Some(storage)) => {
                 storage.read(target).map_err(|it| self.0.lineage.locate(it))?
             }

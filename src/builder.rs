@@ -4,11 +4,23 @@ use std::sync::Arc;
 
 use percell_core::passes::Options;
 use percell_core::{Result, SourceFile};
+use percell_frontend_js::Settings;
 
 use crate::binding::Grid;
 use crate::code::Code;
 use crate::sources::Helper;
 use crate::{Argument, Device, Kernel, lock};
+
+/// How exact a kernel's numbers are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// 32-bit floats, and exact integers. Every backend has it.
+    #[default]
+    Single,
+    /// JavaScript's own doubles, so that arithmetic gives its results bit for bit. Only `cpu` has it.
+    Double,
+}
 
 /// A kernel's source and settings, from [`Device::kernel`].
 #[derive(Debug)]
@@ -22,11 +34,13 @@ pub struct KernelBuilder {
     functions: Vec<String>,
     mapped: Vec<String>,
     options: Options,
+    settings: Settings,
     seed: Option<u64>,
 }
 
 impl KernelBuilder {
     pub(crate) fn new(device: Device, text: String) -> Self {
+        let natives = lock(&device.0.natives).clone();
         Self {
             device,
             name: "kernel.js".into(),
@@ -36,6 +50,7 @@ impl KernelBuilder {
             functions: Vec::new(),
             mapped: Vec::new(),
             options: Options::default(),
+            settings: Settings { natives, ..Settings::default() },
             seed: None,
         }
     }
@@ -78,6 +93,33 @@ impl KernelBuilder {
         self
     }
 
+    /// Lets the kernel call `name`, a function that `glsl` defines, on the OpenGL ES backends. The
+    /// text may hold other functions and constants too. It hides the device's of that name.
+    pub fn native_function(mut self, name: impl Into<String>, glsl: impl AsRef<str>) -> Self {
+        self.settings.natives.add_function(name.into(), glsl.as_ref());
+        self
+    }
+
+    /// Adds GLSL functions, constants, structures and macros for the native functions to share.
+    pub fn native_source(mut self, glsl: impl AsRef<str>) -> Self {
+        self.settings.natives.add_shared(glsl.as_ref());
+        self
+    }
+
+    /// Sets how exact its numbers are. For [`Precision::Double`], `auto` runs it on `cpu`.
+    pub fn precision(mut self, precision: Precision) -> Self {
+        self.settings.double = precision == Precision::Double;
+        self
+    }
+
+    /// Fails a run, with [`ErrorKind::Check`](crate::ErrorKind::Check), at the first cell that uses
+    /// an index out of bounds or with a fraction, a row as a number, or a value that it never gave.
+    /// Only `cpu` has this mode, and `auto` runs the kernel there.
+    pub fn checked(mut self, checked: bool) -> Self {
+        self.settings.checked = checked;
+        self
+    }
+
     /// Sets how many loop iterations one cell may run before the call fails: 2^24 by default, and
     /// at most 2^31 - 2.
     pub fn loop_limit(mut self, iterations: u32) -> Self {
@@ -100,7 +142,7 @@ impl KernelBuilder {
 
     /// Parses the source and checks the settings. The kernel is compiled when it is called.
     pub fn build(self) -> Result<Kernel> {
-        let Self { device, mapped, options, .. } = self;
+        let Self { device, mapped, options, settings, .. } = self;
         device.check_open("a new kernel")?;
         let mut helpers = lock(&device.0.helpers).clone();
         for source in self.functions {
@@ -108,7 +150,7 @@ impl KernelBuilder {
         }
         let names = self.constants.iter().map(|(name, _)| name.clone()).collect();
         let file = SourceFile::new(self.name, self.text);
-        let code = Code::new(&device, file, &helpers, &mapped, names, options)?;
+        let code = Code::new(&device, file, &helpers, &mapped, names, options, settings)?;
 
         let constants = self.constants.into_iter().map(|(name, it)| device.constant(&name, it));
         let constants = constants.collect::<Result<_>>()?;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use percell_core::ir::Module;
 use percell_core::passes::Options;
 use percell_core::{Error, Result, SourceFile};
-use percell_frontend_js::{Call, Signature, Source};
+use percell_frontend_js::{Call, Settings, Signature, Source};
 
 use crate::Device;
 use crate::programs::{Programs, with_deep_stack};
@@ -34,17 +34,20 @@ impl Code {
         mapped: &[String],
         constant_names: Vec<String>,
         options: Options,
+        settings: Settings,
     ) -> Result<Self> {
+        let (backend, fallback) = device.backends_for(&settings)?;
         let sources = Sources::new(file, helpers);
         let helpers: Vec<_> = helpers.iter().map(|it| it.parsed.clone()).collect();
-        let source = with_deep_stack(|| Source::parse(sources.kernel(), &helpers, mapped));
+        let source =
+            with_deep_stack(|| Source::parse(sources.kernel(), &helpers, mapped, settings));
         Ok(Self {
             source: source.map_err(|it| sources.locate(it))?,
             sources,
             constant_names,
             options,
-            programs: Programs::new(device.0.backend.clone()),
-            fallback: device.0.fallback.clone().map(Programs::new),
+            programs: Programs::new(backend),
+            fallback: fallback.map(Programs::new),
             fallback_reason: Mutex::default(),
             constant_changes: AtomicUsize::default(),
         })

@@ -5,13 +5,17 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use percell_core::backend::{Backend, Report};
+use percell_core::glsl::Natives;
 use percell_core::{Error, ErrorKind, Result};
+use percell_frontend_js::Settings;
 
 use crate::pool::Pool;
 use crate::reduce::Folds;
 use crate::sources::Helper;
 use crate::task::Queue;
 use crate::{KernelBuilder, lock, registry};
+
+type AnyBackend = Arc<dyn Backend>;
 
 /// An open backend. Clones share it, and its kernels and buffers keep it open.
 #[derive(Clone)]
@@ -21,8 +25,10 @@ pub(crate) struct Shared {
     pub backend: Arc<dyn Backend>,
     /// Where `auto` takes a kernel that its GPU can't run.
     pub fallback: Option<Arc<dyn Backend>>,
+    is_auto: bool,
     report: Report,
     pub helpers: Mutex<Vec<Helper>>,
+    pub natives: Mutex<Natives>,
     pub pool: Pool,
     pub queue: Arc<Queue>,
     pub folds: Folds,
@@ -44,7 +50,7 @@ impl Device {
             }
             (Err(no_gpu), Err(_)) => return Err(no_gpu),
         };
-        Ok(Self(Arc::new(shared)))
+        Ok(Self(Arc::new(Shared { is_auto: true, ..shared })))
     }
 
     /// Opens `auto`, or one of [`Self::backends`]. That backend runs each kernel or fails; it never
@@ -87,11 +93,39 @@ impl Device {
         Ok(())
     }
 
+    /// Gives the kernels that are started from now on a
+    /// [native function](KernelBuilder::native_function).
+    pub fn add_native_function(&self, name: impl Into<String>, glsl: impl AsRef<str>) {
+        lock(&self.0.natives).add_function(name.into(), glsl.as_ref());
+    }
+
+    /// Gives them [shared GLSL](KernelBuilder::native_source), likewise.
+    pub fn add_native_source(&self, glsl: impl AsRef<str>) {
+        lock(&self.0.natives).add_shared(glsl.as_ref());
+    }
+
     /// Makes every further use of the device, its kernels and its buffers an error, and frees its
     /// spare host memory. The rest goes when the last of them is dropped, closed or not.
     pub fn close(&self) {
         self.0.closed.store(true, Relaxed);
         self.0.pool.clear();
+    }
+
+    /// The backend for a kernel with these settings, and its fallback.
+    pub(crate) fn backends_for(
+        &self,
+        settings: &Settings,
+    ) -> Result<(AnyBackend, Option<AnyBackend>)> {
+        let suited = |backend: AnyBackend| {
+            let (capabilities, name) = (backend.capabilities(), &backend.report().backend);
+            let require = |it| capabilities.require(it, &format!("the `{name}` backend"));
+            settings.extensions().try_for_each(require).map(|()| backend.clone())
+        };
+        match suited(self.0.backend.clone()) {
+            Ok(backend) => Ok((backend, self.0.fallback.clone().and_then(|it| suited(it).ok()))),
+            Err(_) if self.0.is_auto => Ok((suited(registry::open("cpu")?)?, None)),
+            Err(refusal) => Err(refusal),
+        }
     }
 
     pub(crate) fn is_open(&self) -> bool {
@@ -120,7 +154,9 @@ impl Shared {
             report: backend.report().clone(),
             backend,
             fallback: None,
+            is_auto: false,
             helpers: Mutex::default(),
+            natives: Mutex::default(),
             pool: Pool::default(),
             queue: Arc::default(),
             folds: Folds::default(),

@@ -31,6 +31,13 @@ impl Kernel {
         self.compiled_code(arguments.into())
     }
 
+    /// The constants that no cell can read with these arguments, which may point to a mistake.
+    pub fn unused_constants<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<String>> {
+        let binding = self.bind_guessing(arguments.into())?;
+        with_deep_stack(|| self.code.source.unused_constants(binding.call()))
+            .map_err(|it| self.code.sources.locate(it))
+    }
+
     fn compiled_code(&self, arguments: Arguments<'_>) -> Result<Option<String>> {
         let binding = self.bind_guessing(arguments)?;
         let compiled = self.code.programs.get(&self.code, binding.call())?;

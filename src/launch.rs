@@ -79,7 +79,7 @@ impl Kernel {
         run: Run<'_>,
         result: &mut [f32],
     ) -> Result<()> {
-        if !self.code.source.mapped().is_empty() {
+        if !self.code.source.mapped().is_empty() || self.code.source.settings().double {
             return self.results(arguments, run)?[0].read_into(result);
         }
         self.launch(arguments, run, |Ready { program, launch, outputs, grid, .. }| {
@@ -159,6 +159,7 @@ impl Kernel {
         let uniforms: SmallVec<[_; 8]> = uniforms.chain(compiled.filling.iter().copied()).collect();
 
         let mut launch = Launch::new(grid.size, &uniforms, &inputs);
+        launch.origin = binding.call().origin.unwrap_or_default();
         launch.monitor = run.progress.map(|it| it.follow(grid.cells()));
         launch.proceed()?;
         let on_host = backend.report().kind == DeviceKind::Cpu;

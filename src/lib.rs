@@ -47,7 +47,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use argument::{Argument, Arguments, Array, Image};
 pub use buffer::Buffer;
-pub use builder::KernelBuilder;
+pub use builder::{KernelBuilder, Precision};
 pub use canvas::Canvas;
 pub use device::Device;
 pub use kernel::Kernel;
@@ -72,3 +72,7 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/programs.md")]
 struct Programs;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/modes.md")]
+struct Modes;

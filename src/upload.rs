@@ -5,7 +5,7 @@ use std::sync::Arc;
 use percell_core::backend::{Array, Data, Storage};
 use percell_core::data::{Element, Shape, zeros};
 use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::ArrayType;
+use percell_frontend_js::{ArrayType, Settings};
 
 use crate::argument::{Held, Passed};
 use crate::binding::{describe, grid_axes};
@@ -13,29 +13,31 @@ use crate::buffer::{Contents, PICTURE, flip_rows};
 use crate::launch::suits_fallback;
 use crate::nested::Owned;
 use crate::sources::Lineage;
-use crate::{Argument, Buffer, Device};
+use crate::{Argument, Buffer, Device, Precision};
 
 /// An array on the host, as kernels will see it.
 struct Staged<'a> {
     ty: ArrayType,
     shape: Shape,
     axes: usize,
+    precision: Precision,
     held: Held<'a>,
 }
 
 impl<'a> Staged<'a> {
     fn new(ty: ArrayType, shape: Shape, held: Held<'a>) -> Self {
-        let axes = grid_axes(ty, &shape);
+        let (axes, precision) = (grid_axes(ty, &shape), Precision::Single);
         if ty != (ArrayType::Image { top_first: true }) {
-            return Self { ty, shape, axes, held };
+            return Self { ty, shape, axes, precision, held };
         }
         let mut bytes = held.elements().bytes().to_vec();
         flip_rows(&mut bytes, shape[1]);
-        Self { ty: PICTURE, shape, axes, held: Held::Owned(Arc::new(bytes)) }
+        Self { ty: PICTURE, shape, axes, precision, held: Held::Owned(Arc::new(bytes)) }
     }
 
     fn like(buffer: &Buffer, held: Held<'a>) -> Self {
-        Self { ty: buffer.0.ty, shape: buffer.0.shape, axes: buffer.0.axes, held }
+        let Contents { ty, shape, axes, precision, .. } = *buffer.0;
+        Self { ty, shape, axes, precision, held }
     }
 }
 
@@ -87,10 +89,18 @@ impl Device {
                 Held::Borrowed(elements)
             }
         };
-        self.store(Staged::like(buffer, held), false)
+        let mut staged = Staged::like(buffer, held);
+        if self.backends_for(&Settings { double: true, ..Settings::default() }).is_err() {
+            staged.precision = Precision::Single;
+        }
+        self.store(staged, false)
     }
 
-    fn store(&self, Staged { ty, shape, axes, held }: Staged<'_>, keep: bool) -> Result<Buffer> {
+    fn store(
+        &self,
+        Staged { ty, shape, axes, precision, held }: Staged<'_>,
+        keep: bool,
+    ) -> Result<Buffer> {
         self.check_open("a new buffer")?;
         let array = Array { shape, data: Data::Host(held.elements()) };
         let uploaded = if shape.elements() == 0 { Ok(None) } else { self.0.backend.upload(array) };
@@ -104,6 +114,7 @@ impl Device {
             ty,
             shape,
             axes,
+            precision,
             storage,
             made_for: None,
             original: (keep || !readable).then(|| held.into_owned()),

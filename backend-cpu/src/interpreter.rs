@@ -101,7 +101,11 @@ impl<'a> Interpreter<'a> {
                     if self.holds(*condition) {
                         let contents: Vec<_> =
                             fault.operands().iter().map(|&it| self.get(it)).collect();
-                        return Err(fault.error_with(*span, Some(self.cell), &contents));
+                        return Err(fault.error_with(
+                            *span,
+                            Some(self.launch.in_whole(self.cell)),
+                            &contents,
+                        ));
                     }
                 }
                 Statement::If(it) => {

@@ -125,6 +125,7 @@ impl Run<'_> {
             record,
             sites: page.variant.sites.clone(),
             size: self.launch.size,
+            origin: self.launch.origin,
             tile: page.pass.writes.tile,
             spread: page.pass.writes.spread,
             width: page.pass.grid.width,

@@ -40,10 +40,11 @@ pub enum Site {
 }
 
 impl Site {
-    fn error(self, tile: Tile, position: [u32; 3]) -> Error {
-        let [x, y, z] = tile.locate(position, 0);
+    /// `locate` gives the coordinates of a cell of the tile.
+    fn error(self, locate: impl Fn(usize) -> [u32; 3]) -> Error {
+        let [x, y, z] = locate(0);
         match self {
-            Self::Fault(fault, span, cell) => fault.error(span, Some(tile.locate(position, cell))),
+            Self::Fault(fault, span, cell) => fault.error(span, Some(locate(cell))),
             Self::Loop(span) => Error::new(
                 ErrorKind::LoopLimit,
                 format!(
@@ -85,6 +86,7 @@ pub struct Evidence {
     pub record: Record,
     pub sites: Arc<[Site]>,
     pub size: [u32; 3],
+    pub origin: [u32; 3],
     pub tile: Tile,
     pub spread: usize,
     pub width: usize,
@@ -247,10 +249,11 @@ impl Evidence {
     /// The error that a code stands for in a texel of the page.
     fn judge(&self, code: usize, texel: usize) -> Result<()> {
         let Some(site) = code.checked_sub(1) else { return Ok(()) };
-        let launch = Launch::new(self.tile.covering(self.size), &[], &[]);
+        let mut launch = Launch::new(self.tile.covering(self.size), &[], &[]);
+        launch.origin = self.origin;
         let cell = ((self.first_row * self.width + texel) / self.spread).min(launch.cells() - 1);
         Err(match self.sites.get(site) {
-            Some(site) => site.error(self.tile, launch.cell(cell)),
+            Some(site) => site.error(|it| launch.in_whole(self.tile.locate(launch.cell(cell), it))),
             None => Error::new(ErrorKind::Device, "the driver dropped some of this run's work")
                 .with_help(
                     "it may have taken too long for the GPU; run it again, or on a CPU backend",

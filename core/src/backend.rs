@@ -106,6 +106,8 @@ pub struct Launch<'a> {
     pub uniforms: &'a [Scalar],
     /// An array for each of [`Module::inputs`].
     pub inputs: &'a [Array<'a>],
+    /// Where its first cell lies in a larger output. Only messages use it.
+    pub origin: [u32; 3],
     /// Set if someone follows the run. A backend that ignores it is only slower to stop.
     pub monitor: Option<&'a Monitor>,
 }
@@ -113,7 +115,7 @@ pub struct Launch<'a> {
 impl<'a> Launch<'a> {
     /// A run over the whole grid.
     pub fn new(size: [u32; 3], uniforms: &'a [Scalar], inputs: &'a [Array<'a>]) -> Self {
-        Self { size, uniforms, inputs, monitor: None }
+        Self { size, uniforms, inputs, origin: [0; 3], monitor: None }
     }
 
     /// An error once the run is cancelled.
@@ -137,6 +139,11 @@ impl<'a> Launch<'a> {
     pub fn cell(&self, index: usize) -> [u32; 3] {
         let [width, height, _] = self.size.map(|n| n as usize);
         [index % width, index / width % height, index / (width * height)].map(|n| n as u32)
+    }
+
+    /// What a message calls one of its cells.
+    pub fn in_whole(&self, cell: [u32; 3]) -> [u32; 3] {
+        std::array::from_fn(|axis| self.origin[axis] + cell[axis])
     }
 
     /// What `quantity` is in `cell`. Only [`Quantity::Cell`] depends on that.

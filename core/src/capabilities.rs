@@ -108,8 +108,8 @@ impl Capabilities {
         self
     }
 
-    /// Refuses an extension that the backend lacks.
-    pub fn require(&self, extension: Extension) -> Result<()> {
+    /// Refuses an extension that they lack. `backend` is what the message calls their owner.
+    pub fn require(&self, extension: Extension, backend: &str) -> Result<()> {
         let doubles = self.f64 && self.integers;
         let (usable, lack, help) = match extension {
             Extension::DoublePrecision => (doubles, "has no double precision", "`cpu` or `auto`"),
@@ -119,13 +119,14 @@ impl Capabilities {
         if usable && self.extensions.contains(&extension) {
             return Ok(());
         }
-        Err(Error::new(ErrorKind::Unsupported, format!("this backend {lack}"))
+        Err(Error::new(ErrorKind::Unsupported, format!("{backend} {lack}"))
             .with_help(format!("run the kernel on {help}")))
     }
 
     /// Refuses a module at the first place that needs an extension which the backend lacks.
     pub(crate) fn admit(&self, module: &Module) -> Result<()> {
-        let admit = |&(extension, span)| self.require(extension).map_err(|it| it.at(span));
+        let admit =
+            |&(extension, span)| self.require(extension, "this backend").map_err(|it| it.at(span));
         module.extensions.iter().try_for_each(admit)
     }
 

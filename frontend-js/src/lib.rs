@@ -22,7 +22,8 @@ mod syntax;
 
 use std::sync::Arc;
 
-use percell_core::ir::Module;
+use percell_core::glsl::Natives;
+use percell_core::ir::{Extension, Module};
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 
 pub use signature::{Argument, ArrayType, Call, RandomKey, Signature};
@@ -35,6 +36,26 @@ pub const STACK_BYTES: usize = 64 << 20;
 pub struct Source {
     program: syntax::Program,
     parameters: Vec<Parameter>,
+    settings: Settings,
+}
+
+/// What a kernel's source is taken to mean.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Whether numbers are JavaScript's own doubles.
+    pub double: bool,
+    /// Whether a cell fails where it would depart from JavaScript.
+    pub checked: bool,
+    /// The GLSL functions that it can call.
+    pub natives: Natives,
+}
+
+impl Settings {
+    /// What a backend must have to run any kernel with these settings.
+    pub fn extensions(&self) -> impl Iterator<Item = Extension> + use<> {
+        let double = self.double.then_some(Extension::DoublePrecision);
+        double.into_iter().chain(self.checked.then_some(Extension::Checks))
+    }
 }
 
 /// A parsed source whose top-level names kernels and other helpers can use.
@@ -64,9 +85,14 @@ impl Source {
     ///
     /// It can use the `helpers`, of which a later one hides an earlier one's names. The results of
     /// the `mapped` functions are further outputs, after the kernel's own.
-    pub fn parse(file: &SourceFile, helpers: &[Helper], mapped: &[String]) -> Result<Self> {
+    pub fn parse(
+        file: &SourceFile,
+        helpers: &[Helper],
+        mapped: &[String],
+        settings: Settings,
+    ) -> Result<Self> {
         let helpers: Vec<_> = helpers.iter().map(|it| it.0.clone()).collect();
-        let program = syntax::parse(file, &helpers, mapped)?;
+        let program = syntax::parse(file, &helpers, mapped, &settings.natives)?;
         let list = &program.kernel.parameters;
         if list.rest.is_some() {
             let error = refusal(list.span, "a kernel can't take `...rest`");
@@ -81,12 +107,17 @@ impl Source {
             span: it.span,
         };
         let parameters = list.each.iter().flatten().enumerate().map(parameter).collect();
-        Ok(Self { program, parameters })
+        Ok(Self { program, parameters, settings })
     }
 
     /// The kernel's parameters.
     pub fn parameters(&self) -> &[Parameter] {
         &self.parameters
+    }
+
+    /// What it was parsed with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     /// The names of the mapped functions.
@@ -102,7 +133,17 @@ impl Source {
     /// The position of a value in `call` that the kernel indexes more deeply than it can be.
     pub fn too_shallow(&self, call: Call<'_>) -> Option<usize> {
         let mut observer = signature::Observer::new(call);
-        evaluate::evaluate(&self.program, &mut observer).err().and(observer.too_shallow)
+        evaluate::evaluate(&self.program, &self.settings, &mut observer)
+            .err()
+            .and(observer.too_shallow)
+    }
+
+    /// The constants that the kernel has no way to read in `call`.
+    pub fn unused_constants(&self, call: Call<'_>) -> Result<Vec<String>> {
+        let mut observer = signature::Observer::new(call);
+        evaluate::evaluate(&self.program, &self.settings, &mut observer)?;
+        let unread = call.constants.iter().zip(observer.read).filter(|(_, read)| !read);
+        Ok(unread.map(|(name, _)| name.clone()).collect())
     }
 
     /// Compiles the kernel for `call`, and for every other call that the signature admits.
@@ -110,9 +151,9 @@ impl Source {
     /// Integers' ranges rest on `loop_limit`, so the module must be prepared with the same.
     pub fn compile(&self, call: Call<'_>, loop_limit: u32) -> Result<(Module, Signature)> {
         let mut observer = signature::Observer::new(call);
-        let mut kernel = evaluate::evaluate(&self.program, &mut observer)?;
+        let mut kernel = evaluate::evaluate(&self.program, &self.settings, &mut observer)?;
         let numbers = numbers::analyze(&mut kernel, &mut observer, loop_limit);
-        let (module, uniforms) = emit::emit(&kernel, &numbers, &observer);
+        let (module, uniforms) = emit::emit(&kernel, &numbers, &self.settings, &observer);
         Ok((module, observer.finish(uniforms)))
     }
 }

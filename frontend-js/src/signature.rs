@@ -195,10 +195,13 @@ pub(crate) struct ArrayOutline {
 }
 
 impl ArrayOutline {
-    /// The kind of array that `slice` and `map` make of a row at `depth`.
-    pub fn copied_as(self, depth: u8) -> ArrayKind {
+    /// The kind of array that `slice` and `map` make of a row at `depth`. Only in `double`
+    /// precision does the type of a float show.
+    pub fn copied_as(self, depth: u8, double: bool) -> ArrayKind {
         match self.ty {
-            ArrayType::Plain(element) if depth + 1 == self.rank && element.bounds().is_some() => {
+            ArrayType::Plain(element)
+                if depth + 1 == self.rank && (double || element.bounds().is_some()) =>
+            {
                 ArrayKind::Typed(element)
             }
             _ => ArrayKind::Plain,
@@ -216,6 +219,8 @@ pub(crate) struct Observer<'a> {
     signature: Signature,
     /// The first value that was indexed when only a number was left of it.
     pub too_shallow: Option<usize>,
+    /// Whether each value was read.
+    pub read: Vec<bool>,
 }
 
 impl<'a> Observer<'a> {
@@ -233,6 +238,7 @@ impl<'a> Observer<'a> {
         Self {
             call,
             too_shallow: None,
+            read: vec![false; call.values.len()],
             signature: Signature {
                 size: [Interval::ALL; 3],
                 partial: call.origin.is_some(),
@@ -281,12 +287,10 @@ impl<'a> Observer<'a> {
         }
     }
 
-    /// A scalar's value, with a fraction rounded as it is on entry.
     pub fn exact_scalar(&mut self, position: usize) -> f64 {
         let scalar = scalar(self.call.values[position]).expect("the value is a scalar");
         self.signature.values[position] = Expected::Exactly(scalar);
-        let number = scalar.to_f64();
-        if is_whole(number) { number } else { (number as f32).into() }
+        scalar.to_f64()
     }
 
     /// A number's class, if it is whole.

@@ -142,7 +142,7 @@ impl<'a> Machine<'a> {
             return Ok(number);
         }
         match self.buffer(slot)? {
-            buffer if buffer.0.shape.elements() == 1 => Ok(buffer.into_vec()?[0].into()),
+            buffer if buffer.0.shape.elements() == 1 => Ok(buffer.to_vec_f64()?[0]),
             buffer => {
                 let message = format!(
                     "`stop_if` tests one number, not an array of shape {:?}",

@@ -15,22 +15,23 @@ const pick = (array, rank, [i, j, k]) =>
 
 export default function fold(values, sought = 0, base = 0, shift = 0) {
   // In the last step each row becomes one cell, and the grid loses an axis.
-  const { adds, maximises, seeks, rank, soughtRank, isLast } = this.constants;
+  const { adds, maximises, seeks, rank, soughtRank, isLast, double } = this.constants;
   const { x, y, z } = this.thread;
   const place = isLast ? [x, y, z] : [y, z, 0];
   const row = pick(values, rank - 1, place);
+  const element = (i) => (double ? row[i] : Math.fround(row[i]));
 
   // An element's index if it is the one sought for its row, or for the whole array.
   const seek = (i) => {
     const { x: width, y: height } = this.output;
     const rowsBefore = soughtRank > 0 ? 0 : isLast ? (z * height + y) * width + x : z * height + y;
     const index = (rowsBefore * row.length + i - base) >> shift;
-    const value = Math.fround(row[i]);
+    const value = element(i);
     const wanted = soughtRank > 0 ? pick(sought, soughtRank, place) : sought[0];
     return value === wanted || isNaN(value) ? index : NOWHERE;
   };
 
-  const term = seeks ? seek : (i) => Math.fround(row[i]);
+  const term = seeks ? seek : element;
   const first = isLast ? 0 : x;
   const filler = adds ? 0 : term(first);
   const combine = adds ? (a, b) => a + b : maximises ? Math.max : Math.min;

@@ -5,19 +5,22 @@ use std::sync::{Arc, OnceLock};
 use percell_core::ir::MAX_EXACT;
 use percell_core::passes::Options;
 use percell_core::{Error, ErrorKind, Result, SourceFile};
+use percell_frontend_js::Settings;
 
 use crate::binding::Grid;
 use crate::code::Code;
-use crate::{Argument, Buffer, Device, Kernel};
+use crate::{Argument, Buffer, Device, Kernel, Precision};
 
 /// How many times shorter a step of `fold.js` makes a row.
 const FAN: usize = 16;
-const CONSTANTS: [&str; 6] = ["adds", "maximises", "seeks", "rank", "soughtRank", "isLast"];
+const CONSTANTS: [&str; 7] =
+    ["adds", "maximises", "seeks", "rank", "soughtRank", "isLast", "double"];
 
 /// An index that an `f32` can't hold is found in two parts, of which the lower has this many bits.
 const LOW_BITS: u32 = 12;
 
-/// A way to make one number of many. Each takes the elements as [`Buffer::to_vec`] gives them.
+/// A way to make one number of many. Each takes the elements as [`Buffer::to_vec`] gives them, or
+/// as doubles if that is the buffer's [precision](Buffer::precision).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reduction {
@@ -54,13 +57,13 @@ pub(crate) enum Extent {
     Rows,
 }
 
-/// A device's copy of `fold.js` for each kind of [`Fold`], so that each has its own cache.
+/// A device's copy of `fold.js` for each precision and kind of [`Fold`], so that each has its own cache.
 #[derive(Default)]
-pub(crate) struct Folds([OnceLock<Result<Arc<Code>>>; 4]);
+pub(crate) struct Folds([[OnceLock<Result<Arc<Code>>>; 4]; 2]);
 
 impl Folds {
-    fn of(&self, fold: Fold<'_>) -> &OnceLock<Result<Arc<Code>>> {
-        let [sum, min, max, seek] = &self.0;
+    fn of(&self, fold: Fold<'_>, double: bool) -> &OnceLock<Result<Arc<Code>>> {
+        let [sum, min, max, seek] = &self.0[usize::from(double)];
         match fold {
             Fold::Sum => sum,
             Fold::Min => min,
@@ -74,7 +77,7 @@ impl Buffer {
     /// Reduces all its elements on its device, and reads back only the answer. An index counts
     /// elements as they lie in [`Self::to_vec`].
     pub fn reduce(&self, reduction: Reduction) -> Result<f64> {
-        let read = |buffer: Buffer| Ok(f64::from(buffer.into_vec()?[0]));
+        let read = |buffer: Buffer| Ok(buffer.to_vec_f64()?[0]);
         let (fold, seeks) = self.plan(reduction)?;
         if !seeks || self.0.shape.elements() <= MAX_EXACT as usize {
             return read(self.reduced(reduction, Extent::Whole)?);
@@ -154,6 +157,7 @@ impl Buffer {
         if let Fold::Seek { sought, base, shift } = fold {
             arguments.extend([sought.into(), base.into(), shift.into()]);
         }
+        let double = self.precision() == Precision::Double;
         let constants = vec![
             matches!(fold, Fold::Sum).into(),
             matches!(fold, Fold::Max).into(),
@@ -161,17 +165,19 @@ impl Buffer {
             rank.into(),
             (if extent == Extent::Rows { rank - 1 } else { 0 }).into(),
             is_last.into(),
+            double.into(),
         ];
         let device = &self.0.device;
-        let code = device.0.folds.of(fold).get_or_init(|| parse(device)).clone()?;
+        let code = device.0.folds.of(fold, double).get_or_init(|| parse(device, double)).clone()?;
         let mut kernel = Kernel::new(device.clone(), code, constants);
         kernel.grid = Some(grid);
         kernel.run(arguments)
     }
 }
 
-fn parse(device: &Device) -> Result<Arc<Code>> {
+fn parse(device: &Device, double: bool) -> Result<Arc<Code>> {
     let file = SourceFile::new("fold.js", include_str!("fold.js"));
     let constants = CONSTANTS.map(String::from).to_vec();
-    Code::new(device, file, &[], &[], constants, Options::default()).map(Arc::new)
+    let settings = Settings { double, ..Settings::default() };
+    Code::new(device, file, &[], &[], constants, Options::default(), settings).map(Arc::new)
 }

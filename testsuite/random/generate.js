@@ -1,4 +1,4 @@
-// Prints random kernels as cases: generate.js FIRST_SEED COUNT
+// Prints random kernels as cases: generate.js FIRST_SEED COUNT [double]
 //
 // Each value is of a sort that the language promises to keep exact, so a result must equal
 // JavaScript's to the last bit:
@@ -249,9 +249,43 @@ class Generator {
       ints: typed('Int32Array', words().map(it => it | 0)), words: typed('Uint32Array', words()),
       m: typed('Float32Array', cells(), [3, 4]), bytes: typed('Uint8Array', cells(), [3, 4]),
     };
-    return complete(name, `function (${Object.keys(args).join(', ')}) { ${body} }`, [7, 3], { args, constants: { c: this.below(9) } });
+    const call = this.call(args, { c: this.below(9) });
+    return complete(name, `function (${Object.keys(call.args).join(', ')}) { ${body} }`, [7, 3], call);
+  }
+
+  call(args, constants) { return { args, constants }; }
+}
+
+/** In double precision everything is exact, so a fraction is any modest double, and zeros have signs. */
+class DoubleGenerator extends Generator {
+  leaf(sort) {
+    if (sort !== 'fraction') return super.leaf(sort);
+    return this.pick(() => super.leaf(sort), '0.1', '(-0)', '(-0.3)', 'Math.PI', 'this.constants.d', 'reals[this.thread.x & 3]');
+  }
+
+  fraction(e) {
+    const f = () => e('fraction');
+    const h = () => e('hash');
+    return `(${this.pick(
+      () => super.fraction(e),
+      () => `(${f()} ${this.pick('+', '-', '*')} ${f()}) % 97.3`,
+      () => `${f()} / (Math.abs(${f()}) + 0.7)`,
+      () => `${h()} * ${h()} * ${this.pick(f, h)} % ${this.pick(1000, 77.7, 64)}`,
+      () => `${f()} % (${f()} || 0.9)`,
+      () => `Math.sqrt(Math.abs(${this.pick(f, h)}) % 5000)`,
+      () => `Math.${this.pick('fround', 'round', 'ceil', 'trunc', 'floor', 'sign')}(${f()})`,
+      () => `(1 / ${e('small')} < 0 ? ${f()} : 0.6)`,
+      () => `${this.pick('Float32Array', 'Float64Array', 'Array')}.from([${f()}, 0.1, ${f()}, 2, 3])[${this.index(3, e)}]`,
+    )})`;
+  }
+
+  call(args, constants) {
+    const real = () => (this.below(2 ** 30) - 2 ** 29) / 9999991;
+    const reals = typed('Float64Array', [real(), real(), -0, real()]);
+    return { args: { ...args, q: real(), reals }, constants: { ...constants, d: real() }, double: true };
   }
 }
 
 const [first, count] = process.argv.slice(2).map(Number);
-process.stdout.write(toJson(Array.from({ length: count }, (_, i) => new Generator(first + i).case(`random/${first + i}`))));
+const Kind = process.argv[4] === 'double' ? DoubleGenerator : Generator;
+process.stdout.write(toJson(Array.from({ length: count }, (_, i) => new Kind(first + i).case(`random/${first + i}`))));

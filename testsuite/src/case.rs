@@ -1,6 +1,6 @@
 //! One case, and whether an outcome meets it.
 
-use percell::{Argument, Device, Error, KernelBuilder};
+use percell::{Argument, Device, Error, KernelBuilder, Precision};
 
 /// A kernel, a call of it, and what must come of that.
 #[derive(Debug)]
@@ -12,6 +12,7 @@ pub struct Case {
     pub source: String,
     /// Its arguments.
     pub arguments: Vec<Argument<'static>>,
+    pub(crate) precision: Precision,
     pub(crate) output: Vec<usize>,
     pub(crate) constants: Vec<(String, Argument<'static>)>,
     pub(crate) expected: Expected,
@@ -19,9 +20,10 @@ pub struct Case {
 
 #[derive(Debug)]
 pub(crate) enum Expected {
-    /// Each within `tolerance` times its size, or times 1 if it is smaller.
+    /// Each within `tolerance` times its size, or times 1 if it is smaller. In double precision,
+    /// each the same to the last bit.
     Values {
-        values: Vec<f32>,
+        values: Vec<f64>,
         tolerance: f32,
     },
     Refusal {
@@ -38,7 +40,7 @@ impl Case {
 
     /// The kernel, with its output size and constants.
     pub fn kernel(&self, device: &Device) -> KernelBuilder {
-        let builder = device.kernel(&self.source).output(&self.output);
+        let builder = device.kernel(&self.source).output(&self.output).precision(self.precision);
         self.constants.iter().fold(builder, |builder, (name, value)| builder.constant(name, value))
     }
 
@@ -53,22 +55,21 @@ impl Case {
     }
 
     /// Says how an outcome fails the case, if it does.
-    pub fn judge(&self, outcome: &Result<Vec<f32>, Error>) -> Result<(), String> {
+    pub fn judge<T: Copy + Into<f64>>(
+        &self,
+        outcome: &Result<Vec<T>, Error>,
+    ) -> Result<(), String> {
         match (&self.expected, outcome) {
             (Expected::Values { values, .. }, Ok(got)) if got.len() != values.len() => {
                 Err(format!("{} values, expected {}", got.len(), values.len()))
             }
             (Expected::Values { values, tolerance }, Ok(got)) => {
-                match got
-                    .iter()
-                    .zip(values)
-                    .position(|(&got, &want)| !matches(got, want, *tolerance))
-                {
-                    Some(at) => Err(format!(
-                        "value {at} is {}, expected {}",
-                        f64::from(got[at]),
-                        f64::from(values[at])
-                    )),
+                let differs =
+                    |(&got, &want): (&T, &f64)| !self.matches(got.into(), want, *tolerance);
+                match got.iter().zip(values).position(differs) {
+                    Some(at) => {
+                        Err(format!("value {at} is {}, expected {}", got[at].into(), values[at]))
+                    }
                     None => Ok(()),
                 }
             }
@@ -83,10 +84,12 @@ impl Case {
             }
         }
     }
-}
 
-fn matches(got: f32, want: f32, tolerance: f32) -> bool {
-    got == want
-        || (got.is_nan() && want.is_nan())
-        || (want.is_finite() && (got - want).abs() <= tolerance * want.abs().max(1.0))
+    fn matches(&self, got: f64, want: f64, tolerance: f32) -> bool {
+        if got.is_nan() || self.precision == Precision::Double {
+            return got.to_bits() == want.to_bits() || (got.is_nan() && want.is_nan());
+        }
+        let (got, want) = (got as f32, want as f32);
+        got == want || (want.is_finite() && (got - want).abs() <= tolerance * want.abs().max(1.0))
+    }
 }

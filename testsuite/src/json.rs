@@ -1,6 +1,6 @@
 //! Reads the cases that `cases/support/oracle.js` writes.
 
-use percell::{Argument, Array};
+use percell::{Argument, Array, Precision};
 use serde_json::Value;
 
 use crate::case::{Case, Expected};
@@ -36,6 +36,7 @@ fn case(json: &Value) -> Case {
         name: text(&json["name"]),
         source: text(&json["source"]),
         arguments: named("args").map(|(_, value)| argument(value)).collect(),
+        precision: if json["double"] == true { Precision::Double } else { Precision::Single },
         output: lengths(&json["output"]),
         constants: named("constants")
             .map(|(name, value)| (name.clone(), argument(value)))
@@ -46,7 +47,7 @@ fn case(json: &Value) -> Case {
                 mentions: text(&error["mentions"]),
             },
             None => Expected::Values {
-                values: floats(&json["expect"]),
+                values: list(&json["expect"]).iter().map(number).collect(),
                 tolerance: number(&json["tolerance"]) as f32,
             },
         },

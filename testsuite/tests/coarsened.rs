@@ -90,7 +90,7 @@ fn conformance_cases() {
 
 #[test]
 fn random_kernels() {
-    let cases = generated::generate("100");
+    let cases = generated::generate("100", "single");
     for device in TILES.map(device) {
         assert_all(&cases, |case| case.check(&device));
     }

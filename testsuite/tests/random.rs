@@ -10,7 +10,7 @@ use generated::generate;
 
 fn agree(backend: &str, optimize: bool, count: &str) {
     let device = Device::open(backend).unwrap();
-    assert_all(&generate(count), |case| {
+    assert_all(&generate(count, "single"), |case| {
         case.judge(&case.run(case.kernel(&device).optimize(optimize)))
     });
 }
@@ -23,6 +23,26 @@ fn cpu_without_passes() {
 #[test]
 fn cpu_with_passes() {
     agree("cpu", true, "500");
+}
+
+#[test]
+fn cpu_in_double_precision() {
+    let device = Device::open("cpu").unwrap();
+    assert_all(&generate("300", "double"), |case| {
+        [false, true].into_iter().try_for_each(|optimize| {
+            let kernel = case.kernel(&device).optimize(optimize).build();
+            case.judge(&kernel.and_then(|it| it.run(&case.arguments)?.to_vec_f64()))
+        })
+    });
+}
+
+/// No random kernel departs from JavaScript, so any check that fails is wrong.
+#[test]
+fn cpu_in_checked_mode() {
+    let device = Device::open("cpu").unwrap();
+    assert_all(&generate("300", "single"), |case| {
+        case.judge(&case.run(case.kernel(&device).checked(true)))
+    });
 }
 
 #[test]
@@ -51,6 +71,6 @@ fn gles_packed_and_tiled() {
     let packed = tier(Tier::Gles3).packed(true);
     for options in [packed, tier(Tier::Gles3).tiles(true), tier(Tier::Gles31).tiles(true)] {
         let device = GlesDevice::open(&options).unwrap();
-        assert_all(&generate("12"), |case| case.check(&device));
+        assert_all(&generate("12", "single"), |case| case.check(&device));
     }
 }

@@ -136,6 +136,8 @@ pub fn call(function: Intrinsic, operands: &[f64]) -> Scalar {
         Acosh if x < 1.0 => f64::NAN,
         Acosh => libm::acosh(x),
         Atanh => libm::atanh(x),
+        // `libm` is one ulp off here, where programs compare.
+        Exp if x == 1.0 => std::f64::consts::E,
         Exp => libm::exp(x),
         Expm1 => libm::expm1(x),
         Log => libm::log(x),

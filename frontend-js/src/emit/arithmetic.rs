@@ -1,7 +1,7 @@
 //! Writes each operation on numbers, in the cheapest types that give its result.
 
 use percell_core::ir::Type::{Bool, F32, F64, I32, U32};
-use percell_core::ir::{self, Axis, Comparison, Intrinsic, Type, Value};
+use percell_core::ir::{self, Axis, Comparison, Intrinsic, Native, Type, Value};
 
 use super::{Emitter, Form};
 use crate::graph::{Binary, Node, Op, Unary, power_of_two};
@@ -32,9 +32,14 @@ impl Emitter<'_> {
             }
             Op::Library(Intrinsic::Random, ref draw) => self.random(draw[0]),
             Op::Library(function, ref operands) => {
-                let operands: Vec<_> = operands.iter().map(|&it| self.get(it, F32)).collect();
+                let operands: Vec<_> =
+                    operands.iter().map(|&it| self.get(it, self.float)).collect();
                 self.b.call(function, &operands)
             }
+            Op::Native(ref native, component, ref operands) => {
+                self.call_native(native, component, operands)
+            }
+            Op::Check(check, ref operands) => return self.check(check, operands),
             Op::Load(array, ref indices) => self.load(array, indices),
             Op::Read { memory, index } => self.read(memory, index),
             Op::Leaf(_) | Op::Memory(..) | Op::Phi(_) | Op::Refined(_) => {
@@ -88,7 +93,8 @@ impl Emitter<'_> {
             Unary::LeadingZeros => self.low(a, U32),
             Unary::IsNan if !own.is_float() => return self.b.constant(false),
             Unary::Abs | Unary::Sign if own.is_integer() && ty.is_integer() => self.get(a, own),
-            Unary::Sqrt | Unary::Sign | Unary::Fround | Unary::IsNan => self.get(a, F32),
+            Unary::Fround => self.get(a, F32),
+            Unary::Sqrt | Unary::Sign | Unary::IsNan => self.get(a, self.float),
             _ if ty.is_float() => self.get(a, ty),
             _ => self.get(a, self.float_type(&[a])),
         };
@@ -118,7 +124,7 @@ impl Emitter<'_> {
             Unary::Floor => self.b.floor(value),
             Unary::Ceil => self.b.ceil(value),
             Unary::Trunc => self.b.trunc(value),
-            _ if self.b.ty(value) == F32 => self.b.call(Intrinsic::Round, &[value]),
+            _ if self.b.ty(value) == self.float => self.b.call(Intrinsic::Round, &[value]),
             _ => {
                 let floor = self.b.floor(value);
                 let (fraction, above) = (self.b.sub(value, floor), self.b.add(floor, 1.0f64));
@@ -149,7 +155,7 @@ impl Emitter<'_> {
             );
         }
         let wide = self.known.compare_exactly(a, b) || self.ty(a) == F64 || self.ty(b) == F64;
-        let ty = common.unwrap_or(if wide { F64 } else { F32 });
+        let ty = common.unwrap_or(if wide { F64 } else { self.float });
         let (a, b) = (self.get(a, ty), self.get(b, ty));
         self.b.op(ir::Op::Compare(comparison, a, b))
     }
@@ -176,7 +182,7 @@ impl Emitter<'_> {
             let (bits, mask) = (self.low(a, ty), self.b.number(ty, mask.into()));
             return self.b.and(bits, mask);
         }
-        let Some(common) = self.common_type(a, b, true) else {
+        let Some(common) = self.division_type(a, b, self.ty(node)) else {
             let ty = self.float_type(&[a, b]);
             let operands = [self.get(a, ty), self.get(b, ty)];
             return self.b.call(Intrinsic::Fmod, &operands);
@@ -185,6 +191,11 @@ impl Emitter<'_> {
         let remainder = self.b.rem(dividend, divisor);
         let ty = self.ty(node);
         self.unless_by_zero(remainder, b, ty, |this| this.b.number(ty, f64::NAN))
+    }
+
+    /// The integer type in which to divide for a `result`, unless that would lose a double's -0.
+    fn division_type(&self, a: Node, b: Node, result: Type) -> Option<Type> {
+        self.common_type(a, b, true).filter(|_| !(self.graph.double && result == F64))
     }
 
     /// The result of an integer division as a `ty`, or `special` where the divisor is zero.
@@ -207,7 +218,7 @@ impl Emitter<'_> {
         let may_be =
             |node, number| self.known.fact(node).range.is_some_and(|it| it.contains(number));
         let overflows = may_be(a, Interval::I32.min) && may_be(b, -1.0);
-        let Some(common) = self.common_type(a, b, true).filter(|_| !overflows) else {
+        let Some(common) = self.division_type(a, b, ty).filter(|_| !overflows) else {
             let working = if ty == F64 { F64 } else { self.float_type(&[a, b]) };
             let (a, b) = (self.get(a, working), self.get(b, working));
             let ratio = self.b.div(a, b);
@@ -242,6 +253,14 @@ impl Emitter<'_> {
         let moved = b.and(inexact, wrong_way);
         let step = b.convert(ty, moved);
         if rounding == Unary::Floor { b.sub(truncated, step) } else { b.add(truncated, step) }
+    }
+
+    fn call_native(&mut self, native: &Native, component: u8, operands: &[Node]) -> Value {
+        let types = native.parameters.iter().flat_map(|it| vec![it.component(); it.components()]);
+        let operands: Vec<_> =
+            operands.iter().zip(types).map(|(&it, ty)| self.get(it, ty)).collect();
+        let (function, ty) = (self.b.native(native), native.result.component());
+        self.b.call(Intrinsic::Native { function, component, ty }, &operands)
     }
 
     fn random(&mut self, draw: Node) -> Value {

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use percell_core::Iteration;
-use percell_core::ir::{Type, Value};
+use percell_core::ir::{Output, Type, Value};
 
 use super::{Emitter, Form};
 use crate::graph::{self, Action, Graph, Label, Node, Step};
@@ -95,15 +95,18 @@ fn outermost_target(steps: &[Step], leaks: &mut [bool]) -> Label {
 }
 
 impl Emitter<'_> {
-    /// Writes the whole kernel, and returns its output's components.
-    pub fn kernel(&mut self, end: Label, components: usize) -> Vec<Value> {
+    /// Writes the whole kernel, and returns its outputs' components.
+    pub fn kernel(&mut self, end: Label, outputs: &[Output]) -> Vec<Value> {
         let exits = self.steps(&self.graph.steps);
         self.arrive(exits.get(&end));
-        let mut yields: Vec<_> =
-            self.graph.phis[end.0].iter().map(|&it| self.get(it, Type::F32)).collect();
-        // A kernel that never ends has none.
-        yields.resize(components, self.b.constant(0f32));
-        yields
+        let mut phis = self.graph.phis[end.0].iter();
+        let types = outputs.iter().flat_map(|it| vec![it.ty(); it.components()]);
+        let component = |ty| match phis.next() {
+            Some(&phi) => self.get(phi, ty),
+            // A kernel that never ends has none.
+            None => self.b.number(ty, 0.0),
+        };
+        types.map(component).collect()
     }
 
     pub fn bind(&mut self, key: Key, value: Value) {

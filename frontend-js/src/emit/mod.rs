@@ -1,22 +1,30 @@
 //! Writes a graph as IR, now that every node has a type.
 
 mod arithmetic;
+mod checks;
 mod control;
 mod memory;
 mod operand;
 
 use percell_core::Builder;
-use percell_core::ir::{Ambient, Axis, InputId, Module, Type, Value};
+use percell_core::ir::{Ambient, Axis, InputId, Module, Output, Type, Value};
 use rustc_hash::FxHashMap;
 
+use crate::Settings;
 use crate::evaluate::Kernel;
 use crate::graph::{Graph, Leaf, Node, Op};
 use crate::numbers::{Known, Numbers};
 use crate::signature::{Observer, Outline, Uniform};
 
-pub fn emit(kernel: &Kernel, numbers: &Numbers, observer: &Observer<'_>) -> (Module, Vec<Uniform>) {
+pub fn emit(
+    kernel: &Kernel,
+    numbers: &Numbers,
+    settings: &Settings,
+    observer: &Observer<'_>,
+) -> (Module, Vec<Uniform>) {
     let graph = &kernel.graph;
     let mut b = Builder::default();
+    settings.extensions().for_each(|it| b.require(it));
     let input = |position| match observer.outline(position) {
         Outline::Array(it) => Some(b.input(it.ty.element(), it.rank, it.max_elements())),
         _ => None,
@@ -28,6 +36,7 @@ pub fn emit(kernel: &Kernel, numbers: &Numbers, observer: &Observer<'_>) -> (Mod
         known: Known { graph, facts: &numbers.facts },
         observer,
         b,
+        float: if graph.double { Type::F64 } else { Type::F32 },
         inputs,
         uniforms: Vec::new(),
         random_key: None,
@@ -37,8 +46,13 @@ pub fn emit(kernel: &Kernel, numbers: &Numbers, observer: &Observer<'_>) -> (Mod
     };
     emitter.declare_leaves();
     emitter.declare_memories();
-    let yields = emitter.kernel(kernel.end, kernel.outputs.iter().map(|it| it.components()).sum());
-    (emitter.b.finish(kernel.outputs.clone(), yields), emitter.uniforms)
+    let output = |&output: &Output| match output {
+        Output::Floats(width) if graph.double => Output::Doubles(width),
+        _ => output,
+    };
+    let outputs: Vec<_> = kernel.outputs.iter().map(output).collect();
+    let yields = emitter.kernel(kernel.end, &outputs);
+    (emitter.b.finish(outputs, yields), emitter.uniforms)
 }
 
 /// One of the values that a node has in the IR.
@@ -56,6 +70,8 @@ struct Emitter<'a> {
     known: Known<'a>,
     observer: &'a Observer<'a>,
     b: Builder,
+    /// The type of a number that is neither an integer nor needed exactly.
+    float: Type,
     /// For each position in the call, its input.
     inputs: Vec<Option<InputId>>,
     uniforms: Vec<Uniform>,

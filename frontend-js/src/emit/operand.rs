@@ -83,6 +83,20 @@ impl Emitter<'_> {
         self.b.select(unwrapped, bits, -1)
     }
 
+    /// A node as an `F64`, with the low bits of a split one in place.
+    pub fn unrounded(&mut self, node: Node) -> Value {
+        let near = self.get(node, Type::F64);
+        let Some(bits) = self.split_bits(node) else { return near };
+        let (b, lap) = (&mut self.b, 2f64.powi(32));
+        let low = b.convert(Type::F64, bits);
+        let high = b.sub(near, low);
+        let laps = b.div(high, lap);
+        let laps = b.add(laps, 0.5f64);
+        let laps = b.floor(laps);
+        let high = b.mul(laps, lap);
+        b.add(high, low)
+    }
+
     /// The integer type that holds both nodes; `U32` first if `unsigned`, as it divides faster.
     pub fn common_type(&self, a: Node, b: Node, unsigned: bool) -> Option<Type> {
         let range = |node| self.known.fact(node).certain().filter(|_| !self.ty(node).is_float());
@@ -97,6 +111,6 @@ impl Emitter<'_> {
                 || self.constant(node).is_some_and(|it| it != f64::from(it as f32));
             exact && self.known.fact(node).is_large()
         };
-        if nodes.iter().any(has_more) { Type::F64 } else { Type::F32 }
+        if nodes.iter().any(has_more) { Type::F64 } else { self.float }
     }
 }

@@ -2,6 +2,7 @@
 
 use percell_core::ir::Axis;
 
+use super::checks::{READ, WRITE};
 use super::value::Reference;
 use super::{Evaluator, Flow, Object, ObjectId, Value};
 use crate::builtins::{Builtin, Function, Namespace};
@@ -48,6 +49,7 @@ impl<'a> Evaluator<'a, '_> {
         value: &Value,
         mut act: impl FnMut(&mut Self, ObjectId) -> Flow,
     ) -> Flow {
+        self.check_defined(value);
         self.join(None, |this, end| {
             for &Reference { object, .. } in &value.references {
                 let chosen = this.refers_to(value, object);
@@ -79,6 +81,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn element(&mut self, value: &Value, index: Node) -> Flow {
+        self.check_access(value, Some(index), READ);
         let found = self.read_any(value, |this, it| this.element_of(it, index))?;
         Ok(found.unwrap_or_else(|| self.not_an_array(value)))
     }
@@ -138,18 +141,15 @@ impl<'a> Evaluator<'a, '_> {
 
     /// A property, unless nothing that `value` may be has it.
     pub fn field(&mut self, value: &Value, name: &str) -> Flow<Option<Value>> {
-        self.read_any(value, |this, reference| {
-            match (this.object(reference.object), component(name)) {
-                (Object::Record(keys, slots), _) => {
-                    Ok(keys.binary_search(&name).ok().map(|at| this.contents(slots[at])))
-                }
-                (Object::Builtin(builtin), _) => Ok(this.builtin_field(builtin, name)),
-                (_, Some(position)) => {
-                    let index = this.graph.number(position);
-                    this.element_of(reference, index)
-                }
-                _ => Ok(this.length_of(reference.object).filter(|_| name == "length")),
+        let index = component(name).map(|it| self.graph.number(it));
+        self.check_access(value, index, READ);
+        self.read_any(value, |this, reference| match (this.object(reference.object), index) {
+            (Object::Record(keys, slots), _) => {
+                Ok(keys.binary_search(&name).ok().map(|at| this.contents(slots[at])))
             }
+            (Object::Builtin(builtin), _) => Ok(this.builtin_field(builtin, name)),
+            (_, Some(index)) => this.element_of(reference, index),
+            _ => Ok(this.length_of(reference.object).filter(|_| name == "length")),
         })
     }
 
@@ -208,6 +208,7 @@ impl<'a> Evaluator<'a, '_> {
             Selector::Index(index) => Some(index),
             Selector::Name(name) => component(&name.text).map(|it| self.graph.number(it)),
         };
+        self.check_access(target, index, WRITE);
         let set = |this: &mut Self, object| {
             match (this.object(object), selector, index) {
                 (Object::Array(kind, elements), _, Some(index)) => {

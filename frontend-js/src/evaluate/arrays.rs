@@ -28,7 +28,9 @@ impl Evaluator<'_, '_> {
             [length] if length.references.is_empty() => {
                 let length = self.number_of(length)?;
                 let length = self.fixed_length(length)?;
-                vec![self.undefined(); length]
+                let initial =
+                    if kind == ArrayKind::Plain { self.undefined() } else { self.constant(0) };
+                vec![initial; length]
             }
             [source] if kind != ArrayKind::Plain => self.spread(source)?,
             [_, _, ..] if kind != ArrayKind::Plain => {

@@ -102,12 +102,14 @@ impl<'a> Evaluator<'a, '_> {
         for (position, it) in elements.each.iter().enumerate() {
             let Some(it) = it else { continue };
             let index = self.graph.number(position as u32);
-            let mut value = self.element(array, index)?;
-            if it.default.is_some() {
-                let (length, undefined) = (self.length(array)?, self.undefined());
-                let present = self.graph.binary(Binary::Less, index, length);
-                value = self.choose(present, &value, &undefined);
-            }
+            let present = match it.default {
+                Some(_) => {
+                    self.length(array).map(|it| self.graph.binary(Binary::Less, index, it))?
+                }
+                None => self.graph.boolean(true),
+            };
+            let undefined = self.undefined();
+            let value = self.only_if(present, undefined, |this| this.element(array, index))?;
             self.defaulted(it, value)?;
         }
         let all = if elements.rest.is_some() { self.spread(array)? } else { Vec::new() };

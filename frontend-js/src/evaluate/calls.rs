@@ -1,5 +1,7 @@
 //! Inlines calls.
 
+use percell_core::Span;
+
 use super::access::Selector;
 use super::methods::Method;
 use super::value::Reference;
@@ -93,6 +95,7 @@ impl<'a> Evaluator<'a, '_> {
             Object::Builtin(Builtin::Function(function)) => {
                 evaluator.call_builtin(function, &arguments)
             }
+            Object::Native(name) => evaluator.call_native(&name, &arguments),
             Object::Builtin(Builtin::Constructor(_)) => {
                 evaluator.construct(callee, arguments.clone())
             }
@@ -131,9 +134,11 @@ impl<'a> Evaluator<'a, '_> {
         }
         self.join(None, |this, end| {
             this.calls.push(Frame { identity, end });
+            let brace = Span { start: function.span.end - 1, ..function.span };
             let finished = this.function_body(function, arguments);
+            let finished = finished.and_then(|()| this.nested(brace, |it| Ok(it.return_nothing())));
             this.calls.pop();
-            finished.map(|()| this.undefined())
+            finished
         })
     }
 
@@ -148,13 +153,26 @@ impl<'a> Evaluator<'a, '_> {
         self.statements(&function.body.statements)
     }
 
+    /// Whether the innermost call is that of the kernel itself.
+    fn is_in_kernel(&self) -> bool {
+        self.calls.len() == 1 && self.results.begun()
+    }
+
+    fn return_nothing(&mut self) -> Value {
+        let nothing = self.undefined();
+        if self.is_in_kernel() && !self.results.may_draw() {
+            self.check_result(&nothing);
+        }
+        nothing
+    }
+
     pub fn return_from_call(&mut self, expression: Option<&'a Expression>) -> Stop {
         let Some(&Frame { end, .. }) = self.calls.last() else {
             return self.error("`return` is outside any function", "remove it").into();
         };
         let value = match expression {
-            None => Ok(self.undefined()),
-            Some(it) if self.calls.len() == 1 && self.results.begun() => self
+            None => Ok(self.return_nothing()),
+            Some(it) if self.is_in_kernel() => self
                 .expression(it)
                 .and_then(|value| self.nested(it.span, |this| this.set_result(&value)))
                 .map(|()| self.undefined()),

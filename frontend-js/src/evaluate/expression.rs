@@ -76,7 +76,11 @@ impl<'a> Evaluator<'a, '_> {
         match key {
             Key::Name(name) => Ok(Selector::Name(name)),
             Key::Index(index) => {
-                self.numeric(index).map(|it| Selector::Index(self.graph.truncated(it)))
+                let number = self.numeric(index)?;
+                let outer = std::mem::replace(&mut self.graph.span, index.span);
+                self.check_whole(number);
+                self.graph.span = outer;
+                Ok(Selector::Index(self.graph.truncated(number)))
             }
         }
     }

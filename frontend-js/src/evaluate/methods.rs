@@ -110,7 +110,9 @@ impl Evaluator<'_, '_> {
         }
         let kind = match array.references.first().map(|it| self.object(it.object)) {
             Some(Object::Array(kind, _)) => kind,
-            Some(Object::Row { array, depth }) => self.observer.array(array).copied_as(depth),
+            Some(Object::Row { array, depth }) => {
+                self.observer.array(array).copied_as(depth, self.graph.double)
+            }
             _ => ArrayKind::Plain,
         };
         match method {

@@ -10,11 +10,13 @@ mod arrays;
 mod assign;
 mod calls;
 mod carry;
+mod checks;
 mod expression;
 mod flow;
 mod functions;
 mod loops;
 mod methods;
+mod natives;
 mod object;
 mod operators;
 mod results;
@@ -32,7 +34,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::graph::{self, Action, Graph, Label};
 use crate::signature::Observer;
 use crate::syntax::Program;
-use crate::{builtins::Builtin, limits};
+use crate::{Settings, builtins::Builtin, limits};
 use object::{Object, ObjectId};
 use scope::Scope;
 use state::{Origin, Slot, State};
@@ -46,11 +48,15 @@ pub struct Kernel {
     pub outputs: Vec<Output>,
 }
 
-pub fn evaluate(program: &Program, observer: &mut Observer<'_>) -> Result<Kernel> {
+pub fn evaluate(
+    program: &Program,
+    settings: &Settings,
+    observer: &mut Observer<'_>,
+) -> Result<Kernel> {
     let mut boxed = FxHashSet::default();
     loop {
         let known = boxed.len();
-        let result = Evaluator::new(observer, &mut boxed).kernel(program);
+        let result = Evaluator::new(settings, observer, &mut boxed).kernel(program);
         if boxed.len() == known {
             return result.map(list_stored_values);
         }
@@ -85,6 +91,7 @@ impl From<Error> for Stop {
 type Flow<T = Value> = std::result::Result<T, Stop>;
 
 struct Evaluator<'a, 'c> {
+    settings: &'a Settings,
     observer: &'a mut Observer<'c>,
     graph: Graph,
     state: State,
@@ -114,10 +121,15 @@ struct Evaluator<'a, 'c> {
 }
 
 impl<'a, 'c> Evaluator<'a, 'c> {
-    fn new(observer: &'a mut Observer<'c>, boxed: &'a mut FxHashSet<Span>) -> Self {
+    fn new(
+        settings: &'a Settings,
+        observer: &'a mut Observer<'c>,
+        boxed: &'a mut FxHashSet<Span>,
+    ) -> Self {
         Self {
+            settings,
             observer,
-            graph: Graph::default(),
+            graph: Graph::new(settings.double),
             state: State::default(),
             origins: Vec::new(),
             latest: FxHashMap::default(),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Evaluator, Scope, Slot, Value};
 use crate::builtins::{ArrayKind, Builtin};
-use crate::graph::{Leaf, Node, Nodes};
+use crate::graph::{Leaf, Node, Nodes, is_whole};
 use crate::signature::Outline;
 use crate::syntax::Function;
 
@@ -22,6 +22,8 @@ pub enum Object<'a> {
     },
     Closure(&'a Function, Rc<Scope<'a>>),
     Builtin(Builtin),
+    /// The native function of this name.
+    Native(Rc<str>),
 }
 
 /// Where a local array keeps its elements.
@@ -58,7 +60,7 @@ impl Object<'_> {
         match self {
             Self::Array(..) | Self::Row { .. } => "an array",
             Self::Record(..) | Self::Builtin(Builtin::Namespace(_)) => "an object",
-            Self::Closure(..) | Self::Builtin(_) => "a function",
+            Self::Closure(..) | Self::Builtin(_) | Self::Native(_) => "a function",
         }
     }
 }
@@ -99,6 +101,7 @@ impl<'a> Evaluator<'a, '_> {
 
     /// The constant or argument at a position in the call. Scalar constants are compiled in.
     pub fn passed(&mut self, position: usize) -> Value {
+        self.observer.read[position] = true;
         if let Some(array) = self.arrays[position] {
             return self.reference(array, Nodes::new());
         }
@@ -108,7 +111,11 @@ impl<'a> Evaluator<'a, '_> {
         };
         let leaf = match position < self.observer.constants().len() {
             true if boolean => Leaf::Boolean(self.observer.exact_scalar(position) != 0.0),
-            true => Leaf::Number(self.observer.exact_scalar(position).to_bits()),
+            true => {
+                let number = self.observer.exact_scalar(position);
+                let kept = self.graph.double || is_whole(number);
+                Leaf::Number(if kept { number } else { (number as f32).into() }.to_bits())
+            }
             false => Leaf::Scalar(position),
         };
         let node = self.graph.leaf(leaf);

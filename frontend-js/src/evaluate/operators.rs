@@ -1,5 +1,6 @@
 //! Operators, and the conversions that they apply.
 
+use super::checks::ROW_AS_NUMBER;
 use super::value::{Part, Primitive};
 use super::{Evaluator, Flow, Object, Value};
 use crate::graph::{Binary, Leaf, Node, Op, Unary};
@@ -15,6 +16,7 @@ fn says_undefined(expression: &Expression) -> bool {
 
 impl<'a> Evaluator<'a, '_> {
     pub fn number_of(&mut self, value: &Value) -> Flow<Node> {
+        self.check_defined(value);
         let mut number = value.part(Part::Number, &mut self.graph);
         for reference in &value.references {
             let flat = match self.object(reference.object) {
@@ -34,6 +36,7 @@ impl<'a> Evaluator<'a, '_> {
                 }
             };
             let chosen = self.refers_to(value, reference.object);
+            self.forbid(chosen, ROW_AS_NUMBER);
             number = self.graph.select(chosen, flat, number);
         }
         Ok(number)
@@ -198,6 +201,7 @@ impl<'a> Evaluator<'a, '_> {
             let same = self.graph.binary(Binary::Equal, x, y);
             equal = self.graph.both(equal, same);
         }
+        self.check_equality(equal, [&a, &b]);
         Ok(equal)
     }
 }

@@ -36,6 +36,10 @@ impl Results {
         self.begun
     }
 
+    pub fn may_draw(&self) -> bool {
+        self.mentions_color
+    }
+
     pub fn outputs(&self) -> Vec<Output> {
         let floats = |it: &Returned| Output::Floats(it.width.unwrap_or(1) as u8);
         let mut outputs: Vec<_> = self.returned.iter().map(floats).collect();
@@ -141,6 +145,9 @@ impl Evaluator<'_, '_> {
     }
 
     fn set_returned(&mut self, output: usize, value: &Value) -> Flow<()> {
+        if output > 0 || !self.results.may_draw() {
+            self.check_result(value);
+        }
         let Some(width) = self.result_width(output, value)? else { return Ok(()) };
         self.results.returned[output].width = Some(width);
         for position in 0..width {

@@ -99,6 +99,9 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn variable(&mut self, name: &Name) -> Flow {
         let Some((slot, _)) = self.find(&name.text) else {
+            if self.settings.natives.has(&name.text) {
+                return Ok(self.allocate(Object::Native(name.text.as_str().into())));
+            }
             let builtin = Builtin::global(&name.text).ok_or_else(|| syntax::unknown_name(name))?;
             return Ok(self.builtin(builtin));
         };

@@ -77,6 +77,7 @@ impl Graph {
     fn folded(&mut self, number: f64, operands: &[f64], boolean: bool) -> Node {
         match boolean {
             true => self.boolean(number != 0.0),
+            false if self.double => self.number(number),
             // Integers have no negative zero.
             false if number == 0.0 && operands.iter().all(|&it| is_whole(it)) => self.number(0),
             false => self.number(number),
@@ -165,8 +166,16 @@ impl Graph {
     }
 
     pub fn power(&mut self, base: Node, exponent: Node) -> Node {
-        let whole = self.constant(exponent).filter(|it| it.fract() == 0.0 && it.abs() <= 1023.0);
+        // In doubles, a longer product than a square would round more often than a power does.
+        let most = if self.double { 2.0 } else { 1023.0 };
+        let whole = self.constant(exponent).filter(|it| it.fract() == 0.0 && it.abs() <= most);
         match (self.constant(base), whole) {
+            (Some(base), _)
+                if self.double
+                    && let Some(exponent) = self.constant(exponent) =>
+            {
+                self.number(eval::call(Intrinsic::Pow, &[base, exponent]).to_f64())
+            }
             // `2 ** 32 - 1` must be exact, and a product of doubles is the same on every machine.
             (Some(base), Some(exponent)) => {
                 let product = (0..exponent.abs() as u32).fold(1.0, |product, _| product * base);

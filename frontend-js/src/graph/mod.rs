@@ -7,8 +7,10 @@
 
 mod fold;
 
+use std::rc::Rc;
+
 use percell_core::Span;
-use percell_core::ir::{Axis, Intrinsic};
+use percell_core::ir::{self, Axis, Intrinsic, Native};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -64,6 +66,21 @@ pub enum Op {
     /// One value for each jump to its label. A loop's has its initial value first.
     Phi(Vec<Node>),
     Refined(Refined),
+    /// One component of a native function's result, from the components of its arguments.
+    Native(Rc<Native>, u8, Nodes),
+    /// May fail the cell, and has no value.
+    Check(Check, Nodes),
+}
+
+/// What checked mode tests, and the operands that it has.
+#[derive(Clone, Copy, Debug)]
+pub enum Check {
+    /// That a condition doesn't hold.
+    Never(&'static ir::Check),
+    /// That a number has no fraction, or else that the quotient of two has none.
+    Whole(&'static ir::Check),
+    /// That where a condition holds, an index is inside a length, which is at most this.
+    Inside(&'static ir::Check, u32),
 }
 
 /// Another name for a node, where a test is known to have compared it with `bound`.
@@ -148,7 +165,10 @@ impl Op {
             Op::Binary(_, a, b) | Op::Quotient(_, a, b) => smallvec![*a, *b],
             Op::Read { memory, index } => smallvec![*memory, *index],
             Op::Select(a, b, c) => smallvec![*a, *b, *c],
-            Op::Library(_, nodes) | Op::Load(_, nodes) => nodes.clone(),
+            Op::Library(_, nodes)
+            | Op::Load(_, nodes)
+            | Op::Native(.., nodes)
+            | Op::Check(_, nodes) => nodes.clone(),
             Op::Memory(_, nodes) | Op::Phi(nodes) => nodes[..].into(),
         }
     }
@@ -160,7 +180,10 @@ impl Op {
             Op::Unary(_, a) | Op::Read { index: a, .. } => replace(a),
             Op::Binary(_, a, b) | Op::Quotient(_, a, b) => [a, b].into_iter().for_each(replace),
             Op::Select(a, b, c) => [a, b, c].into_iter().for_each(replace),
-            Op::Library(_, nodes) | Op::Load(_, nodes) => nodes.iter_mut().for_each(replace),
+            Op::Library(_, nodes)
+            | Op::Load(_, nodes)
+            | Op::Native(.., nodes)
+            | Op::Check(_, nodes) => nodes.iter_mut().for_each(replace),
             Op::Leaf(_) | Op::Memory(..) | Op::Phi(_) | Op::Refined(_) => {}
         }
     }
@@ -230,6 +253,8 @@ pub struct Graph {
     pub steps: Vec<Step>,
     /// Where the next step is written.
     pub span: Span,
+    /// Whether its numbers are JavaScript's own doubles, -0 and all.
+    pub double: bool,
     leaves: FxHashMap<Leaf, Node>,
     time: usize,
 }
@@ -250,6 +275,10 @@ impl std::ops::Index<Node> for Graph {
 }
 
 impl Graph {
+    pub fn new(double: bool) -> Self {
+        Self { double, ..Self::default() }
+    }
+
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + use<> {
         (0..self.ops.len()).map(Node::at)
     }

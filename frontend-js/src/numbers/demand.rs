@@ -103,6 +103,7 @@ impl Known<'_> {
             Op::Binary(op, ..) => matches!(op, Binary::Min | Binary::Max),
             Op::Unary(op, _) => op == Unary::Abs || op.rounds(),
             Op::Leaf(_) | Op::Load(..) | Op::Library(..) | Op::Quotient(..) => false,
+            Op::Native(..) | Op::Check(..) => false,
             Op::Phi(_) | Op::Memory(..) | Op::Read { .. } | Op::Select(..) | Op::Refined(_) => true,
         }
     }

@@ -3,7 +3,7 @@
 use percell_core::ir::{Intrinsic, Type};
 
 use super::{F32_EXACT, Interval};
-use crate::graph::{Binary, Op, Refined, Relation, Unary, is_whole, power_of_two};
+use crate::graph::{Binary, Node, Op, Refined, Relation, Unary, is_whole, power_of_two};
 
 /// A float that was rounded is whole, but nothing bounds it. It is taken to be about this large, so
 /// that a sum of a few stays a float, and a hash of one gets all the bits that it needs.
@@ -98,7 +98,7 @@ impl Fact {
 }
 
 /// The fact of an operation other than a leaf, a load or a merge, from its operands' facts.
-pub fn transfer(op: &Op, of: impl Fn(crate::graph::Node) -> Option<Fact>) -> Option<Fact> {
+pub fn transfer(op: &Op, of: impl Fn(Node) -> Option<Fact>) -> Option<Fact> {
     Some(match *op {
         Op::Unary(op, _) if op.gives_boolean() => Fact::BOOLEAN,
         Op::Binary(op, ..) if op.is_comparison() => Fact::BOOLEAN,
@@ -114,6 +114,21 @@ pub fn transfer(op: &Op, of: impl Fn(crate::graph::Node) -> Option<Fact>) -> Opt
             Fact::estimate(whole.map(|_| Interval::ALL))
         }
         _ => Fact::FLOAT,
+    })
+}
+
+/// Whether JavaScript can get -0 from this operation on integers, which then gives none.
+pub fn may_make_minus_zero(op: &Op, of: impl Fn(Node) -> Option<Fact>) -> Option<bool> {
+    let negative = |fact: Fact| fact.range.is_none_or(|it| it.min < 0.0);
+    Some(match *op {
+        Op::Unary(Unary::Negate, a) => of(a)?.may_be_zero(),
+        Op::Binary(Binary::Multiply, a, b) => {
+            let (a, b) = (of(a)?, of(b)?);
+            (a.may_be_zero() && negative(b)) || (b.may_be_zero() && negative(a))
+        }
+        Op::Binary(Binary::Remainder, a, _) => negative(of(a)?),
+        Op::Quotient(_, a, b) => negative(of(a)?) || negative(of(b)?),
+        _ => false,
     })
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Each question narrows the calls that the module serves, so only those that matter are asked.
 
-use percell_core::ir::Intrinsic;
+use percell_core::ir::{Intrinsic, NativeType};
 
 use super::{Fact, Interval};
 use crate::graph::{Binary, Graph, Leaf, Node, Op, Unary};
@@ -14,6 +14,7 @@ pub fn facts(graph: &Graph, live: &[bool], observer: &mut Observer<'_>) -> Vec<O
         let leaf = match graph[node] {
             Op::Leaf(leaf) => leaf,
             Op::Load(array, _) => return Some(element(observer, array)),
+            Op::Native(ref native, ..) => return Some(returned(native.result)),
             _ => return None,
         };
         Some(match leaf {
@@ -42,6 +43,14 @@ pub fn facts(graph: &Graph, live: &[bool], observer: &mut Observer<'_>) -> Vec<O
     graph.nodes().map(fact).collect()
 }
 
+fn returned(ty: NativeType) -> Fact {
+    match ty {
+        NativeType::Bool => Fact::BOOLEAN,
+        NativeType::Int => Fact::integer(Interval::I32),
+        NativeType::Floats(_) => Fact::FLOAT,
+    }
+}
+
 fn element(observer: &Observer<'_>, array: usize) -> Fact {
     let bounds = observer.array(array).ty.element().bounds();
     bounds.map_or(Fact::FLOAT, |(min, max)| Fact::integer(Interval::new(min as f64, max as f64)))
@@ -57,6 +66,7 @@ fn wholeness_matters(graph: &Graph, live: &[bool], observer: &Observer<'_>) -> V
             Op::Leaf(Leaf::Number(bits)) => Fact::constant(f64::from_bits(bits)).range.is_none(),
             Op::Load(array, _) => element(observer, array).range.is_none(),
             Op::Library(function, _) => function != Intrinsic::Pow,
+            Op::Native(ref native, ..) => returned(native.result).range.is_none(),
             Op::Unary(Unary::Sqrt, _) => true,
             Op::Unary(Unary::Negate | Unary::Abs, a) => is_float(&float, a),
             Op::Binary(
@@ -71,7 +81,7 @@ fn wholeness_matters(graph: &Graph, live: &[bool], observer: &Observer<'_>) -> V
     for node in graph.nodes().filter(|it| live[it.index()]) {
         match graph[node] {
             Op::Unary(..) | Op::Binary(..) | Op::Library(..) if float[node.index()] => {}
-            Op::Refined(_) => {}
+            Op::Refined(_) | Op::Native(..) | Op::Check(..) => {}
             Op::Binary(op, a, b)
                 if op.is_comparison() && (is_float(&float, a) || is_float(&float, b)) => {}
             ref op => {

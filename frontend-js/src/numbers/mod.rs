@@ -3,6 +3,8 @@
 //! Forward, [`ranges`] finds which nodes are integers and how large they get. Backward, [`demand`]
 //! finds which must stay exact past 32 bits. A node is then an `I32` or `U32` if it is an exact
 //! integer that fits, an `F64` if it must be exact and doesn't, and an `F32` otherwise.
+//!
+//! In double precision nothing is rounded, so every node that isn't such an integer is an `F64`.
 
 mod demand;
 mod fact;
@@ -45,7 +47,10 @@ pub fn analyze(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32
     let demands = demand::demands(known, &live, observer);
 
     let wide: Vec<bool> = graph.nodes().map(|it| known.is_wide(it, demands[it.index()])).collect();
-    let precision = precisions(known, &demands, &wide);
+    let precision = match graph.double {
+        true => vec![Precision::Exact; graph.ops.len()],
+        false => precisions(known, &demands, &wide),
+    };
     debug_assert!(
         graph
             .nodes()
@@ -58,6 +63,7 @@ pub fn analyze(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32
         (fact, _) if fact.is_large() && matches!(graph[node], Op::Leaf(Leaf::Scalar(_))) => {
             Type::F64
         }
+        _ if graph.double => Type::F64,
         _ => Type::F32,
     };
     // Another name for a float is the same float.
@@ -74,13 +80,14 @@ pub fn analyze(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32
     Numbers { live, facts, demands, types, split, max_repeats }
 }
 
-/// The nodes that an output, a branch or a store needs.
+/// The nodes that an output, a branch, a store or a check needs.
 fn live(Kernel { graph, end, .. }: &Kernel) -> Vec<bool> {
     let mut pending = graph.phis[end.0].clone();
     graph::walk(&graph.steps, &mut |step| match step.action {
         Action::Guard { condition, .. } => pending.push(condition),
         Action::Write { memory, index, .. } => pending.extend([memory, index]),
         Action::Fill { memory, .. } => pending.push(memory),
+        Action::Compute(node) if matches!(graph[node], Op::Check(..)) => pending.push(node),
         _ => {}
     });
     let mut live = vec![false; graph.ops.len()];
@@ -100,7 +107,9 @@ fn ingredients(graph: &Graph, node: Node) -> Nodes {
         Op::Binary(op, ..) if op.is_comparison() || op.is_bitwise() || op == Binary::Remainder => {
             Nodes::new()
         }
-        Op::Library(..) | Op::Load(..) | Op::Quotient(..) => Nodes::new(),
+        Op::Library(..) | Op::Load(..) | Op::Quotient(..) | Op::Native(..) | Op::Check(..) => {
+            Nodes::new()
+        }
         Op::Select(_, a, b) => [a, b][..].into(),
         Op::Read { memory, .. } => [memory][..].into(),
         ref op => op.operands(),

@@ -71,7 +71,7 @@ fn sources(graph: &Graph, node: Node) -> Nodes {
         Op::Unary(op, _) if op.gives_boolean() => Nodes::new(),
         Op::Binary(op, ..) if op.is_comparison() => Nodes::new(),
         Op::Library(Intrinsic::Pow, ref operands) => operands.clone(),
-        Op::Library(..) | Op::Load(..) => Nodes::new(),
+        Op::Library(..) | Op::Load(..) | Op::Native(..) | Op::Check(..) => Nodes::new(),
         Op::Select(_, a, b) => [a, b][..].into(),
         Op::Read { memory, .. } => [memory][..].into(),
         Op::Refined(it) => [it.previous][..].into(),
@@ -218,6 +218,9 @@ impl Solver<'_> {
             Op::Phi(_) => inputs().reduce(Fact::join),
             // A read that is out of range gives 0.
             Op::Memory(..) => Some(inputs().fold(Fact::constant(0.0), Fact::join)),
+            op if self.graph.double && fact::may_make_minus_zero(op, |it| self.fact(it))? => {
+                Some(Fact::FLOAT)
+            }
             op => fact::transfer(op, |it| self.fact(it)),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use percell_core::glsl::Natives;
 use percell_core::{Error, ErrorKind, Result};
 use rustc_hash::FxHashMap;
 
@@ -10,12 +11,17 @@ use crate::builtins::Builtin;
 
 /// The helpers that `kernel` and the `mapped` functions need, in their order. Of two that declare
 /// a name, the later counts.
-pub fn link(kernel: &Unit, mapped: &[String], helpers: &[Arc<Unit>]) -> Result<Vec<Arc<Unit>>> {
+pub fn link(
+    kernel: &Unit,
+    mapped: &[String],
+    helpers: &[Arc<Unit>],
+    natives: &Natives,
+) -> Result<Vec<Arc<Unit>>> {
     let declared = helpers.iter().enumerate();
     let declarers: FxHashMap<&str, usize> =
         declared.flat_map(|(at, helper)| helper.names().map(move |name| (name, at))).collect();
 
-    let mut wanted = needs(kernel, &declarers)?;
+    let mut wanted = needs(kernel, &declarers, natives)?;
     for name in mapped.iter().filter(|&name| !kernel.names().any(|it| it == name)) {
         wanted.push(*declarers.get(name.as_str()).ok_or_else(|| {
             Error::new(ErrorKind::Kernel, format!("there is no function `{name}` to map"))
@@ -25,20 +31,21 @@ pub fn link(kernel: &Unit, mapped: &[String], helpers: &[Arc<Unit>]) -> Result<V
     let mut used = vec![false; helpers.len()];
     while let Some(at) = wanted.pop() {
         if !std::mem::replace(&mut used[at], true) {
-            wanted.extend(needs(&helpers[at], &declarers)?);
+            wanted.extend(needs(&helpers[at], &declarers, natives)?);
         }
     }
     Ok(helpers.iter().zip(used).filter(|(_, used)| *used).map(|(it, _)| it.clone()).collect())
 }
 
 /// The helpers that declare the names which `unit` leaves open.
-fn needs(unit: &Unit, declarers: &FxHashMap<&str, usize>) -> Result<Vec<usize>> {
+fn needs(unit: &Unit, declarers: &FxHashMap<&str, usize>, natives: &Natives) -> Result<Vec<usize>> {
     let mut needs = Vec::new();
     for open in &unit.open_names {
-        let mut names = [&open.name].into_iter().chain(&open.fallback);
-        match names.find_map(|it| declarers.get(it.text.as_str())) {
+        let names = || [&open.name].into_iter().chain(&open.fallback);
+        match names().find_map(|it| declarers.get(it.text.as_str())) {
             Some(&helper) => needs.push(helper),
             None if Builtin::global(&open.name.text).is_some() => {}
+            None if names().any(|it| natives.has(&it.text)) => {}
             None => return Err(unknown_name(&open.name)),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use percell_core::glsl::Natives;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use tree_sitter::{Node, Parser, Tree};
 
@@ -12,9 +13,14 @@ use crate::limits;
 /// A method is only JavaScript inside an object.
 const AROUND_METHOD: [&str; 2] = ["({", "\n})"];
 
-pub fn parse(file: &SourceFile, helpers: &[Arc<Unit>], mapped: &[String]) -> Result<Program> {
+pub fn parse(
+    file: &SourceFile,
+    helpers: &[Arc<Unit>],
+    mapped: &[String],
+    natives: &Natives,
+) -> Result<Program> {
     let (unit, Candidates { exported, mut functions, .. }) = read(file)?;
-    let helpers = link::link(&unit, mapped, helpers)?;
+    let helpers = link::link(&unit, mapped, helpers, natives)?;
     let declared = unit.body.declarations.functions.iter();
     functions.extend(declared.map(|it| (it.name.as_ref().map(|it| it.text.clone()), it.clone())));
     functions.sort_by_key(|(_, function)| function.span.start);

@@ -8,6 +8,13 @@ fn limited(device: &Device, body: &str, n: i32, optimize: bool) -> Result<Vec<f3
 }
 
 on_every_backend! {
+    fn a_fault_in_a_region_names_its_cell_in_the_whole_output(device) {
+        let source = "function () { while (this.thread.x == 6 && this.thread.y == 3); return 0; }";
+        let kernel = device.kernel(source).output([8, 8]).loop_limit(100).build().unwrap();
+        let error = kernel.region([5, 2], [2, 4]).run(()).and_then(|it| it.to_vec()).unwrap_err();
+        assert!(error.message().starts_with("cell (6, 3, 0) "), "{error}");
+    }
+
     fn the_limit_is_exact_and_names_the_loop(device) {
         let loops = [
             "for (let i = 0; i < n; i++) s++;",

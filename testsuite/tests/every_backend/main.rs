@@ -20,12 +20,15 @@ macro_rules! on_every_backend {
 }
 
 mod buffers;
+mod checked;
 mod helpers;
 mod loops;
 mod maps;
 mod misuse;
+mod natives;
 mod pictures;
 mod pipelines;
+mod precision;
 mod reductions;
 mod regressions;
 mod settings;

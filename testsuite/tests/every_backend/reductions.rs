@@ -30,7 +30,7 @@ on_every_backend! {
             let (&length, outer) = shape.split_last().unwrap();
             for reduction in [Sum, Min, Max, ArgMin, ArgMax] {
                 let whole = buffer.reduce(reduction).unwrap();
-                assert_eq!(whole, expected(&values, reduction).into(), "{reduction:?} of {shape:?}");
+                assert_eq!(whole, f64::from(expected(&values, reduction)), "{reduction:?} of {shape:?}");
                 let rows = buffer.reduce_rows(reduction).unwrap();
                 assert_eq!(rows.shape(), if outer.is_empty() { &[1] } else { outer });
                 let each: Vec<_> = values.chunks(length).map(|it| expected(it, reduction)).collect();

@@ -136,7 +136,7 @@ impl<'a> Machine<'a> {
                     if let Some(lane) = first_lane_where(simd, registers, condition) {
                         let lane = compaction::home(lane, trades);
                         let cell = context.launch.cell(block.first + lane * block.spacing);
-                        return Err(fault.error(span, Some(cell)));
+                        return Err(fault.error(span, Some(context.launch.in_whole(cell))));
                     }
                 }
 

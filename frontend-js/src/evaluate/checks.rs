@@ -1,0 +1,125 @@
+//! Checked mode: fails a cell where percell gives a number and JavaScript doesn't.
+//!
+//! A check is a step like any other, so only the cells that reach it make it. Where a value may be
+//! one of several objects, each object's check applies only to the cells that have that one.
+
+use percell_core::ir::Check as Wording;
+
+use super::value::{Primitive, Reference};
+use super::{Evaluator, Object, Value};
+use crate::graph::{Binary, Check, Leaf, Node, Op};
+use crate::limits;
+
+pub const READ: &Wording = &Wording {
+    message: "reads out of bounds: the index is {0}, but the length is {1}",
+    help: "test the index first, or clamp it; unchecked, this reads 0",
+};
+pub const WRITE: &Wording = &Wording {
+    message: "writes out of bounds: the index is {0}, but the length is {1}",
+    help: "test the index first, or make the array longer; unchecked, this write is dropped",
+};
+const MISSING_ROW: &Wording = &Wording {
+    message: "uses a row that is out of bounds: its index is {0}, but the length is {1}",
+    help: "test the index first, or clamp it; unchecked, this is a row of zeros",
+};
+const FRACTION: &Wording = &Wording {
+    message: "uses the fractional index {0}",
+    help: "round it with `Math.floor`; unchecked, it is truncated toward zero",
+};
+pub const ROW_AS_NUMBER: &Wording = &Wording {
+    message: "uses a row of an array as a number",
+    help: "index each dimension; unchecked, this is an element of the flattened array",
+};
+const UNDEFINED: &Wording = &Wording {
+    message: "uses an `undefined` value",
+    help: "look for an unassigned variable or element, or a helper's path with no `return`",
+};
+const NO_RESULT: &Wording = &Wording {
+    message: "returns no value",
+    help: "`return` one on every path, and look for an unassigned variable; unchecked, it is 0",
+};
+
+impl Evaluator<'_, '_> {
+    fn add_check(&mut self, check: Check, operands: &[Node]) {
+        let applies =
+            matches!(check, Check::Whole(_)) || self.graph.constant(operands[0]) != Some(0.0);
+        if self.settings.checked && applies {
+            self.graph.compute(Op::Check(check, operands.into()));
+        }
+    }
+
+    /// Fails the cells in which `condition` holds.
+    pub fn forbid(&mut self, condition: Node, wording: &'static Wording) {
+        self.add_check(Check::Never(wording), &[condition]);
+    }
+
+    pub fn check_defined(&mut self, value: &Value) {
+        self.forbid_undefined(value, UNDEFINED);
+    }
+
+    /// Checks what the kernel or a mapped function returns.
+    pub fn check_result(&mut self, value: &Value) {
+        self.forbid_undefined(value, NO_RESULT);
+    }
+
+    fn forbid_undefined(&mut self, value: &Value, wording: &'static Wording) {
+        if self.settings.checked {
+            let undefined = self.is(value, Primitive::Undefined);
+            self.forbid(undefined, wording);
+        }
+    }
+
+    /// Checks that two values aren't `equal` only because an unassigned one stands for 0.
+    pub fn check_equality(&mut self, equal: Node, values: [&Value; 2]) {
+        if self.settings.checked {
+            let [a, b] = values.map(|it| self.is(it, Primitive::Undefined));
+            let (alike, never) =
+                (self.graph.binary(Binary::Equal, a, b), self.graph.boolean(false));
+            let misleading = self.graph.select(alike, never, equal);
+            self.forbid(misleading, UNDEFINED);
+        }
+    }
+
+    /// Checks an index as it is written, before anything truncates it.
+    pub fn check_whole(&mut self, index: Node) {
+        match self.graph[index] {
+            Op::Binary(Binary::Divide, a, b) => self.add_check(Check::Whole(FRACTION), &[a, b]),
+            _ => self.add_check(Check::Whole(FRACTION), &[index]),
+        }
+    }
+
+    /// Checks that `value` has properties, and if it is an array, an element at `index`.
+    ///
+    /// A row of an argument is checked only when it is used in turn. Until then a missing one acts
+    /// as JavaScript's `undefined`, so that `m[y] && m[y][x]` is no fault.
+    pub fn check_access(&mut self, value: &Value, index: Option<Node>, wording: &'static Wording) {
+        if !self.settings.checked {
+            return;
+        }
+        self.check_defined(value);
+        for Reference { object, indices } in &value.references {
+            let chosen = self.refers_to(value, *object);
+            let (length, most) = match self.object(*object) {
+                Object::Array(_, elements) => {
+                    (self.graph.number(elements.length() as u32), limits::ARRAY_LENGTH as u32)
+                }
+                Object::Row { array, depth } => {
+                    let outline = self.observer.array(array);
+                    if let Some(&own) = indices.last() {
+                        let rows = self.graph.leaf(Leaf::Length(array, depth - 1));
+                        let check = Check::Inside(MISSING_ROW, outline.max_elements());
+                        self.add_check(check, &[chosen, own, rows]);
+                    }
+                    if depth + 1 < outline.rank {
+                        continue;
+                    }
+                    (self.graph.leaf(Leaf::Length(array, depth)), outline.max_elements())
+                }
+                _ => continue,
+            };
+            if let Some(index) = index {
+                self.add_check(Check::Inside(wording, most), &[chosen, index, length]);
+            }
+        }
+    }
+}
