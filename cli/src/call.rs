@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use clap::builder::PossibleValuesParser;
-use percell::{Argument, Device, Kernel};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use percell::{Argument, Device, Kernel, KernelBuilder, Precision};
 
 use crate::{files, gles};
 
@@ -31,7 +31,22 @@ pub struct Call {
     loop_limit: Option<u32>,
     /// Make `Math.random()` repeatable
     #[arg(long, value_name = "NUMBER")]
-    seed: Option<u64>,
+    pub seed: Option<u64>,
+    /// Compute in 32-bit floats, or in JavaScript's own doubles on `cpu`
+    #[arg(long, default_value = "single", value_parser = precisions())]
+    precision: Precision,
+    /// Fail at an index that is out of bounds or fractional, or at a missing value; runs on `cpu`
+    #[arg(long)]
+    checked: bool,
+    /// Make what this function returns a further output
+    #[arg(long = "map", value_name = "NAME")]
+    mapped: Vec<String>,
+    /// A function that a GLSL file defines, for the kernel to call through OpenGL ES
+    #[arg(long = "native", value_name = "NAME=FILE", value_parser = named)]
+    natives: Vec<(String, String)>,
+    /// A GLSL file for the native functions to share
+    #[arg(long = "native-source", value_name = "FILE")]
+    native_sources: Vec<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -58,7 +73,12 @@ fn backends() -> PossibleValuesParser {
     PossibleValuesParser::new(["auto"].into_iter().chain(Device::backends()))
 }
 
-fn size(text: &str) -> Result<Size, &'static str> {
+fn precisions() -> impl TypedValueParser<Value = Precision> {
+    let named = |name| if name == "double" { Precision::Double } else { Precision::Single };
+    PossibleValuesParser::new(["single", "double"]).map(named)
+}
+
+pub fn size(text: &str) -> Result<Size, &'static str> {
     let lengths: Result<Vec<_>, _> =
         text.split([',', 'x', 'X']).map(|it| it.trim().parse()).collect();
     let lengths = lengths.ok().filter(|it| it.len() <= 3);
@@ -88,19 +108,49 @@ impl Call {
         let source = files::text(&self.file)?;
         let device = self.gles.open(&self.backend, missing == Missing::Refuse)?;
         let kernel = self.build(&device, source)?;
-        let arguments = (self.given(&kernel)?.into_iter().zip(kernel.parameters()))
+        let arguments = self.arguments_for(&kernel, missing)?;
+        Ok((kernel, arguments))
+    }
+
+    /// Reads a kernel's arguments, and warns of each `--const` that it doesn't read with them.
+    pub fn arguments_for(
+        &self,
+        kernel: &Kernel,
+        missing: Missing,
+    ) -> Result<Vec<Argument<'static>>> {
+        let arguments: Vec<_> = (self.given(kernel)?.into_iter().zip(kernel.parameters()))
             .map(|(given, parameter)| given.map_or_else(|| missing.stand_in(parameter), Ok))
             .collect::<Result<_>>()?;
-        Ok((kernel, arguments))
+        if !self.constants.is_empty() {
+            for name in kernel.unused_constants(&arguments)? {
+                eprintln!(
+                    "warning: --const {name} is unused: no cell reads `this.constants.{name}`"
+                );
+            }
+        }
+        Ok(arguments)
     }
 
     pub fn check_names(&self) -> Result<(), clap::Error> {
         distinct("--arg", &self.arguments)?;
+        distinct("--native", &self.natives)?;
         distinct("--const", &self.constants)
     }
 
     pub fn build(&self, device: &Device, source: String) -> Result<Kernel> {
-        let mut builder = device.kernel(source).name(self.file.display().to_string());
+        Ok(self.builder(device, source)?.build()?)
+    }
+
+    pub fn builder(&self, device: &Device, source: String) -> Result<KernelBuilder> {
+        let builder = device.kernel(source).name(self.file.display().to_string());
+        let builder = builder.precision(self.precision).checked(self.checked);
+        let mut builder = self.mapped.iter().fold(builder, KernelBuilder::map);
+        for (name, path) in &self.natives {
+            builder = builder.native_function(name, files::text(path.as_ref())?);
+        }
+        for path in &self.native_sources {
+            builder = builder.native_source(files::text(path)?);
+        }
         if let Some(Size(size)) = &self.output {
             builder = builder.output(size);
         }
@@ -111,10 +161,13 @@ impl Call {
             builder = builder.seed(seed);
         }
         for (name, value) in &self.constants {
-            builder = builder
-                .constant(name, files::value(value).with_context(|| format!("constant `{name}`"))?);
+            builder = builder.constant(
+                name,
+                files::value(value, self.precision)
+                    .with_context(|| format!("constant `{name}`"))?,
+            );
         }
-        Ok(builder.build()?)
+        Ok(builder)
     }
 
     /// What `--arg` gives each parameter, if anything.
@@ -129,7 +182,7 @@ impl Call {
         }
         let argument = |&name: &&str| {
             let (_, value) = self.arguments.iter().find(|(it, _)| it == name)?;
-            Some(files::value(value).with_context(|| format!("argument `{name}`")))
+            Some(files::value(value, self.precision).with_context(|| format!("argument `{name}`")))
         };
         names.iter().map(argument).map(Option::transpose).collect()
     }

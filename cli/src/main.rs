@@ -6,11 +6,11 @@ mod call;
 mod devices;
 mod files;
 mod gles;
+mod run;
 #[cfg(feature = "view")]
 mod view;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -28,13 +28,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a kernel, and print or save its result
-    Run {
-        #[command(flatten)]
-        call: Call,
-        /// Save the result to a .npy, .json or .png file
-        #[arg(long, value_name = "FILE", value_parser = files::result_path)]
-        out: Option<PathBuf>,
-    },
+    Run(run::Run),
     /// Compile a kernel without running it; arguments that are left out are guessed
     Check {
         #[command(flatten)]
@@ -67,17 +61,7 @@ enum Command {
 
 fn execute(command: Command, stdout: &mut impl Write) -> anyhow::Result<()> {
     match command {
-        Command::Run { call, out } => {
-            let (kernel, arguments) = call.prepare(Missing::Refuse)?;
-            let result = kernel.run(arguments)?;
-            if let Some(reason) = kernel.fallback_reason() {
-                eprintln!("note: the kernel ran on the CPU, because {}", reason.message());
-            }
-            match out {
-                Some(path) => files::save(&result, &path)?,
-                None => files::print(&result, stdout)?,
-            }
-        }
+        Command::Run(run) => run.execute(stdout)?,
         Command::Check { call } => {
             let (kernel, arguments) = call.prepare(Missing::Guess)?;
             kernel.check(arguments)?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
-use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar, WriterBuilder};
+use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, Serialize, TypeChar, WriterBuilder};
 use percell::{Argument, Array, Element};
 
 pub fn read(mut bytes: &[u8]) -> Result<Argument<'static>> {
@@ -80,9 +80,12 @@ fn narrow<T: Deserialize + Copy + TryInto<i32> + TryInto<u32>>(
         .context("its integers don't fit 32 bits: save them as floats if rounding will do")
 }
 
-pub fn write(values: &[f32], shape: &[usize], out: impl Write) -> Result<()> {
+/// Saves `f32`s or `f64`s.
+pub fn write<T: Copy + Serialize>(values: &[T], shape: &[usize], out: impl Write) -> Result<()> {
     let shape: Vec<u64> = shape.iter().map(|&it| it as u64).collect();
-    let options = npyz::WriteOptions::new().dtype(DType::Plain("<f4".parse()?)).shape(&shape);
+    let options = npyz::WriteOptions::new()
+        .dtype(DType::Plain(format!("<f{}", size_of::<T>()).parse()?))
+        .shape(&shape);
     let mut writer = options.writer(out).begin_nd()?;
     writer.extend(values.iter().copied())?;
     Ok(writer.finish()?)

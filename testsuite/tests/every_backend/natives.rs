@@ -165,3 +165,18 @@ fn integers_keep_all_their_bits_where_glsl_has_them() {
         assert_eq!(run(kernel).unwrap(), expected);
     }
 }
+
+/// A pass that moved the call, or shared it among a tile's cells, would make it with 0, and it would
+/// never end.
+#[test]
+fn a_call_is_made_only_by_the_cells_that_reach_it() {
+    use percell::gles::{GlesDevice, Options, Tier};
+    let halvings =
+        "float halvings(float n) { float k = 0.0; while (n != 1.0) { n *= 0.5; k++; } return k; }";
+    let body = "let s = 0; for (let i = 0; i < a[0][1]; i++) if (x > 0) s += halvings(1 << x & 14); return s;";
+    for tier in [Tier::Gles2, Tier::Gles3, Tier::Gles31] {
+        let device = GlesDevice::open(&Options::default().tier(tier).tiles(true)).unwrap().into();
+        let kernel = kernel(&device, body).native_function("halvings", halvings);
+        assert_eq!(run(kernel).unwrap(), [0.0, 2.0, 4.0, 6.0]);
+    }
+}

@@ -1,5 +1,7 @@
 //! The `percell` program, run as a user runs it.
 
+mod modes;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;

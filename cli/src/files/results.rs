@@ -1,0 +1,99 @@
+//! Printing and saving what a run gives.
+
+use std::fs;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use percell::{Buffer, Outputs, Precision};
+use tempfile::NamedTempFile;
+
+use super::{extension, json, npy, picture};
+
+/// The key of the kernel's own output, among those of its mapped functions.
+const RESULT: &str = "result";
+
+/// Checks the path of `--out` before any work is done.
+pub fn result_path(written: &str) -> Result<PathBuf, &'static str> {
+    let known = ["npy", "json", "png"].contains(&extension(written.as_ref()).as_str());
+    known.then(|| written.into()).ok_or("a result is saved as .npy, .json or .png")
+}
+
+/// A result's numbers. A picture's are from 0 to 1 with the bottom row first, as a kernel sees them.
+fn floats(result: &Buffer) -> Result<Vec<f32>> {
+    if !result.is_picture() {
+        return Ok(result.to_vec()?);
+    }
+    let pixels = result.to_pixels()?;
+    let rows = pixels.chunks_exact(result.shape()[1] * 4).rev();
+    Ok(rows.flatten().map(|&byte| f32::from(byte) / 255.0).collect())
+}
+
+fn write_json(result: &Buffer, indent: usize, out: &mut impl Write) -> Result<()> {
+    match result.precision() {
+        Precision::Double => json::write(&result.to_vec_f64()?, result.shape(), indent + 1, out)?,
+        _ => json::write(&floats(result)?, result.shape(), indent + 1, out)?,
+    }
+    Ok(())
+}
+
+/// Prints an array, or for a kernel map an object with one for each output.
+pub fn print(outputs: &Outputs, out: &mut impl Write) -> Result<()> {
+    if outputs.mapped().len() == 0 {
+        write_json(outputs.result(), 0, out)?;
+        return Ok(writeln!(out)?);
+    }
+    ensure!(
+        outputs.get(RESULT).is_none(),
+        "the kernel's own output is printed as `{RESULT}`: rename that function, or use --out"
+    );
+    let mut opening = "{\n";
+    for (name, result) in [(RESULT, outputs.result())].into_iter().chain(outputs.mapped()) {
+        let key = format!("  \"{name}\": ");
+        write!(out, "{opening}{key}")?;
+        write_json(result, key.chars().count(), out)?;
+        opening = ",\n";
+    }
+    Ok(writeln!(out, "\n}}")?)
+}
+
+/// Saves the kernel's own output as `STEM.EXT`, and a mapped function's as `STEM.NAME.EXT`. No file is
+/// replaced until all are written.
+pub fn save(outputs: &Outputs, path: &Path) -> Result<()> {
+    let beside = |(name, result)| {
+        let own = path.extension().unwrap_or_default().display();
+        (path.with_extension(format!("{name}.{own}")), result)
+    };
+    let files =
+        [(path.to_owned(), outputs.result())].into_iter().chain(outputs.mapped().map(beside));
+    let cant_write = |path: &Path| format!("can't write {}", path.display());
+    let mut drafts = Vec::new();
+    for (path, result) in files {
+        let target = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
+        let draft = draft(result, &extension(&path), &target).with_context(|| cant_write(&path))?;
+        drafts.push((draft, target, path));
+    }
+    drafts.into_iter().try_for_each(|(draft, target, path)| {
+        draft.persist(target).map(drop).with_context(|| cant_write(&path))
+    })
+}
+
+/// Writes a result to a new file in the folder of `target`.
+fn draft(result: &Buffer, format: &str, target: &Path) -> Result<NamedTempFile> {
+    let folder = target.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    let create = |path: &Path| fs::File::create_new(path);
+    let draft = tempfile::Builder::new().prefix(".percell").make_in(folder, create)?;
+    let mut out = BufWriter::new(draft.as_file());
+    match (format, result.precision()) {
+        ("npy", Precision::Double) => npy::write(&result.to_vec_f64()?, result.shape(), &mut out)?,
+        ("npy", _) => npy::write(&floats(result)?, result.shape(), &mut out)?,
+        ("png", _) => picture::write(result, &mut out)?,
+        _ => {
+            write_json(result, 0, &mut out)?;
+            writeln!(out)?;
+        }
+    }
+    out.flush()?;
+    drop(out);
+    Ok(draft)
+}
