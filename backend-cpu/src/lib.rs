@@ -18,6 +18,8 @@ use interpreter::Interpreter;
 
 /// A run of this many cells or fewer stays on one thread.
 const CELLS_PER_TASK: usize = 256;
+/// Progress is told this often, so that it moves even in a run of few slow cells.
+const CELLS_PER_REPORT: usize = 16;
 
 /// The reference backend.
 #[derive(Debug)]
@@ -109,8 +111,11 @@ impl Run<'_> {
                     }
                 }
             }
+            if (offset + 1) % CELLS_PER_REPORT == 0 {
+                self.launch.advance(CELLS_PER_REPORT);
+            }
         }
-        self.launch.advance(count);
+        self.launch.advance(count % CELLS_PER_REPORT);
         Ok(())
     }
 }

@@ -61,7 +61,7 @@ impl Run {
             bail!("no backend can run the kernel");
         };
         if !failed.is_empty() {
-            bail!("the result of `{name}` is not that of `{}`", failed.join("`, `"));
+            bail!("not every backend agrees with `{name}`: see `{}`", failed.join("`, `"));
         }
         self.out.iter().try_for_each(|path| files::save(&outputs, path))
     }

@@ -20,7 +20,7 @@ pub fn run(kernel: &Kernel, arguments: &[Argument<'_>], label: &str) -> Result<O
     }
     let task = kernel.start_map(arguments);
     if !task.wait_timeout(PATIENCE) {
-        let style = ProgressStyle::with_template("{prefix}{wide_bar} {percent:>3}% {eta:>3} left");
+        let style = ProgressStyle::with_template("{prefix}{wide_bar} {percent:>3}% in {elapsed}");
         let bar = ProgressBar::new(STEPS)
             .with_style(style.expect("the template is valid"))
             .with_prefix(label.to_owned());

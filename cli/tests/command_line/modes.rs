@@ -206,17 +206,17 @@ fn an_unused_constant_gets_a_warning() {
 const SLOW: &str =
     "function () { let s = 0; for (let i = 0; i < 1e5; i++) s ^= i + this.thread.x; return s; }";
 
-/// The run would take hours, and is interrupted as soon as its bar shows.
+/// The run is interrupted as soon as its bar has moved.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_long_run_shows_a_bar_on_a_terminal() {
     let folder = Folder::with(SLOW);
     let program = env!("CARGO_BIN_EXE_percell");
-    let line =
-        format!("timeout --foreground 60 '{program}' run k.js --backend cpu --output 9000000");
+    let line = format!("timeout --foreground 60 '{program}' run k.js --backend cpu --output 10000");
     let mut terminal = Command::new("script")
         .args(["--quiet", "--command", &line, "/dev/null"])
         .env("TERM", "xterm")
+        .env("RAYON_NUM_THREADS", "1")
         .env_remove("NO_COLOR")
         .current_dir(folder.0.path())
         .stdin(Stdio::piped())
@@ -224,7 +224,8 @@ fn a_long_run_shows_a_bar_on_a_terminal() {
         .spawn()
         .expect("this test needs `script`: install `bsdutils`");
     let (mut shown, mut chunk) = (String::new(), [0; 4096]);
-    while !shown.contains(" left") {
+    let has_moved = |shown: &str| (1..100).any(|it| shown.contains(&format!(" {it}% in ")));
+    while !has_moved(&shown) {
         let count = terminal.stdout.as_mut().unwrap().read(&mut chunk).unwrap();
         shown += &String::from_utf8_lossy(&chunk[..count]);
         if count == 0 {
@@ -233,7 +234,7 @@ fn a_long_run_shows_a_bar_on_a_terminal() {
     }
     let interrupted = terminal.stdin.as_mut().unwrap().write_all(b"\x03");
     terminal.wait().unwrap();
-    assert!(shown.contains("% ") && shown.contains(" left") && interrupted.is_ok(), "{shown}");
+    assert!(has_moved(&shown) && interrupted.is_ok(), "{shown}");
 }
 
 #[test]
