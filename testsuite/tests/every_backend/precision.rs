@@ -152,3 +152,20 @@ fn random_numbers_are_those_of_single_precision() {
     let single = draw(device.kernel("() => Math.random()")).to_vec_f64().unwrap();
     assert_bits(&draw(double(&device, "() => Math.random()")), &single);
 }
+
+#[test]
+fn a_pipeline_stops_on_a_difference_that_a_float_would_lose() {
+    for device in devices() {
+        let step = double(&device, "a => a[0] + 2 ** -40").build().unwrap();
+        let mut plan = device.pipeline();
+        let start = plan.parameter();
+        let last = plan.repeat(100, [start], |plan, state| {
+            let next = plan.call(&step, state);
+            let most = plan.reduce(next, Reduction::Max);
+            plan.stop_if(most, |it| it >= 1.0 + 3.0 / 2f64.powi(40));
+            [next]
+        });
+        let results = plan.build(last).unwrap().run((&[1.0],)).unwrap();
+        assert_bits(&results[0], &[1.0 + 3.0 / 2f64.powi(40)]);
+    }
+}
