@@ -7,7 +7,7 @@ export default [
   { ignores: ['target/'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['**/*.js'], ignores: ['examples/**'], languageOptions: { sourceType: 'commonjs' } },
+  { files: ['**/*.js'], ignores: ['examples/**', 'src/**'], languageOptions: { sourceType: 'commonjs' } },
   // A file of helpers declares functions for other kernels.
   { files: ['examples/common/*.js'], languageOptions: { sourceType: 'script' } },
   {
