@@ -131,6 +131,12 @@ impl Call {
         Ok(arguments)
     }
 
+    /// Whether it asks for a mode that only `cpu` has.
+    #[cfg(feature = "view")]
+    pub fn needs_cpu(&self) -> bool {
+        self.checked || self.precision == Precision::Double
+    }
+
     pub fn check_names(&self) -> Result<(), clap::Error> {
         distinct("--arg", &self.arguments)?;
         distinct("--native", &self.natives)?;

@@ -14,7 +14,7 @@ pub struct Flags {
     pub packed: bool,
 }
 
-pub fn tier(backend: &str) -> Option<Tier> {
+fn tier(backend: &str) -> Option<Tier> {
     [Tier::Gles2, Tier::Gles3, Tier::Gles31].into_iter().find(|it| it.name() == backend)
 }
 

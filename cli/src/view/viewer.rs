@@ -15,7 +15,7 @@ use super::painter::{Painter, Slot};
 use super::watch::Watch;
 use super::window::Window;
 use crate::call::Call;
-use crate::{files, gles};
+use crate::files;
 
 /// The window's first size when nothing else decides it. A small output is magnified toward it.
 const USUAL_SIZE: [u32; 2] = [800, 600];
@@ -43,8 +43,10 @@ impl<'a> Plan<'a> {
         if call.gles.gpu.is_some() {
             return Err(wrong_call("a window draws on its display's GPU, so it takes no --gpu"));
         }
-        let on_gpu =
-            ["auto", "gles"].contains(&&*call.backend) || gles::tier(&call.backend).is_some();
+        let on_gpu = match call.backend.as_str() {
+            "auto" => !call.needs_cpu(),
+            name => Options::named(name).is_ok(),
+        };
         let host = (!on_gpu).then(|| call.gles.open(&call.backend, true)).transpose()?;
         Ok(Self { call, output, host })
     }
@@ -93,9 +95,8 @@ impl<'a> Viewer<'a> {
         let (device, gpu) = match plan.host {
             Some(device) => (device, None),
             None => {
-                let options = Options::default().packed(call.gles.packed);
-                let options = gles::tier(&call.backend).into_iter().fold(options, Options::tier);
-                let gpu = window.adopt(&options)?;
+                let options = Options::named(&call.backend).unwrap_or_default();
+                let gpu = window.adopt(&options.packed(call.gles.packed))?;
                 (gpu.clone().into(), Some(gpu))
             }
         };

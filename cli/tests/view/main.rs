@@ -32,6 +32,8 @@ fn shows_every_cell_exactly_on_each_backend() {
         ("--backend gles2", &[]),
         ("--backend simd", &[]),
         ("--backend cpu", &[]),
+        ("--precision double", &[]),
+        ("--checked", &[]),
     ];
     for (shift, (flags, environment)) in (0..).zip(ways) {
         desktop.view(&format!("{flags} --output 401,301 --arg shift={shift}"), environment);
