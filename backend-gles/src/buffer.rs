@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use percell_core::backend::{DeviceBuffer, Target};
 use percell_core::data::Element;
+use percell_core::gpu::Verdict;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::context::{Context, Driver};
@@ -13,7 +14,6 @@ use crate::gl::{StorageBuffer, Texture};
 use crate::layout::Layout;
 use crate::placement::Origin;
 use crate::transfer;
-use crate::verdict::Verdict;
 
 /// Waking the GPU's thread to free less than this costs more than it saves.
 const LARGE_ELEMENTS: usize = 1 << 20;

@@ -2,6 +2,7 @@
 
 use percell_core::backend::{Array, Data, DeviceBuffer, Launch};
 use percell_core::data::{Element, MAX_ELEMENTS, Shape};
+use percell_core::gpu::sound;
 use percell_core::ir::{Ambient, Axis, Op, Output};
 use percell_core::{Builder, Error, ErrorKind, Result};
 
@@ -11,7 +12,6 @@ use crate::kernel::Kernel;
 use crate::layout::{Format, Grid, Layout};
 use crate::profile::{Encoding, Profile};
 use crate::program::Compiled;
-use crate::verdict;
 
 /// What the texels of a [`Texture`] hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +104,7 @@ impl Gles {
             layout: Layout { format, lanes, quad_row: None, grid },
             pages: vec![page],
         };
-        let verdict = verdict::sound();
+        let verdict = sound();
         Ok(Box::new(Buffer::new(&self.context, contents, (element, shape.elements()), verdict)))
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use percell_core::Result;
 use percell_core::data::{Element, Elements, Shape};
+use percell_core::gpu::Form;
 use percell_core::ir::*;
 use percell_core::passes::Tile;
 
@@ -11,7 +12,6 @@ use crate::glsl::{self, Plan};
 use crate::pass::Pass;
 use crate::placement::{Demand, Origin, Placement};
 use crate::profile::Profile;
-use crate::schedule::Form;
 
 /// The length of every dimension in the run that stands for all when there has been none.
 const TYPICAL_LENGTH: u32 = 64;

@@ -5,10 +5,9 @@
 
 use std::ops::Range;
 
-use crate::profile::Profile;
+pub use percell_core::gpu::quads::QUAD;
 
-/// The elements in a [quad](crate::quads).
-pub const QUAD: usize = 4;
+use crate::profile::Profile;
 
 /// What a texel holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,11 +4,11 @@
 //!
 //! | Step | Module |
 //! | --- | --- |
-//! | Choose how many cells an invocation computes, and which loads share a fetch | `schedule`, `quads` |
+//! | Choose how many cells an invocation computes, and which loads share a fetch | [`percell_core::gpu`] |
 //! | Decide where the arguments go, and the results | `placement`, `pass`, `layout` |
 //! | Write and compile a shader for that, or reuse one | `glsl`, `program` |
 //! | Upload | `upload`, `transfer` |
-//! | Draw or dispatch, in pieces that a watchdog allows | `run`, `pace`, `uniform` |
+//! | Draw or dispatch, in pieces that a watchdog allows | `run`, `pieces`, `uniform` |
 //! | Find out later whether all of it was done | `verdict` |
 //! | Keep the results, and read them back | `buffer`, `readback` |
 //!
@@ -25,15 +25,13 @@ mod layout;
 mod offline;
 mod open;
 mod options;
-mod pace;
 mod pass;
+mod pieces;
 mod placement;
 mod profile;
 mod program;
-mod quads;
 mod readback;
 mod run;
-mod schedule;
 mod self_test;
 mod transfer;
 mod uniform;

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use percell_core::backend::{DeviceKind, Report};
+use percell_core::gpu::Findings;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::context::Context;
 use crate::egl::{self, Gpu};
 use crate::gl::Info;
 use crate::profile::{Encoding, Profile};
-use crate::self_test::{self, Findings};
+use crate::self_test;
 use crate::{Gles, Options, Tier};
 
 /// Opens the first real GPU that works, or failing that a software one.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use percell_core::gpu::TILES;
 use percell_core::ir::Output;
 use percell_core::passes::Tile;
 
@@ -13,10 +14,6 @@ pub const TALLY_BINDING: usize = 0;
 
 /// Rows of a block start at a multiple of 256 bytes, the strictest alignment there is, this often.
 const ALIGNED_ROWS: usize = 64;
-
-/// The cells that an invocation can have; a fragment has only the first. Rows of a quad make loads and stores vectors, and
-/// four rows let a product of matrices use each element that it loads four times.
-const TILES: [[u32; 2]; 2] = [[QUAD as u32, 1], [QUAD as u32, 4]];
 
 /// Where a result goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,20 +89,18 @@ impl Target {
 
 impl Pass {
     /// The tiles of several cells in which these outputs can be written, smallest first.
-    pub fn tiles(outputs: &[Output], size: [u32; 3], profile: &Profile) -> Vec<Tile> {
+    pub fn tiles(outputs: &[Output], size: [u32; 3], profile: &Profile) -> &'static [[u32; 2]] {
         let [x, y, z] = size.map(|it| it as usize);
         // An invocation writes anywhere in its results, so each must be bound whole.
         let is_whole = |output: &Output| match output {
             Output::Pixel => Grid::exact(x, y * z, profile).is_some(),
             _ => 4 * output.components() * x * y * z <= profile.limits.storage_bytes,
         };
-        let shapes = match profile.encoding {
+        match profile.encoding {
             Encoding::Words if outputs.iter().all(|it| *it == Output::Floats(1)) => &TILES[..1],
             Encoding::Buffers if outputs.iter().all(is_whole) => &TILES,
-            _ => &[][..],
-        };
-        let fitting = shapes.iter().filter(|it| it[1] == 1 || y > 1);
-        fitting.map(|&cells| Tile::new(cells, size)).collect()
+            _ => &[],
+        }
     }
 
     /// The passes that write these outputs, in order.

@@ -79,7 +79,7 @@ impl Profile {
         Self { tier, encoding, limits, computed_stores: tier.has_integers(), tiles: None }
     }
 
-    /// Whether arrays can be kept in [quads](crate::quads).
+    /// Whether arrays can be kept in [quads](percell_core::gpu::quads).
     pub fn has_quads(&self) -> bool {
         matches!(self.encoding, Encoding::Words | Encoding::Buffers)
     }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use percell_core::backend::{Data, Launch, Program, Storage};
 use percell_core::data::Element;
+use percell_core::gpu::{Form, Meter, Pace, Scheduler, Site, quads};
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::buffer::Buffer;
@@ -14,13 +15,10 @@ use crate::context::{Context, Driver};
 use crate::gl::{Gl, Location, Shader};
 use crate::glsl::{self, Plan};
 use crate::kernel::Kernel;
-use crate::pace::Pace;
-use crate::quads;
-use crate::run::{Meter, Run};
-use crate::schedule::{Form, Scheduler};
+use crate::pass::Pass;
+use crate::run::Run;
 use crate::uniform::Uniform;
 use crate::upload::{Arguments, Source};
-use crate::verdict::Site;
 
 const MOST_VARIANTS: usize = 16;
 
@@ -70,7 +68,10 @@ impl Compiled {
         let (kernel, tier) = (&self.kernel, self.kernel.profile.tier);
         let State { variants, last_texts, scheduler, pace } =
             &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let schedule = &*scheduler.schedule(kernel, launch);
+        let (plain, profile) = (&kernel.plain, &kernel.profile);
+        let tiles =
+            profile.has_quads().then(|| Pass::tiles(plain.module.outputs(), launch.size, profile));
+        let schedule = &*scheduler.schedule(plain, launch, tiles, profile.tiles);
         let mut arrays = Vec::new();
         let mut premises = Vec::new();
         for (input, &loaded) in launch.inputs.iter().zip(&kernel.loads) {
@@ -93,7 +94,8 @@ impl Compiled {
         let (passes, placement) = kernel.lay_out((launch.size, schedule.tile()), &demands)?;
         let arguments = &Arguments::upload(driver, tier, &placement, &sources)?;
         let (placement, cost) = (&placement, schedule.cost);
-        let (meter, evidence) = (Meter::new(&passes), Vec::new());
+        let (meter, evidence) =
+            (Meter::new(passes.iter().map(|it| it.grid.width * it.grid.rows()).sum()), Vec::new());
         let mut run = Run { tier, launch, placement, arguments, cost, pace, meter, evidence };
         let mut results = Vec::new();
         last_texts.clear();

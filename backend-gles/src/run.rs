@@ -1,10 +1,11 @@
 //! The draws and dispatches of a run.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use percell_core::Result;
 use percell_core::backend::Launch;
+use percell_core::gpu::{Cost, Meter, Pace, Patience};
 use percell_core::passes::Tile;
 
 use crate::Tier;
@@ -13,8 +14,8 @@ use crate::context::Driver;
 use crate::gl::{Gl, Texture};
 use crate::glsl::WORK_GROUP;
 use crate::layout::{Format, Rect};
-use crate::pace::{Cost, Pace, Pieces};
 use crate::pass::{Pass, Store, TALLY_BINDING, Target, Walk};
+use crate::pieces::Pieces;
 use crate::placement::Placement;
 use crate::program::Variant;
 use crate::transfer::allocate;
@@ -33,25 +34,6 @@ pub struct Run<'a> {
     pub evidence: Vec<Evidence>,
 }
 
-/// Counts a run's invocations, over all of its passes, as its share of the launch's cells.
-pub struct Meter {
-    done: usize,
-    total: usize,
-}
-
-impl Meter {
-    pub fn new(passes: &[Pass]) -> Self {
-        Self { done: 0, total: passes.iter().map(|it| it.grid.width * it.grid.rows()).sum() }
-    }
-
-    fn advance(&mut self, launch: &Launch<'_>, piece: Rect) {
-        let cells = |done| (launch.cells() as u128 * done as u128 / self.total as u128) as usize;
-        let before = self.done;
-        self.done += piece.width * piece.height;
-        launch.advance(cells(self.done) - cells(before));
-    }
-}
-
 /// A page of a pass's targets.
 struct Page<'a> {
     pass: &'a Pass,
@@ -64,29 +46,13 @@ struct Page<'a> {
 /// How far a page has got.
 struct Progress {
     pieces: Pieces,
-    started: Instant,
-    /// When to look for a fault next, so that one runaway cell needn't wait for all the others.
-    patience: Duration,
+    patience: Patience,
 }
 
 impl Progress {
     fn new(page: &Page<'_>, can_fail: bool) -> Self {
-        let patience = if can_fail { Duration::from_millis(250) } else { Duration::MAX };
-        Self {
-            pieces: Pieces::new(page.pass.grid.width, page.rows.len()),
-            started: Instant::now(),
-            patience,
-        }
-    }
-
-    /// Each pause comes twice as late as the last, so that they cost little.
-    fn pauses(&mut self) -> bool {
-        let spent = self.started.elapsed();
-        let pauses = spent > self.patience;
-        if pauses {
-            self.patience = 2 * spent;
-        }
-        pauses
+        let pieces = Pieces::new(page.pass.grid.width, page.rows.len());
+        Self { pieces, patience: Patience::new(can_fail) }
     }
 }
 
@@ -226,13 +192,13 @@ impl Run<'_> {
         let counts_in_floats = !tier.has_integers() && pass.writes.walk != Walk::Direct;
         let most = if counts_in_floats { MOST_COUNTED_TEXELS } else { usize::MAX };
         // Progress is only true of work that was waited for.
-        let is_timed = width * height > self.pace.texels(cost) || launch.monitor.is_some();
+        let is_timed = width * height > self.pace.invocations(cost) || launch.monitor.is_some();
         if is_timed {
             gl.finish()?;
         }
         self.arguments.bind(gl);
         gl.use_shader(&page.variant.shader);
-        while let Some(piece) = progress.pieces.take(self.pace.texels(cost).min(most)) {
+        while let Some(piece) = progress.pieces.take(self.pace.invocations(cost).min(most)) {
             launch.proceed()?;
             let draw = Draw { tier, launch, placement, pass, page: &page.rows, piece };
             for (uniform, location) in &page.variant.uniforms {
@@ -242,9 +208,9 @@ impl Run<'_> {
             issue(gl, piece);
             if is_timed {
                 gl.finish()?;
-                self.pace.learn(piece, cost, start.elapsed());
-                self.meter.advance(launch, piece);
-                if progress.pauses() {
+                self.pace.learn(piece.width * piece.height, cost, start.elapsed());
+                self.meter.advance(launch, piece.width * piece.height);
+                if progress.patience.pauses() {
                     return Ok(false);
                 }
             }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use percell_core::Result;
 use percell_core::data::{Element, Elements, Shape, zeros};
+use percell_core::gpu::sound;
 
 use crate::Tier;
 use crate::buffer::{Buffer, Contents};
@@ -14,7 +15,6 @@ use crate::layout::{Format, Layout};
 use crate::placement::{Access, Demand, Origin, Placement};
 use crate::profile::Profile;
 use crate::transfer::{allocate, write};
-use crate::verdict;
 
 /// Where an array's elements are now.
 #[derive(Clone, Copy)]
@@ -49,8 +49,7 @@ pub fn resident(
         write(gl, (layout, &pages), 0, Texels::Host(bytes.get()))?;
         Ok(Contents::Textures { layout, pages })
     })?;
-    let mut buffer =
-        Buffer::new(context, contents, (demand.element, shape.elements()), verdict::sound());
+    let mut buffer = Buffer::new(context, contents, (demand.element, shape.elements()), sound());
     if layout.is_some_and(|it| !it.format.is_always_readable()) {
         buffer.original.insert(zeros(bytes.get().len())?).copy_from_slice(bytes.get());
     }

@@ -5,14 +5,13 @@
 //! second draw, the inspection, boils the target down to a small summary. A compute shader reports
 //! in a tally. Either is read when a result is, or when too many are waiting.
 
-use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use percell_core::Result;
 use percell_core::backend::Launch;
-use percell_core::ir::Fault;
+use percell_core::gpu::{Cases, Site, Verdict, dropped_work};
 use percell_core::passes::Tile;
-use percell_core::{Error, ErrorKind, Result, Span};
 
 use crate::gl::{Blank, Gl, Setting, Shader, StorageBuffer, Texture};
 use crate::layout::{Format, Rect};
@@ -29,44 +28,6 @@ const SAMPLING_STRIDE: usize = 4;
 
 /// A chain of runs waits for the GPU when it is this far ahead, which bounds memory.
 const MOST_OPEN_CASES: usize = 32;
-
-/// A place in a kernel at which a cell can fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Site {
-    /// A fault, and which cell of the tile has it.
-    Fault(Fault, Span, usize),
-    /// A loop that the driver may end early.
-    Loop(Span),
-}
-
-impl Site {
-    /// `locate` gives the coordinates of a cell of the tile.
-    fn error(self, locate: impl Fn(usize) -> [u32; 3]) -> Error {
-        let [x, y, z] = locate(0);
-        match self {
-            Self::Fault(fault, span, cell) => fault.error(span, Some(locate(cell))),
-            Self::Loop(span) => Error::new(
-                ErrorKind::LoopLimit,
-                format!(
-                    "cell ({x}, {y}, {z}) passed this GPU's loop limit, which ended a loop early"
-                ),
-            )
-            .at(span)
-            .with_help(
-                "check that this loop ends; if it does, split the work or use a CPU backend \
-                 (llvmpipe allows 65535 iterations in all)",
-            ),
-        }
-    }
-}
-
-/// Whether a run's results can be trusted; empty until that is known.
-pub type Verdict = Arc<OnceLock<Result<()>>>;
-
-/// The verdict on what no run computed.
-pub fn sound() -> Verdict {
-    Arc::new(OnceLock::from(Ok(())))
-}
 
 /// What the GPU wrote down about a page of a pass.
 pub enum Record {
@@ -93,16 +54,9 @@ pub struct Evidence {
     pub first_row: usize,
 }
 
-struct Case {
-    verdict: Verdict,
-    /// The verdicts on the run's arguments, which come earlier in the ledger.
-    premises: Vec<Verdict>,
-    evidence: Vec<Evidence>,
-}
-
 /// The runs whose verdicts are open, oldest first.
 pub struct Ledger {
-    open: VecDeque<Case>,
+    open: Cases<Vec<Evidence>>,
     inspectors: Vec<((Tier, Format, usize), Shader)>,
     serial: u32,
 }
@@ -111,7 +65,7 @@ impl Default for Ledger {
     fn default() -> Self {
         // So that no picture is mistaken for a blank in every process.
         let serial = RandomState::new().hash_one(()) as u32;
-        Self { open: VecDeque::new(), inspectors: Vec::new(), serial }
+        Self { open: Cases::default(), inspectors: Vec::new(), serial }
     }
 }
 
@@ -177,9 +131,8 @@ impl Ledger {
         premises: Vec<Verdict>,
         evidence: Vec<Evidence>,
     ) -> Verdict {
-        let verdict = Verdict::default();
-        self.open.push_back(Case { verdict: verdict.clone(), premises, evidence });
-        if self.open.len() > MOST_OPEN_CASES {
+        let verdict = self.open.open(premises, evidence);
+        if self.open.count() > MOST_OPEN_CASES {
             self.close_oldest(gl);
         }
         verdict
@@ -197,16 +150,13 @@ impl Ledger {
 
     /// Waits for every verdict, which frees their evidence.
     pub fn settle_all(&mut self, gl: &mut Gl) {
-        while !self.open.is_empty() {
+        while self.open.count() > 0 {
             self.close_oldest(gl);
         }
     }
 
     fn close_oldest(&mut self, gl: &mut Gl) {
-        let case = self.open.pop_front().expect("an empty verdict has an open case");
-        let inherited = case.premises.iter().filter_map(|it| it.get()).try_for_each(Clone::clone);
-        let outcome = inherited.and_then(|()| case.evidence.iter().try_for_each(|it| it.weigh(gl)));
-        let _ = case.verdict.set(outcome);
+        self.open.close_oldest(|evidence| evidence.iter().try_for_each(|it| it.weigh(gl)));
     }
 }
 
@@ -254,10 +204,7 @@ impl Evidence {
         let cell = ((self.first_row * self.width + texel) / self.spread).min(launch.cells() - 1);
         Err(match self.sites.get(site) {
             Some(site) => site.error(|it| launch.in_whole(self.tile.locate(launch.cell(cell), it))),
-            None => Error::new(ErrorKind::Device, "the driver dropped some of this run's work")
-                .with_help(
-                    "it may have taken too long for the GPU; run it again, or on a CPU backend",
-                ),
+            None => dropped_work(),
         })
     }
 }

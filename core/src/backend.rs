@@ -94,6 +94,11 @@ pub trait Program: Send + Sync {
     fn code(&self) -> Option<String> {
         None
     }
+
+    /// That code, if it has a binary form that other programs read.
+    fn binary(&self) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 /// One run's size and arguments. The caller has checked them against the module.

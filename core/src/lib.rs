@@ -13,6 +13,7 @@ mod capabilities;
 pub mod data;
 mod error;
 pub mod glsl;
+pub mod gpu;
 pub mod ir;
 mod library;
 mod monitor;

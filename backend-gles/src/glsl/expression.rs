@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use percell_core::gpu::barrier::{Chain, operand_to_hide, was_integer};
 use percell_core::ir::*;
 
-use super::barrier::{Chain, operand_to_hide, was_integer};
 use super::{Writer, type_name};
 use crate::uniform::{Opaque, Uniform};
 

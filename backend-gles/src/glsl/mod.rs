@@ -5,7 +5,6 @@
 //! optimiser from changing an answer.
 
 mod array;
-mod barrier;
 mod expression;
 mod frame;
 mod local;
@@ -18,6 +17,7 @@ use std::collections::HashMap;
 
 use percell_core::analysis::Stretch;
 use percell_core::analysis::ranges::Ranges;
+use percell_core::gpu::{Form, Recipe, Schedule, Site};
 use percell_core::ir::*;
 use percell_core::{Error, ErrorKind, Result};
 
@@ -26,9 +26,8 @@ use crate::kernel::Kernel;
 use crate::layout::Format;
 use crate::pass::{Pass, Writes};
 use crate::placement::{Access, Placement};
-use crate::schedule::{Form, Recipe, Schedule};
 use crate::uniform::{Opaque, Uniform};
-use crate::verdict::{BLANK_CODE, BLOCK, Site};
+use crate::verdict::{BLANK_CODE, BLOCK};
 
 use expression::Expression;
 pub use frame::WORK_GROUP;

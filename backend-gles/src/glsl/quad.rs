@@ -1,13 +1,13 @@
-//! Reading an array that is kept in [quads](crate::quads).
+//! Reading an array that is kept in [quads](percell_core::gpu::quads).
 
 use percell_core::analysis::Stretch;
+use percell_core::gpu::quads;
 use percell_core::ir::*;
 
 use super::array::Array;
 use super::expression::Expression;
 use super::{Writer, type_name, vector_name};
 use crate::layout::QUAD;
-use crate::quads;
 
 /// The variables that hold a stretch's quads and windows, by their number in it.
 #[derive(Clone, Default)]

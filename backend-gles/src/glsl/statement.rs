@@ -5,12 +5,12 @@
 //! that test; so the condition and the test differ by a constant that it can't see.
 
 use percell_core::Span;
+use percell_core::gpu::Site;
 use percell_core::ir::*;
 
 use super::expression::Expression;
 use super::{Writer, type_name};
 use crate::uniform::Opaque;
-use crate::verdict::Site;
 
 /// An expression that is longer than this gets a variable, for the reader's sake.
 const LONGEST_INLINED: usize = 40;

@@ -1,18 +1,21 @@
 //! Finds the float operations that a driver would simplify as if floats were real numbers.
 //!
-//! GLSL lets a compiler turn `(a + b) - a` into `b`, `a - a` into 0 and `a * 1e30 * 1e-30` into
+//! A shading language lets a compiler turn `(a + b) - a` into `b`, `a - a` into 0 and `a * 1e30 * 1e-30` into
 //! `a`. Each such rewrite needs two constants, or the same value twice, in one chain of sums or of
 //! products. The writer breaks the chain there with an operation that changes nothing, by a
 //! constant that the driver can't see.
 
-use percell_core::ir::*;
+use crate::ir::*;
 
 /// How far into a chain to look.
 const DEPTH: usize = 4;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Operations that a compiler may regroup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chain {
+    /// Sums and differences.
     Sum,
+    /// Products and quotients.
     Product,
 }
 

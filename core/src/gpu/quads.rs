@@ -4,9 +4,10 @@
 //! The loads of an aligned stretch are at known places in their quads. Those of any other are at
 //! known places in *windows*, which start at its first load, and are each cut from two quads.
 
-use percell_core::analysis::Stretch;
+use crate::analysis::Stretch;
 
-use crate::layout::QUAD;
+/// The elements in a quad.
+pub const QUAD: usize = 4;
 
 /// The offset at which a stretch's first quad or window starts.
 pub fn start(stretch: &Stretch) -> i32 {

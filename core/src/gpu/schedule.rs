@@ -3,18 +3,18 @@
 
 use std::sync::Arc;
 
-use percell_core::analysis::ranges::Ranges;
-use percell_core::analysis::{Stretch, Uniformity, stretches};
-use percell_core::backend::Launch;
-use percell_core::data::Shape;
-use percell_core::ir::*;
-use percell_core::passes::{Coarsened, STRIDE, Tile, coarsen, row_walks};
+use super::Cost;
+use super::quads::{self, QUAD};
+use crate::analysis::ranges::Ranges;
+use crate::analysis::{Stretch, Uniformity, stretches};
+use crate::backend::Launch;
+use crate::data::Shape;
+use crate::ir::*;
+use crate::passes::{Coarsened, STRIDE, Tile, coarsen, row_walks};
 
-use crate::kernel::Kernel;
-use crate::layout::QUAD;
-use crate::pace::Cost;
-use crate::pass::Pass;
-use crate::quads;
+/// The cells that an invocation can have. Rows of a quad make loads and stores vectors, and four
+/// rows let a product of matrices use each element that it loads four times.
+pub const TILES: [[u32; 2]; 2] = [[QUAD as u32, 1], [QUAD as u32, 4]];
 
 /// A shorter run is taken as it is, since analysing it would take longer than it can save.
 const STEPS_WORTH_ANALYSING: f64 = 1e6;
@@ -32,13 +32,16 @@ const MOST_FORMS: usize = 8;
 /// How a kernel's module is coarsened.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Recipe {
+    /// The cells of one invocation.
     pub tile: Tile,
     strided: Vec<Value>,
 }
 
 /// A module that computes a tile.
 pub struct Form {
+    /// How it was made.
     pub recipe: Recipe,
+    /// It is launched over tiles, with [these uniforms](Self::uniforms).
     pub module: Module,
     /// How many uniforms are the kernel's own. Any others are the grid's size along x and y.
     pub scalars: usize,
@@ -47,23 +50,33 @@ pub struct Form {
 }
 
 impl Form {
+    /// A module as it is, which computes one cell.
     pub fn plain(module: Module) -> Self {
         let recipe = Recipe { tile: Tile::SINGLE, strided: Vec::new() };
         Self { recipe, scalars: module.uniforms().len(), module, failing: Vec::new() }
+    }
+
+    /// The uniforms of any form in a launch of its kernel.
+    pub fn uniforms(launch: &Launch<'_>) -> Vec<Scalar> {
+        let sizes = [0, 1].map(|axis| Scalar::I32(launch.size[axis] as i32));
+        [launch.uniforms, &sizes].concat()
     }
 }
 
 /// How a launch is run.
 pub struct Schedule {
+    /// What is run.
     pub form: Arc<Form>,
     /// The loads that need no bounds check, in order.
     pub inside: Vec<Value>,
     /// The loads that can be served by whole quads.
     pub stretches: Vec<Stretch>,
+    /// The work in one invocation.
     pub cost: Cost,
 }
 
 impl Schedule {
+    /// The cells of one invocation.
     pub fn tile(&self) -> Tile {
         self.form.recipe.tile
     }
@@ -78,7 +91,7 @@ impl Schedule {
 struct Occasion {
     size: [u32; 3],
     uniforms: Vec<Scalar>,
-    shapes: Vec<Shape>,
+    inputs: Vec<Shape>,
 }
 
 /// What a program keeps between its launches.
@@ -90,36 +103,52 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn schedule(&mut self, kernel: &Kernel, launch: &Launch<'_>) -> Arc<Schedule> {
-        let shapes = launch.inputs.iter().map(|it| it.shape).collect();
-        let occasion = Occasion { size: launch.size, uniforms: launch.uniforms.to_vec(), shapes };
+    /// The schedule for a launch of a [plain](Form::plain) form.
+    ///
+    /// `shapes` are those of [`TILES`] that the backend can write in this launch, or `None` if it
+    /// takes only the plain form. `always` is the user's choice, if any: the largest tile, or none.
+    pub fn schedule(
+        &mut self,
+        plain: &Arc<Form>,
+        launch: &Launch<'_>,
+        shapes: Option<&[[u32; 2]]>,
+        always: Option<bool>,
+    ) -> Arc<Schedule> {
+        let inputs = launch.inputs.iter().map(|it| it.shape).collect();
+        let occasion = Occasion { size: launch.size, uniforms: launch.uniforms.to_vec(), inputs };
         let schedule = match self.last.take() {
             Some((last, schedule)) if last == occasion => schedule,
-            _ => Arc::new(self.choose(kernel, launch)),
+            _ => Arc::new(self.choose(plain, launch, shapes, always)),
         };
         self.last = Some((occasion, schedule.clone()));
         schedule
     }
 
-    fn choose(&mut self, kernel: &Kernel, launch: &Launch<'_>) -> Schedule {
-        let (form, profile) = (kernel.plain.clone(), &kernel.profile);
+    fn choose(
+        &mut self,
+        plain: &Arc<Form>,
+        launch: &Launch<'_>,
+        shapes: Option<&[[u32; 2]]>,
+        always: Option<bool>,
+    ) -> Schedule {
+        let form = plain.clone();
         let cost = Cost::of(&form.module, launch, &[]);
-        if cost.in_all(launch.cells()) < STEPS_WORTH_ANALYSING && profile.tiles != Some(true) {
+        if cost.in_all(launch.cells()) < STEPS_WORTH_ANALYSING && always != Some(true) {
             return Schedule { form, inside: Vec::new(), stretches: Vec::new(), cost };
         }
-        if !profile.has_quads() || profile.tiles == Some(false) || form.module.uses(Extension::Glsl)
-        {
+        let may_tile = always != Some(false) && !form.module.uses(Extension::Glsl);
+        let Some(shapes) = shapes.filter(|_| may_tile) else {
             let ranges = Ranges::proven_in(&form.module, launch);
             let inside = loads_inside(&form.module, &ranges, launch);
             return Schedule { form, inside, stretches: Vec::new(), cost };
-        }
+        };
         let strided = strided_loops(&form.module, launch);
         let mut analyse = |tile| {
-            let form = self.form(kernel, Recipe { tile, strided: strided.clone() });
+            let form = self.form(plain, Recipe { tile, strided: strided.clone() });
             analyse(form, launch)
         };
-        let mut tiles = possible_tiles(kernel, launch.size);
-        if profile.tiles == Some(true) {
+        let mut tiles = possible_tiles(&plain.module, shapes, launch.size);
+        if always == Some(true) {
             return analyse(tiles.next_back().unwrap_or(Tile::SINGLE));
         }
         let mut best = analyse(Tile::SINGLE);
@@ -132,11 +161,11 @@ impl Scheduler {
         best
     }
 
-    fn form(&mut self, kernel: &Kernel, recipe: Recipe) -> Arc<Form> {
+    fn form(&mut self, plain: &Form, recipe: Recipe) -> Arc<Form> {
         let form = match self.forms.iter().position(|it| it.recipe == recipe) {
             Some(at) => self.forms.remove(at),
             None => {
-                let Form { module, scalars, .. } = &*kernel.plain;
+                let Form { module, scalars, .. } = plain;
                 let Coarsened { module, failing, .. } =
                     coarsen(module, recipe.tile, &recipe.strided);
                 Arc::new(Form { recipe, module, scalars: *scalars, failing })
@@ -155,12 +184,15 @@ fn invocations(tile: Tile, launch: &Launch<'_>) -> usize {
 }
 
 /// The tiles that a kernel can have on a grid, smallest first.
-fn possible_tiles(kernel: &Kernel, size: [u32; 3]) -> impl DoubleEndedIterator<Item = Tile> {
-    let module = &kernel.plain.module;
+fn possible_tiles(
+    module: &Module,
+    shapes: &[[u32; 2]],
+    size: [u32; 3],
+) -> impl DoubleEndedIterator<Item = Tile> {
     let instructions = module.body().size();
     let elements: usize = module.locals().iter().map(|it| it.length as usize).sum();
-    let tiles = Pass::tiles(module.outputs(), size, &kernel.profile).into_iter();
-    tiles.filter(move |it| {
+    let fitting = shapes.iter().filter(move |it| it[1] == 1 || size[1] > 1);
+    fitting.map(move |&cells| Tile::new(cells, size)).filter(move |it| {
         it.count() * instructions <= MOST_INSTRUCTIONS
             && it.count() * elements <= MOST_LOCAL_ELEMENTS
     })
@@ -182,8 +214,7 @@ fn strided_loops(module: &Module, launch: &Launch<'_>) -> Vec<Value> {
 
 fn analyse(form: Arc<Form>, launch: &Launch<'_>) -> Schedule {
     let module = &form.module;
-    let sizes = [0, 1].map(|axis| Scalar::I32(launch.size[axis] as i32));
-    let uniforms = [launch.uniforms, &sizes].concat();
+    let uniforms = Form::uniforms(launch);
     let launch = &Launch::new(form.recipe.tile.covering(launch.size), &uniforms, launch.inputs);
     let ranges = Ranges::proven_in(module, launch);
     let mut stretches = stretches(module, &ranges, QUAD as u32);
