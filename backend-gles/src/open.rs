@@ -98,6 +98,7 @@ fn candidates(options: &Options, info: &Info) -> Result<Vec<Profile>> {
         .flat_map(|tier| Encoding::of(tier).iter().map(move |&encoding| (tier, encoding)))
         .filter(|&(_, encoding)| !options.packed || encoding == Encoding::Packed)
         .map(|(tier, encoding)| Profile::new(tier, encoding, info.limits))
+        .map(|profile| Profile { is_software: info.is_software(), ..profile })
         .collect();
     if profiles.is_empty() {
         let message = "`gles31` keeps its arrays in storage buffers, and can't pack them";

@@ -69,6 +69,8 @@ pub struct Profile {
     /// Whether a store to a local array can take a computed index. On softpipe neighbouring cells
     /// would all use the first one's.
     pub computed_stores: bool,
+    /// Whether the driver runs on the host's processor.
+    pub is_software: bool,
     /// What [`Options::tiles`](crate::Options::tiles) asked for.
     pub tiles: Option<bool>,
 }
@@ -76,7 +78,14 @@ pub struct Profile {
 impl Profile {
     /// The profile of a driver that has no fault.
     pub fn new(tier: Tier, encoding: Encoding, limits: Limits) -> Self {
-        Self { tier, encoding, limits, computed_stores: tier.has_integers(), tiles: None }
+        Self {
+            tier,
+            encoding,
+            limits,
+            computed_stores: tier.has_integers(),
+            is_software: false,
+            tiles: None,
+        }
     }
 
     /// Whether arrays can be kept in [quads](percell_core::gpu::quads).

@@ -42,8 +42,10 @@ impl Writer<'_> {
                 self.find_cell();
             }
         }
+        let start = self.main.len();
         self.main.push('\n');
         self.block(self.module.body());
+        self.read_uniforms_early(start);
         if !self.main.ends_with("\n\n") {
             self.main.push('\n');
         }

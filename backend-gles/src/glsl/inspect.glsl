@@ -39,12 +39,13 @@ float codeAt(vec2 at) {
 
 void main() {
     vec2 first = floor(place) * BLOCK;
+    vec2 last = size - 1.0;
     float code = 0.0;
     float position = 0.0;
     bool anyGood = false;
     for (float y = 0.0; y < BLOCK; y += STRIDE) {
         for (float x = 0.0; x < BLOCK; x += STRIDE) {
-            vec2 at = min(first + vec2(x, y), size - 1.0);
+            vec2 at = min(first + vec2(x, y), last);
             float found = codeAt(at);
             position = code == 0.0 ? y * BLOCK + x : position;
             code = code == 0.0 ? found : code;

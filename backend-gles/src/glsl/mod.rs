@@ -7,6 +7,7 @@
 mod array;
 mod expression;
 mod frame;
+mod hoist;
 mod local;
 mod native;
 mod quad;
@@ -39,6 +40,7 @@ pub use native::blame;
 pub struct Plan {
     tier: Tier,
     computed_stores: bool,
+    reads_uniforms_early: bool,
     recipe: Recipe,
     /// How each array is read, and whether it is in quads.
     arrays: Vec<Option<(Access, bool)>>,
@@ -57,6 +59,7 @@ impl Plan {
         Self {
             tier: kernel.profile.tier,
             computed_stores: kernel.profile.computed_stores,
+            reads_uniforms_early: kernel.profile.is_software && kernel.profile.tier.has_integers(),
             recipe: kernel.plain.recipe.clone(),
             arrays: placement
                 .arrays
@@ -118,6 +121,8 @@ pub fn write(Form { module, scalars, failing, .. }: &Form, plan: &Plan) -> Resul
         natives: native::Calls::of(module),
         variables: 0,
         uniforms: Vec::new(),
+        looped: Vec::new(),
+        loops: 0,
         globals: Vec::new(),
         functions: Vec::new(),
         sites: Vec::new(),
@@ -220,6 +225,10 @@ struct Writer<'a> {
     failing: std::slice::Iter<'a, usize>,
     variables: usize,
     uniforms: Vec<Uniform>,
+    /// Those that a loop reads.
+    looped: Vec<Uniform>,
+    /// How many loops are around what is being written.
+    loops: usize,
     globals: Vec<String>,
     /// Names and texts, each after those that it calls.
     functions: Vec<(String, String)>,
@@ -240,6 +249,9 @@ impl Writer<'_> {
     fn uniform(&mut self, uniform: Uniform) -> String {
         if !self.uniforms.contains(&uniform) {
             self.uniforms.push(uniform);
+        }
+        if self.loops > 0 && !self.looped.contains(&uniform) {
+            self.looped.push(uniform);
         }
         uniform.name()
     }

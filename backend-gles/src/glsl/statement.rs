@@ -161,6 +161,12 @@ impl Writer<'_> {
         self.depth -= 1;
     }
 
+    fn looping(&mut self, head: String, inside: impl FnOnce(&mut Self)) {
+        self.loops += 1;
+        self.indented(head, inside);
+        self.loops -= 1;
+    }
+
     fn branch(&mut self, it: &If) {
         self.define_results(&it.results);
         let condition = self.value(it.condition);
@@ -180,13 +186,15 @@ impl Writer<'_> {
     fn repeat(&mut self, it: &Loop, span: Span) {
         self.define_carried(&it.carried);
         self.define_results(&it.results);
-        let (done, no) = (self.variable("done", Type::Bool, "false"), self.opaque(Opaque::No));
+        // Starting from the uniform also reads it before the loop, and not in every iteration.
+        let no = self.opaque(Opaque::No);
+        let done = self.variable("done", Type::Bool, &no);
         let head = match self.integers {
             true => format!("while ({done} == {no})"),
             // A bound that is never reached leaves one way out, and nothing to unroll.
             false => self.bounded(None),
         };
-        self.indented(head, |this| {
+        self.looping(head, |this| {
             if !this.integers {
                 this.line(format!("if ({done} != {no}) break;"));
             }
@@ -209,7 +217,7 @@ impl Writer<'_> {
             true => format!("for (; {index} < {count}; {index}++)"),
             false => self.bounded(it.max_repeats),
         };
-        self.indented(head, |this| {
+        self.looping(head, |this| {
             if !this.integers && !is_constant {
                 this.line(format!("if ({index} >= {count}) break;"));
             }

@@ -51,10 +51,11 @@ impl Writer<'_> {
                 self.line(format!("{guard}imageStore({name}, {place}, {color});"));
                 continue;
             }
+            let row = if row.contains(' ') { format!("({row})") } else { row };
             let place = match (tile, together) {
                 (Tile::SINGLE, _) => "texel".into(),
-                (_, 1) => format!("({row}) * {} + {column}", self.size(Axis::X)),
-                _ => format!("({row}) * {} + tile.x", self.uniform(Uniform::Tiles(Axis::X))),
+                (_, 1) => format!("{row} * {} + {column}", self.size(Axis::X)),
+                _ => format!("{row} * {} + tile.x", self.uniform(Uniform::Tiles(Axis::X))),
             };
             let stores = numbers.len() / width;
             let place = if stores == 1 { place } else { format!("{stores} * ({place})") };

@@ -154,7 +154,11 @@ impl Scheduler {
         let mut best = analyse(Tile::SINGLE);
         for tile in tiles.filter(|it| invocations(*it, launch) >= LEAST_INVOCATIONS) {
             let larger = analyse(tile);
-            if larger.steps(launch) < (1.0 - LEAST_SAVING) * best.steps(launch) {
+            // A processor has no other threads to run while one waits for a result, so there a few
+            // independent cells are quicker even if they share nothing.
+            let is_free = profile.is_software && best.tile() == Tile::SINGLE;
+            let saving = if is_free { 0.0 } else { LEAST_SAVING };
+            if larger.steps(launch) < (1.0 - saving) * best.steps(launch) {
                 best = larger;
             }
         }

@@ -1,0 +1,33 @@
+//! Has a driver read the uniforms that loops need before the first loop.
+//!
+//! llvmpipe checks the bounds of each read of a uniform, with a branch, and moves none out of a
+//! loop, where two can double a short iteration's time. It does reuse an earlier read. A copy to a
+//! variable would be undone, so the early read must seem to matter.
+
+use super::Writer;
+use crate::uniform::{Opaque, Uniform};
+
+impl Writer<'_> {
+    /// Adds that read at `start` in `main`, where the invocation has just found its position.
+    pub(super) fn read_uniforms_early(&mut self, start: usize) {
+        let bits = |uniform: &Uniform| {
+            let name = uniform.name();
+            match uniform.ty(self.module, self.plan.tier) {
+                "int" => Some(name),
+                "uint" | "bool" => Some(format!("int({name})")),
+                "float" => Some(format!("floatBitsToInt({name})")),
+                "ivec2" => Some(format!("{name}.x + {name}.y")),
+                _ => None,
+            }
+        };
+        let wanted = self.looped.iter().filter(|it| **it != Uniform::Opaque(Opaque::Nought));
+        let terms: Vec<_> = wanted.filter_map(bits).collect();
+        if self.plan.reads_uniforms_early && !terms.is_empty() {
+            let (position, nought) = (self.position(), self.opaque(Opaque::Nought));
+            let sum = terms.join(" + ");
+            let line =
+                format!("    {position}.x += {nought} & ({sum}); // Reads these only once.\n");
+            self.main.insert_str(start, &line);
+        }
+    }
+}
