@@ -4,6 +4,7 @@ use std::f64::consts::{FRAC_2_PI, TAU};
 
 use rustc_hash::FxHashMap;
 
+use super::Operand;
 use super::coefficients::*;
 use super::expr::Expr;
 use super::float::two_to;
@@ -38,24 +39,27 @@ const RELATIVE: Precision = Precision { half_pi: &HALF_PI_FINE, limit: two_to(11
 pub struct Angles(FxHashMap<Value, [Value; 3]>);
 
 impl Angles {
-    pub fn reduce<'a>(&mut self, x: Expr<'a>) -> Angle<'a> {
+    pub fn reduce<'a>(&mut self, (x, range): Operand<'a>) -> Angle<'a> {
         let code = x.code;
         if let Some(&[quarters, rest, square]) = self.0.get(&x.value)
             && code.builder().is_shared(square)
         {
             return Angle { quarters: code.expr(quarters), rest: code.expr(rest) };
         }
-        let angle @ Angle { quarters, rest } = Angle::of(x, &ABSOLUTE);
+        let angle @ Angle { quarters, rest } = Angle::of((x, range), &ABSOLUTE);
         self.0.insert(x.value, [quarters, rest, rest * rest].map(|it| it.value));
         angle
     }
 }
 
 impl<'a> Angle<'a> {
-    fn of(x: Expr<'a>, &Precision { half_pi, limit, columns }: &Precision) -> Self {
+    fn of((x, range): Operand<'a>, &Precision { half_pi, limit, columns }: &Precision) -> Self {
         let quarters = (x * FRAC_2_PI).nearest();
         let less = |rest: Expr<'a>, piece: f32| rest - quarters * f64::from(piece);
         let rest = half_pi[1..].iter().fold(less(x, half_pi[0]), |it, &by| less(it.pinned(), by));
+        if range.magnitude() <= limit {
+            return Self { quarters, rest };
+        }
         let [quarters, rest] =
             x.abs().gt(limit).branch_all(|| reduce_large(x, columns), || [quarters, rest]);
         Self { quarters, rest }
@@ -86,7 +90,7 @@ impl<'a> Angle<'a> {
     }
 }
 
-pub fn tan(x: Expr<'_>) -> Expr<'_> {
+pub fn tan(x: Operand<'_>) -> Expr<'_> {
     let Angle { quarters, rest } = Angle::of(x, &RELATIVE);
     let tan = rest.odd_polynomial(&TAN);
     (quarters * 0.5).is_whole().select(tan, -1.0 / tan)

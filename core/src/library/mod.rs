@@ -47,9 +47,9 @@ impl Library {
         let operands: Vec<_> = ranged.iter().map(|&(it, _)| it).collect();
         let x = operands[0];
         match function {
-            Sin => self.angles.reduce(x).sin(),
-            Cos => self.angles.reduce(x).cos(),
-            Tan => circular::tan(x),
+            Sin => self.angles.reduce(ranged[0]).sin(),
+            Cos => self.angles.reduce(ranged[0]).cos(),
+            Tan => circular::tan(ranged[0]),
             Asin => inverse::asin(x),
             Acos => inverse::acos(x),
             Atan => inverse::atan(x),
