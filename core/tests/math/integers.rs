@@ -105,6 +105,31 @@ fn division_by_constants() {
     }
 }
 
+/// A GPU divides these as floats, and those just under a multiple of the divisor are the hardest.
+#[test]
+fn small_dividends_by_any_divisor() {
+    const MOST: i32 = 1_100_000;
+    let near_multiple = |it: &mut Dice| {
+        let (number, divisor) = (MOST as u32 - it.up_to_bits(20) as u32, it.up_to_bits(12) as u32);
+        [(number - number % divisor.max(1)).wrapping_sub(it.pick(&[0, 1])), divisor]
+    };
+    let cases = [pairs(&edges()), Dice(4).list(4000, near_multiple)].concat();
+    for (ty, op) in [(I32, Divide), (I32, Remainder), (U32, Divide), (U32, Remainder)] {
+        let [least, most] =
+            [if ty == I32 { -MOST } else { 0 }, MOST].map(|it| typed(ty, it as u32));
+        let build = |b: &mut Builder, operands: [Value; 2]| {
+            let [x, y] = operands.map(|it| b.bitcast(ty, it));
+            let x = b.max(x, least);
+            let x = b.min(x, most);
+            b.op(Op::Binary(op, x, y))
+        };
+        check(devices(), (op, ty), &cases, build, |[x, y]| {
+            let x = eval::binary(Min, eval::binary(Max, typed(ty, x), least), most);
+            eval::binary(op, x, typed(ty, y))
+        });
+    }
+}
+
 #[test]
 fn conversions_and_bitcasts() {
     let mut dice = Dice(3);

@@ -3,11 +3,14 @@
 use super::replace::replace;
 use crate::analysis::ranges::Range;
 use crate::backend::Capabilities;
-use crate::ir::Type::{I32, U32};
+use crate::ir::Type::{F32, I32, U32};
 use crate::ir::{Binary, Module, Op, Type, Unary};
 use crate::library::Operand;
 use crate::library::expr::Expr;
 use crate::library::float::two_to;
+
+/// Up to this dividend, half a step is further from a whole quotient than a GPU's 3 ulp can reach.
+const SMALL: f64 = 1.1e6;
 
 pub fn run(module: &Module, target: &Capabilities) -> Module {
     replace(module, target, |op, operands| match (op, operands) {
@@ -38,7 +41,9 @@ fn convert(to: Type, (x, range): Operand<'_>) -> Option<Expr<'_>> {
 }
 
 fn divide<'a>(op: Binary, (a, of_a): Operand<'a>, (b, of_b): Operand<'a>) -> Option<Expr<'a>> {
-    if of_a.min >= 0.0 && of_b.min >= 1.0 {
+    // No GPU has an integer divider, and a driver's stand-in must allow for all 32 bits.
+    let is_small = of_a.magnitude() <= SMALL && b.constant().is_none();
+    if of_a.min >= 0.0 && of_b.min >= 1.0 && !is_small {
         return None;
     }
     let negative =
@@ -47,11 +52,14 @@ fn divide<'a>(op: Binary, (a, of_a): Operand<'a>, (b, of_b): Operand<'a>) -> Opt
     let zero = if of_b.contains(0.0) { b.eq(0) } else { b.code.truth(false) };
     let dividend = a_negative.select(-a, a).to(U32);
     let divisor = zero.select(1, b_negative.select(-b, b)).to(U32);
+    let by_floats = || ((dividend.to(I32).to(F32) + 0.5) / divisor.to(F32)).to(I32).to(U32);
     Some(if op == Binary::Divide {
-        let quotient = (dividend / divisor).to(a.ty());
+        let quotient = if is_small { by_floats() } else { dividend / divisor }.to(a.ty());
         zero.select(0, (a_negative ^ b_negative).select(-quotient, quotient))
     } else {
-        let remainder = (dividend % divisor).to(a.ty());
+        let remainder =
+            if is_small { dividend - by_floats() * divisor } else { dividend % divisor };
+        let remainder = remainder.to(a.ty());
         zero.select(a, a_negative.select(-remainder, remainder))
     })
 }
