@@ -76,6 +76,32 @@ fn a_feedback_loop_stays_on_the_device_in_flat_memory() {
 }
 
 #[test]
+fn ten_thousand_steps_take_flat_memory_one_upload_and_one_readback() {
+    let name = "lifetime::ten_thousand_steps_take_flat_memory_one_upload_and_one_readback";
+    in_own_process(name, &[], || {
+        let n = 2001;
+        for options in [options(Tier::Gles2)].into_iter().chain(tiled_options()) {
+            let app = App::new();
+            let device = app.adopt(&options).unwrap();
+            let source = "function (a) { return a[this.thread.x] + 1; }";
+            let step = device.kernel(source).output([n]).build().unwrap();
+            let mut state = device.upload(&ramp(n)).unwrap();
+            let traffic = || layer::with(|it| it.seen.bytes_uploaded + it.seen.bytes_read);
+            let before = traffic();
+            let mut steps = |count| {
+                (0..count).for_each(|_| state = step.run((&state,)).unwrap());
+                (layer::with(|it| it.seen.objects), resident_megabytes())
+            };
+            let (early, late) = (steps(1000), steps(9000));
+            assert!(late.0 <= early.0 && late.1 <= early.1 + 4, "{early:?} {late:?}");
+            // Each step's status is a few words, where its data would be two thousand.
+            assert!(traffic() - before <= 10_000 * 64, "on {}", label(&device));
+            assert_cells(&device, &state.to_vec().unwrap(), n, |at| (at + 10_000) as f32);
+        }
+    });
+}
+
+#[test]
 fn a_hundred_devices_open_and_close() {
     in_own_process("lifetime::a_hundred_devices_open_and_close", &[], || {
         let cycles = |count| {
