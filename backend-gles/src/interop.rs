@@ -119,12 +119,18 @@ impl Gles {
             Error::new(ErrorKind::Argument, "the buffer belongs to another device")
         })?;
         let buffer = self.unpacked(buffer)?;
-        let Contents::Textures { pages, .. } = &buffer.contents else {
+        let Contents::Textures { layout, pages } = &buffer.contents else {
             let message =
                 "on `gles31` only a picture is a texture; numbers are in a storage buffer";
             return Err(Error::new(ErrorKind::Unsupported, message)
                 .with_help("adopt the context as `gles3`"));
         };
+        let is_picture = layout.format == Format::PIXELS && layout.quad_row.is_none();
+        if !is_picture && (buffer.element != Element::F32 || layout.format == Format::Words(3)) {
+            let message = "an upload of integers, or of vectors of three, has no texture format";
+            return Err(Error::new(ErrorKind::Unsupported, message)
+                .with_help("export a kernel's result instead"));
+        }
         let [page] = &pages[..] else {
             return Err(Error::new(ErrorKind::Limit, "the result is too large for one texture"));
         };
@@ -144,7 +150,7 @@ impl Gles {
     /// The buffer itself, or if it is in quads, its copy with one float a texel.
     fn unpacked<'a>(&self, buffer: &'a Buffer) -> Result<&'a Buffer> {
         let row = match buffer.contents {
-            _ if !matches!(buffer.element, Element::F32) => None,
+            _ if buffer.element != Element::F32 => None,
             Contents::Textures { layout, .. } => layout.quad_row,
             Contents::Block(_) => None,
         };

@@ -49,7 +49,8 @@ pub struct Compiled {
 
 impl Compiled {
     pub fn new(context: Arc<Context>, kernel: Kernel) -> Self {
-        Self { kernel, state: Mutex::default(), context }
+        let scheduler = Scheduler::new(kernel.profile.is_software);
+        Self { kernel, state: Mutex::new(State { scheduler, ..State::default() }), context }
     }
 
     fn source<'a>(&self, data: Data<'a>) -> Result<Source<'a>> {

@@ -97,12 +97,18 @@ struct Occasion {
 /// What a program keeps between its launches.
 #[derive(Default)]
 pub struct Scheduler {
+    is_software: bool,
     /// The one that was used last is last.
     forms: Vec<Arc<Form>>,
     last: Option<(Occasion, Arc<Schedule>)>,
 }
 
 impl Scheduler {
+    /// For a driver that runs on the host's processor, or as by default for a real GPU.
+    pub fn new(is_software: bool) -> Self {
+        Self { is_software, ..Self::default() }
+    }
+
     /// The schedule for a launch of a [plain](Form::plain) form.
     ///
     /// `shapes` are those of [`TILES`] that the backend can write in this launch, or `None` if it
@@ -142,7 +148,7 @@ impl Scheduler {
             let inside = loads_inside(&form.module, &ranges, launch);
             return Schedule { form, inside, stretches: Vec::new(), cost };
         };
-        let strided = strided_loops(&form.module, launch);
+        let (strided, is_software) = (strided_loops(&form.module, launch), self.is_software);
         let mut analyse = |tile| {
             let form = self.form(plain, Recipe { tile, strided: strided.clone() });
             analyse(form, launch)
@@ -156,7 +162,7 @@ impl Scheduler {
             let larger = analyse(tile);
             // A processor has no other threads to run while one waits for a result, so there a few
             // independent cells are quicker even if they share nothing.
-            let is_free = profile.is_software && best.tile() == Tile::SINGLE;
+            let is_free = is_software && best.tile() == Tile::SINGLE;
             let saving = if is_free { 0.0 } else { LEAST_SAVING };
             if larger.steps(launch) < (1.0 - saving) * best.steps(launch) {
                 best = larger;

@@ -311,6 +311,8 @@ fn a_texture_that_is_not_what_was_said_is_refused() {
         swizzled
     };
     assert_eq!(device.import(swizzled).unwrap_err().kind(), ErrorKind::Argument);
+    let integers = device.upload(&[1i32, 2]).unwrap();
+    assert_eq!(device.export(&integers).unwrap_err().kind(), ErrorKind::Unsupported);
     let headless = open(&options(Tier::Gles3));
     assert_eq!(headless.import(real).unwrap_err().kind(), ErrorKind::Unsupported);
     for other in [headless.into(), Device::open("cpu").unwrap()] {
