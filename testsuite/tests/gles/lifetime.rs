@@ -75,28 +75,37 @@ fn a_feedback_loop_stays_on_the_device_in_flat_memory() {
     }
 }
 
+/// Adds 1 to each of `0..CELLS` so many times, in one pipeline, and checks the result.
+fn count_up(device: &Device, steps: usize) {
+    let step = device.kernel("function (a) { return a[this.thread.x] + 1; }").build().unwrap();
+    let mut plan = device.pipeline();
+    let start = plan.parameter();
+    let end = plan.repeat(steps, [start], |plan, [a]| [plan.call(&step, [a])]);
+    let end = plan.build(end).unwrap().run((&ramp(CELLS),)).unwrap();
+    assert_cells(device, &end[0].to_vec().unwrap(), CELLS, |at| (at + steps) as f32);
+}
+
+const CELLS: usize = 128 * 128;
+
 #[test]
-fn ten_thousand_steps_take_flat_memory_one_upload_and_one_readback() {
-    let name = "lifetime::ten_thousand_steps_take_flat_memory_one_upload_and_one_readback";
-    in_own_process(name, &[], || {
-        let n = 2001;
-        for options in [options(Tier::Gles2)].into_iter().chain(tiled_options()) {
-            let app = App::new();
-            let device = app.adopt(&options).unwrap();
-            let source = "function (a) { return a[this.thread.x] + 1; }";
-            let step = device.kernel(source).output([n]).build().unwrap();
-            let mut state = device.upload(&ramp(n)).unwrap();
-            let traffic = || layer::with(|it| it.seen.bytes_uploaded + it.seen.bytes_read);
-            let before = traffic();
-            let mut steps = |count| {
-                (0..count).for_each(|_| state = step.run((&state,)).unwrap());
-                (layer::with(|it| it.seen.objects), resident_megabytes())
+fn ten_thousand_steps_upload_once_and_read_back_once_in_flat_memory() {
+    const NAME: &str = "lifetime::ten_thousand_steps_upload_once_and_read_back_once_in_flat_memory";
+    in_own_process(NAME, &[], || {
+        let app = App::new();
+        let gpus = TIERS.map(|tier| Device::from(app.adopt(&options(tier)).unwrap()));
+        for device in gpus.iter().chain(&[Device::open("simd").unwrap()]) {
+            let traffic = |steps| {
+                layer::with(|it| (it.seen.bytes_uploaded, it.seen.bytes_read) = (0, 0));
+                count_up(device, steps);
+                layer::with(|it| (it.seen.bytes_uploaded, it.seen.bytes_read, it.seen.objects))
             };
-            let (early, late) = (steps(1000), steps(9000));
-            assert!(late.0 <= early.0 && late.1 <= early.1 + 4, "{early:?} {late:?}");
-            // Each step's status is a few words, where its data would be two thousand.
-            assert!(traffic() - before <= 10_000 * 64, "on {}", label(&device));
-            assert_cells(&device, &state.to_vec().unwrap(), n, |at| (at + 10_000) as f32);
+            let (short, memory, long) = (traffic(100), resident_megabytes(), traffic(10_000));
+            let about = format!("{short:?}, then {long:?}, on {}", device.report().backend);
+            // Each step also moves a few words of status, a small share of the data.
+            let (data, status) = (4 * CELLS, 4 * CELLS / 64);
+            assert!(short.0 < 2 * data && long.0 < data + 10_000 * 16, "{about}");
+            assert!(short.1 < 2 * data && long.1 < data + 10_000 * status, "{about}");
+            assert!(long.2 <= short.2 + 8 && resident_megabytes() <= memory + 8, "{about}");
         }
     });
 }
