@@ -1,7 +1,7 @@
 //! A parsed kernel and its programs: what clones of a kernel share.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use percell_core::ir::Module;
 use percell_core::passes::Options;
@@ -23,6 +23,8 @@ pub(crate) struct Code {
     pub programs: Programs,
     pub fallback: Option<Programs>,
     pub fallback_reason: Mutex<Option<Error>>,
+    /// Whether the last call ran on the fallback.
+    pub fell_back: AtomicBool,
     constant_changes: AtomicUsize,
 }
 
@@ -49,6 +51,7 @@ impl Code {
             programs: Programs::new(backend),
             fallback: fallback.map(Programs::new),
             fallback_reason: Mutex::default(),
+            fell_back: AtomicBool::default(),
             constant_changes: AtomicUsize::default(),
         })
     }

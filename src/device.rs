@@ -211,7 +211,9 @@ mod tests {
             kernel(&Device::auto(Ok(named.0.backend.clone()), registry::best_cpu()).unwrap());
         assert_eq!(auto.run((4,)).unwrap_err().kind(), ErrorKind::Kernel);
         assert!(auto.fallback_reason().is_none());
+        assert_eq!(auto.backend(), "tiny");
         assert_eq!(auto.run((&[4],)).unwrap().to_vec().unwrap(), [8.0]);
         assert_eq!(auto.fallback_reason().unwrap().message(), "it is too small");
+        assert_ne!(auto.backend(), "tiny");
     }
 }

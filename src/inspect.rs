@@ -1,10 +1,7 @@
 //! Compiling a kernel without running it.
 
-use std::sync::Arc;
-
-use percell_core::Result;
-use percell_core::backend::Program;
 use percell_core::data::{Element, MAX_RANK, Shape};
+use percell_core::{Error, Result};
 use percell_frontend_js::{self as js, ArrayType};
 
 use crate::argument::Passed;
@@ -18,7 +15,7 @@ const GUESS: usize = 16;
 impl Kernel {
     /// Compiles the kernel for these arguments, and reports what a call would be refused for.
     pub fn check<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<()> {
-        self.program(arguments.into()).map(drop)
+        self.compiled_code(arguments.into()).map(drop)
     }
 
     /// The IR that the backend is given for these arguments. Its form is not stable.
@@ -31,7 +28,7 @@ impl Kernel {
     /// The code that the device runs for these arguments, such as a shader, if it has a text form.
     /// That form is not stable.
     pub fn code<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Option<String>> {
-        Ok(self.program(arguments.into())?.code())
+        self.compiled_code(arguments.into())
     }
 
     /// The constants that no cell can read with these arguments, which may point to a mistake.
@@ -41,18 +38,13 @@ impl Kernel {
             .map_err(|it| self.code.sources.locate(it))
     }
 
-    /// The [code](Self::code), if it has a binary form, such as SPIR-V.
-    pub fn binary<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Option<Vec<u8>>> {
-        Ok(self.program(arguments.into())?.binary())
-    }
-
-    fn program(&self, arguments: Arguments<'_>) -> Result<Arc<dyn Program>> {
+    fn compiled_code(&self, arguments: Arguments<'_>) -> Result<Option<String>> {
         let binding = self.bind_guessing(arguments)?;
         let compiled = self.code.programs.get(&self.code, binding.call())?;
         if self.grid.is_some() {
             compiled.outputs.iter().try_for_each(|&it| binding.grid().shape(it).map(drop))?;
         }
-        compiled.program.clone()
+        Ok(compiled.program.as_ref().map_err(Error::clone)?.code())
     }
 
     /// Binds a call in which each unknown argument has as many dimensions as the kernel indexes.

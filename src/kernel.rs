@@ -40,6 +40,11 @@ impl Kernel {
         self.code.source.parameters().iter().map(|it| (it.name.as_str(), it.optional))
     }
 
+    /// Whether the source ever mentions the parameter at this position.
+    pub fn uses_parameter(&self, position: usize) -> bool {
+        self.code.source.parameters().get(position).is_some_and(|it| it.used)
+    }
+
     /// Computes every cell.
     pub fn run<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Buffer> {
         Ok(self.results(&arguments.into().0, self.next_run())?.swap_remove(0))
@@ -138,6 +143,12 @@ impl Kernel {
         Self { region: Some(region), ..self.clone() }
     }
 
+    /// The name of the backend that ran its last call, or that will be tried for its first.
+    pub fn backend(&self) -> &str {
+        let fallback = self.code.fallback.as_ref().filter(|_| self.code.fell_back.load(Relaxed));
+        &fallback.unwrap_or(&self.code.programs).backend.report().backend
+    }
+
     /// Why `auto` last moved a call of this kernel from its GPU to the CPU, if it ever did.
     pub fn fallback_reason(&self) -> Option<Error> {
         lock(&self.code.fallback_reason).clone()
@@ -146,7 +157,9 @@ impl Kernel {
 
 impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let backend = &self.device.report().backend;
-        f.debug_struct("Kernel").field("name", &self.code.name()).field("backend", backend).finish()
+        f.debug_struct("Kernel")
+            .field("name", &self.code.name())
+            .field("backend", &self.backend())
+            .finish()
     }
 }

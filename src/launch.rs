@@ -1,5 +1,7 @@
 //! Takes one call from its arguments to its results, on the backend or on `auto`'s fallback.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use percell_core::backend::{self, Data, DeviceKind, Launch, Program, Storage, Target};
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
@@ -123,9 +125,13 @@ impl Kernel {
             (Err(reason), Some(cpu)) if suits_fallback(&reason) => {
                 log::warn!("{} runs on the CPU: {}", self.code.name(), reason.message());
                 *lock(&self.code.fallback_reason) = Some(reason);
+                self.code.fell_back.store(true, Relaxed);
                 on(cpu)
             }
-            (result, _) => result,
+            (result, _) => {
+                self.code.fell_back.store(false, Relaxed);
+                result
+            }
         }
     }
 

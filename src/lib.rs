@@ -11,8 +11,8 @@
 //! # Ok::<(), percell::Error>(())
 //! ```
 //!
-//! Each backend is a cargo feature: `cpu`, `simd` and `gles`, and `wgpu`, which is not a default.
-//! The features `ndarray` and `image` add conversions for those crates.
+//! Each backend is a cargo feature: `cpu`, `simd` and `gles`. The features `ndarray` and `image`
+//! add conversions for those crates.
 
 #![deny(unsafe_code)]
 
@@ -30,6 +30,7 @@ mod image;
 mod inspect;
 mod kernel;
 mod launch;
+mod layout;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod nested;
@@ -42,8 +43,6 @@ mod registry;
 mod sources;
 mod task;
 mod upload;
-#[cfg(feature = "wgpu")]
-pub mod wgpu;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -53,6 +52,7 @@ pub use builder::{KernelBuilder, Precision};
 pub use canvas::Canvas;
 pub use device::Device;
 pub use kernel::Kernel;
+pub use layout::Layout;
 pub use nested::{Element, Nested};
 pub use outputs::Outputs;
 pub use percell_core::backend::{DeviceKind, Report};

@@ -76,6 +76,8 @@ pub struct Parameter {
     pub name: String,
     /// Whether it has a default.
     pub optional: bool,
+    /// Whether the kernel mentions it.
+    pub used: bool,
     /// Where it is written.
     pub span: Span,
 }
@@ -104,6 +106,7 @@ impl Source {
                 _ => format!("_{position}"),
             },
             optional: it.default.is_some(),
+            used: !matches!(&it.pattern, syntax::Pattern::Binding(name) if program.kernel.unused.contains(&name.text)),
             span: it.span,
         };
         let parameters = list.each.iter().flatten().enumerate().map(parameter).collect();

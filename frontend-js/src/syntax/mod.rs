@@ -73,6 +73,8 @@ pub struct Function {
     pub parameter_names: Vec<Name>,
     /// The names of its `var`s, other than those of its parameters.
     pub vars: Vec<Name>,
+    /// The parameters that it never mentions.
+    pub unused: Vec<String>,
     pub uses_arguments: bool,
     pub body: Block,
     pub span: Span,

@@ -102,6 +102,18 @@ impl Names {
             && scope.hoisted.insert("arguments".into())
     }
 
+    /// The open function's parameters that nothing has used so far.
+    pub fn unused_parameters(&mut self) -> Vec<String> {
+        let mut unused: FxHashSet<_> =
+            self.function().parameters.iter().map(|it| it.text.clone()).collect();
+        for name in
+            self.scope().uses.iter().flat_map(|it| [&it.name].into_iter().chain(&it.fallback))
+        {
+            unused.remove(&name.text);
+        }
+        unused.into_iter().collect()
+    }
+
     /// `own_name` is that of a function expression, which only its inside can see.
     pub fn close_function(&mut self, own_name: Option<&Name>) -> (FunctionNames, Declarations) {
         self.scope().hoisted.extend(own_name.map(|it| it.text.clone()));
