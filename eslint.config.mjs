@@ -1,11 +1,13 @@
 import js from '@eslint/js';
 import globals from 'globals';
+import typescript from 'typescript-eslint';
 
 const shaderHelpers = ['clamp', 'floor', 'fract', 'mix', 'mod', 'smoothstep', 'step'];
 
 export default [
-  { ignores: ['target/'] },
+  { ignores: ['target/', 'bindings/node/dist/'] },
   js.configs.recommended,
+  ...typescript.configs.recommended.map(config => ({ ...config, files: ['**/*.ts', '**/*.mts'] })),
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.js'], ignores: ['examples/**', 'src/**'], languageOptions: { sourceType: 'commonjs' } },
   // A file of helpers declares functions for other kernels.

@@ -1,0 +1,197 @@
+// Runs a kernel on a backend, and keeps the addon's kernel in step with the settings.
+
+import { randomInt } from 'node:crypto';
+
+import { convert, isConvertible } from './convert';
+import { Device } from './device';
+import { declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
+import type { Kernel } from './kernel';
+import * as native from './native';
+import { allocate, type Result } from './result';
+
+const LOOP_LIMIT = 2 ** 24;
+
+/** A way to run a kernel. It gives the result, and then each distinct sub-kernel's. */
+export interface Engine {
+  /** Whether results are in host memory. */
+  readonly isHost: boolean;
+  /** The backend that ran the last call, and why it wasn't the GPU. */
+  readonly backend: string | null;
+  readonly fallbackReason: string | null;
+  build(values: unknown[]): void;
+  /** `keeps` says that the results needn't leave a GPU. */
+  run(values: unknown[], keeps: boolean): Result[];
+  start(values: unknown[], keeps: boolean): Promise<Result[]>;
+  release(): void;
+}
+
+/** The names of a kernel's sub-kernels, each once. */
+export function mappedNames(kernel: Kernel): string[] {
+  return [...new Set(kernel.subKernels?.map((it) => it.name))];
+}
+
+/** A kernel's JavaScript helpers, and its GLSL. */
+export function library(kernel: Kernel): { helpers: NamedFunction[]; natives: native.Definition['natives'] } {
+  const injected = kernel.injectedNative ? [{ name: null, source: kernel.injectedNative }] : [];
+  const natives = [...injected, ...kernel.nativeFunctions];
+  const subKernels = kernel.subKernels ?? [];
+  const used = mentioned<NamedFunction>([...natives, ...kernel.functions, ...subKernels], [kernel.source, ...mappedNames(kernel)]);
+  const isGlsl = (it: NamedFunction): boolean => (natives as NamedFunction[]).includes(it) && !isJavaScript(it.source);
+  return {
+    helpers: used.filter((it) => !isGlsl(it)),
+    natives: used.filter(isGlsl).map(({ name, source }) => ({ name: name ?? undefined, source })),
+  };
+}
+
+/** The settings that are compiled in. */
+function structure(kernel: Kernel): unknown[] {
+  const { functions, nativeFunctions, subKernels } = kernel;
+  return [
+    ...[functions, nativeFunctions, subKernels, kernel.injectedNative, kernel.loopMaxIterations, kernel.precision === 'double'],
+    ...[functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null],
+  ];
+}
+
+function same(a: readonly unknown[], b: readonly unknown[]): boolean {
+  return a.length === b.length && a.every((it, at) => it === b[at]);
+}
+
+/** An addon's kernel, and the settings that it has been given. */
+interface Built {
+  addon: native.Kernel;
+  device: Device;
+  parameters: native.Parameter[];
+  structure: unknown[];
+  output: number[];
+  constants: unknown[];
+  constantNames: string[];
+  seed: unknown[];
+}
+
+export class Compiled implements Engine {
+  #built?: Built;
+
+  /** `isAuto` lets it move to another device for what its own lacks. */
+  constructor(
+    private readonly kernel: Kernel,
+    private readonly device: Device,
+    private readonly isAuto: boolean,
+  ) {}
+
+  get isHost(): boolean {
+    return (this.#built?.device ?? this.device).isHost;
+  }
+
+  get backend(): string | null {
+    return this.#built?.addon.backend() ?? null;
+  }
+
+  get fallbackReason(): string | null {
+    return this.#built?.addon.fallbackReason() ?? null;
+  }
+
+  build(values: unknown[]): void {
+    const built = this.current();
+    built.addon.layout(this.#arguments(built, values));
+  }
+
+  run(values: unknown[], keeps: boolean): Result[] {
+    const built = this.current();
+    const [{ addon, device }, converted] = [built, this.#arguments(built, values)];
+    try {
+      if (this.kernel.subKernels || (keeps && !device.isHost)) return addon.run(converted);
+      const layout = addon.layout(converted);
+      if (layout.isPicture || layout.isDouble) return addon.run(converted);
+      const result = allocate(layout);
+      addon.runInto(converted, result.values);
+      return [result];
+    } catch (error) {
+      device.notice(error);
+      throw error;
+    }
+  }
+
+  start(values: unknown[], keeps: boolean): Promise<Result[]> {
+    const built = this.current();
+    return built.device.finish(built.addon.start(this.#arguments(built, values)), !keeps);
+  }
+
+  release(): void {
+    this.#built?.addon.release();
+    this.#built = undefined;
+  }
+
+  /** The addon's kernel, with the settings as they are now. */
+  current(): Built {
+    const { kernel } = this;
+    if (this.#built && !(same(this.#built.structure, structure(kernel)) && this.#updateConstants(this.#built))) this.release();
+    const built = (this.#built ??= this.#compile());
+    if (kernel.output && !same(built.output, kernel.output)) {
+      built.addon.setOutput(kernel.output.map(Number));
+      built.output = [...kernel.output];
+    }
+    const seed = [kernel.randomSeed, kernel.revisions.seed];
+    if (!same(built.seed, seed)) {
+      built.addon.setSeed(Number(kernel.randomSeed ?? randomInt(2 ** 47)));
+      built.seed = seed;
+    }
+    return built;
+  }
+
+  /** A constant that is no kind of argument is left out, so it is an error only if it is used. */
+  #constantNames(): string[] {
+    const constants = this.kernel.constants ?? {};
+    const names: string[] = [];
+    for (const name in constants) if (isConvertible(constants[name])) names.push(name);
+    return names;
+  }
+
+  #constant(name: string): native.Argument {
+    return convert(this.kernel.constants?.[name], this.kernel.precision === 'double', 'constant', name);
+  }
+
+  /** Whether the kernel could be given the present constants. */
+  #updateConstants(built: Built): boolean {
+    const constants = [this.kernel.constants, this.kernel.revisions.constants];
+    if (same(built.constants, constants)) return true;
+    if (!same(built.constantNames, this.#constantNames())) return false;
+    for (const name of built.constantNames) built.addon.setConstant(name, this.#constant(name));
+    built.constants = constants;
+    return true;
+  }
+
+  /** Doubles are the `cpu` backend's, and GPU.js's programs count on GLSL wherever it is to be had. */
+  #deviceFor(isDouble: boolean, callsGlsl: boolean): Device {
+    const { device, isAuto } = this;
+    if (isDouble && (isAuto || device.isHost)) return Device.open('cpu');
+    return callsGlsl && isAuto && !device.report.backend.startsWith('gles') ? Device.open('gles') : device;
+  }
+
+  #compile(): Built {
+    const { kernel } = this;
+    const { helpers, natives } = library(kernel);
+    const isDouble = kernel.precision === 'double';
+    const device = this.#deviceFor(isDouble, natives.some((it) => it.name !== undefined));
+    const constantNames = this.#constantNames();
+    const addon = new native.addon.Kernel(device.addon, {
+      source: kernel.source,
+      helpers: helpers.map(declaration),
+      natives,
+      mapped: mappedNames(kernel),
+      constantNames,
+      constants: constantNames.map((name) => this.#constant(name)),
+      isDouble,
+      loopLimit: Math.max(LOOP_LIMIT, Number(kernel.loopMaxIterations) || 0),
+    });
+    const constants = [kernel.constants, kernel.revisions.constants];
+    return { addon, device, parameters: addon.parameters(), structure: structure(kernel), output: [], constants, constantNames, seed: [] };
+  }
+
+  /** Extra arguments are dropped, and an unused one matters only for its size. */
+  #arguments({ parameters }: Built, values: unknown[]): native.Argument[] {
+    const { output, precision } = this.kernel;
+    return parameters.map(({ name, isUsed }, at) =>
+      isUsed || (!output && isConvertible(values[at])) ? convert(values[at], precision === 'double', 'argument', name) : 0,
+    );
+  }
+}

@@ -1,0 +1,63 @@
+// Puts each kind of argument into a form that the addon can borrow.
+
+import { refusal } from './error';
+import { Input, shapeOf } from './input';
+import type { Argument } from './native';
+import { flatten, flipped, isTyped, nest } from './rows';
+import { isTexture, storeOf } from './texture';
+import type { Picture, TextureArrayOutput } from './types';
+
+function isPicture(value: unknown): value is Picture {
+  const { width, height, data } = Object(value) as Partial<Picture>;
+  return Number.isInteger(width) && Number.isInteger(height) && isTyped(data) && data.BYTES_PER_ELEMENT === 1;
+}
+
+export function isConvertible(value: unknown): boolean {
+  if (typeof value === 'number' || typeof value === 'boolean') return true;
+  return Array.isArray(value) || isTyped(value) || isTexture(value) || value instanceof Input || isPicture(value);
+}
+
+/** What a kernel sees of a value, as plain arrays. */
+export function plain(value: unknown): unknown {
+  if (value instanceof Input) return value.toArray();
+  if (isTexture(value)) {
+    const fetched = storeOf(value).fetch();
+    return fetched.isPicture ? channels(fetched.values as Uint8ClampedArray, fetched.shape[1], fetched.shape[0]) : nest(fetched);
+  }
+  return isPicture(value) ? channels(value.data, value.width, value.height) : value;
+}
+
+function channels(bytes: Picture['data'], width: number, height: number): TextureArrayOutput {
+  if (bytes.length !== width * height * 4) throw new Error(`has a picture whose bytes don't fit ${width} by ${height} pixels`);
+  const values = Float32Array.from(flipped(bytes, width), (byte) => byte / 255);
+  return nest({ values, shape: [height, width, 4] }) as TextureArrayOutput;
+}
+
+function lengths(shape: number[]): number[] {
+  if (!shape.every((length) => length === length >>> 0)) throw new Error('has a size that is not whole numbers');
+  return shape;
+}
+
+function unnamed(value: unknown, isDouble: boolean): Argument {
+  if (isTexture(value)) return storeOf(value).argument();
+  if (Array.isArray(value)) return flatten(value, isDouble, plain);
+  if (value instanceof Input) {
+    const values = isTyped(value.value) ? value.value : flatten(value.value, isDouble, plain).values;
+    return { values, shape: lengths(shapeOf(value)) };
+  }
+  if (isPicture(value)) {
+    const { buffer, byteOffset, length } = value.data;
+    return { values: new Uint8Array(buffer, byteOffset, length), shape: lengths([value.height, value.width, 4]), isPicture: true };
+  }
+  throw new Error(`is ${value === null ? '`null`' : `of type \`${typeof value}\``}, and not a number, a boolean, an array or a picture`);
+}
+
+/** `role` and `name` say what an error is about. */
+export function convert(value: unknown, isDouble: boolean, role: string, name: string | number): Argument {
+  if (typeof value === 'number' || typeof value === 'boolean' || value === undefined || isTyped(value)) return value;
+  try {
+    return unnamed(value, isDouble);
+  } catch (error) {
+    throw error instanceof Error && error.name === 'Error' && !('kind' in error) ? refusal('Argument', `${role} \`${name}\` ${error.message}`) : error;
+  }
+}

@@ -1,0 +1,67 @@
+// The open backends. Every `GPU` of a thread shares them, as opening one runs a self-test.
+
+import { refusal } from './error';
+import * as native from './native';
+import type { KernelError, Report } from './types';
+
+const devices = new Map<string, Device | KernelError>();
+const jobs = new Set<native.Job>();
+
+// Node waits for its pool threads before it exits.
+process.once('exit', () => jobs.forEach((job) => job.cancel()));
+
+export class Device {
+  readonly addon: native.Device;
+  readonly report: Report;
+  /** Whether its results are in host memory. */
+  readonly isHost: boolean;
+  #last: Promise<unknown> = Promise.resolve();
+
+  private constructor(private readonly backend: string) {
+    this.addon = new native.addon.Device(backend);
+    const report = this.addon.report();
+    this.report = Object.freeze({ ...report, details: Object.fromEntries(report.details) });
+    this.isHost = report.kind === 'cpu';
+  }
+
+  /** The device, or why it doesn't open. */
+  static find(backend: string): Device | KernelError {
+    let found = devices.get(backend);
+    if (!found) {
+      try {
+        found = new Device(backend);
+      } catch (error) {
+        found = error as KernelError;
+      }
+      devices.set(backend, found);
+    }
+    return found;
+  }
+
+  static open(backend: string): Device {
+    const found = Device.find(backend);
+    if (found instanceof Device) return found;
+    throw refusal(found.kind, `the \`${backend}\` backend is not supported here: ${found.message}`);
+  }
+
+  /** Waits for a job. The device runs them in order, so one pool thread serves them all. */
+  finish(job: native.Job, fetches: boolean): Promise<native.Resident[]> {
+    jobs.add(job);
+    const results = this.#last.then(() => job.finish(fetches && !this.isHost)).finally(() => jobs.delete(job));
+    this.#last = results.then(
+      () => undefined,
+      (error: unknown) => this.notice(error),
+    );
+    return results;
+  }
+
+  /** Resolves once the jobs so far have ended. */
+  async idle(): Promise<void> {
+    await this.#last;
+  }
+
+  /** Lets the next `GPU` open the backend anew, if an error says that this device is lost. */
+  notice(error: unknown): void {
+    if ((error as KernelError).kind === 'DeviceLost' && devices.get(this.backend) === this) devices.delete(this.backend);
+  }
+}

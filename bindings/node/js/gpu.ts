@@ -1,0 +1,191 @@
+// The entry point: a mode, and the functions that its kernels share.
+
+import { backendOf, type BackendKernel, classOf, GLKernel, WebGPUKernel } from './backends';
+import { convert } from './convert';
+import { Device } from './device';
+import { refusal } from './error';
+import { ownName } from './functions';
+import { fromJSON, type IKernelJSON, REGISTRY_KEY } from './json';
+import type { Kernel } from './kernel';
+import type { Resident } from './native';
+import { Pipeline } from './pipeline';
+import { take } from './result';
+import { nest } from './rows';
+import { isTexture } from './texture';
+import type * as T from './types';
+
+export class GPU {
+  /** Some backend always works. */
+  static readonly isGPUSupported = true;
+  static readonly isKernelMapSupported = true;
+  static readonly isSinglePrecisionSupported = true;
+  static readonly isWebAssemblySupported = true;
+  /** Node has none of these. The modes `webgl` and `webgl2` work all the same. */
+  static readonly isCanvasSupported = false;
+  static readonly isOffscreenCanvasSupported = false;
+  static readonly isGPUHTMLImageArraySupported = false;
+  static readonly isWebGLSupported = false;
+  static readonly isWebGL2Supported = false;
+
+  static get isHeadlessGLSupported(): boolean {
+    return GLKernel.isSupported;
+  }
+
+  static get isWebGPUSupported(): boolean {
+    return WebGPUKernel.isSupported;
+  }
+
+  static isWebGPUAvailable(): Promise<boolean> {
+    return Promise.resolve(WebGPUKernel.isSupported);
+  }
+
+  /** Calls are always checked. */
+  static disableValidation(): void {}
+  static enableValidation(): void {}
+
+  readonly mode: string;
+  readonly Kernel: typeof BackendKernel;
+  functions: (T.AnyFunction | T.IGPUFunction | string)[] = [];
+  nativeFunctions: T.IGPUNativeFunction[] = [];
+  injectedNative: string | null = null;
+  kernels: Kernel[] = [];
+  pipelines: Pipeline[] = [];
+  canvas: T.Loose;
+  context: T.Loose;
+  /** @internal None in `dev` mode. */
+  readonly device: Device | null;
+
+  constructor(settings?: T.IGPUSettings | null) {
+    this.mode = settings?.mode || 'gpu';
+    // A library such as brain.js may give its user no way to choose.
+    const backend = (this.isAuto && process.env.PERCELL_BACKEND) || backendOf(this.mode);
+    if (!backend && this.mode !== 'dev') throw refusal('Unavailable', `the mode "${this.mode}" is not supported: there is none of that name`);
+    this.device = backend ? Device.open(backend) : null;
+    this.Kernel = classOf(this.mode, this.device);
+    [this.canvas, this.context] = [settings?.canvas ?? null, settings?.context ?? null];
+    for (const [key, source] of Object.entries(settings?.functions ?? [])) {
+      this.addFunction(source as T.GPUFunction, Array.isArray(settings?.functions) ? undefined : { name: key });
+    }
+    for (const it of Object.values(settings?.nativeFunctions ?? [])) this.addNativeFunction(it.name, it.source, it);
+  }
+
+  /** What its device is, and what was decided when that opened; `null` in `dev` mode. */
+  get report(): T.Report | null {
+    return this.device?.report ?? null;
+  }
+
+  /** @internal */
+  get isAuto(): boolean {
+    return backendOf(this.mode) === 'auto';
+  }
+
+  /** @internal */
+  get isAsync(): boolean {
+    return this.mode === 'async' || this.mode === 'webgpu';
+  }
+
+  createKernel<Arguments extends T.Loose[] = T.Loose[], Constants = T.IConstantsThis>(source: T.KernelFunction<Arguments, Constants>, settings?: T.IKernelSettings): Kernel;
+  createKernel<Source extends T.AnyFunction>(source: Source | string | IKernelJSON, settings?: T.IKernelSettings): Kernel;
+  createKernel(source: T.AnyFunction | string | IKernelJSON, settings?: T.IKernelSettings): Kernel {
+    if (typeof source === 'object') {
+      const stored = fromJSON(source);
+      return this.createKernel(stored.source, { ...stored.settings, ...settings });
+    }
+    if (typeof source !== 'function' && typeof source !== 'string') throw refusal('Argument', 'a kernel needs a function, its source, or a value from `toJSON`');
+    const kernel = new this.Kernel(this, source, settings ?? {});
+    this.kernels.push(kernel);
+    return kernel;
+  }
+
+  createKernelMap<Arguments extends T.Loose[] = T.Loose[], Constants = T.IConstantsThis>(
+    subKernels: T.ISubKernelObject | T.ISubKernelArray, source: T.KernelFunction<Arguments, Constants>, settings?: T.IKernelSettings): T.IKernelMapRunShortcut;
+  createKernelMap<Source extends T.AnyFunction>(subKernels: T.ISubKernelObject | T.ISubKernelArray, source: Source | string, settings?: T.IKernelSettings): T.IKernelMapRunShortcut;
+  createKernelMap(functions: T.ISubKernelObject | T.ISubKernelArray, source: T.AnyFunction | string, settings?: T.IKernelSettings): Kernel<T.Loose> {
+    const subKernels = Object.entries(functions).map(([key, it]) => {
+      const isListed = Array.isArray(functions);
+      const name = ownName(it.toString()) ?? (isListed ? (it as T.AnyFunction).name : key);
+      return { name, source: it.toString(), property: isListed ? Number(key) : key };
+    });
+    return this.createKernel(source, { ...settings, subKernels });
+  }
+
+  /** Takes kernels and then a function that calls them. Their results stay on the device meanwhile. */
+  combineKernels(...parts: T.AnyFunction[]): (...values: T.KernelVariable[]) => T.KernelOutput {
+    const [kernels, steps] = [parts.slice(0, -1) as unknown as Kernel[], parts[parts.length - 1]];
+    if (kernels.some((it) => it.asyncMode)) throw refusal('Unsupported', 'asynchronous kernels are combined with `await`, or by `createPipeline`');
+    const fetch = (value: T.Loose): T.Loose => (isTexture(value) ? value.toArray() : value);
+    return function (this: unknown, ...values) {
+      kernels.forEach((it) => it.combining++);
+      try {
+        const result: T.Loose = steps.apply(this, values);
+        if (Array.isArray(result) && result.some(isTexture)) return result.map(fetch);
+        return result?.constructor === Object ? Object.fromEntries(Object.entries(result).map(([key, it]) => [key, fetch(it)])) : fetch(result);
+      } finally {
+        kernels.forEach((it) => it.combining--);
+      }
+    };
+  }
+
+  createPipeline(steps: T.PipelineFunction, settings?: T.IPipelineSettings): Pipeline {
+    if (typeof steps !== 'function') throw refusal('Argument', 'a pipeline needs a function that calls kernels');
+    if (!this.device) throw refusal('Unsupported', '`dev` mode has no pipelines: call the function itself');
+    const pipeline = new Pipeline(this, this.device, steps, settings ?? {});
+    this.pipelines.push(pipeline);
+    return pipeline;
+  }
+
+  /** Reduces an array or a texture to one number, on the device. */
+  reduce(array: T.KernelVariable, reduction: T.Reduction): number {
+    return this.#withResident(array, (it) => it.reduce(reduction));
+  }
+
+  /** Reduces each row, likewise. */
+  reduceRows(array: T.KernelVariable, reduction: T.Reduction): T.TextureArrayOutput {
+    return this.#withResident(array, (it) => nest(take(it.reduceRows(reduction))) as T.TextureArrayOutput);
+  }
+
+  #withResident<Answer>(array: T.KernelVariable, use: (resident: Resident) => Answer): Answer {
+    const resident = (this.device ?? Device.open('simd')).addon.upload(convert(array, false, 'argument', 'array'));
+    try {
+      return use(resident);
+    } finally {
+      resident.release();
+    }
+  }
+
+  /** Shares a function with the kernels that are created from now on. */
+  addFunction<Arguments extends T.Loose[] = T.Loose[], Constants = T.IConstantsThis>(source: T.GPUFunction<Arguments, Constants>, settings?: T.IFunctionSettings): this {
+    this.functions.push({ source: source as T.AnyFunction, settings });
+    return this;
+  }
+
+  setFunctions(functions: GPU['functions']): this {
+    this.functions = functions;
+    return this;
+  }
+
+  addNativeFunction(name: string, source: string, settings?: T.IFunctionSettings): this {
+    this.nativeFunctions.push({ ...settings, name, source });
+    return this;
+  }
+
+  setNativeFunctions(functions: T.IGPUNativeFunction[]): this {
+    this.nativeFunctions = functions;
+    return this;
+  }
+
+  injectNative(source: string): this {
+    this.injectedNative = source;
+    return this;
+  }
+
+  /** Waits for the calls in progress, and then destroys its kernels and pipelines. */
+  async destroy(): Promise<void> {
+    await new Promise(setImmediate);
+    await this.device?.idle();
+    await Promise.all(this.pipelines.map((it) => it.destroy()));
+    [...this.kernels].reverse().forEach((it) => it.destroy());
+  }
+}
+
+Object.defineProperty(globalThis, Symbol.for(REGISTRY_KEY), { value: GPU, configurable: true });

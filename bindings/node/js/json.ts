@@ -1,0 +1,77 @@
+// A kernel as a value that survives `JSON.stringify`.
+
+import { convert, isConvertible } from './convert';
+import { refusal } from './error';
+import { Input } from './input';
+import type { Kernel } from './kernel';
+import type { Flat } from './native';
+import { isTyped, typeOf } from './rows';
+import { isTexture, storeOf } from './texture';
+import type { IKernelSettings, Loose } from './types';
+
+const VERSION = 1;
+const KEPT = [
+  ...['output', 'functions', 'nativeFunctions', 'injectedNative', 'subKernels', 'pipeline', 'immutable', 'graphical', 'asyncMode'],
+  ...['randomSeed', 'precision', 'loopMaxIterations', 'argumentTypes', 'constantTypes', 'returnType'],
+] as (keyof Kernel)[];
+const ARRAYS = { Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array };
+
+export interface IKernelJSON {
+  version: number;
+  source: string;
+  settings: IKernelSettings;
+}
+
+/** A number that JSON lacks is a string. An array is its type, its shape and its elements. */
+type Stored = boolean | number | string | { type: keyof typeof ARRAYS | 'picture'; shape: number[]; values: (number | string)[] };
+
+function storeNumber(number: number): number | string {
+  return Object.is(number, -0) ? '-0' : Number.isFinite(number) ? number : String(number);
+}
+
+function store(name: string, value: unknown): Stored {
+  const converted = isTexture(value) ? storeOf(value).fetch() : convert(value, true, 'constant', name);
+  if (typeof converted === 'boolean') return converted;
+  if (typeof converted === 'number') return storeNumber(converted);
+  const { values, shape, isPicture }: Flat = isTyped(converted) ? { values: converted, shape: [converted.length] } : (converted as Flat);
+  return { type: isPicture ? 'picture' : (typeOf(values).name as keyof typeof ARRAYS), shape, values: Array.from(values, storeNumber) };
+}
+
+function restore(stored: Stored): unknown {
+  if (typeof stored !== 'object') return typeof stored === 'string' ? Number(stored) : stored;
+  const { type, shape, values } = stored;
+  if (type === 'picture') return { height: shape[0], width: shape[1], data: Uint8ClampedArray.from(values, Number) };
+  if (!Object.hasOwn(ARRAYS, type)) throw refusal('Argument', `a stored constant has the unknown type \`${type}\``);
+  const elements = new ARRAYS[type](values.map(Number));
+  return shape.length === 1 ? elements : new Input(elements, [...shape].reverse());
+}
+
+export function toJSON(kernel: Kernel): IKernelJSON {
+  const settings: IKernelSettings = JSON.parse(JSON.stringify(Object.fromEntries(KEPT.map((name) => [name, kernel[name]]))));
+  const constants = Object.entries(kernel.constants ?? {}).filter(([, value]) => isConvertible(value));
+  settings.constants = kernel.constants && Object.fromEntries(constants.map(([name, value]) => [name, store(name, value)]));
+  return { version: VERSION, source: kernel.source, settings };
+}
+
+export function fromJSON(json: Loose): Omit<IKernelJSON, 'version'> {
+  if (json?.version !== VERSION || typeof json.source !== 'string') {
+    const cause = json?.version > VERSION ? `has format version ${json.version}, which is newer than this percell` : "doesn't come from percell's `toJSON`";
+    throw refusal('Argument', `this kernel ${cause}; create it from its function`);
+  }
+  const { constants, ...settings }: IKernelSettings = json.settings ?? {};
+  const restored = constants && Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, restore(value as Stored)]));
+  return { source: json.source, settings: { ...settings, constants: restored } };
+}
+
+/** Where exported source finds this package if it has no `require`, as inside `new Function`. */
+export const REGISTRY_KEY = 'percell';
+
+/** Source for a function that takes `{ constants, mode }` and gives the kernel. */
+export function toSource(kernel: Kernel): string {
+  return `function (settings = {}) {
+  const load = () => { try { return require('percell'); } catch { return require('gpu.js'); } };
+  const GPU = globalThis[Symbol.for('${REGISTRY_KEY}')] ?? load().GPU;
+  const kernel = new GPU({ mode: settings.mode ?? ${JSON.stringify(kernel.gpu.mode)} }).createKernel(${JSON.stringify(toJSON(kernel))});
+  return kernel.setConstants({ ...kernel.constants, ...settings.constants });
+}`;
+}

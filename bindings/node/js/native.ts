@@ -1,0 +1,100 @@
+// The addon that `../src` builds.
+
+import { createRequire } from 'node:module';
+
+import type { TypedArray } from './types';
+
+/** Elements with the last length of the shape varying fastest; or RGBA bytes, top row first. */
+export interface Flat {
+  values: TypedArray;
+  shape: number[];
+  isPicture?: boolean;
+}
+
+export type Argument = undefined | number | boolean | TypedArray | Flat | Resident;
+
+export interface Layout {
+  shape: number[];
+  components: number;
+  isPicture: boolean;
+  isDouble: boolean;
+}
+
+/** A result that stays on its device. */
+export interface Resident {
+  layout(): Layout;
+  readInto(fresh: TypedArray): void;
+  share(): Resident;
+  clear(): void;
+  reduce(reduction: string): number;
+  reduceRows(reduction: string): Resident;
+  release(): void;
+}
+
+export interface Device {
+  report(): { backend: string; device: string; kind: 'cpu' | 'gpu' | 'software-gpu'; details: [string, string][] };
+  upload(value: Argument): Resident;
+}
+
+export interface Definition {
+  source: string;
+  helpers: string[];
+  natives: { name?: string; source: string }[];
+  mapped: string[];
+  constantNames: string[];
+  constants: Argument[];
+  isDouble: boolean;
+  loopLimit: number;
+}
+
+export interface Parameter {
+  name: string;
+  isUsed: boolean;
+}
+
+export interface Kernel {
+  parameters(): Parameter[];
+  setConstant(name: string, value: Argument): void;
+  setOutput(size: number[]): void;
+  setSeed(seed: number): void;
+  layout(values: Argument[]): Layout;
+  runInto(values: Argument[], fresh: TypedArray): void;
+  run(values: Argument[]): Resident[];
+  start(values: Argument[]): Job;
+  backend(): string;
+  fallbackReason(): string | null;
+  release(): void;
+}
+
+export interface Job {
+  finish(fetches: boolean): Promise<Resident[]>;
+  cancel(): void;
+}
+
+export interface Plan {
+  parameter(): number;
+  value(value: Argument): number;
+  call(kernel: Kernel, values: number[]): number;
+  build(results: number[]): Pipeline;
+}
+
+export interface Pipeline {
+  start(values: Argument[]): Job;
+}
+
+interface Addon {
+  Device: new (backend: string) => Device;
+  Kernel: new (device: Device, definition: Definition) => Kernel;
+  Plan: new (device: Device) => Plan;
+}
+
+function load(): Addon {
+  const platform = `${process.platform}-${process.arch}`;
+  try {
+    return createRequire(__filename)(`./percell.${platform}.node`) as Addon;
+  } catch (cause) {
+    throw new Error(`this copy of percell has no addon that loads on ${platform}; build one with \`npm run build\``, { cause });
+  }
+}
+
+export const addon = load();

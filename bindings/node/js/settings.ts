@@ -1,0 +1,137 @@
+// A kernel's settings: each is a property, and has a setter that chains.
+
+import { Callable } from './callable';
+import { refusal } from './error';
+import { named, type NamedFunction } from './functions';
+import { lengthsOf } from './input';
+import type * as T from './types';
+
+export class Settings extends Callable {
+  output: number[] | null = null;
+  constants: T.IConstants | null = null;
+  functions: NamedFunction[] = [];
+  nativeFunctions: T.IGPUNativeFunction[] = [];
+  injectedNative: string | null = null;
+  subKernels: T.ISubKernel[] | null = null;
+  pipeline = false;
+  graphical = false;
+  asyncMode = false;
+  randomSeed: number | null = null;
+  precision: T.Precision | null = null;
+  /** It can only raise the loop limit. */
+  loopMaxIterations = 0;
+
+  // These have no effect.
+  argumentTypes: T.ITypesList | null = null;
+  constantTypes: T.ITypesList | null = null;
+  returnType: string | null = null;
+  tactic: T.Tactic | null = null;
+  immutable = false;
+  optimizeFloatMemory = false;
+  useLegacyEncoder = false;
+  strictIntegers = false;
+  fixIntegerDivisionAccuracy = false;
+  dynamicOutput = false;
+  dynamicArguments = false;
+  validate = true;
+  debug = false;
+  canvas: T.Loose = null;
+  context: T.Loose = null;
+
+  /** @internal How often the constants and the seed were set; the same value may be set again. */
+  revisions = { constants: 0, seed: 0 };
+
+  /** @internal */
+  merge(settings: T.IKernelSettings): void {
+    for (const [name, value] of Object.entries(settings)) {
+      const setter: unknown = Settings.prototype[`set${name.charAt(0).toUpperCase()}${name.slice(1)}` as keyof Settings];
+      if (value !== undefined && typeof setter === 'function') setter.call(this, value);
+    }
+  }
+
+  #with<Name extends keyof this>(name: Name, value: this[Name]): this {
+    this[name] = value;
+    return this;
+  }
+
+  setOutput(output: T.OutputDimensions | null): this {
+    if (typeof output !== 'object') throw refusal('Output', 'the output size must be an array, or an object of x, y and z');
+    return this.#with('output', output && lengthsOf(output));
+  }
+
+  setConstants<Constants extends object>(constants: Constants | null): this {
+    this.revisions.constants++;
+    return this.#with('constants', constants);
+  }
+
+  setRandomSeed(seed: number | null): this {
+    this.revisions.seed++;
+    return this.#with('randomSeed', seed);
+  }
+
+  addFunction<Arguments extends T.Loose[], Constants = T.IConstantsThis>(source: T.GPUFunction<Arguments, Constants>, settings?: T.IFunctionSettings): this {
+    this.functions.push(named(source as T.AnyFunction, settings));
+    return this;
+  }
+
+  /** Adds them. */
+  setFunctions(functions: T.FunctionList | null): this {
+    for (const [key, source] of Object.entries(functions ?? [])) this.addFunction(source as T.GPUFunction, Array.isArray(functions) ? {} : { name: key });
+    return this;
+  }
+
+  addNativeFunction(name: string, source: string, settings?: T.IFunctionSettings): this {
+    this.nativeFunctions.push({ ...settings, name, source });
+    return this;
+  }
+
+  /** Adds them. */
+  setNativeFunctions(functions: T.IGPUNativeFunction[] | null): this {
+    for (const it of Object.values(functions ?? [])) this.addNativeFunction(it.name, it.source, it);
+    return this;
+  }
+
+  addSubKernel(subKernel: T.ISubKernel): this {
+    const missing = (['name', 'source', 'property'] as const).find((part) => (subKernel[part] ?? '') === '');
+    if (missing) throw refusal('Argument', `a sub-kernel needs a \`${missing}\``);
+    (this.subKernels ??= []).push({ ...subKernel, source: subKernel.source.toString() });
+    return this;
+  }
+
+  setSubKernels(subKernels: T.ISubKernel[] | null): this {
+    this.subKernels = subKernels && [];
+    subKernels?.forEach((it) => this.addSubKernel(it));
+    return this;
+  }
+
+  setInjectedNative(value: string | null): this { return this.#with('injectedNative', value); }
+  setPipeline(value: boolean): this { return this.#with('pipeline', value); }
+  setGraphical(value: boolean): this { return this.#with('graphical', value); }
+  setAsyncMode(value: boolean): this { return this.#with('asyncMode', value); }
+  setPrecision(value: T.Precision | null): this { return this.#with('precision', value); }
+  setLoopMaxIterations(value: number): this { return this.#with('loopMaxIterations', value); }
+  setArgumentTypes(value: T.ITypesList | null): this { return this.#with('argumentTypes', value); }
+  setConstantTypes(value: T.ITypesList | null): this { return this.#with('constantTypes', value); }
+  setReturnType(value: string | null): this { return this.#with('returnType', value); }
+  setTactic(value: T.Tactic | null): this { return this.#with('tactic', value); }
+  setImmutable(value: boolean): this { return this.#with('immutable', value); }
+  setOptimizeFloatMemory(value: boolean): this { return this.#with('optimizeFloatMemory', value); }
+  setUseLegacyEncoder(value: boolean): this { return this.#with('useLegacyEncoder', value); }
+  setStrictIntegers(value: boolean): this { return this.#with('strictIntegers', value); }
+  setFixIntegerDivisionAccuracy(value: boolean): this { return this.#with('fixIntegerDivisionAccuracy', value); }
+  setDynamicOutput(value: boolean): this { return this.#with('dynamicOutput', value); }
+  setDynamicArguments(value: boolean): this { return this.#with('dynamicArguments', value); }
+  setValidate(value: boolean): this { return this.#with('validate', value); }
+  setDebug(value: boolean): this { return this.#with('debug', value); }
+  setCanvas(value: unknown): this { return this.#with('canvas', value); }
+  setContext(value: unknown): this { return this.#with('context', value); }
+
+  // Their old names.
+  setDimensions(value: T.OutputDimensions): this { return this.setOutput(value); }
+  setOutputToTexture(value: boolean): this { return this.setPipeline(value); }
+  setOutputImmutable(value: boolean): this { return this.setImmutable(value); }
+  setFloatTextures(value: boolean): this { return this.setOptimizeFloatMemory(value); }
+  setFloatOutput(value: boolean): this { return this.setPrecision(value ? 'single' : 'unsigned'); }
+  setHardcodeConstants(value: boolean): this { return this.setDynamicOutput(value).setDynamicArguments(value); }
+  setWarnVarUsage(): this { return this; }
+}

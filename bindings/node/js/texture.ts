@@ -1,0 +1,142 @@
+// Results that are kept for other kernels.
+
+import type { Kernel } from './kernel';
+import type { Argument, Resident } from './native';
+import { type Fetched, read, type Result, isFetched, take } from './result';
+import { flatten, flipped, isTyped, nest, type Rows } from './rows';
+import type { Loose, TextureArrayOutput } from './types';
+
+/** Where a texture's elements are. */
+interface Store {
+  /** As a kernel's argument. */
+  argument(): Argument;
+  /** A copy. */
+  fetch(): Fetched;
+  share(): Result;
+  clear(): void;
+  release(): void;
+}
+
+const STORE = Symbol('store');
+
+/** Making a typed array for each of more cells than this waits until someone looks at one. */
+const EAGER_CELLS = 1024;
+
+/**
+ * A kernel's result that stays on its device. Later calls of that kernel don't change it.
+ *
+ * On a CPU backend it is also the array that `toArray` would give.
+ */
+export class Texture {
+  declare readonly kernel: Kernel;
+  /** Its size, width first. */
+  declare readonly output: number[];
+  /** Its width, height and depth. */
+  declare readonly dimensions: Int32Array;
+  declare readonly type: string;
+  /** @internal */
+  declare readonly [STORE]: Store;
+
+  static [Symbol.hasInstance](value: unknown): boolean {
+    return isTexture(value);
+  }
+
+  /** A picture gives its bytes, bottom row first. */
+  toArray(): TextureArrayOutput {
+    const fetched = this[STORE].fetch();
+    return (fetched.isPicture ? flipped(fetched.values, fetched.shape[1]) : nest(fetched)) as TextureArrayOutput;
+  }
+
+  clone(): Texture {
+    const shared = this[STORE].share();
+    return texture(shared, this.kernel, isFetched(shared));
+  }
+
+  /** Makes every element 0. */
+  clear(): void {
+    this[STORE].clear();
+  }
+
+  /** Frees its memory on a GPU now, rather than once it is unreachable. */
+  delete(): void {
+    this[STORE].release();
+  }
+}
+
+export function isTexture(value: unknown): value is Texture {
+  return typeof value === 'object' && value !== null && STORE in value;
+}
+
+export function storeOf(texture: Texture): Store {
+  return texture[STORE];
+}
+
+/** A texture of a result, which it takes over. */
+export function texture(result: Result, kernel: Kernel, isHost: boolean): Texture {
+  if (!isHost && !isFetched(result)) return describe(new Texture(), onDevice(result), result.layout(), kernel);
+  const fetched = take(result);
+  const { shape, components, values, isPicture } = fetched;
+  if (isPicture) return describe(new Texture(), flat(fetched), fetched, kernel);
+  const isLazy = components > 1 && values.length / components > EAGER_CELLS;
+  const rows = isLazy ? new Array<Rows>(shape[0]) : nest(fetched);
+  const current = (): Fetched => (isTyped(rows) || !rows[0] ? fetched : { ...flatten(rows, false, (it) => it), components });
+  const store = { ...flat(fetched, current), clear: () => (rows[0] === undefined ? values.fill(0) : zero(rows)) };
+  const array = describe(Object.defineProperties(rows, METHODS), store, fetched, kernel);
+  return isLazy ? filledOnUse(array, () => nest(fetched) as Rows[]) : array;
+}
+
+const METHODS = Object.fromEntries(
+  (['toArray', 'clone', 'clear', 'delete'] as const).map((name) => [name, { value: Texture.prototype[name], writable: true }]),
+);
+
+/** Adds a texture's properties, which a comparison of arrays doesn't see. */
+function describe(target: object, store: Store, { shape, components }: { shape: number[]; components: number }, kernel: Kernel): Texture {
+  const output = shape.slice(0, components > 1 ? -1 : undefined).reverse();
+  const isPacked = components === 1 && kernel.precision === 'unsigned';
+  return Object.defineProperties(target as Texture, {
+    [STORE]: { value: store },
+    kernel: { value: kernel },
+    output: { value: output },
+    dimensions: { value: Int32Array.of(output[0], output[1] ?? 1, output[2] ?? 1) },
+    type: { value: isPacked ? 'NumberTexture' : `ArrayTexture(${components})` },
+  });
+}
+
+function onDevice(resident: Resident): Store {
+  return {
+    argument: () => resident,
+    fetch: () => read(resident),
+    share: () => resident.share(),
+    clear: () => resident.clear(),
+    release: () => resident.release(),
+  };
+}
+
+/** The collector frees its memory, so it is still right after `delete`. */
+function flat(fetched: Fetched, current = (): Fetched => fetched): Store {
+  const fetch = (): Fetched => {
+    const now = current();
+    return { ...now, values: now.values.slice() };
+  };
+  return { argument: current, fetch, share: fetch, clear: () => fetched.values.fill(0), release: () => undefined };
+}
+
+function zero(rows: Rows): void {
+  if (isTyped(rows) || typeof rows[0] === 'number') rows.fill(0 as Loose);
+  else rows.forEach(zero);
+}
+
+/** An array that gets its rows when anything but a texture's own properties is first used. */
+function filledOnUse(array: Texture, rows: () => Rows[]): Texture {
+  let isFilled = false;
+  const trap = (name: keyof typeof Reflect) => (target: Loose, key: Loose, ...rest: unknown[]) => {
+    // Resolving a promise looks for `then`.
+    if (!isFilled && key !== 'then' && (key === undefined || !Object.hasOwn(target, key))) {
+      isFilled = true;
+      rows().forEach((row, at) => (target[at] = row));
+    }
+    return (Reflect[name] as Loose)(target, key, ...rest);
+  };
+  const names = ['get', 'set', 'has', 'ownKeys', 'getOwnPropertyDescriptor', 'defineProperty', 'deleteProperty'] as const;
+  return new Proxy(array, Object.fromEntries(names.map((name) => [name, trap(name)])));
+}

@@ -1,0 +1,97 @@
+// Records the kernel calls that a pipeline's function makes.
+
+import { isDeepStrictEqual } from 'node:util';
+
+import type { Compiled } from './compiled';
+import { convert } from './convert';
+import type { Device } from './device';
+import { refusal } from './error';
+import type { GPU } from './gpu';
+import type { Kernel } from './kernel';
+import * as native from './native';
+import { isTyped } from './rows';
+
+let active: Trace | undefined;
+
+/** The trace that kernel calls go to, in place of running. */
+export function tracing(): Trace | undefined {
+  return active;
+}
+
+function misuse(message: string): Error {
+  return refusal('Argument', message);
+}
+
+function unreadable(): never {
+  throw misuse("a pipeline's values have no contents while it is recorded: pass them to kernels, or return them");
+}
+
+const OPAQUE: ProxyHandler<object> = { get: unreadable, set: unreadable, has: unreadable, ownKeys: unreadable };
+
+/** Every handle's trace and place, so that one from another trace is known for what it is. */
+const handles = new WeakMap<object, { trace: Trace; place: number }>();
+
+export class Trace {
+  readonly #plan: native.Plan;
+  /** Each captured array's last contents, so that one which many calls take is uploaded once. */
+  readonly #captured = new Map<unknown, { contents: unknown; place: number }>();
+
+  constructor(
+    private readonly gpu: GPU,
+    device: Device,
+  ) {
+    this.#plan = new native.addon.Plan(device.addon);
+  }
+
+  /** Calls `record` with a handle for each of `count` arguments. */
+  run(count: number, record: (...parameters: object[]) => unknown): unknown {
+    const [outer, random] = [active, Math.random];
+    // eslint-disable-next-line @typescript-eslint/no-this-alias
+    active = this;
+    Math.random = () => {
+      throw misuse('`Math.random()` would be drawn once, when the pipeline is recorded: call it in a kernel');
+    };
+    try {
+      return record(...Array.from({ length: count }, () => this.#handle(this.#plan.parameter())));
+    } finally {
+      [active, Math.random] = [outer, random];
+    }
+  }
+
+  call(kernel: Kernel, values: unknown[]): unknown {
+    if (kernel.gpu !== this.gpu) throw misuse("a pipeline can't mix devices: this kernel was made by another `GPU`");
+    if (kernel.graphical) throw misuse('a graphical kernel gives a pipeline nothing to pass on');
+    const { addon, parameters } = (kernel.engine as Compiled).current();
+    const places = parameters.map(({ name, isUsed }, at) => this.#place(isUsed || this.isHandle(values[at]) ? values[at] : 0, name));
+    const first = this.#plan.call(addon, places);
+    if (!kernel.subKernels) return this.#handle(first);
+    return kernel.mapped(Array.from({ length: 1 + kernel.subKernels.length }, (_, at) => this.#handle(first + at)));
+  }
+
+  isHandle(value: unknown): boolean {
+    return handles.has(value as object);
+  }
+
+  finish(results: unknown[]): native.Pipeline {
+    return this.#plan.build(results.map((it, at) => this.#place(it, at)));
+  }
+
+  #handle(place: number): object {
+    const handle = new Proxy({}, OPAQUE);
+    handles.set(handle, { trace: this, place });
+    return handle;
+  }
+
+  #place(value: unknown, name: string | number): number {
+    const handle = handles.get(value as object);
+    if (handle && handle.trace !== this) throw misuse('a value of an earlier recording is used in this pipeline');
+    if (handle) return handle.place;
+    const contents = convert(value, false, 'argument', name);
+    if (typeof contents !== 'object' || (!isTyped(contents) && !('values' in contents))) return this.#plan.value(contents);
+    const earlier = this.#captured.get(value);
+    if (earlier && isDeepStrictEqual(earlier.contents, contents)) return earlier.place;
+    const place = this.#plan.value(contents);
+    this.#captured.set(value, { contents: structuredClone(contents), place });
+    return place;
+  }
+}

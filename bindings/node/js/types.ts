@@ -1,0 +1,161 @@
+// The types that programs written for GPU.js import, under the names that they have there.
+
+import type { Input } from './input';
+import type { Kernel } from './kernel';
+import type { Texture } from './texture';
+
+/** Where a kernel's JavaScript is looser than a type could say. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type Loose = any;
+
+export type TypedArray =
+  | Int8Array
+  | Uint8Array
+  | Uint8ClampedArray
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | Float32Array
+  | Float64Array;
+
+type UpToThreeDeep<T> = T | T[] | T[][] | T[][][];
+
+export interface Pixel {
+  r: number;
+  g: number;
+  b: number;
+  a: number;
+}
+
+/** RGBA bytes, top row first, as in an `ImageData`. */
+export interface Picture {
+  width: number;
+  height: number;
+  data: Uint8ClampedArray | Uint8Array;
+}
+
+export type TextureArrayOutput = UpToThreeDeep<number[]> | UpToThreeDeep<Float32Array> | UpToThreeDeep<Float64Array>;
+export type KernelOutput = void | number | TextureArrayOutput | Texture;
+export type KernelVariable = KernelOutput | UpToThreeDeep<boolean | TypedArray | Input | Texture | Picture>;
+export type ThreadKernelVariable = boolean | number | UpToThreeDeep<number[]> | UpToThreeDeep<TypedArray> | UpToThreeDeep<Pixel>;
+export type ThreadFunctionResult = boolean | number | number[] | number[][] | Float32Array | Pixel;
+
+export interface IKernelXYZ {
+  x: number;
+  y: number;
+  z: number;
+}
+
+export type OutputDimensions = readonly number[] | Int32Array | { x: number; y?: number; z?: number };
+export type IConstants = Record<string, Loose>;
+export type IConstantsThis = Record<string, Loose>;
+
+export interface IKernelFunctionThis<Constants = IConstantsThis> {
+  thread: IKernelXYZ;
+  output: IKernelXYZ;
+  constants: Constants;
+  color(r: number, g: number, b: number, a?: number): void;
+  color(pixel: ArrayLike<number> | Pixel): void;
+}
+
+export type KernelFunction<Arguments extends Loose[] = Loose[], Constants = IConstantsThis> = (
+  this: IKernelFunctionThis<Constants>,
+  ...values: Arguments
+) => KernelOutput | ThreadFunctionResult;
+export type ThreadFunction<Arguments extends Loose[] = Loose[], Constants = IConstantsThis> = KernelFunction<Arguments, Constants>;
+export type AnyFunction = (this: Loose, ...values: Loose[]) => unknown;
+
+export type GPUVariableType = string;
+export type GPUTextureType = string;
+export type ITypesList = Record<string, GPUVariableType> | GPUVariableType[];
+export type Precision = 'single' | 'unsigned' | 'double';
+export type Tactic = 'speed' | 'balanced' | 'precision';
+export type Reduction = 'sum' | 'min' | 'max' | 'argmin' | 'argmax';
+
+export interface IFunctionSettings {
+  name?: string | null;
+  argumentTypes?: ITypesList;
+  returnType?: GPUVariableType | null;
+}
+export type IGPUFunctionSettings = IFunctionSettings;
+
+export interface IGPUFunction extends IFunctionSettings {
+  source: string | AnyFunction;
+  settings?: IFunctionSettings;
+}
+export type GPUFunction<Arguments extends Loose[] = Loose[], Constants = IConstantsThis> =
+  | ThreadFunction<Arguments, Constants>
+  | IGPUFunction
+  | string;
+export type FunctionList = (AnyFunction | IGPUFunction | string)[] | Record<string, AnyFunction | string>;
+
+export interface IGPUNativeFunction extends IFunctionSettings {
+  name: string;
+  source: string;
+}
+
+export interface ISubKernel {
+  name: string;
+  source: string;
+  property: string | number;
+}
+export type ISubKernelObject = Record<string, KernelFunction<Loose[], Loose> | string>;
+export type ISubKernelArray = (KernelFunction<Loose[], Loose> | string)[];
+
+export type GPUMode = 'gpu' | 'cpu' | 'dev' | 'async';
+export type GPUInternalMode = 'webgl' | 'webgl2' | 'headlessgl' | 'webgpu' | 'webasm';
+export type Backend = 'simd' | 'simd-portable' | 'gles2' | 'gles3' | 'gles31' | 'wgpu';
+
+export interface IGPUSettings {
+  mode?: GPUMode | GPUInternalMode | Backend;
+  functions?: FunctionList;
+  nativeFunctions?: IGPUNativeFunction[] | Record<string, IGPUNativeFunction>;
+  canvas?: unknown;
+  context?: unknown;
+}
+
+export interface IKernelSettings {
+  output?: OutputDimensions | null;
+  constants?: object | null;
+  functions?: FunctionList;
+  nativeFunctions?: IGPUNativeFunction[];
+  subKernels?: ISubKernel[] | null;
+  pipeline?: boolean;
+  graphical?: boolean;
+  asyncMode?: boolean;
+  randomSeed?: number | null;
+  precision?: Precision | null;
+  loopMaxIterations?: number;
+  /** Other settings are accepted, and have no effect. */
+  [other: string]: Loose;
+}
+export type IGPUKernelSettings = IKernelSettings;
+
+export type IKernelRunShortcutBase<Result = KernelOutput> = Kernel<Result>;
+export type IKernelRunShortcut = Kernel<KernelOutput>;
+export type IMappedKernelResult = Record<string, KernelOutput> & { result: KernelOutput };
+export type IKernelMapRunShortcut<SubKernels = ISubKernelObject> = Kernel<IMappedKernelResult & Record<keyof SubKernels, KernelOutput>>;
+
+export type IPipelineHandle = Loose;
+export type PipelineFunction = (this: { constants: IConstantsThis }, ...values: IPipelineHandle[]) => unknown;
+export type PipelineResult = KernelOutput | KernelOutput[] | Record<string, KernelOutput>;
+export interface IPipelineSettings {
+  constants?: IConstants;
+  threads?: boolean;
+}
+
+/** What a device is, and what was decided when it opened. */
+export interface Report {
+  backend: string;
+  device: string;
+  kind: 'cpu' | 'gpu' | 'software-gpu';
+  details: Record<string, string>;
+}
+
+/** What percell throws. The kind is stable, and the wording is not. */
+export interface KernelError extends Error {
+  kind: string;
+  line?: number;
+  column?: number;
+}

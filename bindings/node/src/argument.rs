@@ -1,0 +1,57 @@
+//! Turns what `js/convert.ts` made of a value into an argument.
+
+use napi::ValueType;
+use napi::bindgen_prelude::*;
+use percell::{Argument, ErrorKind, Image};
+
+use crate::buffer::Resident;
+use crate::error::refuse;
+use crate::typed::Typed;
+
+pub fn arguments<'call>(env: &Env, values: Vec<Unknown<'call>>) -> Result<Vec<Argument<'call>>> {
+    values.into_iter().map(|it| argument(env, it)).collect()
+}
+
+pub fn argument<'call>(env: &Env, value: Unknown<'call>) -> Result<Argument<'call>> {
+    match value.get_type()? {
+        ValueType::Undefined => Ok(Argument::omitted()),
+        ValueType::Number => Ok(f64::from_unknown(value)?.into()),
+        ValueType::Boolean => Ok(bool::from_unknown(value)?.into()),
+        _ if value.is_typedarray()? => array(env, Typed::new(env, value)?, None),
+        _ => described(env, Object::from_unknown(value)?),
+    }
+}
+
+fn described<'call>(env: &Env, object: Object<'call>) -> Result<Argument<'call>> {
+    let Some(values) = object.get::<Unknown<'call>>("values")? else {
+        return ClassInstance::<Resident>::from_unknown(object.to_unknown())?
+            .buffer(env)
+            .map(Into::into);
+    };
+    let values = Typed::new(env, values)?;
+    let shape: Vec<u32> = object.get_named_property("shape")?;
+    let shape: Vec<_> = shape.into_iter().map(|it| it as usize).collect();
+    match (object.get("isPicture")?, values.elements(), &shape[..]) {
+        (Some(true), Some(bytes), &[height, width, 4]) => {
+            Ok(Image::new(bytes, width, height).into())
+        }
+        _ => array(env, values, Some(&shape)),
+    }
+}
+
+fn array<'call>(
+    env: &Env,
+    values: Typed<'call>,
+    shape: Option<&[usize]>,
+) -> Result<Argument<'call>> {
+    let flat = [values.length];
+    macro_rules! any_of {
+        ($($number:ty),*) => {$(
+            if let Some(elements) = values.elements::<$number>() {
+                return Ok(percell::Array::new(elements, shape.unwrap_or(&flat)).into());
+            }
+        )*};
+    }
+    any_of!(f32, f64, i8, u8, i16, u16, i32, u32);
+    refuse(env, ErrorKind::Argument, "a kernel can't take this kind of typed array")
+}

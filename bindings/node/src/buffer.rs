@@ -1,0 +1,133 @@
+//! A result that stays on its device.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use percell::{Buffer, ErrorKind, Precision, Reduction};
+
+use crate::error::{OrThrow, refuse};
+use crate::reclaim;
+use crate::typed::Typed;
+
+/// Empty once the buffer is released, by its user or for being unreachable.
+pub type Slot = RefCell<Option<Buffer>>;
+
+/// What JavaScript needs to know to receive a result.
+#[napi(object)]
+pub struct Layout {
+    pub shape: Vec<u32>,
+    pub components: u32,
+    pub is_picture: bool,
+    pub is_double: bool,
+}
+
+impl Layout {
+    pub fn new(shape: &[usize], components: usize, is_picture: bool, precision: Precision) -> Self {
+        let shape = shape.iter().map(|&it| it as u32).collect();
+        Self {
+            shape,
+            components: components as u32,
+            is_picture,
+            is_double: precision == Precision::Double,
+        }
+    }
+}
+
+#[napi]
+pub struct Resident {
+    slot: Rc<Slot>,
+}
+
+pub fn resident(env: &Env, buffer: Buffer) -> Result<ClassInstance<'_, Resident>> {
+    let bytes = size_of::<f32>() * buffer.shape().iter().product::<usize>();
+    let slot = Rc::new(RefCell::new(Some(buffer)));
+    let watched = Rc::downgrade(&slot);
+    let instance = Resident { slot }.into_instance(env)?;
+    reclaim::watch(env, instance.to_unknown(), watched, bytes)?;
+    Ok(instance)
+}
+
+pub fn residents(env: &Env, buffers: Vec<Buffer>) -> Result<Vec<ClassInstance<'_, Resident>>> {
+    buffers.into_iter().map(|it| resident(env, it)).collect()
+}
+
+fn reduction(env: &Env, name: &str) -> Result<Reduction> {
+    Ok(match name {
+        "sum" => Reduction::Sum,
+        "min" => Reduction::Min,
+        "max" => Reduction::Max,
+        "argmin" => Reduction::ArgMin,
+        "argmax" => Reduction::ArgMax,
+        _ => {
+            let message = format!("`{name}` is not one of sum, min, max, argmin and argmax");
+            return refuse(env, ErrorKind::Argument, message);
+        }
+    })
+}
+
+impl Resident {
+    pub fn buffer(&self, env: &Env) -> Result<Buffer> {
+        let buffer = self.slot.borrow().clone();
+        buffer.map_or_else(|| refuse(env, ErrorKind::Argument, "the texture was deleted"), Ok)
+    }
+}
+
+#[napi]
+impl Resident {
+    #[napi(catch_unwind)]
+    pub fn layout(&self, env: &Env) -> Result<Layout> {
+        let it = self.buffer(env)?;
+        Ok(Layout::new(it.shape(), it.components(), it.is_picture(), it.precision()))
+    }
+
+    /// Fills a new array of the kind and size that its layout asks for.
+    #[napi(catch_unwind)]
+    pub fn read_into(&self, env: &Env, target: Unknown<'_>) -> Result<()> {
+        let (buffer, target) = (self.buffer(env)?, Typed::new(env, target)?);
+        // SAFETY: the caller has just made the array.
+        let read = unsafe {
+            match target.kind {
+                TypedArrayType::Float32 => target.into_target().map(|it| buffer.read_into(it)),
+                TypedArrayType::Float64 => target
+                    .into_target()
+                    .map(|it| buffer.to_vec_f64().map(|all| it.copy_from_slice(&all))),
+                _ => target.into_target().map(|it| buffer.read_pixels_into(it)),
+            }
+        };
+        read.ok_or_else(|| Error::from_status(Status::InvalidArg))?.or_throw(env)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn share<'env>(&self, env: &'env Env) -> Result<ClassInstance<'env, Resident>> {
+        resident(env, self.buffer(env)?)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn clear(&self, env: &Env) -> Result<()> {
+        let mut buffer = self.buffer(env)?;
+        buffer.clear().or_throw(env)?;
+        self.slot.replace(Some(buffer));
+        Ok(())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn reduce(&self, env: &Env, name: String) -> Result<f64> {
+        self.buffer(env)?.reduce(reduction(env, &name)?).or_throw(env)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn reduce_rows<'env>(
+        &self,
+        env: &'env Env,
+        name: String,
+    ) -> Result<ClassInstance<'env, Resident>> {
+        resident(env, self.buffer(env)?.reduce_rows(reduction(env, &name)?).or_throw(env)?)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn release(&self) {
+        self.slot.take();
+    }
+}

@@ -1,0 +1,52 @@
+//! An open backend.
+
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use percell::DeviceKind;
+
+use crate::argument::argument;
+use crate::buffer::{Resident, resident};
+use crate::error::OrThrow;
+
+#[napi(object)]
+pub struct Report {
+    pub backend: String,
+    pub device: String,
+    pub kind: String,
+    /// Pairs of a name and a value.
+    pub details: Vec<Vec<String>>,
+}
+
+#[napi]
+pub struct Device {
+    pub(crate) device: percell::Device,
+}
+
+#[napi]
+impl Device {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(env: &Env, backend: String) -> Result<Self> {
+        Ok(Self { device: percell::Device::open(&backend).or_throw(env)? })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn report(&self) -> Report {
+        let report = self.device.report().clone();
+        let kind = match report.kind {
+            DeviceKind::Cpu => "cpu",
+            DeviceKind::SoftwareGpu => "software-gpu",
+            _ => "gpu",
+        };
+        let details = report.details.into_iter().map(|(name, value)| vec![name, value]).collect();
+        Report { backend: report.backend, device: report.device, kind: kind.into(), details }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn upload<'env>(
+        &self,
+        env: &'env Env,
+        value: Unknown<'_>,
+    ) -> Result<ClassInstance<'env, Resident>> {
+        resident(env, self.device.upload(argument(env, value)?).or_throw(env)?)
+    }
+}

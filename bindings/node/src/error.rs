@@ -1,0 +1,31 @@
+//! Errors as JavaScript sees them.
+
+use napi::bindgen_prelude::*;
+use percell::ErrorKind;
+
+/// A result whose error can be thrown.
+pub trait OrThrow<T> {
+    /// Makes the error an `Error` with a `kind`, and a `line` and `column` if it has a place.
+    fn or_throw(self, env: &Env) -> Result<T>;
+}
+
+impl<T> OrThrow<T> for percell::Result<T> {
+    fn or_throw(self, env: &Env) -> Result<T> {
+        self.or_else(|error| {
+            let shown = error.to_string();
+            let message = shown.strip_prefix("error: ").unwrap_or(&shown);
+            let mut object = env.create_error(Error::from_reason(message))?;
+            object.delete_named_property("code")?;
+            object.set("kind", format!("{:?}", error.kind()))?;
+            if let Some(place) = error.location() {
+                object.set("line", place.line as u32)?;
+                object.set("column", place.column as u32)?;
+            }
+            Err(object.to_unknown().into())
+        })
+    }
+}
+
+pub fn refuse<T>(env: &Env, kind: ErrorKind, message: impl Into<String>) -> Result<T> {
+    Err(percell::Error::new(kind, message)).or_throw(env)
+}

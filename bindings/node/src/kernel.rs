@@ -1,0 +1,164 @@
+//! A kernel.
+
+use napi::bindgen_prelude::*;
+use napi_derive::napi;
+use percell::{Buffer, ErrorKind, Outputs, Precision};
+
+use crate::argument::{argument, arguments};
+use crate::buffer::{Layout, Resident, residents};
+use crate::device::Device;
+use crate::error::{OrThrow, refuse};
+use crate::job::Job;
+use crate::typed::Typed;
+
+#[napi(object)]
+pub struct NativeFunction {
+    /// Without one, the text is shared by the others.
+    pub name: Option<String>,
+    pub source: String,
+}
+
+#[napi(object)]
+pub struct Definition<'call> {
+    pub source: String,
+    pub helpers: Vec<String>,
+    pub natives: Vec<NativeFunction>,
+    pub mapped: Vec<String>,
+    pub constant_names: Vec<String>,
+    pub constants: Vec<Unknown<'call>>,
+    pub is_double: bool,
+    pub loop_limit: f64,
+}
+
+#[napi(object)]
+pub struct Parameter {
+    pub name: String,
+    pub is_used: bool,
+}
+
+#[napi]
+pub struct Kernel {
+    kernel: Option<percell::Kernel>,
+}
+
+fn released<T>(env: &Env) -> Result<T> {
+    refuse(env, ErrorKind::Internal, "the kernel was released")
+}
+
+fn all(outputs: Outputs) -> Vec<Buffer> {
+    [outputs.result()].into_iter().chain(outputs.mapped().map(|(_, it)| it)).cloned().collect()
+}
+
+impl Kernel {
+    pub fn get(&self, env: &Env) -> Result<&percell::Kernel> {
+        self.kernel.as_ref().map_or_else(|| released(env), Ok)
+    }
+
+    fn get_mut(&mut self, env: &Env) -> Result<&mut percell::Kernel> {
+        self.kernel.as_mut().map_or_else(|| released(env), Ok)
+    }
+}
+
+#[napi]
+impl Kernel {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(env: &Env, device: &Device, definition: Definition<'_>) -> Result<Self> {
+        let precision = if definition.is_double { Precision::Double } else { Precision::Single };
+        let mut builder = device.device.kernel(definition.source);
+        builder = builder.precision(precision).loop_limit(definition.loop_limit as u32);
+        builder = definition.helpers.into_iter().fold(builder, |builder, it| builder.function(it));
+        builder = definition.mapped.into_iter().fold(builder, |builder, it| builder.map(it));
+        for NativeFunction { name, source } in definition.natives {
+            builder = match name {
+                Some(name) => builder.native_function(name, source),
+                None => builder.native_source(source),
+            };
+        }
+        for (name, value) in definition.constant_names.into_iter().zip(definition.constants) {
+            builder = builder.constant(name, argument(env, value)?);
+        }
+        Ok(Self { kernel: Some(builder.build().or_throw(env)?) })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn parameters(&self, env: &Env) -> Result<Vec<Parameter>> {
+        let kernel = self.get(env)?;
+        let parameter = |(at, (name, _)): (_, (&str, _))| Parameter {
+            name: name.into(),
+            is_used: kernel.uses_parameter(at),
+        };
+        Ok(kernel.parameters().enumerate().map(parameter).collect())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_constant(&mut self, env: &Env, name: String, value: Unknown<'_>) -> Result<()> {
+        self.get_mut(env)?.set_constant(&name, argument(env, value)?).or_throw(env)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_output(&mut self, env: &Env, size: Vec<f64>) -> Result<()> {
+        if !size.iter().all(|it| it.fract() == 0.0 && *it >= 0.0) {
+            return refuse(
+                env,
+                ErrorKind::Output,
+                format!("the output size {size:?} is not whole numbers"),
+            );
+        }
+        let size: Vec<_> = size.into_iter().map(|it| it as usize).collect();
+        self.get_mut(env)?.set_output(size).or_throw(env)
+    }
+
+    /// A whole seed is the same seed as in Rust.
+    #[napi(catch_unwind)]
+    pub fn set_seed(&mut self, env: &Env, seed: f64) -> Result<()> {
+        let whole = seed as u64;
+        self.get_mut(env)?.set_seed(if whole as f64 == seed { whole } else { seed.to_bits() });
+        Ok(())
+    }
+
+    /// Compiles it for these arguments, and says what it will give.
+    #[napi(catch_unwind)]
+    pub fn layout(&self, env: &Env, values: Vec<Unknown<'_>>) -> Result<Layout> {
+        let it = self.get(env)?.layout(arguments(env, values)?).or_throw(env)?;
+        Ok(Layout::new(it.shape(), it.components(), it.is_picture(), it.precision()))
+    }
+
+    /// Computes straight into a new `Float32Array`.
+    #[napi(catch_unwind)]
+    pub fn run_into(&self, env: &Env, values: Vec<Unknown<'_>>, target: Unknown<'_>) -> Result<()> {
+        // SAFETY: the caller has just made the array, so it is none of the arguments.
+        let target = unsafe { Typed::new(env, target)?.into_target() };
+        let target = target.ok_or_else(|| Error::from_status(Status::InvalidArg))?;
+        self.get(env)?.run_into(arguments(env, values)?, target).or_throw(env)
+    }
+
+    /// Its result, and then each mapped function's.
+    #[napi(catch_unwind)]
+    pub fn run<'env>(
+        &self,
+        env: &'env Env,
+        values: Vec<Unknown<'_>>,
+    ) -> Result<Vec<ClassInstance<'env, Resident>>> {
+        residents(env, all(self.get(env)?.run_map(arguments(env, values)?).or_throw(env)?))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn start(&self, env: &Env, values: Vec<Unknown<'_>>) -> Result<Job> {
+        Ok(Job::new(self.get(env)?.start_map(arguments(env, values)?), all))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn backend(&self, env: &Env) -> Result<String> {
+        Ok(self.get(env)?.backend().to_owned())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn fallback_reason(&self, env: &Env) -> Result<Option<String>> {
+        Ok(self.get(env)?.fallback_reason().map(|it| it.message().to_owned()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn release(&mut self) {
+        self.kernel = None;
+    }
+}

@@ -1,0 +1,95 @@
+// What can be passed to a kernel.
+'use strict';
+const assert = require('node:assert/strict');
+const { test } = require('node:test');
+
+const { GPU, input, Input } = require('..');
+const { MODES, inModes, floats, refused } = require('./support');
+
+function orders(items) {
+  if (items.length < 2) return [items];
+  return items.flatMap((item) => orders(items.filter((it) => it !== item)).map((rest) => [item, ...rest]));
+}
+
+const picture = (...data) => ({ width: 1, height: data.length / 4, data: Uint8ClampedArray.from(data) });
+
+inModes(MODES, (gpu) => {
+  const cell = (source, ...values) => gpu.createKernel(source, { output: [1] })(...values)[0];
+
+  test('one kernel takes every container in every order', () => {
+    const kept = gpu.createKernel('function () { return this.thread.x + 13; }', { output: [3], pipeline: true })();
+    const containers = [[1, 2, 3], floats(4.5, 5, 6), Uint8Array.of(7, 8, 255), input([10, 11, 12], [3]), kept, [16, 17, 18, 19, 20]];
+    const contents = [[1, 2, 3], [4.5, 5, 6], [7, 8, 255], [10, 11, 12], [13, 14, 15], [16, 17, 18, 19, 20]];
+    const kernel = gpu.createKernel(function (a) { return a[this.thread.x] * 2 + a.length; }, { output: [3] });
+    for (const at of orders([0, 1, 2, 3, 4, 5]).flat()) {
+      assert.deepEqual(kernel(containers[at]), floats(...contents[at].slice(0, 3).map((it) => it * 2 + contents[at].length)));
+    }
+  });
+
+  test('rows may be plain, typed, mixed, apart, or inputs and textures', () => {
+    const whole = floats(1, 2, 3, 4, 5, 6);
+    const texture = (...row) => gpu.createKernel('function (a) { return a[this.thread.x]; }', { pipeline: true })(row);
+    const matrices = [
+      [[1, 2], [5, 6]],
+      [Int16Array.of(1, 2), Int16Array.of(5, 6)],
+      [Buffer.of(1, 2), Buffer.of(5, 6)],
+      [Uint8Array.of(1, 2), [5, 6]],
+      [whole.subarray(0, 2), whole.subarray(4)],
+      [input([1, 2], [2]), texture(5, 6)],
+      new Input(Uint16Array.of(1, 2, 5, 6), { x: 2, y: 2 }),
+    ];
+    for (const matrix of matrices) assert.equal(cell('a => a[0][1] * 10 + a[1][0]', matrix), 25);
+    assert.equal(cell('a => a[1][0] & 1', [Uint32Array.of(0), Uint32Array.of(0xffffffff)]), 1);
+  });
+
+  test('pictures, and arrays of them, have row 0 at the bottom', () => {
+    const [first, second] = [picture(255, 0, 0, 255, 0, 51, 0, 255), picture(0, 0, 0, 0, 0, 102, 0, 255)];
+    assert.equal(cell('p => Math.round(p[0][0][1] * 255) + p[1][0].r', first), 52);
+    assert.equal(cell('p => Math.round(p[1][0][0][1] * 255) + p[0][1][0].r', [first, second]), 103);
+  });
+
+  test('unused and extra arguments, loose types and unknown settings are no obstacle', () => {
+    const settings = { output: [1], argumentTypes: { b: 'Integer' }, returnType: 'Array(2)', colour: 'red', constants: { name: 'x', none: null } };
+    const kernel = gpu.createKernel('function (a, b, c) { return b; }', settings);
+    assert.deepEqual(kernel('unused', 1.5, [[1], [2, 3]], {}, null), floats(1.5));
+    assert.deepEqual(kernel(undefined, true), floats(1));
+  });
+
+  test('without an output, the first array gives the size', () => {
+    const kernel = gpu.createKernel(function (k, a) { return a[this.thread.y][this.thread.x] * k; });
+    assert.deepEqual(kernel(2, [[1, 2, 3], [4, 5, 6]]), [floats(2, 4, 6), floats(8, 10, 12)]);
+    assert.deepEqual(kernel(1, [[7]]), [floats(7)]);
+  });
+
+  test('a bad argument is named', () => {
+    const first = (value) => () => cell('function (values) { return values[0][0]; }', value);
+    refused(first([[1, 2], [3]]), 'Argument', /`values` is ragged: element \[1\]/);
+    refused(first([[1, 2], 3]), 'Argument', /ragged/);
+    refused(first([1, [2]]), 'Argument', /ragged/);
+    refused(first('12'), 'Argument', /`values` is of type `string`/);
+    refused(first(undefined), 'Argument', /no argument is given for `values`/);
+    refused(first(new BigInt64Array(1)), 'Argument', /kind of typed array/);
+    refused(first({ width: 2, height: 2, data: new Uint8Array(4) }), 'Argument', /needs 16/);
+    refused(() => input([1, 2, 3], [2, 2]), 'Argument', /needs 4 elements/);
+    const endless = [];
+    endless.push(endless);
+    refused(first(endless), 'Argument', /dimensions/);
+  });
+
+  test('a detached buffer is an error', () => {
+    const values = floats(1, 2);
+    const [wrapped, rows] = [input(values, [2, 1]), [values]];
+    structuredClone(values.buffer, { transfer: [values.buffer] });
+    refused(() => cell('a => a[0]', values), 'Argument', /detached/);
+    refused(() => cell('a => a[0][0]', wrapped), 'Argument', /detached/);
+    assert.throws(() => cell('a => a[0][0]', rows), /detached/);
+  });
+});
+
+test("a texture of one mode is another's argument", () => {
+  const gpus = ['cpu', 'headlessgl', 'gles2', 'dev'].map((mode) => new GPU({ mode }));
+  const next = (gpu) => gpu.createKernel(function (a) { return a[this.thread.x] + 1; }, { output: [2], pipeline: true });
+  for (const [from, to] of gpus.flatMap((from) => gpus.map((to) => [from, to]))) {
+    assert.deepEqual(next(to)(next(from)([1, 2])).toArray(), floats(3, 4));
+  }
+});

@@ -1,0 +1,164 @@
+// Kernels, their settings and their results.
+'use strict';
+const assert = require('node:assert/strict');
+const { test } = require('node:test');
+
+const percell = require('..');
+const { MODES, inModes, floats, refused } = require('./support');
+
+const { GPU, alias, utils, input } = percell;
+
+inModes([...MODES, 'dev'], (gpu) => {
+  test('results have the shape of the output', () => {
+    const kernel = gpu.createKernel(function () { return this.thread.x + this.thread.y * 10 + this.thread.z * 100; });
+    assert.deepEqual(kernel.setOutput([2])(), floats(0, 1));
+    assert.deepEqual(kernel.setOutput({ x: 1, y: 2 })(), [floats(0), floats(10)]);
+    assert.deepEqual(kernel.setOutput([2, 1, 2])(), [[floats(0, 1)], [floats(100, 101)]]);
+    assert.deepEqual(gpu.createKernel('function () { return [this.thread.x, 7]; }', { output: [2, 1] })(), [[floats(0, 7), floats(1, 7)]]);
+  });
+
+  test('constants change after a call', () => {
+    const constants = { k: 2, table: [1, 2] };
+    const kernel = gpu.createKernel(function () { return this.constants.table[1] * this.constants.k; }, { output: [1], constants });
+    assert.deepEqual(kernel(), floats(4));
+    constants.table[1] = 5;
+    assert.deepEqual(kernel.setConstants(constants)(), floats(10));
+    assert.deepEqual(kernel.setConstants({ table: input([0, 3], [2]), k: 0.5, more: 1 })(), floats(1.5));
+  });
+
+  test('a kernel map gives each sub-kernel under its key', () => {
+    function sum(a, b) { return a + b; }
+    const source = 'function (a) { return this.thread.x ? twice(sum(a[0], a[1]))[1] : 9; }';
+    const byKey = gpu.createKernelMap({ total: sum, twice: (v) => [v, 2 * v] }, source, { output: [2] });
+    assert.deepEqual(byKey([1, 2]), { result: floats(9, 6), total: floats(0, 3), twice: [floats(0, 0), floats(3, 6)] });
+    const listed = gpu.createKernelMap([sum], function () { return sum(1, 2) * sum(3, 4); }).setOutput([1]);
+    assert.deepEqual(listed(), { result: floats(21), 0: floats(7) });
+  });
+
+  test('a graphical kernel gives pixels, top row first', () => {
+    const draw = gpu.createKernel(function () { this.color(this.thread.y, 0.2, 0); }).setOutput([1, 2]).setGraphical(true);
+    refused(() => draw.getPixels(), 'Output', /drawn nothing/);
+    assert.equal(draw(), undefined);
+    assert.deepEqual(draw.getPixels(), Uint8ClampedArray.of(255, 51, 0, 255, 0, 51, 0, 255));
+    assert.deepEqual(draw.getPixels(true), Uint8ClampedArray.of(0, 51, 0, 255, 255, 51, 0, 255));
+    const red = gpu.createKernel('function (p) { return p[1][0][0]; }', { output: [1] });
+    assert.deepEqual(red(draw.setPipeline(true)()), floats(1));
+  });
+
+  test('helpers come in every form', () => {
+    const own = new GPU({ mode: gpu.mode, functions: [function one$1() { return 1; }] });
+    own.addFunction('function broken() { return "text" + ; }').addFunction((x) => x * 2, { name: 'double' });
+    own.addFunction(alias('three', function other() { return 3; })).addFunction({ four() { return 4; } }.four);
+    const kernel = own.createKernel('function () { return double(one$1()) + three() + four() + five() + six(); }', {
+      output: [1],
+      functions: { five: function () { return 5; } },
+    });
+    assert.deepEqual(kernel.addFunction({ source: 'function six() { return 6; }', returnType: 'Number' })(), floats(20));
+  });
+
+  test('combined kernels give plain results', () => {
+    const add = gpu.createKernel(function (a, b) { return a[this.thread.x] + b[this.thread.x]; }, { output: [2] });
+    const negate = gpu.createKernel(function (a) { return -a[this.thread.x]; }, { output: [2] });
+    assert.deepEqual(gpu.combineKernels(add, negate, (a, b) => negate(add(a, b)))([1, 2], [3, 4]), floats(-4, -6));
+    assert.deepEqual(negate([1, 2]), floats(-1, -2));
+  });
+
+  test('a kernel is rebuilt from its JSON and from its source', () => {
+    const constants = { big: -Infinity, bits: Uint32Array.of(0xffffffff), rows: [[1, 2.5]], k: 1 };
+    const source = 'function (a) { const c = this.constants; return f(Math.max(c.big, a) + (c.bits[0] & 1) + c.rows[0][1] * c.k); }';
+    const kernel = gpu.createKernelMap({ f: (v) => v * 2 }, source, { output: [1], constants });
+    const expected = (value) => ({ result: floats(value), f: floats(value) });
+    assert.deepEqual(gpu.createKernel(JSON.parse(JSON.stringify(kernel)))(1), expected(9));
+    assert.deepEqual(new Function(`return ${kernel.toString(1)}`)()({ constants: { k: 3 } })(1), expected(19));
+  });
+});
+
+inModes(MODES, (gpu) => {
+  test("an error shows the kernel's line", () => {
+    const kernel = gpu.createKernel('function (a) {\n  return a * gain;\n}', { output: [1] });
+    assert.throws(() => kernel(1), { kind: 'Kernel', line: 2, column: 14, message: /unknown name `gain`[^]*return a \* gain;/ });
+    refused(() => gpu.createKernel('() => 1', { output: [0] })(), 'Output', /empty/);
+    refused(() => gpu.createKernel('() => 1', { output: [1.5] })(), 'Output', /whole/);
+    refused(() => gpu.createKernel('() => 1', { output: [1e6, 1e6] })(), 'Output', /more than/);
+  });
+
+  test('loopMaxIterations never cuts a loop short', () => {
+    const kernel = gpu.createKernel('n => { let s = 0; for (let i = 0; i < n; i++) s += 2; return s; }', { loopMaxIterations: 10 });
+    assert.deepEqual(kernel(3000), floats(6000));
+  });
+
+  test('a seed gives the same numbers in every mode, and setting it starts again', () => {
+    const noise = (gpu) => gpu.createKernel(() => Math.random(), { output: [4], randomSeed: 9 });
+    const kernel = noise(gpu);
+    const first = kernel();
+    assert.deepEqual(first, noise(new GPU({ mode: 'simd-portable' }))());
+    assert.notDeepEqual(kernel(), first);
+    assert.deepEqual(kernel.setRandomSeed(9)(), first);
+  });
+
+  test('arrays and textures are reduced', () => {
+    const rows = [[1, 7, 2], [9, 3, 9]];
+    const kept = gpu.createKernel('function (a) { return a[this.thread.y][this.thread.x]; }', { pipeline: true })(rows);
+    assert.deepEqual([gpu.reduce(rows, 'sum'), gpu.reduce(kept, 'argmax'), gpu.reduce(kept, 'min')], [31, 3, 1]);
+    assert.deepEqual(gpu.reduceRows(kept, 'max'), floats(7, 9));
+    refused(() => gpu.reduce(rows, 'mean'), 'Argument', /`mean` is not one of/);
+  });
+
+  test('it says where it ran, and works on after `destroy`', async () => {
+    const own = new GPU({ mode: gpu.mode });
+    const kernel = own.createKernel('() => 5');
+    assert.deepEqual([kernel.built, own.kernels, kernel.kernel.source], [false, [kernel], '() => 5']);
+    kernel.build();
+    assert.deepEqual([kernel.built, kernel.apply(null, []), kernel.backend], [true, floats(5), own.report.backend]);
+    await own.destroy();
+    assert.deepEqual([own.kernels, kernel()], [[], floats(5)]);
+  });
+});
+
+test('native functions are GLSL on a GPU, and JavaScript on the CPU', () => {
+  const halve = (mode, shared, source) => {
+    const gpu = new GPU({ mode }).injectNative(shared).addNativeFunction('halve', source);
+    return gpu.createKernel('function (a) { return halve(a); }', { output: [1] })(3);
+  };
+  const glsl = ['float two() { return 2.0; }', 'float halve(float a) { return a / two(); }'];
+  for (const mode of ['gpu', 'headlessgl', 'gles2']) assert.deepEqual(halve(mode, ...glsl), floats(1.5));
+  assert.deepEqual(halve('cpu', 'function two() { return 2; }', 'function halve(a) { return a / two(); }'), floats(1.5));
+  refused(() => halve('cpu', ...glsl), 'Unsupported', /GLSL/);
+});
+
+test("double precision gives JavaScript's own answer on the CPU, and is refused elsewhere", () => {
+  const third = (mode) => new GPU({ mode }).createKernel('a => a[0] / 3 + 0.1', { precision: 'double' });
+  for (const kernel of ['cpu', 'gpu', 'simd'].map(third)) {
+    assert.deepEqual([kernel([0.7]), kernel.backend], [Float64Array.of(0.7 / 3 + 0.1), 'cpu']);
+  }
+  refused(() => third('gles2')([0.7]), 'Unsupported', /double precision/);
+});
+
+test('dev mode calls the function itself', () => {
+  const seen = [];
+  new GPU({ mode: 'dev' }).createKernel(function (a) { return seen.push(a[this.thread.x]); }, { output: [2] })(input([4, 5], [2]));
+  assert.deepEqual(seen, [4, 5]);
+});
+
+test('a kernel stored in format 1 still loads, and a later format is refused', () => {
+  const stored = { version: 1, source: '() => f(this.constants.a[1])', settings: {
+    output: [1], functions: [{ name: 'f', source: 'x => x + 1' }], constants: { a: { type: 'Int8Array', shape: [2], values: [0, -4] } },
+  } };
+  assert.deepEqual(new GPU().createKernel(stored)(), floats(-3));
+  refused(() => new GPU().createKernel({ ...stored, version: 2 }), 'Argument', /newer/);
+});
+
+test('the exports are those of GPU.js', async () => {
+  const imported = await import('../dist/module.mjs');
+  assert.deepEqual([percell, imported.default, imported.GPU, imported.input], [GPU, GPU, GPU, input]);
+  assert.deepEqual(Object.keys(imported).sort(), Object.keys(require('../dist/index.js')).sort());
+  assert.ok(GPU.isGPUSupported && GPU.isHeadlessGLSupported && percell.HeadlessGLKernel.features.kernelMap);
+  assert.ok(new GPU({ mode: 'headlessgl' }).createKernel('() => 1').kernel instanceof percell.HeadlessGLKernel);
+  refused(() => new GPU({ mode: 'quantum' }), 'Unavailable', /"quantum"/);
+
+  const flat = new Float32Array(5);
+  utils.flattenTo([[1, 2], [3, 4]], flat);
+  assert.deepEqual(utils.erectMemoryOptimized2DFloat(flat, 2, 2), [floats(1, 2), floats(3, 4)]);
+  assert.deepEqual(utils.splitArray(flat.subarray(1), 2), [floats(2, 3), floats(4, 0)]);
+  assert.deepEqual([() => flat, function () { return flat; }].map(utils.getMinifySafeName), ['flat', 'flat']);
+});

@@ -1,0 +1,38 @@
+// What the tests share.
+'use strict';
+const assert = require('node:assert/strict');
+const { spawnSync } = require('node:child_process');
+const path = require('node:path');
+const { describe } = require('node:test');
+
+const PACKAGE = path.join(__dirname, '..');
+const { GPU } = require(PACKAGE);
+
+const MODES = ['cpu', 'headlessgl', 'gles2'];
+
+/** Declares tests once for each mode. */
+function inModes(modes, declare) {
+  for (const mode of modes) describe(mode, () => declare(new GPU({ mode }), mode));
+}
+
+const floats = (...values) => Float32Array.from(values);
+
+function refused(action, kind, words) {
+  assert.throws(action, (error) => {
+    assert.match(error.message, words);
+    assert.equal(error.kind, kind);
+    return true;
+  });
+}
+
+/** Runs a function in a new Node process, which must exit by itself, and gives what it returns. */
+function inProcess(program, { values = [], env = {}, flags = [] } = {}) {
+  const source = `Promise.resolve((${program})(require(${JSON.stringify(PACKAGE)}), ...${JSON.stringify(values)}))
+    .then((result) => console.log(JSON.stringify(result ?? null)));`;
+  const options = { encoding: 'utf8', env: { ...process.env, ...env }, cwd: PACKAGE, timeout: 300_000 };
+  const { status, signal, stdout, stderr } = spawnSync(process.execPath, [...flags, '-e', source], options);
+  assert.deepEqual({ status, signal }, { status: 0, signal: null }, stderr);
+  return JSON.parse(stdout || 'null');
+}
+
+module.exports = { PACKAGE, MODES, inModes, floats, refused, inProcess };
