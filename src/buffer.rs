@@ -116,14 +116,17 @@ impl Buffer {
 
     /// Like [`Self::to_vec`], but with nothing rounded.
     pub fn to_vec_f64(&self) -> Result<Vec<f64>> {
-        let count = self.0.shape.elements();
-        check_floats(self.is_picture(), self.0.shape, count)?;
-        let mut values = zeros(count)?;
+        let mut values = zeros(self.0.shape.elements())?;
+        self.read_f64_into(&mut values).map(|()| values)
+    }
+
+    /// Like [`Self::read_into`], but with nothing rounded.
+    pub fn read_f64_into(&self, values: &mut [f64]) -> Result<()> {
+        check_floats(self.is_picture(), self.0.shape, values.len())?;
         match self.0.ty.element() {
-            Element::F32 => self.to_vec()?.read(Target::Doubles(&mut values)),
-            _ => self.read(Target::Doubles(&mut values))?,
+            Element::F32 => self.to_vec().map(|it| it.read(Target::Doubles(values))),
+            _ => self.read(Target::Doubles(values)),
         }
-        Ok(values)
     }
 
     /// Like [`Self::to_vec`], but with no copy of a CPU's result that has no clones.

@@ -1,7 +1,10 @@
 //! Compiling a kernel without running it.
 
+use std::sync::Arc;
+
+use percell_core::Result;
+use percell_core::backend::Program;
 use percell_core::data::{Element, MAX_RANK, Shape};
-use percell_core::{Error, Result};
 use percell_frontend_js::{self as js, ArrayType};
 
 use crate::argument::Passed;
@@ -15,7 +18,7 @@ const GUESS: usize = 16;
 impl Kernel {
     /// Compiles the kernel for these arguments, and reports what a call would be refused for.
     pub fn check<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<()> {
-        self.compiled_code(arguments.into()).map(drop)
+        self.program(arguments.into()).map(drop)
     }
 
     /// The IR that the backend is given for these arguments. Its form is not stable.
@@ -28,7 +31,7 @@ impl Kernel {
     /// The code that the device runs for these arguments, such as a shader, if it has a text form.
     /// That form is not stable.
     pub fn code<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Option<String>> {
-        self.compiled_code(arguments.into())
+        Ok(self.program(arguments.into())?.code())
     }
 
     /// The constants that no cell can read with these arguments, which may point to a mistake.
@@ -38,13 +41,18 @@ impl Kernel {
             .map_err(|it| self.code.sources.locate(it))
     }
 
-    fn compiled_code(&self, arguments: Arguments<'_>) -> Result<Option<String>> {
+    /// The [code](Self::code), if it has a binary form, such as SPIR-V.
+    pub fn binary<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Option<Vec<u8>>> {
+        Ok(self.program(arguments.into())?.binary())
+    }
+
+    fn program(&self, arguments: Arguments<'_>) -> Result<Arc<dyn Program>> {
         let binding = self.bind_guessing(arguments)?;
         let compiled = self.code.programs.get(&self.code, binding.call())?;
         if self.grid.is_some() {
             compiled.outputs.iter().try_for_each(|&it| binding.grid().shape(it).map(drop))?;
         }
-        Ok(compiled.program.as_ref().map_err(Error::clone)?.code())
+        compiled.program.clone()
     }
 
     /// Binds a call in which each unknown argument has as many dimensions as the kernel indexes.

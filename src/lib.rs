@@ -11,8 +11,8 @@
 //! # Ok::<(), percell::Error>(())
 //! ```
 //!
-//! Each backend is a cargo feature: `cpu`, `simd` and `gles`. The features `ndarray` and `image`
-//! add conversions for those crates.
+//! Each backend is a cargo feature: `cpu`, `simd` and `gles`, and `wgpu`, which is not a default.
+//! The features `ndarray` and `image` add conversions for those crates.
 
 #![deny(unsafe_code)]
 
@@ -43,6 +43,8 @@ mod registry;
 mod sources;
 mod task;
 mod upload;
+#[cfg(feature = "wgpu")]
+pub mod wgpu;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -27,11 +27,30 @@ const BACKENDS: &[Entry] = &[
     ("gles3", || gles(Options::default().tier(Tier::Gles3))),
     #[cfg(feature = "gles")]
     ("gles31", || gles(Options::default().tier(Tier::Gles31))),
+    #[cfg(feature = "wgpu")]
+    ("wgpu", || wgpu(true)),
+];
+
+/// What `auto` tries, in order. Where OpenGL ES is the system's own, it comes first: it reaches
+/// older GPUs, and has been run on more drivers.
+const REAL_GPUS: &[fn() -> Opened] = &[
+    #[cfg(all(feature = "wgpu", any(target_vendor = "apple", windows)))]
+    || wgpu(false),
+    #[cfg(feature = "gles")]
+    || gles(Options::default().software(false)),
+    #[cfg(all(feature = "wgpu", not(any(target_vendor = "apple", windows))))]
+    || wgpu(false),
 ];
 
 #[cfg(feature = "gles")]
 fn gles(options: Options) -> Opened {
     Ok(Arc::new(Gles::open(&options)?))
+}
+
+#[cfg(feature = "wgpu")]
+fn wgpu(software: bool) -> Opened {
+    use percell_backend_wgpu::{Options, Wgpu};
+    Ok(Arc::new(Wgpu::open(&Options::default().software(software))?))
 }
 
 pub fn names() -> impl Iterator<Item = &'static str> {
@@ -54,8 +73,17 @@ pub fn best_cpu() -> Opened {
 
 /// A real GPU that passes its self-test. A software rasteriser is slower than our own CPU code.
 pub fn real_gpu() -> Opened {
-    #[cfg(feature = "gles")]
-    return gles(Options::default().software(false));
-    #[cfg(not(feature = "gles"))]
-    Err(Error::new(ErrorKind::Unavailable, "this build has no GPU backend"))
+    let mut refusals = Vec::new();
+    for open in REAL_GPUS {
+        match open() {
+            Ok(gpu) => return Ok(gpu),
+            Err(refusal) => refusals.push(refusal),
+        }
+    }
+    let reasons: Vec<_> = refusals.iter().map(Error::message).collect();
+    Err(match &refusals[..] {
+        [] => Error::new(ErrorKind::Unavailable, "this build has no GPU backend"),
+        [only] => only.clone(),
+        _ => Error::new(ErrorKind::Unavailable, reasons.join("; ")),
+    })
 }

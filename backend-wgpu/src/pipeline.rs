@@ -1,0 +1,108 @@
+//! A shader that the driver has compiled.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use percell_core::gpu::{Form, Site};
+use percell_core::{Error, ErrorKind, Result};
+use wgpu::BufferBindingType;
+
+use crate::context::Gpu;
+use crate::plan::Plan;
+use crate::shader::{self, Shader};
+use crate::word::Word;
+
+pub struct Pipeline {
+    pub form: Arc<Form>,
+    pub plan: Plan,
+    pub words: Vec<Word>,
+    pub sites: Arc<[Site]>,
+    layout: wgpu::BindGroupLayout,
+    pub compiled: wgpu::ComputePipeline,
+}
+
+impl Pipeline {
+    pub fn new(gpu: &Gpu, form: Arc<Form>, plan: Plan) -> Result<Self> {
+        let Shader { module, words, sites } = shader::write(&form, &plan);
+        let (count, most) = (words.len(), gpu.limits.uniform_words);
+        if count > most {
+            let message = format!("the kernel needs {count} uniforms, and this GPU allows {most}");
+            return Err(Error::new(ErrorKind::Limit, message).with_help("pass numbers in an array"));
+        }
+        let (layout, compiled) = gpu.checked(|| {
+            let layout = layout(&gpu.device, &plan);
+            let compiled = compile(&gpu.device, module, &layout);
+            Ok((layout, compiled))
+        })?;
+        Ok(Self { form, plan, words, sites: sites.into(), layout, compiled })
+    }
+
+    /// Binds these ranges of bytes: the words, the tally, and then each page.
+    pub fn bind<'a>(
+        &self,
+        gpu: &Gpu,
+        ranges: impl Iterator<Item = (&'a wgpu::Buffer, Range<u64>)>,
+    ) -> wgpu::BindGroup {
+        let entry = |((buffer, range), binding): ((_, Range<u64>), _)| {
+            let (offset, size) = (range.start, wgpu::BufferSize::new(range.end - range.start));
+            let resource =
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
+            wgpu::BindGroupEntry { binding, resource }
+        };
+        let entries: Vec<_> = ranges.zip(0..).map(entry).collect();
+        let request =
+            wgpu::BindGroupDescriptor { label: None, layout: &self.layout, entries: &entries };
+        gpu.device.create_bind_group(&request)
+    }
+}
+
+fn layout(device: &wgpu::Device, plan: &Plan) -> wgpu::BindGroupLayout {
+    let storage = |is_written: bool| BufferBindingType::Storage { read_only: !is_written };
+    let pages = plan.pages.iter().map(|it| storage(it.is_written));
+    let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        count: None,
+    };
+    let types = [BufferBindingType::Uniform, storage(true)].into_iter().chain(pages);
+    let entries: Vec<_> = types.zip(0..).map(entry).collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &entries,
+    })
+}
+
+fn compile(
+    device: &wgpu::Device,
+    module: naga::Module,
+    layout: &wgpu::BindGroupLayout,
+) -> wgpu::ComputePipeline {
+    let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
+    let checks = wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: false,
+        ..wgpu::ShaderRuntimeChecks::checked()
+    };
+    #[expect(unsafe_code, reason = "wgpu would give every loop a 64-bit counter")]
+    // SAFETY: the one check that is left out guards against loops that never end. Core's loop limit
+    // is a part of every prepared module, so there are none.
+    let module = unsafe {
+        device.create_shader_module_trusted(
+            wgpu::ShaderModuleDescriptor { label: None, source },
+            checks,
+        )
+    };
+    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        bind_group_layouts: &[Some(layout)],
+        ..Default::default()
+    });
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: None,
+        layout: Some(&layout),
+        module: &module,
+        entry_point: None,
+        compilation_options: Default::default(),
+        cache: None,
+    })
+}

@@ -1,0 +1,147 @@
+//! What surrounds a kernel's body: finding the tile, storing its results, and the tally.
+
+use naga::BinaryOperator::*;
+use naga::{AddressSpace, AtomicFunction, BuiltIn, Expression, StorageAccess, TypeInner};
+use percell_core::ir::*;
+
+use super::code::Expr;
+use super::{TALLY_BINDING, Writer};
+use crate::tally;
+use crate::word::Word;
+
+impl Writer<'_> {
+    pub(super) fn frame(&mut self) {
+        let tally = self.declare_tally();
+        self.declare_pages();
+        let is_in_grid = self.locate();
+        self.code.open();
+        self.block(self.module.body());
+        self.store_results();
+        self.report_fault(tally);
+        self.code.close_if(is_in_grid);
+        self.count_group(tally);
+    }
+
+    /// Finds the invocation's position, and whether there is a tile there.
+    fn locate(&mut self) -> Expr {
+        let vector = TypeInner::Vector { size: naga::VectorSize::Tri, scalar: naga::Scalar::U32 };
+        let vector = self.code.ty(vector);
+        let id = self.code.built_in("invocation", BuiltIn::GlobalInvocationId, vector);
+        let mut tests = Vec::new();
+        for axis in Axis::ALL {
+            let origin = self.word(Word::Origin(axis));
+            let size = self.word(Word::Quantity(Quantity::Size(axis), None));
+            let code = &mut self.code;
+            let within = code.member(id, axis as u32);
+            let position = code.binary(origin, Add, within);
+            self.position.push(code.name(position, ["x", "y", "z"][axis as usize]));
+            let size = code.bitcast(Type::U32, size);
+            tests.push(code.binary(position, Less, size));
+        }
+        self.code.all(tests).expect("there are three axes")
+    }
+
+    fn store_results(&mut self) {
+        let (module, tile) = (self.module, self.plan.recipe.tile);
+        let outputs = &module.outputs()[..module.outputs().len() / tile.count()];
+        let mut yields = module.body().yields.iter();
+        for cell in 0..tile.count() {
+            let (index, is_in_grid) = self.cell_index(cell);
+            is_in_grid.inspect(|_| self.code.open());
+            for (at, &output) in outputs.iter().enumerate() {
+                let components = yields.by_ref().take(output.components());
+                let components = components.map(|&it| self.value(it)).collect();
+                let words = self.encode(output, components);
+                let first = self.code.by(index, Multiply, words.len() as u32);
+                for (word, offset) in words.into_iter().zip(0..) {
+                    let index = self.code.by(first, Add, offset);
+                    self.store_word(self.plan.output(at), index, word);
+                }
+            }
+            is_in_grid.inspect(|&it| self.code.close_if(it));
+        }
+    }
+
+    /// The index in an output of one of the tile's cells, and a test if it may be past the grid.
+    fn cell_index(&mut self, cell: usize) -> (Expr, Option<Expr>) {
+        let (tile, mut index, mut tests) = (self.plan.recipe.tile, self.position[2], Vec::new());
+        for axis in [1, 0] {
+            let (size, offset) = (self.word(Word::Grid(Axis::ALL[axis])), tile.offset(cell)[axis]);
+            let code = &mut self.code;
+            let first = code.by(self.position[axis], Multiply, tile.cells[axis]);
+            let coordinate = code.by(first, Add, offset);
+            if tile.is_ragged[axis] && offset > 0 {
+                tests.push(code.binary(coordinate, Less, size));
+            }
+            let start = code.binary(index, Multiply, size);
+            index = code.binary(start, Add, coordinate);
+        }
+        (self.code.name(index, "cell"), self.code.all(tests))
+    }
+
+    /// The words that a cell's components are stored as.
+    fn encode(&mut self, output: Output, components: Vec<Expr>) -> Vec<Expr> {
+        let code = &mut self.code;
+        if output != Output::Pixel {
+            return components.into_iter().map(|it| code.bitcast(Type::U32, it)).collect();
+        }
+        let mut pixel = None;
+        for (channel, at) in components.into_iter().zip(0..) {
+            let byte = code.convert(Type::U32, channel);
+            let byte = code.by(byte, ShiftLeft, 8 * at);
+            pixel = Some(pixel.map_or(byte, |it| code.binary(it, InclusiveOr, byte)));
+        }
+        Vec::from_iter(pixel)
+    }
+
+    fn declare_tally(&mut self) -> Expr {
+        let code = &mut self.code;
+        let (atomic, word) =
+            (code.ty(TypeInner::Atomic(naga::Scalar::U32)), code.scalar_type(Type::U32));
+        let member =
+            |(name, at): (&str, u32)| (name.into(), if at < tally::CODE { atomic } else { word });
+        let ty =
+            code.struct_type("Tally", tally::MEMBERS.into_iter().zip(0..).map(member).collect());
+        let access = StorageAccess::LOAD | StorageAccess::STORE;
+        code.global("tally".into(), AddressSpace::Storage { access }, TALLY_BINDING, ty)
+    }
+
+    /// Adds one to a member of the tally.
+    fn increment(&mut self, tally: Expr, member: u32, result: Option<Expr>) {
+        let (pointer, value) = (self.code.member(tally, member), self.code.literal(1u32));
+        self.code.push(naga::Statement::Atomic {
+            pointer,
+            fun: AtomicFunction::Add,
+            value,
+            result,
+        });
+    }
+
+    /// The first invocation to fail writes down its code and its position.
+    fn report_fault(&mut self, tally: Expr) {
+        let Some(fault) = self.fault else { return };
+        let fault = self.code.load(fault);
+        let failed = self.code.by(fault, NotEqual, 0);
+        self.code.open();
+        let ty = self.code.scalar_type(Type::U32);
+        let earlier = self.code.declare(Expression::AtomicResult { ty, comparison: false });
+        self.increment(tally, tally::FAILURES, Some(earlier));
+        let is_first = self.code.by(earlier, Equal, 0);
+        self.code.open();
+        for (&word, member) in [fault].iter().chain(&self.position).zip(tally::CODE..) {
+            let pointer = self.code.member(tally, member);
+            self.code.store(pointer, word);
+        }
+        self.code.close_if(is_first);
+        self.code.close_if(failed);
+    }
+
+    fn count_group(&mut self, tally: Expr) {
+        let ty = self.code.scalar_type(Type::U32);
+        let index = self.code.built_in("index_in_group", BuiltIn::LocalInvocationIndex, ty);
+        let speaks = self.code.by(index, Equal, 0);
+        self.code.open();
+        self.increment(tally, tally::GROUPS, None);
+        self.code.close_if(speaks);
+    }
+}

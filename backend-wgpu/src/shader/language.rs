@@ -1,0 +1,74 @@
+//! A shader in the languages that naga writes.
+
+use naga::back::{msl, spv, wgsl};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use percell_core::{Error, ErrorKind, Result};
+
+use crate::context::causes;
+
+/// A shading language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// WGSL, the language of WebGPU.
+    Wgsl,
+    /// The Metal Shading Language.
+    Msl,
+    /// SPIR-V for Vulkan, which is binary.
+    SpirV,
+}
+
+pub enum Translation {
+    Text(String),
+    Binary(Vec<u8>),
+}
+
+pub fn translate(module: &naga::Module, language: Language) -> Result<Translation> {
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
+    let info = validator.validate(module).map_err(refused)?;
+    match language {
+        Language::Wgsl => wgsl::write_string(module, &info, wgsl::WriterFlags::empty())
+            .map(Translation::Text)
+            .map_err(refused),
+        Language::Msl => {
+            let (text, _) =
+                msl::write_string(module, &info, &metal_options(module), &Default::default())
+                    .map_err(refused)?;
+            Ok(Translation::Text(text))
+        }
+        Language::SpirV => {
+            let flags = spv::WriterFlags::DEBUG;
+            let options = spv::Options { flags, force_loop_bounding: false, ..Default::default() };
+            let words = spv::write_vec(module, &info, &options, None).map_err(refused)?;
+            Ok(Translation::Binary(words.into_iter().flat_map(u32::to_le_bytes).collect()))
+        }
+    }
+}
+
+/// Each binding is the Metal buffer of the same number, and their sizes are in the next.
+fn metal_options(module: &naga::Module) -> msl::Options {
+    let target = |(_, global): (_, &naga::GlobalVariable)| {
+        let (binding, mutable) =
+            (global.binding?, global.space.access().contains(naga::StorageAccess::STORE));
+        Some((
+            binding,
+            msl::BindTarget { buffer: Some(binding.binding as u8), mutable, ..Default::default() },
+        ))
+    };
+    let resources = msl::EntryPointResources {
+        resources: module.global_variables.iter().filter_map(target).collect(),
+        sizes_buffer: Some(module.global_variables.len() as u8),
+        ..Default::default()
+    };
+    msl::Options {
+        lang_version: (2, 0),
+        per_entry_point_map: [(super::code::ENTRY_POINT.into(), resources)].into(),
+        fake_missing_bindings: false,
+        force_loop_bounding: false,
+        ..Default::default()
+    }
+}
+
+fn refused(error: impl std::error::Error) -> Error {
+    Error::new(ErrorKind::Internal, format!("naga refused percell's shader: {}", causes(&error)))
+}

@@ -1,0 +1,121 @@
+package percell
+
+import java.util.concurrent.TimeUnit.MILLISECONDS
+import kotlin.concurrent.thread
+import kotlin.test.*
+import org.junit.Test
+import org.junit.runner.RunWith
+import org.junit.runners.Parameterized
+import percell.PercellException.Kind.*
+
+@RunWith(Parameterized::class)
+class KernelTest(backend: String) : OnEveryBackend(backend) {
+    @Test
+    fun theReportNamesTheBackend() {
+        assertEquals(backend, device.report.backend)
+        assertContains(Device.backends, backend)
+        assertEquals(backend == "simd", device.report.kind == Report.Kind.CPU)
+        assertEquals(if (backend == "simd") null else "own", device.report.details["context"])
+    }
+
+    @Test
+    fun scalarsDefaultsAndRows() {
+        val kernel = device.kernel(
+            "function (a, flip, gain = 10, bias) { return a[this.thread.y][flip ? 2 - this.thread.x : this.thread.x] * gain + bias; }",
+        )
+        val rows = NdArray(floatArrayOf(1f, 2f, 3f, 4f, 5f, 6f), 2, 3)
+        kernel.check(rows, true, null, 0.5)
+        val result = kernel.run(rows, true, null, 0.5).apply { await() }
+        assertEquals(listOf(2, 3), result.shape)
+        assertFalse(result.isPicture)
+        result.assertHolds(30.5, 20.5, 10.5, 60.5, 50.5, 40.5)
+        kernel.run(rows, false, 2L, 1f).assertHolds(3, 5, 7, 9, 11, 13)
+        assertNull(kernel.fallbackReason)
+    }
+
+    @Test
+    fun helpersConstantsMapsAndRegions() {
+        device.addFunction("function square(x) { return x * x; }")
+        val kernel = device.kernel("function () { return scaled(square(this.thread.x)) + this.constants.table[1]; }") {
+            output(3)
+            constant("gain", 2)
+            constant("table", intArrayOf(100, 200))
+            function("function scaled(x) { return x * this.constants.gain; }")
+            map("square")
+        }
+        val result = kernel.run()
+        result.mapped("square").assertHolds(0, 1, 4)
+        refused(OUTPUT, "`scaled`") { result.mapped("scaled") }
+        result.assertHolds(200, 202, 208)
+
+        kernel.setConstant("gain", 0.5)
+        kernel.setOutput(1000)
+        kernel.region(intArrayOf(10), intArrayOf(2)).run().assertHolds(250, 260.5)
+    }
+
+    @Test
+    fun aSeedRepeatsAndALoopLimitStops() {
+        val kernel = device.kernel("function (n) {\n let x = Math.random();\n for (let i = 0; i < n; i++) x *= 0.99;\n return x; }") {
+            seed = -7
+            loopLimit = 50
+            name = "noise.js"
+        }
+        val (first, second) = List(2) { kernel.run(40).toFloatArray()[0] }
+        assertNotEquals(first, second)
+        kernel.setSeed(-7)
+        kernel.run(40).assertHolds(first)
+        assertEquals(3, refused(LOOP_LIMIT, "noise.js:3") { kernel.run(60).await() }.line)
+    }
+
+    @Test
+    fun uploadsAreReducedAndPassedOn() {
+        val scores = device.upload(NdArray(intArrayOf(1, 7, 2, 9, -3, 9), 2, 3))
+        assertEquals(listOf(25.0, -3.0, 9.0, 4.0, 3.0), Reduction.entries.map(scores::reduce))
+        device.kernel(COPY).run(scores.reduceRows(Reduction.SUM)).assertHolds(10, 15)
+    }
+
+    @Test
+    fun anErrorHasAKindAndAPlace() {
+        val error = refused(KERNEL, "^^^^") { device.kernel("function (a) { // \uD83D\uDE00 \u00e9\n  return a[0] * g\u00e4in;\n}") }
+        assertEquals(listOf(2, 17, "unknown name `g\u00e4in`"), listOf(error.line, error.column, error.summary))
+        refused(SYNTAX, "") { device.kernel("function (") }
+        refused(ARGUMENT, "`a`") { device.kernel(COPY).run() }
+        assertNull(refused(UNAVAILABLE, "`abacus`") { Device.open("abacus") }.line)
+        thrown<IllegalArgumentException>("negative") { device.kernel(COPY) { output(-1) } }
+        thrown<IllegalArgumentException>("negative") { device.kernel(COPY) { loopLimit = -1 } }
+    }
+
+    @Test
+    fun nativeGlslRunsOnlyOnGles() {
+        device.addNativeSource("const float GAIN = 3.0;")
+        device.addNativeFunction("scaled", "float scaled(float x) { return x * GAIN; }")
+        val run = { device.kernel("function () { return scaled(this.thread.x); }") { output(3) }.run() }
+        if (backend == "simd") refused(UNSUPPORTED, "GLSL") { run() } else run().assertHolds(0, 3, 6)
+    }
+
+    @Test
+    fun aTaskCopiesItsArguments() {
+        val values = FloatArray(10_000) { 1f }
+        device.kernel(COPY) { output(2) }.start(values).use { task ->
+            values.fill(9f)
+            task.result().assertHolds(1, 1)
+            assertTrue(task.isFinished)
+            assertEquals(1.0, task.progress)
+        }
+    }
+
+    @Test
+    fun aTaskShowsProgressAndIsInterruptedAndCancelled() {
+        val source = "function (n) { let x = this.thread.x; for (let i = 0; i < n; i++) x = Math.sin(x) + 1; return x; }"
+        val task = device.kernel(source) { output(1 shl 22) }.start(2000)
+        while (task.progress == 0.0) assertFalse(task.await(1, MILLISECONDS))
+
+        var interruption: Throwable? = null
+        thread { interruption = runCatching { task.result() }.exceptionOrNull() }.apply { interrupt() }.join()
+        assertIs<InterruptedException>(interruption)
+
+        thread { task.cancel() }
+        refused(CANCELLED, "cancelled") { task.result() }
+        assertTrue(task.progress < 1)
+    }
+}

@@ -1,0 +1,61 @@
+package percell
+
+import java.nio.ByteBuffer
+import java.nio.FloatBuffer
+
+/** A way to make one number of many. A NaN wins, and an index is the first of its kind. */
+public enum class Reduction { SUM, MIN, MAX, ARG_MIN, ARG_MAX }
+
+/**
+ * A result or an upload, on its device, which any kernel can take. Its contents never change. A
+ * fault on a GPU may surface only when it is read.
+ *
+ * Close it: the garbage collector doesn't know how much memory it holds.
+ */
+public class Buffer internal constructor(id: Long) : AutoCloseable {
+    internal val handle = Handle(id)
+    private val description by lazy { Native.describe(handle) }
+
+    /** Its depth, height, width and components, as far as it has them. */
+    public val shape: List<Int> get() = description.drop(1)
+
+    /** How many numbers it has, or bytes if it is a picture. */
+    public val size: Int get() = shape.fold(1, Int::times)
+
+    /** Whether it was drawn with `this.color`, or uploaded as a [Picture]. */
+    public val isPicture: Boolean get() = description[0] == 1
+
+    /** Waits until it is computed, and throws any fault, without reading it back. */
+    public fun await(): Unit = Native.awaitBuffer(handle)
+
+    /** Its numbers, with the last length of its [shape] varying fastest. */
+    public fun toFloatArray(): FloatArray = FloatArray(size).also(::readInto)
+
+    /** Likewise, with nothing rounded. */
+    public fun toDoubleArray(): DoubleArray = DoubleArray(size).also { Native.readDoubles(handle, only(it)) }
+
+    /** Copies its numbers to [result], which must fit exactly. */
+    public fun readInto(result: FloatArray): Unit = Native.readFloats(handle, only(result))
+
+    /** Likewise, from the buffer's position to its limit. */
+    public fun readInto(result: FloatBuffer): Unit = Native.readFloats(handle, only(result))
+
+    /** Likewise, as floats in `ByteOrder.nativeOrder()`. */
+    public fun readInto(result: ByteBuffer): Unit = Native.readFloats(handle, only(NdArray(result, Element.FLOAT32)))
+
+    /** Copies its picture to one of the same size. */
+    public fun readInto(result: Picture): Unit = Native.readPicture(handle, only(result))
+
+    /** What a [mapped][KernelSettings.map] function returned, in the call whose result this is. */
+    public fun mapped(function: String): Buffer = Buffer(Native.mapped(handle, function))
+
+    /** Reduces all its elements on its device, and reads back only the answer. */
+    public fun reduce(reduction: Reduction): Double = Native.reduce(handle, reduction.ordinal)
+
+    /** Reduces each row, which is its last dimension, and leaves the answers on its device. */
+    public fun reduceRows(reduction: Reduction): Buffer = Buffer(Native.reduceRows(handle, reduction.ordinal))
+
+    override fun close(): Unit = handle.close()
+
+    private fun only(result: Any) = Values(emptyArray(), result)
+}

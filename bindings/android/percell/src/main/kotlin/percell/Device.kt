@@ -1,0 +1,70 @@
+package percell
+
+/**
+ * An open backend. It, and all that is made from it, may be used from any thread.
+ *
+ * Using a closed object throws [IllegalStateException], a value that can't be passed at all throws
+ * [IllegalArgumentException], and every other failure is a [PercellException].
+ */
+public open class Device internal constructor(id: Long) : AutoCloseable {
+    internal val handle = Handle(id)
+
+    /** What this device is, and what was decided when it opened. */
+    public val report: Report = Report(Native.report(handle))
+
+    /** Parses a function, or a file that holds one. The first call of each kind compiles it. */
+    @JvmOverloads
+    public fun kernel(source: String, configure: KernelSettings.() -> Unit = {}): Kernel =
+        KernelSettings().apply(configure).build(handle, source)
+
+    /** Shares a named function, or a file of functions and constants, with later kernels. */
+    public fun addFunction(source: String): Unit = Native.addFunction(handle, source)
+
+    /** Lets later kernels call [name], a function that [glsl] defines, on OpenGL ES. */
+    public fun addNativeFunction(name: String, glsl: String): Unit = Native.addNative(handle, name, glsl)
+
+    /** Adds GLSL for the native functions to share. */
+    public fun addNativeSource(glsl: String): Unit = Native.addNative(handle, null, glsl)
+
+    /** Copies an array, a [Picture] or another device's [Buffer] here, so that calls needn't. */
+    public fun upload(value: Any): Buffer = Buffer(Native.upload(handle, Values(arrayOf(value))))
+
+    /** Makes every further use of its kernels and buffers an error. Each must still be closed. */
+    final override fun close() {
+        Native.closeDevice(handle)
+        handle.close()
+    }
+
+    public companion object {
+        /** The names of the backends in this build. One may still fail to open. */
+        @JvmStatic
+        public val backends: List<String> get() = Native.backends().asList()
+
+        /**
+         * Opens one of [backends], which then runs each kernel or fails. `auto` is a real GPU that
+         * passes its self-test, or else the CPU, and moves to the CPU when its GPU refuses a call.
+         */
+        @JvmStatic
+        @JvmOverloads
+        public fun open(backend: String = "auto"): Device = Device(Native.open(backend))
+    }
+}
+
+/** What a device is. */
+public class Report internal constructor(fields: Array<String>) {
+    /** The backend's name, such as `gles3`. */
+    public val backend: String = fields[0]
+
+    /** The processor or driver, in its own words. */
+    public val device: String = fields[1]
+
+    public val kind: Kind = entryNamed<Kind>(fields[2]) ?: Kind.GPU
+
+    /** Findings and choices, for people to read. */
+    public val details: Map<String, String> = fields.drop(3).chunked(2).associate { it[0] to it[1] }
+
+    override fun toString(): String = "$backend on $device $details"
+
+    /** What does the work. A `SOFTWARE_GPU` is a GPU driver that runs on the processor. */
+    public enum class Kind { CPU, GPU, SOFTWARE_GPU }
+}

@@ -1,0 +1,99 @@
+# What the scripts for C, Kotlin, Swift and other processors share. Source it in the project's root.
+
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+tools=$target/tools
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+# Installs those of some Debian packages that are missing.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This needs what Debian calls: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f='${Status}' "$package" 2>/dev/null) == *'ok installed' ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_mesa() { need_packages libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri libegl-dev libgles-dev "$@"; }
+
+# need_conda NAME ADVICE PACKAGES: unpacks packages from conda-forge into $tools/NAME, once.
+need_conda() {
+  local folder=$tools/$1 advice=$2
+  shift 2
+  [[ $(cat "$folder/packages" 2>/dev/null) == "$*" ]] && return
+  command -v micromamba >/dev/null || fail "$advice, or install micromamba and this script will fetch what it needs."
+  rm -rf "$folder"
+  micromamba create --yes --quiet --no-deps --channel conda-forge --prefix "$folder" "$@"
+  echo "$*" >"$folder/packages"
+}
+
+# Sets $libraries to a folder with this machine's libraries and programs. After scripts/test, whose
+# build this is, it costs nothing. PERCELL_BUILT names such a folder, to use it in place of building.
+build_for_host() {
+  [[ -n ${PERCELL_BUILT:-} ]] || cargo build --workspace --all-features --lib --bins --tests --locked --quiet
+  libraries=$(realpath "${PERCELL_BUILT:-$target/debug}")
+}
+
+# Sets $kotlin to the folder of a Kotlin compiler.
+need_kotlin() {
+  command -v javac >/dev/null || need_packages default-jdk-headless
+  kotlin=${KOTLIN_HOME:-$tools/kotlin/libexec/kotlin}
+  [[ -n ${KOTLIN_HOME:-} ]] || need_conda kotlin "Set KOTLIN_HOME to a Kotlin compiler of version 2 or later" kotlin=2.3.20
+}
+
+# Makes `cross_cargo` a cargo that can build for some targets: the usual one if it has them, or else
+# conda-forge's of the same version, which builds their standard libraries from source.
+need_rust_for() {
+  local triple version
+  cross_cargo() { cargo "$@" --target-dir "$target/cross"; }
+  for triple; do
+    [[ -d $(rustc --print target-libdir --target "$triple") ]] && continue
+    version=$(rustc --version | cut -d' ' -f2)
+    need_conda rust "Run \`rustup target add $*\`" \
+      "rust=$version" "rust-src=$version" "rust-std-$(rustc --print host-tuple)=$version"
+    cross_cargo() {
+      PATH=$tools/rust/bin:$PATH RUSTC_BOOTSTRAP=1 cargo -Zbuild-std=std,panic_unwind -Zbuild-std-features=panic-unwind \
+        "$@" --target-dir "$target/cross"
+    }
+    break
+  done
+  export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+}
+
+# with_swift COMMAND: runs it where there is a `swift`. Debian 12 has none, so failing that it runs
+# in a chroot of Debian 13, of 3 GB, in which the project is where it is outside.
+with_swift() {
+  if command -v swift >/dev/null; then
+    "$@"
+    return
+  fi
+  local root=$tools/swift
+  if [[ ! -e $root/ready ]]; then
+    command -v apt-get >/dev/null || fail "Install Swift 5.9 or later."
+    need_packages debootstrap
+    as_root debootstrap --variant=minbase trixie "$root" >/dev/null
+    as_root chroot "$root" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+      swiftlang swiftlang-dev libc6-dev libstdc++-14-dev libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri >/dev/null
+    as_root touch "$root/ready"
+  fi
+  # The mounts are this command's alone, and end with it.
+  as_root unshare --mount bash -c '
+    set -e
+    root=$1 project=$2 target=$3
+    shift 3
+    for folder in "$project" "$target"; do mount --mkdir --bind "$folder" "$root$folder"; done
+    mount --rbind /dev "$root/dev"
+    mount -t proc proc "$root/proc"
+    exec chroot "$root" env --chdir "$project" "$@"' - "$(realpath "$root")" "$PWD" "$target" "$@"
+}
