@@ -119,12 +119,12 @@ impl Layer {
         true
     }
 
-    fn allocates_texture(&mut self, is_float: bool, width: i32, height: i32) -> bool {
+    fn allocates_texture(&mut self, is_float: bool, format: u32, width: i32, height: i32) -> bool {
         let texture = self.bound(TEXTURE_BINDING_2D);
         self.float_textures.retain(|&it| it != texture);
         self.float_textures.extend(is_float.then_some(texture));
         self.allows(MAX_TEXTURE_SIZE, width.max(height))
-            && self.allocates(TEXTURE_BINDING_2D, 4 * (width * height) as usize)
+            && self.allocates(TEXTURE_BINDING_2D, bytes(format, width, height))
     }
 
     fn has_incomplete_target(&self) -> bool {
@@ -147,6 +147,11 @@ impl Layer {
         self.seen.objects -= 1;
         self.seen.memory.remove(&(binding, name));
     }
+}
+
+/// The size of some texels. Each counts as a word, or as four if it can be a quad.
+fn bytes(format: u32, width: i32, height: i32) -> usize {
+    (if [RGBA32UI, RGBA_INTEGER].contains(&format) { 16 } else { 4 }) * (width * height) as usize
 }
 
 /// Defines `wrap`. In a body, the first name is the [`Layer`] and the second the real function.
@@ -209,7 +214,7 @@ shims! { it, real;
     }
 
     fn glTexStorage2D(target: u32, levels: i32, format: u32, width: i32, height: i32) {
-        if it.allocates_texture([R32F, RGBA32F].contains(&format), width, height) {
+        if it.allocates_texture([R32F, RGBA32F].contains(&format), format, width, height) {
             real(target, levels, format, width, height);
         }
     }
@@ -217,14 +222,14 @@ shims! { it, real;
         target: u32, level: i32, format: i32, width: i32, height: i32, border: i32, channels: u32, ty: u32,
         data: *const u8
     ) {
-        if it.allocates_texture(ty == FLOAT, width, height) {
+        if it.allocates_texture(ty == FLOAT, channels, width, height) {
             real(target, level, format, width, height, border, channels, ty, data);
         }
     }
     fn glTexSubImage2D(
         target: u32, level: i32, x: i32, y: i32, width: i32, height: i32, channels: u32, ty: u32, data: *const u8
     ) {
-        it.seen.bytes_uploaded += 4 * (width * height) as usize;
+        it.seen.bytes_uploaded += bytes(channels, width, height);
         let vanishes = it.faults.float_uploads_vanish && ty == FLOAT;
         let zeros = vanishes.then(|| vec![0u8; 16 * (width * height) as usize]);
         real(target, level, x, y, width, height, channels, ty, zeros.as_ref().map_or(data, Vec::as_ptr));
@@ -248,7 +253,7 @@ shims! { it, real;
         if it.is_lost() { std::ptr::null_mut() } else { real(target, offset, size, access) }
     }
     fn glReadPixels(x: i32, y: i32, width: i32, height: i32, channels: u32, ty: u32, data: *mut u8) {
-        it.seen.bytes_read += 4 * (width * height) as usize;
+        it.seen.bytes_read += bytes(channels, width, height);
         let offered = it.limit(IMPLEMENTATION_COLOR_READ_FORMAT).map_or(channels, |it| it as u32);
         if ![RGBA, RGBA_INTEGER, offered].contains(&channels) {
             it.errors.push(INVALID_OPERATION);
