@@ -1,0 +1,89 @@
+import CPercell
+
+/// A way to make one number of many. A NaN wins, and an index is the first of its kind.
+public struct Reduction: Hashable, Sendable {
+    let code: percell_reduction
+
+    public static let sum = Reduction(code: PERCELL_REDUCE_SUM)
+    public static let min = Reduction(code: PERCELL_REDUCE_MIN)
+    public static let max = Reduction(code: PERCELL_REDUCE_MAX)
+    public static let argMin = Reduction(code: PERCELL_REDUCE_ARG_MIN)
+    public static let argMax = Reduction(code: PERCELL_REDUCE_ARG_MAX)
+}
+
+/// A result or an upload, on its device, which any kernel can take. Its contents never change. A
+/// fault on a GPU may surface only when it is read.
+public final class Buffer: ArgumentConvertible, @unchecked Sendable {
+    private let handle: OpaquePointer
+    /// Its depth, height, width and components, as far as it has them.
+    public let shape: [Int]
+    /// How many numbers it has, or bytes if it is a picture.
+    public let count: Int
+    /// Whether it was drawn with `this.color`, or uploaded as a `Picture`.
+    public let isPicture: Bool
+
+    init(_ handle: OpaquePointer) throws {
+        let info = try given { percell_buffer_describe(handle, &$0) }.pointee
+        self.handle = handle
+        shape = Array([info.shape.0, info.shape.1, info.shape.2, info.shape.3].prefix(info.rank))
+        (count, isPicture) = (info.count, info.is_picture)
+    }
+
+    deinit { percell_buffer_free(handle) }
+
+    public var kernelArgument: Argument {
+        .borrowed { use in try withExtendedLifetime(self) { try use(percell_buffer_value(self.handle)) } }
+    }
+
+    /// Blocks until it is computed, and throws any fault, without reading it back.
+    public func wait() throws { try require(percell_buffer_wait(handle)) }
+
+    /// Its numbers, with the last length of its shape varying fastest.
+    public func floats() throws -> [Float] { try array { try read(into: $0) } }
+
+    /// Likewise, with nothing rounded.
+    public func doubles() throws -> [Double] {
+        try array { try require(percell_buffer_read_doubles(handle, $0.baseAddress, $0.count)) }
+    }
+
+    /// Its picture's RGBA bytes, top row first.
+    public func pixels() throws -> [UInt8] {
+        let (width, height) = isPicture ? (shape[1], shape[0]) : (0, 0)
+        return try array { try read(into: Canvas(UnsafeMutableRawBufferPointer($0), width: width, height: height)) }
+    }
+
+    /// Copies its numbers to `result`, which must fit exactly.
+    public func read(into result: UnsafeMutableBufferPointer<Float>) throws {
+        try require(percell_buffer_read(handle, result.baseAddress, result.count))
+    }
+
+    /// Copies its picture to a canvas of the same size.
+    public func read(into canvas: Canvas) throws {
+        var canvas = try canvas.described()
+        try require(percell_buffer_read_picture(handle, &canvas))
+    }
+
+    /// What a mapped function returned, in the call whose result this is.
+    public func mapped(_ function: String) throws -> Buffer {
+        try Buffer(given { percell_buffer_mapped(handle, try whole(function), &$0) })
+    }
+
+    /// Reduces all its elements on its device, and reads back only the answer.
+    public func reduce(_ reduction: Reduction) throws -> Double {
+        var answer = 0.0
+        try require(percell_buffer_reduce(handle, reduction.code, &answer))
+        return answer
+    }
+
+    /// Reduces each row, which is its last dimension, and leaves the answers on its device.
+    public func reduceRows(_ reduction: Reduction) throws -> Buffer {
+        try Buffer(given { percell_buffer_reduce_rows(handle, reduction.code, &$0) })
+    }
+
+    private func array<Element>(_ fill: (UnsafeMutableBufferPointer<Element>) throws -> Void) throws -> [Element] {
+        try Array(unsafeUninitializedCapacity: count) { memory, filled in
+            try fill(UnsafeMutableBufferPointer(rebasing: memory[..<count]))
+            filled = count
+        }
+    }
+}
