@@ -41,7 +41,7 @@ need_conda() {
 # Sets $libraries to a folder with this machine's libraries and programs. After scripts/test, whose
 # build this is, it costs nothing. PERCELL_BUILT names such a folder, to use it in place of building.
 build_for_host() {
-  [[ -n ${PERCELL_BUILT:-} ]] || cargo build --workspace --all-features --lib --bins --tests --locked --quiet
+  [[ -n ${PERCELL_BUILT:-} ]] || cargo build --workspace --all-features --lib --bins --examples --tests --locked --quiet
   libraries=$(realpath "${PERCELL_BUILT:-$target/debug}")
 }
 
