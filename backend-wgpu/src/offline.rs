@@ -37,8 +37,10 @@ impl Backend for Offline {
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
         let is_guarded = self.language == Language::Msl;
-        let kernel =
-            Kernel::new(module, Profile { limits: Limits::typical(), is_guarded, tiles: None });
+        let kernel = Kernel::new(
+            module,
+            Profile { limits: Limits::typical(), is_guarded, is_software: false, tiles: None },
+        );
         let translation = with_deep_stack(|| {
             let shader = shader::write(&kernel.plain, &kernel.typical_plan()?);
             shader::translate(&shader.module, self.language)

@@ -83,13 +83,15 @@ pub fn best(options: &Options) -> Result<Wgpu> {
 
 fn open(adapter: &Adapter, options: &Options) -> Result<Wgpu> {
     let info = adapter.get_info();
-    if !options.software && info.device_type == DeviceType::Cpu {
+    let is_software = info.device_type == DeviceType::Cpu;
+    if is_software && !options.software {
         return Err(unavailable("it is a software driver"));
     }
     let context = Context::new(adapter)?;
     // wgpu leaves fast math on in the other compilers, and one test can't show that it does no harm.
     let is_guarded = options.guarded || info.backend != Backend::Vulkan;
-    let mut profile = Profile { limits: context.gpu.limits, is_guarded, tiles: Some(false) };
+    let mut profile =
+        Profile { limits: context.gpu.limits, is_guarded, is_software, tiles: Some(false) };
     let mut outcome = self_test::run(&context, profile);
     let passed_over = outcome.clone().err();
     if passed_over.is_some() && !is_guarded {
@@ -115,8 +117,7 @@ pub fn name(info: &AdapterInfo) -> String {
 }
 
 fn report(info: &AdapterInfo, profile: &Profile, passed_over: Option<Error>) -> Report {
-    let is_software = info.device_type == DeviceType::Cpu;
-    let kind = if is_software { DeviceKind::SoftwareGpu } else { DeviceKind::Gpu };
+    let kind = if profile.is_software { DeviceKind::SoftwareGpu } else { DeviceKind::Gpu };
     let report = Report::new(NAME, &info.name, kind)
         .with("interface", interface(info))
         .with("driver", format!("{} {}", info.driver, info.driver_info).trim())

@@ -69,6 +69,8 @@ impl Plan {
 pub struct Profile {
     pub limits: Limits,
     pub is_guarded: bool,
+    /// Whether the driver runs on the host's processor.
+    pub is_software: bool,
     /// Whether to use tiles always or never, if the user chose.
     pub tiles: Option<bool>,
 }

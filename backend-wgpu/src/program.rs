@@ -41,7 +41,9 @@ impl Compiled {
     pub fn new(context: Arc<Context>, kernel: Kernel) -> Result<Self> {
         let tables = Some(&kernel.tables).filter(|it| !it.is_empty());
         let tables = tables.map(|it| Buffer::upload(&context, Elements::U32(it))).transpose()?;
-        Ok(Self { kernel, tables, state: Mutex::default(), context })
+        let scheduler = Scheduler::new(kernel.profile.is_software);
+        let state = Mutex::new(State { scheduler, ..State::default() });
+        Ok(Self { kernel, tables, state, context })
     }
 
     /// Where each input is, and then the tables.
