@@ -104,10 +104,18 @@ fn distinct(flag: &str, values: &[(String, String)]) -> Result<(), clap::Error> 
 impl Call {
     /// Builds the kernel, and reads its arguments in the order of its parameters.
     pub fn prepare(&self, missing: Missing) -> Result<(Kernel, Vec<Argument<'static>>)> {
+        self.prepare_on(|| self.gles.open(&self.backend, missing == Missing::Refuse), missing)
+    }
+
+    /// Likewise, on a device that the flags don't choose.
+    pub fn prepare_on(
+        &self,
+        open: impl FnOnce() -> Result<Device>,
+        missing: Missing,
+    ) -> Result<(Kernel, Vec<Argument<'static>>)> {
         self.check_names()?;
         let source = files::text(&self.file)?;
-        let device = self.gles.open(&self.backend, missing == Missing::Refuse)?;
-        let kernel = self.build(&device, source)?;
+        let kernel = self.build(&open()?, source)?;
         let arguments = self.arguments_for(&kernel, missing)?;
         Ok((kernel, arguments))
     }

@@ -18,6 +18,8 @@ pub fn list(as_json: bool, out: &mut impl Write) -> Result<()> {
     let names = ["auto"].into_iter().chain(Device::backends());
     let devices =
         names.map(|name| (name.to_owned(), Device::open(name))).chain(crate::gles::gpus());
+    #[cfg(feature = "wgpu")]
+    let devices = devices.chain(crate::wgpu::gpus());
     if as_json {
         let entries: Vec<Value> = devices.map(|(name, device)| entry(&name, device)).collect();
         return writeln!(out, "{:#}", Value::from(entries));

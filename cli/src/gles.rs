@@ -6,7 +6,7 @@ use percell::gles::{self, GlesDevice, Options, Tier};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Run on the GPU with this number in `percell devices`, through OpenGL ES
+    /// Run on the GPU with this number in `percell devices`: through OpenGL ES, or `--backend wgpu`
     #[arg(long, value_name = "NUMBER")]
     pub gpu: Option<usize>,
     /// Pack floats into RGBA8 textures, through OpenGL ES
@@ -23,12 +23,18 @@ impl Flags {
     pub fn open(&self, backend: &str, will_run: bool) -> Result<Device> {
         let mut options = Options::default().packed(self.packed);
         match tier(backend) {
+            #[cfg(feature = "wgpu")]
+            _ if backend == crate::wgpu::NAME && !self.packed => {
+                return crate::wgpu::open(self.gpu, will_run);
+            }
             Some(tier) if self.is_empty() && !will_run => return Ok(gles::offline(tier)),
             _ if self.is_empty() => return Ok(Device::open(backend)?),
             Some(tier) => options = options.tier(tier),
             None if ["auto", "gles"].contains(&backend) => {}
             None => {
-                let message = format!("--gpu and --packed need OpenGL ES, not `{backend}`\n");
+                let need =
+                    if self.packed { "--packed needs OpenGL ES" } else { "--gpu needs a GPU" };
+                let message = format!("{need}, not `{backend}`\n");
                 Err(clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message))?;
             }
         }

@@ -9,6 +9,8 @@ mod gles;
 mod run;
 #[cfg(feature = "view")]
 mod view;
+#[cfg(feature = "wgpu")]
+mod wgpu;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -41,6 +43,10 @@ enum Command {
         /// Print the IR, even if the backend has a shader
         #[arg(long)]
         ir: bool,
+        /// Print the shader of `wgpu` in this language; SPIR-V is binary
+        #[cfg(feature = "wgpu")]
+        #[arg(long, value_name = "NAME", conflicts_with_all = ["ir", "gpu", "packed"])]
+        language: Option<wgpu::Language>,
     },
     /// Draw a kernel in a window every frame, and reload it when it is saved
     ///
@@ -67,7 +73,11 @@ fn execute(command: Command, stdout: &mut impl Write) -> anyhow::Result<()> {
             kernel.check(arguments)?;
             writeln!(stdout, "{}: ok", call.file.display())?;
         }
-        Command::Emit { call, ir } => {
+        #[cfg(feature = "wgpu")]
+        Command::Emit { call, language: Some(language), .. } => {
+            wgpu::emit(&call, language, stdout)?
+        }
+        Command::Emit { call, ir, .. } => {
             let (kernel, arguments) = call.prepare(Missing::Guess)?;
             let code = if ir { None } else { kernel.code(&arguments)? };
             write!(stdout, "{}", code.map_or_else(|| kernel.ir(&arguments), Ok)?)?;

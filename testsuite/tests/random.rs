@@ -66,6 +66,18 @@ fn gles31() {
 }
 
 #[test]
+fn wgpu() {
+    agree("wgpu", true, "30");
+}
+
+#[test]
+fn wgpu_guarded_and_tiled() {
+    use percell::wgpu::{Options, WgpuDevice};
+    let device = WgpuDevice::open(&Options::default().guarded(true).tiles(true)).unwrap();
+    assert_all(&generate("12", "single"), |case| case.check(&device));
+}
+
+#[test]
 fn gles_packed_and_tiled() {
     let tier = |tier| Options::default().tier(tier);
     let packed = tier(Tier::Gles3).packed(true);

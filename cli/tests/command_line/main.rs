@@ -144,6 +144,24 @@ fn checks_and_emits_without_arguments() {
     folder.says("check typo.js", 1, "typo.js:1:11");
 }
 
+#[cfg(feature = "wgpu")]
+#[test]
+fn runs_on_wgpu_and_emits_its_languages() {
+    let folder = Folder::with(SCALE);
+    folder.says("run k.js --backend wgpu --gpu 0 --arg a=[[1,2]] --arg k=3", 0, "6");
+    folder.says("run k.js --backend wgpu --gpu 99 --arg a=[[1]]", 1, "there is no GPU 99");
+    folder.says("run k.js --backend wgpu --packed --arg a=[[1]]", 2, "needs OpenGL ES");
+    folder.says("devices", 0, "interface: Vulkan");
+
+    folder.says("emit k.js --backend wgpu", 0, "@compute");
+    folder.says("emit k.js --language msl", 0, "#include <metal_stdlib>");
+    folder.says("emit k.js --language msl --backend gles3", 2, "--language needs `wgpu`");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_percell"));
+    command.args(["emit", "k.js", "--language", "spirv"]).current_dir(folder.0.path());
+    let without_a_driver = command.env("VK_ICD_FILENAMES", "/nonexistent.json").output().unwrap();
+    assert!(without_a_driver.stdout.starts_with(&0x0723_0203u32.to_le_bytes()));
+}
+
 #[test]
 fn lists_every_backend() {
     let folder = Folder::with("");

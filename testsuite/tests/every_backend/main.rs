@@ -8,7 +8,7 @@ macro_rules! on_every_backend {
 
             fn test($device: &percell::Device) $body
 
-            on_every_backend!(@ cpu simd simd_portable gles2 gles3 gles31);
+            on_every_backend!(@ cpu simd simd_portable gles2 gles3 gles31 wgpu);
         }
     )*};
     (@ $($backend:ident)*) => {$(
