@@ -8,7 +8,7 @@ use crate::ir::*;
 
 /// Where a [`Definition::Bound`] value gets its contents.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Merge {
+pub(crate) struct Merge {
     /// It is a copy of one of these. [`Ambient::Undefined`] is left out.
     pub choices: SmallVec<[Value; 2]>,
     /// What decides which, or in which iteration. Nothing does for a carried value, since cells are
@@ -16,7 +16,7 @@ pub(super) struct Merge {
     pub control: Option<Value>,
 }
 
-pub(super) struct Flow<'a> {
+pub(crate) struct Flow<'a> {
     module: &'a Module,
     merges: Vec<Merge>,
     users: Vec<Operands>,

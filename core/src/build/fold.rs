@@ -1,6 +1,7 @@
 //! Constant folding and identities. Each holds bit for bit, for every operand.
 
 use super::Builder;
+use crate::analysis::Linear;
 use crate::ir::*;
 use crate::library;
 
@@ -124,6 +125,7 @@ impl Builder {
         match op {
             Min | Max | And | Or if a == b => return Some(a),
             Subtract | Xor if a == b => return Some(self.number(ty, 0.0)),
+            Subtract if let Some(rest) = self.cancel(a, b) => return Some(rest),
             _ => {}
         }
         let known = self.module.constant(b)?;
@@ -132,6 +134,7 @@ impl Builder {
             (Add | Subtract | Or | Xor | ShiftLeft | ShiftRight, 0) => Some(a),
             (Multiply | Divide, 1) | (And, u32::MAX) => Some(a),
             (Multiply | And, 0) => Some(b),
+            (Remainder, 1) => Some(self.number(ty, 0.0)),
             (Subtract, _) => Some(self.add(a, eval::unary(Unary::Negate, known))),
             (Divide, _) if ty == Type::U32 && bits.is_power_of_two() => {
                 Some(self.shr(a, bits.trailing_zeros()))
@@ -149,6 +152,26 @@ impl Builder {
             },
             _ => None,
         }
+    }
+
+    /// `a - b`, if they have so much in common that at most one term is left, as the two ends of a
+    /// window do.
+    fn cancel(&mut self, a: Value, b: Value) -> Option<Value> {
+        let (module, ty) = (&self.module, self.ty(a));
+        let minuend = Linear::of(module, a);
+        let difference = minuend.clone().plus(module, b, -1);
+        let cancels = minuend.terms.iter().any(|&(term, _)| difference.factor(term) == 0);
+        if !cancels || difference.terms.len() > 1 {
+            return None;
+        }
+        let integer = |bits: i32| Scalar::from_bits(ty, bits.cast_unsigned().into());
+        let mut sum = self.constant(integer(difference.constant));
+        for (term, factor) in difference.terms {
+            let term = self.bitcast(ty, term);
+            let multiple = self.mul(term, integer(factor));
+            sum = self.add(multiple, sum);
+        }
+        Some(sum)
     }
 
     fn fold_compare(&mut self, op: Comparison, a: Value, b: Value) -> Option<Value> {

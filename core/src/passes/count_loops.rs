@@ -3,19 +3,23 @@
 //! The `For` runs the iterations that repeat, with `repeat` known to be true. The last one follows
 //! with it false, which leaves little more than the test.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
 
 use super::rewrite::{Rewriter, Rule, rewrite};
 use crate::Builder;
+use crate::analysis::ranges::Ranges;
 use crate::ir::*;
 
 pub(super) fn run(module: Module) -> Module {
-    rewrite(&module, CountLoops { decided: Vec::new() })
+    rewrite(&module, CountLoops { decided: Vec::new(), ranges: OnceCell::new() })
 }
 
 struct CountLoops {
     /// The `repeat` of each loop being copied, and what it is in this copy.
     decided: Vec<(Value, bool)>,
+    ranges: OnceCell<Ranges>,
 }
 
 /// A carried integer that moves by `step` while it is on one side of `bound`.
@@ -49,7 +53,12 @@ fn count(rewriter: &mut Rewriter<'_, CountLoops>, it: &Loop, counter: &Counter) 
     let mut others = it.carried.clone();
     let stepped = others.remove(counter.position);
     let (start, bound) = (rewriter.get(stepped.initial), rewriter.get(counter.bound));
-    let count = counter.repeats(&mut rewriter.builder, start, bound);
+    let source = rewriter.source;
+    let is_window = [stepped.initial, counter.bound].into_iter().all(|end| {
+        let ranges = || rewriter.rule.ranges.get_or_init(|| Ranges::of(source));
+        source.constant(end).is_none() && ranges().get(end).magnitude() < f64::from(1 << 30)
+    });
+    let count = counter.repeats(&mut rewriter.builder, start, bound, is_window);
 
     let initial = rewriter.get_all(others.iter().map(|it| it.initial));
     let (index, carried) = rewriter.builder.open_for(&initial);
@@ -117,11 +126,21 @@ impl Counter {
     }
 
     /// How often the loop repeats, held at `i32::MAX`, which is past any loop limit.
-    fn repeats(&self, b: &mut Builder, start: Value, bound: Value) -> Value {
+    ///
+    /// The ends of a *window* both move, and are too small for their distance to wrap. Its count
+    /// then depends on that distance alone, which is often constant.
+    fn repeats(&self, b: &mut Builder, start: Value, bound: Value, is_window: bool) -> Value {
         if self.step == 1 && !self.inclusive && b.module().constant(start) == Some(0.into()) {
             return b.max(bound, 0);
         }
         let (low, high) = if self.step > 0 { (start, bound) } else { (bound, start) };
+        let (low, high) = match is_window {
+            true => {
+                let distance = b.sub(high, low);
+                (b.constant(0), b.bitcast(Type::I32, distance))
+            }
+            false => (low, high),
+        };
         let enters = if self.inclusive { b.le(low, high) } else { b.lt(low, high) };
         let distance = b.sub(high, low);
         let distance = b.bitcast(Type::U32, distance);

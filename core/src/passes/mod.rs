@@ -5,8 +5,10 @@
 mod coarsen;
 mod count_loops;
 mod dead_code;
+mod interior;
 mod legalize;
 mod limit_loops;
+mod linearize;
 mod promote;
 mod rewrite;
 mod simplify;
@@ -16,7 +18,9 @@ use crate::backend::Capabilities;
 use crate::ir::{Block, Instruction, Module, validate};
 use crate::{Error, ErrorKind, Result};
 
-pub use coarsen::{Coarsened, STRIDE, Tile, coarsen, row_walks};
+pub use coarsen::{Coarsened, STRIDE, Tile, coarsen, row_walks, stride};
+pub use interior::{Interior, structural_uniforms};
+pub use linearize::linearize;
 
 /// How to prepare a module.
 #[derive(Clone, Copy, Debug)]

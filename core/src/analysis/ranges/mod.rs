@@ -4,6 +4,7 @@
 //! [promises](Module::promised), so it may choose an encoding or drop a check of a result, but
 //! memory safety must not rest on it unless it comes from [`Ranges::proven`].
 
+mod outcome;
 mod range;
 mod transfer;
 
@@ -12,7 +13,11 @@ use rustc_hash::FxHashMap;
 use crate::backend::Launch;
 use crate::ir::*;
 
+pub(crate) use outcome::Outcome;
 pub use range::Range;
+
+/// A box of cells: their coordinates along x, y and z.
+pub type Region = [std::ops::Range<u32>; 3];
 
 /// Each pass over a module is sound by itself, and narrows what loops carry and local arrays hold
 /// for the next.
@@ -28,18 +33,26 @@ pub struct Ranges {
 impl Ranges {
     /// Analyses a valid module.
     pub fn of(module: &Module) -> Self {
-        Analysis::run(module, true, None)
+        Analysis::run(module, true, None, None)
     }
 
     /// Analyses it without believing any promise or `max_repeats`, and with anything at all in an
     /// undefined value or a local array.
     pub fn proven(module: &Module) -> Self {
-        Analysis::run(module, false, None)
+        Analysis::run(module, false, None, None)
     }
 
     /// Likewise, for one launch, whose sizes and scalars are known.
     pub fn proven_in(module: &Module, launch: &Launch<'_>) -> Self {
-        Analysis::run(module, false, Some(launch))
+        Analysis::run(module, false, Some(launch), None)
+    }
+
+    /// Like [`Self::proven`], for the cells of a region, which may decide tests and branches.
+    ///
+    /// These ranges also hold in a vector lane whose cell is idle while others of the region take an
+    /// arm or stay in a loop, since the results of branches and loops are taken to be anything.
+    pub fn within(module: &Module, region: &Region) -> Self {
+        Analysis::run(module, false, None, Some(region))
     }
 
     /// What a value can be.
@@ -62,6 +75,8 @@ impl Ranges {
 struct Analysis<'a> {
     module: &'a Module,
     trusting: bool,
+    /// Whether it is for [`Ranges::within`].
+    regional: bool,
     ranges: Ranges,
     tables: Vec<Range>,
     /// What this pass has seen stored in each local array.
@@ -74,7 +89,12 @@ struct Analysis<'a> {
 const ZERO: Range = Range::whole(0.0, 0.0);
 
 impl<'a> Analysis<'a> {
-    fn run(module: &'a Module, trusting: bool, launch: Option<&Launch<'_>>) -> Ranges {
+    fn run(
+        module: &'a Module,
+        trusting: bool,
+        launch: Option<&Launch<'_>>,
+        region: Option<&Region>,
+    ) -> Ranges {
         let believed = |ty, bounds: Option<Bounds>| {
             bounds
                 .filter(|_| trusting)
@@ -84,6 +104,10 @@ impl<'a> Analysis<'a> {
             let promised = believed(module.ty(value), module.promised(value));
             match module.definition(value) {
                 Definition::Ambient(Ambient::Undefined(_)) if trusting => Range::EMPTY,
+                Definition::Ambient(Ambient::Cell(axis)) if let Some(region) = region => {
+                    let cells = &region[*axis as usize];
+                    Range::whole(cells.start.into(), f64::from(cells.end) - 1.0)
+                }
                 Definition::Ambient(it) => {
                     let launched = launch.and_then(|launch| launched(launch, *it));
                     promised.intersection(launched.or(ambient(module, *it)).unwrap_or(promised))
@@ -96,6 +120,7 @@ impl<'a> Analysis<'a> {
         let mut analysis = Self {
             module,
             trusting,
+            regional: region.is_some(),
             ranges: Ranges {
                 values: module.values().map(value).collect(),
                 locals: locals.collect(),
@@ -143,6 +168,7 @@ impl<'a> Analysis<'a> {
                     self.stored[local.index()] = self.stored[local.index()].union(self.get(*value));
                 }
                 Statement::Fail { .. } => {}
+                _ if self.regional => self.control_within(statement),
                 Statement::If(it) => {
                     self.block(&it.then);
                     self.block(&it.otherwise);
@@ -169,6 +195,35 @@ impl<'a> Analysis<'a> {
                     }
                 }
             }
+        }
+    }
+
+    /// A branch or a loop, for [`Ranges::within`].
+    fn control_within(&mut self, statement: &Statement) {
+        match statement {
+            Statement::If(it) => {
+                let Range { min, max, .. } = self.get(it.condition);
+                let arms = [(&it.then, max == 1.0), (&it.otherwise, min == 0.0)];
+                for (arm, _) in arms.into_iter().filter(|&(_, taken)| taken) {
+                    self.block(arm);
+                    for (&result, &last) in
+                        it.results.iter().zip(&arm.yields).filter(|_| min == max)
+                    {
+                        self.narrow(result, self.get(last));
+                    }
+                }
+            }
+            Statement::Loop(it) => {
+                self.block(&it.body);
+                self.carry(&it.carried, f64::INFINITY);
+            }
+            Statement::For(it) => {
+                let last = self.get(it.count).max.max(1.0) - 1.0;
+                self.narrow(it.index, Range::whole(0.0, last));
+                self.block(&it.body);
+                self.carry(&it.carried, last);
+            }
+            _ => {}
         }
     }
 
@@ -225,7 +280,13 @@ impl<'a> Analysis<'a> {
             range if range.is_empty() => range.union(ZERO),
             range => range,
         };
-        match *module.op(value).expect("the module is valid") {
+        let op = module.op(value).expect("the module is valid");
+        if self.regional
+            && let Some(outcome) = Outcome::of(module, op, |it| self.get(it))
+        {
+            return outcome.range(ty, |it| self.get(it));
+        }
+        match *op {
             Op::Unary(op, a) => transfer::unary(op, ty, operand(a)),
             Op::Binary(op, a, b) => transfer::binary(op, ty, operand(a), operand(b)),
             Op::Select(_, a, b) => self.get(a).union(self.get(b)),

@@ -82,5 +82,10 @@ pub fn coarsen(module: &Module, tile: Tile, strided: &[Value]) -> Coarsened {
     Coarsened { module, failing }
 }
 
+/// Only runs the `For`s whose index is in `strided` [`STRIDE`] iterations at a time.
+pub fn stride(module: &Module, strided: &[Value]) -> Module {
+    dead_code::run(stride::run(module, strided))
+}
+
 /// How many iterations a strided loop runs at a time: the elements of a GPU's vector.
 pub const STRIDE: u32 = 4;

@@ -1,38 +1,86 @@
-//! Divides integers by constants without dividing: vector units can't.
+//! Divides integers without integer division, which vector units lack.
 
-use super::replace::replace;
+use super::replace::replace_knowing;
+use crate::analysis::Uniformity;
+use crate::analysis::ranges::Ranges;
 use crate::backend::Capabilities;
 use crate::ir::Type::{F32, F64, I32, U32};
-use crate::ir::{Binary, Module, Op, Value};
+use crate::ir::{Axis, Binary, Module, Op, Statement};
 use crate::library::Operand;
 use crate::library::expr::Expr;
 use crate::library::float::two_to;
 
-pub fn applies(module: &Module, value: Value) -> bool {
-    let divides =
-        matches!(module.op(value), Some(Op::Binary(Binary::Divide | Binary::Remainder, ..)));
-    divides && module.ty(value).is_integer()
-}
+/// Up to this magnitude, a dividend's quotient can be found with `F32`s.
+const SMALL: f64 = two_to(21);
 
-pub fn run(module: &Module, target: &Capabilities) -> Module {
-    replace(module, target, |op, operands| {
-        let (&Op::Binary(op @ (Binary::Divide | Binary::Remainder), ..), &[a, (b, _)]) =
+pub fn run(
+    module: Module,
+    ranges: impl FnOnce(&Module) -> Ranges,
+    target: &Capabilities,
+) -> Module {
+    let divides = |statement: &Statement| {
+        matches!(statement, &Statement::Compute(value) if module.ty(value).is_integer()
+            && matches!(module.op(value), Some(Op::Binary(Binary::Divide | Binary::Remainder, ..))))
+    };
+    if !module.body().any(&divides) {
+        return module;
+    }
+    let uniformity = Uniformity::of(&module);
+    let has_exact_floats = target.f64 && target.exact_division && target.strict_floats;
+    replace_knowing(&module, ranges(&module), target, |op, operands| {
+        let (&Op::Binary(op @ (Binary::Divide | Binary::Remainder), _, by), &[a, b]) =
             (op, operands)
         else {
             return None;
         };
-        let divisor = b.constant().filter(|it| b.ty().is_integer() && it.abs() >= 2.0)?;
-        let (size, (x, range)) = (divisor.abs() as u32, a);
-        if op == Binary::Remainder && size.is_power_of_two() && range.min >= 0.0 {
-            return Some(x & (size - 1));
+        match b.0.constant() {
+            _ if !b.0.ty().is_integer() => None,
+            Some(divisor) => by_constant(op, a, divisor),
+            None if has_exact_floats => {
+                let quotient = by_variable(a, b, uniformity.is_uniform_along(by, Axis::X))?;
+                Some(if op == Binary::Divide { quotient } else { a.0 - quotient * b.0 })
+            }
+            None => None,
         }
-        let quotient = quotient(a, size)?;
-        Some(match op {
-            Binary::Remainder => x - quotient * size,
-            _ if divisor < 0.0 => -quotient,
-            _ => quotient,
-        })
     })
+}
+
+fn by_constant(op: Binary, a: Operand<'_>, divisor: f64) -> Option<Expr<'_>> {
+    let (size, (x, range)) = (divisor.abs() as u32, a);
+    if size < 2 {
+        return None;
+    }
+    if op == Binary::Remainder && size.is_power_of_two() && range.min >= 0.0 {
+        return Some(x & (size - 1));
+    }
+    let quotient = quotient(a, size)?;
+    Some(match op {
+        Binary::Remainder => x - quotient * size,
+        _ if divisor < 0.0 => -quotient,
+        _ => quotient,
+    })
+}
+
+/// Where neighbouring cells share a divisor, they share its reciprocal; see [`quotient`].
+fn by_variable<'a>(
+    (x, of_x): Operand<'a>,
+    (y, of_y): Operand<'a>,
+    shared: bool,
+) -> Option<Expr<'a>> {
+    let unless_zero = |it: Expr<'a>| if of_y.contains(0.0) { y.eq(0).select(0, it) } else { it };
+    if of_x.magnitude() > SMALL {
+        return shared.then(|| {
+            let reciprocal = unless_zero((1.0 + two_to(-40)) / y.to(F64));
+            (x.to(F64) * reciprocal).to(x.ty())
+        });
+    }
+    let held = if of_y.max > i32::MAX.into() { y.min(i32::MAX) } else { y };
+    let [dividend, divisor] = [x, held].map(|it| it.to(I32).to(F32));
+    let quotient = match shared {
+        true => dividend * unless_zero((1.0 + two_to(-22)) / divisor),
+        false => unless_zero(dividend / divisor),
+    };
+    Some(quotient.to(I32).to(x.ty()))
 }
 
 /// `None` leaves it to a backend, which has a shorter way: the high half of a product, or a shift
@@ -48,7 +96,7 @@ fn quotient((x, range): Operand<'_>, divisor: u32) -> Option<Expr<'_>> {
     }
     // A reciprocal that is a few ulp too large lifts a whole quotient over its rounding errors, and
     // is still too small to lift any other to the next whole number.
-    if range.magnitude() <= two_to(21) {
+    if range.magnitude() <= SMALL {
         let reciprocal = (1.0 + two_to(-22)) / f64::from(divisor);
         return Some((x.to(I32).to(F32) * reciprocal).to(I32).to(x.ty()));
     }

@@ -12,8 +12,11 @@ mod total;
 
 use super::{Pipeline, dead_code};
 use crate::Result;
+use crate::analysis::ranges::Ranges;
 use crate::backend::Capabilities;
 use crate::ir::{Module, Type};
+
+pub(super) use division::run as divide;
 
 pub(super) fn run(
     module: &mut Pipeline,
@@ -30,8 +33,8 @@ pub(super) fn run(
     if !target.integers {
         return module.run(|it| integers::run(&it, target));
     }
-    if optimize && module.0.values().any(|it| division::applies(&module.0, it)) {
-        module.run(|it| division::run(&it, target))?;
+    if optimize {
+        module.run(|it| divide(it, Ranges::of, target))?;
     }
     if !target.total_integers {
         module.run(|it| total::run(&it, target))?;

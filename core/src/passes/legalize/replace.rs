@@ -15,7 +15,17 @@ pub fn replace(
     target: &Capabilities,
     replace: impl for<'a> FnMut(&Op, &[Operand<'a>]) -> Option<Expr<'a>>,
 ) -> Module {
-    rewrite(module, Replace { ranges: Ranges::of(module), target, replace })
+    replace_knowing(module, Ranges::of(module), target, replace)
+}
+
+/// [`replace`], with other ranges.
+pub fn replace_knowing(
+    module: &Module,
+    ranges: Ranges,
+    target: &Capabilities,
+    replace: impl for<'a> FnMut(&Op, &[Operand<'a>]) -> Option<Expr<'a>>,
+) -> Module {
+    rewrite(module, Replace { ranges, target, replace })
 }
 
 struct Replace<'t, F> {

@@ -1,0 +1,129 @@
+//! Finds what is decided in the middle of a region, how far that holds, and the module that is left.
+
+use crate::Builder;
+use crate::analysis::ranges::{Outcome, Ranges, Region};
+use crate::backend::Launch;
+use crate::ir::*;
+use crate::passes::rewrite::{Rewriter, Rule};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Decision {
+    Outcome(Outcome),
+    InBounds,
+}
+
+/// Narrows `region` to where the result is right. With a launch, loads that are in bounds go to views.
+pub(super) fn run(
+    module: &Module,
+    middle: &Region,
+    region: &mut Region,
+    launch: Option<&Launch<'_>>,
+) -> Module {
+    let ranges = Ranges::within(module, middle);
+    let decisions: Vec<_> = module.values().map(|it| decide(module, it, &ranges, launch)).collect();
+    let decided: Vec<_> = module.values().filter(|it| decisions[it.index()].is_some()).collect();
+    *region = grow(middle.clone(), region, |larger| {
+        let ranges = Ranges::within(module, larger);
+        decided.iter().all(|&it| decide(module, it, &ranges, launch) == decisions[it.index()])
+    });
+
+    let mut rewriter = Rewriter::new(module, Apply { decisions, launch });
+    for input in module.inputs().iter().filter(|_| launch.is_some()) {
+        rewriter.builder.input(input.element, 1, input.max_elements);
+    }
+    rewriter.finish()
+}
+
+fn decide(
+    module: &Module,
+    value: Value,
+    ranges: &Ranges,
+    launch: Option<&Launch<'_>>,
+) -> Option<Decision> {
+    match module.op(value)? {
+        Op::Load(input, indices) => {
+            let mut pairs = indices.iter().zip(launch?.inputs[input.index()].shape.iter());
+            let fits = |(&index, &length)| ranges.get(index).is_within(0.0, length as f64 - 1.0);
+            pairs.all(fits).then_some(Decision::InBounds)
+        }
+        op => Outcome::of(module, op, |it| ranges.get(it)).map(Decision::Outcome),
+    }
+}
+
+/// Moves each side of `region` out to `limit`, or to the least power of two short of it that `holds`.
+fn grow(mut region: Region, limit: &Region, holds: impl Fn(&Region) -> bool) -> Region {
+    if holds(limit) {
+        return limit.clone();
+    }
+    for (axis, is_start) in (0..3).flat_map(|axis| [(axis, true), (axis, false)]) {
+        let (inner, outer) = (region[axis].clone(), &limit[axis]);
+        let room = if is_start { inner.start - outer.start } else { outer.end - inner.end };
+        let margins = [0].into_iter().chain((0..31).map(|it| 1 << it));
+        let mut candidates = margins.take_while(|&it| it < room).map(|margin| {
+            let mut larger = region.clone();
+            larger[axis] = if is_start {
+                outer.start + margin..inner.end
+            } else {
+                inner.start..outer.end - margin
+            };
+            larger
+        });
+        region = candidates.find(&holds).unwrap_or(region);
+    }
+    region
+}
+
+struct Apply<'a> {
+    decisions: Vec<Option<Decision>>,
+    launch: Option<&'a Launch<'a>>,
+}
+
+impl Rule for Apply<'_> {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+        let &Statement::Compute(value) = statement else { return false };
+        let Some(decision) = rewriter.rule.decisions[value.index()] else { return false };
+        let source = rewriter.source;
+        let integer = |bits: i32| Scalar::from_bits(source.ty(value), bits.cast_unsigned().into());
+        let new = match (decision, source.op(value), rewriter.rule.launch) {
+            (Decision::Outcome(Outcome::Truth(truth)), ..) => rewriter.builder.constant(truth),
+            (Decision::Outcome(Outcome::Whole(bits)), ..) => {
+                rewriter.builder.constant(integer(bits))
+            }
+            (Decision::Outcome(Outcome::Operand(operand)), ..) => rewriter.get(operand),
+            (Decision::Outcome(Outcome::Moved(operand, by)), ..) => {
+                let operand = rewriter.get(operand);
+                rewriter.builder.add(operand, integer(by))
+            }
+            (Decision::InBounds, Some(Op::Load(input, indices)), Some(launch)) => {
+                let indices = rewriter.get_all(indices.iter().copied());
+                let shape = &launch.inputs[input.index()].shape;
+                let position = flatten(&mut rewriter.builder, &indices, shape);
+                let view = InputId(input.0 + source.inputs().len() as u32);
+                rewriter.builder.op(Op::Load(view, [position][..].into()))
+            }
+            (Decision::InBounds, ..) => unreachable!("only a launch's loads are in bounds"),
+        };
+        rewriter.set(value, new);
+        true
+    }
+}
+
+/// The position of an element among all of its array's.
+fn flatten(b: &mut Builder, indices: &[Value], shape: &[usize]) -> Value {
+    let mut position = indices[0];
+    for (&index, &length) in indices.iter().zip(shape).skip(1) {
+        let length = b.constant(length as i32);
+        position = split_number(b.module(), position, index, length).unwrap_or_else(|| {
+            let row = b.mul(position, length);
+            b.add(row, index)
+        });
+    }
+    position
+}
+
+/// The number that gives this quotient and remainder when it is divided by `divisor`.
+fn split_number(module: &Module, quotient: Value, rest: Value, divisor: Value) -> Option<Value> {
+    let &Op::Binary(Binary::Remainder, number, by) = module.op(rest)? else { return None };
+    let divided = Op::Binary(Binary::Divide, number, divisor);
+    (by == divisor && *module.op(quotient)? == divided).then_some(number)
+}

@@ -1,0 +1,67 @@
+//! Splits a grid's interior from its edge.
+//!
+//! Away from the edge, clamps don't bite, indices don't wrap, border tests have one answer and loads
+//! are in bounds. So this finds what [ranges](Ranges::within) decide for the middle of the grid,
+//! grows that box for as long as they still do, and rewrites the module for it. No promise of the
+//! front end is believed, so memory safety may rest on the result.
+
+mod decide;
+mod fix;
+
+use super::{dead_code, legalize, promote, simplify, unroll};
+use crate::analysis::ranges::{Ranges, Region};
+use crate::backend::{Capabilities, Launch};
+use crate::ir::{InputId, Module};
+
+pub use fix::structural_uniforms;
+
+/// A box of cells, and a module that is right only inside it.
+///
+/// It holds for every launch with the same size, array shapes and [`structural_uniforms`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Interior {
+    /// Its inputs are the original's, and then a *view* of each: the same elements in one dimension.
+    ///
+    /// Every index into a view is in bounds for each cell of the region. That holds even in an arm
+    /// that the cell doesn't take, and in iterations of a loop that other cells of the region run
+    /// after it has left, whatever the results of branches and loops are taken to be there.
+    pub module: Module,
+    /// The cells; never none.
+    pub region: Region,
+}
+
+impl Interior {
+    /// The interior of `grid`, for a module that was prepared for a backend with integers.
+    pub fn of(module: &Module, launch: &Launch<'_>, grid: &Region, target: &Capabilities) -> Self {
+        let mut module = optimize(fix::run(module, launch));
+        let mut region = grid.clone();
+        let middle = grid.clone().map(|axis| {
+            let length = axis.end - axis.start;
+            let margin = (length / 16).max((length / 8).min(16));
+            axis.start + margin..axis.end - margin
+        });
+        // Once clamps are gone, a window's loop has a constant count, which decides more.
+        if module.body().any(&|it| it.is_loop()) {
+            module = optimize(decide::run(&module, &middle, &mut region, None));
+        }
+        let module = optimize(decide::run(&module, &middle, &mut region, Some(launch)));
+        let module = legalize::divide(module, |it| Ranges::within(it, &region), target);
+        Self { module: dead_code::run(module), region }
+    }
+
+    /// Which of the original's inputs `input` is a view of, if it is one.
+    pub fn viewed(&self, input: InputId) -> Option<usize> {
+        input.index().checked_sub(self.module.inputs().len() / 2)
+    }
+}
+
+/// What is worth doing again once more is constant.
+fn optimize(mut module: Module) -> Module {
+    module = dead_code::run(module);
+    if module.body().any(&|it| it.is_loop()) {
+        module = dead_code::run(promote::run(unroll::run(module)));
+        module = simplify::hoisting(module);
+    }
+    module
+}
