@@ -1,9 +1,9 @@
 //! Backends `simd-portable` and `simd`: one cell in each lane of the processor's vectors, on
 //! rayon's threads. Their results are those of backend `cpu`, bit for bit.
 //!
-//! A *tier* is a way to compute a block of neighbouring cells. `grid` cuts a run into blocks and
-//! `threads` shares them out, whatever the tier. There is one so far: `portable`, an interpreter
-//! that generates no machine code.
+//! A *tier* is a way to compute neighbouring cells. `portable` is an interpreter, and `jit` generates
+//! machine code. They share `lanes`, which decides what lanes have in common and what needs a mask,
+//! and `threads`.
 
 #![deny(unsafe_code)]
 
@@ -11,6 +11,12 @@
 compile_error!("the vector backend needs a little-endian processor");
 
 mod grid;
+#[cfg_attr(
+    not(all(feature = "jit", target_arch = "x86_64", not(target_os = "ios"))),
+    path = "no_jit.rs"
+)]
+mod jit;
+mod lanes;
 mod portable;
 mod threads;
 
@@ -24,7 +30,17 @@ use percell_core::ir::Module;
 pub struct Simd {
     level: Level,
     packs_short_lines: bool,
+    generates: Option<Eagerness>,
     report: Report,
+}
+
+/// When a kind of launch gets machine code of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Eagerness {
+    WhenItPays,
+    Always,
+    Never,
 }
 
 impl Simd {
@@ -35,7 +51,21 @@ impl Simd {
 
     /// Backend `simd`: the fastest tier that this machine allows.
     pub fn fastest() -> Self {
-        Self::new("simd", Level::new())
+        Self::generating(Eagerness::WhenItPays)
+    }
+
+    /// `simd`, for tests: small grids can take the same paths as large ones.
+    #[doc(hidden)]
+    pub fn generating(eagerness: Eagerness) -> Self {
+        let portable = Self::new("simd", Level::new());
+        match jit::instruction_set() {
+            Ok(instructions) => Self {
+                generates: Some(eagerness),
+                report: report("simd", "jit", instructions, "machine code"),
+                ..portable
+            },
+            Err(why) => Self { report: portable.report.with("no machine code", why), ..portable },
+        }
     }
 
     /// `simd-portable` on each instruction set that this machine can run, for tests. These run
@@ -49,12 +79,8 @@ impl Simd {
 
     fn new(name: &str, level: Level) -> Self {
         let instructions = instruction_sets(level).next().map_or("scalar", |(name, _)| name);
-        let report =
-            Report::new(name, format!("{instructions} batch interpreter"), DeviceKind::Cpu)
-                .with("tier", "portable")
-                .with("instruction set", instructions)
-                .with("threads", rayon::current_num_threads());
-        Self { level, packs_short_lines: true, report }
+        let report = report(name, "portable", instructions, "batch interpreter");
+        Self { level, packs_short_lines: true, generates: None, report }
     }
 }
 
@@ -64,8 +90,19 @@ impl Backend for Simd {
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
-        Ok(Box::new(portable::Portable::new(self.level, self.packs_short_lines, module)))
+        let portable = portable::Portable::new(self.level, self.packs_short_lines, module);
+        Ok(match self.generates {
+            Some(eagerness) => jit::program(portable, eagerness),
+            None => Box::new(portable),
+        })
     }
+}
+
+fn report(name: &str, tier: &str, instructions: &str, how: &str) -> Report {
+    Report::new(name, format!("{instructions} {how}"), DeviceKind::Cpu)
+        .with("tier", tier)
+        .with("instruction set", instructions)
+        .with("threads", rayon::current_num_threads())
 }
 
 /// The instruction sets that `level` includes, best first.

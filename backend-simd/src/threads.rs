@@ -1,4 +1,4 @@
-//! Shares a grid's bands among threads.
+//! Shares a run among threads.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,17 +21,49 @@ pub struct Task<'a> {
     pub targets: SmallVec<[Target<'a>; 2]>,
 }
 
-/// The work that no thread has taken yet.
-pub struct Queue<'a> {
+/// The threads of a run.
+pub struct Crew<'a> {
     launch: &'a Launch<'a>,
+    failed: AtomicBool,
+}
+
+impl<'a> Crew<'a> {
+    pub fn new(launch: &'a Launch<'a>) -> Self {
+        Self { launch, failed: AtomicBool::new(false) }
+    }
+
+    /// Runs `worker` on this thread and on rayon's, and returns the first error, which stops the rest.
+    pub fn work(&self, threads: usize, worker: impl Fn(&Self) -> Result<()> + Sync) -> Result<()> {
+        let failure = OnceLock::new();
+        let work = || {
+            if let Err(error) = worker(self) {
+                failure.get_or_init(|| error);
+                self.failed.store(true, Relaxed);
+            }
+        };
+        rayon::in_place_scope(|scope| {
+            (1..threads).for_each(|_| scope.spawn(|_| work()));
+            work();
+        });
+        failure.into_inner().map_or_else(|| self.launch.proceed(), Err)
+    }
+
+    /// Whether another thread has failed or the run is cancelled, so that this one should give up.
+    pub fn is_stopped(&self) -> bool {
+        self.failed.load(Relaxed) || self.launch.proceed().is_err()
+    }
+}
+
+/// The bands that no thread has taken yet.
+pub struct Queue<'a> {
+    pub crew: Crew<'a>,
     grid: &'a Grid,
     outputs: &'a [Output],
     threads: usize,
     rest: Mutex<Task<'a>>,
-    stopped: AtomicBool,
 }
 
-/// Runs `worker` on this thread and on rayon's, and returns the first error, which stops the rest.
+/// Runs `worker` on as many threads as a grid has work for.
 pub fn share(
     launch: &Launch<'_>,
     grid: &Grid,
@@ -42,19 +74,8 @@ pub fn share(
     let threads = rayon::current_num_threads().min(grid.bands());
     let targets = targets.iter_mut().map(Target::reborrow).collect();
     let rest = Mutex::new(Task { bands: 0..grid.bands(), targets });
-    let queue = Queue { launch, grid, outputs, threads, rest, stopped: AtomicBool::new(false) };
-    let failure = OnceLock::new();
-    let work = || {
-        if let Err(error) = worker(&queue) {
-            failure.get_or_init(|| error);
-            queue.stopped.store(true, Relaxed);
-        }
-    };
-    rayon::in_place_scope(|scope| {
-        (1..threads).for_each(|_| scope.spawn(|_| work()));
-        work();
-    });
-    failure.into_inner().map_or_else(|| launch.proceed(), Err)
+    let queue = Queue { crew: Crew::new(launch), grid, outputs, threads, rest };
+    queue.crew.work(threads, |_| worker(&queue))
 }
 
 impl<'a> Queue<'a> {
@@ -71,10 +92,5 @@ impl<'a> Queue<'a> {
             parts.map(|(it, kind)| it.split_at(cells * kind.components())).unzip();
         *rest = Task { bands: end..rest.bands.end, targets: others };
         Some(Task { bands: start..end, targets })
-    }
-
-    /// Whether another thread has failed or the run is cancelled, so that this one should give up.
-    pub fn is_stopped(&self) -> bool {
-        self.stopped.load(Relaxed) || self.launch.proceed().is_err()
     }
 }

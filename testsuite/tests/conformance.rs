@@ -1,6 +1,7 @@
 //! The cases on the CPU backends, with the passes on and off.
 
 use percell::Device;
+use percell_backend_simd::{Eagerness, Simd};
 use percell_testsuite::{Case, assert_all, cases, conform};
 
 fn device(backend: &str) -> Device {
@@ -24,7 +25,8 @@ fn simd_portable_conforms() {
 
 #[test]
 fn cpu_backends_agree_bit_for_bit_with_passes_on_and_off() {
-    let devices = ["cpu", "simd-portable", "simd"].map(device);
+    let mut devices = Vec::from(["cpu", "simd-portable", "simd"].map(device));
+    devices.push(Device::with_backend(Simd::generating(Eagerness::Always)));
     let bits = |case: &Case, device, optimize| {
         let values =
             case.run(case.kernel(device).optimize(optimize)).map_err(|it| it.to_string())?;

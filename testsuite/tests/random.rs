@@ -4,6 +4,7 @@ mod generated;
 
 use percell::Device;
 use percell::gles::{GlesDevice, Options, Tier};
+use percell_backend_simd::{Eagerness, Simd};
 use percell_testsuite::assert_all;
 
 use generated::generate;
@@ -48,6 +49,30 @@ fn cpu_in_checked_mode() {
 #[test]
 fn simd_portable() {
     agree("simd-portable", true, "500");
+}
+
+#[test]
+fn simd() {
+    agree("simd", true, "500");
+}
+
+#[test]
+fn cpu_backends_agree_bit_for_bit() {
+    // These grids are small, so plain `simd` never gives them code of their own.
+    let eager = Device::with_backend(Simd::generating(Eagerness::Always));
+    let [reference, others @ ..] =
+        ["cpu", "simd-portable", "simd"].map(|it| Device::open(it).unwrap());
+    assert_all(&generate("300"), |case| {
+        let bits = |device| {
+            let values = case.run(case.kernel(device)).map_err(|it| it.kind())?;
+            Ok::<Vec<_>, percell::ErrorKind>(values.into_iter().map(f32::to_bits).collect())
+        };
+        let expected = bits(&reference);
+        match others.iter().chain([&eager]).position(|it| bits(it) != expected) {
+            Some(position) => Err(format!("backend {position} differs from `cpu`")),
+            None => Ok(()),
+        }
+    });
 }
 
 #[test]

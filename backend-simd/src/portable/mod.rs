@@ -8,11 +8,9 @@
 //! reads contiguous memory in place. Any other has a *register*, with 32 bits for each lane; an
 //! `F64` has two. Registers are reused, and blocks are sized so that they fit in the L1 cache.
 //!
-//! **Branches and loops.** Lanes are grouped in *chunks* of 16. The *mask* says which lanes are
-//! active, and steps visit only the chunks that have one. Operations are total, so they don't look at
-//! single lanes; only stores to local arrays and failures do. A loop saves a lane's results when it
-//! leaves, and lets it compute rubbish from then on, so carried values are never blended. When the
-//! lanes that stay have grown sparse, it moves them together.
+//! **Branches and loops** are as [`lanes`](crate::lanes) decides. Lanes are grouped in *chunks* of 16,
+//! and steps visit only the chunks that have an active one. When the lanes that stay in a loop have
+//! grown sparse, it moves them together.
 //!
 //! **Threads.** A small run starts on the caller's thread, and calls in others only if it turns out
 //! to be long.
@@ -53,6 +51,11 @@ pub struct Portable {
 impl Portable {
     pub fn new(level: Level, packs_short_lines: bool, module: Module) -> Self {
         Self { level, packs_short_lines, module, plans: Default::default() }
+    }
+
+    #[allow(dead_code, reason = "only the generating tier asks, and a build may lack it")]
+    pub fn module(&self) -> &Module {
+        &self.module
     }
 
     /// Packing short lines makes blocks larger, but turns contiguous loads into gathers.
@@ -149,7 +152,7 @@ fn run_ahead(context: &Context<'_>, block: Block, queue: &Queue<'_>) -> Result<(
 
 /// Whether the machine's block ends within so many slices, and before another thread fails.
 fn finish(machine: &mut Machine<'_>, queue: &Queue<'_>, slices: usize) -> Result<bool> {
-    for _ in (0..slices).take_while(|_| !queue.is_stopped()) {
+    for _ in (0..slices).take_while(|_| !queue.crew.is_stopped()) {
         if machine.resume(&mut { SLICE_EFFORT })? == Progress::Done {
             return Ok(true);
         }

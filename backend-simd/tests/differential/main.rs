@@ -1,24 +1,30 @@
-//! Compares the vector backend with the reference backend, bit for bit, on every instruction set that
-//! this machine can run.
+//! Compares the vector backend with the reference backend, bit for bit, on every tier and instruction
+//! set that this machine can run. Generated code has guard pages around every buffer.
 
+mod fences;
 mod fusion;
+mod generated;
+mod interiors;
 mod limits;
 mod operations;
 mod programs;
 mod random;
 
 use percell_backend_cpu::Cpu;
-use percell_backend_simd::Simd;
+use percell_backend_simd::{Eagerness, Simd};
 use percell_core::backend::{Array, Backend, Data, Launch, Program, Storage};
 use percell_core::data::{Elements, Shape};
 use percell_core::ir::*;
 use percell_core::{Builder, ErrorKind};
+
+use fences::{End, fenced_outcome};
 
 /// A module, compiled for the reference and for each instruction set.
 struct Rivals {
     module: Module,
     reference: Box<dyn Program>,
     tested: Vec<(String, Box<dyn Program>)>,
+    generated: Vec<(String, Box<dyn Program>)>,
 }
 
 impl Rivals {
@@ -29,14 +35,26 @@ impl Rivals {
         assert!(!backends.is_empty());
         backends.push(Simd::portable());
         let tested = backends.into_iter().map(compile).collect();
-        Self { reference: Cpu::default().compile(module.clone()).unwrap(), tested, module }
+        let generate = |it| (format!("{it:?}"), compile(Simd::generating(it)).1);
+        let generated = [Eagerness::Never, Eagerness::Always].map(generate).into();
+        Self {
+            reference: Cpu::default().compile(module.clone()).unwrap(),
+            tested,
+            generated,
+            module,
+        }
     }
 
     /// Checks that all give the same result or the same kind of error, and returns that kind.
     fn agree(&self, launch: &Launch<'_>, case: impl std::fmt::Debug) -> Option<ErrorKind> {
         let expected = outcome(self.reference.as_ref(), launch);
-        for (name, program) in &self.tested {
-            let found = outcome(program.as_ref(), launch);
+        let fenced =
+            self.generated.iter().flat_map(|it| [(it, Some(End::First)), (it, Some(End::Last))]);
+        for ((name, program), end) in self.tested.iter().map(|it| (it, None)).chain(fenced) {
+            let found = match end {
+                Some(end) => fenced_outcome(program.as_ref(), self.module.outputs(), launch, end),
+                None => outcome(program.as_ref(), launch),
+            };
             let difference = match (&found, &expected) {
                 _ if found == expected => continue,
                 (Ok(found), Ok(expected)) => {

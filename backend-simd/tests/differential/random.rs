@@ -16,7 +16,7 @@ const LONG: i32 = 26;
 
 /// An input's kind and shape, and memory that is aligned for any element.
 pub struct Input {
-    element: Element,
+    pub element: Element,
     shape: Vec<usize>,
     memory: Vec<f64>,
 }
@@ -25,7 +25,11 @@ impl Input {
     fn new(rng: &mut Rng) -> Self {
         let rank = rng.usize(1..=4);
         let longest = [300, 60, 24, 9][rank - 1];
-        let shape: Vec<_> = (0..rank).map(|_| rng.usize(0..=longest)).collect();
+        let shape = (0..rank).map(|_| rng.usize(0..=longest)).collect();
+        Self::with_shape(rng, shape)
+    }
+
+    pub fn with_shape(rng: &mut Rng, shape: Vec<usize>) -> Self {
         let element = ELEMENTS[rng.usize(..ELEMENTS.len())];
         let mut memory = vec![0.0; shape.iter().product()];
         match element {

@@ -1,17 +1,13 @@
 //! Lowers statements. Uniform control flow becomes jumps, and the rest changes the mask.
 
 use percell_core::ir::{
-    Binary, Block, Carried, Comparison, For, If, Instruction, Loop, Op, Statement, Type, Value,
+    Block, Carried, Comparison, For, If, Instruction, Loop, Statement, Type, Value,
 };
 
-use super::lowering::{Kind, Lowering, Place};
+use super::lowering::{Lowering, Place};
+use crate::lanes::Branch;
 use crate::portable::execute::{LaneOp, ScalarOp};
 use crate::portable::plan::*;
-
-/// An arm with no more effort than this runs in every lane: finding those that need it is no cheaper.
-const CHEAP_ARM: usize = 6;
-/// The same for the arm that only lanes about to leave a loop skip, which few do at a time.
-const CHEAP_LOOP_BODY: usize = 64;
 
 /// A count that no index reaches.
 const ENDLESS: u64 = u64::MAX;
@@ -36,10 +32,10 @@ impl Lowering<'_> {
         for instruction in &block.instructions {
             match &instruction.statement {
                 Statement::Compute(value) => self.compute(*value),
-                Statement::If(it) if self.kind(it.condition) == Kind::Uniform => {
-                    self.uniform_if(it)
-                }
-                Statement::If(it) => self.divergent_if(it, likely.contains(&it.condition)),
+                Statement::If(it) => match self.lanes.branch(it, likely) {
+                    Branch::Jump => self.uniform_if(it),
+                    Branch::Blend { guarded } => self.divergent_if(it, guarded),
+                },
                 Statement::Loop(it) => self.repeat(it),
                 Statement::For(it) => self.count(it),
                 _ => self.effect(instruction),
@@ -49,7 +45,6 @@ impl Lowering<'_> {
     }
 
     fn effect(&mut self, Instruction { statement, span }: &Instruction) {
-        self.masked_steps += 1;
         match *statement {
             Statement::Store { local, index, value } => {
                 let parts = self.locals[local.index()].clone();
@@ -88,11 +83,10 @@ impl Lowering<'_> {
         self.share_results(it);
     }
 
-    fn divergent_if(&mut self, it: &If, likely: bool) {
+    fn divergent_if(&mut self, it: &If, guarded: [bool; 2]) {
         let condition = self.vector(it.condition);
-        let cheap = if likely { CHEAP_LOOP_BODY } else { CHEAP_ARM };
-        let then = self.masked_arm(&it.then, condition, true, cheap);
-        let otherwise = self.masked_arm(&it.otherwise, condition, false, CHEAP_ARM);
+        let then = self.masked_arm(&it.then, condition, true, guarded[0]);
+        let otherwise = self.masked_arm(&it.otherwise, condition, false, guarded[1]);
         self.share_results(it);
         let merged = self.merged_results(it);
         if merged.is_empty() {
@@ -135,16 +129,15 @@ impl Lowering<'_> {
         arm: &Block,
         condition: Register,
         when: bool,
-        cheap: usize,
+        is_guarded: bool,
     ) -> Option<Slot> {
-        let (start, effort, masked_steps) = (self.plan.steps.len(), self.effort, self.masked_steps);
-        self.emit(Step::Nothing);
-        self.block(arm);
-        if self.effort - effort <= cheap && self.masked_steps == masked_steps {
+        if !is_guarded {
+            self.block(arm);
             return None;
         }
         let (taken, skip) = (self.slot(), self.label());
-        self.plan.steps[start] = Step::Narrow { condition, when, taken, skip };
+        self.emit(Step::Narrow { condition, when, taken, skip });
+        self.block(arm);
         self.emit(Step::Widen);
         self.emit(Step::Label(skip));
         Some(taken)
@@ -152,8 +145,7 @@ impl Lowering<'_> {
 
     /// Declares the results that both arms define, and returns their positions.
     fn merged_results(&mut self, it: &If) -> Vec<usize> {
-        let defined = |arm: &Block, i: usize| !self.module.is_undefined(arm.yields[i]);
-        let both = |&i: &usize| defined(&it.then, i) && defined(&it.otherwise, i);
+        let both = |&i: &usize| self.lanes.sole_source(it, i).is_none();
         let positions: Vec<_> = (0..it.results.len()).filter(both).collect();
         self.declare(positions.iter().map(|&i| it.results[i]));
         positions
@@ -162,28 +154,23 @@ impl Lowering<'_> {
     /// A result that only one arm defines is that arm's value, with no copy.
     fn share_results(&mut self, it: &If) {
         for (i, &result) in it.results.iter().enumerate() {
-            let (a, b) = (it.then.yields[i], it.otherwise.yields[i]);
-            if self.module.is_undefined(a) {
-                self.set(result, self.place(b).clone());
-            } else if self.module.is_undefined(b) {
-                self.set(result, self.place(a).clone());
+            if let Some(source) = self.lanes.sole_source(it, i) {
+                self.set(result, self.place(source).clone());
             }
         }
     }
 
     fn repeat(&mut self, it: &Loop) {
         let results = || it.results.iter().copied().zip(it.body.yields.iter().copied());
-        let mut likely = vec![it.repeat];
-        if let Some(&Op::Binary(Binary::And, a, b)) = self.module.op(it.repeat) {
-            likely.extend([a, b]);
-        }
+        let (likely, stay) = (self.lanes.likely(it), self.lanes.stay(it));
         self.declare(it.results.iter().copied());
         let open = self.open_loop(&it.carried);
-        if self.kind(it.repeat) != Kind::Uniform {
+        if let Some(varying) = stay.varying {
             return self.divergent_loop(open, &it.results, |this| {
                 this.statements(&it.body, &likely);
-                let (stay, all_stay) = this.split_condition(it.repeat);
-                this.retire(stay, all_stay, results(), open.end);
+                let always = this.constant(u32::MAX.into());
+                let all_stay = stay.uniform.map_or(always, |it| this.first(it));
+                this.retire(this.vector(varying), all_stay, results(), open.end);
             });
         }
         let (again, endless) = (self.label(), self.constant(ENDLESS));
@@ -219,7 +206,6 @@ impl Lowering<'_> {
     }
 
     fn open_loop<'a>(&mut self, carried: &'a [Carried]) -> OpenLoop<'a> {
-        self.masked_steps += 1;
         self.declare(carried.iter().map(|it| it.current));
         self.assign(carried.iter().map(|it| (it.current, it.initial)));
         OpenLoop { carried, index: self.zeroed_slot(), end: self.label() }
@@ -268,17 +254,6 @@ impl Lowering<'_> {
         self.iterate(open, endless, Some(moved.clone()), body);
         self.emit(Step::Expand(moved));
         self.emit(Step::Widen);
-    }
-
-    /// A varying and a uniform condition that both hold exactly when `condition` does.
-    fn split_condition(&mut self, condition: Value) -> (Register, Slot) {
-        if let Some(&Op::Binary(Binary::And, a, b)) = self.module.op(condition)
-            && let (Operand::Vector(varying), Operand::Scalar(uniform))
-            | (Operand::Scalar(uniform), Operand::Vector(varying)) = (self.word(a), self.word(b))
-        {
-            return (varying, uniform);
-        }
-        (self.vector(condition), self.constant(u32::MAX.into()))
     }
 
     /// Saves the results of the lanes that leave a loop, and goes to `end` if none stays.

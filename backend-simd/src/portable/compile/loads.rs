@@ -2,7 +2,8 @@
 
 use percell_core::ir::{Ambient, Binary, InputId, LocalId, TableId, Value};
 
-use super::lowering::{Kind, Lowering, Words, word_count};
+use super::lowering::{Lowering, Words, word_count};
+use crate::lanes::Kind;
 use crate::portable::execute::{LaneOp, ScalarOp};
 use crate::portable::plan::*;
 

@@ -2,12 +2,12 @@
 //!
 //! Every value gets registers of its own, which `allocate` later shares.
 
-use percell_core::analysis::{Affine, Slope, Uniformity};
 use percell_core::ir::{self, Ambient, Axis, Definition, Module, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::grid::Layout;
+use crate::lanes::{Kind, Lanes};
 use crate::portable::execute::{LaneOp, ScalarOp, slot_bits};
 use crate::portable::plan::*;
 
@@ -23,20 +23,10 @@ pub enum Place {
     Varying(Words<Register>),
 }
 
-/// Which kind of [`Place`] a value needs.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Uniform,
-    Affine(Slope),
-    Varying,
-}
-
 pub struct Lowering<'a> {
     pub module: &'a Module,
     pub plan: Plan,
-    uniformity: Uniformity,
-    /// The lanes' axis, unless they are packed.
-    affine: Option<(Axis, Affine)>,
+    pub lanes: Lanes<'a>,
     places: Vec<Option<Place>>,
     constants: FxHashMap<u64, Slot>,
     arguments: FxHashMap<Ambient, Slot>,
@@ -44,10 +34,6 @@ pub struct Lowering<'a> {
     /// For each of the module's tables, the arrays that hold it.
     pub tables: Vec<Words<u32>>,
     pub locals: Vec<Words<Local>>,
-    /// That of the steps so far, for each chunk.
-    pub effort: usize,
-    /// How many steps so far depend on the mask's being exact.
-    pub masked_steps: usize,
     /// The registers that a `Survey` has looked at on every path to this point, oldest first.
     pub surveyed: Vec<Register>,
     pub runs: FxHashMap<Register, Run>,
@@ -56,25 +42,18 @@ pub struct Lowering<'a> {
 }
 
 pub fn lower(module: &Module, layout: Layout) -> Plan {
-    let uniformity = Uniformity::of(module);
-    let affine = match layout {
-        Layout::Along(axis) => Some((axis, Affine::along(axis, module, &uniformity))),
-        Layout::Packed => None,
-    };
+    let axis = if let Layout::Along(axis) = layout { Some(axis) } else { None };
     let components = module.outputs().iter().map(|it| it.components()).collect();
     let mut lowering = Lowering {
         module,
         plan: Plan { slots: ORIGIN.len(), components, ..Plan::default() },
-        uniformity,
-        affine,
+        lanes: Lanes::new(module, axis),
         places: vec![None; module.values().len()],
         constants: FxHashMap::default(),
         arguments: FxHashMap::default(),
         labels: 0,
         tables: Vec::new(),
         locals: Vec::new(),
-        effort: 0,
-        masked_steps: 0,
         surveyed: Vec::new(),
         runs: FxHashMap::default(),
         loop_depth: 0,
@@ -122,12 +101,7 @@ impl Lowering<'_> {
     }
 
     pub fn kind(&self, value: Value) -> Kind {
-        match &self.affine {
-            Some((axis, _)) if self.uniformity.is_uniform_along(value, *axis) => Kind::Uniform,
-            Some((_, affine)) => affine.slope(value).map_or(Kind::Varying, Kind::Affine),
-            None if self.uniformity.is_uniform(value) => Kind::Uniform,
-            None => Kind::Varying,
-        }
+        self.lanes.kind(value)
     }
 
     pub fn set(&mut self, value: Value, place: Place) {
@@ -220,7 +194,6 @@ impl Lowering<'_> {
     }
 
     pub fn emit(&mut self, step: Step) {
-        self.effort += step.effort();
         self.plan.steps.push(step);
     }
 

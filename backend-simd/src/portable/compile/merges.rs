@@ -4,7 +4,8 @@ use percell_core::analysis::Slope;
 use percell_core::ir::Value;
 use rustc_hash::FxHashSet;
 
-use super::lowering::{Kind, Lowering, Place, word_count};
+use super::lowering::{Lowering, Place, word_count};
+use crate::lanes::Kind;
 use crate::portable::plan::*;
 
 impl Lowering<'_> {

@@ -4,7 +4,8 @@ use percell_core::analysis::Slope;
 use percell_core::ir::{Binary, Comparison, Op, Type, Unary, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::lowering::{Kind, Lowering, Place, Words};
+use super::lowering::{Lowering, Place, Words};
+use crate::lanes::Kind;
 use crate::portable::execute::{LaneOp, ScalarOp};
 use crate::portable::plan::*;
 

@@ -1,0 +1,232 @@
+//! Calls generated code. This is where its memory safety is established.
+
+use std::cell::Cell;
+
+use percell_core::analysis::ranges::Region;
+use percell_core::backend::{Data, Launch};
+use percell_core::data::{Elements, MAX_ELEMENTS, zeros};
+use percell_core::ir::{Module, Scalar};
+use percell_core::{Error, ErrorKind, Result};
+use smallvec::SmallVec;
+
+use super::Native;
+use super::assembler::{Assembler, Poll};
+use super::lir::Argument;
+use super::outputs::Room;
+use super::routine::Routine;
+
+const LANES: usize = Native::LANES;
+/// A thread keeps no more memory than this between runs.
+const KEPT_WORDS: usize = 1 << 18;
+/// The words in a cache line, to which a frame is aligned.
+const LINE: usize = 16;
+/// The slots of [`Argument::Failure`] ahead of its lanes.
+const FAILURE_HEAD: usize = 3;
+
+/// A launch that suits a module, and the memory of its outputs.
+pub struct Call<'a> {
+    pub launch: &'a Launch<'a>,
+    /// Whether the module was linearized.
+    is_line: bool,
+    /// The cells along each axis that the outputs have room for.
+    size: [u32; 3],
+    inputs: SmallVec<[Elements<'a>; 6]>,
+    outputs: &'a [Room<'a>],
+}
+
+impl<'a> Call<'a> {
+    /// Checks all that generated code takes for granted. The outputs hold `size` cells.
+    pub fn new(
+        module: &Module,
+        launch: &'a Launch<'a>,
+        is_line: bool,
+        size: [u32; 3],
+        outputs: &'a [Room<'a>],
+    ) -> Result<Self> {
+        let cells = size.iter().fold(1usize, |cells, &it| cells.saturating_mul(it as usize));
+        let inputs = launch.inputs.iter().zip(module.inputs()).map_while(|(array, input)| {
+            let Data::Host(elements) = array.data else { return None };
+            let found = (elements.element(), elements.count(), array.shape.len());
+            (found == (input.element, array.shape.elements(), input.rank.into()))
+                .then_some(elements)
+        });
+        let call = Self { launch, is_line, size, inputs: inputs.collect(), outputs };
+        let suits = (1..=MAX_ELEMENTS).contains(&cells)
+            && call.inputs.len() == module.inputs().len()
+            && call.inputs.len() == launch.inputs.len()
+            && outputs.len() == module.outputs().len()
+            && outputs.iter().zip(module.outputs()).all(|(room, &it)| room.holds(it, cells))
+            && launch.uniforms.iter().map(|it| it.ty()).eq(module.uniforms().iter().copied());
+        suits
+            .then_some(call)
+            .ok_or_else(|| Error::new(ErrorKind::Internal, "a launch doesn't suit its program"))
+    }
+}
+
+thread_local! {
+    static SPARE: Cell<[Vec<u32>; 2]> = const { Cell::new([Vec::new(), Vec::new()]) };
+}
+
+/// One thread's memory for a routine: its slots, local arrays, failure, zeros and tiny arrays.
+pub struct Frame<'a, 'c> {
+    call: &'a Call<'c>,
+    routine: &'a Routine,
+    memory: Vec<u32>,
+    /// The first slot, in `memory`.
+    start: *mut u32,
+}
+
+impl<'a, 'c> Frame<'a, 'c> {
+    pub fn new(call: &'a Call<'c>, routine: &'a Routine) -> Result<Self> {
+        let failure = routine.frame_slots + routine.local_slots;
+        let blank = failure + FAILURE_HEAD + routine.step.vectors();
+        let words = (blank + 1 + call.inputs.len()) * LANES + LINE;
+        let mut memory = trade_spare(routine, Vec::new());
+        if memory.len() < words {
+            memory = zeros(words)?;
+        }
+        let aligned = memory.as_ptr().addr().wrapping_neg() / 4 % LINE;
+        let start = memory[aligned..].as_mut_ptr();
+        let mut frame = Self { call, routine, memory, start };
+        frame.set(failure, 0);
+        frame.set(blank, 0);
+
+        let address = |slot: usize| start.wrapping_add(slot * LANES).expose_provenance() as u64;
+        for (slot, argument) in routine.arguments.iter().enumerate() {
+            let bits = match *argument {
+                Argument::First(_) | Argument::Last(_) => 0,
+                Argument::Quantity(quantity) => match call.launch.quantity(quantity, [0; 3]) {
+                    Scalar::F64(number) => number.to_bits(),
+                    Scalar::Bool(true) => u64::MAX,
+                    word => word.bits() << 32 | word.bits(),
+                },
+                Argument::Array(number) => {
+                    match call.inputs.get(number as usize).map(|it| it.bytes()) {
+                        // A gather reads whole words.
+                        Some(tiny @ ([] | [_] | [_, _] | [_, _, _])) => {
+                            let copy = blank + 1 + number as usize;
+                            frame.set(
+                                copy,
+                                tiny.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+                            );
+                            address(copy)
+                        }
+                        Some(bytes) => bytes.as_ptr().expose_provenance() as u64,
+                        None => routine.tables[number as usize - call.inputs.len()]
+                            .as_ptr()
+                            .expose_provenance() as u64,
+                    }
+                }
+                Argument::LastWord(number) => {
+                    let elements = call.inputs[number as usize];
+                    let size = elements.bytes().len().checked_div(elements.count()).unwrap_or(1);
+                    elements.count().saturating_sub(4 / size) as u64
+                }
+                Argument::Output(number) => call.outputs[number as usize].address() as u64,
+                Argument::Locals => address(routine.frame_slots),
+                Argument::Zeros => address(blank),
+                Argument::Failure => address(failure),
+            };
+            frame.set(slot, bits);
+        }
+        Ok(frame)
+    }
+
+    fn slot(&mut self, slot: usize) -> &mut [u32; LANES] {
+        assert!((slot + 1) * LANES + LINE <= self.memory.len());
+        // SAFETY: `start` is less than a line into `memory`, which only this frame uses.
+        unsafe { &mut *self.start.add(slot * LANES).cast() }
+    }
+
+    /// Fills a slot with copies of 64 bits.
+    fn set(&mut self, slot: usize, bits: u64) {
+        *self.slot(slot) = std::array::from_fn(|word| (bits >> (word % 2 * 32)) as u32);
+    }
+
+    /// Computes a box of cells that holds at least a step, unless `poll` stops it.
+    ///
+    /// # Safety
+    ///
+    /// The routine was made from the call's module, for a launch like the call's if it has a region.
+    /// No other thread computes any of these cells.
+    pub unsafe fn compute(&mut self, cells: &Region, poll: &mut Poll<'_>) -> Result<()> {
+        let (routine, [width, height]) = (self.routine, self.routine.step.size());
+        let grid = self.call.size.map(|it| 0..it);
+        for limit in routine.region.iter().chain([&grid]) {
+            assert!(
+                cells
+                    .iter()
+                    .zip(limit)
+                    .all(|(it, limit)| limit.start <= it.start && it.end <= limit.end)
+            );
+        }
+        assert!(cells[0].len() >= width as usize && cells[1].len() >= height as usize);
+
+        let mut stopped = false;
+        for z in cells[2].clone() {
+            let (first, last) = (
+                [cells[0].start, cells[1].start, z],
+                [cells[0].end - width, cells[1].end - height, z],
+            );
+            for (slot, argument) in routine.arguments.iter().enumerate() {
+                match *argument {
+                    Argument::First(axis) => self.slot(slot)[0] = first[axis as usize],
+                    Argument::Last(axis) => self.slot(slot)[0] = last[axis as usize],
+                    _ => break,
+                }
+            }
+            let mut poll = || {
+                stopped = poll();
+                stopped
+            };
+            // SAFETY: The frame has the routine's slots and arguments. Its stores to outputs are for
+            // these cells, which the outputs have. It checks each load against lengths that `Call`
+            // checked, unless ranges proved that load in bounds for every cell of its region.
+            unsafe { Native::call(routine.code.as_ptr(), self.start.cast(), &mut poll) };
+            self.failure(z)?;
+            if stopped {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn failure(&mut self, z: u32) -> Result<()> {
+        let (routine, record) = (self.routine, self.routine.frame_slots + self.routine.local_slots);
+        let [number, x, y] = [0, 1, 2].map(|it| self.slot(record + it)[0]);
+        let Some(&(fault, span)) = routine.faults.get((number as usize).wrapping_sub(1)) else {
+            return Ok(());
+        };
+        let cell = (0..routine.step.vectors()).find_map(|vector| {
+            let lane =
+                self.slot(record + FAILURE_HEAD + vector).iter().position(|it| it >> 31 == 1)?;
+            let x = x + (routine.step.first_lane(vector) + lane) as u32;
+            let (y, launch) = (y + (vector / routine.step.columns) as u32, self.call.launch);
+            Some(if self.call.is_line {
+                launch.cell((x as usize).min(launch.cells() - 1))
+            } else {
+                [x, y, z]
+            })
+        });
+        Err(fault.error(span, cell.map(|it| self.call.launch.in_whole(it))))
+    }
+}
+
+impl Drop for Frame<'_, '_> {
+    fn drop(&mut self) {
+        if self.memory.len() <= KEPT_WORDS {
+            trade_spare(self.routine, std::mem::take(&mut self.memory));
+        }
+    }
+}
+
+/// Swaps the memory that this thread keeps for routines of the same kind.
+fn trade_spare(routine: &Routine, mut memory: Vec<u32>) -> Vec<u32> {
+    // This fails only while the thread ends, when there is no next run.
+    _ = SPARE.try_with(|spare| {
+        let mut both = spare.take();
+        std::mem::swap(&mut both[usize::from(routine.region.is_some())], &mut memory);
+        spare.set(both);
+    });
+    memory
+}

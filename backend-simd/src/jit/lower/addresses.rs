@@ -1,0 +1,156 @@
+//! Finds where the lanes of a load from an interior's view are, when they are evenly spaced.
+
+use percell_core::analysis::Linear;
+use percell_core::analysis::ranges::Ranges;
+use percell_core::data::Element;
+use percell_core::ir::{self, Ambient, Axis, Block, Definition, InputId, Statement, Value};
+use percell_core::passes::Interior;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::Lowering;
+use crate::jit::lir::*;
+
+/// The most elements that one factor or constant may span, so that every byte offset fits 32 bits.
+const REACH: i64 = 1 << 26;
+
+type Terms = SmallVec<[(Value, i32); 4]>;
+
+pub struct Views<'a> {
+    pub interior: &'a Interior,
+    ranges: Ranges,
+    /// For loads of words whose lanes are far apart: the offsets that the same block reads from the
+    /// same terms.
+    neighbours: FxHashMap<(InputId, Terms), FxHashSet<i32>>,
+    /// The offset at which the tile of each such load starts.
+    tiles: FxHashMap<(InputId, Terms, i32), i32>,
+}
+
+/// The position of a step's first lane, as a sum that doesn't wrap. It counts elements.
+pub struct Position {
+    terms: Terms,
+    constant: i32,
+    /// What each row adds to the constant. The term for y is always that of the first.
+    rise: i32,
+    stride: i32,
+}
+
+/// Evenly spaced elements.
+#[derive(Clone, Copy)]
+pub struct Spaced {
+    pub pointer: Var,
+    /// In elements, like the stride.
+    pub offset: i32,
+    pub stride: i32,
+}
+
+impl<'a> Views<'a> {
+    pub fn new(interior: &'a Interior) -> Self {
+        let ranges = Ranges::within(&interior.module, &interior.region);
+        Self { interior, ranges, neighbours: FxHashMap::default(), tiles: FxHashMap::default() }
+    }
+}
+
+impl Lowering<'_> {
+    fn is_y(&self, value: Value) -> bool {
+        *self.module.definition(value) == Definition::Ambient(Ambient::Cell(Axis::Y))
+    }
+
+    /// Where an index into a view is, if lanes are evenly spaced.
+    ///
+    /// The sum has the same 32 bits as the index, which is in bounds and so from 0 to 2^31. If the
+    /// sum's magnitude is below 2^31 too, they are equal.
+    pub fn position(&self, index: Value) -> Option<Position> {
+        let ranges = &self.views.as_ref()?.ranges;
+        let [width, rows] = self.step.size().map(|it| it as i64);
+        let is_near = |distance: i64| distance.abs() <= REACH;
+        let apart = || {
+            let Linear { terms, constant, .. } = Linear::of(self.module, index);
+            let (mut stride, mut rise, mut magnitude) = (0, 0, (3 * REACH) as f64);
+            for &(term, factor) in &terms {
+                let factor = Some(i64::from(factor)).filter(|&it| is_near(it))?;
+                stride += i64::from(self.slope(term)?) * factor;
+                rise += if self.is_y(term) { factor } else { 0 };
+                magnitude += ranges.get(term).magnitude() * factor.abs() as f64;
+                is_near(stride).then_some(())?;
+            }
+            let fits = magnitude < f64::from(i32::MAX)
+                && [constant.into(), stride * width, rise * rows].into_iter().all(is_near);
+            fits.then_some(Position { terms, constant, rise: rise as i32, stride: stride as i32 })
+        };
+        // The first lane's index is in bounds, and the others are too near it to wrap.
+        let whole = || {
+            let stride = self.slope(index).filter(|&it| is_near(i64::from(it) * width))?;
+            let rise = i32::from(self.is_y(index));
+            Some(Position { terms: smallvec![(index, 1)], constant: 0, rise, stride })
+        };
+        apart().or_else(whole)
+    }
+
+    /// The elements of vector `at`, in an array with elements of `size` bytes.
+    pub fn spaced(&mut self, start: Var, size: i32, position: &Position, at: usize) -> Spaced {
+        let row = at / self.step.columns;
+        let scalar =
+            |&(term, factor)| (self.scalar(term, if self.is_y(term) { 0 } else { row }), factor);
+        let mut terms: SmallVec<[_; 4]> = position.terms.iter().map(scalar).collect();
+        // What changes least goes first, so that it is added outside the loops.
+        terms.sort_by_key(|&(scalar, _)| self.b.depth_of(scalar));
+        let add = |pointer, (scalar, factor): (Var, i32)| {
+            self.b.op(Op::Offset(factor * size), &[pointer, scalar])
+        };
+        let along = self.step.first_lane(at) as i32 * position.stride;
+        Spaced {
+            pointer: terms.into_iter().fold(start, add),
+            offset: position.constant + row as i32 * position.rise + along,
+            stride: position.stride,
+        }
+    }
+
+    /// Finds the loads of a block that read four consecutive words in each lane between them, as
+    /// when each cell walks along its own row.
+    pub fn find_neighbours(&mut self, block: &Block) {
+        let mut found = Vec::new();
+        for it in &block.instructions {
+            if let Statement::Compute(value) = it.statement
+                && let Some(ir::Op::Load(input, indices)) = self.module.op(value)
+                && self.views.as_ref().is_some_and(|it| it.interior.viewed(*input).is_some())
+                && matches!(self.module[*input].element, Element::I32 | Element::U32 | Element::F32)
+                && let Some(position) = self.position(indices[0]).filter(|it| it.stride.abs() > 2)
+            {
+                found.push((*input, self.rows_alike(&position), position));
+            }
+        }
+        let Some(Views { neighbours, tiles, .. }) = &mut self.views else { return };
+        for (input, rows, Position { terms, constant, rise, .. }) in found {
+            let offsets = (0..rows as i32).map(|row| constant + row * rise);
+            neighbours.entry((input, terms)).or_default().extend(offsets);
+        }
+        for ((input, terms), offsets) in neighbours.drain() {
+            let mut offsets: Vec<_> = offsets.into_iter().collect();
+            offsets.sort_unstable();
+            for run in offsets.chunk_by(|a, b| a + 1 == *b).filter(|it| it.len() >= 4) {
+                for (at, &offset) in run.iter().enumerate() {
+                    tiles.insert(
+                        (input, terms.clone(), offset),
+                        run[(at / 4 * 4).min(run.len() - 4)],
+                    );
+                }
+            }
+        }
+    }
+
+    /// How many rows' positions differ only by their rise: all, or one.
+    fn rows_alike(&self, position: &Position) -> usize {
+        let is_level =
+            |term| self.is_y(term) || self.lanes.uniformity.is_uniform_along(term, Axis::Y);
+        if position.terms.iter().all(|&(term, _)| is_level(term)) { self.step.rows } else { 1 }
+    }
+
+    /// Which of a tile's four vectors a load is, if it is in one.
+    pub fn place_in_tile(&self, input: InputId, position: &Position, at: usize) -> Option<i32> {
+        let row = (at / self.step.columns % self.rows_alike(position)) as i32;
+        let offset = position.constant + row * position.rise;
+        let tiles = Some(&self.views.as_ref()?.tiles).filter(|it| !it.is_empty())?;
+        Some(offset - tiles.get(&(input, position.terms.clone(), offset))?)
+    }
+}

@@ -1,0 +1,173 @@
+//! Chooses how many cells one pass of the generated code computes.
+//!
+//! More vectors hide the latency of each one's chain of operations, and more rows share loads. Both
+//! need registers.
+
+use percell_core::analysis::Linear;
+use percell_core::ir::{Ambient, Axis, Block, Definition, For, Module, Op, Statement, Type, Value};
+use percell_core::passes::{self, Interior};
+
+use crate::lanes::{Kind, Lanes};
+
+/// The most operations in a step, so that its code stays in the processor's caches.
+const MAX_OPERATIONS: usize = 2400;
+/// The most elements of a step's local arrays, likewise.
+const MAX_LOCAL_ELEMENTS: usize = 512;
+/// Words that are a multiple of this apart share a set of the L1 cache.
+const CACHE_WAY: i32 = 1024;
+/// The words that a transposed tile has for each lane.
+const TILE: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub lanes: usize,
+    /// The vectors in a row.
+    pub columns: usize,
+    pub rows: usize,
+}
+
+/// What a module's shape says about its step.
+#[derive(Default)]
+struct Survey {
+    /// The most registers that a loop carries for one vector.
+    carried: usize,
+    diverges: bool,
+    /// Whether a loop carries a vector from one iteration to the next.
+    has_chain: bool,
+    /// Whether the rows that lanes walk along compete for the same few lines of the cache.
+    collides: bool,
+    /// Whether a loop loads vectors that every row needs.
+    shares_rows: bool,
+    /// Whether neighbouring rows read neighbouring words, and lanes don't.
+    transposes: bool,
+    /// Whether rows may take different paths where a row's lanes don't.
+    splits_rows: bool,
+}
+
+impl Step {
+    pub fn single(lanes: usize) -> Self {
+        Self { lanes, columns: 1, rows: 1 }
+    }
+
+    /// For a processor with this many lanes and vector registers.
+    pub fn for_interior(interior: &Interior, lanes: usize, registers: usize) -> Self {
+        let module = &interior.module;
+        let mut survey = Survey::default();
+        survey.block(interior, &Lanes::new(module, Some(Axis::X)), module.body(), false);
+        let [width, height, _] = interior.region.clone().map(|it| it.len());
+
+        let elements = module.locals().iter().map(|it| it.length as usize).sum::<usize>();
+        let mut vectors = (MAX_OPERATIONS / module.body().size().max(1))
+            .min(MAX_LOCAL_ELEMENTS / elements.max(1))
+            .min((registers - 3) / survey.carried.max(1))
+            .clamp(1, 8);
+        if module.body().size() <= MAX_OPERATIONS / 2 && elements <= MAX_LOCAL_ELEMENTS / 2 {
+            vectors = vectors.max(2);
+        }
+        let rows = match vectors {
+            _ if survey.splits_rows || survey.diverges => 1,
+            TILE.. if survey.transposes && height >= TILE => TILE,
+            _ if survey.shares_rows => (vectors / 2).clamp(1, height),
+            _ => 1,
+        };
+        let mut columns = (vectors / rows).clamp(1, 4);
+        // Each vector waits for the step's slowest lane, which only pays if it hides latency.
+        if (survey.diverges && !survey.has_chain && elements == 0) || survey.collides {
+            columns = 1;
+        }
+        // The last step of a row overlaps the one before, which must not waste much.
+        let wastes = |columns: usize| width.next_multiple_of(columns * lanes) > width + width / 4;
+        while columns > 1 && (columns * lanes > width || wastes(columns)) {
+            columns -= 1;
+        }
+        Self { lanes, columns, rows }
+    }
+
+    pub fn vectors(self) -> usize {
+        self.columns * self.rows
+    }
+
+    /// Its cells along x and y.
+    pub fn size(self) -> [u32; 2] {
+        [self.columns * self.lanes, self.rows].map(|it| it as u32)
+    }
+
+    /// How far along x a vector's first lane is from the step's.
+    pub fn first_lane(self, vector: usize) -> usize {
+        vector % self.columns * self.lanes
+    }
+}
+
+/// What the index of a load from a view gains with an axis' coordinate.
+fn factor(module: &Module, index: &Linear, axis: Axis) -> i32 {
+    let is_cell = |term| *module.definition(term) == Definition::Ambient(Ambient::Cell(axis));
+    index.terms.iter().find(|it| is_cell(it.0)).map_or(0, |it| it.1)
+}
+
+/// The index of a load from a view whose lanes are far apart.
+fn scattered(interior: &Interior, statement: &Statement) -> Option<Linear> {
+    let (module, &Statement::Compute(value)) = (&interior.module, statement) else { return None };
+    let Op::Load(input, indices) = module.op(value)? else { return None };
+    let index = interior.viewed(*input).map(|_| Linear::of(module, indices[0]))?;
+    (factor(module, &index, Axis::X).unsigned_abs() as usize >= TILE).then_some(index)
+}
+
+/// The indices of the loops in which each cell walks along its own row, so that a few iterations
+/// read a tile between them.
+pub fn walks_along_rows(interior: &Interior) -> Vec<Value> {
+    let reads_tiles = |it: &&For| {
+        let mut indices =
+            it.body.instructions.iter().filter_map(|it| scattered(interior, &it.statement));
+        indices.any(|index| index.factor(it.index).unsigned_abs() == 1)
+    };
+    passes::row_walks(&interior.module).into_iter().filter(reads_tiles).map(|it| it.index).collect()
+}
+
+impl Survey {
+    fn block(&mut self, interior: &Interior, lanes: &Lanes<'_>, block: &Block, in_loop: bool) {
+        let module = &interior.module;
+        let is_level = |value| lanes.uniformity.is_uniform_along(value, Axis::Y);
+        let is_uniform = |value| lanes.kind(value) == Kind::Uniform;
+        let registers = |values: &mut dyn Iterator<Item = Value>| -> usize {
+            let varying = values.filter(|&it| lanes.kind(it) == Kind::Varying);
+            varying.map(|it| if module.ty(it) == Type::F64 { 2 } else { 1 }).sum()
+        };
+        for statement in block.instructions.iter().map(|it| &it.statement) {
+            let (control, carried, diverges) = match statement {
+                Statement::If(it) => (Some(it.condition), 0, false),
+                Statement::Loop(it) => {
+                    let stay = lanes.stay(it);
+                    self.has_chain |= registers(&mut it.carried.iter().map(|it| it.current)) > 0;
+                    let saved = it.results.iter().filter(|_| stay.varying.is_some());
+                    let mut all = it.carried.iter().map(|it| &it.current).chain(saved).copied();
+                    (stay.uniform, registers(&mut all), stay.varying.is_some())
+                }
+                Statement::For(it) => (
+                    Some(it.count),
+                    registers(&mut it.results.iter().copied()),
+                    !is_uniform(it.count),
+                ),
+                &Statement::Compute(value) => {
+                    let is_load = matches!(module.op(value), Some(Op::Load(..)));
+                    self.shares_rows |= in_loop && is_load && is_level(value) && !is_uniform(value);
+                    let index = scattered(interior, statement);
+                    self.collides |= in_loop
+                        && index
+                            .as_ref()
+                            .is_some_and(|it| factor(module, it, Axis::X) % CACHE_WAY == 0);
+                    self.transposes |=
+                        index.is_some_and(|it| factor(module, &it, Axis::Y).unsigned_abs() == 1);
+                    continue;
+                }
+                _ => continue,
+            };
+            self.splits_rows |= control.is_some_and(|it| is_uniform(it) && !is_level(it));
+            self.carried = self.carried.max(carried + usize::from(diverges));
+            self.has_chain |= matches!(statement, Statement::For(_)) && carried > 0;
+            self.diverges |= diverges;
+            for inner in statement.blocks() {
+                self.block(interior, lanes, inner, in_loop || statement.is_loop());
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Cuts a grid into tiles for threads to take, and a tile into its interior and its edges.
+
+use percell_core::analysis::ranges::Region;
+use smallvec::SmallVec;
+
+use super::step::Step;
+
+/// The width of a tile whose rows share what they load, so that it stays in the cache from one step
+/// to the one below.
+const STRIP: u32 = 128;
+
+/// The last tile along an axis also has what is left over, so none is smaller than the others.
+pub struct Tiles {
+    grid: [u32; 3],
+    tile: [u32; 3],
+    counts: [usize; 3],
+}
+
+impl Tiles {
+    /// Tiles of about `cells`, that are a whole number of steps.
+    pub fn new(grid: [u32; 3], step: Step, cells: usize) -> Self {
+        let [across, down] = step.size();
+        let fitting = |room: usize, unit: u32, length: u32| {
+            ((room.min(u32::MAX as usize) as u32 / unit).max(1) * unit).min(length)
+        };
+        let widest = if step.rows > 1 { STRIP as usize } else { usize::MAX };
+        let width = fitting((cells / down as usize).min(widest), across, grid[0]);
+        let height = fitting(cells / width as usize, down, grid[1]);
+        let depth = if height < grid[1] {
+            1
+        } else {
+            fitting(cells / (width * height) as usize, 1, grid[2])
+        };
+        let tile = [width, height, depth];
+        Self { grid, tile, counts: [0, 1, 2].map(|axis| (grid[axis] / tile[axis]) as usize) }
+    }
+
+    pub fn count(&self) -> usize {
+        self.counts.iter().product()
+    }
+
+    pub fn get(&self, mut number: usize) -> Region {
+        [0, 1, 2].map(|axis| {
+            let (count, length) = (self.counts[axis], self.tile[axis]);
+            let at = number % count;
+            number /= count;
+            at as u32 * length..if at + 1 == count {
+                self.grid[axis]
+            } else {
+                (at as u32 + 1) * length
+            }
+        })
+    }
+}
+
+/// The part of a tile that is in `region`, if it holds a step, and the boxes around that. Those to
+/// its left and right are at least a vector wide.
+pub fn split(
+    tile: &Region,
+    region: &Region,
+    step: Step,
+) -> Option<(Region, SmallVec<[Region; 2]>)> {
+    let mut inner =
+        [0, 1, 2].map(|it| tile[it].start.max(region[it].start)..tile[it].end.min(region[it].end));
+    let lanes = step.lanes as u32;
+    if inner[0].start > tile[0].start {
+        inner[0].start = inner[0].start.max(tile[0].start + lanes);
+    }
+    if inner[0].end < tile[0].end {
+        inner[0].end = inner[0].end.min(tile[0].end.saturating_sub(lanes));
+    }
+    let [across, down] = step.size();
+    if inner.iter().zip([across, down, 1]).any(|(it, least)| it.len() < least as usize) {
+        return None;
+    }
+    let (mut edges, mut rest) = (SmallVec::new(), tile.clone());
+    for axis in [2, 1, 0] {
+        for side in [rest[axis].start..inner[axis].start, inner[axis].end..rest[axis].end] {
+            rest[axis] = side;
+            edges.extend((!rest[axis].is_empty()).then(|| rest.clone()));
+        }
+        rest[axis] = inner[axis].clone();
+    }
+    Some((inner, edges))
+}

@@ -1,0 +1,107 @@
+//! Runs a program with a page that can't be touched right before or right after each buffer.
+
+use std::ptr::null_mut;
+
+use percell_core::backend::Target;
+
+use super::*;
+
+/// Which end of a buffer touches its guard page.
+#[derive(Clone, Copy, Debug)]
+pub enum End {
+    First,
+    Last,
+}
+
+struct Fenced {
+    mapping: *mut u8,
+    mapped: usize,
+    start: usize,
+    length: usize,
+}
+
+impl Fenced {
+    fn new(length: usize, end: End) -> Self {
+        /// A whole number of pages on any system.
+        const GUARD: usize = 1 << 16;
+        let open = length.next_multiple_of(GUARD);
+        let (mapped, flags) = (open + 2 * GUARD, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: This maps new memory, and opens a part of it.
+        let mapping = unsafe {
+            let mapping = libc::mmap(null_mut(), mapped, libc::PROT_NONE, flags, -1, 0);
+            assert_ne!(mapping, libc::MAP_FAILED);
+            let access = libc::PROT_READ | libc::PROT_WRITE;
+            assert_eq!(libc::mprotect(mapping.byte_add(GUARD), open, access), 0);
+            mapping.cast()
+        };
+        let start = GUARD + if let End::Last = end { open - length } else { 0 };
+        Self { mapping, mapped, start, length }
+    }
+
+    fn items<T: bytemuck::Pod>(&mut self) -> &mut [T] {
+        // SAFETY: These bytes are open, and belong to `self`.
+        let bytes =
+            unsafe { std::slice::from_raw_parts_mut(self.mapping.add(self.start), self.length) };
+        bytemuck::cast_slice_mut(bytes)
+    }
+
+    fn copy_of<'a>(&'a mut self, elements: Elements<'_>) -> Elements<'a> {
+        self.items().copy_from_slice(elements.bytes());
+        match elements {
+            Elements::I8(_) => Elements::I8(self.items()),
+            Elements::U8(_) => Elements::U8(self.items()),
+            Elements::I16(_) => Elements::I16(self.items()),
+            Elements::U16(_) => Elements::U16(self.items()),
+            Elements::I32(_) => Elements::I32(self.items()),
+            Elements::U32(_) => Elements::U32(self.items()),
+            Elements::F32(_) => Elements::F32(self.items()),
+            Elements::F64(_) => Elements::F64(self.items()),
+        }
+    }
+}
+
+impl Drop for Fenced {
+    fn drop(&mut self) {
+        // SAFETY: Nothing borrows the mapping any more.
+        unsafe { libc::munmap(self.mapping.cast(), self.mapped) };
+    }
+}
+
+/// Like [`outcome`].
+pub fn fenced_outcome(
+    program: &dyn Program,
+    outputs: &[Output],
+    launch: &Launch<'_>,
+    end: End,
+) -> Result<Vec<u32>, ErrorKind> {
+    let elements = launch.inputs.iter().map(|it| match it.data {
+        Data::Host(elements) => elements,
+        Data::Device(_) => unreachable!("these tests have no device"),
+    });
+    let mut copies: Vec<_> =
+        elements.clone().map(|it| Fenced::new(it.bytes().len(), end)).collect();
+    let copy = |(fenced, (elements, array)): (_, (_, &Array<'_>))| Array {
+        shape: array.shape,
+        data: Data::Host(Fenced::copy_of(fenced, elements)),
+    };
+    let inputs: Vec<_> = copies.iter_mut().zip(elements.zip(launch.inputs)).map(copy).collect();
+
+    let words = |output: &Output| if *output == Output::Pixel { 1 } else { output.components() };
+    let mut results: Vec<_> =
+        outputs.iter().map(|it| Fenced::new(4 * words(it) * launch.cells(), end)).collect();
+    // A cell that is left out must not pass for a zero.
+    results.iter_mut().for_each(|it| it.items().fill(0xa5u8));
+    let target = |(fenced, output): (_, &Output)| match output {
+        Output::Pixel => Target::Bytes(Fenced::items(fenced)),
+        _ => Target::Floats(Fenced::items(fenced)),
+    };
+    let mut targets: Vec<_> = results.iter_mut().zip(outputs).map(target).collect();
+    let launch = Launch::new(launch.size, launch.uniforms, &inputs);
+    program.run_into(&launch, &mut targets).map_err(|it| it.kind())?;
+    let bits = |target: &Target<'_>| match target {
+        Target::Bytes(bytes) => bytes.iter().map(|&it| f32::from(it).to_bits()).collect::<Vec<_>>(),
+        Target::Floats(floats) => floats.iter().map(|it| it.to_bits()).collect(),
+        _ => unreachable!("there is no other kind here"),
+    };
+    Ok(targets.iter().flat_map(bits).collect())
+}
