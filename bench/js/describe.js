@@ -6,14 +6,19 @@ const fs = require('fs');
 const path = require('path');
 const { tables, find } = require('./tables');
 
-const rows = ({ values, shape: [height, width] }) =>
-  width ? Array.from({ length: height }, (_, y) => values.subarray(y * width, (y + 1) * width)) : values;
+function rows({ values, shape: [length, ...inner] }) {
+  const size = values.length / length;
+  const row = (_, at) => rows({ values: values.subarray(at * size, (at + 1) * size), shape: inner });
+  return inner.length ? Array.from({ length }, row) : values;
+}
 
-function expected({ kernel, output: [width, height = 1], constants }, args) {
+function expected({ kernel, output: [width, height = 1, depth = 1], constants }, args) {
   const plain = args.map(arg => (arg.values ? rows(arg) : arg));
   const cells = [];
-  for (let y = 0; y < height; y++) {
-    for (let x = 0; x < width; x++) cells.push(kernel.apply({ thread: { x, y, z: 0 }, constants }, plain));
+  for (let z = 0; z < depth; z++) {
+    for (let y = 0; y < height; y++) {
+      for (let x = 0; x < width; x++) cells.push(kernel.apply({ thread: { x, y, z }, constants }, plain));
+    }
   }
   return Float32Array.from(cells.flat());
 }

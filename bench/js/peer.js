@@ -6,7 +6,7 @@ const fs = require('fs');
 const { GPU, input } = require('gpu.js');
 const { find } = require('./tables');
 
-const MIN_CALLS = 3, MAX_CALLS = 200, BUDGET_MS = 600;
+const MIN_CALLS = 3, MAX_CALLS = 1000, BUDGET_MS = 400;
 
 async function time(mode, asyncMode, { kernel, output, constants, args }) {
   const flat = arg => (arg.shape.length === 1 ? arg.values : input(arg.values, [...arg.shape].reverse()));

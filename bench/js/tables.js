@@ -1,7 +1,11 @@
 // Every workload, by the title of its table.
 'use strict';
 
-const tables = { 'Main workloads': require('./workloads'), 'Other kernels': require('./others') };
+const tables = {
+  'Main workloads': require('./workloads'),
+  'Other kernels': require('./others'),
+  'Later kernels': require('./later'),
+};
 
 const find = name => Object.values(tables).find(table => name in table)[name];
 

@@ -1,6 +1,9 @@
-//! Times the workloads on percell's backends and on GPU.js's modes, checks every cell of every
-//! result against plain JavaScript, and prints Markdown tables.
+//! Times the workloads on percell's backends, on GPU.js's modes and on ISPC, checks every cell of
+//! every result against plain JavaScript, and prints Markdown tables.
 
+mod costs;
+mod ispc;
+mod markdown;
 mod node;
 mod peer;
 mod table;
@@ -11,10 +14,12 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use percell::Device;
 
+use costs::Costs;
+use ispc::Ispc;
 use table::{Outcome, Row, Table};
 use workload::Workload;
 
-/// Times percell's backends against GPU.js. It needs Node.js and npm.
+/// Times percell's backends against GPU.js and ISPC. It needs Node.js and npm.
 #[derive(Parser)]
 struct Options {
     /// The backends to time [default: all that open]
@@ -26,6 +31,12 @@ struct Options {
     /// Leave GPU.js out
     #[arg(long)]
     no_peer: bool,
+    /// Leave out `simd`'s start, small call, scaling and memory
+    #[arg(long)]
+    no_costs: bool,
+    /// ISPC's compiler
+    #[arg(long, default_value = "ispc")]
+    ispc: String,
 }
 
 fn main() -> Result<()> {
@@ -44,25 +55,52 @@ fn main() -> Result<()> {
     let devices = open(&options.backends)?;
     let modes = if options.no_peer { Vec::new() } else { peer::modes()? };
     let folder = tempfile::tempdir()?;
+    let simd = devices.iter().find(|it| it.report().backend == "simd");
+    let ispc = simd.and_then(|_| match Ispc::compile(&options.ispc, folder.path()) {
+        Ok(ispc) => Some(ispc),
+        Err(error) => {
+            println!("- ISPC is left out: {error}");
+            None
+        }
+    });
+    let mut costs = simd.filter(|_| !options.no_costs).map(|_| Costs::default());
+    let rival = ispc.iter().map(|it| format!("ISPC {}", it.version)).collect();
+    let mut ready = Table::new("Against ISPC, into a ready buffer", rival, vec!["simd".into()]);
 
     let mut all_right = true;
     for (title, names) in tables.into_iter().filter(|(_, names)| !names.is_empty()) {
-        let mut table = Table {
-            title,
-            peers: modes.iter().map(ToString::to_string).collect(),
-            backends: devices.iter().map(|it| it.report().backend.clone()).collect(),
-            rows: Vec::new(),
-        };
+        let backends = devices.iter().map(|it| it.report().backend.clone()).collect();
+        let mut table =
+            Table::new(&title, modes.iter().map(ToString::to_string).collect(), backends);
         for name in names {
             eprintln!("running {name}");
             let workload = Workload::load(&name, folder.path())?;
+            if let Some(costs) = &mut costs {
+                costs.measure(&name, &workload)?;
+            }
             let judge = |timed| Outcome::new(timed, |result| workload.accepts(result));
             let peers = modes.iter().map(|it| judge(it.time(&name, folder.path()))).collect();
-            let ours: Vec<_> = devices.iter().map(|it| judge(workload.time(it))).collect();
-            all_right &= ours.iter().all(|it| matches!(it, Outcome::Right(_)));
+            let ours = devices.iter().map(|it| judge(workload.time(it))).collect();
+            if let Some(simd) = simd
+                && let Some(timed) = ispc.as_ref().and_then(|it| it.time(&name, &workload))
+            {
+                let (peers, ours) = (vec![judge(timed)], vec![judge(workload.time_into(simd))]);
+                ready.rows.push(Row { name: name.clone(), peers, ours });
+            }
             table.rows.push(Row { name, peers, ours });
         }
+        all_right &= table.is_right();
         println!("\n{table}");
+        if let Some(pair) = table.pair("gles3", "GPU.js headlessgl") {
+            println!("{}", pair.verdict());
+        }
+    }
+    if !ready.rows.is_empty() {
+        all_right &= ready.is_right();
+        println!("\n{ready}");
+    }
+    if let Some(costs) = costs {
+        println!("\n{}", costs.table()?);
     }
     ensure!(all_right, "one of percell's backends failed or gave a wrong result");
     Ok(())

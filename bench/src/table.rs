@@ -4,9 +4,11 @@ use std::fmt;
 
 use anyhow::Result;
 
+use crate::markdown::{self, rounded};
 use crate::timing::Timed;
 
 /// How one workload went on one backend or mode. Times are in milliseconds.
+#[derive(Clone)]
 pub enum Outcome {
     Right(f64),
     Wrong(f64),
@@ -49,10 +51,12 @@ impl Row {
     }
 }
 
-/// About three significant digits, with no exponent.
-fn rounded(number: f64) -> String {
-    let decimals = [100.0, 10.0].iter().filter(|&&it| number < it).count();
-    format!("{number:.decimals$}")
+fn mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
+fn worst(ratios: &[f64]) -> f64 {
+    ratios.iter().copied().fold(f64::INFINITY, f64::min)
 }
 
 impl fmt::Display for Outcome {
@@ -66,6 +70,38 @@ impl fmt::Display for Outcome {
 }
 
 impl Table {
+    pub fn new(title: &str, peers: Vec<String>, backends: Vec<String>) -> Self {
+        Self { title: title.into(), peers, backends, rows: Vec::new() }
+    }
+
+    /// Whether each of our backends gave the right result each time.
+    pub fn is_right(&self) -> bool {
+        self.rows.iter().flat_map(|it| &it.ours).all(|it| matches!(it, Outcome::Right(_)))
+    }
+
+    /// One backend against one peer, if it has both.
+    pub fn pair(&self, backend: &str, peer: &str) -> Option<Self> {
+        let ours = self.backends.iter().position(|it| it == backend)?;
+        let theirs = self.peers.iter().position(|it| it == peer)?;
+        let row = |it: &Row| Row {
+            name: it.name.clone(),
+            peers: vec![it.peers[theirs].clone()],
+            ours: vec![it.ours[ours].clone()],
+        };
+        let rows = self.rows.iter().map(row).collect();
+        Some(Self { rows, ..Self::new(&self.title, vec![peer.into()], vec![backend.into()]) })
+    }
+
+    /// The mean and the worst of the first backend's ratios, as a sentence.
+    pub fn verdict(&self) -> String {
+        let [mean, worst] =
+            [mean, worst].map(|it| self.summary("", it).swap_remove(1 + self.peers.len()));
+        format!(
+            "`{}` against {} alone: geometric mean {mean}, worst {worst}.",
+            self.backends[0], self.peers[0]
+        )
+    }
+
     fn lines(&self) -> Vec<Vec<String>> {
         let columns = || self.peers.iter().chain(&self.backends).cloned();
         let mut lines = vec![["ms".to_owned()].into_iter().chain(columns()).collect()];
@@ -81,11 +117,7 @@ impl Table {
             lines.push(line);
         }
         if !self.peers.is_empty() {
-            let mean =
-                |it: &[f64]| (it.iter().map(|it| it.ln()).sum::<f64>() / it.len() as f64).exp();
-            lines.push(self.summary("geometric mean", mean));
-            lines
-                .push(self.summary("worst", |it| it.iter().copied().fold(f64::INFINITY, f64::min)));
+            lines.extend([self.summary("geometric mean", mean), self.summary("worst", worst)]);
         }
         lines
     }
@@ -108,15 +140,7 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut lines = self.lines();
-        let width = |column: usize| lines.iter().map(|it| it[column].len()).fold(3, usize::max);
-        let widths: Vec<_> = (0..lines[0].len()).map(width).collect();
-        lines.insert(1, widths.iter().map(|&it| "-".repeat(it)).collect());
-        writeln!(f, "### {}\n", self.title)?;
-        for line in lines {
-            line.iter().zip(&widths).try_for_each(|(cell, width)| write!(f, "| {cell:width$} "))?;
-            writeln!(f, "|")?;
-        }
+        f.write_str(&markdown::table(&self.title, self.lines()))?;
         let mut gap = "\n";
         for row in &self.rows {
             let columns = self.peers.iter().chain(&self.backends);

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 const MIN_CALLS: usize = 3;
-const MAX_CALLS: usize = 200;
-const BUDGET: Duration = Duration::from_millis(600);
+const MAX_CALLS: usize = 1000;
+const BUDGET: Duration = Duration::from_millis(400);
 
 /// The quickest call, and the last one's result.
 pub struct Timed {
@@ -25,4 +25,14 @@ pub fn best_of(mut call: impl FnMut() -> percell::Result<Vec<f32>>) -> Result<Ti
         (calls, spent, best) = (calls + 1, spent + elapsed, best.min(elapsed));
     }
     Ok(Timed { milliseconds: best.as_secs_f64() * 1e3, result })
+}
+
+/// Likewise, into a ready buffer of so many numbers.
+pub fn best_into(
+    numbers: usize,
+    mut call: impl FnMut(&mut [f32]) -> percell::Result<()>,
+) -> Result<Timed> {
+    let mut result = vec![f32::NAN; numbers];
+    let timed = best_of(|| call(&mut result).map(|()| Vec::new()))?;
+    Ok(Timed { result, ..timed })
 }

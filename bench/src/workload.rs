@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use percell::{Argument, Array, Device};
+use anyhow::{Result, bail};
+use percell::{Argument, Array, Device, Kernel};
 use serde::Deserialize;
 
 use crate::node;
-use crate::timing::{Timed, best_of};
+use crate::timing::{Timed, best_into, best_of};
 
 /// How far a number may be from JavaScript's: relative, or absolute below 1.
 const TOLERANCE: f32 = 2e-3;
@@ -63,15 +63,50 @@ impl Workload {
         Ok(Self { expected: node::read(&description.expected)?, description, arguments })
     }
 
-    /// Times whole calls, from arguments in host memory to a new result there.
-    pub fn time(&self, device: &Device) -> Result<Timed> {
-        let Description { source, output, constants, .. } = &self.description;
-        let builder = device.kernel(source).output(output);
-        let kernel = constants
+    pub fn output(&self) -> &[usize] {
+        &self.description.output
+    }
+
+    /// How many its result has.
+    pub fn numbers(&self) -> usize {
+        self.expected.len()
+    }
+
+    /// Each argument's numbers.
+    pub fn floats(&self) -> Result<Vec<Vec<f32>>> {
+        let floats = |saved: &Saved| match saved {
+            Saved::Number(number) => Ok(vec![*number as f32]),
+            Saved::Float32Array { file, .. } => node::read(file),
+            Saved::Uint8Array { .. } => bail!("an argument holds bytes"),
+        };
+        self.description.arguments.iter().map(floats).collect()
+    }
+
+    fn kernel(&self, device: &Device, output: &[usize]) -> percell::Result<Kernel> {
+        let builder = device.kernel(&self.description.source).output(output);
+        self.description
+            .constants
             .iter()
             .fold(builder, |it, (name, &value)| it.constant(name, value))
-            .build()?;
+            .build()
+    }
+
+    /// Times whole calls, from arguments in host memory to a new result there.
+    pub fn time(&self, device: &Device) -> Result<Timed> {
+        let kernel = self.kernel(device, self.output())?;
         best_of(|| kernel.run(&self.arguments)?.into_vec())
+    }
+
+    /// Likewise, into a ready buffer.
+    pub fn time_into(&self, device: &Device) -> Result<Timed> {
+        let kernel = self.kernel(device, self.output())?;
+        best_into(self.numbers(), |result| kernel.run_into(&self.arguments, result))
+    }
+
+    /// Compiles it, and computes up to 16 cells along each axis.
+    pub fn run_small(&self, device: &Device) -> Result<Vec<f32>> {
+        let output: Vec<_> = self.output().iter().map(|&it| it.min(16)).collect();
+        Ok(self.kernel(device, &output)?.run(&self.arguments)?.into_vec()?)
     }
 
     /// Whether a result is plain JavaScript's.
