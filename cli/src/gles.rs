@@ -41,7 +41,7 @@ impl Flags {
         Ok(GlesDevice::open(&self.gpu.into_iter().fold(options, Options::gpu))?.into())
     }
 
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.gpu.is_none() && !self.packed
     }
 }

@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+mod bench;
 mod call;
 mod devices;
 mod files;
@@ -48,6 +49,11 @@ enum Command {
         #[arg(long, value_name = "NAME", conflicts_with_all = ["ir", "gpu", "packed"])]
         language: Option<wgpu::Language>,
     },
+    /// Time a kernel on each backend, or on the one that --backend names
+    Bench {
+        #[command(flatten)]
+        call: Call,
+    },
     /// Draw a kernel in a window every frame, and reload it when it is saved
     ///
     /// Parameters named `time`, `frame`, `pointer` and `previous` get the seconds since the start, the
@@ -82,6 +88,7 @@ fn execute(command: Command, stdout: &mut impl Write) -> anyhow::Result<()> {
             let code = if ir { None } else { kernel.code(&arguments)? };
             write!(stdout, "{}", code.map_or_else(|| kernel.ir(&arguments), Ok)?)?;
         }
+        Command::Bench { call } => bench::run(&call, stdout)?,
         #[cfg(feature = "view")]
         Command::View { call } => view::show(&call)?,
         #[cfg(not(feature = "view"))]

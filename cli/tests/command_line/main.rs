@@ -208,3 +208,18 @@ fn filters_the_photograph() {
 fn view_says_how_to_get_a_window() {
     Folder::with(SCALE).says("view k.js", 1, "--features view");
 }
+
+#[test]
+fn bench_times_each_backend_and_compares_their_results() {
+    let folder = Folder::with(SCALE);
+    let printed = folder.run("bench k.js --arg a=[[1,2],[3,4]] --arg k=3", 0);
+    for backend in ["simd", "simd-portable", "gles3"] {
+        let line = printed.lines().find(|it| it.starts_with(&format!("{backend} "))).unwrap();
+        let words: Vec<_> = line.split_whitespace().collect();
+        assert!(words[1..4].iter().all(|it| it.parse::<f64>().is_ok()), "{line}");
+        assert_eq!(words[4..], ["equal", "to", "cpu's"]);
+    }
+    assert_eq!(folder.run("bench k.js --arg a=[[1]] --backend simd", 0).lines().count(), 2);
+    folder.says("bench k.js", 1, "no argument is given for `a`");
+    folder.says("bench k.js --arg a=1", 1, "k.js:1:");
+}
