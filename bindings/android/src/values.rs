@@ -215,9 +215,8 @@ impl<'local> Values<'local> {
             if let Value::View(View { bytes, array: Some(index), .. }) = value {
                 let (array, written) = (&self.sources[*index], written == Some(*index));
                 // SAFETY: Kotlin takes the bytes from the array's own size, or from a buffer's bounds.
-                let loan =
-                    loans.push_mut(unsafe { Loan::new(env, array, bytes.clone(), written) }?);
-                let start = loan.start().expose_provenance();
+                let loan = unsafe { Loan::new(env, array, bytes.clone(), written) }?;
+                let start = loans.push_mut(loan).start().expose_provenance();
                 *bytes = start..start + bytes.len();
             }
         }

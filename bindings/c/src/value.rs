@@ -172,7 +172,7 @@ impl percell_value {
         let Some(shape) = self.shape.get(..*rank) else {
             return Err(misuse(format!("the `rank` is {rank}, but can be at most 4")));
         };
-        if bytes % size != 0 {
+        if !bytes.is_multiple_of(size) {
             return Err(misuse(format!(
                 "{bytes} bytes are no whole number of {size}-byte elements"
             )));
