@@ -90,9 +90,7 @@ impl Resident {
         let read = unsafe {
             match target.kind {
                 TypedArrayType::Float32 => target.into_target().map(|it| buffer.read_into(it)),
-                TypedArrayType::Float64 => target
-                    .into_target()
-                    .map(|it| buffer.to_vec_f64().map(|all| it.copy_from_slice(&all))),
+                TypedArrayType::Float64 => target.into_target().map(|it| buffer.read_f64_into(it)),
                 _ => target.into_target().map(|it| buffer.read_pixels_into(it)),
             }
         };

@@ -95,8 +95,11 @@ inModes(MODES, (gpu, mode) => {
   });
 });
 
-test('mode async makes every kernel asynchronous', async () => {
-  const result = new GPU({ mode: 'async' }).createKernel('a => a + 1', { asyncMode: false })(1);
-  assert.ok(result instanceof Promise);
-  assert.deepEqual(await result, floats(2));
+test('the modes async and webgpu make every kernel asynchronous', async () => {
+  assert.ok(await GPU.isWebGPUAvailable());
+  for (const mode of ['async', 'webgpu']) {
+    const result = new GPU({ mode }).createKernel('a => a + 1', { asyncMode: false })(1);
+    assert.ok(result instanceof Promise);
+    assert.deepEqual(await result, floats(2));
+  }
 });

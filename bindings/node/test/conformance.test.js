@@ -40,7 +40,7 @@ function check(gpu, it, source = it.source) {
   });
 }
 
-for (const mode of ['cpu', 'gpu', 'headlessgl', 'gles2']) {
+for (const mode of ['cpu', 'gpu', 'headlessgl', 'gles2', 'wgpu']) {
   test(`every case holds in mode ${mode}`, () => {
     const gpu = new GPU({ mode });
     cases.forEach((it) => check(gpu, it));

@@ -8,7 +8,7 @@ const { describe } = require('node:test');
 const PACKAGE = path.join(__dirname, '..');
 const { GPU } = require(PACKAGE);
 
-const MODES = ['cpu', 'headlessgl', 'gles2'];
+const MODES = ['cpu', 'headlessgl', 'gles2', 'wgpu'];
 
 /** Declares tests once for each mode. */
 function inModes(modes, declare) {
