@@ -2,6 +2,7 @@
 
 import { randomInt } from 'node:crypto';
 
+import { Constants } from './constants';
 import { convert, isConvertible } from './convert';
 import { Device } from './device';
 import { declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
@@ -30,12 +31,13 @@ export function mappedNames(kernel: Kernel): string[] {
   return [...new Set(kernel.subKernels?.map((it) => it.name))];
 }
 
-/** A kernel's JavaScript helpers, and its GLSL. */
+/** A kernel's JavaScript helpers, and its GLSL. A native function hides a helper of its name. */
 export function library(kernel: Kernel): { helpers: NamedFunction[]; natives: native.Definition['natives'] } {
   const injected = kernel.injectedNative ? [{ name: null, source: kernel.injectedNative }] : [];
   const natives = [...injected, ...kernel.nativeFunctions];
   const subKernels = kernel.subKernels ?? [];
-  const used = mentioned<NamedFunction>([...natives, ...kernel.functions, ...subKernels], [kernel.source, ...mappedNames(kernel)]);
+  const functions = kernel.functions.filter(({ name }) => !kernel.nativeFunctions.some((it) => it.name === name));
+  const used = mentioned<NamedFunction>([...natives, ...functions, ...subKernels], [kernel.source, ...mappedNames(kernel)]);
   const isGlsl = (it: NamedFunction): boolean => (natives as NamedFunction[]).includes(it) && !isJavaScript(it.source);
   return {
     helpers: used.filter((it) => !isGlsl(it)),
@@ -43,11 +45,15 @@ export function library(kernel: Kernel): { helpers: NamedFunction[]; natives: na
   };
 }
 
+function loopLimit(kernel: Kernel): number {
+  return Math.max(LOOP_LIMIT, Number(kernel.loopMaxIterations) || 0);
+}
+
 /** The settings that are compiled in. */
 function structure(kernel: Kernel): unknown[] {
   const { functions, nativeFunctions, subKernels } = kernel;
   return [
-    ...[functions, nativeFunctions, subKernels, kernel.injectedNative, kernel.loopMaxIterations, kernel.precision === 'double'],
+    ...[functions, nativeFunctions, subKernels, kernel.injectedNative, loopLimit(kernel), kernel.precision === 'double'],
     ...[functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null],
   ];
 }
@@ -65,11 +71,16 @@ interface Built {
   output: number[];
   constants: unknown[];
   constantNames: string[];
+  /** All of its JavaScript. */
+  text: string;
   seed: unknown[];
 }
 
 export class Compiled implements Engine {
   #built?: Built;
+  readonly #constants = new Constants();
+  /** The seed's settings, and how many addon kernels have been given them. */
+  #seeded = { seed: [] as unknown[], times: 0 };
 
   /** `isAuto` lets it move to another device for what its own lacks. */
   constructor(
@@ -92,7 +103,11 @@ export class Compiled implements Engine {
 
   build(values: unknown[]): void {
     const built = this.current();
-    built.addon.layout(this.#arguments(built, values));
+    try {
+      built.addon.layout(this.#arguments(built, values));
+    } catch (error) {
+      throw this.#constants.explain(error);
+    }
   }
 
   run(values: unknown[], keeps: boolean): Result[] {
@@ -107,13 +122,14 @@ export class Compiled implements Engine {
       return [result];
     } catch (error) {
       device.notice(error);
-      throw error;
+      throw this.#constants.explain(error);
     }
   }
 
   start(values: unknown[], keeps: boolean): Promise<Result[]> {
     const built = this.current();
-    return built.device.finish(built.addon.start(this.#arguments(built, values)), !keeps);
+    const results = built.device.finish(built.addon.start(this.#arguments(built, values)), !keeps);
+    return results.catch((error: unknown) => Promise.reject(this.#constants.explain(error)));
   }
 
   release(): void {
@@ -132,30 +148,22 @@ export class Compiled implements Engine {
     }
     const seed = [kernel.randomSeed, kernel.revisions.seed];
     if (!same(built.seed, seed)) {
-      built.addon.setSeed(Number(kernel.randomSeed ?? randomInt(2 ** 47)));
+      // A kernel that is compiled anew must not draw the same numbers again.
+      const times = same(this.#seeded.seed, seed) ? this.#seeded.times : 0;
+      built.addon.setSeed(Number(kernel.randomSeed ?? randomInt(2 ** 47)) + times * Math.SQRT1_2);
+      this.#seeded = { seed, times: times + 1 };
       built.seed = seed;
     }
     return built;
-  }
-
-  /** A constant that is no kind of argument is left out, so it is an error only if it is used. */
-  #constantNames(): string[] {
-    const constants = this.kernel.constants ?? {};
-    const names: string[] = [];
-    for (const name in constants) if (isConvertible(constants[name])) names.push(name);
-    return names;
-  }
-
-  #constant(name: string): native.Argument {
-    return convert(this.kernel.constants?.[name], this.kernel.precision === 'double', 'constant', name);
   }
 
   /** Whether the kernel could be given the present constants. */
   #updateConstants(built: Built): boolean {
     const constants = [this.kernel.constants, this.kernel.revisions.constants];
     if (same(built.constants, constants)) return true;
-    if (!same(built.constantNames, this.#constantNames())) return false;
-    for (const name of built.constantNames) built.addon.setConstant(name, this.#constant(name));
+    const values = this.#constants.update(this.kernel.constants, built.text, this.kernel.precision === 'double');
+    if (!same(built.constantNames, [...values.keys()])) return false;
+    values.forEach((value, name) => built.addon.setConstant(name, value));
     built.constants = constants;
     return true;
   }
@@ -172,19 +180,21 @@ export class Compiled implements Engine {
     const { helpers, natives } = library(kernel);
     const isDouble = kernel.precision === 'double';
     const device = this.#deviceFor(isDouble, natives.some((it) => it.name !== undefined));
-    const constantNames = this.#constantNames();
+    const text = [kernel, ...helpers].map((it) => it.source).join('\n');
+    const values = this.#constants.update(kernel.constants, text, isDouble);
+    const constantNames = [...values.keys()];
     const addon = new native.addon.Kernel(device.addon, {
       source: kernel.source,
       helpers: helpers.map(declaration),
       natives,
       mapped: mappedNames(kernel),
       constantNames,
-      constants: constantNames.map((name) => this.#constant(name)),
+      constants: [...values.values()],
       isDouble,
-      loopLimit: Math.max(LOOP_LIMIT, Number(kernel.loopMaxIterations) || 0),
+      loopLimit: loopLimit(kernel),
     });
     const constants = [kernel.constants, kernel.revisions.constants];
-    return { addon, device, parameters: addon.parameters(), structure: structure(kernel), output: [], constants, constantNames, seed: [] };
+    return { addon, device, parameters: addon.parameters(), structure: structure(kernel), output: [], constants, constantNames, text, seed: [] };
   }
 
   /** Extra arguments are dropped, and an unused one matters only for its size. */

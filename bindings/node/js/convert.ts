@@ -20,6 +20,7 @@ export function isConvertible(value: unknown): boolean {
 /** What a kernel sees of a value, as plain arrays. */
 export function plain(value: unknown): unknown {
   if (value instanceof Input) return value.toArray();
+  if (Array.isArray(value) && !isTexture(value) && typeof value[0] === 'object') return value.map(plain);
   if (isTexture(value)) {
     const fetched = storeOf(value).fetch();
     return fetched.isPicture ? channels(fetched.values as Uint8ClampedArray, fetched.shape[1], fetched.shape[0]) : nest(fetched);

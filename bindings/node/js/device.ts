@@ -7,8 +7,14 @@ import type { KernelError, Report } from './types';
 const devices = new Map<string, Device | KernelError>();
 const jobs = new Set<native.Job>();
 
-// Node waits for its pool threads before it exits.
-process.once('exit', () => jobs.forEach((job) => job.cancel()));
+// A driver may crash if it is still at work when the process ends. The queued ones go first.
+process.once('exit', () => [...jobs].reverse().forEach((job) => job.stop()));
+
+async function outcome(job: native.Job, fetches: boolean): Promise<native.Resident[]> {
+  let results = null;
+  while (!results) results = await job.wait(fetches);
+  return results;
+}
 
 export class Device {
   readonly addon: native.Device;
@@ -47,7 +53,7 @@ export class Device {
   /** Waits for a job. The device runs them in order, so one pool thread serves them all. */
   finish(job: native.Job, fetches: boolean): Promise<native.Resident[]> {
     jobs.add(job);
-    const results = this.#last.then(() => job.finish(fetches && !this.isHost)).finally(() => jobs.delete(job));
+    const results = this.#last.then(() => outcome(job, fetches && !this.isHost)).finally(() => jobs.delete(job));
     this.#last = results.then(
       () => undefined,
       (error: unknown) => this.notice(error),

@@ -110,11 +110,12 @@ export class GPU {
   }
 
   /** Takes kernels and then a function that calls them. Their results stay on the device meanwhile. */
-  combineKernels(...parts: T.AnyFunction[]): (...values: T.KernelVariable[]) => T.KernelOutput {
+  combineKernels(...parts: T.AnyFunction[]): Kernel {
     const [kernels, steps] = [parts.slice(0, -1) as unknown as Kernel[], parts[parts.length - 1]];
     if (kernels.some((it) => it.asyncMode)) throw refusal('Unsupported', 'asynchronous kernels are combined with `await`, or by `createPipeline`');
     const fetch = (value: T.Loose): T.Loose => (isTexture(value) ? value.toArray() : value);
-    return function (this: unknown, ...values) {
+    // It is only a function, as in GPU.js, whose typings call it a kernel too.
+    return function (this: unknown, ...values: unknown[]) {
       kernels.forEach((it) => it.combining++);
       try {
         const result: T.Loose = steps.apply(this, values);
@@ -123,7 +124,7 @@ export class GPU {
       } finally {
         kernels.forEach((it) => it.combining--);
       }
-    };
+    } as Kernel;
   }
 
   createPipeline(steps: T.PipelineFunction, settings?: T.IPipelineSettings): Pipeline {

@@ -5,7 +5,7 @@ export { GPU, GPU as default } from './gpu';
 export { Input, input } from './input';
 export type { IKernelJSON } from './json';
 export { Kernel } from './kernel';
-export type { Pipeline as IPipelineRunShortcut } from './pipeline';
+export type { Pipeline as IPipeline, Pipeline as IPipelineRunShortcut } from './pipeline';
 export { Texture } from './texture';
 export type * from './types';
 export { utils } from './utils';

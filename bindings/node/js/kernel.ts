@@ -5,7 +5,7 @@ import { Dev } from './dev';
 import { refusal } from './error';
 import type { GPU } from './gpu';
 import { type IKernelJSON, toJSON, toSource } from './json';
-import { type Fetched, isFetched, read, release, type Result, take } from './result';
+import { allocate, type Fetched, isFetched, read, release, type Result, take } from './result';
 import { flipped, nest } from './rows';
 import { Settings } from './settings';
 import { texture } from './texture';
@@ -29,6 +29,8 @@ export class Kernel<Output = KernelOutput> extends Settings {
   combining = 0;
   #picture?: Result;
   #drawing?: Promise<unknown>;
+  /** How many calls have begun, and which of them drew the picture. */
+  #calls = { begun: 0, drawn: 0 };
 
   /** Use `gpu.createKernel`. */
   constructor(gpu: GPU, source: AnyFunction | string, settings: IKernelSettings) {
@@ -39,6 +41,7 @@ export class Kernel<Output = KernelOutput> extends Settings {
     this.merge({ functions: gpu.functions, nativeFunctions: gpu.nativeFunctions, injectedNative: gpu.injectedNative, canvas: gpu.canvas, context: gpu.context });
     this.merge(settings);
     this.asyncMode ||= gpu.isAsync;
+    this.exec = this.exec.bind(this);
   }
 
   /** Itself. In GPU.js this is the object behind the function. */
@@ -66,14 +69,15 @@ export class Kernel<Output = KernelOutput> extends Settings {
   run(...values: KernelVariable[]): Output {
     if (tracing()) return tracing()?.call(this as Kernel, values) as Output;
     if (this.asyncMode) return this.exec(...values) as Output;
-    return this.#deliver(this.engine.run(values, this.#keeps()), this.#wantsTextures());
+    const call = this.#begin();
+    return this.#deliver(this.engine.run(values, this.#keeps()), this.#wantsTextures(), call);
   }
 
   /** Runs it off the event loop. The arguments are copied first, so they may change meanwhile. */
   async exec(...values: KernelVariable[]): Promise<Output> {
-    const wantsTextures = this.#wantsTextures();
+    const [call, wantsTextures] = [this.#begin(), this.#wantsTextures()];
     const results = this.engine.start(values, wantsTextures);
-    const delivered = results.then((it) => this.#deliver(it, wantsTextures));
+    const delivered = results.then((it) => this.#deliver(it, wantsTextures, call));
     this.#drawing = this.graphical ? delivered : undefined;
     return delivered;
   }
@@ -81,8 +85,8 @@ export class Kernel<Output = KernelOutput> extends Settings {
   /** The last picture's RGBA bytes, top row first unless `flip`. In `asyncMode` it is a promise of them. */
   getPixels(flip = false): Uint8ClampedArray {
     const pixels = (): Uint8ClampedArray => {
-      const picture = this.#picture;
-      if (!picture) throw refusal('Output', 'the kernel has drawn nothing yet: call it first, and draw with `this.color`');
+      const picture = this.#picture ?? this.#blank();
+      if (!picture) throw refusal('Output', 'the kernel has drawn nothing: make it `graphical`, and draw with `this.color`');
       const { values, shape }: Fetched = isFetched(picture) ? { ...picture, values: picture.values.slice() } : read(picture);
       return flip ? flipped(values, shape[1]) : (values as Uint8ClampedArray);
     };
@@ -100,6 +104,7 @@ export class Kernel<Output = KernelOutput> extends Settings {
   }
 
   /** Frees what it holds. Calling it again compiles it again. */
+  destroy(removeCanvasReferences?: boolean): void;
   destroy(): void {
     this.engine.release();
     release(this.#picture);
@@ -107,6 +112,18 @@ export class Kernel<Output = KernelOutput> extends Settings {
     this.built = false;
     const at = this.gpu.kernels.indexOf(this as Kernel);
     if (at >= 0) this.gpu.kernels.splice(at, 1);
+  }
+
+  #begin(): number {
+    if (this.graphical && this.output && this.output.length !== 2) {
+      throw refusal('Output', `a graphical kernel needs a width and a height, and its output is [${this.output.join(', ')}]`);
+    }
+    return ++this.#calls.begun;
+  }
+
+  #blank(): Fetched | undefined {
+    if (!this.graphical || this.output?.length !== 2) return undefined;
+    return allocate({ shape: [this.output[1], this.output[0], 4], components: 4, isPicture: true, isDouble: false });
   }
 
   #wantsTextures(): boolean {
@@ -117,19 +134,18 @@ export class Kernel<Output = KernelOutput> extends Settings {
     return this.graphical || this.#wantsTextures();
   }
 
-  #deliver(results: Result[], wantsTextures: boolean): Output {
+  #deliver(results: Result[], wantsTextures: boolean, call: number): Output {
     this.built = true;
-    const shape = (result: Result): KernelOutput => {
+    const shape = (result: Result, at: number): KernelOutput => {
       const isPicture = (isFetched(result) ? result : result.layout()).isPicture;
-      if (isPicture) {
+      if (isPicture && call > this.#calls.drawn) {
         release(this.#picture);
-        this.#picture = isFetched(result) || !wantsTextures ? result : result.share();
+        [this.#picture, this.#calls.drawn] = [isFetched(result) ? result : result.share(), call];
       }
       if (wantsTextures) return texture(result, this as Kernel, this.engine.isHost);
-      return isPicture ? undefined : (nest(take(result)) as KernelOutput);
+      return isPicture || (this.graphical && at === 0) ? release(result) : (nest(take(result)) as KernelOutput);
     };
-    if (!this.subKernels) return shape(results[0]) as Output;
-    return this.mapped(results.map(shape)) as Output;
+    return (this.subKernels ? this.mapped(results.map(shape)) : shape(results[0], 0)) as Output;
   }
 
   /** @internal A kernel map's object, from its result and its distinct sub-kernels'. */

@@ -67,8 +67,8 @@ export interface Kernel {
 }
 
 export interface Job {
-  finish(fetches: boolean): Promise<Resident[]>;
-  cancel(): void;
+  wait(fetches: boolean): Promise<Resident[] | null>;
+  stop(): void;
 }
 
 export interface Plan {

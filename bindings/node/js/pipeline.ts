@@ -1,7 +1,7 @@
 // A function of kernel calls that is recorded once, and then runs as one call.
 
 import { Callable } from './callable';
-import { convert } from './convert';
+import { convert, plain } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
 import type { GPU } from './gpu';
@@ -14,7 +14,7 @@ import type { IConstants, IPipelineSettings, KernelVariable, PipelineFunction, P
 interface Recorded {
   addon: native.Pipeline;
   /** Puts the results in the form that the function returned its handles in. */
-  arrange(results: unknown[]): unknown;
+  arrange(results: unknown[], values: unknown[]): unknown;
 }
 
 // The interface adds only what `Callable` makes true of every instance.
@@ -62,9 +62,9 @@ export class Pipeline extends Callable {
   async run(...values: KernelVariable[]): Promise<PipelineResult> {
     if (this.destroyed) throw refusal('Argument', 'the pipeline was destroyed');
     const { addon, arrange } = (this.#recorded ??= this.#record());
-    const converted = Array.from({ length: this.steps.length }, (_, at) => convert(values[at], false, 'argument', at));
+    const converted = Array.from({ length: this.steps.length }, (_, at) => convert(values[at] ?? undefined, false, 'argument', at));
     const results = await this.device.finish(addon.start(converted), true);
-    return arrange(results.map((it) => nest(take(it)))) as PipelineResult;
+    return arrange(results.map((it) => nest(take(it))), values) as PipelineResult;
   }
 
   /** It is recorded again at its next call. */
@@ -82,14 +82,20 @@ export class Pipeline extends Callable {
 
   #record(): Recorded {
     const trace = new Trace(this.gpu, this.device);
-    const returned = trace.run(this.steps.length, (...handles) => this.steps.apply({ constants: { ...this.constants } }, handles));
-    if (trace.isHandle(returned)) return { addon: trace.finish([returned]), arrange: ([only]) => only };
-    if (returned instanceof Promise) returned.catch(() => undefined);
-    const entries = Object.entries(Object(returned));
-    if (entries.length === 0 || !entries.every(([, value]) => trace.isHandle(value))) {
+    let parameters: unknown[] = [];
+    const returned = trace.run(this.steps.length, (...handles) => this.steps.apply({ constants: { ...this.constants } }, (parameters = handles)));
+    const isSingle = trace.isHandle(returned);
+    if (!isSingle && returned instanceof Promise) returned.catch(() => undefined);
+    const entries = isSingle ? [['', returned] as const] : Object.entries(Object(returned));
+    const computed = entries.map(([, it]) => it).filter((it) => trace.isHandle(it) && !parameters.includes(it));
+    if (!entries.some(([, it]) => trace.isHandle(it))) {
       throw refusal('Argument', "a pipeline's function must return, at once, a kernel's result or an array or object of them");
     }
-    const byKey = (results: unknown[]): object => Object.fromEntries(entries.map(([key], at) => [key, results[at]]));
-    return { addon: trace.finish(entries.map(([, value]) => value)), arrange: Array.isArray(returned) ? (results) => results : byKey };
+    const arrange = (results: unknown[], values: unknown[]): unknown => {
+      const given = (it: unknown): unknown => (parameters.includes(it) ? plain(values[parameters.indexOf(it)]) : it);
+      const all = entries.map(([, it]) => (computed.includes(it) ? results[computed.indexOf(it)] : given(it)));
+      return isSingle ? all[0] : Array.isArray(returned) ? all : Object.fromEntries(entries.map(([key], at) => [key, all[at]]));
+    };
+    return { addon: trace.finish(computed), arrange };
   }
 }

@@ -15,7 +15,7 @@ export function isTyped(value: unknown): value is TypedArray {
 export function nest({ values, shape }: Flat): Rows {
   if (shape.length === 1) return values;
   const { buffer, BYTES_PER_ELEMENT } = values;
-  const View = values.constructor as View;
+  const View: View = typeOf(values) as Loose;
   const width = shape[shape.length - 1];
   let offset = values.byteOffset;
   const level = (depth: number): Rows => {
@@ -64,7 +64,7 @@ export function flatten(array: unknown[], isDouble: boolean, open: (item: unknow
 function join(rows: (TypedArray | unknown[])[], isDouble: boolean): TypedArray {
   const [first] = rows;
   const count = rows.length * first.length;
-  const isUniform = isTyped(first) && rows.every((row) => row.constructor === first.constructor);
+  const isUniform = isTyped(first) && rows.every((row) => isTyped(row) && row[Symbol.toStringTag] === first[Symbol.toStringTag]);
   const Type: Loose = isUniform ? typeOf(first) : isDouble ? Float64Array : Float32Array;
   if (isUniform) {
     const { buffer, byteOffset, byteLength } = first;
@@ -76,9 +76,9 @@ function join(rows: (TypedArray | unknown[])[], isDouble: boolean): TypedArray {
   return values;
 }
 
-/** Node's `Buffer` is a `Uint8Array` whose own constructor is deprecated. */
+/** The built-in type, also of a subclass such as Node's `Buffer`. */
 export function typeOf(values: TypedArray): new (length: number) => TypedArray {
-  return Buffer.isBuffer(values) ? Uint8Array : (values.constructor as Loose);
+  return globalThis[values[Symbol.toStringTag]];
 }
 
 function copy(row: unknown[], values: TypedArray, start: number): void {

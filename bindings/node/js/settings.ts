@@ -7,12 +7,15 @@ import { lengthsOf } from './input';
 import type * as T from './types';
 
 export class Settings extends Callable {
-  output: number[] | null = null;
-  constants: T.IConstants | null = null;
+  // These are `null` until they are set, but GPU.js's typings let programs assume otherwise.
+  output: number[] = null as T.Loose;
+  constants: T.IConstants = null as T.Loose;
+  subKernels: T.ISubKernel[] = null as T.Loose;
+
   functions: NamedFunction[] = [];
   nativeFunctions: T.IGPUNativeFunction[] = [];
   injectedNative: string | null = null;
-  subKernels: T.ISubKernel[] | null = null;
+  
   pipeline = false;
   graphical = false;
   asyncMode = false;
@@ -45,7 +48,7 @@ export class Settings extends Callable {
   merge(settings: T.IKernelSettings): void {
     for (const [name, value] of Object.entries(settings)) {
       const setter: unknown = Settings.prototype[`set${name.charAt(0).toUpperCase()}${name.slice(1)}` as keyof Settings];
-      if (value !== undefined && typeof setter === 'function') setter.call(this, value);
+      if (value !== undefined && name !== 'dimensions' && typeof setter === 'function') setter.call(this, value);
     }
   }
 
@@ -56,12 +59,12 @@ export class Settings extends Callable {
 
   setOutput(output: T.OutputDimensions | null): this {
     if (typeof output !== 'object') throw refusal('Output', 'the output size must be an array, or an object of x, y and z');
-    return this.#with('output', output && lengthsOf(output));
+    return this.#with('output', (output && lengthsOf(output).map(Math.trunc)) as number[]);
   }
 
   setConstants<Constants extends object>(constants: Constants | null): this {
     this.revisions.constants++;
-    return this.#with('constants', constants);
+    return this.#with('constants', constants as T.IConstants);
   }
 
   setRandomSeed(seed: number | null): this {
@@ -99,7 +102,7 @@ export class Settings extends Callable {
   }
 
   setSubKernels(subKernels: T.ISubKernel[] | null): this {
-    this.subKernels = subKernels && [];
+    this.subKernels = (subKernels && []) as T.ISubKernel[];
     subKernels?.forEach((it) => this.addSubKernel(it));
     return this;
   }

@@ -92,13 +92,13 @@ const METHODS = Object.fromEntries(
 /** Adds a texture's properties, which a comparison of arrays doesn't see. */
 function describe(target: object, store: Store, { shape, components }: { shape: number[]; components: number }, kernel: Kernel): Texture {
   const output = shape.slice(0, components > 1 ? -1 : undefined).reverse();
-  const isPacked = components === 1 && kernel.precision === 'unsigned';
+  const scalars = kernel.precision === 'unsigned' ? 'NumberTexture' : kernel.optimizeFloatMemory ? 'MemoryOptimizedNumberTexture' : null;
   return Object.defineProperties(target as Texture, {
     [STORE]: { value: store },
     kernel: { value: kernel },
     output: { value: output },
     dimensions: { value: Int32Array.of(output[0], output[1] ?? 1, output[2] ?? 1) },
-    type: { value: isPacked ? 'NumberTexture' : `ArrayTexture(${components})` },
+    type: { value: (components === 1 && scalars) || `ArrayTexture(${components})` },
   });
 }
 

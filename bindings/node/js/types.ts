@@ -69,6 +69,9 @@ export type AnyFunction = (this: Loose, ...values: Loose[]) => unknown;
 export type GPUVariableType = string;
 export type GPUTextureType = string;
 export type ITypesList = Record<string, GPUVariableType> | GPUVariableType[];
+export type IGPUArgumentTypes = Record<string, GPUVariableType>;
+export type IKernelValueTypes = Record<string, GPUVariableType>;
+export type TextureDimensions = [number, number];
 export type Precision = 'single' | 'unsigned' | 'double';
 export type Tactic = 'speed' | 'balanced' | 'precision';
 export type Reduction = 'sum' | 'min' | 'max' | 'argmin' | 'argmax';
@@ -88,12 +91,18 @@ export type GPUFunction<Arguments extends Loose[] = Loose[], Constants = IConsta
   | ThreadFunction<Arguments, Constants>
   | IGPUFunction
   | string;
-export type FunctionList = (AnyFunction | IGPUFunction | string)[] | Record<string, AnyFunction | string>;
+// eslint-disable-next-line @typescript-eslint/no-unsafe-function-type
+type Source = Function | string;
+export type FunctionList = (Source | IGPUFunction)[] | Record<string, Source>;
+export type IFunction = IGPUFunction;
 
 export interface IGPUNativeFunction extends IFunctionSettings {
   name: string;
   source: string;
 }
+
+export type INativeFunction = IGPUNativeFunction;
+export type INativeFunctionList = Record<string, IGPUNativeFunction>;
 
 export interface ISubKernel {
   name: string;
@@ -131,9 +140,11 @@ export interface IKernelSettings {
   [other: string]: Loose;
 }
 export type IGPUKernelSettings = IKernelSettings;
+export type IJSONSettings = IKernelSettings;
 
 export type IKernelRunShortcutBase<Result = KernelOutput> = Kernel<Result>;
 export type IKernelRunShortcut = Kernel<KernelOutput>;
+export type ISubKernelsResults = Record<string, KernelOutput>;
 export type IMappedKernelResult = Record<string, KernelOutput> & { result: KernelOutput };
 export type IKernelMapRunShortcut<SubKernels = ISubKernelObject> = Kernel<IMappedKernelResult & Record<keyof SubKernels, KernelOutput>>;
 

@@ -1,8 +1,6 @@
 //! A run that leaves the event loop free.
 
-use std::cell::Cell;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use napi::ScopedTask;
@@ -13,50 +11,66 @@ use percell::Buffer;
 use crate::buffer::{Resident, residents};
 use crate::error::OrThrow;
 
-/// How long a cancelled job may hold up the process's exit, beyond the backend's own delay.
-const PATIENCE: Duration = Duration::from_millis(20);
+/// Node can't end a worker or the process while a pool thread waits, so each wait is short.
+const SLICE: Duration = Duration::from_millis(50);
+/// How long a cancelled run gets to leave the driver, which may be unloaded next.
+const GRACE: Duration = Duration::from_secs(2);
 
 type Outcome = percell::Result<Vec<Buffer>>;
-type Wait = Box<dyn FnOnce() -> Outcome + Send>;
+
+/// A task of any type.
+trait Running: Send {
+    /// Its outcome, if it ends in time. It gives that only once.
+    fn wait(&mut self, time: Duration) -> Option<Outcome>;
+    fn cancel(&self);
+}
+
+impl<T: Send> Running for (Option<percell::Task<T>>, fn(T) -> Vec<Buffer>) {
+    fn wait(&mut self, time: Duration) -> Option<Outcome> {
+        self.0.take_if(|task| task.wait_timeout(time)).map(|task| task.wait().map(self.1))
+    }
+
+    fn cancel(&self) {
+        self.0.iter().for_each(percell::Task::cancel);
+    }
+}
 
 #[napi]
 pub struct Job {
-    wait: Cell<Option<Wait>>,
-    cancelled: Arc<AtomicBool>,
+    running: Arc<Mutex<dyn Running>>,
 }
 
 impl Job {
     pub fn new<T: Send + 'static>(task: percell::Task<T>, buffers: fn(T) -> Vec<Buffer>) -> Self {
-        let cancelled = Arc::<AtomicBool>::default();
-        let asked = cancelled.clone();
-        let wait = move || {
-            while !task.wait_timeout(PATIENCE) {
-                if asked.load(Relaxed) {
-                    task.cancel();
-                }
-            }
-            task.wait().map(buffers)
-        };
-        Self { wait: Cell::new(Some(Box::new(wait))), cancelled }
+        Self { running: Arc::new(Mutex::new((Some(task), buffers))) }
     }
 }
 
 #[napi]
 impl Job {
-    /// Waits on one of Node's pool threads, which can also fetch the results from a GPU.
+    /// Waits for a moment on one of Node's pool threads, which can also fetch the results from a
+    /// GPU. It gives `null` if the run goes on.
     #[napi(catch_unwind)]
-    pub fn finish(&self, fetches: bool) -> AsyncTask<Finish> {
-        AsyncTask::new(Finish { wait: self.wait.take(), fetches })
+    pub fn wait(&self, fetches: bool) -> AsyncTask<Wait> {
+        AsyncTask::new(Wait { running: self.running.clone(), fetches })
     }
 
     #[napi(catch_unwind)]
-    pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
+    pub fn stop(&self) {
+        let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
+        running.cancel();
+        running.wait(GRACE);
     }
 }
 
-pub struct Finish {
-    wait: Option<Wait>,
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+pub struct Wait {
+    running: Arc<Mutex<dyn Running>>,
     fetches: bool,
 }
 
@@ -65,16 +79,16 @@ fn fetch(buffers: Vec<Buffer>) -> Outcome {
     buffers.iter().map(|it| host.upload(it)).collect()
 }
 
-impl<'env> ScopedTask<'env> for Finish {
-    type Output = Outcome;
-    type JsValue = Vec<ClassInstance<'env, Resident>>;
+impl<'env> ScopedTask<'env> for Wait {
+    type Output = Option<Outcome>;
+    type JsValue = Option<Vec<ClassInstance<'env, Resident>>>;
 
-    fn compute(&mut self) -> Result<Outcome> {
-        let outcome = self.wait.take().ok_or_else(|| Error::from_status(Status::InvalidArg))?();
-        Ok(if self.fetches { outcome.and_then(fetch) } else { outcome })
+    fn compute(&mut self) -> Result<Self::Output> {
+        let outcome = self.running.lock().unwrap_or_else(PoisonError::into_inner).wait(SLICE);
+        Ok(outcome.map(|it| if self.fetches { it.and_then(fetch) } else { it }))
     }
 
-    fn resolve(&mut self, env: &'env Env, outcome: Outcome) -> Result<Self::JsValue> {
-        residents(env, outcome.or_throw(env)?)
+    fn resolve(&mut self, env: &'env Env, outcome: Self::Output) -> Result<Self::JsValue> {
+        outcome.map(|it| residents(env, it.or_throw(env)?)).transpose()
     }
 }

@@ -60,7 +60,7 @@ inModes(MODES, (gpu, mode) => {
     assert.deepEqual(await solve([0, 0]), { u: floats(3, 30), more: floats(206, 80) });
     assert.deepEqual((await solve(floats(1, 1))).u, floats(4, 31));
     assert.deepEqual([(await solve.setConstants({ steps: 1 })([0, 0])).u, recordings], [floats(100, 10), 2]);
-    assert.deepEqual(await gpu.createPipeline((u) => [u, double(u)])([1, 2]), [floats(1, 2), floats(2, 4)]);
+    assert.deepEqual(await gpu.createPipeline((u) => [u, double(u), 3])([1, 2]), [[1, 2], floats(2, 4), 3]);
     await solve.destroy();
     await assert.rejects(solve([0, 0]), /destroyed/);
   });
@@ -76,22 +76,23 @@ inModes(MODES, (gpu, mode) => {
     await fails(async (u) => double(u), /must return/);
   });
 
-  test('workers compute, also when one is terminated, and the process exits', () => {
-    const program = async (_, mode, file) => {
+  test('workers compute, also when one is terminated in a long call, and the process exits', () => {
+    const program = async (_, mode, file, slow) => {
       const { Worker } = require('node:worker_threads');
       const { once } = require('node:events');
       const work = async () => {
-        const { workerData: [mode, file, k], parentPort } = require('node:worker_threads');
+        const { workerData: [mode, file, k, slow], parentPort } = require('node:worker_threads');
         const kernel = new (require(file).GPU)({ mode }).createKernel('k => k * 2', { pipeline: true });
-        parentPort.postMessage((await kernel.exec(kernel(k).toArray()[0])).toArray()[0]);
-        while (k === 3) await kernel.exec(k);
+        const [answer] = (await kernel.exec(kernel(k).toArray()[0])).toArray();
+        if (k === 3) kernel.gpu.createKernel(slow, { output: [2048, 2048] }).exec();
+        setTimeout(() => parentPort.postMessage(answer), 100);
       };
-      const workers = [1, 2, 3].map((k) => new Worker(`(${work})()`, { eval: true, workerData: [mode, file, k] }));
+      const workers = [1, 2, 3].map((k) => new Worker(`(${work})()`, { eval: true, workerData: [mode, file, k, slow] }));
       const answers = await Promise.all(workers.map((it) => once(it, 'message')));
       await workers[2].terminate();
       return answers.flat();
     };
-    assert.deepEqual(inProcess(program, { values: [mode, PACKAGE] }), [4, 8, 12]);
+    assert.deepEqual(inProcess(program, { values: [mode, PACKAGE, SLOW] }), [4, 8, 12]);
   });
 });
 

@@ -37,7 +37,8 @@ inModes([...MODES, 'dev'], (gpu) => {
 
   test('a graphical kernel gives pixels, top row first', () => {
     const draw = gpu.createKernel(function () { this.color(this.thread.y, 0.2, 0); }).setOutput([1, 2]).setGraphical(true);
-    refused(() => draw.getPixels(), 'Output', /drawn nothing/);
+    assert.deepEqual(draw.getPixels(), new Uint8ClampedArray(8));
+    refused(gpu.createKernel('() => 1', { output: [2], graphical: true }), 'Output', /a width and a height/);
     assert.equal(draw(), undefined);
     assert.deepEqual(draw.getPixels(), Uint8ClampedArray.of(255, 51, 0, 255, 0, 51, 0, 255));
     assert.deepEqual(draw.getPixels(true), Uint8ClampedArray.of(0, 51, 0, 255, 255, 51, 0, 255));
@@ -78,8 +79,15 @@ inModes(MODES, (gpu) => {
     const kernel = gpu.createKernel('function (a) {\n  return a * gain;\n}', { output: [1] });
     assert.throws(() => kernel(1), { kind: 'Kernel', line: 2, column: 14, message: /unknown name `gain`[^]*return a \* gain;/ });
     refused(() => gpu.createKernel('() => 1', { output: [0] })(), 'Output', /empty/);
-    refused(() => gpu.createKernel('() => 1', { output: [1.5] })(), 'Output', /whole/);
+    refused(() => gpu.createKernel('() => 1', { output: [NaN] })(), 'Output', /whole/);
     refused(() => gpu.createKernel('() => 1', { output: [1e6, 1e6] })(), 'Output', /more than/);
+  });
+
+  test('a constant is at fault only if it is read, and one that is left out stays', () => {
+    const constants = { a: 1, b: 2, rows: [[1], [2, 3]], s: 'text' };
+    const kernel = gpu.createKernel('function () { return this.constants.a + this.constants.b; }', { output: [1.5], constants });
+    assert.deepEqual([kernel(), kernel.setConstants({ a: 5 })()], [floats(3), floats(7)]);
+    refused(gpu.createKernel('function () { return this.constants.rows[0][0]; }', { constants }), 'Argument', /`rows` is ragged/);
   });
 
   test('loopMaxIterations never cuts a loop short', () => {
@@ -93,6 +101,7 @@ inModes(MODES, (gpu) => {
     const first = kernel();
     assert.deepEqual(first, noise(new GPU({ mode: 'simd-portable' }))());
     assert.notDeepEqual(kernel(), first);
+    assert.notDeepEqual(kernel.addFunction('function f() {}')(), first);
     assert.deepEqual(kernel.setRandomSeed(9)(), first);
   });
 
@@ -117,7 +126,7 @@ inModes(MODES, (gpu) => {
 
 test('native functions are GLSL on a GPU, and JavaScript on the CPU', () => {
   const halve = (mode, shared, source) => {
-    const gpu = new GPU({ mode }).injectNative(shared).addNativeFunction('halve', source);
+    const gpu = new GPU({ mode }).injectNative(shared).addNativeFunction('halve', source).addFunction('function halve() { return 0; }');
     return gpu.createKernel('function (a) { return halve(a); }', { output: [1] })(3);
   };
   const glsl = ['float two() { return 2.0; }', 'float halve(float a) { return a / two(); }'];
