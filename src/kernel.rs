@@ -133,7 +133,7 @@ impl Kernel {
     }
 
     /// A clone that computes only a box of the output, from its first cell and its size, both
-    /// width first. Each cell gets the value that it has in the whole.
+    /// width first. Each cell gets the value that it has in the whole. It replaces any earlier region.
     ///
     /// Each call draws new random numbers. For those of one whole run, give every region its seed.
     #[must_use]

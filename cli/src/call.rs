@@ -37,7 +37,7 @@ pub struct Call {
     precision: Precision,
     /// Fail at an index that is out of bounds or fractional, or at a missing value; runs on `cpu`
     #[arg(long)]
-    checked: bool,
+    pub checked: bool,
     /// Make what this function returns a further output
     #[arg(long = "map", value_name = "NAME")]
     mapped: Vec<String>,

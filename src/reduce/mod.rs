@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use percell_core::data::Element;
 use percell_core::ir::MAX_EXACT;
 use percell_core::passes::Options;
 use percell_core::{Error, ErrorKind, Result, SourceFile};
@@ -13,14 +14,14 @@ use crate::{Argument, Buffer, Device, Kernel, Precision};
 
 /// How many times shorter a step of `fold.js` makes a row.
 const FAN: usize = 16;
-const CONSTANTS: [&str; 7] =
-    ["adds", "maximises", "seeks", "rank", "soughtRank", "isLast", "double"];
+const CONSTANTS: [&str; 8] =
+    ["adds", "maximises", "seeks", "rank", "soughtRank", "isLast", "double", "isNear"];
 
 /// An index that an `f32` can't hold is found in two parts, of which the lower has this many bits.
 const LOW_BITS: u32 = 12;
 
 /// A way to make one number of many. Each takes the elements as [`Buffer::to_vec`] gives them, or
-/// as doubles if that is the buffer's [precision](Buffer::precision).
+/// as doubles if that is the buffer's [precision](Buffer::precision). Integers are compared exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reduction {
@@ -79,12 +80,22 @@ impl Buffer {
     pub fn reduce(&self, reduction: Reduction) -> Result<f64> {
         let read = |buffer: Buffer| Ok(buffer.to_vec_f64()?[0]);
         let (fold, seeks) = self.plan(reduction)?;
-        if !seeks || self.0.shape.elements() <= MAX_EXACT as usize {
+        if seeks && self.0.shape.elements() <= MAX_EXACT as usize {
             return read(self.reduced(reduction, Extent::Whole)?);
         }
-        let sought = &self.fold(fold, Extent::Whole)?;
-        let seek =
-            |base, shift| read(self.fold(Fold::Seek { sought, base, shift }, Extent::Whole)?);
+        let near = self.near(fold, Extent::Whole)?;
+        let sought = self.fold(fold, Extent::Whole, near.as_ref())?;
+        if !seeks {
+            let (value, near) = (read(sought)?, near.map(read).transpose()?);
+            return Ok(near.map_or(value, |it| it + value));
+        }
+        let seek = |base, shift| {
+            read(self.fold(
+                Fold::Seek { sought: &sought, base, shift },
+                Extent::Whole,
+                near.as_ref(),
+            )?)
+        };
         let base = (seek(0, LOW_BITS)? as u32) << LOW_BITS;
         Ok(f64::from(base) + seek(base, 0)?)
     }
@@ -106,11 +117,18 @@ impl Buffer {
             return Err(Error::new(ErrorKind::Limit, message)
                 .with_help("`Buffer::reduce` gives any index exactly; or use shorter rows"));
         }
-        let folded = self.fold(fold, extent)?;
-        match seeks {
-            true => self.fold(Fold::Seek { sought: &folded, base: 0, shift: 0 }, extent),
-            false => Ok(folded),
+        if !seeks {
+            return self.fold(fold, extent, None);
         }
+        let near = self.near(fold, extent)?;
+        let sought = &self.fold(fold, extent, near.as_ref())?;
+        self.fold(Fold::Seek { sought, base: 0, shift: 0 }, extent, near.as_ref())
+    }
+
+    /// The rounded extreme, if the elements are integers that an `f32` may not tell apart.
+    fn near(&self, fold: Fold<'_>, extent: Extent) -> Result<Option<Buffer>> {
+        let is_wide = matches!(self.0.ty.element(), Element::I32 | Element::U32);
+        (is_wide && !matches!(fold, Fold::Sum)).then(|| self.fold(fold, extent, None)).transpose()
     }
 
     /// The fold that finds a value, and whether its index is wanted instead.
@@ -134,26 +152,27 @@ impl Buffer {
         self.0.shape[self.0.shape.len() - 1]
     }
 
-    fn fold(&self, first: Fold<'_>, extent: Extent) -> Result<Buffer> {
+    /// With `near`, each element stands for its distance from that.
+    fn fold(&self, first: Fold<'_>, extent: Extent, near: Option<&Buffer>) -> Result<Buffer> {
         let later = if let Fold::Seek { .. } = first { Fold::Min } else { first };
         let is_done = |it: &Buffer| match extent {
             Extent::Rows if self.shape().len() > 1 => it.shape().len() < self.shape().len(),
             _ => it.shape() == [1],
         };
-        let mut folded = self.step(first, extent)?;
+        let mut folded = self.step(first, extent, near)?;
         while !is_done(&folded) {
-            folded = folded.step(later, extent)?;
+            folded = folded.step(later, extent, None)?;
         }
         Ok(folded)
     }
 
-    fn step(&self, fold: Fold<'_>, extent: Extent) -> Result<Buffer> {
+    fn step(&self, fold: Fold<'_>, extent: Extent, near: Option<&Buffer>) -> Result<Buffer> {
         let (rank, is_last) = (self.shape().len(), self.row_length() <= FAN);
         let mut size: Vec<_> = self.shape().iter().rev().copied().collect();
         size[0] = size[0].div_ceil(FAN);
         let grid = Grid::new(&size[usize::from(is_last && rank > 1)..])?;
 
-        let mut arguments = vec![Argument::from(self)];
+        let mut arguments = vec![Argument::from(self), near.map_or(0.into(), Into::into)];
         if let Fold::Seek { sought, base, shift } = fold {
             arguments.extend([sought.into(), base.into(), shift.into()]);
         }
@@ -166,6 +185,7 @@ impl Buffer {
             (if extent == Extent::Rows { rank - 1 } else { 0 }).into(),
             is_last.into(),
             double.into(),
+            near.is_some().into(),
         ];
         let device = &self.0.device;
         let code = device.0.folds.of(fold, double).get_or_init(|| parse(device, double)).clone()?;

@@ -41,6 +41,8 @@ impl Run {
             };
             let (agrees, lines) = match (self.outputs_on(&device, &source, &arguments)?, &reference)
             {
+                // Only the reference makes the checks, so with them it can't be passed over.
+                (Err(error), None) if self.call.checked => return Err(error.into()),
                 (Err(error), _) if error.kind() == ErrorKind::Unsupported => {
                     (true, vec![format!("unsupported: {}", error.message())])
                 }

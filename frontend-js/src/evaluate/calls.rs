@@ -42,6 +42,12 @@ impl<'a> Evaluator<'a, '_> {
         let kernel = self.allocate(Object::Closure(&program.kernel, self.scope.clone()));
         let positions = self.observer.constants().len()..self.observer.count();
         let arguments = positions.map(|it| self.passed(it)).collect();
+        if let Some(name) = program.kernel_name.as_ref().filter(|it| program.mapped.contains(it)) {
+            return self.refuse(
+                format!("`{name}` is the kernel, so it can't be mapped"),
+                "its result is the first output",
+            );
+        }
         self.begin(&program.mapped)?;
         self.call(&kernel, None, arguments).map(drop)
     }

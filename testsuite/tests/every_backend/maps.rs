@@ -53,6 +53,7 @@ on_every_backend! {
     fn what_cannot_be_an_output_is_refused(device) {
         refused(device.kernel("() => 1").map("f").build(), ErrorKind::Kernel, "no function `f`");
         let run = |source| device.kernel(source).map("f").build().unwrap().run_map(());
+        refused(run("function f() { return 1; }"), ErrorKind::Kernel, "`f` is the kernel");
         refused(run("const f = 1; () => f"), ErrorKind::Kernel, "`f` is mapped, but");
         refused(run("const f = x => x; () => f(1) + f([1, 2])[0]"), ErrorKind::Kernel, "`f` returns both");
     }

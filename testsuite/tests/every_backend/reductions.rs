@@ -54,6 +54,16 @@ on_every_backend! {
         assert_eq!([Max, ArgMax, ArgMin].map(|it| buffer.reduce(it).unwrap()), [f64::INFINITY, 1.0, 2.0]);
     }
 
+    fn integers_that_round_alike_are_told_apart(device) {
+        let signed = device.upload(&[[1 << 24, (1 << 24) + 1, 5], [i32::MIN + 9, i32::MIN + 2, 0]]).unwrap();
+        let expected = [16_777_217.0, 1.0, -2_147_483_646.0, 4.0];
+        assert_eq!([Max, ArgMax, Min, ArgMin].map(|it| signed.reduce(it).unwrap()), expected);
+        assert_eq!(signed.reduce_rows(ArgMin).unwrap().to_vec().unwrap(), [2.0, 1.0]);
+        let unsigned: Vec<_> = (0..40).map(|it| u32::MAX - (it + 9) % 40).collect();
+        let unsigned = device.upload(&unsigned).unwrap();
+        assert_eq!([Max, ArgMax, ArgMin].map(|it| unsigned.reduce(it).unwrap()), [u32::MAX.into(), 31.0, 30.0]);
+    }
+
     fn integers_reduce_and_other_things_do_not(device) {
         let bytes = device.upload(&[200u8, 100, 255]).unwrap();
         assert_eq!([Sum, ArgMax].map(|it| bytes.reduce(it).unwrap()), [555.0, 2.0]);
