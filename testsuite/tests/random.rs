@@ -62,7 +62,7 @@ fn cpu_backends_agree_bit_for_bit() {
     let eager = Device::with_backend(Simd::generating(Eagerness::Always));
     let [reference, others @ ..] =
         ["cpu", "simd-portable", "simd"].map(|it| Device::open(it).unwrap());
-    assert_all(&generate("300"), |case| {
+    assert_all(&generate("300", "single"), |case| {
         let bits = |device| {
             let values = case.run(case.kernel(device)).map_err(|it| it.kind())?;
             Ok::<Vec<_>, percell::ErrorKind>(values.into_iter().map(f32::to_bits).collect())
