@@ -3,7 +3,7 @@
 //! More vectors hide the latency of each one's chain of operations, and more rows share loads. Both
 //! need registers.
 
-use percell_core::analysis::Linear;
+use percell_core::analysis::{Linear, Uniformity};
 use percell_core::ir::{Ambient, Axis, Block, Definition, For, Module, Op, Statement, Type, Value};
 use percell_core::passes::{self, Interior};
 
@@ -114,11 +114,16 @@ fn scattered(interior: &Interior, statement: &Statement) -> Option<Linear> {
 
 /// The indices of the loops in which each cell walks along its own row, so that a few iterations
 /// read a tile between them.
+///
+/// Their counts are the same in every cell. Otherwise an idle lane would go on from its own last
+/// stride, to an index that the interior never proved to be in bounds.
 pub fn walks_along_rows(interior: &Interior) -> Vec<Value> {
+    let uniformity = Uniformity::of(&interior.module);
     let reads_tiles = |it: &&For| {
         let mut indices =
             it.body.instructions.iter().filter_map(|it| scattered(interior, &it.statement));
-        indices.any(|index| index.factor(it.index).unsigned_abs() == 1)
+        uniformity.is_uniform(it.count)
+            && indices.any(|index| index.factor(it.index).unsigned_abs() == 1)
     };
     passes::row_walks(&interior.module).into_iter().filter(reads_tiles).map(|it| it.index).collect()
 }

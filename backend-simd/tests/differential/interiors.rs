@@ -220,3 +220,21 @@ fn false_promises_touch_no_other_memory() {
         assert_eq!(Rivals::new(module).agree(&Launch::new(size, &uniforms, &inputs), seed), None);
     }
 }
+
+/// Lanes run a different number of iterations, and the longest reads the input's last element.
+#[test]
+fn a_triangular_walk_along_rows_stays_in_its_input() {
+    for seed in 0..16 {
+        let mut b = Builder::default();
+        let input = Input::with_shape(&mut Rng::with_seed(seed), vec![256, 256]);
+        let (id, x) = (b.input(input.element, 2, 1 << 17), b.ambient(Ambient::Cell(Axis::X)));
+        let (zero, count) = (b.constant(0.0f32), b.add(x, 1));
+        let (index, carried) = b.open_for(&[zero]);
+        let element = b.op(Op::Load(id, [x, index].into_iter().collect()));
+        let element = b.convert(Type::F32, element);
+        let sum = b.add(carried[0].current, element);
+        let sum = b.close_for(count, (index, carried), vec![sum], Some(256));
+        let (module, inputs) = (b.finish(vec![Output::Floats(1)], sum), [input.array()]);
+        assert_eq!(Rivals::new(module).agree(&Launch::new([256, 8, 1], &[], &inputs), seed), None);
+    }
+}
