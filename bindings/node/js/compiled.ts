@@ -9,6 +9,7 @@ import { declaration, isJavaScript, mentioned, type NamedFunction } from './func
 import type { Kernel } from './kernel';
 import * as native from './native';
 import { allocate, type Result } from './result';
+import { isTyped } from './rows';
 
 const LOOP_LIMIT = 2 ** 24;
 
@@ -53,8 +54,8 @@ function loopLimit(kernel: Kernel): number {
 function structure(kernel: Kernel): unknown[] {
   const { functions, nativeFunctions, subKernels } = kernel;
   return [
-    ...[functions, nativeFunctions, subKernels, kernel.injectedNative, loopLimit(kernel), kernel.precision === 'double'],
-    ...[functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null],
+    functions, nativeFunctions, subKernels, kernel.injectedNative, loopLimit(kernel), kernel.precision === 'double',
+    functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null,
   ];
 }
 
@@ -74,6 +75,15 @@ interface Built {
   /** All of its JavaScript. */
   text: string;
   seed: unknown[];
+  /** The last call's layout, while the output and the constants stay. */
+  last?: { outline: unknown[]; layout: native.Layout };
+}
+
+/** Scalars and flat arrays decide a layout only by their kinds and lengths, so a repeated call needn't ask. */
+function layoutOf(built: Built, values: native.Argument[]): native.Layout {
+  const outline = values.map((it) => (isTyped(it) ? it.length : typeof it === 'object' ? NaN : typeof it));
+  if (!built.last || !same(built.last.outline, outline)) built.last = { outline, layout: built.addon.layout(values) };
+  return built.last.layout;
 }
 
 export class Compiled implements Engine {
@@ -115,7 +125,7 @@ export class Compiled implements Engine {
     const [{ addon, device }, converted] = [built, this.#arguments(built, values)];
     try {
       if (this.kernel.subKernels || (keeps && !device.isHost)) return addon.run(converted);
-      const layout = addon.layout(converted);
+      const layout = layoutOf(built, converted);
       if (layout.isPicture || layout.isDouble) return addon.run(converted);
       const result = allocate(layout);
       addon.runInto(converted, result.values);
@@ -144,7 +154,7 @@ export class Compiled implements Engine {
     const built = (this.#built ??= this.#compile());
     if (kernel.output && !same(built.output, kernel.output)) {
       built.addon.setOutput(kernel.output.map(Number));
-      built.output = [...kernel.output];
+      [built.output, built.last] = [[...kernel.output], undefined];
     }
     const seed = [kernel.randomSeed, kernel.revisions.seed];
     if (!same(built.seed, seed)) {
@@ -163,6 +173,7 @@ export class Compiled implements Engine {
     if (same(built.constants, constants)) return true;
     const values = this.#constants.update(this.kernel.constants, built.text, this.kernel.precision === 'double');
     if (!same(built.constantNames, [...values.keys()])) return false;
+    built.last = undefined;
     values.forEach((value, name) => built.addon.setConstant(name, value));
     built.constants = constants;
     return true;
