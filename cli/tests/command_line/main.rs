@@ -223,3 +223,10 @@ fn bench_times_each_backend_and_compares_their_results() {
     folder.says("bench k.js", 1, "no argument is given for `a`");
     folder.says("bench k.js --arg a=1", 1, "k.js:1:");
 }
+
+#[test]
+fn the_manuals_kernel_for_the_window_compiles() {
+    let (_, rest) = include_str!("../../../docs/cli.md").split_once("```js\n").unwrap();
+    let folder = Folder::with(rest.split_once("```").unwrap().0);
+    folder.says("emit k.js --output 8,8 --backend gles3", 0, "void main()");
+}
