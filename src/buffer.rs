@@ -151,7 +151,7 @@ impl Buffer {
     }
 
     /// Copies a picture's RGBA bytes, top row first, to a slice of the same length.
-    pub fn read_pixels_into(&self, bytes: &mut [u8]) -> Result<()> {
+    pub(crate) fn read_pixels_into(&self, bytes: &mut [u8]) -> Result<()> {
         check_picture(self.is_picture())?;
         check_length(self.0.shape, bytes.len())?;
         self.read(Target::Bytes(bytes))?;

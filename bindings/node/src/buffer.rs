@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use percell::{Buffer, ErrorKind, Precision, Reduction};
+use percell::{Buffer, Canvas, ErrorKind, Precision, Reduction};
 
 use crate::error::{OrThrow, refuse};
 use crate::reclaim;
@@ -91,7 +91,9 @@ impl Resident {
             match target.kind {
                 TypedArrayType::Float32 => target.into_target().map(|it| buffer.read_into(it)),
                 TypedArrayType::Float64 => target.into_target().map(|it| buffer.read_f64_into(it)),
-                _ => target.into_target().map(|it| buffer.read_pixels_into(it)),
+                _ => target.into_target().map(|it| {
+                    buffer.read_picture_into(Canvas::new(it, buffer.shape()[1], buffer.shape()[0]))
+                }),
             }
         };
         read.ok_or_else(|| Error::from_status(Status::InvalidArg))?.or_throw(env)
