@@ -12,7 +12,8 @@
 //! ```
 //!
 //! Each backend is a cargo feature: `cpu`, `simd` and `gles`, and `wgpu`, which is not a default.
-//! The features `ndarray` and `image` add conversions for those crates.
+//! With `jit`, a default, `simd` generates machine code. The features `ndarray` and `image` add
+//! conversions for those crates.
 
 #![deny(unsafe_code)]
 
