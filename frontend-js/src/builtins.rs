@@ -101,6 +101,7 @@ impl Builtin {
                 "fract" => Function::Fract,
                 "step" => Function::Step,
                 "smoothstep" => Function::Smoothstep,
+                "color" => Function::Color,
                 _ => math_function(name)?,
             }),
         })
