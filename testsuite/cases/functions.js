@@ -13,3 +13,4 @@ add('helper-changes-caller-array', function () { function fill(v, k) { v[1] = k;
 add('arrow-captures-variables', function (k) { let total = 0; const push = v => { total += v * k + this.thread.x; }; push(1); push(2); return total; }, [3], { args: { k: 3 } });
 add('default-parameter', function () { function scale(v, k = 10) { return v * k; } return scale(this.thread.x) + scale(1, 2); }, [3]);
 add('function-as-argument', function () { function apply(f, v) { return f(f(v)); } return apply(v => v * 2 + 1, this.thread.x); }, [3]);
+add('uncalled-helpers-mention-unknown-names', 'function () { function idle() { return other() + gain; } function other() { return idle(); } function used() { return last(); } function last() { return 3; } return used(); }', [1]);

@@ -6,6 +6,7 @@ const { refuse } = group('refused');
 refuse('syntax-error', 'function () {\n  return (1 + ;\n}', 2, '');
 refuse('missing-brace', 'function () { if (this.thread.x) { return 1; return 2; }', 1, '');
 refuse('outer-variable', 'function () {\n  const a = 1;\n  return a * gain;\n}', 3, 'gain');
+refuse('outer-variable-in-a-helper', 'function () {\n  function f() { return g(); }\n  function g() { return false && gain; }\n  return f();\n}', 3, 'gain');
 refuse('unknown-math-function', 'function () {\n  return Math.sine(1);\n}', 2, 'sine');
 refuse('missing-constant', 'function () {\n  return this.constants.size;\n}', 2, 'size');
 refuse('string-value', 'function () {\n  return "1" + 1;\n}', 2, 'string');

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use percell_core::{Error, ErrorKind, Result, Span};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Declarations, Function, LoopTargets, Mutability, Name, Target};
 
@@ -81,6 +81,10 @@ impl Names {
     }
 
     pub fn close_scope(&mut self) -> Declarations {
+        // A function at the top level may be the kernel, or be called from another source.
+        if self.functions.len() > 1 {
+            self.scope().forget_unreachable();
+        }
         let Scope { declarations, lexical, hoisted, mut uses } =
             self.scopes.pop().expect("a scope is open");
         let declares = |name: &Name| lexical.contains(&name.text) || hoisted.contains(&name.text);
@@ -214,6 +218,29 @@ impl Names {
 }
 
 impl Scope {
+    /// Drops the uses inside its functions that nothing can call.
+    fn forget_unreachable(&mut self) {
+        let functions = &self.declarations.functions;
+        if functions.is_empty() {
+            return;
+        }
+        let owner = |it: &Use| {
+            let at = functions.partition_point(|function| function.span.end <= it.name.span.start);
+            let function = functions.get(at).filter(|f| f.span.start <= it.name.span.start)?;
+            function.name.as_ref().map(|name| name.text.as_str())
+        };
+        let (mut reached, mut waiting) = (Vec::new(), FxHashMap::<_, Vec<Use>>::default());
+        for it in self.uses.drain(..) {
+            owner(&it).map_or(&mut reached, |name| waiting.entry(name).or_default()).push(it);
+        }
+        while let Some(it) = reached.pop() {
+            for name in [&it.name].into_iter().chain(&it.fallback) {
+                reached.extend(waiting.remove(name.text.as_str()).unwrap_or_default());
+            }
+            self.uses.push(it);
+        }
+    }
+
     fn hoist(&mut self, name: &Name) -> Result<()> {
         self.hoisted.insert(name.text.clone());
         if self.lexical.contains(&name.text) { Err(declared_twice(name)) } else { Ok(()) }
