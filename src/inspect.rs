@@ -41,6 +41,20 @@ impl Kernel {
             .map_err(|it| self.code.sources.locate(it))
     }
 
+    /// The fewest dimensions that each argument can have, which is 0 for a number. It is an error
+    /// if the source alone doesn't tell.
+    pub fn least_ranks(&self) -> Result<Vec<usize>> {
+        let unknown: Vec<_> = self.parameters().map(|_| Argument::unknown()).collect();
+        let binding = self.bind_guessing(unknown.into())?;
+        with_deep_stack(|| self.code.source.unused_constants(binding.call()))
+            .map_err(|it| self.code.sources.locate(it))?;
+        let rank = |value: &js::Argument| match value {
+            js::Argument::Array(_, shape) => shape.len(),
+            _ => 0,
+        };
+        Ok(binding.values[self.constants.len()..].iter().map(rank).collect())
+    }
+
     /// The [code](Self::code), if it has a binary form, such as SPIR-V.
     pub fn binary<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Option<Vec<u8>>> {
         Ok(self.program(arguments.into())?.binary())
