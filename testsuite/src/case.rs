@@ -1,6 +1,6 @@
 //! One case, and whether an outcome meets it.
 
-use percell::{Argument, Device, Error, KernelBuilder, Precision};
+use percell::{Argument, Device, Error, Kernel, KernelBuilder, Precision};
 
 /// A kernel, a call of it, and what must come of that.
 #[derive(Debug)]
@@ -42,6 +42,12 @@ impl Case {
     pub fn kernel(&self, device: &Device) -> KernelBuilder {
         let builder = device.kernel(&self.source).output(&self.output).precision(self.precision);
         self.constants.iter().fold(builder, |builder, (name, value)| builder.constant(name, value))
+    }
+
+    /// Gives a kernel with the same source this case's output size and constants.
+    pub fn set_up(&self, kernel: &mut Kernel) -> Result<(), Error> {
+        kernel.set_output(&self.output)?;
+        self.constants.iter().try_for_each(|(name, value)| kernel.set_constant(name, value))
     }
 
     /// Runs the case on a kernel from [`Self::kernel`].

@@ -11,7 +11,9 @@ use percell_core::analysis::stretches;
 use percell_core::backend::{Backend, Capabilities, Launch, Program, Report, Storage, Target};
 use percell_core::ir::{Module, Scalar};
 use percell_core::passes::{Coarsened, Tile, coarsen, row_walks};
-use percell_testsuite::{assert_all, conform};
+use percell_testsuite::conform;
+
+use generated::{EXACT_EVERYWHERE, assert_trials};
 
 const TILES: [[u32; 2]; 4] = [[1, 1], [4, 1], [1, 3], [4, 4]];
 
@@ -90,10 +92,10 @@ fn conformance_cases() {
 
 #[test]
 fn random_kernels() {
-    let cases = generated::generate("100", "single");
-    for device in TILES.map(device) {
-        assert_all(&cases, |case| case.check(&device));
-    }
+    let devices = TILES.map(device);
+    assert_trials(EXACT_EVERYWHERE, 100, |trial| {
+        devices.iter().try_for_each(|it| trial.run(trial.cases[0].kernel(it)).map(drop))
+    });
 }
 
 /// Each has cells that part ways, and counts its loops' repeats in `s`.

@@ -2,112 +2,142 @@
 
 mod generated;
 
-use percell::Device;
-use percell::gles::{GlesDevice, Options, Tier};
+use std::cell::Cell;
+
+use percell::gles::{GlesDevice, Tier};
+use percell::wgpu::WgpuDevice;
+use percell::{Device, gles, wgpu};
 use percell_backend_simd::{Eagerness, Simd};
-use percell_testsuite::assert_all;
 
-use generated::generate;
+use generated::{EXACT_EVERYWHERE, Trial, assert_trials, shrink};
 
-fn agree(backend: &str, optimize: bool, count: &str) {
-    let device = Device::open(backend).unwrap();
-    assert_all(&generate(count, "single"), |case| {
-        case.judge(&case.run(case.kernel(&device).optimize(optimize)))
-    });
+/// A device, and whether the passes run.
+struct Setting {
+    name: &'static str,
+    device: Device,
+    optimize: bool,
+}
+
+impl Setting {
+    fn both(name: &'static str, device: impl Into<Device>) -> [Self; 2] {
+        let device = device.into();
+        [true, false].map(|optimize| Self { name, device: device.clone(), optimize })
+    }
+
+    fn run(&self, trial: &Trial) -> Result<Vec<f64>, String> {
+        let kernel = trial.cases[0].kernel(&self.device).optimize(self.optimize);
+        trial.run(kernel).map_err(|why| self.fault(&why))
+    }
+
+    fn fault(&self, why: &str) -> String {
+        format!("{}, with passes {}: {why}", self.name, if self.optimize { "on" } else { "off" })
+    }
 }
 
 #[test]
-fn cpu_without_passes() {
-    agree("cpu", false, "500");
-}
+fn cpu_backends() {
+    // Left to itself, `simd` would not give such small grids code of their own.
+    let eager = Device::with_backend(Simd::generating(Eagerness::Always));
+    let opened = ["cpu", "simd-portable"].map(|name| (name, Device::open(name).unwrap()));
+    let devices = opened.into_iter().chain([("simd", eager)]);
+    let settings: Vec<_> = devices.flat_map(|(name, it)| Setting::both(name, it)).collect();
 
-#[test]
-fn cpu_with_passes() {
-    agree("cpu", true, "500");
-}
-
-#[test]
-fn cpu_in_double_precision() {
-    let device = Device::open("cpu").unwrap();
-    assert_all(&generate("300", "double"), |case| {
-        [false, true].into_iter().try_for_each(|optimize| {
-            let kernel = case.kernel(&device).optimize(optimize).build();
-            case.judge(&kernel.and_then(|it| it.run(&case.arguments)?.to_vec_f64()))
+    assert_trials(&["language", "grids", "floats"], 600, |trial| {
+        // JavaScript doesn't decide the sign of an integer's zero, but they must agree on it.
+        let bits = |values: Vec<f64>| -> Vec<_> {
+            values.into_iter().map(|it| (!it.is_nan()).then_some(it.to_bits())).collect()
+        };
+        let reference = bits(settings[0].run(trial)?);
+        settings[1..].iter().try_for_each(|setting| match bits(setting.run(trial)?) == reference {
+            true => Ok(()),
+            false => Err(setting.fault("its bits differ from those of `cpu`")),
         })
     });
 }
 
-/// No random kernel departs from JavaScript, so any check that fails is wrong.
 #[test]
-fn cpu_in_checked_mode() {
+fn double_precision() {
+    let settings = Setting::both("cpu", Device::open("cpu").unwrap());
+    assert_trials(&["doubles"], 200, |trial| {
+        settings.iter().try_for_each(|it| it.run(trial).map(drop))
+    });
+}
+
+/// No tame kernel departs from JavaScript, so any check that fails is wrong.
+#[test]
+fn checked_mode() {
     let device = Device::open("cpu").unwrap();
-    assert_all(&generate("300", "single"), |case| {
-        case.judge(&case.run(case.kernel(&device).checked(true)))
+    assert_trials(&["tame"], 200, |trial| {
+        trial.run(trial.cases[0].kernel(&device).checked(true)).map(drop)
     });
 }
 
-#[test]
-fn simd_portable() {
-    agree("simd-portable", true, "500");
-}
-
-#[test]
-fn simd() {
-    agree("simd", true, "500");
-}
-
-#[test]
-fn cpu_backends_agree_bit_for_bit() {
-    // These grids are small, so plain `simd` never gives them code of their own.
-    let eager = Device::with_backend(Simd::generating(Eagerness::Always));
-    let [reference, others @ ..] =
-        ["cpu", "simd-portable", "simd"].map(|it| Device::open(it).unwrap());
-    assert_all(&generate("300", "single"), |case| {
-        let bits = |device| {
-            let values = case.run(case.kernel(device)).map_err(|it| it.kind())?;
-            Ok::<Vec<_>, percell::ErrorKind>(values.into_iter().map(f32::to_bits).collect())
-        };
-        let expected = bits(&reference);
-        match others.iter().chain([&eager]).position(|it| bits(it) != expected) {
-            Some(position) => Err(format!("backend {position} differs from `cpu`")),
-            None => Ok(()),
-        }
+/// A driver takes long to compile, so each kernel gets one setting, and the seeds take turns.
+fn on_a_gpu(settings: &[[Setting; 2]]) {
+    // Of each device's three turns, two have the passes on.
+    let turns: Vec<_> = settings.iter().flat_map(|[on, off]| [on, on, off]).collect();
+    assert_trials(EXACT_EVERYWHERE, 2 * EXACT_EVERYWHERE.len() * turns.len(), |trial| {
+        turns[trial.origin().1 / EXACT_EVERYWHERE.len() % turns.len()].run(trial).map(drop)
     });
+}
+
+fn on_gles(
+    tier: Tier,
+    name: &'static str,
+    change: fn(gles::Options) -> gles::Options,
+) -> [Setting; 2] {
+    Setting::both(name, GlesDevice::open(&change(gles::Options::default().tier(tier))).unwrap())
 }
 
 #[test]
 fn gles2() {
-    agree("gles2", true, "30");
+    on_a_gpu(&[
+        on_gles(Tier::Gles2, "gles2", |it| it),
+        on_gles(Tier::Gles2, "gles2 in tiles", |it| it.tiles(true)),
+    ]);
 }
 
 #[test]
 fn gles3() {
-    agree("gles3", true, "30");
+    on_a_gpu(&[
+        on_gles(Tier::Gles3, "gles3", |it| it),
+        on_gles(Tier::Gles3, "gles3 in tiles", |it| it.tiles(true)),
+        on_gles(Tier::Gles3, "gles3 packed", |it| it.packed(true)),
+    ]);
 }
 
 #[test]
 fn gles31() {
-    agree("gles31", true, "30");
+    on_a_gpu(&[
+        on_gles(Tier::Gles31, "gles31", |it| it),
+        on_gles(Tier::Gles31, "gles31 in tiles", |it| it.tiles(true)),
+    ]);
 }
 
 #[test]
 fn wgpu() {
-    agree("wgpu", true, "30");
+    let open = |name, options| Setting::both(name, WgpuDevice::open(&options).unwrap());
+    on_a_gpu(&[
+        open("wgpu", wgpu::Options::default()),
+        open("wgpu, guarded and in tiles", wgpu::Options::default().guarded(true).tiles(true)),
+    ]);
 }
 
 #[test]
-fn wgpu_guarded_and_tiled() {
-    use percell::wgpu::{Options, WgpuDevice};
-    let device = WgpuDevice::open(&Options::default().guarded(true).tiles(true)).unwrap();
-    assert_all(&generate("12", "single"), |case| case.check(&device));
-}
-
-#[test]
-fn gles_packed_and_tiled() {
-    let tier = |tier| Options::default().tier(tier);
-    let packed = tier(Tier::Gles3).packed(true);
-    for options in [packed, tier(Tier::Gles3).tiles(true), tier(Tier::Gles31).tiles(true)] {
-        let device = GlesDevice::open(&options).unwrap();
-        assert_all(&generate("12", "single"), |case| case.check(&device));
-    }
+fn a_failure_is_shrunk_to_little_more_than_its_cause() {
+    let fault = |trial: &Trial| match trial.cases[0].source.contains("Math.imul") {
+        true => Err("it multiplies".to_owned()),
+        false => Ok(()),
+    };
+    let has_shrunk = Cell::new(false);
+    assert_trials(&["language"], 10, |trial| {
+        let size = trial.cases[0].source.len();
+        if size > 2000 && fault(trial).is_err() && !has_shrunk.replace(true) {
+            let (small, _) = shrink(trial, "it multiplies", fault).unwrap();
+            let source = &small.cases[0].source;
+            assert!(source.contains("Math.imul") && source.len() < 300, "{source}");
+        }
+        Ok(())
+    });
+    assert!(has_shrunk.get());
 }

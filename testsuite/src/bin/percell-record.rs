@@ -1,7 +1,7 @@
 //! Prints every bit that the CPU backends compute, so that two builds can be compared. It fails if a
 //! case does.
 //!
-//!     percell-record [FILE OF MORE CASES]
+//!     percell-record [FILE WITH A LIST OF MORE CASES ON EACH LINE]
 
 use std::fmt::Write;
 
@@ -55,7 +55,7 @@ fn sweep(backend: &str, device: &Device) {
 
 fn main() {
     let more = std::env::args().nth(1).map(|file| std::fs::read_to_string(file).unwrap());
-    let more = more.as_deref().map(parse_cases).unwrap_or_default();
+    let more: Vec<_> = more.iter().flat_map(|it| it.lines()).flat_map(parse_cases).collect();
     for backend in ["cpu", "simd"] {
         let device = Device::open(backend).unwrap();
         eprintln!("{backend}: {:?}", device.report().details);
