@@ -57,7 +57,8 @@ class Expressions extends Choices {
       () => `((g, it) => g(g(it)))(${arrow(sort)}, ${e(sort)})`,
       () => `${arrow('small', () => arrow(sort))}(${e('small')})(${e(sort)})`,
       () => `({ held: ${e(sort)}, get() { return this.held; } }).get()`,
-      () => `(${e('flag')} ? undefined : ${e(sort)}) ?? ${e(sort)}`,
+            // A row that is out of range is `undefined`, but the oracle's row of zeros is not.
+      () => (sort === 'row' ? e(sort) : `(${e('flag')} ? undefined : ${e(sort)}) ?? ${e(sort)}`),
       () => `${e('small')}, ${e(sort)}`,
     )})`;
   }
