@@ -93,16 +93,9 @@ fn unknown_backend() {
 }
 
 #[test]
-fn handles_are_shared_between_threads() {
+fn handles_can_be_shared_between_threads() {
     fn shared<T: Send + Sync>(_: Option<T>) {}
-    shared::<(Device, Kernel, Buffer, percell::Error)>(None);
-    let kernel = kernel("n => n % 7").build().unwrap();
-    std::thread::scope(|scope| {
-        for n in (0..8).map(|it| 10i32.pow(it)) {
-            let kernel = &kernel;
-            scope.spawn(move || {
-                assert_eq!(kernel.run((n,)).unwrap().to_vec().unwrap(), [(n % 7) as f32])
-            });
-        }
-    });
+    shared::<(Device, Kernel, Buffer, percell::Error, percell::Pipeline, percell::Task<Buffer>)>(
+        None,
+    );
 }

@@ -33,6 +33,7 @@ mod reductions;
 mod regressions;
 mod settings;
 mod tasks;
+mod threads;
 
 /// Checks that something failed, of this kind and with these words.
 #[track_caller]
