@@ -81,3 +81,7 @@ struct Programs;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/modes.md")]
 struct Modes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/getting-started.md")]
+struct GettingStarted;
