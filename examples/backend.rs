@@ -139,6 +139,7 @@ impl<'a> Cell<'a> {
                     }
                     state
                 }
+                _ => unasked(),
             };
             for (value, result) in statement.results().iter().zip(results) {
                 self.values[value.index()] = result;
@@ -168,7 +169,7 @@ impl<'a> Cell<'a> {
                 }
                 elements.load(offset)?
             }
-            _ => unreachable!("the default capabilities ask for no other operation"),
+            _ => unasked(),
         })
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use percell_core::data::{Elements, MAX_ELEMENTS, MAX_RANK, Shape};
+use percell_core::ir::unasked;
 use percell_frontend_js::ArrayType;
 use smallvec::SmallVec;
 
@@ -55,6 +56,7 @@ impl Held<'_> {
                 match self {
                     Self::Owned(owned) => owned,
                     $(Self::Borrowed(Elements::$variant(values)) => Arc::new(values.to_vec()),)*
+                    Self::Borrowed(_) => unasked(),
                 }
             };
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use percell_core::backend::{Backend, Data, Storage, Target};
 use percell_core::data::{Element, Shape, zeros};
-use percell_core::ir::Output;
+use percell_core::ir::{Output, unasked};
 use percell_core::{Error, ErrorKind, Result};
 use percell_frontend_js::ArrayType;
 
@@ -64,6 +64,7 @@ impl Buffer {
             Output::Pixel => (PICTURE, Precision::Single),
             Output::Floats(_) => (ArrayType::Plain(Element::F32), Precision::Single),
             Output::Doubles(_) => (ArrayType::Plain(Element::F64), Precision::Double),
+            _ => unasked(),
         };
         Ok(Self(Arc::new(Contents {
             device: device.clone(),

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use percell_core::backend::Target;
 use percell_core::data::Elements;
+use percell_core::ir::unasked;
 
 mod sealed {
     use super::*;
@@ -163,6 +164,7 @@ impl<T: Element> Owned for Vec<T> {
             Target::Floats(out) => out.iter_mut().zip(numbers).for_each(|(to, it)| *to = it as f32),
             Target::Doubles(out) => out.iter_mut().zip(numbers).for_each(|(to, it)| *to = it),
             Target::Bytes(out) => out.copy_from_slice(self.elements().bytes()),
+            _ => unasked(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use percell_core::Result;
 use percell_core::backend::{Data, Storage};
-use percell_core::ir::Output;
+use percell_core::ir::{Output, unasked};
 
 use crate::lock;
 
@@ -22,6 +22,7 @@ fn bytes(storage: &Storage) -> usize {
     match storage.data() {
         Data::Host(elements) => elements.bytes().len(),
         Data::Device(_) => 0,
+        _ => unasked(),
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use percell_core::backend::{Array, Data, Storage};
 use percell_core::data::{Element, Shape, zeros};
+use percell_core::ir::unasked;
 use percell_core::{Error, ErrorKind, Result};
 use percell_frontend_js::{ArrayType, Settings};
 
@@ -137,6 +138,7 @@ impl Buffer {
             Element::U32 => Arc::new(zeros::<u32>(count)?),
             Element::F32 => Arc::new(zeros::<f32>(count)?),
             Element::F64 => Arc::new(zeros::<f64>(count)?),
+            _ => unasked(),
         };
         *self = self.0.device.store(Staged::like(self, Held::Owned(zeros)), false)?;
         Ok(())

@@ -3,6 +3,7 @@
 use percell_core::Result;
 use percell_core::backend::{Data, Launch};
 use percell_core::data::Elements;
+use percell_core::ir::unasked;
 use percell_core::ir::*;
 use smallvec::SmallVec;
 
@@ -132,6 +133,7 @@ impl<'a> Interpreter<'a> {
                     }
                     self.assign(&it.results, it.carried.iter().map(|it| it.current));
                 }
+                _ => unasked(),
             }
         }
         Ok(())
@@ -160,6 +162,7 @@ impl<'a> Interpreter<'a> {
                     operands.iter().map(|&it| self.get(it).to_f64()).collect();
                 return eval::call(function, &numbers);
             }
+            _ => unasked(),
         };
         loaded.unwrap_or_else(|| zero(self.module.ty(value)))
     }

@@ -12,7 +12,7 @@ use percell_core::Result;
 use percell_core::backend::{
     Backend, Capabilities, DeviceKind, Launch, Program, Report, Storage, Target,
 };
-use percell_core::ir::{Extension, Module};
+use percell_core::ir::{Extension, Module, unasked};
 
 use interpreter::Interpreter;
 
@@ -108,6 +108,7 @@ impl Run<'_> {
                         Target::Doubles(doubles) if component.is_nan() => doubles[place] = f64::NAN,
                         Target::Doubles(doubles) => doubles[place] = component,
                         Target::Bytes(bytes) => bytes[place] = component as u8,
+                        _ => unasked(),
                     }
                 }
             }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use percell_core::gpu::TILES;
-use percell_core::ir::Output;
+use percell_core::ir::{Output, unasked};
 use percell_core::passes::Tile;
 
 use crate::layout::{Format, Grid, Layout, QUAD};
@@ -117,7 +117,8 @@ impl Pass {
             let store = match output {
                 Output::Floats(_) => Target::of_floats(yields.len() * tile.count(), profile),
                 Output::Pixel => Store::Texture(Format::PIXELS),
-                Output::Doubles(_) => unreachable!("this backend has no double precision"),
+
+                _ => unasked(),
             };
             Target { store, yields, is_witness: false }
         };

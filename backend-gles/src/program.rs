@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use percell_core::backend::{Data, Launch, Program, Storage};
 use percell_core::data::Element;
 use percell_core::gpu::{Form, Meter, Pace, Scheduler, Site, quads};
+use percell_core::ir::unasked;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::buffer::Buffer;
@@ -61,6 +62,7 @@ impl Compiled {
                     Error::new(ErrorKind::Argument, "an argument is a buffer of another device")
                 })
             }
+            _ => unasked(),
         }
     }
 

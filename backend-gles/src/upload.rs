@@ -6,6 +6,7 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::data::{Element, Elements, Shape, zeros};
 use percell_core::gpu::sound;
+use percell_core::ir::unasked;
 
 use crate::Tier;
 use crate::buffer::{Buffer, Contents};
@@ -193,5 +194,6 @@ fn words(elements: Elements<'_>, tier: Tier) -> Result<Cow<'_, [u32]>> {
         Elements::U32(values) => Ok(values.into()),
         Elements::F32(values) => Ok(bytemuck::cast_slice(values).into()),
         Elements::F64(values) => convert(values, |it| (it as f32).to_bits()),
+        _ => unasked(),
     }
 }

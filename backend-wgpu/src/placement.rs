@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use percell_core::data::Element;
+use percell_core::ir::unasked;
 use percell_core::{Error, ErrorKind, Result};
 
 /// What a device allows one shader.
@@ -62,6 +63,7 @@ pub fn stored_bits(element: Element) -> u32 {
         Element::I8 | Element::U8 => 8,
         Element::I16 | Element::U16 => 16,
         Element::I32 | Element::U32 | Element::F32 | Element::F64 => 32,
+        _ => unasked(),
     }
 }
 

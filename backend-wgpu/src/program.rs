@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use percell_core::backend::{Array, Data, Launch, Program, Storage};
 use percell_core::data::{Element, Elements};
 use percell_core::gpu::{Form, Pace, Scheduler, TILES};
-use percell_core::ir::Output;
+use percell_core::ir::{Output, unasked};
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::arrays::{Arrays, Source};
@@ -55,6 +55,7 @@ impl Compiled {
                     Error::new(ErrorKind::Argument, "an argument is a buffer of another device")
                 })
             }
+            _ => unasked(),
         };
         launch
             .inputs

@@ -14,7 +14,7 @@ pub trait Backend: Debug + Send + Sync {
     /// What the device is, and what was decided when it opened.
     fn report(&self) -> &Report;
 
-    /// What the device does itself. [`prepare`](crate::passes::prepare) rewrites the rest.
+    /// What the device does itself. Core rewrites the rest.
     fn capabilities(&self) -> Capabilities {
         Capabilities::default()
     }
@@ -175,6 +175,7 @@ pub struct Array<'a> {
 
 /// Where an array's elements are.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Data<'a> {
     /// In host memory.
     Host(Elements<'a>),
@@ -278,6 +279,7 @@ impl Storage {
 
 /// Host memory that receives one output, laid out as [`Storage`] is.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Target<'a> {
     /// For [`Output::Floats`].
     Floats(&'a mut [f32]),

@@ -109,6 +109,7 @@ impl Capabilities {
     }
 
     /// Refuses an extension that they lack. `backend` is what the message calls their owner.
+    #[doc(hidden)]
     pub fn require(&self, extension: Extension, backend: &str) -> Result<()> {
         let doubles = self.f64 && self.integers;
         let (usable, lack, help) = match extension {

@@ -55,6 +55,7 @@ macro_rules! elements {
     ($($name:ident($stored:ty) loads as $loaded:ident;)*) => {
         /// How an array's elements are stored.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
         pub enum Element {
             $(#[doc = concat!("`", stringify!($stored), "`")] $name,)*
         }
@@ -70,6 +71,7 @@ macro_rules! elements {
 
         /// Borrowed elements, with the last index varying fastest.
         #[derive(Clone, Copy, Debug)]
+        #[non_exhaustive]
         pub enum Elements<'a> {
             $(#[doc = concat!("`", stringify!($stored), "`")] $name(&'a [$stored]),)*
         }
@@ -140,6 +142,7 @@ impl Element {
 }
 
 /// `count` zeros, or an error where `vec!` would abort. Large blocks cost nothing until written.
+#[doc(hidden)]
 pub fn zeros<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(count).map_err(|()| {
         let bytes = count.saturating_mul(size_of::<T>());

@@ -1,25 +1,34 @@
 //! What percell's front end and backends share.
 //!
-//! A front end builds an [`ir::Module`] with a [`Builder`]. [`passes::prepare`] optimises it and
-//! rewrites whatever a backend's [`Capabilities`](backend::Capabilities) lack. The
-//! [`Backend`](backend::Backend) compiles the result. Nothing here knows JavaScript.
+//! A front end builds an [`ir::Module`]. The passes optimise it, and rewrite whatever a backend's
+//! [`Capabilities`](backend::Capabilities) lack. The [`Backend`](backend::Backend) compiles the
+//! result. Nothing here knows JavaScript.
+//!
+//! What is documented here is what a backend needs, and it is stable. The hidden items (the builder,
+//! the passes, the analyses and the parts that GPU backends share) may change in any release, so a
+//! crate that uses them must require an exact version.
 
 #![forbid(unsafe_code)]
 
+#[doc(hidden)]
 pub mod analysis;
 pub mod backend;
 mod build;
 mod capabilities;
 pub mod data;
 mod error;
+#[doc(hidden)]
 pub mod glsl;
+#[doc(hidden)]
 pub mod gpu;
 pub mod ir;
 mod library;
 mod monitor;
+#[doc(hidden)]
 pub mod passes;
 mod source;
 
+#[doc(hidden)]
 pub use build::{Builder, Iteration};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use source::{SourceFile, Span};

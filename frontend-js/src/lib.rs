@@ -1,5 +1,7 @@
 //! Compiles a JavaScript kernel to percell's IR. No other crate knows JavaScript.
 //!
+//! Only the `percell` crate uses this one, so nothing in it is stable.
+//!
 //! 1. `syntax` parses the source, and refuses what no call could make right.
 //! 2. `evaluate` runs the kernel symbolically for one kind of call. Helpers, closures and objects
 //!    dissolve, and leave a `graph` of JavaScript numbers.
@@ -9,6 +11,7 @@
 //!
 //! Each step recurses as deep as the kernel nests, so run it on a stack of [`STACK_BYTES`].
 
+#![doc(hidden)]
 #![forbid(unsafe_code)]
 
 mod builtins;

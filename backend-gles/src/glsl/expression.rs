@@ -3,6 +3,7 @@
 use std::fmt;
 
 use percell_core::gpu::barrier::{Chain, operand_to_hide, was_integer};
+use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::{Writer, type_name};
@@ -85,6 +86,7 @@ impl Writer<'_> {
             },
             Ambient::Length(input, dimension) => (Quantity::Length(input, dimension), None),
             Ambient::Part(part, quantity) => (quantity, Some(part)),
+            _ => unasked(),
         };
         Expression::atom(self.uniform(Uniform::Quantity(quantity, part)))
     }
@@ -140,6 +142,7 @@ impl Writer<'_> {
                 self.call_native(value, (function, component), operands)
             }
             Op::Call(..) => unreachable!("`check_prepared` refuses intrinsics"),
+            _ => unasked(),
         }
     }
 

@@ -6,6 +6,7 @@
 
 use percell_core::Span;
 use percell_core::gpu::Site;
+use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::expression::Expression;
@@ -56,6 +57,7 @@ pub fn used_once_nearby(module: &Module) -> Vec<bool> {
                     used.extend(it.carried.iter().map(|it| it.initial).chain([it.count; 2]));
                     at_end = next(&it.carried);
                 }
+                _ => unasked(),
             }
             statement.blocks().for_each(|inner| count(module, inner, at_end.clone(), uses, id));
         }
@@ -85,6 +87,7 @@ impl Writer<'_> {
                 Statement::If(it) => self.branch(it),
                 Statement::Loop(it) => self.repeat(it, span),
                 Statement::For(it) => self.count(it, span),
+                _ => unasked(),
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::ptr::null_mut;
 
 use percell_core::backend::Target;
+use percell_core::ir::unasked;
 
 use super::*;
 
@@ -56,6 +57,7 @@ impl Fenced {
             Elements::U32(_) => Elements::U32(self.items()),
             Elements::F32(_) => Elements::F32(self.items()),
             Elements::F64(_) => Elements::F64(self.items()),
+            _ => unasked(),
         }
     }
 }
@@ -76,7 +78,7 @@ pub fn fenced_outcome(
 ) -> Result<Vec<u32>, ErrorKind> {
     let elements = launch.inputs.iter().map(|it| match it.data {
         Data::Host(elements) => elements,
-        Data::Device(_) => unreachable!("these tests have no device"),
+        _ => unasked(),
     });
     let mut copies: Vec<_> =
         elements.clone().map(|it| Fenced::new(it.bytes().len(), end)).collect();

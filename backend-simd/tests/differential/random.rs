@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use percell_core::Iteration;
 use percell_core::data::Element;
+use percell_core::ir::unasked;
 
 use super::*;
 
@@ -55,6 +56,7 @@ impl Input {
             Element::U32 => Elements::U32(first(&self.memory)),
             Element::F32 => Elements::F32(first(&self.memory)),
             Element::F64 => Elements::F64(&self.memory),
+            _ => unasked(),
         };
         array(elements, &self.shape)
     }

@@ -7,6 +7,7 @@
 
 use naga::{BinaryOperator, MathFunction, UnaryOperator};
 use percell_core::gpu::barrier::{Chain, operand_to_hide, was_integer};
+use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::Writer;
@@ -44,6 +45,7 @@ impl Writer<'_> {
                 self.word(whole(Quantity::Length(input, dimension)))
             }
             Ambient::Part(part, quantity) => self.word(Word::Quantity(quantity, Some(part))),
+            _ => unasked(),
         };
         *self.values[value.index()].insert(contents)
     }
@@ -81,7 +83,7 @@ impl Writer<'_> {
             Op::Load(input, ref indices) => self.load(value, input, indices),
             Op::LoadTable(table, index) => self.load_table(table, index),
             Op::LoadLocal(local, index) => self.load_local(local, index),
-            Op::LoadPart(..) | Op::Call(..) => unreachable!("the module was prepared for a shader"),
+            _ => unasked(),
         }
     }
 

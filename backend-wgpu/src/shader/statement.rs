@@ -7,6 +7,7 @@
 use naga::BinaryOperator::*;
 use percell_core::Span;
 use percell_core::gpu::Site;
+use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::Writer;
@@ -29,6 +30,7 @@ impl Writer<'_> {
                 Statement::If(it) => self.branch(it),
                 Statement::Loop(it) => self.repeat(it, span),
                 Statement::For(it) => self.count(it, span),
+                _ => unasked(),
             }
         }
     }

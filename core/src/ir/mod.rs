@@ -7,9 +7,10 @@
 //! Every [`Op`] is total and has no effect, so a backend may compute it for a cell that doesn't
 //! need it. Only [`Local`] arrays change.
 //!
-//! The operations are a closed set that every backend implements. The IR grows by [`Intrinsic`]s,
-//! which core rewrites as those operations unless a backend asks for them. What can't be rewritten
-//! is an [`Extension`], which never reaches a backend that lacks it.
+//! Every backend implements the operations here. The IR grows by [`Intrinsic`]s, which core rewrites
+//! as those operations unless a backend asks for them. What can't be rewritten is an [`Extension`],
+//! which never reaches a backend that lacks it. So a backend goes on working as enums here gain
+//! variants, and its matches can end in [`unasked`].
 //!
 //! For a backend without integers, whole `F32`s stand wherever an index or a count is said to be an
 //! `I32`; see [`Capabilities::integers`](crate::backend::Capabilities::integers).
@@ -34,5 +35,17 @@ pub use op::{Ambient, Axis, Binary, Comparison, Definition, Intrinsic, Op, Opera
 pub use part::{MAX_EXACT, Part, Quantity};
 pub use scalar::{Scalar, Type};
 pub use statement::{Block, Carried, Fault, For, If, Instruction, Loop, Statement};
+#[doc(hidden)]
 pub use template::Template;
 pub use validate::validate;
+
+/// The last arm of a backend's `match`. A variant that is newer than a backend reaches it only if its
+/// [`Capabilities`](crate::backend::Capabilities) ask for that.
+///
+/// # Panics
+///
+/// Always.
+#[track_caller]
+pub fn unasked() -> ! {
+    unreachable!("the backend was given something that its capabilities don't ask for")
+}

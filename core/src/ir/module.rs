@@ -78,6 +78,7 @@ pub struct Local {
 
 /// What a cell contributes to one result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Output {
     /// One to four `F32`s. A CPU stores every NaN as `f32::NAN`, so that results agree bit for bit.
     Floats(u8),

@@ -20,6 +20,7 @@ pub enum Definition {
 
 /// A value that is fixed before the cell starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Ambient {
     /// A constant.
     Constant(Scalar),
@@ -56,6 +57,7 @@ impl Axis {
 
 /// A computation. [`eval`](super::eval) is the executable form of these rules.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Op {
     /// An operation on one value.
     Unary(Unary, Value),

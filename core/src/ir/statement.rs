@@ -23,6 +23,7 @@ pub struct Instruction {
 
 /// One step of a cell.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Statement {
     /// Evaluates the [`Op`](super::Op) that defines this value.
     Compute(Value),
@@ -60,6 +61,7 @@ pub enum Statement {
 
 /// Runs one of two blocks.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct If {
     /// A `Bool`.
     pub condition: Value,
@@ -88,6 +90,7 @@ pub struct Carried {
 /// In the iteration that ends the loop the carried values' `next` is unused, and in the others the
 /// body's yields are.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Loop {
     /// The loop's state.
     pub carried: Vec<Carried>,
@@ -103,6 +106,7 @@ pub struct Loop {
 
 /// Runs a block `count` times.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct For {
     /// An `I32`. The body doesn't run if it is 0 or less.
     pub count: Value,

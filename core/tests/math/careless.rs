@@ -5,6 +5,7 @@
 
 use percell_core::Result;
 use percell_core::backend::*;
+use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 #[derive(Debug)]
@@ -93,6 +94,7 @@ fn supply(module: &Module, value: Value) -> Option<(Quantity, Option<Part>)> {
         Ambient::Uniform(index) => (Quantity::Uniform(index), None),
         Ambient::Length(input, dimension) => (Quantity::Length(input, dimension), None),
         Ambient::Part(part, quantity) => (quantity, Some(part)),
+        _ => unasked(),
     })
 }
 
@@ -169,6 +171,7 @@ impl Cell<'_> {
                     }
                     self.assign(results.zip(it.carried.iter().map(|it| it.current)));
                 }
+                _ => unasked(),
             }
         }
         Ok(())
@@ -209,7 +212,7 @@ impl Cell<'_> {
             }
             Op::LoadTable(table, index) => element(&module[table].elements, index),
             Op::LoadLocal(local, index) => element(&self.locals[local.index()], index),
-            Op::Call(..) => unreachable!("it asks for no intrinsic"),
+            _ => unasked(),
         };
         loaded.unwrap_or(Scalar::of(ty, 0.0))
     }

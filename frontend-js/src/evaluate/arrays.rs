@@ -1,6 +1,7 @@
 //! Local arrays: making them, and reading and writing their elements.
 
 use percell_core::data::Element;
+use percell_core::ir::unasked;
 use percell_core::{Error, ErrorKind, Span};
 
 use super::object::{Elements, Memory};
@@ -187,6 +188,7 @@ impl Evaluator<'_, '_> {
                 let mask = graph.select(half, even, any);
                 graph.binary(Binary::And, up, mask)
             }
+            _ => unasked(),
         };
         Ok(self.number(number))
     }

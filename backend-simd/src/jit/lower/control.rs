@@ -1,7 +1,7 @@
 //! Lowers statements. The vectors of a step take every branch and loop together.
 
 use percell_core::Span;
-use percell_core::ir::{Axis, Block, Fault, For, If, Loop, Statement, Type, Value};
+use percell_core::ir::{Axis, Block, Fault, For, If, Loop, Statement, Type, Value, unasked};
 use rustc_hash::FxHashSet;
 
 use super::{LESS, Lowering};
@@ -33,6 +33,7 @@ impl Lowering<'_> {
                 Statement::If(it) => self.branch(it, likely),
                 Statement::Loop(it) => self.repeat(it),
                 Statement::For(it) => self.count(it),
+                _ => unasked(),
             }
         }
         self.compute(&values);

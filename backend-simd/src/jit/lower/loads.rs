@@ -1,7 +1,7 @@
 //! Lowers reads of inputs and tables. Only those from an interior's views go unchecked.
 
 use percell_core::data::Element;
-use percell_core::ir::{Comparison, InputId, Quantity, TableId, Type, Value};
+use percell_core::ir::{Comparison, InputId, Quantity, TableId, Type, Value, unasked};
 
 use super::addresses::Spaced;
 use super::{BELOW, Lowering, Pair};
@@ -21,6 +21,7 @@ impl Array {
             Element::I16 | Element::U16 => 2,
             Element::I32 | Element::U32 | Element::F32 => 4,
             Element::F64 => 8,
+            _ => unasked(),
         }
     }
 }

@@ -12,7 +12,7 @@ mod operations;
 
 use percell_core::analysis::Slope;
 use percell_core::ir::{
-    Ambient, Axis, Comparison, Definition, Module, Output, Quantity, Scalar, Type, Value,
+    Ambient, Axis, Comparison, Definition, Module, Output, Quantity, Scalar, Type, Value, unasked,
 };
 use percell_core::passes::Interior;
 use smallvec::SmallVec;
@@ -109,7 +109,7 @@ impl Lowering<'_> {
             Ambient::Size(axis) => Quantity::Size(axis),
             Ambient::Uniform(position) => Quantity::Uniform(position),
             Ambient::Length(input, dimension) => Quantity::Length(input, dimension),
-            Ambient::Part(..) => unreachable!("this backend has every type"),
+            _ => unasked(),
         };
         if ty.is_float() {
             let vector = self.b.argument(Class::Vector, Argument::Quantity(quantity));

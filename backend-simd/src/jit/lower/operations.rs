@@ -1,6 +1,6 @@
 //! Lowers the operations that compute a value.
 
-use percell_core::ir::{self, Binary, Comparison, Type, Unary, Value};
+use percell_core::ir::{self, Binary, Comparison, Type, Unary, Value, unasked};
 
 use super::{DIFFERENT, Lowering, Pair};
 use crate::jit::builder::Condition;
@@ -142,6 +142,7 @@ impl Lowering<'_> {
             ir::Op::LoadPart(..) | ir::Op::Call(..) => {
                 unreachable!("this backend asks for neither")
             }
+            _ => unasked(),
         }
     }
 

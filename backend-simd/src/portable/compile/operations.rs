@@ -1,7 +1,7 @@
 //! Lowers operations.
 
 use percell_core::analysis::Slope;
-use percell_core::ir::{Binary, Comparison, Op, Type, Unary, Value};
+use percell_core::ir::{Binary, Comparison, Op, Type, Unary, Value, unasked};
 use smallvec::{SmallVec, smallvec};
 
 use super::lowering::{Lowering, Place, Words};
@@ -41,7 +41,7 @@ impl Lowering<'_> {
             Op::Load(input, ref indices) => return self.load_scalar(input.index() as u32, indices),
             Op::LoadTable(table, index) => return self.load_table_scalar(table, index),
             Op::LoadLocal(..) => unreachable!("local arrays vary"),
-            Op::Call(..) | Op::LoadPart(..) => unreachable!("this backend doesn't ask for {op:?}"),
+            _ => unasked(),
         };
         self.scalar(op, self.first(a), self.first(b))
     }
@@ -101,7 +101,7 @@ impl Lowering<'_> {
             Op::Load(input, ref indices) => return smallvec![self.load(input, indices)],
             Op::LoadTable(table, index) => return self.load_table(table, index),
             Op::LoadLocal(local, index) => return self.load_local(local, index),
-            Op::Call(..) | Op::LoadPart(..) => unreachable!("this backend doesn't ask for {op:?}"),
+            _ => unasked(),
         };
         let words: SmallVec<[_; 4]> = operands.into_iter().flat_map(|it| self.words(it)).collect();
         self.call(op, &words)

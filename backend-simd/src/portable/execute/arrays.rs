@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use percell_core::data::{Elements, MAX_RANK};
+use percell_core::ir::unasked;
 
 use super::elements::{element, look_up, read_evenly};
 use super::mask::first_chunks;
@@ -52,6 +53,7 @@ macro_rules! with_slice {
             Elements::U16($slice) => $body,
             Elements::F64($slice) => $body,
             Elements::I32(_) | Elements::F32(_) => unreachable!("these are held as words"),
+            _ => unasked(),
         }
     };
 }

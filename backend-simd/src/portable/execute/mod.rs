@@ -22,6 +22,7 @@ use std::cell::Cell;
 use fearless_simd::Level;
 use percell_core::backend::{Data, Launch};
 use percell_core::data::Elements;
+use percell_core::ir::unasked;
 use smallvec::SmallVec;
 
 use super::plan::Plan;
@@ -45,7 +46,7 @@ pub struct Context<'a> {
 pub fn arrays<'a>(plan: &'a Plan, launch: &Launch<'a>) -> SmallVec<[Array<'a>; 6]> {
     let inputs = launch.inputs.iter().map(|input| match input.data {
         Data::Host(elements) => Array::new(elements, &input.shape),
-        Data::Device(_) => unreachable!("this backend owns no buffer"),
+        _ => unasked(),
     });
     let tables = plan.tables.iter().map(|it| Array::new(Elements::U32(it), &[it.len()]));
     inputs.chain(tables).collect()
