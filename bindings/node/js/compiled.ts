@@ -6,6 +6,7 @@ import { Constants } from './constants';
 import { convert, isConvertible } from './convert';
 import { Device } from './device';
 import { declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
+import { Input } from './input';
 import type { Kernel } from './kernel';
 import * as native from './native';
 import { allocate, type Result } from './result';
@@ -20,7 +21,10 @@ export interface Engine {
   /** The backend that ran the last call, and why it wasn't the GPU. */
   readonly backend: string | null;
   readonly fallbackReason: string | null;
-  build(values: unknown[]): void;
+  /** As its compiler found them. */
+  readonly parameterNames?: string[];
+  /** Gives the number of components in a cell. */
+  build(values: unknown[]): number;
   /** `keeps` says that the results needn't leave a GPU. */
   run(values: unknown[], keeps: boolean): Result[];
   start(values: unknown[], keeps: boolean): Promise<Result[]>;
@@ -69,6 +73,8 @@ interface Built {
   device: Device;
   parameters: native.Parameter[];
   structure: unknown[];
+  /** How deeply it indexes each argument, once that has mattered. */
+  ranks?: number[];
   output: number[];
   constants: unknown[];
   constantNames: string[];
@@ -84,6 +90,13 @@ function layoutOf(built: Built, values: native.Argument[]): native.Layout {
   const outline = values.map((it) => (isTyped(it) ? it.length : typeof it === 'object' ? NaN : typeof it));
   if (!built.last || !same(built.last.outline, outline)) built.last = { outline, layout: built.addon.layout(values) };
   return built.last.layout;
+}
+
+/** An `Input`'s height or depth of 1 is no dimension, unless the kernel indexes it. */
+function squeezed(built: Built, at: number, { values, shape }: native.Flat): native.Flat {
+  if (shape.length === 1 || shape[0] !== 1) return { values, shape };
+  const rank = (built.ranks ??= built.addon.leastRanks() ?? [])[at] || Infinity;
+  return shape.length > rank ? squeezed(built, at, { values, shape: shape.slice(1) }) : { values, shape };
 }
 
 export class Compiled implements Engine {
@@ -111,10 +124,14 @@ export class Compiled implements Engine {
     return this.#built?.addon.fallbackReason() ?? null;
   }
 
-  build(values: unknown[]): void {
+  get parameterNames(): string[] | undefined {
+    return this.#built?.parameters.map((it) => it.name);
+  }
+
+  build(values: unknown[]): number {
     const built = this.current();
     try {
-      built.addon.layout(this.#arguments(built, values));
+      return built.addon.layout(this.#arguments(built, values)).components;
     } catch (error) {
       throw this.#constants.explain(error);
     }
@@ -209,10 +226,12 @@ export class Compiled implements Engine {
   }
 
   /** Extra arguments are dropped, and an unused one matters only for its size. */
-  #arguments({ parameters }: Built, values: unknown[]): native.Argument[] {
+  #arguments(built: Built, values: unknown[]): native.Argument[] {
     const { output, precision } = this.kernel;
-    return parameters.map(({ name, isUsed }, at) =>
-      isUsed || (!output && isConvertible(values[at])) ? convert(values[at], precision === 'double', 'argument', name) : 0,
-    );
+    return built.parameters.map(({ name, isUsed }, at) => {
+      if (!isUsed && (output || !isConvertible(values[at]))) return 0;
+      const converted = convert(values[at], precision === 'double', 'argument', name);
+      return output && values[at] instanceof Input ? squeezed(built, at, converted as native.Flat) : converted;
+    });
   }
 }

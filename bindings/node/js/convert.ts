@@ -7,18 +7,24 @@ import { flatten, flipped, isTyped, nest } from './rows';
 import { isTexture, storeOf } from './texture';
 import type { Picture, TextureArrayOutput } from './types';
 
-function isPicture(value: unknown): value is Picture {
+export function isPicture(value: unknown): value is Picture {
   const { width, height, data } = Object(value) as Partial<Picture>;
   return Number.isInteger(width) && Number.isInteger(height) && isTyped(data) && data.BYTES_PER_ELEMENT === 1;
 }
 
+/** Such as a value from a form or a command line. */
+function isNumeral(value: unknown): value is string {
+  return typeof value === 'string' && value.trim() !== '' && !Number.isNaN(Number(value));
+}
+
 export function isConvertible(value: unknown): boolean {
-  if (typeof value === 'number' || typeof value === 'boolean') return true;
+  if (typeof value === 'number' || typeof value === 'boolean' || isNumeral(value)) return true;
   return Array.isArray(value) || isTyped(value) || isTexture(value) || value instanceof Input || isPicture(value);
 }
 
 /** What a kernel sees of a value, as plain arrays. */
 export function plain(value: unknown): unknown {
+  if (isNumeral(value)) return Number(value);
   if (value instanceof Input) return value.toArray();
   if (Array.isArray(value) && !isTexture(value) && typeof value[0] === 'object') return value.map(plain);
   if (isTexture(value)) {
@@ -40,6 +46,7 @@ function lengths(shape: number[]): number[] {
 }
 
 function unnamed(value: unknown, isDouble: boolean): Argument {
+  if (isNumeral(value)) return Number(value);
   if (isTexture(value)) return storeOf(value).argument();
   if (Array.isArray(value)) return flatten(value, isDouble, plain);
   if (value instanceof Input) {

@@ -4,8 +4,9 @@ import { type Engine, library, mappedNames } from './compiled';
 import { plain } from './convert';
 import { declaration, expression } from './functions';
 import type { Kernel } from './kernel';
+import type { AnyFunction, Loose } from './loose';
 import { allocate, type Fetched, type Result } from './result';
-import type { AnyFunction, IKernelXYZ, Loose } from './types';
+import type { IKernelXYZ } from './types';
 
 /** The values that one function gave, by cell. */
 type Cells = unknown[];
@@ -34,7 +35,9 @@ export class Dev implements Engine {
     private readonly original?: AnyFunction,
   ) {}
 
-  build(): void {}
+  build(): number {
+    return 1;
+  }
 
   release(): void {}
 

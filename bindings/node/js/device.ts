@@ -21,6 +21,8 @@ export class Device {
   readonly report: Report;
   /** Whether its results are in host memory. */
   readonly isHost: boolean;
+  /** Whether it is the one that computes in doubles. */
+  readonly hasDoubles: boolean;
   #last: Promise<unknown> = Promise.resolve();
 
   private constructor(private readonly backend: string) {
@@ -28,6 +30,7 @@ export class Device {
     const report = this.addon.report();
     this.report = Object.freeze({ ...report, details: Object.fromEntries(report.details) });
     this.isHost = report.kind === 'cpu';
+    this.hasDoubles = report.backend === 'cpu';
   }
 
   /** The device, or why it doesn't open. */

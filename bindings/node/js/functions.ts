@@ -1,12 +1,15 @@
 // Functions as text, and their names.
 
 import { refusal } from './error';
-import type { AnyFunction, IFunctionSettings, IGPUFunction } from './types';
+import type { AnyFunction } from './loose';
+import type { IFunctionSettings, IGPUFunction } from './types';
 
 const NAME = String.raw`[\p{ID_Start}$_][\p{ID_Continue}$]*`;
 const GAP = String.raw`(?:\s|//[^\n]*\n|/\*[^]*?\*/)*`;
 const DECLARED = new RegExp(String.raw`^${GAP}function\b${GAP}(${NAME})?${GAP}\(`, 'u');
 const METHOD = new RegExp(String.raw`^${GAP}(${NAME})${GAP}\(`, 'u');
+const BARE_ARROW = new RegExp(String.raw`^${GAP}(${NAME})${GAP}=>`, 'u');
+const TOKENS = new RegExp(String.raw`//[^\n]*|/\*[^]*?\*/|${NAME}|\S`, 'gu');
 const WORDS = new RegExp(NAME, 'gu');
 
 export interface NamedFunction extends IFunctionSettings {
@@ -25,11 +28,28 @@ export function ownName(source: string): string | undefined {
   return (DECLARED.exec(source) ?? METHOD.exec(source))?.[1];
 }
 
+/** The names of a function's parameters. A pattern's is `_` and its position, as in the compiler. */
+export function parameterNames(source: string): string[] {
+  const lone = BARE_ARROW.exec(source)?.[1];
+  if (lone) return [lone];
+  const names: string[] = [];
+  let [depth, isNext] = [0, true];
+  for (const [token] of source.matchAll(TOKENS)) {
+    if (/^\/[/*]/.test(token)) continue;
+    if (')]}'.includes(token) && --depth === 0) break;
+    if (depth === 1 && isNext) names.push('[{'.includes(token) ? `_${names.length}` : token);
+    if (depth === 1) isNext = token === ',';
+    if ('([{'.includes(token)) depth++;
+  }
+  return names;
+}
+
 export function named(given: AnyFunction | IGPUFunction | string, settings: IFunctionSettings = {}): NamedFunction {
   if (typeof given === 'object' && given?.source) return named(given.source, { ...given, ...given.settings, ...settings });
   if (typeof given !== 'function' && typeof given !== 'string') throw refusal('Argument', 'a helper must be a function or its source');
   const source = given.toString();
   const name = settings.name || ownName(source) || (typeof given === 'function' && given.name) || null;
+  if (!name && typeof given === 'function') throw refusal('Argument', 'a helper has no name, perhaps after minifying: give one in its `name` setting');
   return { name, source, argumentTypes: settings.argumentTypes ?? [], returnType: settings.returnType ?? null };
 }
 

@@ -1,14 +1,15 @@
 // The entry point: a mode, and the functions that its kernels share.
 
-import { backendOf, type BackendKernel, classOf, GLKernel, WebGPUKernel } from './backends';
+import { backendOf, classOf, type CPUKernel, GLKernel, WebGPUKernel } from './backends';
 import { convert } from './convert';
 import { Device } from './device';
 import { refusal } from './error';
 import { ownName } from './functions';
-import { fromJSON, type IKernelJSON, REGISTRY_KEY } from './json';
+import { type IKernelJSON, REGISTRY_KEY } from './json';
 import type { Kernel } from './kernel';
+import type { AnyFunction, Loose } from './loose';
 import type { Resident } from './native';
-import { Pipeline } from './pipeline';
+import { Pipeline, shortcut } from './pipeline';
 import { take } from './result';
 import { nest } from './rows';
 import { isTexture } from './texture';
@@ -16,16 +17,16 @@ import type * as T from './types';
 
 export class GPU {
   /** Some backend always works. */
-  static readonly isGPUSupported = true;
-  static readonly isKernelMapSupported = true;
-  static readonly isSinglePrecisionSupported = true;
-  static readonly isWebAssemblySupported = true;
+  static readonly isGPUSupported: boolean = true;
+  static readonly isKernelMapSupported: boolean = true;
+  static readonly isSinglePrecisionSupported: boolean = true;
+  static readonly isWebAssemblySupported: boolean = true;
   /** Node has none of these. The modes `webgl` and `webgl2` work all the same. */
-  static readonly isCanvasSupported = false;
-  static readonly isOffscreenCanvasSupported = false;
-  static readonly isGPUHTMLImageArraySupported = false;
-  static readonly isWebGLSupported = false;
-  static readonly isWebGL2Supported = false;
+  static readonly isCanvasSupported: boolean = false;
+  static readonly isOffscreenCanvasSupported: boolean = false;
+  static readonly isGPUHTMLImageArraySupported: boolean = false;
+  static readonly isWebGLSupported: boolean = false;
+  static readonly isWebGL2Supported: boolean = false;
 
   static get isHeadlessGLSupported(): boolean {
     return GLKernel.isSupported;
@@ -44,14 +45,14 @@ export class GPU {
   static enableValidation(): void {}
 
   readonly mode: string;
-  readonly Kernel: typeof BackendKernel;
-  functions: (T.AnyFunction | T.IGPUFunction | string)[] = [];
+  readonly Kernel: typeof CPUKernel;
+  functions: (AnyFunction | T.IGPUFunction | string)[] = [];
   nativeFunctions: T.IGPUNativeFunction[] = [];
   injectedNative: string | null = null;
   kernels: Kernel[] = [];
-  pipelines: Pipeline[] = [];
-  canvas: T.Loose;
-  context: T.Loose;
+  pipelines: T.IPipeline[] = [];
+  canvas: Loose;
+  context: Loose;
   /** @internal None in `dev` mode. */
   readonly device: Device | null;
 
@@ -84,41 +85,37 @@ export class GPU {
     return this.mode === 'async' || this.mode === 'webgpu';
   }
 
-  createKernel<Arguments extends T.Loose[] = T.Loose[], Constants = T.IConstantsThis>(source: T.KernelFunction<Arguments, Constants>, settings?: T.IKernelSettings): Kernel;
-  createKernel<Source extends T.AnyFunction>(source: Source | string | IKernelJSON, settings?: T.IKernelSettings): Kernel;
-  createKernel(source: T.AnyFunction | string | IKernelJSON, settings?: T.IKernelSettings): Kernel {
-    if (typeof source === 'object') {
-      const stored = fromJSON(source);
-      return this.createKernel(stored.source, { ...stored.settings, ...settings });
-    }
-    if (typeof source !== 'function' && typeof source !== 'string') throw refusal('Argument', 'a kernel needs a function, its source, or a value from `toJSON`');
-    const kernel = new this.Kernel(this, source, settings ?? {});
+  createKernel<Arguments extends Loose[] = Loose[], Constants = T.IConstantsThis>(source: T.KernelFunction<Arguments, Constants>, settings?: T.IKernelSettings): Kernel;
+  createKernel<Source extends AnyFunction>(source: Source | string | IKernelJSON, settings?: T.IKernelSettings): Kernel;
+  createKernel(source: AnyFunction | string | IKernelJSON, settings?: T.IKernelSettings): Kernel {
+    const kernel = new this.Kernel(source, { ...settings, gpu: this });
+    this.canvas ??= kernel.canvas;
     this.kernels.push(kernel);
     return kernel;
   }
 
-  createKernelMap<Arguments extends T.Loose[] = T.Loose[], Constants = T.IConstantsThis>(
+  createKernelMap<Arguments extends Loose[] = Loose[], Constants = T.IConstantsThis>(
     subKernels: T.ISubKernelObject | T.ISubKernelArray, source: T.KernelFunction<Arguments, Constants>, settings?: T.IKernelSettings): T.IKernelMapRunShortcut;
-  createKernelMap<Source extends T.AnyFunction>(subKernels: T.ISubKernelObject | T.ISubKernelArray, source: Source | string, settings?: T.IKernelSettings): T.IKernelMapRunShortcut;
-  createKernelMap(functions: T.ISubKernelObject | T.ISubKernelArray, source: T.AnyFunction | string, settings?: T.IKernelSettings): Kernel<T.Loose> {
+  createKernelMap<Source extends AnyFunction>(subKernels: T.ISubKernelObject | T.ISubKernelArray, source: Source | string, settings?: T.IKernelSettings): T.IKernelMapRunShortcut;
+  createKernelMap(functions: T.ISubKernelObject | T.ISubKernelArray, source: AnyFunction | string, settings?: T.IKernelSettings): Kernel<Loose> {
     const subKernels = Object.entries(functions).map(([key, it]) => {
       const isListed = Array.isArray(functions);
-      const name = ownName(it.toString()) ?? (isListed ? (it as T.AnyFunction).name : key);
+      const name = ownName(it.toString()) ?? (isListed ? (it as AnyFunction).name : key);
       return { name, source: it.toString(), property: isListed ? Number(key) : key };
     });
     return this.createKernel(source, { ...settings, subKernels });
   }
 
   /** Takes kernels and then a function that calls them. Their results stay on the device meanwhile. */
-  combineKernels(...parts: T.AnyFunction[]): Kernel {
+  combineKernels(...parts: AnyFunction[]): Kernel {
     const [kernels, steps] = [parts.slice(0, -1) as unknown as Kernel[], parts[parts.length - 1]];
     if (kernels.some((it) => it.asyncMode)) throw refusal('Unsupported', 'asynchronous kernels are combined with `await`, or by `createPipeline`');
-    const fetch = (value: T.Loose): T.Loose => (isTexture(value) ? value.toArray() : value);
+    const fetch = (value: Loose): Loose => (isTexture(value) ? value.toArray() : value);
     // It is only a function, as in GPU.js, whose typings call it a kernel too.
     return function (this: unknown, ...values: unknown[]) {
       kernels.forEach((it) => it.combining++);
       try {
-        const result: T.Loose = steps.apply(this, values);
+        const result: Loose = steps.apply(this, values);
         if (Array.isArray(result) && result.some(isTexture)) return result.map(fetch);
         return result?.constructor === Object ? Object.fromEntries(Object.entries(result).map(([key, it]) => [key, fetch(it)])) : fetch(result);
       } finally {
@@ -127,12 +124,12 @@ export class GPU {
     } as Kernel;
   }
 
-  createPipeline(steps: T.PipelineFunction, settings?: T.IPipelineSettings): Pipeline {
+  createPipeline(steps: T.PipelineFunction, settings?: T.IPipelineSettings): T.IPipelineRunShortcut {
     if (typeof steps !== 'function') throw refusal('Argument', 'a pipeline needs a function that calls kernels');
     if (!this.device) throw refusal('Unsupported', '`dev` mode has no pipelines: call the function itself');
     const pipeline = new Pipeline(this, this.device, steps, settings ?? {});
     this.pipelines.push(pipeline);
-    return pipeline;
+    return shortcut(pipeline);
   }
 
   /** Reduces an array or a texture to one number, on the device. */
@@ -155,8 +152,8 @@ export class GPU {
   }
 
   /** Shares a function with the kernels that are created from now on. */
-  addFunction<Arguments extends T.Loose[] = T.Loose[], Constants = T.IConstantsThis>(source: T.GPUFunction<Arguments, Constants>, settings?: T.IFunctionSettings): this {
-    this.functions.push({ source: source as T.AnyFunction, settings });
+  addFunction<Arguments extends Loose[] = Loose[], Constants = T.IConstantsThis>(source: T.GPUFunction<Arguments, Constants>, settings?: T.IFunctionSettings): this {
+    this.functions.push({ source: source as AnyFunction, settings });
     return this;
   }
 

@@ -1,11 +1,9 @@
 export { CPUKernel, GLKernel, HeadlessGLKernel, WebAssemblyKernel, WebGL2Kernel, WebGLKernel, WebGPUKernel } from './backends';
-export type { IKernelFeatures } from './backends';
 export { alias } from './functions';
 export { GPU, GPU as default } from './gpu';
 export { Input, input } from './input';
 export type { IKernelJSON } from './json';
 export { Kernel } from './kernel';
-export type { Pipeline as IPipeline, Pipeline as IPipelineRunShortcut } from './pipeline';
 export { Texture } from './texture';
 export type * from './types';
 export { utils } from './utils';

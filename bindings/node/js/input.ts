@@ -2,7 +2,7 @@ import { refusal } from './error';
 import { isTyped, nest } from './rows';
 import type { OutputDimensions, TextureArrayOutput, TypedArray } from './types';
 
-/** A size as a list that starts with the width. */
+/** @internal A size as a list that starts with the width. */
 export function lengthsOf(size: OutputDimensions): number[] {
   if ('length' in size) return Array.from(size);
   return size.z ? [size.x, size.y ?? 1, size.z] : size.y ? [size.x, size.y] : [size.x];
@@ -29,7 +29,7 @@ export class Input {
   }
 }
 
-/** Its lengths, outermost first. A height or depth of 0 stands for none. */
+/** @internal Its lengths, outermost first. A height or depth of 0 stands for none. */
 export function shapeOf({ size }: Input): number[] {
   const shape = [size[0]];
   for (let axis = 1; axis < size.length && size[axis]; axis++) shape.unshift(size[axis]);

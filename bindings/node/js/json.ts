@@ -4,10 +4,11 @@ import { convert, isConvertible } from './convert';
 import { refusal } from './error';
 import { Input } from './input';
 import type { Kernel } from './kernel';
+import type { Loose } from './loose';
 import type { Flat } from './native';
 import { isTyped, typeOf } from './rows';
 import { isTexture, storeOf } from './texture';
-import type { IKernelSettings, Loose } from './types';
+import type { IKernelSettings } from './types';
 
 const VERSION = 1;
 const KEPT = [
@@ -55,7 +56,7 @@ export function toJSON(kernel: Kernel): IKernelJSON {
 
 export function fromJSON(json: Loose): Omit<IKernelJSON, 'version'> {
   if (json?.version !== VERSION || typeof json.source !== 'string') {
-    const cause = json?.version > VERSION ? `has format version ${json.version}, which is newer than this percell` : "doesn't come from percell's `toJSON`";
+    const cause = (json?.version ?? VERSION) === VERSION ? "doesn't come from percell's `toJSON`" : `has format version ${JSON.stringify(json.version)}, and this percell reads version ${VERSION}`;
     throw refusal('Argument', `this kernel ${cause}; create it from its function`);
   }
   const { constants, ...settings }: IKernelSettings = json.settings ?? {};
@@ -66,12 +67,14 @@ export function fromJSON(json: Loose): Omit<IKernelJSON, 'version'> {
 /** Where exported source finds this package if it has no `require`, as inside `new Function`. */
 export const REGISTRY_KEY = 'percell';
 
-/** Source for a function that takes `{ constants, mode }` and gives the kernel. */
+/** Source for a function that takes `{ mode, constants, canvas, context }` and gives the kernel. */
 export function toSource(kernel: Kernel): string {
-  return `function (settings = {}) {
+  const { mode } = kernel.gpu ?? (kernel.constructor as typeof Kernel);
+  return `function (given) {
+  const { mode, constants, canvas, context } = given ?? {};
   const load = () => { try { return require('percell'); } catch { return require('gpu.js'); } };
   const GPU = globalThis[Symbol.for('${REGISTRY_KEY}')] ?? load().GPU;
-  const kernel = new GPU({ mode: settings.mode ?? ${JSON.stringify(kernel.gpu.mode)} }).createKernel(${JSON.stringify(toJSON(kernel))});
-  return kernel.setConstants({ ...kernel.constants, ...settings.constants });
+  const kernel = new GPU({ mode: mode ?? ${JSON.stringify(mode)}, canvas, context }).createKernel(${JSON.stringify(toJSON(kernel))});
+  return kernel.setConstants({ ...kernel.constants, ...constants });
 }`;
 }

@@ -1,16 +1,35 @@
 // A kernel: a function that runs its source over the output.
 
+import { bind, CALL, methodsOf } from './callable';
+import { show } from './canvas';
 import { Compiled, type Engine, mappedNames } from './compiled';
 import { Dev } from './dev';
+import { Device } from './device';
 import { refusal } from './error';
+import { parameterNames } from './functions';
 import type { GPU } from './gpu';
-import { type IKernelJSON, toJSON, toSource } from './json';
-import { allocate, type Fetched, isFetched, read, release, type Result, take } from './result';
+import { fromJSON, type IKernelJSON, toJSON, toSource } from './json';
+import type { AnyFunction, Loose } from './loose';
+import { inferTypes, texels } from './reported';
+import { allocate, type Fetched, isFetched, outlineOf, read, release, type Result, take } from './result';
 import { flipped, nest } from './rows';
 import { Settings } from './settings';
 import { texture } from './texture';
 import { tracing } from './trace';
-import type { AnyFunction, IKernelSettings, KernelOutput, KernelVariable } from './types';
+import type { IKernelFeatures, IKernelSettings, KernelOutput, KernelVariable } from './types';
+
+/** percell makes up for what a device lacks, so all of them have everything. */
+const FEATURES: IKernelFeatures = Object.freeze({
+  kernelMap: true,
+  isFloatRead: true,
+  isTextureFloat: true,
+  isDrawBuffers: true,
+  isIntegerDivisionAccurate: true,
+  isSpeedTacticSupported: true,
+  channelCount: 4,
+  // The side of the largest square that an output can be; a long array takes several textures.
+  maxTextureSize: 2 ** 15,
+});
 
 // The interface adds only what `Callable` makes true of every instance.
 export interface Kernel<Output = KernelOutput> {
@@ -19,7 +38,24 @@ export interface Kernel<Output = KernelOutput> {
 
 // eslint-disable-next-line @typescript-eslint/no-unsafe-declaration-merging
 export class Kernel<Output = KernelOutput> extends Settings {
-  readonly gpu: GPU;
+  static readonly mode: string = 'cpu';
+  /** @internal */
+  static readonly backend: string = 'simd';
+  static readonly features: IKernelFeatures = FEATURES;
+
+  static get isSupported(): boolean {
+    return Device.find(this.backend) instanceof Device;
+  }
+
+  static getFeatures(): IKernelFeatures {
+    return this.features;
+  }
+
+  /** The features are known without it. */
+  static setupFeatureChecks(): void {}
+
+  /** `null` if it was made with `new`. */
+  readonly gpu: GPU | null;
   readonly source: string;
   /** Whether it has been compiled for some call. */
   built = false;
@@ -31,17 +67,25 @@ export class Kernel<Output = KernelOutput> extends Settings {
   #drawing?: Promise<unknown>;
   /** How many calls have begun, and which of them drew the picture. */
   #calls = { begun: 0, drawn: 0 };
+  /** What `run` gave, if that was the last call. */
+  #ran?: { output: Output };
 
-  /** Use `gpu.createKernel`. */
-  constructor(gpu: GPU, source: AnyFunction | string, settings: IKernelSettings) {
+  /** Prefer `gpu.createKernel`. Made alone, it runs on the backend of its class. */
+  constructor(given: AnyFunction | string | IKernelJSON, settings?: IKernelSettings | null) {
     super();
-    this.gpu = gpu;
+    const { source, settings: stored } = typeof given === 'object' ? fromJSON(given) : { source: given, settings: {} };
+    if (typeof source !== 'function' && typeof source !== 'string') throw refusal('Argument', 'a kernel needs a function, its source, or a value from `toJSON`');
+    const gpu: GPU | null = (this.gpu = settings?.gpu ?? null);
+    const device = gpu ? gpu.device : Device.open(new.target.backend);
     this.source = source.toString();
-    this.engine = gpu.device ? new Compiled(this as Kernel, gpu.device, gpu.isAuto) : new Dev(this as Kernel, typeof source === 'string' ? undefined : source);
-    this.merge({ functions: gpu.functions, nativeFunctions: gpu.nativeFunctions, injectedNative: gpu.injectedNative, canvas: gpu.canvas, context: gpu.context });
-    this.merge(settings);
-    this.asyncMode ||= gpu.isAsync;
-    this.exec = this.exec.bind(this);
+    this.argumentNames = parameterNames(this.source);
+    this.engine = device ? new Compiled(this as Kernel, device, gpu?.isAuto ?? false) : new Dev(this as Kernel, typeof source === 'string' ? undefined : source);
+    if (gpu) this.mergeSettings({ functions: gpu.functions, nativeFunctions: gpu.nativeFunctions, injectedNative: gpu.injectedNative });
+    this.mergeSettings({ ...stored, ...settings });
+    this.canvas ??= gpu?.canvas ?? { width: 0, height: 0 };
+    this.context ??= gpu?.context ?? null;
+    this.asyncMode ||= gpu?.isAsync ?? false;
+    bind(this, METHODS);
   }
 
   /** Itself. In GPU.js this is the object behind the function. */
@@ -59,38 +103,54 @@ export class Kernel<Output = KernelOutput> extends Settings {
     return this.engine.fallbackReason;
   }
 
-  /** Compiles it for these arguments, without running it. */
-  build(...values: KernelVariable[]): void {
-    this.engine.build(values);
-    this.built = true;
+  /** @internal Whether GPU.js would have run it on a GPU, whatever runs it here. */
+  get standsForGpu(): boolean {
+    return !this.engine.isHost || (this.gpu?.isAuto ?? false);
   }
 
-  /** The same as calling it. */
-  run(...values: KernelVariable[]): Output {
+  /** Compiles it for these arguments, without running it. */
+  build(...values: KernelVariable[]): void {
+    this.#noteBuilt(values, this.engine.build(values));
+  }
+
+  /** @internal */
+  [CALL](values: KernelVariable[]): Output {
     if (tracing()) return tracing()?.call(this as Kernel, values) as Output;
     if (this.asyncMode) return this.exec(...values) as Output;
     const call = this.#begin();
-    return this.#deliver(this.engine.run(values, this.#keeps()), this.#wantsTextures(), call);
+    return this.#deliver(this.engine.run(values, this.#keeps()), values, this.#wantsTextures(), call);
+  }
+
+  /** Calls it, and keeps the result for `renderOutput` and `renderRawOutput`. */
+  run(...values: KernelVariable[]): Output {
+    return (this.#ran = { output: this[CALL](values) }).output;
   }
 
   /** Runs it off the event loop. The arguments are copied first, so they may change meanwhile. */
   async exec(...values: KernelVariable[]): Promise<Output> {
     const [call, wantsTextures] = [this.#begin(), this.#wantsTextures()];
     const results = this.engine.start(values, wantsTextures);
-    const delivered = results.then((it) => this.#deliver(it, wantsTextures, call));
+    const delivered = results.then((it) => this.#deliver(it, values, wantsTextures, call));
     this.#drawing = this.graphical ? delivered : undefined;
     return delivered;
   }
 
+  /** What `run` gave. */
+  renderOutput(): Output {
+    if (!this.#ran) throw refusal('Output', 'the kernel keeps a result only if its last call was through `run`');
+    return this.#ran.output;
+  }
+
+  /** What `run` gave, as texels: four floats for each cell, or its bytes in `unsigned` precision. */
+  renderRawOutput(): Float32Array | Uint8Array {
+    if (!this.standsForGpu || this.asyncMode) throw refusal('Unsupported', 'only a synchronous kernel in a GPU mode has raw output');
+    const output: Loose = this.renderOutput();
+    return this.graphical ? new Uint8Array(this.#pixels(true).buffer) : texels(this as Kernel, this.subKernels ? output.result : output);
+  }
+
   /** The last picture's RGBA bytes, top row first unless `flip`. In `asyncMode` it is a promise of them. */
   getPixels(flip = false): Uint8ClampedArray {
-    const pixels = (): Uint8ClampedArray => {
-      const picture = this.#picture ?? this.#blank();
-      if (!picture) throw refusal('Output', 'the kernel has drawn nothing: make it `graphical`, and draw with `this.color`');
-      const { values, shape }: Fetched = isFetched(picture) ? { ...picture, values: picture.values.slice() } : read(picture);
-      return flip ? flipped(values, shape[1]) : (values as Uint8ClampedArray);
-    };
-    return this.asyncMode ? (Promise.resolve(this.#drawing).then(pixels) as unknown as Uint8ClampedArray) : pixels();
+    return this.asyncMode ? (Promise.resolve(this.#drawing).then(() => this.#pixels(flip)) as Loose) : this.#pixels(flip);
   }
 
   toJSON(): IKernelJSON {
@@ -108,17 +168,30 @@ export class Kernel<Output = KernelOutput> extends Settings {
   destroy(): void {
     this.engine.release();
     release(this.#picture);
-    this.#picture = undefined;
-    this.built = false;
-    const at = this.gpu.kernels.indexOf(this as Kernel);
-    if (at >= 0) this.gpu.kernels.splice(at, 1);
+    [this.#picture, this.#ran, this.built] = [undefined, undefined, false];
+    const at = this.gpu?.kernels.indexOf(this as Kernel) ?? -1;
+    if (at >= 0) this.gpu?.kernels.splice(at, 1);
   }
 
   #begin(): number {
     if (this.graphical && this.output && this.output.length !== 2) {
       throw refusal('Output', `a graphical kernel needs a width and a height, and its output is [${this.output.join(', ')}]`);
     }
+    this.#ran = undefined;
     return ++this.#calls.begun;
+  }
+
+  #noteBuilt(values: unknown[], components: number): void {
+    this.argumentNames = this.engine.parameterNames ?? this.argumentNames;
+    inferTypes(this as Kernel, values, components);
+    this.built = true;
+  }
+
+  #pixels(flip: boolean): Uint8ClampedArray {
+    const picture = this.#picture ?? this.#blank();
+    if (!picture) throw refusal('Output', 'the kernel has drawn nothing: make it `graphical`, and draw with `this.color`');
+    const { values, shape }: Fetched = isFetched(picture) ? { ...picture, values: picture.values.slice() } : read(picture);
+    return flip ? flipped(values, shape[1]) : (values as Uint8ClampedArray);
   }
 
   #blank(): Fetched | undefined {
@@ -134,13 +207,14 @@ export class Kernel<Output = KernelOutput> extends Settings {
     return this.graphical || this.#wantsTextures();
   }
 
-  #deliver(results: Result[], wantsTextures: boolean, call: number): Output {
-    this.built = true;
+  #deliver(results: Result[], values: unknown[], wantsTextures: boolean, call: number): Output {
+    if (!this.built) this.#noteBuilt(values, outlineOf(results[0]).components);
     const shape = (result: Result, at: number): KernelOutput => {
-      const isPicture = (isFetched(result) ? result : result.layout()).isPicture;
+      const { isPicture, shape: lengths } = outlineOf(result);
       if (isPicture && call > this.#calls.drawn) {
         release(this.#picture);
         [this.#picture, this.#calls.drawn] = [isFetched(result) ? result : result.share(), call];
+        show(this as Kernel, lengths[1], lengths[0], () => this.#pixels(false));
       }
       if (wantsTextures) return texture(result, this as Kernel, this.engine.isHost);
       return isPicture || (this.graphical && at === 0) ? release(result) : (nest(take(result)) as KernelOutput);
@@ -154,3 +228,5 @@ export class Kernel<Output = KernelOutput> extends Settings {
     return { result, ...Object.fromEntries((this.subKernels ?? []).map((it) => [it.property, others[names.indexOf(it.name)]])) };
   }
 }
+
+const METHODS = methodsOf(Settings, Kernel);

@@ -2,6 +2,7 @@
 
 import percell from './main.js';
 
-export const { alias, GPU, Input, input, Kernel, Texture, utils } = percell;
-export const { CPUKernel, GLKernel, HeadlessGLKernel, WebAssemblyKernel, WebGL2Kernel, WebGLKernel, WebGPUKernel } = percell;
+export type * from './index.js';
+export { alias, GPU, Input, input, Kernel, Texture, utils } from './index.js';
+export { CPUKernel, GLKernel, HeadlessGLKernel, WebAssemblyKernel, WebGL2Kernel, WebGLKernel, WebGPUKernel } from './index.js';
 export default percell;

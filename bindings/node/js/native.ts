@@ -54,6 +54,7 @@ export interface Parameter {
 
 export interface Kernel {
   parameters(): Parameter[];
+  leastRanks(): number[] | null;
   setConstant(name: string, value: Argument): void;
   setOutput(size: number[]): void;
   setSeed(seed: number): void;

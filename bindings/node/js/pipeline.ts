@@ -1,6 +1,5 @@
 // A function of kernel calls that is recorded once, and then runs as one call.
 
-import { Callable } from './callable';
 import { convert, plain } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
@@ -9,83 +8,66 @@ import type * as native from './native';
 import { take } from './result';
 import { nest } from './rows';
 import { Trace } from './trace';
-import type { IConstants, IPipelineSettings, KernelVariable, PipelineFunction, PipelineResult } from './types';
+import type { IConstants, IPipeline, IPipelineRunShortcut, IPipelineSettings, KernelVariable, PipelineFunction, PipelineResult } from './types';
 
 interface Recorded {
   addon: native.Pipeline;
+  device: Device;
   /** Puts the results in the form that the function returned its handles in. */
   arrange(results: unknown[], values: unknown[]): unknown;
 }
 
-// The interface adds only what `Callable` makes true of every instance.
-// eslint-disable-next-line @typescript-eslint/no-unsafe-declaration-merging
-export interface Pipeline {
-  (...values: KernelVariable[]): Promise<PipelineResult>;
-}
-
-// eslint-disable-next-line @typescript-eslint/no-unsafe-declaration-merging
-export class Pipeline extends Callable {
+export class Pipeline implements IPipeline {
   constants: IConstants;
   destroyed = false;
-  /** There is one way to run a pipeline. */
   readonly executorKind = 'generic';
   readonly fallbackReason = null;
   #recorded: Recorded | null = null;
 
-  /** Use `gpu.createPipeline`. */
   constructor(
     private readonly gpu: GPU,
     private readonly device: Device,
     private readonly steps: PipelineFunction,
     settings: IPipelineSettings,
   ) {
-    super();
     this.constants = { ...settings.constants };
   }
 
-  /** Itself. In GPU.js this is the object behind the function. */
-  get pipeline(): this {
-    return this;
-  }
-
-  /** Something opaque, once it is recorded. */
   get plan(): object | null {
     return this.#recorded;
   }
 
-  /** The mode of its kernels' class, once it is recorded. */
   get backend(): string | null {
     return this.#recorded && this.gpu.Kernel.mode;
   }
 
-  /** The same as calling it. */
-  async run(...values: KernelVariable[]): Promise<PipelineResult> {
+  async call(given: ArrayLike<KernelVariable>): Promise<PipelineResult> {
     if (this.destroyed) throw refusal('Argument', 'the pipeline was destroyed');
-    const { addon, arrange } = (this.#recorded ??= this.#record());
-    const converted = Array.from({ length: this.steps.length }, (_, at) => convert(values[at] ?? undefined, false, 'argument', at));
-    const results = await this.device.finish(addon.start(converted), true);
+    const { addon, device, arrange } = (this.#recorded ??= this.#record(this.device));
+    const values = Array.from({ length: this.steps.length }, (_, at) => given[at] ?? undefined);
+    const results = await device.finish(addon.start(values.map((it, at) => convert(it, device.hasDoubles, 'argument', at))), true);
     return arrange(results.map((it) => nest(take(it))), values) as PipelineResult;
   }
 
-  /** It is recorded again at its next call. */
   setConstants(constants: IConstants): this {
     [this.constants, this.#recorded] = [{ ...constants }, null];
     return this;
   }
 
-  /** Calls that have begun still end. */
   async destroy(): Promise<void> {
+    const { device } = this.#recorded ?? { device: this.device };
     [this.destroyed, this.#recorded] = [true, null];
     this.gpu.pipelines = this.gpu.pipelines.filter((it) => it !== this);
-    await this.device.idle();
+    await device.idle();
   }
 
-  #record(): Recorded {
-    const trace = new Trace(this.gpu, this.device);
+  #record(device: Device): Recorded {
+    const trace = new Trace(this.gpu, device);
     let parameters: unknown[] = [];
     const returned = trace.run(this.steps.length, (...handles) => this.steps.apply({ constants: { ...this.constants } }, (parameters = handles)));
     const isSingle = trace.isHandle(returned);
     if (!isSingle && returned instanceof Promise) returned.catch(() => undefined);
+    if (trace.needed && device === this.device) return this.#record(trace.needed);
     const entries = isSingle ? [['', returned] as const] : Object.entries(Object(returned));
     const computed = entries.map(([, it]) => it).filter((it) => trace.isHandle(it) && !parameters.includes(it));
     if (!entries.some(([, it]) => trace.isHandle(it))) {
@@ -96,6 +78,17 @@ export class Pipeline extends Callable {
       const all = entries.map(([, it]) => (computed.includes(it) ? results[computed.indexOf(it)] : given(it)));
       return isSingle ? all[0] : Array.isArray(returned) ? all : Object.fromEntries(entries.map(([key], at) => [key, all[at]]));
     };
-    return { addon: trace.finish(computed), arrange };
+    return { addon: trace.finish(computed), device, arrange };
   }
+}
+
+/** The function that stands for a pipeline. */
+export function shortcut(pipeline: Pipeline): IPipelineRunShortcut {
+  const self = Object.assign((...values: KernelVariable[]) => pipeline.call(values), {
+    pipeline,
+    setConstants: (constants: IConstants) => pipeline.setConstants(constants) && self,
+    destroy: () => pipeline.destroy(),
+  }) as unknown as IPipelineRunShortcut;
+  for (const name of ['executorKind', 'fallbackReason', 'plan', 'backend'] as const) Object.defineProperty(self, name, { get: () => pipeline[name] });
+  return self;
 }

@@ -10,8 +10,15 @@ export interface Fetched extends Flat {
 
 export type Result = Fetched | Resident;
 
+/** What a result holds, wherever it is. */
+export type Outline = Omit<Fetched, 'values'>;
+
 export function isFetched(result: Result): result is Fetched {
   return 'values' in result;
+}
+
+export function outlineOf(result: Result): Outline {
+  return isFetched(result) ? result : result.layout();
 }
 
 /** JavaScript allocates results, because Node is slow to free what an addon allocates. */

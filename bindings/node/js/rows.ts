@@ -1,7 +1,8 @@
 // Between flat elements and nested arrays.
 
+import type { Loose } from './loose';
 import type { Flat } from './native';
-import type { Loose, TypedArray } from './types';
+import type { TypedArray } from './types';
 
 export type Rows = TypedArray | Rows[];
 

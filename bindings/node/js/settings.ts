@@ -4,18 +4,20 @@ import { Callable } from './callable';
 import { refusal } from './error';
 import { named, type NamedFunction } from './functions';
 import { lengthsOf } from './input';
+import type { AnyFunction, Loose } from './loose';
 import type * as T from './types';
 
 export class Settings extends Callable {
   // These are `null` until they are set, but GPU.js's typings let programs assume otherwise.
-  output: number[] = null as T.Loose;
-  constants: T.IConstants = null as T.Loose;
-  subKernels: T.ISubKernel[] = null as T.Loose;
+  output: number[] = null as Loose;
+  constants: T.IConstants = null as Loose;
+  subKernels: T.ISubKernel[] = null as Loose;
 
   functions: NamedFunction[] = [];
   nativeFunctions: T.IGPUNativeFunction[] = [];
   injectedNative: string | null = null;
-  
+  argumentNames: string[] = [];
+
   pipeline = false;
   graphical = false;
   asyncMode = false;
@@ -23,11 +25,14 @@ export class Settings extends Callable {
   precision: T.Precision | null = null;
   /** It can only raise the loop limit. */
   loopMaxIterations = 0;
+  /** Unless one is given, it is only a `width` and a `height`. */
+  canvas: Loose = null;
+  context: Loose = null;
 
-  // These have no effect.
-  argumentTypes: T.ITypesList | null = null;
-  constantTypes: T.ITypesList | null = null;
-  returnType: string | null = null;
+  // These have no effect. The first call fills in the types that weren't declared.
+  argumentTypes: T.GPUVariableType[] | null = null;
+  constantTypes: T.IKernelValueTypes | null = null;
+  returnType: T.GPUVariableType | null = null;
   tactic: T.Tactic | null = null;
   immutable = false;
   optimizeFloatMemory = false;
@@ -38,14 +43,11 @@ export class Settings extends Callable {
   dynamicArguments = false;
   validate = true;
   debug = false;
-  canvas: T.Loose = null;
-  context: T.Loose = null;
 
   /** @internal How often the constants and the seed were set; the same value may be set again. */
   revisions = { constants: 0, seed: 0 };
 
-  /** @internal */
-  merge(settings: T.IKernelSettings): void {
+  mergeSettings(settings: T.IKernelSettings): void {
     for (const [name, value] of Object.entries(settings)) {
       const setter: unknown = Settings.prototype[`set${name.charAt(0).toUpperCase()}${name.slice(1)}` as keyof Settings];
       if (value !== undefined && name !== 'dimensions' && typeof setter === 'function') setter.call(this, value);
@@ -72,8 +74,8 @@ export class Settings extends Callable {
     return this.#with('randomSeed', seed);
   }
 
-  addFunction<Arguments extends T.Loose[], Constants = T.IConstantsThis>(source: T.GPUFunction<Arguments, Constants>, settings?: T.IFunctionSettings): this {
-    this.functions.push(named(source as T.AnyFunction, settings));
+  addFunction<Arguments extends Loose[], Constants = T.IConstantsThis>(source: T.GPUFunction<Arguments, Constants>, settings?: T.IFunctionSettings): this {
+    this.functions.push(named(source as AnyFunction, settings));
     return this;
   }
 
@@ -107,14 +109,17 @@ export class Settings extends Callable {
     return this;
   }
 
+  setArgumentTypes(types: T.ITypesList | null): this {
+    return this.#with('argumentTypes', !types || Array.isArray(types) ? types : this.argumentNames.map((name) => types[name]));
+  }
+
   setInjectedNative(value: string | null): this { return this.#with('injectedNative', value); }
   setPipeline(value: boolean): this { return this.#with('pipeline', value); }
   setGraphical(value: boolean): this { return this.#with('graphical', value); }
   setAsyncMode(value: boolean): this { return this.#with('asyncMode', value); }
   setPrecision(value: T.Precision | null): this { return this.#with('precision', value); }
   setLoopMaxIterations(value: number): this { return this.#with('loopMaxIterations', value); }
-  setArgumentTypes(value: T.ITypesList | null): this { return this.#with('argumentTypes', value); }
-  setConstantTypes(value: T.ITypesList | null): this { return this.#with('constantTypes', value); }
+  setConstantTypes(value: T.IKernelValueTypes | null): this { return this.#with('constantTypes', value); }
   setReturnType(value: string | null): this { return this.#with('returnType', value); }
   setTactic(value: T.Tactic | null): this { return this.#with('tactic', value); }
   setImmutable(value: boolean): this { return this.#with('immutable', value); }
@@ -136,5 +141,8 @@ export class Settings extends Callable {
   setFloatTextures(value: boolean): this { return this.setOptimizeFloatMemory(value); }
   setFloatOutput(value: boolean): this { return this.setPrecision(value ? 'single' : 'unsigned'); }
   setHardcodeConstants(value: boolean): this { return this.setDynamicOutput(value).setDynamicArguments(value); }
+  setWarnVarUsage(value?: boolean): this;
   setWarnVarUsage(): this { return this; }
+  getCanvas(): Loose { return this.canvas; }
+  getWebGl(): Loose { return this.context; }
 }

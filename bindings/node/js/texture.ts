@@ -1,10 +1,11 @@
 // Results that are kept for other kernels.
 
 import type { Kernel } from './kernel';
+import type { Loose } from './loose';
 import type { Argument, Resident } from './native';
-import { type Fetched, read, type Result, isFetched, take } from './result';
+import { type Fetched, isFetched, type Outline, read, type Result, take } from './result';
 import { flatten, flipped, isTyped, nest, type Rows } from './rows';
-import type { Loose, TextureArrayOutput } from './types';
+import type { TextureArrayOutput } from './types';
 
 /** Where a texture's elements are. */
 interface Store {
@@ -63,15 +64,17 @@ export class Texture {
   }
 }
 
+/** @internal */
 export function isTexture(value: unknown): value is Texture {
   return typeof value === 'object' && value !== null && STORE in value;
 }
 
+/** @internal */
 export function storeOf(texture: Texture): Store {
   return texture[STORE];
 }
 
-/** A texture of a result, which it takes over. */
+/** @internal A texture of a result, which it takes over. */
 export function texture(result: Result, kernel: Kernel, isHost: boolean): Texture {
   if (!isHost && !isFetched(result)) return describe(new Texture(), onDevice(result), result.layout(), kernel);
   const fetched = take(result);
@@ -81,7 +84,7 @@ export function texture(result: Result, kernel: Kernel, isHost: boolean): Textur
   const rows = isLazy ? new Array<Rows>(shape[0]) : nest(fetched);
   const current = (): Fetched => (isTyped(rows) || !rows[0] ? fetched : { ...flatten(rows, false, (it) => it), components });
   const store = { ...flat(fetched, current), clear: () => (rows[0] === undefined ? values.fill(0) : zero(rows)) };
-  const array = describe(Object.defineProperties(rows, METHODS), store, fetched, kernel);
+  const array = describe(rows, store, fetched, kernel);
   return isLazy ? filledOnUse(array, () => nest(fetched) as Rows[]) : array;
 }
 
@@ -89,16 +92,40 @@ const METHODS = Object.fromEntries(
   (['toArray', 'clone', 'clear', 'delete'] as const).map((name) => [name, { value: Texture.prototype[name], writable: true }]),
 );
 
+const prototypes = new Map<string, object>();
+
+/** That of a subclass of `Base`, by whose name programs tell textures from arrays and from each other. */
+function prototypeOf(Base: new () => object, name: string): object {
+  const key = `${Base.name} ${name}`;
+  if (!prototypes.has(key)) {
+    // The species keeps what `map` and `slice` give plain.
+    const Class = Object.defineProperties(class extends Base {}, { name: { value: name }, [Symbol.species]: { value: Base } });
+    prototypes.set(key, Object.defineProperties(Class.prototype, METHODS));
+  }
+  return prototypes.get(key) as object;
+}
+
+/** GPU.js's names for its type and its class. */
+function namesOf({ shape, components, isPicture }: Outline, kernel: Kernel): [string, string] {
+  const axes = shape.length - (components > 1 ? 1 : 0);
+  const named = (kind: string): string => `GLTexture${kind}${axes > 1 ? `${axes}D` : ''}`;
+  if (components > 1) return [`ArrayTexture(${components})`, isPicture ? 'GLTextureGraphical' : named(`Array${components}Float`)];
+  if (kernel.precision === 'unsigned') return ['NumberTexture', named('Unsigned')];
+  return kernel.optimizeFloatMemory ? ['MemoryOptimizedNumberTexture', named('MemoryOptimized')] : ['ArrayTexture(1)', named('Float')];
+}
+
 /** Adds a texture's properties, which a comparison of arrays doesn't see. */
-function describe(target: object, store: Store, { shape, components }: { shape: number[]; components: number }, kernel: Kernel): Texture {
-  const output = shape.slice(0, components > 1 ? -1 : undefined).reverse();
-  const scalars = kernel.precision === 'unsigned' ? 'NumberTexture' : kernel.optimizeFloatMemory ? 'MemoryOptimizedNumberTexture' : null;
+function describe(target: object, store: Store, outline: Outline, kernel: Kernel): Texture {
+  const output = outline.shape.slice(0, outline.components > 1 ? -1 : undefined).reverse();
+  const [type, name] = namesOf(outline, kernel);
+  if (kernel.standsForGpu) Object.setPrototypeOf(target, prototypeOf(target.constructor as new () => object, name));
+  else Object.defineProperties(target, METHODS);
   return Object.defineProperties(target as Texture, {
     [STORE]: { value: store },
     kernel: { value: kernel },
     output: { value: output },
     dimensions: { value: Int32Array.of(output[0], output[1] ?? 1, output[2] ?? 1) },
-    type: { value: (components === 1 && scalars) || `ArrayTexture(${components})` },
+    type: { value: type },
   });
 }
 
@@ -131,7 +158,7 @@ function filledOnUse(array: Texture, rows: () => Rows[]): Texture {
   let isFilled = false;
   const trap = (name: keyof typeof Reflect) => (target: Loose, key: Loose, ...rest: unknown[]) => {
     // Resolving a promise looks for `then`.
-    if (!isFilled && key !== 'then' && (key === undefined || !Object.hasOwn(target, key))) {
+    if (!isFilled && key !== 'then' && !Object.hasOwn(target, key) && !Object.hasOwn(METHODS, key)) {
       isFilled = true;
       rows().forEach((row, at) => (target[at] = row));
     }

@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 
-import type { Compiled } from './compiled';
+import { Compiled } from './compiled';
 import { convert } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
@@ -32,13 +32,17 @@ const OPAQUE: ProxyHandler<object> = { get: unreadable, set: unreadable, has: un
 const handles = new WeakMap<object, { trace: Trace; place: number }>();
 
 export class Trace {
+  /** The device of the first kernel that had to leave its `GPU`'s, for doubles or GLSL. */
+  needed?: Device;
   readonly #plan: native.Plan;
+  /** Copies, for this device, of the kernels that run on another. */
+  readonly #moved = new Map<Kernel, Compiled>();
   /** Each captured array's last contents, so that one which many calls take is uploaded once. */
   readonly #captured = new Map<unknown, { contents: unknown; place: number }>();
 
   constructor(
     private readonly gpu: GPU,
-    device: Device,
+    private readonly device: Device,
   ) {
     this.#plan = new native.addon.Plan(device.addon);
   }
@@ -61,7 +65,7 @@ export class Trace {
   call(kernel: Kernel, values: unknown[]): unknown {
     if (kernel.gpu !== this.gpu) throw misuse("a pipeline can't mix devices: this kernel was made by another `GPU`");
     if (kernel.graphical) throw misuse('a graphical kernel gives a pipeline nothing to pass on');
-    const { addon, parameters } = (kernel.engine as Compiled).current();
+    const { addon, parameters } = this.#engine(kernel).current();
     const places = parameters.map(({ name, isUsed }, at) => this.#place(isUsed || this.isHandle(values[at]) ? values[at] : 0, name));
     const first = this.#plan.call(addon, places);
     if (!kernel.subKernels) return this.#handle(first);
@@ -76,6 +80,16 @@ export class Trace {
     return this.#plan.build(results.map((it, at) => this.#place(it, at)));
   }
 
+  #engine(kernel: Kernel): Compiled {
+    const own = kernel.engine as Compiled;
+    const { device } = own.current();
+    if (device !== this.gpu.device) this.needed ??= device;
+    // A first recording that turns out to need another device is thrown away.
+    if (device === this.device || this.device === this.gpu.device) return own;
+    if (!this.#moved.has(kernel)) this.#moved.set(kernel, new Compiled(kernel, this.device, false));
+    return this.#moved.get(kernel) as Compiled;
+  }
+
   #handle(place: number): object {
     const handle = new Proxy({}, OPAQUE);
     handles.set(handle, { trace: this, place });
@@ -86,7 +100,7 @@ export class Trace {
     const handle = handles.get(value as object);
     if (handle && handle.trace !== this) throw misuse('a value of an earlier recording is used in this pipeline');
     if (handle) return handle.place;
-    const contents = convert(value, false, 'argument', name);
+    const contents = convert(value, this.device.hasDoubles, 'argument', name);
     if (typeof contents !== 'object' || (!isTyped(contents) && !('values' in contents))) return this.#plan.value(contents);
     const earlier = this.#captured.get(value);
     if (earlier && isDeepStrictEqual(earlier.contents, contents)) return earlier.place;

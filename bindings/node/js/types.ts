@@ -2,11 +2,8 @@
 
 import type { Input } from './input';
 import type { Kernel } from './kernel';
+import type { AnyFunction, Loose } from './loose';
 import type { Texture } from './texture';
-
-/** Where a kernel's JavaScript is looser than a type could say. */
-// eslint-disable-next-line @typescript-eslint/no-explicit-any
-export type Loose = any;
 
 export type TypedArray =
   | Int8Array
@@ -64,7 +61,6 @@ export type KernelFunction<Arguments extends Loose[] = Loose[], Constants = ICon
   ...values: Arguments
 ) => KernelOutput | ThreadFunctionResult;
 export type ThreadFunction<Arguments extends Loose[] = Loose[], Constants = IConstantsThis> = KernelFunction<Arguments, Constants>;
-export type AnyFunction = (this: Loose, ...values: Loose[]) => unknown;
 
 export type GPUVariableType = string;
 export type GPUTextureType = string;
@@ -102,6 +98,7 @@ export interface IGPUNativeFunction extends IFunctionSettings {
 }
 
 export type INativeFunction = IGPUNativeFunction;
+export type IInternalNativeFunction = IGPUNativeFunction;
 export type INativeFunctionList = Record<string, IGPUNativeFunction>;
 
 export interface ISubKernel {
@@ -136,10 +133,13 @@ export interface IKernelSettings {
   randomSeed?: number | null;
   precision?: Precision | null;
   loopMaxIterations?: number;
+  /** A graphical kernel gives it the output's size, and draws on it if it has a 2D context. */
+  canvas?: unknown;
   /** Other settings are accepted, and have no effect. */
   [other: string]: Loose;
 }
 export type IGPUKernelSettings = IKernelSettings;
+export type IDirectKernelSettings = IKernelSettings;
 export type IJSONSettings = IKernelSettings;
 
 export type IKernelRunShortcutBase<Result = KernelOutput> = Kernel<Result>;
@@ -154,6 +154,43 @@ export type PipelineResult = KernelOutput | KernelOutput[] | Record<string, Kern
 export interface IPipelineSettings {
   constants?: IConstants;
   threads?: boolean;
+}
+
+/** A function of kernel calls that is recorded once, and then runs as one call. */
+interface PipelineControls {
+  /** Always `generic`: there is one way to run a pipeline. */
+  readonly executorKind: string;
+  readonly fallbackReason: string | null;
+  /** Something opaque, once it is recorded. */
+  readonly plan: object | null;
+  /** It is recorded again at its next call. */
+  setConstants(constants: IConstants): this;
+  /** Calls that have begun still end. */
+  destroy(): Promise<void>;
+}
+
+export interface IPipeline extends PipelineControls {
+  constants: IConstants;
+  readonly destroyed: boolean;
+  call(values: ArrayLike<KernelVariable>): Promise<PipelineResult>;
+}
+
+export interface IPipelineRunShortcut extends PipelineControls {
+  (...values: KernelVariable[]): Promise<PipelineResult>;
+  readonly pipeline: IPipeline;
+  /** The mode of its kernels' class, once it is recorded. */
+  readonly backend: string | null;
+}
+
+export interface IKernelFeatures {
+  kernelMap: boolean;
+  isFloatRead: boolean;
+  isTextureFloat: boolean;
+  isDrawBuffers: boolean;
+  isIntegerDivisionAccurate: boolean;
+  isSpeedTacticSupported: boolean;
+  channelCount: number;
+  maxTextureSize: number;
 }
 
 /** What a device is, and what was decided when it opened. */

@@ -90,6 +90,13 @@ impl Kernel {
         Ok(kernel.parameters().enumerate().map(parameter).collect())
     }
 
+    /// How deeply it indexes each argument, if the source alone tells.
+    #[napi(catch_unwind)]
+    pub fn least_ranks(&self, env: &Env) -> Result<Option<Vec<u32>>> {
+        let ranks = self.get(env)?.least_ranks().ok();
+        Ok(ranks.map(|ranks| ranks.into_iter().map(|it| it as u32).collect()))
+    }
+
     #[napi(catch_unwind)]
     pub fn set_constant(&mut self, env: &Env, name: String, value: Unknown<'_>) -> Result<()> {
         self.get_mut(env)?.set_constant(&name, argument(env, value)?).or_throw(env)

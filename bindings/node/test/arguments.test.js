@@ -55,6 +55,19 @@ inModes(MODES, (gpu) => {
     assert.deepEqual(kernel(undefined, true), floats(1));
   });
 
+  test('a numeral is its number', () => {
+    const kernel = gpu.createKernel('function (a) { return a * this.constants.k; }', { output: [1], constants: { k: '-2' } });
+    assert.deepEqual([kernel(' 1.5'), gpu.createKernel(kernel.toJSON())('4')], [floats(-3), floats(-8)]);
+    refused(() => kernel(''), 'Argument', /`a` is of type `string`/);
+  });
+
+  test("an input's height or depth of 1 counts only if the kernel indexes it", () => {
+    const [row, plane] = [input([1, 2, 3], [3, 1, 1]), input([1, 2, 3, 4], [2, 2, 1])];
+    assert.deepEqual(['a => a[2]', 'a => a[0][2]', 'a => a[0][0][2]'].map((source) => cell(source, row)), [3, 3, 3]);
+    assert.equal(cell('(k, a, b, c) => k * a[1][0] + b[0][0][1] + c[2]', 100, plane, plane, row), 305);
+    assert.deepEqual(cell('a => a[1]', input([1, 2, 3, 4], [2, 2])), floats(3, 4));
+  });
+
   test('without an output, the first array gives the size', () => {
     const kernel = gpu.createKernel(function (k, a) { return a[this.thread.y][this.thread.x] * k; });
     assert.deepEqual(kernel(2, [[1, 2, 3], [4, 5, 6]]), [floats(2, 4, 6), floats(8, 10, 12)]);
@@ -66,7 +79,7 @@ inModes(MODES, (gpu) => {
     refused(first([[1, 2], [3]]), 'Argument', /`values` is ragged: element \[1\]/);
     refused(first([[1, 2], 3]), 'Argument', /ragged/);
     refused(first([1, [2]]), 'Argument', /ragged/);
-    refused(first('12'), 'Argument', /`values` is of type `string`/);
+    refused(first('twelve'), 'Argument', /`values` is of type `string`/);
     refused(first(undefined), 'Argument', /no argument is given for `values`/);
     refused(first(new BigInt64Array(1)), 'Argument', /kind of typed array/);
     refused(first({ width: 2, height: 2, data: new Uint8Array(4) }), 'Argument', /needs 16/);

@@ -61,6 +61,7 @@ inModes(MODES, (gpu, mode) => {
     assert.deepEqual((await solve(floats(1, 1))).u, floats(4, 31));
     assert.deepEqual([(await solve.setConstants({ steps: 1 })([0, 0])).u, recordings], [floats(100, 10), 2]);
     assert.deepEqual(await gpu.createPipeline((u) => [u, double(u), 3])([1, 2]), [[1, 2], floats(2, 4), 3]);
+    assert.deepEqual([(await solve.pipeline.call([[1, 1]])).u, gpu.pipelines.includes(solve.pipeline)], [floats(101, 11), true]);
     await solve.destroy();
     await assert.rejects(solve([0, 0]), /destroyed/);
   });
@@ -103,4 +104,13 @@ test('the modes async and webgpu make every kernel asynchronous', async () => {
     assert.ok(result instanceof Promise);
     assert.deepEqual(await result, floats(2));
   }
+});
+
+test('a pipeline follows its kernels to doubles or to GLSL', async () => {
+  const gpu = new GPU().addNativeFunction('halve', 'float halve(float a) { return a / 2.0; }');
+  const [next, halved] = ['a => a[0] + 1', 'a => halve(a[0])'].map((source) => gpu.createKernel(source, { output: [1] }));
+  const third = gpu.createKernel('(a, b) => a[0] / 3 + b[0]', { output: [1], precision: 'double' });
+  assert.deepEqual(await gpu.createPipeline((u) => next(halved(next(u))))([2]), floats(2.5));
+  assert.deepEqual(await gpu.createPipeline((u) => [next(u), third(u, [0.1])])([0.7]), [floats(1.7), Float64Array.of(0.7 / 3 + 0.1)]);
+  await assert.rejects(gpu.createPipeline((u) => third(halved(u), u))([1]), { kind: 'Unsupported' });
 });

@@ -45,6 +45,22 @@ test('on the CPU a texture is also its array', () => {
   assert.deepEqual(gpu.createKernel('a => a[5][1]', { output: [1] })(pairs), floats(8));
 });
 
+test("a GPU mode's texture has a class that names its layout, on any backend", () => {
+  for (const mode of ['gpu', 'headlessgl']) {
+    const made = (source, settings) => new GPU({ mode }).createKernel(source, { output: [2], pipeline: true, ...settings })();
+    const textures = [
+      made('() => 1'),
+      made('() => 1', { output: [1, 1], precision: 'unsigned' }).clone(),
+      made('() => [1, 2]', { output: [20, 20, 20] }),
+      made('function () { this.color(1, 1, 1); }', { output: [1, 1] }),
+    ];
+    assert.deepEqual(textures.map((it) => it.constructor.name), ['GLTextureFloat', 'GLTextureUnsigned2D', 'GLTextureArray2Float3D', 'GLTextureGraphical']);
+    assert.ok(textures.every((it) => it instanceof Texture));
+    assert.deepEqual([textures[0].toArray(), textures[1].toArray()], [floats(1, 1), [floats(1)]]);
+    if (textures[0].kernel.backend === 'simd') assert.deepEqual([textures[0].map((it) => -it), textures[1].slice()], [floats(-1, -1), [floats(1)]]);
+  }
+});
+
 test('a deleted texture of a GPU is an error', () => {
   const next = new GPU({ mode: 'headlessgl' }).createKernel(NEXT, { pipeline: true });
   const texture = next([[1]]);
