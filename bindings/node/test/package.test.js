@@ -9,19 +9,32 @@ const { test } = require('node:test');
 
 const { PACKAGE } = require('./support');
 
-test('the tarball runs and type-checks in an empty folder, under both names', (context) => {
+test('the tarball runs and type-checks in an empty folder, under both names and through an override', (context) => {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'percell-'));
   context.after(() => fs.rmSync(folder, { recursive: true }));
   const run = (program, words, env = process.env) => execFileSync(program, words, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' });
 
   const tarball = `file:${run('npm', ['pack', '--silent', PACKAGE]).trim()}`;
-  fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify({ dependencies: { percell: tarball, 'gpu.js': tarball } }));
-  run('npm', ['install', '--offline', '--no-audit', '--no-fund']);
+  const install = (manifest) => {
+    for (const old of ['node_modules', 'package-lock.json']) fs.rmSync(path.join(folder, old), { recursive: true, force: true });
+    fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify(manifest));
+    run('npm', ['install', '--offline', '--no-audit', '--no-fund']);
+  };
 
   // With no PATH there is no Rust, and with no DISPLAY no display.
   const bare = {};
   const use = "console.log(new GPU({ mode: 'headlessgl' }).createKernel('a => a * 2')(4)[0])";
-  for (const name of ['percell', 'gpu.js']) {
+
+  // A library that asks for GPU.js itself.
+  fs.mkdirSync(path.join(folder, 'library'));
+  fs.writeFileSync(path.join(folder, 'library/package.json'), JSON.stringify({ name: 'library', version: '1.0.0', dependencies: { 'gpu.js': '^2.16.0' } }));
+  fs.writeFileSync(path.join(folder, 'library/index.js'), "module.exports = require('gpu.js');");
+  const library = `file:${run('npm', ['pack', '--silent', './library']).trim()}`;
+  install({ dependencies: { library, 'gpu.js': tarball }, overrides: { 'gpu.js': '$gpu.js' } });
+  assert.equal(run(process.execPath, ['-e', `const { GPU } = require('library'); ${use}`], bare), '8\n');
+
+  install({ dependencies: { percell: tarball, 'gpu.js': tarball } });
+  for (const name of ['percell', 'gpu.js', 'gpu.js/src', 'gpu.js/src/gpu.js']) {
     assert.equal(run(process.execPath, ['-e', `const { GPU } = require('${name}'); ${use}`], bare), '8\n');
     assert.equal(run(process.execPath, ['--input-type=module', '-e', `import { GPU } from '${name}'; ${use}`], bare), '8\n');
   }

@@ -2,7 +2,7 @@
 
 import { GPU, type IKernelFunctionThis, type IKernelRunShortcut, input, Texture } from 'gpu.js';
 
-const gpu = new GPU();
+const gpu: GPU = new GPU();
 
 const dot: IKernelRunShortcut = gpu.createKernel(function (a: number[][], b: number[]) {
   return a[this.thread.y][0] * b[0] + a[this.thread.y][1] * b[1];
