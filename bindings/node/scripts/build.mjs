@@ -1,4 +1,4 @@
-// Builds the addon and puts it in dist/. Any arguments tell cargo what to build, in place of a release.
+// Builds the addon and puts it in dist/, and fetches the licences. Any arguments tell cargo what to build, in place of a release.
 
 import { spawnSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
@@ -15,3 +15,5 @@ mkdirSync(new URL('.', addon), { recursive: true });
 // A process that has the old one loaded would crash if it were overwritten.
 rmSync(addon, { force: true });
 copyFileSync(built.filenames.find((it) => /\.(so|dylib|dll)$/.test(it)), addon);
+
+for (const licence of ['LICENSE-APACHE', 'LICENSE-MIT']) copyFileSync(new URL(`../../../${licence}`, import.meta.url), new URL(`../${licence}`, import.meta.url));

@@ -34,6 +34,8 @@ test('the tarball runs and type-checks in an empty folder, under both names and 
   assert.equal(run(process.execPath, ['-e', `const { GPU } = require('library'); ${use}`], bare), '8\n');
 
   install({ dependencies: { percell: tarball, 'gpu.js': tarball } });
+  const shipped = fs.readdirSync(path.join(folder, 'node_modules/percell')).sort();
+  assert.deepEqual(shipped, ['LICENSE-APACHE', 'LICENSE-MIT', 'README.md', 'dist', 'package.json']);
   for (const name of ['percell', 'gpu.js', 'gpu.js/src', 'gpu.js/src/gpu.js']) {
     assert.equal(run(process.execPath, ['-e', `const { GPU } = require('${name}'); ${use}`], bare), '8\n');
     assert.equal(run(process.execPath, ['--input-type=module', '-e', `import { GPU } from '${name}'; ${use}`], bare), '8\n');
