@@ -39,3 +39,4 @@ for (const [name, statement, mentions] of [
 ]) refuse(name, `function () {\n  ${statement}\n}`, 2, mentions);
 refuse('random-at-the-top-level', 'const r = Math.random();\nfunction kernel() { return r; }', 1, 'random');
 refuse('kernel-reassigned', 'let k = () => 1;\nk = () => 2;\nexport default k;', 1, 'another');
+refuse('html-comment', 'function () {\n  let n = this.thread.x;\n  return 1 <!--n\n}', 3, '<!--');

@@ -27,3 +27,8 @@ add('many-early-returns', `function () { const x = this.thread.x; ${Array.from({
 add('transpiled-default-parameter', function () { function f(v) { var k = arguments.length > 1 && arguments[1] !== undefined ? arguments[1] : 2; return v * k; } return f(this.thread.x) + f(10, 5); }, [3]);
 add('export-after-a-comma', 'var z;function a(){return z}function b(){}z=2,module.exports=a;', [1], { expect: [2] });
 add('colour-that-is-never-drawn', function () { if (this.constants.draw) this.color(1, 1, 1); return 5; }, [2], { constants: { draw: false } });
+add('line-that-starts-like-in', 'function () {\n let in1 = 1, in_ = 2, in$ = 3, in\u00e9 = 4, instanceof_x = 5, jn1 = 6\n in1 += this.thread.x\n in_ *= in1\n in$ += in_\n in\u00e9 += in$\n instanceof_x += in\u00e9\n return instanceof_x * 10 + jn1\n}', [3]);
+add('indented-with-wide-spaces', 'function () {\n let s = 1\u00a0\n\u00a0\u00a0+ this.thread.x\n\u3000- 5\n\ufeff* 2\n return s\n}', [3]);
+add('lines-that-end-without-a-line-feed', 'function () {\r let s = 1 // one\r + this.thread.x\r s *= 2\u2028\u2029 - 7\u2029 return s\r}', [3]);
+add('less-than-not-decrement', 'function () { let n = this.thread.x; /* <!-- */ return (0 < !--n) + (1 <<!--n); }', [4]);
+add('hexadecimal-beyond-128-bits', `function () { return 0x3${'0'.repeat(40)} / 0x1${'0'.repeat(39)} + (0x20000000000001${'0'.repeat(30)}1 > 0x2${'0'.repeat(44)}); }`, [1]);

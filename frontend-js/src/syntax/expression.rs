@@ -183,6 +183,11 @@ impl Reader<'_> {
             let operator = self.infix_of(node).ok_or_else(|| {
                 self.refuse(node, "`in` or `instanceof`", "a value's shape is known beforehand")
             })?;
+            // A script ends the line there, and a module reads three operators.
+            if self.text_from(self.field(node, "operator")?).starts_with("<!--") {
+                let help = "start a comment with `//`, or put a space after `<`";
+                return Err(self.refuse(self.field(node, "operator")?, "`<!--`", help));
+            }
             let logical = |side| matches!(self.infix_of(side), Some(Infix::And | Infix::Or));
             if (operator == Infix::Power && left.kind() == "unary_expression")
                 || (operator == Infix::Coalesce && (logical(left) || logical(right)))

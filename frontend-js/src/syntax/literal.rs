@@ -19,7 +19,16 @@ impl Reader<'_> {
             }
             _ => return digits.parse().map_err(|_| self.invalid(node, "this is not a number")),
         };
-        // One rounding, where it fits; beyond that the number is past `f32` anyway.
-        Ok(u128::from_str_radix(&digits[2..], radix).map_or(f64::INFINITY, |it| it as f64))
+        // The first 120 bits or so, and whether any later one is set, round as the whole does.
+        let (mut leading, mut scale) = (0u128, 1.0);
+        for digit in digits[2..].chars().filter_map(|it| it.to_digit(radix)) {
+            if leading >> 120 == 0 {
+                leading = leading * u128::from(radix) + u128::from(digit);
+            } else {
+                leading |= u128::from(digit != 0);
+                scale *= f64::from(radix);
+            }
+        }
+        Ok(leading as f64 * scale)
     }
 }

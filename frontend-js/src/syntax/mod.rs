@@ -6,6 +6,7 @@ mod expression;
 mod link;
 mod literal;
 mod names;
+mod parser;
 mod pattern;
 mod program;
 mod reader;
@@ -14,6 +15,7 @@ mod statement;
 use std::sync::Arc;
 
 use percell_core::Span;
+use rustc_hash::FxHashSet;
 
 pub use names::unknown_name;
 pub use program::{parse, parse_helper};
@@ -74,7 +76,7 @@ pub struct Function {
     /// The names of its `var`s, other than those of its parameters.
     pub vars: Vec<Name>,
     /// The parameters that it never mentions.
-    pub unused: Vec<String>,
+    pub unused: FxHashSet<String>,
     pub uses_arguments: bool,
     pub body: Block,
     pub span: Span,

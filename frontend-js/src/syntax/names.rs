@@ -45,7 +45,8 @@ pub struct FunctionNames {
     /// A `var` that has a parameter's name.
     pub redeclared: Option<Name>,
     first_scope: usize,
-    seen: FxHashSet<String>,
+    /// How each parameter and `var` was first declared.
+    seen: FxHashMap<String, Declarer>,
     enclosing: Vec<Enclosing>,
 }
 
@@ -107,7 +108,7 @@ impl Names {
     }
 
     /// The open function's parameters that nothing has used so far.
-    pub fn unused_parameters(&mut self) -> Vec<String> {
+    pub fn unused_parameters(&mut self) -> FxHashSet<String> {
         let mut unused: FxHashSet<_> =
             self.function().parameters.iter().map(|it| it.text.clone()).collect();
         for name in
@@ -115,7 +116,7 @@ impl Names {
         {
             unused.remove(&name.text);
         }
-        unused.into_iter().collect()
+        unused
     }
 
     /// `own_name` is that of a function expression, which only its inside can see.
@@ -139,15 +140,14 @@ impl Names {
             return Ok(());
         }
         let function = self.function();
-        match (declarer, function.seen.insert(name.text.clone())) {
-            (Declarer::Parameter, false) => return Err(declared_twice(name)),
-            (Declarer::Parameter, true) => function.parameters.push(name.clone()),
-            (_, true) => function.vars.push(name.clone()),
-            (_, false) if function.parameters.iter().any(|it| it.text == name.text) => {
-                function.redeclared = Some(name.clone());
-            }
-            (_, false) => {}
+        match (declarer, function.seen.get(&name.text)) {
+            (Declarer::Parameter, Some(_)) => return Err(declared_twice(name)),
+            (Declarer::Parameter, None) => function.parameters.push(name.clone()),
+            (_, None) => function.vars.push(name.clone()),
+            (_, Some(Declarer::Parameter)) => function.redeclared = Some(name.clone()),
+            (_, Some(_)) => {}
         }
+        function.seen.entry(name.text.clone()).or_insert(declarer);
         let first = function.first_scope;
         self.scopes[first..].iter_mut().try_for_each(|scope| scope.hoist(name))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use percell_core::glsl::Natives;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::Node;
 
 use super::reader::{Reader, children, has_token};
 use super::*;
@@ -51,28 +51,21 @@ fn read(file: &SourceFile) -> Result<(Unit, Candidates)> {
         let message = format!("the source is longer than {} bytes", limits::SOURCE_BYTES);
         return Err(Error::new(ErrorKind::Limit, message).with_help("pass large tables as arrays"));
     }
-    if !starts_like_method(source) {
-        return Reader::new(file, source, 0).unit(tree(source)?.root_node(), Reader::top_level);
+    let plain = parser::plain(source);
+    if !starts_like_method(&plain) {
+        let tree = parser::tree(&plain)?;
+        return Reader::new(file, source, 0).unit(tree.root_node(), Reader::top_level);
     }
-    let wrapped = AROUND_METHOD.join(source);
-    let object = tree(&wrapped)?;
-    Reader::new(file, &wrapped, AROUND_METHOD[0].len())
+    let object = parser::tree(&AROUND_METHOD.join(&plain))?;
+    Reader::new(file, &AROUND_METHOD.join(source), AROUND_METHOD[0].len())
         .unit(object.root_node(), Reader::lone_method)
-}
-
-fn tree(text: &str) -> Result<Tree> {
-    let mut parser = Parser::new();
-    let ready = parser.set_language(&tree_sitter_javascript::LANGUAGE.into()).ok();
-    ready
-        .and_then(|()| parser.parse(text, None))
-        .ok_or_else(|| Error::new(ErrorKind::Internal, "the JavaScript parser did not start"))
 }
 
 /// Whether the source starts with a name and a bracket. A file can't usefully start with a call.
 fn starts_like_method(source: &str) -> bool {
     let mut rest = source;
     loop {
-        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        rest = rest.trim_start();
         let comment = [("//", "\n"), ("/*", "*/")]
             .iter()
             .find_map(|(open, close)| rest.strip_prefix(open)?.split_once(close));
@@ -140,7 +133,7 @@ impl Reader<'_> {
             }
             match (node.kind(), node.child_by_field_name("declaration")) {
                 ("export_statement", Some(declaration)) => node = declaration,
-                ("export_statement" | "hash_bang_line", _) => continue,
+                ("export_statement", _) => continue,
                 _ if self.module_export(node).is_some() => continue,
                 _ => {}
             }

@@ -56,6 +56,11 @@ impl<'a> Reader<'a> {
         &self.text[node.byte_range()]
     }
 
+    /// The text from the start of a node on.
+    pub fn text_from(&self, node: Node<'_>) -> &'a str {
+        &self.text[node.start_byte()..]
+    }
+
     /// Whether a line ends between the start of one node and the start of another.
     pub fn line_ends_between(&self, first: Node<'_>, second: Node<'_>) -> bool {
         self.text[first.start_byte()..second.start_byte()]

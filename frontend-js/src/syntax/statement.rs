@@ -35,7 +35,8 @@ impl Reader<'_> {
             vec![Statement { kind, span: self.span(body) }]
         };
         let uses_arguments = kind != FunctionKind::Arrow && self.names.claim_arguments();
-        let unused = if uses_arguments { Vec::new() } else { self.names.unused_parameters() };
+        let unused =
+            if uses_arguments { Default::default() } else { self.names.unused_parameters() };
         let own_name = name.as_ref().filter(|_| kind == FunctionKind::Expression);
         let (names, declarations) = self.names.close_function(own_name);
         // JavaScript then has two variables, and only a closure among the parameters can tell.
