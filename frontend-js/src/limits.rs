@@ -1,11 +1,11 @@
 //! How large a kernel may be. Each is far above real use, and keeps a refusal quick.
 
-pub const SOURCE_BYTES: usize = 4 << 20;
+pub const SOURCE_BYTES: usize = 2 << 20;
 /// Brackets, blocks and operands inside one another. A flat chain of operators is one level.
 pub const SYNTAX_DEPTH: usize = 400;
 /// The same once helpers are inlined.
 pub const INLINED_DEPTH: usize = 1600;
-/// Expressions evaluated and operations made while helpers are inlined.
+/// Expressions evaluated, and operations and elements made, while helpers are inlined.
 pub const WORK: usize = 4_000_000;
 /// Operations in the inlined kernel.
 pub const OPERATIONS: usize = 1_000_000;

@@ -87,6 +87,21 @@ fn sources_past_the_limits() {
     assert_fails(run("a => new Float32Array(1e9)[a]"), ErrorKind::Limit, "at most");
 }
 
+/// Each of these takes minutes unless all the work that it causes is counted, or isn't done.
+#[test]
+fn sources_that_invite_quadratic_work() {
+    let each = |count, part: fn(usize) -> String| (0..count).map(part).collect::<String>();
+    let run = |body: &str| kernel(&format!("a => {{ {body} }}")).build()?.run((0.5,))?.to_vec();
+    assert_fails(run(&"/* ".repeat(40_000)), ErrorKind::Limit, "too long to parse");
+    assert_fails(run(&"} ) if ] , = ".repeat(150_000)), ErrorKind::Syntax, "syntax");
+    assert_fails(run(&" ".repeat(2 << 20)), ErrorKind::Limit, "longer than");
+
+    let rows = each(3000, |n| format!("const t{n} = new Array(8); t{n}[0] = [a];"));
+    assert_eq!(run(&format!("{rows} return t2999[0][0];")).unwrap(), [0.5]);
+    let table = "const t = Array.from({ length: 60000 }, () => [0]);";
+    assert_eq!(run(&format!("{table} t.fill([a]); return t[59999][0];")).unwrap(), [0.5]);
+}
+
 #[test]
 fn unknown_backend() {
     assert_fails(Device::open("cuda"), ErrorKind::Unavailable, "`cuda`");

@@ -234,13 +234,15 @@ impl Evaluator<'_, '_> {
         Ok(found)
     }
 
-    /// Checks that `value` can be kept in memory. If not, evaluation starts again with slots.
-    pub fn require_primitive(&mut self, memory: Memory, value: &Value) -> Flow<()> {
-        if value.references.is_empty() {
-            return Ok(());
+    /// Checks that `value` can be kept in memory. If not, evaluation will start again with slots,
+    /// but first goes on to find the other arrays that need them.
+    pub fn require_primitive(&mut self, memory: Memory, value: &Value) {
+        if !value.references.is_empty() {
+            self.boxed.insert(memory.site);
+            self.doubt(
+                self.error("this array can only hold numbers", "make it with its rows in place"),
+            );
         }
-        self.boxed.insert(memory.site);
-        self.refuse("this array can only hold numbers", "make it with its rows in place")
     }
 
     pub fn set_local_element(
@@ -253,7 +255,7 @@ impl Evaluator<'_, '_> {
         let value = self.stored(kind, value)?;
         match elements {
             Elements::Memory(memory) => {
-                self.require_primitive(*memory, &value)?;
+                self.require_primitive(*memory, &value);
                 for (memory, part) in Self::planes(*memory) {
                     let value = value.part(part, &mut self.graph);
                     self.graph.push(Action::Write { memory, index, value });
@@ -267,14 +269,17 @@ impl Evaluator<'_, '_> {
             }
             Elements::Slots(slots) => {
                 let index = self.graph.unary(Unary::Trunc, index);
+                if let Some(known) = self.graph.constant(index) {
+                    if let Some(&slot) = slots.get(known as usize).filter(|_| known >= 0.0) {
+                        self.state.set(slot, value);
+                    }
+                    return self.spend(1);
+                }
                 for (position, &slot) in slots.iter().enumerate() {
                     let chosen = self.graph.with(index, Binary::Equal, position as u32);
                     let old = self.contents(slot);
-                    let new = match self.graph.constant(chosen) {
-                        Some(0.0) => continue,
-                        Some(_) => value.clone(),
-                        None => self.choose(chosen, &value, &old),
-                    };
+                    let new = self.choose(chosen, &value, &old);
+                    self.spend(new.references.len())?;
                     self.state.set(slot, new);
                 }
             }

@@ -26,6 +26,10 @@ const FRACTION: &Wording = &Wording {
     message: "uses the fractional index {0}",
     help: "round it with `Math.floor`; unchecked, it is truncated toward zero",
 };
+const NOT_A_NUMBER: &Wording = &Wording {
+    message: "uses a boolean or `null` as an index",
+    help: "put `+` before it; unchecked, it is taken as 0 or 1",
+};
 pub const ROW_AS_NUMBER: &Wording = &Wording {
     message: "uses a row of an array as a number",
     help: "index each dimension; unchecked, this is an element of the flattened array",
@@ -81,7 +85,14 @@ impl Evaluator<'_, '_> {
     }
 
     /// Checks an index as it is written, before anything truncates it.
-    pub fn check_whole(&mut self, index: Node) {
+    pub fn check_index(&mut self, value: &Value, index: Node) {
+        if !self.settings.checked {
+            return;
+        }
+        for kind in [Primitive::Boolean, Primitive::Null] {
+            let misused = self.is(value, kind);
+            self.forbid(misused, NOT_A_NUMBER);
+        }
         match self.graph[index] {
             Op::Binary(Binary::Divide, a, b) => self.add_check(Check::Whole(FRACTION), &[a, b]),
             _ => self.add_check(Check::Whole(FRACTION), &[index]),

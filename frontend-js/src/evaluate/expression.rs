@@ -8,7 +8,9 @@ use crate::syntax::{Expression, ExpressionKind as Kind, Item, Key, Property};
 
 impl<'a> Evaluator<'a, '_> {
     pub fn expression(&mut self, expression: &'a Expression) -> Flow {
-        self.nested(expression.span, |this| this.unnested(&expression.kind))
+        let value = self.nested(expression.span, |this| this.unnested(&expression.kind))?;
+        *self.work += value.references.len() / 8;
+        Ok(value)
     }
 
     /// An expression as a number.
@@ -76,10 +78,10 @@ impl<'a> Evaluator<'a, '_> {
         match key {
             Key::Name(name) => Ok(Selector::Name(name)),
             Key::Index(index) => {
-                let number = self.numeric(index)?;
-                let outer = std::mem::replace(&mut self.graph.span, index.span);
-                self.check_whole(number);
-                self.graph.span = outer;
+                let value = self.expression(index)?;
+                let number = self.nested(index.span, |this| {
+                    this.number_of(&value).inspect(|&number| this.check_index(&value, number))
+                })?;
                 Ok(Selector::Index(self.graph.truncated(number)))
             }
         }

@@ -128,6 +128,7 @@ impl Evaluator<'_, '_> {
         let mut merged = last.clone();
         for slot in written {
             let values: Vec<_> = states.iter().map(|it| it.get(slot)).collect();
+            self.spend(values.iter().flatten().map(|it| it.references.len()).sum::<usize>() / 8)?;
             merged.set(slot, self.merge(label, &values));
         }
         Ok(merged)

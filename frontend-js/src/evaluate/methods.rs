@@ -69,7 +69,7 @@ impl Evaluator<'_, '_> {
             };
             if let (Elements::Memory(memory), []) = (&elements, ends) {
                 let value = this.stored(kind, value)?;
-                this.require_primitive(*memory, &value)?;
+                this.require_primitive(*memory, &value);
                 this.fill_memory(*memory, &[value]);
             } else {
                 for position in this.positions(elements.length(), ends)? {

@@ -53,10 +53,10 @@ pub fn evaluate(
     settings: &Settings,
     observer: &mut Observer<'_>,
 ) -> Result<Kernel> {
-    let mut boxed = FxHashSet::default();
+    let (mut boxed, mut work) = (FxHashSet::default(), 0);
     loop {
         let known = boxed.len();
-        let result = Evaluator::new(settings, observer, &mut boxed).kernel(program);
+        let result = Evaluator::new(settings, observer, &mut boxed, &mut work).kernel(program);
         if boxed.len() == known {
             return result.map(list_stored_values);
         }
@@ -117,7 +117,8 @@ struct Evaluator<'a, 'c> {
     doubts: Vec<Error>,
     results: results::Results,
     depth: usize,
-    work: usize,
+    /// What has counted toward [`limits::WORK`], in this evaluation and those that were given up.
+    work: &'a mut usize,
 }
 
 impl<'a, 'c> Evaluator<'a, 'c> {
@@ -125,6 +126,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         settings: &'a Settings,
         observer: &'a mut Observer<'c>,
         boxed: &'a mut FxHashSet<Span>,
+        work: &'a mut usize,
     ) -> Self {
         Self {
             settings,
@@ -145,7 +147,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             doubts: Vec::new(),
             results: results::Results::default(),
             depth: 0,
-            work: 0,
+            work,
         }
     }
 
@@ -178,17 +180,22 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     }
 
     fn spend(&mut self, work: usize) -> Flow<()> {
-        self.work += work;
-        if self.work + self.graph.time() > limits::WORK || self.graph.ops.len() > limits::OPERATIONS
+        *self.work += work;
+        if *self.work + self.graph.time() > limits::WORK
+            || self.graph.ops.len() > limits::OPERATIONS
         {
-            return Err(self.too_large("the kernel is too large once its helpers are inlined"));
+            return Err(self.too_large("the kernel is too large once it is inlined and unrolled"));
         }
         Ok(())
     }
 
     fn too_large(&self, message: impl Into<String>) -> Stop {
         let error = Error::new(ErrorKind::Limit, message).at(self.graph.span);
-        error.with_help("use loops in place of repeated calls, or split the kernel").into()
+        error
+            .with_help(
+                "use loops in place of repeated calls and array methods, or split the kernel",
+            )
+            .into()
     }
 
     /// An error at what is being evaluated.

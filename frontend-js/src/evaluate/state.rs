@@ -13,6 +13,9 @@ pub struct Slot(pub usize);
 /// Where a slot was declared, and its position among those declared there.
 pub type Origin = (Span, usize);
 
+/// A slot takes about as much time and memory as this many operations.
+const WORK_OF_A_SLOT: usize = 4;
+
 const BITS: usize = 4;
 const FAN: usize = 1 << BITS;
 /// Enough for more slots than the limit on work allows.
@@ -85,7 +88,7 @@ impl Evaluator<'_, '_> {
     /// A new slot, without a value.
     pub fn slot(&mut self, origin: Origin) -> Slot {
         let slot = Slot(self.origins.len());
-        self.work += 1;
+        *self.work += WORK_OF_A_SLOT;
         self.origins.push(origin);
         self.latest.insert(origin, slot);
         slot

@@ -96,6 +96,15 @@ fn a_fractional_index() {
 }
 
 #[test]
+fn an_index_that_is_no_number() {
+    assert_faults(&[
+        ("return a[x > 2];", 0, 1, "a boolean or `null` as an index"),
+        ("return m[x == 3 || 0][0];", 3, 1, "a boolean or `null` as an index"),
+        ("const t = [0, 0];\nt[x == 2 ? null : 1] = 1;\nreturn 0;", 2, 2, "`null` as an index"),
+    ]);
+}
+
+#[test]
 fn a_row_as_a_number() {
     assert_faults(&[
         ("return m[0] * 2;", 0, 1, "row of an array as a number"),
