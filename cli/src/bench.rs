@@ -23,7 +23,7 @@ struct Timing {
 
 pub fn run(call: &Call, stdout: &mut impl Write) -> Result<()> {
     call.check_names()?;
-    let source = files::text(&call.file)?;
+    let source = files::source(&call.file)?;
     // A fault in the kernel or its arguments is reported once, and not for each backend.
     let kernel = call.build(&call.gles.open(&call.backend, false)?, source.clone())?;
     let arguments = call.arguments_for(&kernel, Missing::Refuse)?;

@@ -114,7 +114,7 @@ impl Call {
         missing: Missing,
     ) -> Result<(Kernel, Vec<Argument<'static>>)> {
         self.check_names()?;
-        let source = files::text(&self.file)?;
+        let source = files::source(&self.file)?;
         let kernel = self.build(&open()?, source)?;
         let arguments = self.arguments_for(&kernel, missing)?;
         Ok((kernel, arguments))
@@ -160,10 +160,10 @@ impl Call {
         let builder = builder.precision(self.precision).checked(self.checked);
         let mut builder = self.mapped.iter().fold(builder, KernelBuilder::map);
         for (name, path) in &self.natives {
-            builder = builder.native_function(name, files::text(path.as_ref())?);
+            builder = builder.native_function(name, files::source(path.as_ref())?);
         }
         for path in &self.native_sources {
-            builder = builder.native_source(files::text(path)?);
+            builder = builder.native_source(files::source(path)?);
         }
         if let Some(Size(size)) = &self.output {
             builder = builder.output(size);

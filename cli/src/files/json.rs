@@ -4,68 +4,130 @@ use std::fmt::{self, Debug, Display};
 use std::io::{self, Write};
 
 use anyhow::{Result, bail};
-use percell::{Argument, Array, Precision};
-use serde_json::Value;
+use percell::{Argument, Array, Element, Precision};
+use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
 
-/// A number. JSON has no NaN or infinities, so those are JavaScript's words for them, as strings.
-fn number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| special(value.as_str()?))
-}
-
+/// JSON has no NaN or infinities, so JavaScript's words stand for them.
 fn special(word: &str) -> Option<f64> {
     ["NaN", "Infinity", "-Infinity"].contains(&word).then(|| word.parse().ok())?
 }
 
 pub fn read(text: &str, precision: Precision) -> Result<Argument<'static>> {
-    let value = match special(text.trim()) {
-        Some(number) => return Ok(number.into()),
-        None => serde_json::from_str(text)?,
-    };
-    match &value {
-        Value::Bool(truth) => return Ok((*truth).into()),
-        _ if let Some(number) = number(&value) => return Ok(number.into()),
-        Value::Array(_) => {}
-        _ => bail!("the JSON is not a number, a boolean or an array"),
+    match text.trim() {
+        "" => bail!("it is empty"),
+        "true" => return Ok(true.into()),
+        "false" => return Ok(false.into()),
+        _ => {}
     }
-    let rows = std::iter::successors(value.as_array(), |row| row.first()?.as_array());
-    let shape: Vec<usize> = rows.map(Vec::len).collect();
-    let mut values = Vec::new();
-    flatten(&value, &shape, &mut Vec::new(), &mut values)?;
-    Ok(match precision {
-        Precision::Double => Array::from_vec(values, shape).into(),
-        _ => Array::from_vec(values.into_iter().map(|it| it as f32).collect(), shape).into(),
+    // Python writes those words without quotes.
+    if !text.contains('"') && (text.contains("NaN") || text.contains("Infinity")) {
+        let quoted = text.replace("NaN", "\"NaN\"").replace("Infinity", "\"Infinity\"");
+        return read(&quoted.replace("-\"Inf", "\"-Inf"), precision);
+    }
+    match precision {
+        // A lone number is never rounded here, because it may be an integer of 32 bits.
+        Precision::Single if text.trim_start().starts_with('[') => numbers(text, |it| it as f32),
+        _ => numbers(text, |it| it),
+    }
+}
+
+fn numbers<T: Element>(text: &str, round: fn(f64) -> T) -> Result<Argument<'static>> {
+    let mut reader =
+        Reader { round, values: Vec::new(), path: Vec::new(), shape: Vec::new(), rank: None };
+    let mut json = serde_json::Deserializer::from_str(text);
+    reader.deserialize(&mut json).and_then(|()| json.end())?;
+    let shape: Vec<usize> = reader.shape.into_iter().flatten().collect();
+    Ok(match shape[..] {
+        [] => Argument::from(reader.values[0]),
+        _ => Array::from_vec(reader.values, shape).into(),
     })
 }
 
-fn flatten(
-    value: &Value,
-    shape: &[usize],
-    path: &mut Vec<usize>,
-    values: &mut Vec<f64>,
-) -> Result<()> {
-    let place = |path: &[usize]| path.iter().map(|index| format!("[{index}]")).collect::<String>();
-    match (value, shape.split_first()) {
-        (Value::Array(row), Some((&length, inner))) if row.len() == length => {
-            for (index, element) in row.iter().enumerate() {
-                path.push(index);
-                flatten(element, inner, path, values)?;
-                path.pop();
-            }
-        }
-        (Value::Array(row), Some((length, _))) => {
-            bail!(
-                "the array is ragged: row {} has length {}, and the first has {length}",
-                place(path),
-                row.len()
-            );
-        }
-        (Value::Array(_), None) | (Value::Number(_), Some(_)) => {
-            bail!("the array is ragged: {} is not nested as deep as the first", place(path));
-        }
-        (_, None) if let Some(number) = number(value) => values.push(number),
-        _ => bail!("element {} is {value}, which is not a number", place(path)),
+/// Flattens nested arrays as they are parsed. A tree of them would take twenty times the memory.
+struct Reader<T> {
+    round: fn(f64) -> T,
+    values: Vec<T>,
+    /// The indices that lead to what is being read.
+    path: Vec<usize>,
+    /// The length of the first row at each depth, once that has ended.
+    shape: Vec<Option<usize>>,
+    /// The depth of the numbers, once a number or an empty row has shown it.
+    rank: Option<usize>,
+}
+
+impl<T> Reader<T> {
+    fn place(&self) -> String {
+        self.path.iter().map(|index| format!("[{index}]")).collect()
     }
-    Ok(())
+
+    fn misplaced<E: de::Error>(&self) -> E {
+        let place = self.place();
+        E::custom(format!("the array is ragged: {place} is nested differently from the first"))
+    }
+}
+
+impl<'de, T> DeserializeSeed<'de> for &mut Reader<T> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+        json.deserialize_any(self)
+    }
+}
+
+impl<'de, T> Visitor<'de> for &mut Reader<T> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path[..] {
+            [] => f.write_str("a number, a boolean or an array"),
+            _ => write!(f, "a number for element {}", self.place()),
+        }
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<(), E> {
+        if *self.rank.get_or_insert(self.path.len()) != self.path.len() {
+            return Err(self.misplaced());
+        }
+        self.values.try_reserve(1).map_err(|_| E::custom("out of memory"))?;
+        self.values.push((self.round)(number));
+        Ok(())
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<(), E> {
+        self.visit_f64(number as f64)
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<(), E> {
+        self.visit_f64(number as f64)
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<(), E> {
+        match special(word) {
+            Some(number) => self.visit_f64(number),
+            None => Err(E::invalid_type(de::Unexpected::Other("a string"), &self)),
+        }
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut row: A) -> Result<(), A::Error> {
+        let depth = self.path.len();
+        if self.rank.is_some_and(|rank| depth >= rank) {
+            return Err(self.misplaced());
+        }
+        self.shape.resize(self.shape.len().max(depth + 1), None);
+        self.path.push(0);
+        while row.next_element_seed(&mut *self)?.is_some() {
+            self.path[depth] += 1;
+        }
+        let length = self.path.remove(depth);
+        self.rank.get_or_insert(depth + 1);
+        match *self.shape[depth].get_or_insert(length) {
+            first if first == length => Ok(()),
+            first => Err(de::Error::custom(format!(
+                "the array is ragged: row {} has length {length}, and the first has {first}",
+                self.place()
+            ))),
+        }
+    }
 }
 
 /// The fewest digits that read back as the same number, or JavaScript's word for it.

@@ -4,41 +4,44 @@ mod json;
 mod npy;
 mod picture;
 mod results;
+mod text;
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use percell::{Argument, Precision};
 
 pub use json::spelled;
-pub use results::{print, result_path, save};
+pub use results::{check_folder, print, result_path, save};
 
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-fn bytes(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("can't read {}", path.display()))
-}
-
-/// A file in UTF-8, or in UTF-16 with its byte order mark.
-pub fn text(path: &Path) -> Result<String> {
-    let bytes = bytes(path)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if malformed || text.contains('\0') {
-        bail!("{} is not text: save it as UTF-8", path.display());
-    }
-    Ok(text.into_owned())
+/// A kernel's or a native function's source.
+pub fn source(path: &Path) -> Result<String> {
+    /// More than the longest kernel takes in UTF-16.
+    const MOST_MIB: u64 = 16;
+    let read = || {
+        let mut bytes = Vec::new();
+        let length = File::open(path)?.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes)?;
+        ensure!(length as u64 <= MOST_MIB << 20, "it is longer than {MOST_MIB} MiB");
+        text::decode(&bytes)
+    };
+    read().with_context(|| format!("can't read {}", path.display()))
 }
 
 /// The VALUE of `NAME=VALUE`: JSON, or the path of a file.
 pub fn value(written: &str, precision: Precision) -> Result<Argument<'static>> {
-    let path = Path::new(written);
-    let read = match extension(path).as_str() {
-        "npy" => npy::read(&bytes(path)?),
-        "json" => json::read(&text(path)?, precision),
-        "png" | "jpg" | "jpeg" => picture::read(&bytes(path)?),
+    let bytes = || fs::read(written).map_err(anyhow::Error::from);
+    let read = match extension(written.as_ref()).as_str() {
+        "npy" => bytes().and_then(|it| npy::read(&it)),
+        "json" => {
+            bytes().and_then(|it| text::decode(&it)).and_then(|it| json::read(&it, precision))
+        }
+        "png" | "jpg" | "jpeg" => bytes().and_then(|it| picture::read(&it)),
         _ if written.trim_start().starts_with('[') => return json::read(written, precision),
         _ => {
             let expected =
@@ -54,6 +57,6 @@ pub fn value(written: &str, precision: Precision) -> Result<Argument<'static>> {
 /// The width and height of a VALUE that is a picture.
 #[cfg(feature = "view")]
 pub fn picture_size(written: &str) -> Option<[u32; 2]> {
-    let picture = picture::decode(&bytes(written.as_ref()).ok()?).ok()?;
+    let picture = picture::decode(&fs::read(written).ok()?).ok()?;
     Some([picture.width(), picture.height()])
 }

@@ -3,90 +3,158 @@
 use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
-use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, Serialize, TypeChar, WriterBuilder};
 use percell::{Argument, Array, Element};
 
-pub fn read(mut bytes: &[u8]) -> Result<Argument<'static>> {
-    let header = NpyHeader::from_reader(&mut bytes).context("it has no valid .npy header")?;
-    let DType::Plain(ty) = header.dtype() else { bail!("its elements are records, not numbers") };
-    let needed = header.shape().iter().try_fold(ty.size_field(), |size, &it| size.checked_mul(it));
-    ensure!(
-        needed.is_some_and(|it| it <= bytes.len() as u64),
-        "its header gives the shape {:?}, but only {} bytes follow",
-        header.shape(),
-        bytes.len()
-    );
-    let file = NpyFile::with_header(header, bytes);
-    match (ty.type_char(), ty.size_field()) {
-        (TypeChar::Bool, 1) => convert(file, |it: bool| u8::from(it)),
-        (TypeChar::Int, 1) => convert(file, |it: i8| it),
-        (TypeChar::Int, 2) => convert(file, |it: i16| it),
-        (TypeChar::Int, 4) => convert(file, |it: i32| it),
-        (TypeChar::Int, 8) => narrow::<i64>(file),
-        (TypeChar::Uint, 1) => convert(file, |it: u8| it),
-        (TypeChar::Uint, 2) => convert(file, |it: u16| it),
-        (TypeChar::Uint, 4) => convert(file, |it: u32| it),
-        (TypeChar::Uint, 8) => narrow::<u64>(file),
-        (TypeChar::Float, 2) => convert(file, npyz::half::f16::to_f32),
-        (TypeChar::Float, 4) => convert(file, |it: f32| it),
-        (TypeChar::Float, 8) => convert(file, |it: f64| it),
-        _ => bail!("its elements are `{ty}`, and a kernel takes only real numbers"),
+const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// A file's header, and the bytes after it.
+struct File<'a> {
+    /// The elements' byte order, kind and size, such as `<f4`.
+    descr: &'a str,
+    /// Whether the first index varies fastest.
+    fortran: bool,
+    shape: Vec<usize>,
+    data: &'a [u8],
+}
+
+pub fn read(bytes: &[u8]) -> Result<Argument<'static>> {
+    let file = File::parse(bytes)?;
+    match file.descr.trim_start_matches(['<', '>', '|', '=']) {
+        "b1" => file.argument(|[byte]| u8::from(byte != 0)),
+        "i1" => file.argument(i8::from_le_bytes),
+        "i2" => file.argument(i16::from_le_bytes),
+        "i4" => file.argument(i32::from_le_bytes),
+        "i8" => file.narrowed(|it| i64::from_le_bytes(it).into()),
+        "u1" => file.argument(u8::from_le_bytes),
+        "u2" => file.argument(u16::from_le_bytes),
+        "u4" => file.argument(u32::from_le_bytes),
+        "u8" => file.narrowed(|it| u64::from_le_bytes(it).into()),
+        "f2" => file.argument(|it| half::f16::from_le_bytes(it).to_f32()),
+        "f4" => file.argument(f32::from_le_bytes),
+        "f8" => file.argument(f64::from_le_bytes),
+        other => {
+            let what = match other.chars().next() {
+                Some('f') => "long doubles, which differ between machines: use `.astype(float)`",
+                Some('c') => "complex: save `np.stack([a.real, a.imag], -1)`",
+                Some('O') => "Python objects, as a ragged array's are",
+                _ => "not numbers",
+            };
+            bail!("its elements, `{}`, are {what}", file.descr.escape_debug())
+        }
     }
 }
 
-/// A file's shape, and its elements with the last index varying fastest.
-fn elements<T: Deserialize + Copy>(file: NpyFile<&[u8]>) -> Result<(Vec<usize>, Vec<T>)> {
-    let shape: Vec<usize> = file.shape().iter().map(|&it| it as usize).collect();
-    let (order, strides) = (file.order(), file.strides().to_vec());
-    let values: Vec<T> = file.into_vec()?;
-    if order == Order::C {
-        return Ok((shape, values));
+impl<'a> File<'a> {
+    fn parse(bytes: &'a [u8]) -> Result<Self> {
+        ensure!(!bytes.starts_with(b"PK"), "it is an .npz archive: save one array with `np.save`");
+        let (length, rest) = match bytes.strip_prefix(MAGIC).context("it is not a .npy file")? {
+            &[1, _, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
+            &[2 | 3, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
+            [major @ (0 | 4..), ..] => bail!("it is of version {major}, and only 1 to 3 are known"),
+            _ => bail!("it ends inside its header"),
+        };
+        let (header, data) =
+            rest.split_at_checked(length as usize).context("it ends inside its header")?;
+
+        // The header is a Python dictionary of a string, a boolean and a tuple.
+        let header = header.utf8_chunks().next().map_or("", |it| it.valid());
+        let after = |key: &str| {
+            let rest = header.split_once(key)?.1.strip_prefix(['\'', '"'])?;
+            Some(rest.trim_start().strip_prefix(':')?.trim_start())
+        };
+        let records = after("descr").is_some_and(|it| it.starts_with('['));
+        ensure!(!records, "its elements are records: save one field of them");
+        let descr = after("descr").and_then(|it| it.split(['\'', '"']).nth(1));
+        let fortran =
+            after("fortran_order").filter(|it| it.starts_with("True") || it.starts_with("False"));
+        let shape = after("shape").and_then(lengths);
+        let invalid = |key| format!("its header has no valid `{key}`");
+        Ok(Self {
+            descr: descr.with_context(|| invalid("descr"))?,
+            fortran: fortran.with_context(|| invalid("fortran_order"))?.starts_with("True"),
+            shape: shape.with_context(|| invalid("shape"))?,
+            data,
+        })
     }
-    let stored = |mut index: usize| {
-        let offsets = shape.iter().zip(&strides).rev().map(|(length, &stride)| {
-            let within = index % length;
-            index /= length;
-            within * stride as usize
-        });
-        values[offsets.sum::<usize>()]
-    };
-    let values = (0..values.len()).map(stored).collect();
-    Ok((shape, values))
-}
 
-fn argument<T: Element>(shape: &[usize], values: Vec<T>) -> Argument<'static> {
-    if shape.is_empty() { Argument::from(values[0]) } else { Array::from_vec(values, shape).into() }
-}
-
-fn convert<T: Deserialize + Copy, U: Element>(
-    file: NpyFile<&[u8]>,
-    convert: impl Fn(T) -> U,
-) -> Result<Argument<'static>> {
-    let (shape, values) = elements(file)?;
-    Ok(argument(&shape, values.into_iter().map(convert).collect()))
-}
-
-/// NumPy's default integers have 64 bits, and nearly always fit 32.
-fn narrow<T: Deserialize + Copy + TryInto<i32> + TryInto<u32>>(
-    file: NpyFile<&[u8]>,
-) -> Result<Argument<'static>> {
-    fn all<T: Copy + TryInto<U>, U>(values: &[T]) -> Option<Vec<U>> {
-        values.iter().map(|&it| it.try_into().ok()).collect()
+    /// The stored elements, each with its lowest byte first.
+    fn stored<const SIZE: usize>(&self) -> Result<impl ExactSizeIterator<Item = [u8; SIZE]>> {
+        let needed = self.shape.iter().try_fold(SIZE, |size, &it| size.checked_mul(it));
+        ensure!(
+            needed == Some(self.data.len()),
+            "its header gives the shape {:?} of {SIZE}-byte elements, but {} bytes follow",
+            self.shape,
+            self.data.len()
+        );
+        let big_endian = self.descr.starts_with('>');
+        Ok(self.data.as_chunks().0.iter().map(move |&bytes| {
+            let mut bytes: [u8; SIZE] = bytes;
+            if big_endian {
+                bytes.reverse();
+            }
+            bytes
+        }))
     }
-    let (shape, values) = elements::<T>(file)?;
-    let signed = all::<T, i32>(&values).map(|it| argument(&shape, it));
-    signed
-        .or_else(|| all::<T, u32>(&values).map(|it| argument(&shape, it)))
-        .context("its integers don't fit 32 bits: save them as floats if rounding will do")
+
+    fn argument<const SIZE: usize, T: Element + Default>(
+        &self,
+        decode: impl Fn([u8; SIZE]) -> T,
+    ) -> Result<Argument<'static>> {
+        let (stored, mut values) = (self.stored()?, Vec::new());
+        values.try_reserve_exact(stored.len()).ok().context("out of memory")?;
+        if self.fortran {
+            values.resize(stored.len(), T::default());
+            stored.enumerate().for_each(|(at, it)| values[self.transposed(at)] = decode(it));
+        } else {
+            values.extend(stored.map(decode));
+        }
+        Ok(match self.shape[..] {
+            [] => Argument::from(values[0]),
+            _ => Array::from_vec(values, &self.shape).into(),
+        })
+    }
+
+    /// Where an element's position in Fortran's order is in C's.
+    fn transposed(&self, mut position: usize) -> usize {
+        self.shape.iter().fold(0, |outer, length| {
+            let index = position % length;
+            position /= length;
+            outer * length + index
+        })
+    }
+
+    /// NumPy's default integers have 64 bits, and nearly always fit 32.
+    fn narrowed(&self, decode: fn([u8; 8]) -> i128) -> Result<Argument<'static>> {
+        if self.stored()?.all(|it| i32::try_from(decode(it)).is_ok()) {
+            return self.argument(|it| decode(it) as i32);
+        }
+        ensure!(
+            self.stored()?.all(|it| u32::try_from(decode(it)).is_ok()),
+            "its integers don't fit 32 bits: save them as floats if rounding will do"
+        );
+        self.argument(|it| decode(it) as u32)
+    }
 }
 
-/// Saves `f32`s or `f64`s.
-pub fn write<T: Copy + Serialize>(values: &[T], shape: &[usize], out: impl Write) -> Result<()> {
-    let shape: Vec<u64> = shape.iter().map(|&it| it as u64).collect();
-    let options = npyz::WriteOptions::new()
-        .dtype(DType::Plain(format!("<f{}", size_of::<T>()).parse()?))
-        .shape(&shape);
-    let mut writer = options.writer(out).begin_nd()?;
-    writer.extend(values.iter().copied())?;
-    Ok(writer.finish()?)
+/// The tuple that a text starts with. Python 2 wrote an `L` after each length.
+fn lengths(text: &str) -> Option<Vec<usize>> {
+    /// NumPy's own limit.
+    const MOST_DIMENSIONS: usize = 64;
+    let inside = text.strip_prefix('(')?.split_once(')')?.0.trim();
+    let each = inside.split_terminator(',').map(|it| it.trim().trim_end_matches('L').parse().ok());
+    each.collect::<Option<Vec<_>>>().filter(|it| it.len() <= MOST_DIMENSIONS)
+}
+
+/// Saves floats, given as their little-endian bytes.
+pub fn write<const SIZE: usize>(
+    values: impl IntoIterator<Item = [u8; SIZE]>,
+    shape: &[usize],
+    mut out: impl Write,
+) -> Result<()> {
+    let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
+    let lengths = lengths.join(", ") + if shape.len() == 1 { "," } else { "" };
+    let header = format!("{{'descr': '<f{SIZE}', 'fortran_order': False, 'shape': ({lengths}), }}");
+    // The data starts 128 bytes in, as in NumPy's own files. Any result's header fits.
+    out.write_all(&[MAGIC, &[1, 0, 118, 0], format!("{header:117}\n").as_bytes()].concat())?;
+    Ok(values.into_iter().try_for_each(|it| out.write_all(&it))?)
 }

@@ -24,9 +24,11 @@ fn floats(result: &Buffer) -> Result<Vec<f32>> {
     if !result.is_picture() {
         return Ok(result.to_vec()?);
     }
-    let pixels = result.to_pixels()?;
+    let (pixels, mut floats) = (result.to_pixels()?, Vec::new());
+    floats.try_reserve_exact(pixels.len()).ok().context("out of memory")?;
     let rows = pixels.chunks_exact(result.shape()[1] * 4).rev();
-    Ok(rows.flatten().map(|&byte| f32::from(byte) / 255.0).collect())
+    floats.extend(rows.flatten().map(|&byte| f32::from(byte) / 255.0));
+    Ok(floats)
 }
 
 fn write_json(result: &Buffer, indent: usize, out: &mut impl Write) -> Result<()> {
@@ -73,20 +75,47 @@ pub fn save(outputs: &Outputs, path: &Path) -> Result<()> {
         let draft = draft(result, &extension(&path), &target).with_context(|| cant_write(&path))?;
         drafts.push((draft, target, path));
     }
-    drafts.into_iter().try_for_each(|(draft, target, path)| {
+    // The kernel's own is last, so that it stays as it was if any of them can't be replaced.
+    drafts.into_iter().rev().try_for_each(|(draft, target, path)| {
         draft.persist(target).map(drop).with_context(|| cant_write(&path))
     })
 }
 
+fn folder(path: &Path) -> &Path {
+    path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref())
+}
+
+/// Checks that a result has somewhere to go, so that no long run is in vain.
+pub fn check_folder(path: &Path) -> Result<()> {
+    let folder = folder(path);
+    ensure!(
+        folder.is_dir(),
+        "can't write {}: there is no folder {}",
+        path.display(),
+        folder.display()
+    );
+    Ok(())
+}
+
 /// Writes a result to a new file in the folder of `target`.
 fn draft(result: &Buffer, format: &str, target: &Path) -> Result<NamedTempFile> {
-    let folder = target.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref());
     let create = |path: &Path| fs::File::create_new(path);
-    let draft = tempfile::Builder::new().prefix(".percell").make_in(folder, create)?;
+    let draft = tempfile::Builder::new().prefix(".percell").make_in(folder(target), create)?;
+    if let Ok(old) = fs::metadata(target) {
+        ensure!(old.is_file(), "it is not a plain file");
+        ensure!(!old.permissions().readonly(), "it is read-only");
+        draft.as_file().set_permissions(old.permissions())?;
+    }
     let mut out = BufWriter::new(draft.as_file());
     match (format, result.precision()) {
-        ("npy", Precision::Double) => npy::write(&result.to_vec_f64()?, result.shape(), &mut out)?,
-        ("npy", _) => npy::write(&floats(result)?, result.shape(), &mut out)?,
+        ("npy", Precision::Double) => npy::write(
+            result.to_vec_f64()?.into_iter().map(f64::to_le_bytes),
+            result.shape(),
+            &mut out,
+        )?,
+        ("npy", _) => {
+            npy::write(floats(result)?.into_iter().map(f32::to_le_bytes), result.shape(), &mut out)?
+        }
         ("png", _) => picture::write(result, &mut out)?,
         _ => {
             write_json(result, 0, &mut out)?;

@@ -24,7 +24,7 @@ struct Reference {
 impl Run {
     pub(super) fn compare(&self, out: &mut impl Write) -> Result<()> {
         self.call.check_names()?;
-        let source = files::text(&self.call.file)?;
+        let source = files::source(&self.call.file)?;
         let kernel = self.kernel_on(&Device::open(REFERENCE)?, &source)?;
         let arguments = self.call.arguments_for(&kernel, Missing::Refuse)?;
 

@@ -48,6 +48,7 @@ fn region(text: &str) -> Result<Region, &'static str> {
 
 impl Run {
     pub fn execute(&self, stdout: &mut impl Write) -> Result<()> {
+        self.out.as_deref().map_or(Ok(()), files::check_folder)?;
         if self.compare {
             return self.compare(stdout);
         }

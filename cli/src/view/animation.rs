@@ -25,7 +25,7 @@ struct Version {
 
 impl Version {
     fn load(call: &Call, device: &Device) -> Result<Self> {
-        let kernel = call.build(device, files::text(&call.file)?)?;
+        let kernel = call.build(device, files::source(&call.file)?)?;
         let input = |(given, parameter): (_, (&str, bool))| {
             Ok(match (given, parameter.0) {
                 // An array goes to the device once. What can't, such as a number, is passed as it is.

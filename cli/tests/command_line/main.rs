@@ -1,5 +1,6 @@
 //! The `percell` program, run as a user runs it.
 
+mod files;
 mod modes;
 
 use std::fs;
@@ -44,11 +45,6 @@ impl Folder {
     }
 }
 
-fn npy(descr: &str, fortran: &str, shape: &str, body: &[u8]) -> Vec<u8> {
-    let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}");
-    [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:117}\n").as_bytes(), body].concat()
-}
-
 const SCALE: &str = "function (a, k = 1) { return a[this.thread.y][this.thread.x] * k; }";
 
 #[test]
@@ -61,37 +57,13 @@ fn prints_and_saves_a_result() {
         assert_eq!(folder.run(&format!("{call} --out {file}"), 0), "");
         assert_eq!(folder.run(&format!("run k.js --backend cpu --arg a={file}"), 0), printed);
     }
-    let saved = folder.read("out.npy");
-    let (header, body) = saved.split_at(10 + usize::from(saved[8]));
-    let header = String::from_utf8_lossy(header);
-    assert!(
-        saved.starts_with(b"\x93NUMPY\x01\x00")
-            && header.contains("<f4")
-            && header.contains("(2, 3")
+    // What NumPy writes for the same array.
+    let header = format!("{:117}\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }");
+    let body = [0.5, 1.0, 1.5, 2.0, 2.5, f32::INFINITY].map(f32::to_le_bytes).concat();
+    assert_eq!(
+        folder.read("out.npy"),
+        [b"\x93NUMPY\x01\0\x76\0", header.as_bytes(), &body].concat()
     );
-    assert_eq!(body, [0.5, 1.0, 1.5, 2.0, 2.5, f32::INFINITY].map(f32::to_le_bytes).concat());
-}
-
-#[test]
-fn reads_files_as_people_save_them() {
-    let utf16 = format!("\u{feff}{SCALE}\r\n")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect::<Vec<_>>();
-    let folder = Folder::with(utf16);
-    folder.write("bom.json", "\u{feff}[[1, 2, 3], [4, 5, 6]]");
-    folder.write(
-        "fortran.npy",
-        npy(">i2", "True", "(2, 3)", &[1, 4, 2, 5, 3, 6].map(i16::to_be_bytes).concat()),
-    );
-    folder.write(
-        "long.npy",
-        npy("<i8", "False", "(2, 3)", &[1, 2, 3, 4, 5, 6].map(i64::to_le_bytes).concat()),
-    );
-    for file in ["bom.json", "fortran.npy", "long.npy"] {
-        let words = format!("run k.js --backend cpu --output 3x2 --arg a={file}");
-        assert_eq!(folder.run(&words, 0), "[[1, 2, 3],\n [4, 5, 6]]\n");
-    }
 }
 
 #[test]
@@ -99,7 +71,6 @@ fn bad_input_names_its_cause_and_leaves_the_old_result() {
     let folder = Folder::with(SCALE);
     folder.write("out.npy", "old");
     folder.write("broken.js", "function (a) {\n  return a +;\n}");
-    folder.write("lies.npy", npy("<f4", "False", "(1000000, 1000000)", &[0; 4]));
     folder.write("text.png", "not a picture");
     for (words, mentions) in [
         ("absent.js", "can't read absent.js"),
@@ -107,11 +78,10 @@ fn bad_input_names_its_cause_and_leaves_the_old_result() {
         ("k.js", "--arg a=VALUE"),
         ("k.js --arg a=[[1]] --arg b=2", "no parameter `b`"),
         ("k.js --arg a=[[1,2],[3]]", "ragged: row [1]"),
-        ("k.js --arg a=[[1,null]]", "[0][1] is null"),
+        ("k.js --arg a=[[1,null]]", "null, expected a number for element [0][1]"),
         ("k.js --arg a=[1,2]", "k.js:1:30"),
         ("k.js --arg a=one", "`one` is not a number"),
         ("k.js --arg a=absent.npy", "can't read absent.npy"),
-        ("k.js --arg a=lies.npy", "only 4 bytes"),
         ("k.js --arg a=text.png", "can't read text.png"),
         ("k.js --arg a=[[1]] --output 0", "empty"),
         ("k.js --arg a=[[1]] --output 1000000,1000000", "more than"),
