@@ -5,7 +5,7 @@ import typescript from 'typescript-eslint';
 const shaderHelpers = ['clamp', 'floor', 'fract', 'mix', 'mod', 'smoothstep', 'step'];
 
 export default [
-  { ignores: ['target/', 'bindings/node/dist/'] },
+  { ignores: ['**/target/', 'bindings/node/dist/'] },
   js.configs.recommended,
   ...typescript.configs.recommended.map(config => ({ ...config, files: ['**/*.ts', '**/*.mts'] })),
   { languageOptions: { globals: globals.node } },
