@@ -12,7 +12,7 @@ use crate::{files, gles};
 pub struct Call {
     /// A JavaScript file that holds the kernel
     pub file: PathBuf,
-    /// The output's size [default: the first array's, or one cell]
+    /// The output's size in cells, such as 640x480 [default: the first array's, or one cell]
     #[arg(long, value_name = "W[,H[,D]]", value_parser = size)]
     pub output: Option<Size>,
     /// An argument: JSON, or a .npy, .json, PNG or JPEG file
@@ -33,7 +33,7 @@ pub struct Call {
     #[arg(long, value_name = "NUMBER")]
     pub seed: Option<u64>,
     /// Compute in 32-bit floats, or in JavaScript's own doubles on `cpu`
-    #[arg(long, default_value = "single", value_parser = precisions())]
+    #[arg(long, value_name = "NAME", default_value = "single", value_parser = precisions())]
     precision: Precision,
     /// Fail at an index that is out of bounds or fractional, or at a missing value; runs on `cpu`
     #[arg(long)]
@@ -42,10 +42,10 @@ pub struct Call {
     #[arg(long = "map", value_name = "NAME")]
     mapped: Vec<String>,
     /// A function that a GLSL file defines, for the kernel to call through OpenGL ES
-    #[arg(long = "native", value_name = "NAME=FILE", value_parser = named)]
+    #[arg(long = "native", value_name = "NAME=FILE", value_parser = named, help_heading = gles::HEADING)]
     natives: Vec<(String, String)>,
     /// A GLSL file for the native functions to share
-    #[arg(long = "native-source", value_name = "FILE")]
+    #[arg(long = "native-source", value_name = "FILE", help_heading = gles::HEADING)]
     native_sources: Vec<PathBuf>,
 }
 
@@ -79,6 +79,9 @@ fn precisions() -> impl TypedValueParser<Value = Precision> {
 }
 
 pub fn size(text: &str) -> Result<Size, &'static str> {
+    if files::result_path(text).is_ok() {
+        return Err("this flag takes a size, and --out takes a file");
+    }
     let lengths: Result<Vec<_>, _> =
         text.split([',', 'x', 'X']).map(|it| it.trim().parse()).collect();
     let lengths = lengths.ok().filter(|it| it.len() <= 3);

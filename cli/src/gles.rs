@@ -4,13 +4,16 @@ use anyhow::Result;
 use percell::Device;
 use percell::gles::{self, GlesDevice, Options, Tier};
 
+/// Where `--help` lists the flags that need a GPU.
+pub const HEADING: &str = "GPU options";
+
 #[derive(clap::Args)]
 pub struct Flags {
     /// Run on the GPU with this number in `percell devices`: through OpenGL ES, or `--backend wgpu`
-    #[arg(long, value_name = "NUMBER")]
+    #[arg(long, value_name = "NUMBER", help_heading = HEADING)]
     pub gpu: Option<usize>,
-    /// Pack floats into RGBA8 textures, through OpenGL ES
-    #[arg(long)]
+    /// Keep floats in RGBA8 textures, for an OpenGL ES driver whose float textures are faulty
+    #[arg(long, help_heading = HEADING)]
     pub packed: bool,
 }
 

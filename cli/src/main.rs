@@ -50,6 +50,7 @@ enum Command {
         language: Option<wgpu::Language>,
     },
     /// Time a kernel on each backend, or on the one that --backend names
+    #[command(mut_arg("backend", |it| it.help("The one backend to time; `auto` times them all")))]
     Bench {
         #[command(flatten)]
         call: Call,
@@ -57,8 +58,9 @@ enum Command {
     /// Draw a kernel in a window every frame, and reload it when it is saved
     ///
     /// Parameters named `time`, `frame`, `pointer` and `previous` get the seconds since the start, the
-    /// count of frames, [x, y, pressed] and the last frame. Without --output, the kernel has a cell
-    /// for each pixel of the window. R starts again, and Escape closes the window.
+    /// count of frames, [x, y, pressed] and the last frame. R starts again, and Escape closes the window.
+    #[command(mut_arg("gpu", |it| it.hide(true)))]
+    #[command(mut_arg("output", |it| it.help("The output's size in cells [default: the window's]")))]
     View {
         #[command(flatten)]
         call: Call,

@@ -97,6 +97,7 @@ fn a_wrong_call_exits_with_two() {
     let folder = Folder::with(SCALE);
     folder.says("run", 2, "FILE");
     folder.says("run k.js --output wide", 2, "whole numbers");
+    folder.says("run k.js --output result.npy", 2, "--out takes a file");
     folder.says("run k.js --backend cuda", 2, "simd-portable");
     folder.says("run k.js --arg a", 2, "NAME=VALUE");
     folder.says("run k.js --arg a=1 --arg a=2", 2, "twice");
