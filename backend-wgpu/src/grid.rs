@@ -22,6 +22,11 @@ pub fn group_for(size: [u32; 3]) -> [u32; 3] {
     *shapes.iter().find(|it| needed(it) <= least + least / 4 + 16).expect("one needs the least")
 }
 
+/// How many work groups cover a grid.
+pub fn groups_for(size: [u32; 3]) -> usize {
+    count(groups(size, group_for(size)))
+}
+
 /// A box of work groups, which one dispatch runs.
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {
@@ -109,7 +114,7 @@ mod tests {
         for size in
             [[9999, 1, 1], [1, 9999, 1], [1, 1, 9999], [4, 5000, 1], [4, 4, 999], [999, 2, 1]]
         {
-            let invocations = GROUP_SIZE * count(groups(size, group_for(size)));
+            let invocations = GROUP_SIZE * groups_for(size);
             assert!(invocations < count(size) * 11 / 10, "{size:?}");
         }
     }

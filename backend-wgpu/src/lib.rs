@@ -4,7 +4,7 @@
 //!
 //! | Step | Module |
 //! | --- | --- |
-//! | Decide which bindings hold the arrays, and what an invocation does | `placement`, `plan` |
+//! | Decide which bindings hold the arrays, and what an invocation does | `placement`, `spill`, `plan` |
 //! | Write a naga module for that and compile it, or reuse one | `shader`, `pipeline`, `program` |
 //! | Allocate and upload | `arrays`, `pool`, `transfer` |
 //! | Dispatch, in pieces that a watchdog allows | `run`, `grid`, `word` |
@@ -30,6 +30,7 @@ mod program;
 mod run;
 mod self_test;
 mod shader;
+mod spill;
 mod tally;
 #[cfg(test)]
 mod tests;

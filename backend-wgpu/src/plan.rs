@@ -11,6 +11,7 @@ use percell_core::ir::*;
 
 use crate::grid::group_for;
 use crate::placement::{Demand, Limits, Place, Placement, stored_bits, stored_words};
+use crate::spill::Spill;
 
 /// All that decides a shader's code, besides its module. No length is among it.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +23,7 @@ pub struct Plan {
     pub inside: Vec<Value>,
     /// The loads that are served by whole quads.
     pub stretches: Vec<Stretch>,
-    /// For each input, then for the tables, then for each output.
+    /// For each input, then for the tables, then for each output, then for the spill.
     places: Vec<Option<Place>>,
     /// The tables' number among those arrays.
     pub tables: usize,
@@ -48,6 +49,11 @@ impl Plan {
     /// An output's number among the arrays.
     pub fn output(&self, index: usize) -> usize {
         self.tables + 1 + index
+    }
+
+    /// The number among the arrays of the buffer for spilled local arrays.
+    pub fn spill(&self) -> usize {
+        self.places.len() - 1
     }
 
     /// Has quads serve a stretch, if its array lies so that they can.
@@ -103,6 +109,7 @@ impl Kernel {
         &self,
         cells: usize,
         lengths: impl Iterator<Item = usize>,
+        spilled_words: u64,
     ) -> Vec<Option<Demand>> {
         let module = &self.plain.module;
         let read = |words| Demand { words, is_written: false };
@@ -114,7 +121,9 @@ impl Kernel {
             let words = if output == Output::Pixel { cells } else { cells * output.components() };
             Some(Demand { words: words as u64, is_written: true })
         });
-        inputs.chain([tables]).chain(outputs).collect()
+        let spill =
+            (spilled_words > 0).then_some(Demand { words: spilled_words, is_written: true });
+        inputs.chain([tables]).chain(outputs).chain([spill]).collect()
     }
 
     /// The plan that computes one cell an invocation, and checks every load.
@@ -152,9 +161,9 @@ impl Kernel {
 
     /// The plan that stands for all when there has been no run: one for small arrays.
     pub fn typical_plan(&self) -> Result<Plan> {
-        let placement =
-            Placement::new(&self.demands(1, std::iter::repeat(1)), &self.profile.limits)?;
         let module = &self.plain.module;
+        let demands = self.demands(1, std::iter::repeat(1), Spill::of(module).words(1));
+        let placement = Placement::new(&demands, &self.profile.limits)?;
         let row = Definition::Ambient(Ambient::Cell(Axis::Y));
         let has_rows = module.values().any(|it| *module.definition(it) == row);
         Ok(self.plain_plan(&placement, [64, if has_rows { 64 } else { 1 }, 1]))

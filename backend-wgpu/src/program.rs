@@ -14,11 +14,13 @@ use percell_core::{Error, ErrorKind, Result};
 use crate::arrays::{Arrays, Source};
 use crate::buffer::Buffer;
 use crate::context::{Context, lock};
+use crate::grid::groups_for;
 use crate::pipeline::Pipeline;
 use crate::placement::Placement;
 use crate::plan::{Kernel, Plan};
 use crate::run::Run;
 use crate::shader::{self, Language, Translation, with_deep_stack};
+use crate::spill::Spill;
 
 const MOST_PIPELINES: usize = 16;
 
@@ -39,6 +41,9 @@ pub struct Compiled {
 
 impl Compiled {
     pub fn new(context: Arc<Context>, kernel: Kernel) -> Result<Self> {
+        if kernel.profile.is_software {
+            Spill::of(&kernel.plain.module).check_for_software(&kernel.plain.module)?;
+        }
         let tables = Some(&kernel.tables).filter(|it| !it.is_empty());
         let tables = tables.map(|it| Buffer::upload(&context, Elements::U32(it))).transpose()?;
         let scheduler = Scheduler::new(kernel.profile.is_software);
@@ -86,20 +91,23 @@ impl Compiled {
 impl Program for Compiled {
     fn run(&self, launch: &Launch<'_>) -> Result<Vec<Storage>> {
         let (kernel, sources) = (&self.kernel, self.sources(launch)?);
-        let demands =
-            kernel.demands(launch.cells(), launch.inputs.iter().map(|it| it.shape.elements()));
-        let placement = Placement::new(&demands, &kernel.profile.limits)?;
-
         let State { pipelines, scheduler, pace } = &mut *lock(&self.state);
         let schedule =
             scheduler.schedule(&kernel.plain, launch, Some(&TILES), kernel.profile.tiles);
+
+        let spill = Spill::of(&schedule.form.module);
+        let spilled_words = spill.words(groups_for(schedule.tile().covering(launch.size)));
+        let lengths = launch.inputs.iter().map(|it| it.shape.elements());
+        let demands = kernel.demands(launch.cells(), lengths, spilled_words);
+        let placement = Placement::new(&demands, &kernel.profile.limits)?;
         let pipeline =
             self.pipeline(pipelines, &schedule.form, kernel.plan(&placement, &schedule, launch))?;
 
         let (results, verdict) = self.context.with(|driver| {
             launch.proceed()?;
             let arrays = Arrays::gather(driver, &placement, &demands, &sources)?;
-            let run = Run { launch, pipeline, placement: &placement, cost: schedule.cost };
+            let (cost, most_groups) = (schedule.cost, spill.most_groups());
+            let run = Run { launch, pipeline, placement: &placement, cost, most_groups };
             let tally = run.dispatch(driver, &arrays, pace)?;
             let premises = sources.iter().filter_map(Source::verdict).collect();
             Ok((arrays.into_results(), driver.tallies.defer(premises, tally)))
@@ -115,6 +123,7 @@ impl Program for Compiled {
                 context,
             }))
         };
+        // Any that is left over is the spill.
         Ok(results.into_iter().zip(kernel.plain.module.outputs()).map(result).collect())
     }
 

@@ -22,6 +22,8 @@ pub struct Run<'a> {
     pub pipeline: &'a Pipeline,
     pub placement: &'a Placement,
     pub cost: Cost,
+    /// How many work groups the spilled local arrays have room for.
+    pub most_groups: usize,
 }
 
 impl Run<'_> {
@@ -31,7 +33,7 @@ impl Run<'_> {
         arrays: &Arrays,
         pace: &mut Pace,
     ) -> Result<Tally> {
-        let Self { launch, pipeline, placement, cost } = *self;
+        let Self { launch, pipeline, placement, cost, most_groups } = *self;
         let (gpu, tile) = (driver.gpu, pipeline.plan.recipe.tile);
         let uniforms = Form::uniforms(launch);
         let tiled = &Launch::new(tile.covering(launch.size), &uniforms, launch.inputs);
@@ -44,7 +46,8 @@ impl Run<'_> {
         let bound = pipeline.bind(gpu, ranges);
 
         let mut pieces = Pieces::new(tiled.size, pipeline.plan.group, gpu.limits.groups);
-        let affordable = |pace: &Pace| (pace.invocations(cost) / GROUP_SIZE).max(LEAST_GROUPS);
+        let affordable =
+            |pace: &Pace| (pace.invocations(cost) / GROUP_SIZE).max(LEAST_GROUPS).min(most_groups);
         let (total, mut done) = (pieces.count(), 0);
         // Progress is only true of work that was waited for.
         let is_timed = total > affordable(pace) || launch.monitor.is_some();

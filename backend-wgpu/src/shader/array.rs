@@ -139,7 +139,7 @@ impl Writer<'_> {
         code.bitcast(Type::I32, unsigned)
     }
 
-    fn typed(&mut self, ty: Type, word: Expr) -> Expr {
+    pub(super) fn typed(&mut self, ty: Type, word: Expr) -> Expr {
         if ty == Type::U32 { word } else { self.code.bitcast(ty, word) }
     }
 
@@ -161,7 +161,7 @@ impl Writer<'_> {
         (self.or_zero(Some(is_inside), index), self.code.name(is_inside, "inside"))
     }
 
-    fn load_word(&mut self, array: usize, index: Expr) -> Expr {
+    pub(super) fn load_word(&mut self, array: usize, index: Expr) -> Expr {
         if self.plan.place(array).pages == 1 {
             let pointer = self.word_pointer(array, 0, index);
             return self.code.load(pointer);

@@ -45,6 +45,11 @@ impl Code {
         self.ty(TypeInner::Scalar(scalar(ty)))
     }
 
+    /// A `u32` for each axis.
+    pub fn triple_type(&mut self) -> Ty {
+        self.ty(TypeInner::Vector { size: naga::VectorSize::Tri, scalar: naga::Scalar::U32 })
+    }
+
     /// An array of 32-bit numbers or of vectors of them. A binding sets the length if this doesn't.
     pub fn array_type(&mut self, base: Ty, length: Option<NonZeroU32>) -> Ty {
         let stride = self.module.types[base].inner.size(self.module.to_ctx());

@@ -14,18 +14,21 @@ impl Writer<'_> {
         let tally = self.declare_tally();
         self.declare_pages();
         let is_in_grid = self.locate();
+        let ty = self.code.scalar_type(Type::U32);
+        let index_in_group =
+            self.code.built_in("index_in_group", BuiltIn::LocalInvocationIndex, ty);
+        self.locate_spill(index_in_group);
         self.code.open();
         self.block(self.module.body());
         self.store_results();
         self.report_fault(tally);
         self.code.close_if(is_in_grid);
-        self.count_group(tally);
+        self.count_group(tally, index_in_group);
     }
 
     /// Finds the invocation's position, and whether there is a tile there.
     fn locate(&mut self) -> Expr {
-        let vector = TypeInner::Vector { size: naga::VectorSize::Tri, scalar: naga::Scalar::U32 };
-        let vector = self.code.ty(vector);
+        let vector = self.code.triple_type();
         let id = self.code.built_in("invocation", BuiltIn::GlobalInvocationId, vector);
         let mut tests = Vec::new();
         for axis in Axis::ALL {
@@ -136,10 +139,8 @@ impl Writer<'_> {
         self.code.close_if(failed);
     }
 
-    fn count_group(&mut self, tally: Expr) {
-        let ty = self.code.scalar_type(Type::U32);
-        let index = self.code.built_in("index_in_group", BuiltIn::LocalInvocationIndex, ty);
-        let speaks = self.code.by(index, Equal, 0);
+    fn count_group(&mut self, tally: Expr, index_in_group: Expr) {
+        let speaks = self.code.by(index_in_group, Equal, 0);
         self.code.open();
         self.increment(tally, tally::GROUPS, None);
         self.code.close_if(speaks);

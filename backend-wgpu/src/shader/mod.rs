@@ -16,6 +16,7 @@ use percell_core::ir::*;
 use rustc_hash::FxHashMap;
 
 use crate::plan::Plan;
+use crate::spill::Spill;
 use crate::word::Word;
 use code::{Code, Expr};
 pub use language::{Language, Translation, translate};
@@ -59,6 +60,8 @@ pub fn write(form: &Form, plan: &Plan) -> Shader {
         position: Vec::new(),
         pages: Vec::new(),
         locals: vec![None; module.locals().len()],
+        spill: Spill::of(module),
+        first_spilled: None,
         stretch_of: places.collect(),
         quads: FxHashMap::default(),
         fault: None,
@@ -82,6 +85,9 @@ struct Writer<'a> {
     position: Vec<Expr>,
     pages: Vec<Expr>,
     locals: Vec<Option<Expr>>,
+    spill: Spill,
+    /// Where this invocation's spilled arrays start in their buffer.
+    first_spilled: Option<Expr>,
     /// The stretch that a load is in, and its offset there.
     stretch_of: FxHashMap<Value, (usize, i32)>,
     /// What has been fetched for a stretch at an offset.

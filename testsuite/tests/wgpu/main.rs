@@ -4,6 +4,7 @@ mod arrays;
 mod conformance;
 mod floats;
 mod languages;
+mod locals;
 mod loops;
 mod memory;
 mod tiles;

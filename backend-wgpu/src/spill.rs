@@ -1,0 +1,90 @@
+//! Keeps long local arrays in a storage buffer.
+//!
+//! A driver's own memory for an invocation is small, and lavapipe takes minutes to compile a long
+//! array there. So each work group of a dispatch has a share of a buffer, in which an element of
+//! one invocation lies beside that of the next.
+
+use percell_core::ir::{LocalId, Module, Op, Statement};
+use percell_core::{Error, ErrorKind, Result};
+
+use crate::grid::GROUP_SIZE;
+
+/// The longest array that stays with the driver, and the elements of all that do.
+const LONGEST_KEPT: u32 = 64;
+const MOST_KEPT: u64 = 128;
+/// The size of the buffer, unless one work group needs more.
+const MOST_WORDS: u64 = 8 << 20;
+/// A spilled array is padded to a multiple of this, and filled this many elements at a time.
+pub const FILLED_AT_ONCE: u32 = 16;
+
+/// lavapipe's time to compile grows with the square of this: 800 take it 5 s.
+const MOST_ACCESSES_IN_SOFTWARE: usize = 1024;
+
+/// Which of a module's local arrays are in the buffer, and where.
+pub struct Spill {
+    starts: Vec<Option<u32>>,
+    /// The words of one invocation.
+    words: u64,
+}
+
+impl Spill {
+    /// Keeps the shortest arrays, and spills the rest.
+    pub fn of(module: &Module) -> Self {
+        let locals = module.locals();
+        let mut order = Vec::from_iter(0..locals.len());
+        order.sort_by_key(|&at| locals[at].length);
+        let (mut this, mut so_far) = (Self { starts: vec![None; locals.len()], words: 0 }, 0);
+        for at in order {
+            so_far += u64::from(locals[at].length);
+            if locals[at].length > LONGEST_KEPT || so_far > MOST_KEPT {
+                this.starts[at] = Some(this.words as u32);
+                this.words += u64::from(locals[at].length.next_multiple_of(FILLED_AT_ONCE));
+            }
+        }
+        this
+    }
+
+    /// An array's first word among its invocation's, if it is spilled.
+    pub fn start(&self, local: LocalId) -> Option<u32> {
+        self.starts[local.index()]
+    }
+
+    /// Refuses a module that a software driver would seem to hang on.
+    pub fn check_for_software(&self, module: &Module) -> Result<()> {
+        let (mut count, most) = (0, MOST_ACCESSES_IN_SOFTWARE);
+        module.body().walk(&mut |it| {
+            let local = match it.statement {
+                Statement::Store { local, .. } => local,
+                Statement::Compute(value) if let Some(&Op::LoadLocal(it, _)) = module.op(value) => {
+                    it
+                }
+                _ => return,
+            };
+            count += usize::from(self.start(local).is_some());
+        });
+        if count <= most {
+            return Ok(());
+        }
+        let message = format!(
+            "the kernel reads or writes long local arrays in {count} places, and this software driver can compile {most}"
+        );
+        Err(Error::new(ErrorKind::Limit, message).with_help(
+            "a literal or `Array.from` is a place for each element: set them in a loop, or use a CPU backend",
+        ))
+    }
+
+    /// The share of one work group.
+    pub fn group_words(&self) -> u64 {
+        self.words * GROUP_SIZE as u64
+    }
+
+    /// How many work groups a dispatch may have.
+    pub fn most_groups(&self) -> usize {
+        MOST_WORDS.checked_div(self.group_words()).map_or(usize::MAX, |it| it.max(1) as usize)
+    }
+
+    /// The buffer's words in a run of so many work groups.
+    pub fn words(&self, groups: usize) -> u64 {
+        self.group_words() * groups.min(self.most_groups()) as u64
+    }
+}
