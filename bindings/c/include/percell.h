@@ -20,13 +20,13 @@
 #include <string.h>
 
 // A flag of percell_settings: `seed` counts.
-#define PERCELL_SEEDED 1
+#define PERCELL_FLAG_SEEDED 1
 
 // A flag: numbers are JavaScript's own doubles. Only "cpu" has it, and "auto" goes there.
-#define PERCELL_DOUBLE 2
+#define PERCELL_FLAG_DOUBLE 2
 
 // A flag: a run fails at an index out of bounds and the like. Only "cpu" has it, likewise.
-#define PERCELL_CHECKED 4
+#define PERCELL_FLAG_CHECKED 4
 
 // A result or an upload, on its device. Its contents never change. A fault on a GPU may surface
 // only when it is read or waited for.
@@ -136,11 +136,11 @@ typedef struct percell_settings {
   size_t map_count;
   // The name of each. What it returns is a further result, for percell_buffer_mapped.
   const char *const *maps;
-  // Makes `Math.random()` repeatable, with the flag PERCELL_SEEDED.
+  // Makes `Math.random()` repeatable, with the flag PERCELL_FLAG_SEEDED.
   uint64_t seed;
   // How many loop iterations one cell may run; 0 means 2^24.
   uint32_t loop_limit;
-  // Any of PERCELL_SEEDED, PERCELL_DOUBLE and PERCELL_CHECKED.
+  // Any of PERCELL_FLAG_SEEDED, PERCELL_FLAG_DOUBLE and PERCELL_FLAG_CHECKED.
   uint32_t flags;
 } percell_settings;
 
@@ -540,12 +540,14 @@ static inline percell_value percell_value_of(percell_value_kind kind) {
   return value;
 }
 
+// A number.
 static inline percell_value percell_number(double number) {
   percell_value value = percell_value_of(PERCELL_VALUE_NUMBER);
   value.number = number;
   return value;
 }
 
+// `true` or `false`.
 static inline percell_value percell_boolean(bool truth) {
   percell_value value = percell_value_of(PERCELL_VALUE_BOOLEAN);
   value.number = truth;
@@ -564,6 +566,7 @@ static inline percell_value percell_array(percell_element element, const void *d
   return value;
 }
 
+// One row of floats.
 static inline percell_value percell_floats(const float *data, size_t count) {
   return percell_array(PERCELL_FLOAT32, data, count * sizeof(float), &count, 1);
 }
@@ -580,12 +583,14 @@ static inline percell_value percell_picture(const void *rgba, size_t bytes, size
   return value;
 }
 
+// A result or an upload.
 static inline percell_value percell_buffer_value(const percell_buffer *buffer) {
   percell_value value = percell_value_of(PERCELL_VALUE_BUFFER);
   value.buffer = buffer;
   return value;
 }
 
+// Your memory, to receive a picture whose rows start `stride` bytes apart.
 static inline percell_canvas percell_canvas_of(void *rgba, size_t bytes, size_t width,
                                                size_t height, size_t stride) {
   percell_canvas canvas;
@@ -599,6 +604,7 @@ static inline percell_canvas percell_canvas_of(void *rgba, size_t bytes, size_t 
   return canvas;
 }
 
+// The defaults, for you to change.
 static inline percell_settings percell_default_settings(void) {
   percell_settings settings;
   memset(&settings, 0, sizeof settings);

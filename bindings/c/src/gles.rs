@@ -42,7 +42,9 @@ pub struct percell_texture {
 }
 
 // SAFETY: it starts with its size, and holds only numbers.
-unsafe impl Growing for percell_texture {}
+unsafe impl Growing for percell_texture {
+    const FIRST_SIZE: usize = std::mem::offset_of!(Self, format) + size_of::<i32>();
+}
 
 /// Gives the address of a GL function such as "glDrawArrays", or null.
 pub type percell_gl_loader =

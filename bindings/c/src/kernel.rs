@@ -16,11 +16,11 @@ use crate::status::{
 use crate::value::{percell_canvas, percell_value};
 
 /// A flag of percell_settings: `seed` counts.
-pub const PERCELL_SEEDED: u32 = 1;
+pub const PERCELL_FLAG_SEEDED: u32 = 1;
 /// A flag: numbers are JavaScript's own doubles. Only "cpu" has it, and "auto" goes there.
-pub const PERCELL_DOUBLE: u32 = 2;
+pub const PERCELL_FLAG_DOUBLE: u32 = 2;
 /// A flag: a run fails at an index out of bounds and the like. Only "cpu" has it, likewise.
-pub const PERCELL_CHECKED: u32 = 4;
+pub const PERCELL_FLAG_CHECKED: u32 = 4;
 
 /// A JavaScript function that is ready to run over a grid.
 pub struct percell_kernel(Mutex<Kernel>);
@@ -51,22 +51,24 @@ pub struct percell_settings {
     pub map_count: usize,
     /// The name of each. What it returns is a further result, for percell_buffer_mapped.
     pub maps: *const *const c_char,
-    /// Makes `Math.random()` repeatable, with the flag PERCELL_SEEDED.
+    /// Makes `Math.random()` repeatable, with the flag PERCELL_FLAG_SEEDED.
     pub seed: u64,
     /// How many loop iterations one cell may run; 0 means 2^24.
     pub loop_limit: u32,
-    /// Any of PERCELL_SEEDED, PERCELL_DOUBLE and PERCELL_CHECKED.
+    /// Any of PERCELL_FLAG_SEEDED, PERCELL_FLAG_DOUBLE and PERCELL_FLAG_CHECKED.
     pub flags: u32,
 }
 
 // SAFETY: it starts with its size, and holds only numbers and raw pointers.
-unsafe impl Growing for percell_settings {}
+unsafe impl Growing for percell_settings {
+    const FIRST_SIZE: usize = std::mem::offset_of!(Self, flags) + size_of::<u32>();
+}
 
 impl percell_settings {
     /// Its pointers must be good.
     unsafe fn apply(&self, mut builder: KernelBuilder) -> Result<KernelBuilder> {
         let Self { output_rank, flags, .. } = *self;
-        if flags & !(PERCELL_SEEDED | PERCELL_DOUBLE | PERCELL_CHECKED) != 0 {
+        if flags & !(PERCELL_FLAG_SEEDED | PERCELL_FLAG_DOUBLE | PERCELL_FLAG_CHECKED) != 0 {
             let message = format!("`flags` is {flags:#x}, which this version of percell lacks");
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
@@ -78,13 +80,13 @@ impl percell_settings {
         if self.loop_limit > 0 {
             builder = builder.loop_limit(self.loop_limit);
         }
-        if flags & PERCELL_SEEDED != 0 {
+        if flags & PERCELL_FLAG_SEEDED != 0 {
             builder = builder.seed(self.seed);
         }
-        if flags & PERCELL_DOUBLE != 0 {
+        if flags & PERCELL_FLAG_DOUBLE != 0 {
             builder = builder.precision(Precision::Double);
         }
-        builder = builder.checked(flags & PERCELL_CHECKED != 0);
+        builder = builder.checked(flags & PERCELL_FLAG_CHECKED != 0);
 
         // SAFETY: the caller's promise.
         unsafe {

@@ -75,8 +75,8 @@ pub unsafe fn slice_mut<'a, T>(pointer: *mut T, count: usize, name: &str) -> Res
 ///
 /// It must be `repr(C)`, start with a `usize`, and be valid with any bits.
 pub unsafe trait Growing: Sized {
-    /// Its size in the first version. Once it has grown, this must give the old size.
-    const FIRST_SIZE: usize = size_of::<Self>();
+    /// Where the last field of its first version ends.
+    const FIRST_SIZE: usize;
 }
 
 /// The size that the struct at `pointer` claims, which must be readable unless it is null.

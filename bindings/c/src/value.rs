@@ -87,9 +87,13 @@ pub struct percell_canvas {
 }
 
 // SAFETY: it starts with its size, and holds only numbers and raw pointers.
-unsafe impl Growing for percell_value {}
+unsafe impl Growing for percell_value {
+    const FIRST_SIZE: usize = std::mem::offset_of!(Self, stride) + size_of::<usize>();
+}
 // SAFETY: likewise.
-unsafe impl Growing for percell_canvas {}
+unsafe impl Growing for percell_canvas {
+    const FIRST_SIZE: usize = std::mem::offset_of!(Self, stride) + size_of::<usize>();
+}
 
 impl percell_value {
     /// The value at `pointer`. Like all that follow, it needs the caller's pointers to be good.

@@ -97,7 +97,7 @@ static void helpers_constants_maps_and_regions(const percell_device *device) {
 
 static void a_seed_repeats_and_a_loop_limit_stops(const percell_device *device) {
   percell_settings settings = percell_default_settings();
-  settings.flags = PERCELL_SEEDED;
+  settings.flags = PERCELL_FLAG_SEEDED;
   settings.seed = 7;
   settings.loop_limit = 50;
   settings.name = "noise.js";
@@ -261,7 +261,7 @@ void api_tests(const char *backend) {
 static void flags_choose_doubles_and_checks(void) {
   percell_device *device = open_device("cpu");
   percell_settings settings = percell_default_settings();
-  settings.flags = PERCELL_DOUBLE | PERCELL_CHECKED;
+  settings.flags = PERCELL_FLAG_DOUBLE | PERCELL_FLAG_CHECKED;
   percell_kernel *kernel;
   OK(percell_kernel_new(device, "function (a, i) { return a[i] + 0.2; }", &settings, &kernel));
   const double tenth = 0.1;

@@ -15,6 +15,7 @@ public final class Device: @unchecked Sendable {
     }
 
     private let handle: OpaquePointer
+    /// What this device is.
     public let report: Report
 
     /// The names of the backends in this build. One may still fail to open.
@@ -58,6 +59,7 @@ public final class Device: @unchecked Sendable {
     ///   - constants: `this.constants`. A number is compiled in, and an array is uploaded.
     ///   - functions: Helpers: each a named function, or a file of functions and constants.
     ///   - maps: Functions whose results are further outputs, for `Buffer.mapped`.
+    ///   - options: The settings that few kernels need.
     public func kernel(
         _ source: String,
         output: [Int]? = nil,
@@ -77,7 +79,7 @@ public final class Device: @unchecked Sendable {
             if limit < 1 { throw PercellError(misuse: "the loop limit \(limit) is less than 1") }
             settings.loop_limit = UInt32(clamping: limit)
         }
-        settings.flags = UInt32((options.doublePrecision ? PERCELL_DOUBLE : 0) | (options.checked ? PERCELL_CHECKED : 0))
+        settings.flags = UInt32((options.doublePrecision ? PERCELL_FLAG_DOUBLE : 0) | (options.checked ? PERCELL_FLAG_CHECKED : 0))
 
         var made: OpaquePointer?
         try lending(Array(constants.values)) { values in
