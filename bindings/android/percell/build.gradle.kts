@@ -33,6 +33,7 @@ val buildNativeLibraries = tasks.register<Exec>("buildNativeLibraries") {
         "cargo", "ndk", "--target", "arm64-v8a", "--target", "x86_64", "--platform", "$leastAndroid",
         "--output-dir", nativeLibraries.path, "build", "--locked", "--profile", "mobile",
     )
+    if (providers.gradleProperty("percell.vulkan").orNull == "true") args("--features", "wgpu")
 }
 
 tasks.named("preBuild") { dependsOn(buildNativeLibraries) }

@@ -3,4 +3,3 @@
 -keep class percell.Handle { long id; }
 -keep class percell.Values { java.lang.Object[] sources; long[] records; }
 -keep class percell.PercellException { <init>(...); }
--keep enum percell.** { *; }

@@ -10,7 +10,7 @@ use crate::handles::Held;
 use crate::values::Values;
 use crate::{new_ints, string};
 
-/// In the order of Kotlin's `Reduction`.
+/// By the `code` of Kotlin's `Reduction`.
 const REDUCTIONS: [Reduction; 5] =
     [Reduction::Sum, Reduction::Min, Reduction::Max, Reduction::ArgMin, Reduction::ArgMax];
 

@@ -12,7 +12,7 @@ use crate::handles::Held;
 use crate::values::Values;
 use crate::{new_ints, new_strings, string};
 
-/// In the order of Kotlin's `Texture.Format`.
+/// By the `code` of Kotlin's `Texture.Format`.
 const FORMATS: [TextureFormat; 7] = {
     use TextureFormat::*;
     [Rgba8, R32f, Rgba32f, R32ui, Rg32ui, Rgba32ui, PackedRgba8]

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer
 import kotlin.concurrent.thread
 import kotlin.test.*
 import org.junit.Test
-import percell.PercellException.Kind.*
+import percell.PercellException.Kind
 
 /** An app's GL thread, from jvm/android/system.c. */
 object Renderer {
@@ -23,7 +23,7 @@ class AdoptionTest {
 
     @Test
     fun anAppIsPausedAndAdoptsItsNewContext() {
-        refused(UNAVAILABLE, "no EGL context is current") { GlesDevice.adopt() }
+        refused(Kind.UNAVAILABLE, "no EGL context is current") { GlesDevice.adopt() }
         val stale = ArrayList<Buffer>()
         for (backend in listOf("gles", "gles3", "gles2")) {
             assertTrue(Renderer.makeContext())
@@ -34,7 +34,7 @@ class AdoptionTest {
             val result = invert.run(frame)
 
             // What an earlier context left is refused, and closing it harms nothing in this one.
-            stale.forEach { old -> refused(DEVICE_LOST, "") { invert.run(old) } }
+            stale.forEach { old -> refused(Kind.DEVICE_LOST, "") { invert.run(old) } }
             stale.onEach(Buffer::close).clear()
 
             val texture = device.exportTexture(result)
@@ -44,10 +44,10 @@ class AdoptionTest {
 
             var elsewhere: Throwable? = null
             thread { elsewhere = runCatching { invert.run(frame) }.exceptionOrNull() }.join()
-            assertEquals(UNSUPPORTED, assertIs<PercellException>(elsewhere).kind)
+            assertEquals(Kind.UNSUPPORTED, assertIs<PercellException>(elsewhere).kind)
 
             Renderer.loseContext()
-            refused(DEVICE_LOST, "not current") { invert.run(frame) }
+            refused(Kind.DEVICE_LOST, "not current") { invert.run(frame) }
             listOf(frame, invert, device).forEach(AutoCloseable::close)
             stale += result
         }

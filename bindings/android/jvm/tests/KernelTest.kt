@@ -6,16 +6,18 @@ import kotlin.test.*
 import org.junit.Test
 import org.junit.runner.RunWith
 import org.junit.runners.Parameterized
-import percell.PercellException.Kind.*
+import percell.PercellException.Kind
 
 @RunWith(Parameterized::class)
 class KernelTest(backend: String) : OnEveryBackend(backend) {
+    private val isGles = backend.startsWith("gles")
+
     @Test
     fun theReportNamesTheBackend() {
         assertEquals(backend, device.report.backend)
         assertContains(Device.backends, backend)
         assertEquals(backend == "simd", device.report.kind == Report.Kind.CPU)
-        assertEquals(if (backend == "simd") null else "own", device.report.details["context"])
+        assertEquals("own".takeIf { isGles }, device.report.details["context"])
     }
 
     @Test
@@ -45,7 +47,7 @@ class KernelTest(backend: String) : OnEveryBackend(backend) {
         }
         val result = kernel.run()
         result.mapped("square").assertHolds(0, 1, 4)
-        refused(OUTPUT, "`scaled`") { result.mapped("scaled") }
+        refused(Kind.OUTPUT, "`scaled`") { result.mapped("scaled") }
         result.assertHolds(200, 202, 208)
 
         kernel.setConstant("gain", 0.5)
@@ -64,23 +66,23 @@ class KernelTest(backend: String) : OnEveryBackend(backend) {
         assertNotEquals(first, second)
         kernel.setSeed(-7)
         kernel.run(40).assertHolds(first)
-        assertEquals(3, refused(LOOP_LIMIT, "noise.js:3") { kernel.run(60).await() }.line)
+        assertEquals(3, refused(Kind.LOOP_LIMIT, "noise.js:3") { kernel.run(60).await() }.line)
     }
 
     @Test
     fun uploadsAreReducedAndPassedOn() {
         val scores = device.upload(NdArray(intArrayOf(1, 7, 2, 9, -3, 9), 2, 3))
-        assertEquals(listOf(25.0, -3.0, 9.0, 4.0, 3.0), Reduction.entries.map(scores::reduce))
+        assertEquals(listOf(25.0, -3.0, 9.0, 4.0, 3.0), with(Reduction) { listOf(SUM, MIN, MAX, ARG_MIN, ARG_MAX) }.map(scores::reduce))
         device.kernel(COPY).run(scores.reduceRows(Reduction.SUM)).assertHolds(10, 15)
     }
 
     @Test
     fun anErrorHasAKindAndAPlace() {
-        val error = refused(KERNEL, "^^^^") { device.kernel("function (a) { // \uD83D\uDE00 \u00e9\n  return a[0] * g\u00e4in;\n}") }
+        val error = refused(Kind.KERNEL, "^^^^") { device.kernel("function (a) { // \uD83D\uDE00 \u00e9\n  return a[0] * g\u00e4in;\n}") }
         assertEquals(listOf(2, 17, "unknown name `g\u00e4in`"), listOf(error.line, error.column, error.summary))
-        refused(SYNTAX, "") { device.kernel("function (") }
-        refused(ARGUMENT, "`a`") { device.kernel(COPY).run() }
-        assertNull(refused(UNAVAILABLE, "`abacus`") { Device.open("abacus") }.line)
+        refused(Kind.SYNTAX, "") { device.kernel("function (") }
+        refused(Kind.ARGUMENT, "`a`") { device.kernel(COPY).run() }
+        assertNull(refused(Kind.UNAVAILABLE, "`abacus`") { Device.open("abacus") }.line)
         thrown<IllegalArgumentException>("negative") { device.kernel(COPY) { output(-1) } }
         thrown<IllegalArgumentException>("negative") { device.kernel(COPY) { loopLimit = -1 } }
     }
@@ -90,7 +92,7 @@ class KernelTest(backend: String) : OnEveryBackend(backend) {
         device.addNativeSource("const float GAIN = 3.0;")
         device.addNativeFunction("scaled", "float scaled(float x) { return x * GAIN; }")
         val run = { device.kernel("function () { return scaled(this.thread.x); }") { output(3) }.run() }
-        if (backend == "simd") refused(UNSUPPORTED, "GLSL") { run() } else run().assertHolds(0, 3, 6)
+        if (isGles) run().assertHolds(0, 3, 6) else refused(Kind.UNSUPPORTED, "GLSL") { run() }
     }
 
     @Test
@@ -115,7 +117,7 @@ class KernelTest(backend: String) : OnEveryBackend(backend) {
         assertIs<InterruptedException>(interruption)
 
         thread { task.cancel() }
-        refused(CANCELLED, "cancelled") { task.result() }
+        refused(Kind.CANCELLED, "cancelled") { task.result() }
         assertTrue(task.progress < 1)
     }
 }

@@ -5,7 +5,7 @@ import java.util.concurrent.CountDownLatch
 import java.util.concurrent.Executors
 import kotlin.test.*
 import org.junit.Test
-import percell.PercellException.Kind.*
+import percell.PercellException.Kind
 
 class LifetimeTest {
     @Test
@@ -20,7 +20,7 @@ class LifetimeTest {
 
         repeat(2) { device.close() }
         thrown<IllegalStateException>("the device is closed") { device.kernel(COPY) }
-        refused(DEVICE_LOST, "was closed") { kernel.run(buffer) }
+        refused(Kind.DEVICE_LOST, "was closed") { kernel.run(buffer) }
     }
 
     @Test
@@ -64,6 +64,6 @@ class LifetimeTest {
             checked = true
         }
         assertContentEquals(doubleArrayOf(0.1 + 0.2), kernel.run(doubleArrayOf(0.1), 0).toDoubleArray())
-        assertEquals(1, refused(CHECK, "") { kernel.run(doubleArrayOf(0.1), 1) }.line)
+        assertEquals(1, refused(Kind.CHECK, "") { kernel.run(doubleArrayOf(0.1), 1) }.line)
     }
 }

@@ -7,7 +7,7 @@ import kotlin.test.*
 import org.junit.Test
 import org.junit.runner.RunWith
 import org.junit.runners.Parameterized
-import percell.PercellException.Kind.*
+import percell.PercellException.Kind
 
 @RunWith(Parameterized::class)
 class MemoryTest(backend: String) : OnEveryBackend(backend) {
@@ -61,21 +61,21 @@ class MemoryTest(backend: String) : OnEveryBackend(backend) {
     fun aResultMustLieApartFromTheArguments() {
         for (length in lengths) {
             val values = FloatArray(length * 2) { it.toFloat() }
-            refused(ARGUMENT, "argument 0 shares memory") { copy.runInto(values, values) }
+            refused(Kind.ARGUMENT, "argument 0 shares memory") { copy.runInto(values, values) }
             copy.runInto(FloatBuffer.wrap(values, length, length), FloatBuffer.wrap(values, 0, length))
             assertContentEquals(FloatArray(length * 2) { (it % length).toFloat() }, values)
             val bytes = direct(length * 4)
-            refused(ARGUMENT, "shares memory") { copy.runInto(bytes, bytes.asFloatBuffer()) }
+            refused(Kind.ARGUMENT, "shares memory") { copy.runInto(bytes, bytes.asFloatBuffer()) }
         }
     }
 
     @Test
     fun unsuitableMemoryIsRefused() {
         val three = FloatArray(3)
-        refused(OUTPUT, "length 2") { copy.runInto(FloatArray(2), three) }
-        refused(ARGUMENT, "needs 4") { copy.run(NdArray(three, 2, 2)) }
-        refused(ARGUMENT, "multiples of 4") { copy.runInto(direct(13).position(1), three) }
-        refused(ARGUMENT, "multiples of 4") { copy.run(NdArray(direct(13), Element.INT32)) }
+        refused(Kind.OUTPUT, "length 2") { copy.runInto(FloatArray(2), three) }
+        refused(Kind.ARGUMENT, "needs 4") { copy.run(NdArray(three, 2, 2)) }
+        refused(Kind.ARGUMENT, "multiples of 4") { copy.runInto(direct(13).position(1), three) }
+        refused(Kind.ARGUMENT, "multiples of 4") { copy.run(NdArray(direct(13), Element.INT32)) }
         thrown<IllegalArgumentException>("nativeOrder") { copy.runInto(direct(12).order(ByteOrder.BIG_ENDIAN), three) }
         thrown<IllegalArgumentException>("read-only") { copy.runInto(direct(12).asFloatBuffer().asReadOnlyBuffer(), three) }
         thrown<IllegalArgumentException>("neither direct") { copy.run(FloatBuffer.wrap(three).asReadOnlyBuffer()) }

@@ -6,7 +6,7 @@ import kotlin.test.*
 import org.junit.Test
 import org.junit.runner.RunWith
 import org.junit.runners.Parameterized
-import percell.PercellException.Kind.*
+import percell.PercellException.Kind
 import percell.sample.EdgeFilter
 
 @RunWith(Parameterized::class)
@@ -44,8 +44,8 @@ class PictureTest(backend: String) : OnEveryBackend(backend) {
         assertEquals(expected.pixels, drawn.pixels)
         assertEquals(expected.pixels, invert.run(photo.asPicture()).toBitmap().pixels)
 
-        refused(ARGUMENT, "shares memory") { invert.drawInto(photo.asPicture(), photo.asPicture()) }
-        refused(ARGUMENT, "too many") { invert.run(photo.asPicture(), FloatArray(10_000)) }
+        refused(Kind.ARGUMENT, "shares memory") { invert.drawInto(photo.asPicture(), photo.asPicture()) }
+        refused(Kind.ARGUMENT, "too many") { invert.run(photo.asPicture(), FloatArray(10_000)) }
         assertEquals(listOf(0, 0), listOf(photo.locks, drawn.locks))
     }
 
@@ -53,11 +53,11 @@ class PictureTest(backend: String) : OnEveryBackend(backend) {
     fun unsuitablePicturesAreRefused() {
         val photo = Picture(ByteArray(8), 2, 1)
         val other = { Bitmap.createBitmap(2, 1, ARGB_8888) }
-        refused(ARGUMENT, "need 16") { invert.run(Picture(ByteArray(8), 2, 2)) }
-        refused(OUTPUT, "is 1 x 2") { invert.drawInto(Picture(ByteArray(8), 1, 2), photo) }
-        refused(OUTPUT, "no numbers") { invert.run(photo).toFloatArray() }
-        refused(ARGUMENT, "ARGB_8888") { invert.run(Bitmap.createBitmap(2, 1, Bitmap.Config.RGB_565).asPicture()) }
-        refused(ARGUMENT, "recycled") { invert.run(other().apply { recycle() }.asPicture()) }
+        refused(Kind.ARGUMENT, "need 16") { invert.run(Picture(ByteArray(8), 2, 2)) }
+        refused(Kind.OUTPUT, "is 1 x 2") { invert.drawInto(Picture(ByteArray(8), 1, 2), photo) }
+        refused(Kind.OUTPUT, "no numbers") { invert.run(photo).toFloatArray() }
+        refused(Kind.ARGUMENT, "ARGB_8888") { invert.run(Bitmap.createBitmap(2, 1, Bitmap.Config.RGB_565).asPicture()) }
+        refused(Kind.ARGUMENT, "recycled") { invert.run(other().apply { recycle() }.asPicture()) }
         thrown<IllegalArgumentException>("immutable") { invert.drawInto(other().apply { isMutable = false }.asPicture(), photo) }
         thrown<IllegalArgumentException>("not a picture") { device.upload(FloatArray(4)).toBitmap() }
         thrown<IllegalArgumentException>("negative") { Picture(ByteArray(8), 2, -1) }

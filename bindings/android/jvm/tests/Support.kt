@@ -26,7 +26,7 @@ abstract class OnEveryBackend(val backend: String) {
     companion object {
         @JvmStatic
         @Parameterized.Parameters(name = "{0}")
-        fun backends() = listOf("simd", "gles2", "gles3", "gles31")
+        fun backends() = listOf("simd", "gles2", "gles3", "gles31", "wgpu")
     }
 }
 

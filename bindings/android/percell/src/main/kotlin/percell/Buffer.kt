@@ -3,8 +3,28 @@ package percell
 import java.nio.ByteBuffer
 import java.nio.FloatBuffer
 
-/** A way to make one number of many. A NaN wins, and an index is the first of its kind. */
-public enum class Reduction { SUM, MIN, MAX, ARG_MIN, ARG_MAX }
+/** A way to make one number of many. Later versions may have more. */
+public class Reduction private constructor(private val name: String, internal val code: Int) {
+    override fun toString(): String = name
+
+    /** The reductions. */
+    public companion object {
+        /** The sum, added pairwise in an order that depends only on the shape. */
+        @JvmField public val SUM: Reduction = Reduction("SUM", 0)
+
+        /** The least; NaN if there is one. */
+        @JvmField public val MIN: Reduction = Reduction("MIN", 1)
+
+        /** The greatest, likewise. */
+        @JvmField public val MAX: Reduction = Reduction("MAX", 2)
+
+        /** The index of the first element that is the least, or of the first NaN. */
+        @JvmField public val ARG_MIN: Reduction = Reduction("ARG_MIN", 3)
+
+        /** The index of the first element that is the greatest, or of the first NaN. */
+        @JvmField public val ARG_MAX: Reduction = Reduction("ARG_MAX", 4)
+    }
+}
 
 /**
  * A result or an upload, on its device, which any kernel can take. Its contents never change. A
@@ -20,7 +40,7 @@ public class Buffer internal constructor(id: Long) : AutoCloseable {
     public val shape: List<Int> get() = description.drop(1)
 
     /** How many numbers it has, or bytes if it is a picture. */
-    public val size: Int get() = shape.fold(1, Int::times)
+    public val size: Int get() = shape.fold(1, Math::multiplyExact)
 
     /** Whether it was drawn with `this.color`, or uploaded as a [Picture]. */
     public val isPicture: Boolean get() = description[0] == 1
@@ -28,7 +48,7 @@ public class Buffer internal constructor(id: Long) : AutoCloseable {
     /** Waits until it is computed, and throws any fault, without reading it back. */
     public fun await(): Unit = Native.awaitBuffer(handle)
 
-    /** Its numbers, with the last length of its [shape] varying fastest. */
+    /** Its numbers, with the last length of its [shape] varying fastest. [readInto] allocates nothing. */
     public fun toFloatArray(): FloatArray = FloatArray(size).also(::readInto)
 
     /** Likewise, with nothing rounded. */
@@ -50,11 +70,12 @@ public class Buffer internal constructor(id: Long) : AutoCloseable {
     public fun mapped(function: String): Buffer = Buffer(Native.mapped(handle, function))
 
     /** Reduces all its elements on its device, and reads back only the answer. */
-    public fun reduce(reduction: Reduction): Double = Native.reduce(handle, reduction.ordinal)
+    public fun reduce(reduction: Reduction): Double = Native.reduce(handle, reduction.code)
 
     /** Reduces each row, which is its last dimension, and leaves the answers on its device. */
-    public fun reduceRows(reduction: Reduction): Buffer = Buffer(Native.reduceRows(handle, reduction.ordinal))
+    public fun reduceRows(reduction: Reduction): Buffer = Buffer(Native.reduceRows(handle, reduction.code))
 
+    /** Frees its memory, once no run needs it. */
     override fun close(): Unit = handle.close()
 
     private fun only(result: Any) = Values(emptyArray(), result)

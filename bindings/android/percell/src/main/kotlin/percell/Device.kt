@@ -35,6 +35,7 @@ public open class Device internal constructor(id: Long) : AutoCloseable {
         handle.close()
     }
 
+    /** Opens devices. */
     public companion object {
         /** The names of the backends in this build. One may still fail to open. */
         @JvmStatic
@@ -58,13 +59,28 @@ public class Report internal constructor(fields: Array<String>) {
     /** The processor or driver, in its own words. */
     public val device: String = fields[1]
 
-    public val kind: Kind = entryNamed<Kind>(fields[2]) ?: Kind.GPU
+    /** What does the work. */
+    public val kind: Kind = listOf(Kind.CPU, Kind.SOFTWARE_GPU).named(fields[2]) ?: Kind.GPU
 
     /** Findings and choices, for people to read. */
     public val details: Map<String, String> = fields.drop(3).chunked(2).associate { it[0] to it[1] }
 
     override fun toString(): String = "$backend on $device $details"
 
-    /** What does the work. A `SOFTWARE_GPU` is a GPU driver that runs on the processor. */
-    public enum class Kind { CPU, GPU, SOFTWARE_GPU }
+    /** What does a device's work. Later versions may have more. */
+    public class Kind private constructor(private val name: String) {
+        override fun toString(): String = name
+
+        /** The kinds. */
+        public companion object {
+            /** The processor. */
+            @JvmField public val CPU: Kind = Kind("CPU")
+
+            /** A real GPU. */
+            @JvmField public val GPU: Kind = Kind("GPU")
+
+            /** A GPU driver that runs on the processor. */
+            @JvmField public val SOFTWARE_GPU: Kind = Kind("SOFTWARE_GPU")
+        }
+    }
 }

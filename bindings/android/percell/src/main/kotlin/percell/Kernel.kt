@@ -108,5 +108,6 @@ public class Kernel internal constructor(id: Long) : AutoCloseable {
     public fun region(origin: IntArray, size: IntArray): Kernel =
         Kernel(Native.region(handle, sizes("the origin", origin), sizes("the size", size)))
 
+    /** Frees its programs and constants. Its results and tasks live on. */
     override fun close(): Unit = handle.close()
 }

@@ -96,9 +96,8 @@ internal class Handle(@JvmField val id: Long) {
     }
 }
 
-/** The entry that Rust calls [name], such as `LOOP_LIMIT` for `LoopLimit`. */
-internal inline fun <reified T : Enum<T>> entryNamed(name: String): T? =
-    enumValues<T>().find { it.name.replace("_", "").equals(name, ignoreCase = true) }
+/** The constant that Rust calls [name], such as `LOOP_LIMIT` for `LoopLimit`. */
+internal fun <T : Any> List<T>.named(name: String): T? = find { "$it".replace("_", "").equals(name, ignoreCase = true) }
 
 internal fun sizes(what: String, sizes: IntArray): IntArray =
     sizes.copyOf().also { copy -> require(copy.all { it >= 0 }) { "$what ${copy.asList()} is negative" } }

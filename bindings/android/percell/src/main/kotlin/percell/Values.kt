@@ -59,7 +59,7 @@ internal class Values(arguments: Array<out Any?>, result: Any? = null) {
             is NdArray -> {
                 val memory = Memory.of(value.data, value.element, written)
                 val row = intArrayOf((memory.length / value.element.bytes).toInt())
-                view(index, ARRAY, value.element.ordinal, memory, if (value.shape.isEmpty()) row else value.shape)
+                view(index, ARRAY, value.element.code, memory, if (value.shape.isEmpty()) row else value.shape)
             }
             else -> put(index, flat(index, value), written)
         }
