@@ -1,13 +1,14 @@
 import CPercell
 
 /// What a kernel can take: a number, a `Bool`, an array or buffer pointer of `Scalar`s, an
-/// `NDArray`, a `Picture`, a `Buffer`, or `Argument.omitted`. No memory is copied on the way.
+/// `NDArray`, a `Picture`, a `Buffer`, or `KernelArgument.omitted`. No memory is copied on the way.
 public protocol ArgumentConvertible {
-    var kernelArgument: Argument { get }
+    /// What the kernel is given.
+    var kernelArgument: KernelArgument { get }
 }
 
 /// One argument or constant. To pass a type of your own, give the `kernelArgument` of one of ours.
-public struct Argument: ArgumentConvertible {
+public struct KernelArgument: ArgumentConvertible {
     enum Form {
         case plain(percell_value)
         /// Calls its function with a value that is good until that returns.
@@ -16,15 +17,15 @@ public struct Argument: ArgumentConvertible {
 
     let form: Form
 
-    public var kernelArgument: Argument { self }
+    public var kernelArgument: KernelArgument { self }
 
     /// Leaves a parameter to its default, as `undefined` does in JavaScript.
-    public static var omitted: Argument { plain(percell_value_of(PERCELL_VALUE_OMITTED)) }
+    public static var omitted: KernelArgument { plain(percell_value_of(PERCELL_VALUE_OMITTED)) }
 
-    static func plain(_ value: percell_value) -> Argument { Argument(form: .plain(value)) }
+    static func plain(_ value: percell_value) -> KernelArgument { KernelArgument(form: .plain(value)) }
 
-    static func borrowed(_ borrow: @escaping ((percell_value) throws -> Void) throws -> Void) -> Argument {
-        Argument(form: .borrowed(borrow))
+    static func borrowed(_ borrow: @escaping ((percell_value) throws -> Void) throws -> Void) -> KernelArgument {
+        KernelArgument(form: .borrowed(borrow))
     }
 }
 
@@ -49,60 +50,57 @@ func lending(_ arguments: [any ArgumentConvertible], _ body: ([percell_value]) t
     try lend(from: 0)
 }
 
-/// A number that an array can hold: `Float`, `Double`, or an integer of up to 32 bits.
+/// A number that an array can hold: `Float`, `Double`, or an integer of up to 32 bits. Don't make
+/// another type conform.
 public protocol Scalar: ArgumentConvertible {
-    static var scalarType: ScalarType { get }
-}
-
-/// How a `Scalar` is stored.
-public struct ScalarType: Sendable {
-    let element: percell_element
+    /// How it is stored. This is for the package's own use.
+    static var _elementCode: Int32 { get }
 }
 
 extension Scalar where Self: BinaryInteger {
-    public var kernelArgument: Argument { Double(self).kernelArgument }
+    public var kernelArgument: KernelArgument { Double(self).kernelArgument }
 }
 
 extension Double: Scalar {
-    public static var scalarType: ScalarType { ScalarType(element: PERCELL_FLOAT64) }
-    public var kernelArgument: Argument { .plain(percell_number(self)) }
+    public static var _elementCode: Int32 { PERCELL_FLOAT64 }
+    public var kernelArgument: KernelArgument { .plain(percell_number(self)) }
 }
 
 extension Float: Scalar {
-    public static var scalarType: ScalarType { ScalarType(element: PERCELL_FLOAT32) }
-    public var kernelArgument: Argument { Double(self).kernelArgument }
+    public static var _elementCode: Int32 { PERCELL_FLOAT32 }
+    public var kernelArgument: KernelArgument { Double(self).kernelArgument }
 }
 
-extension Int8: Scalar { public static var scalarType: ScalarType { ScalarType(element: PERCELL_INT8) } }
-extension UInt8: Scalar { public static var scalarType: ScalarType { ScalarType(element: PERCELL_UINT8) } }
-extension Int16: Scalar { public static var scalarType: ScalarType { ScalarType(element: PERCELL_INT16) } }
-extension UInt16: Scalar { public static var scalarType: ScalarType { ScalarType(element: PERCELL_UINT16) } }
-extension Int32: Scalar { public static var scalarType: ScalarType { ScalarType(element: PERCELL_INT32) } }
-extension UInt32: Scalar { public static var scalarType: ScalarType { ScalarType(element: PERCELL_UINT32) } }
+extension Int8: Scalar { public static var _elementCode: Int32 { PERCELL_INT8 } }
+extension UInt8: Scalar { public static var _elementCode: Int32 { PERCELL_UINT8 } }
+extension Int16: Scalar { public static var _elementCode: Int32 { PERCELL_INT16 } }
+extension UInt16: Scalar { public static var _elementCode: Int32 { PERCELL_UINT16 } }
+extension Int32: Scalar { public static var _elementCode: Int32 { PERCELL_INT32 } }
+extension UInt32: Scalar { public static var _elementCode: Int32 { PERCELL_UINT32 } }
 
 extension Int: ArgumentConvertible {
-    public var kernelArgument: Argument { Double(self).kernelArgument }
+    public var kernelArgument: KernelArgument { Double(self).kernelArgument }
 }
 
 extension Bool: ArgumentConvertible {
-    public var kernelArgument: Argument { .plain(percell_boolean(self)) }
+    public var kernelArgument: KernelArgument { .plain(percell_boolean(self)) }
 }
 
 extension Array: ArgumentConvertible where Element: Scalar {
-    public var kernelArgument: Argument { NDArray(self, shape: [count]).kernelArgument }
+    public var kernelArgument: KernelArgument { NDArray(self, shape: [count]).kernelArgument }
 }
 
 extension UnsafeBufferPointer: ArgumentConvertible where Element: Scalar {
-    public var kernelArgument: Argument { NDArray(self, shape: [count]).kernelArgument }
+    public var kernelArgument: KernelArgument { NDArray(self, shape: [count]).kernelArgument }
 }
 
 extension UnsafeMutableBufferPointer: ArgumentConvertible where Element: Scalar {
-    public var kernelArgument: Argument { NDArray(self, shape: [count]).kernelArgument }
+    public var kernelArgument: KernelArgument { NDArray(self, shape: [count]).kernelArgument }
 }
 
 /// Flat elements, seen as an array of some shape.
 public struct NDArray: ArgumentConvertible {
-    public let kernelArgument: Argument
+    public let kernelArgument: KernelArgument
 
     /// The shape is outermost first: with `[height, width]`, the kernel's `a[y][x]` is element
     /// `y * width + x`.
@@ -110,7 +108,7 @@ public struct NDArray: ArgumentConvertible {
         kernelArgument = .borrowed { use in
             let shape = try sizes(shape, of: "the shape")
             try withBytes(of: values) {
-                try use(percell_array(Element.scalarType.element, $0.baseAddress, $0.count, shape, shape.count))
+                try use(percell_array(Element._elementCode, $0.baseAddress, $0.count, shape, shape.count))
             }
         }
     }
@@ -119,7 +117,7 @@ public struct NDArray: ArgumentConvertible {
 /// RGBA bytes, top row first. The kernel's `image[y][x]` is `[r, g, b, a]` from 0 to 1, with row 0
 /// at the bottom.
 public struct Picture: ArgumentConvertible {
-    public let kernelArgument: Argument
+    public let kernelArgument: KernelArgument
 
     /// By default the rows have no gaps between them.
     public init(_ rgba: some Collection<UInt8>, width: Int, height: Int, bytesPerRow: Int? = nil) {
@@ -131,10 +129,11 @@ public struct Picture: ArgumentConvertible {
 }
 
 /// Your memory, to receive a picture as RGBA bytes, top row first. Gaps between rows are left alone.
-public struct Canvas {
+public struct MutablePicture {
     let rgba: UnsafeMutableRawBufferPointer
     let width: Int, height: Int, bytesPerRow: Int?
 
+    /// By default the rows have no gaps between them.
     public init(_ rgba: UnsafeMutableRawBufferPointer, width: Int, height: Int, bytesPerRow: Int? = nil) {
         (self.rgba, self.width, self.height, self.bytesPerRow) = (rgba, width, height, bytesPerRow)
     }

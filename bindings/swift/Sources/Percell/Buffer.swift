@@ -1,13 +1,18 @@
 import CPercell
 
-/// A way to make one number of many. A NaN wins, and an index is the first of its kind.
+/// A way to make one number of many. It is not an enum, because later versions may have more.
 public struct Reduction: Hashable, Sendable {
     let code: percell_reduction
 
+    /// The sum, added pairwise in an order that depends only on the shape.
     public static let sum = Reduction(code: PERCELL_REDUCE_SUM)
+    /// The least; NaN if there is one.
     public static let min = Reduction(code: PERCELL_REDUCE_MIN)
+    /// The greatest, likewise.
     public static let max = Reduction(code: PERCELL_REDUCE_MAX)
+    /// The index of the first element that is the least, or of the first NaN.
     public static let argMin = Reduction(code: PERCELL_REDUCE_ARG_MIN)
+    /// The index of the first element that is the greatest, or of the first NaN.
     public static let argMax = Reduction(code: PERCELL_REDUCE_ARG_MAX)
 }
 
@@ -31,7 +36,7 @@ public final class Buffer: ArgumentConvertible, @unchecked Sendable {
 
     deinit { percell_buffer_free(handle) }
 
-    public var kernelArgument: Argument {
+    public var kernelArgument: KernelArgument {
         .borrowed { use in try withExtendedLifetime(self) { try use(percell_buffer_value(self.handle)) } }
     }
 
@@ -49,7 +54,7 @@ public final class Buffer: ArgumentConvertible, @unchecked Sendable {
     /// Its picture's RGBA bytes, top row first.
     public func pixels() throws -> [UInt8] {
         let (width, height) = isPicture ? (shape[1], shape[0]) : (0, 0)
-        return try array { try read(into: Canvas(UnsafeMutableRawBufferPointer($0), width: width, height: height)) }
+        return try array { try read(into: MutablePicture(UnsafeMutableRawBufferPointer($0), width: width, height: height)) }
     }
 
     /// Copies its numbers to `result`, which must fit exactly.
@@ -57,9 +62,9 @@ public final class Buffer: ArgumentConvertible, @unchecked Sendable {
         try require(percell_buffer_read(handle, result.baseAddress, result.count))
     }
 
-    /// Copies its picture to a canvas of the same size.
-    public func read(into canvas: Canvas) throws {
-        var canvas = try canvas.described()
+    /// Copies its picture to one of the same size.
+    public func read(into picture: MutablePicture) throws {
+        var canvas = try picture.described()
         try require(percell_buffer_read_picture(handle, &canvas))
     }
 

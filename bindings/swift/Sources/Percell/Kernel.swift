@@ -15,6 +15,7 @@ public final class Kernel: @unchecked Sendable {
         /// Fails a run at an index out of bounds and the like. Only `cpu` can, likewise.
         public var checked = false
 
+        /// The defaults.
         public init() {}
     }
 
@@ -51,8 +52,8 @@ public final class Kernel: @unchecked Sendable {
     }
 
     /// Likewise, for a kernel that draws with `this.color`.
-    public func draw(_ arguments: any ArgumentConvertible..., into canvas: Canvas) throws {
-        var canvas = try canvas.described()
+    public func draw(_ arguments: any ArgumentConvertible..., into picture: MutablePicture) throws {
+        var canvas = try picture.described()
         try lending(arguments) { percell_kernel_draw_into(handle, $0, $0.count, &canvas) }
     }
 

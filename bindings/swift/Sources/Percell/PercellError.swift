@@ -1,7 +1,8 @@
 import CPercell
+import Foundation
 
 /// A failure. Its `kind` is stable, and its wording is not.
-public struct PercellError: Error, CustomStringConvertible, Sendable {
+public struct PercellError: LocalizedError, CustomStringConvertible, Sendable {
     /// What went wrong. It is not an enum, because later versions may have more.
     public struct Kind: Hashable, Sendable {
         let status: percell_status
@@ -36,6 +37,7 @@ public struct PercellError: Error, CustomStringConvertible, Sendable {
         public static let `internal` = Kind(status: PERCELL_ERROR_INTERNAL)
     }
 
+    /// What went wrong.
     public let kind: Kind
     /// The cause in one line.
     public let message: String
@@ -45,6 +47,9 @@ public struct PercellError: Error, CustomStringConvertible, Sendable {
     public let line: Int?
     /// The column in characters, from 1.
     public let column: Int?
+
+    /// The `message`, which `localizedDescription` then gives.
+    public var errorDescription: String? { message }
 
     init(_ error: percell_error) {
         kind = Kind(status: error.status)

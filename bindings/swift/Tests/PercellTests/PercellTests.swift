@@ -48,8 +48,8 @@ final class PercellTests: XCTestCase {
         let kernel = try device.kernel(
             "function (a, flip, gain = 10, bias) { return a[this.thread.y][flip ? 2 - this.thread.x : this.thread.x] * gain + bias; }")
         let rows = NDArray([Float(0), 1, 2, 3, 4, 5, 6][1...], shape: [2, 3])
-        try kernel.check(rows, true, Argument.omitted, 0.5)
-        let result = try kernel.run(rows, true, Argument.omitted, 0.5)
+        try kernel.check(rows, true, KernelArgument.omitted, 0.5)
+        let result = try kernel.run(rows, true, KernelArgument.omitted, 0.5)
         try result.wait()
         XCTAssertEqual(result.shape, [2, 3])
         XCTAssertEqual(try result.floats(), [30.5, 20.5, 10.5, 60.5, 50.5, 40.5])
@@ -126,7 +126,7 @@ final class PercellTests: XCTestCase {
         let kernel = try device.kernel(invert)
         XCTAssertEqual(try kernel.run(picture).pixels(), inverted(stride: 12))
         var drawn = [UInt8](repeating: 0xEE, count: 80)
-        try drawn.withUnsafeMutableBytes { try kernel.draw(picture, into: Canvas($0, width: 3, height: 4, bytesPerRow: 20)) }
+        try drawn.withUnsafeMutableBytes { try kernel.draw(picture, into: MutablePicture($0, width: 3, height: 4, bytesPerRow: 20)) }
         XCTAssertEqual(drawn, inverted(stride: 20))
 
         refused(.output, "no numbers", try kernel.run(picture).floats())
@@ -139,6 +139,7 @@ final class PercellTests: XCTestCase {
         let error = refused(.kernel, "^^^^", try device.kernel("function (a) {\n  return a[0] * gäin;\n}"))
         XCTAssertEqual([error?.line, error?.column], [2, 17])
         XCTAssertEqual(error?.message, "unknown name `gäin`")
+        XCTAssertEqual(error?.localizedDescription, error?.message)
         refused(.syntax, "error", try device.kernel("function ("))
         refused(.argument, "U+0000", try device.kernel("() => 1\0 + 2"))
         refused(.argument, "negative", try device.kernel(copy, output: [-1]))
