@@ -87,6 +87,15 @@ fn sources_past_the_limits() {
     assert_fails(run("a => new Float32Array(1e9)[a]"), ErrorKind::Limit, "at most");
 }
 
+#[test]
+fn a_kernel_that_grows_too_large_for_a_backend() {
+    let doubling: String =
+        (1..16).map(|n| format!("const f{n} = v => f{0}(f{0}(v));", n - 1)).collect();
+    let source = format!("const f0 = v => Math.imul(v, v) ^ v; {doubling}");
+    let on_floats = percell::gles::offline(percell::gles::Tier::Gles2).kernel(source);
+    assert_fails(on_floats.build().unwrap().check((7,)), ErrorKind::Limit, "on this backend");
+}
+
 /// Each of these takes minutes unless all the work that it causes is counted, or isn't done.
 #[test]
 fn sources_that_invite_quadratic_work() {

@@ -84,6 +84,14 @@ fn check_depth(block: &Block, depth: usize) -> Result<()> {
     Ok(())
 }
 
+/// How many values a module may come to have. One operation can become hundreds, so a pass that
+/// expands them stops doing so beyond this, and what it then gives is refused.
+const MAX_VALUES: usize = 3_000_000;
+
+fn is_too_large(module: &Module) -> bool {
+    module.values().len() > MAX_VALUES
+}
+
 /// A module between passes. Debug builds validate it after each.
 struct Pipeline(Module);
 
@@ -94,6 +102,12 @@ impl Pipeline {
 
     fn run(&mut self, pass: impl FnOnce(Module) -> Module) -> Result<()> {
         self.0 = pass(std::mem::take(&mut self.0));
+        if is_too_large(&self.0) {
+            let message =
+                format!("the kernel takes more than {MAX_VALUES} operations on this backend");
+            return Err(Error::new(ErrorKind::Limit, message)
+                .with_help("use loops in place of repeated code, or split the kernel"));
+        }
         if cfg!(debug_assertions) { validate(&self.0) } else { Ok(()) }
     }
 }

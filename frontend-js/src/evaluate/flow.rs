@@ -124,7 +124,7 @@ impl Evaluator<'_, '_> {
         let mut written: Vec<_> = others.iter().flat_map(|it| it.written_since(last)).collect();
         written.sort_unstable();
         written.dedup();
-        self.spend(written.len() * states.len() / 16)?;
+        self.spend(written.len() * states.len() / 3)?;
         let mut merged = last.clone();
         for slot in written {
             let values: Vec<_> = states.iter().map(|it| it.get(slot)).collect();

@@ -7,6 +7,7 @@ use crate::backend::Capabilities;
 use crate::ir::{Module, Op, Operands, Statement};
 use crate::library::Operand;
 use crate::library::expr::{Code, Expr};
+use crate::passes::is_too_large;
 use crate::passes::rewrite::{Rewriter, Rule, rewrite};
 
 /// Copies `module` with whatever `replace` makes of an operation and its operands.
@@ -37,6 +38,9 @@ struct Replace<'t, F> {
 impl<F: for<'a> FnMut(&Op, &[Operand<'a>]) -> Option<Expr<'a>>> Rule for Replace<'_, F> {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
         let &Statement::Compute(value) = statement else { return false };
+        if is_too_large(rewriter.builder.module()) {
+            return false;
+        }
         let op = rewriter.source.op(value).expect("the module is valid");
         let old = op.operands();
         let new: Operands = old.iter().map(|&it| rewriter.get(it)).collect();

@@ -4,6 +4,7 @@ use crate::Iteration;
 use crate::analysis::ranges::{Range, Ranges};
 use crate::ir::*;
 use crate::library::expr::{Code, Expr};
+use crate::passes::is_too_large;
 
 /// How the missing types are emulated.
 pub trait Emulation<'a>: Copy {
@@ -278,6 +279,14 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
 
     fn compute(&self, value: Value) -> Lowered<'a, E> {
         let code = self.code;
+        if is_too_large(code.builder().module()) {
+            // The module will be refused, so anything of the right type will do.
+            let zero = Scalar::of(self.source.ty(value), 0.0);
+            return match E::replaces(zero.ty()) {
+                true => Lowered::Emulated(E::constant(code, zero)),
+                false => Lowered::Plain(code.expr(code.builder().constant(zero))),
+            };
+        }
         match *self.source.op(value).expect("the module is valid") {
             Op::LoadLocal(local, index) => {
                 let index = self.index(index);
