@@ -22,6 +22,6 @@ enum Transfer {
             try double.run(values, into: &result)
             return result[count - 1]
         }
-        try time("to a new array") { try double.run(values).floats()[count - 1] }
+        try time("run, then read to a new array") { try double.run(values).floats()[count - 1] }
     }
 }

@@ -22,5 +22,12 @@ fn main() -> percell::Result<()> {
     let values: Vec<f32> = (0..COUNT).map(|it| it as f32).collect();
     let mut result = vec![0.0; COUNT];
     time("into a slice", || double.run_into((&values,), &mut result).map(|()| result[COUNT - 1]))?;
-    time("to a new array", || Ok(double.run((&values,))?.to_vec()?[COUNT - 1]))
+    time("into a new Vec", || {
+        let mut result = vec![0.0; COUNT];
+        double.run_into((&values,), &mut result).map(|()| result[COUNT - 1])
+    })?;
+    time("run, then read into a slice", || {
+        double.run((&values,))?.read_into(&mut result).map(|()| result[COUNT - 1])
+    })?;
+    time("run, then read to a new array", || Ok(double.run((&values,))?.to_vec()?[COUNT - 1]))
 }
