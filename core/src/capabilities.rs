@@ -76,6 +76,10 @@ pub struct Capabilities {
     /// If not, they may give either operand when one is NaN or both are zeros.
     pub exact_min_max: bool,
 
+    /// How deep its branches and loops may nest, if that is less than a CPU allows. A module that
+    /// nests deeper is refused before it gets there.
+    pub max_nesting: Option<usize>,
+
     /// The intrinsics on `F32` that it implements itself. No other `Call` remains, but for an
     /// extension's.
     pub intrinsics: Vec<Intrinsic>,
@@ -94,6 +98,7 @@ impl Default for Capabilities {
             strict_floats: true,
             exact_division: true,
             exact_min_max: true,
+            max_nesting: None,
             intrinsics: Vec::new(),
             extensions: Vec::new(),
         }
@@ -145,6 +150,8 @@ impl Capabilities {
             strict_floats: false,
             exact_division: false,
             exact_min_max: false,
+            // Mesa's software drivers silently ignore conditions beyond 80, and a backend adds a few.
+            max_nesting: Some(64),
             intrinsics: Vec::new(),
             extensions: Vec::new(),
         }

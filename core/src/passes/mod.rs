@@ -47,7 +47,7 @@ impl Default for Options {
 /// [extension](crate::ir::Extension) that they lack is an error.
 pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) -> Result<Module> {
     capabilities.admit(&module)?;
-    check_depth(&module.body, 0)?;
+    check_depth(&module.body, 0, MAX_DEPTH)?;
     let mut module = Pipeline::new(module)?;
     module.run(dead_code::keeping_loops)?;
     if options.optimize {
@@ -66,19 +66,24 @@ pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) ->
     legalize::run(&mut module, capabilities, options.optimize)?;
     module.run(dead_code::run)?;
     module.run(simplify::compact)?;
+    if let Some(most) = capabilities.max_nesting {
+        check_depth(&module.0.body, 0, most)
+            .map_err(|it| it.with_help("flatten them, or use a CPU backend"))?;
+    }
     Ok(module.0)
 }
 
 /// Backends and drivers recurse as deep as blocks nest, on stacks that aren't ours.
-fn check_depth(block: &Block, depth: usize) -> Result<()> {
-    const MAX_DEPTH: usize = 256;
+const MAX_DEPTH: usize = 256;
+
+fn check_depth(block: &Block, depth: usize, most: usize) -> Result<()> {
     for Instruction { statement, span } in &block.instructions {
         for inner in statement.blocks() {
-            if depth == MAX_DEPTH {
-                let message = format!("branches and loops nest more than {MAX_DEPTH} deep here");
+            if depth == most {
+                let message = format!("branches and loops nest more than {most} deep here");
                 return Err(Error::new(ErrorKind::Limit, message).at(*span));
             }
-            check_depth(inner, depth + 1)?;
+            check_depth(inner, depth + 1, most)?;
         }
     }
     Ok(())

@@ -12,6 +12,27 @@ on_every_backend! {
         assert_eq!(run(device, "function (k) { return this.thread.x * k; }", 10, (1.77,)), expected);
     }
 
+    fn a_flat_sum_of_5000_terms_is_not_nesting(device) {
+        let terms = ["s", "h", "x", "s"].repeat(1250).join(" + ");
+        let source = format!("a => {{ const x = this.thread.x, s = a[x], h = s / 2; return {terms}; }}");
+        assert_eq!(run(device, &source, 2, (&[2.0, 4.0],)), [1250.0 * 5.0, 1250.0 * 11.0]);
+    }
+
+    fn deep_branches_are_right_or_refused(device) {
+        let nested = |depth: u8| {
+            let opening: String = (0..depth).map(|n| format!("if (x > {n}) {{ s += a[{n}];")).collect();
+            let closing = "}".repeat(depth.into());
+            let source = format!("a => {{ let x = this.thread.x, s = 0; {opening}{closing} return s; }}");
+            device.kernel(source).build()?.run((&[1.0; 128],))?.to_vec()
+        };
+        let expected = |depth: u8| (0..128).map(|x| f32::from(depth.min(x))).collect::<Vec<_>>();
+        assert_eq!(nested(64).unwrap(), expected(64));
+        match device.report().kind {
+            percell::DeviceKind::Cpu => assert_eq!(nested(120).unwrap(), expected(120)),
+            _ => crate::refused(nested(120), percell::ErrorKind::Limit, "more than 64 deep"),
+        }
+    }
+
     fn return_inside_a_loop_ends_it(device) {
         let source = "function () {
             for (let i = 0; i < 100; i++) if (i >= this.thread.x * 2) return i;
