@@ -20,7 +20,8 @@ static KERNEL: LazyLock<Kernel> =
     LazyLock::new(|| Device::open("cpu").unwrap().kernel("a => 0").output([1]).build().unwrap());
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let precision = if bytes.len() % 2 == 0 { Precision::Single } else { Precision::Double };
+    let precision =
+        if bytes.len().is_multiple_of(2) { Precision::Single } else { Precision::Double };
     let json = text::decode(bytes).and_then(|it| json::read(&it, precision));
     for argument in [json, npy::read(bytes), picture::read(bytes)].into_iter().flatten() {
         // A kernel may refuse an array's shape, but the elements must fill it.
