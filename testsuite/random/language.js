@@ -119,9 +119,10 @@ class Tame extends Expressions {
     return `${target.name}: ${this.block(depth - 1, [], { targets: [...this.targets, target] })}`;
   }
 
+    /** A row gets no default, for the reason that it meets no `??`. */
   helper(depth) {
     const sorts = [this.pick(...SORTS), this.pick(...SORTS)];
-    const helper = this.variable('f', { sort: this.pick(...SORTS), parameters: sorts, hasDefault: this.oneIn(3) });
+    const helper = this.variable('f', { sort: this.pick(...SORTS), parameters: sorts, hasDefault: this.oneIn(3) && sorts[1] !== 'row' });
     const parameters = sorts.map(sort => this.variable('p', { sort, mutable: true }));
     const isArrow = this.oneIn(2);
     const text = this.scoped([], () => {
