@@ -49,6 +49,8 @@ pub struct Settings {
     pub double: bool,
     /// Whether a cell fails where it would depart from JavaScript.
     pub checked: bool,
+    /// Whether the kernel is declared to return a number, so that a returned row is no vector.
+    pub returns_number: bool,
     /// The GLSL functions that it can call.
     pub natives: Natives,
 }
@@ -69,6 +71,11 @@ impl Helper {
     /// Parses a named function, or a file of functions and constants.
     pub fn parse(file: &SourceFile) -> Result<Self> {
         syntax::parse_helper(file).map(|it| Self(Arc::new(it)))
+    }
+
+    /// Stands for the function `name`, which didn't parse. Only a kernel that needs it gets the error.
+    pub fn refused(name: String, error: Error) -> Self {
+        Self(Arc::new(syntax::Unit::refused(name, error)))
     }
 }
 

@@ -42,13 +42,15 @@ impl<'a> Evaluator<'a, '_> {
         let kernel = self.allocate(Object::Closure(&program.kernel, self.scope.clone()));
         let positions = self.observer.constants().len()..self.observer.count();
         let arguments = positions.map(|it| self.passed(it)).collect();
-        if let Some(name) = program.kernel_name.as_ref().filter(|it| program.mapped.contains(it)) {
+        if let Some(name) = program.kernel_name.as_ref().filter(|it| program.mapped.contains(it))
+            && !self.shared.contains_key(name.as_str())
+        {
             return self.refuse(
                 format!("`{name}` is the kernel, so it can't be mapped"),
                 "its result is the first output",
             );
         }
-        self.begin(&program.mapped)?;
+        self.begin(&program.mapped, program.kernel_name.as_ref())?;
         self.call(&kernel, None, arguments).map(drop)
     }
 
@@ -59,7 +61,7 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn call_expression(&mut self, callee: &'a Expression, arguments: &'a [Item]) -> Flow {
         let ExpressionKind::Access(access) = &callee.kind else {
-            let function = self.expression(callee)?;
+            let function = self.callee(callee)?;
             return self.items(arguments).and_then(|it| self.call(&function, None, it));
         };
         let object = self.expression(&access.object)?;
@@ -82,6 +84,35 @@ impl<'a> Evaluator<'a, '_> {
         let function = self.get(&object, selector)?;
         let this = matches!(receiver, Some(Object::Record(..))).then_some(object);
         self.items(arguments).and_then(|it| self.call(&function, this, it))
+    }
+
+    /// What a call means. A variable that can't be called doesn't hide a helper or a native function.
+    fn callee(&mut self, callee: &'a Expression) -> Flow {
+        if let ExpressionKind::Name(name) = &callee.kind
+            && (self.shared.contains_key(name.text.as_str())
+                || self.settings.natives.has(&name.text))
+            && let Some((slot, _)) = self.scope.find(&name.text)
+            && !self.state.get(slot).is_some_and(|it| self.may_be_called(it))
+        {
+            return self.scoped(|this| {
+                this.scope = Default::default();
+                this.variable(name)
+            });
+        }
+        self.expression(callee)
+    }
+
+    /// Whether it may be a function, other than the kernel, whose call would be recursion.
+    fn may_be_called(&self, value: &Value) -> bool {
+        let outermost = self.calls.first().filter(|_| self.results.begun());
+        let kernel = outermost.map(|it| &self.objects[it.identity[0].0]);
+        value.references.iter().any(|it| match (&self.objects[it.object.0], kernel) {
+            (Object::Closure(it, _), Some(Object::Closure(kernel, _))) => {
+                !std::ptr::eq(*it, *kernel)
+            }
+            (Object::Array(..) | Object::Record(..) | Object::Row { .. }, _) => false,
+            _ => true,
+        })
     }
 
     /// Calls a value. Without a `this` of its own, a function sees the kernel's.

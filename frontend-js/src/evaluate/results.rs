@@ -74,10 +74,12 @@ impl Evaluator<'_, '_> {
         };
     }
 
-    /// Ends the top level, where the `mapped` names have got their functions.
-    pub fn begin(&mut self, mapped: &[String]) -> Flow<()> {
+    /// Ends the top level, where the `mapped` names have got their functions. The `kernel`'s own
+    /// name stands for the helper that it hides.
+    pub fn begin(&mut self, mapped: &[String], kernel: Option<&String>) -> Flow<()> {
         for (position, name) in mapped.iter().enumerate() {
-            let value = self.find(name).map(|(slot, _)| self.contents(slot));
+            let hidden = self.shared.get(name.as_str()).filter(|_| Some(name) == kernel).copied();
+            let value = hidden.or_else(|| self.find(name)).map(|(slot, _)| self.contents(slot));
             let function = match value.as_ref().map(|it| &it.references[..]) {
                 Some([it]) if matches!(self.objects[it.object.0], Object::Closure(..)) => it.object,
                 _ => {
@@ -101,6 +103,7 @@ impl Evaluator<'_, '_> {
                 Object::Array(_, elements) if (2..=4).contains(&elements.length()) => {
                     elements.length()
                 }
+                Object::Row { .. } if output == 0 && self.settings.returns_number => 1,
                 Object::Row { array, depth } => {
                     let innermost = depth + 1 == self.observer.array(array).rank;
                     let length = Extent::Length(array, depth);

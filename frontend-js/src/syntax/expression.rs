@@ -83,7 +83,11 @@ impl Reader<'_> {
             }
             "call_expression" => {
                 self.mentions_color |= self.text(self.field(node, "function")?) == "this.color";
-                Kind::Call(self.boxed(node, "function")?, self.arguments(node)?)
+                let callee = self.boxed(node, "function")?;
+                if let Kind::Name(name) = &callee.kind {
+                    self.called.insert(name.text.clone());
+                }
+                Kind::Call(callee, self.arguments(node)?)
             }
             "new_expression" => Kind::New(self.boxed(node, "constructor")?, self.arguments(node)?),
             "unary_expression" => self.unary(node, operator)?,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use percell_core::glsl::Natives;
 use percell_core::{Error, ErrorKind, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Unit, unknown_name};
 use crate::builtins::Builtin;
@@ -28,17 +28,36 @@ pub fn link(
                 .with_help("declare it beside the kernel, or add it as a helper")
         })?);
     }
-    let mut used = vec![false; helpers.len()];
-    while let Some(at) = wanted.pop() {
-        if !std::mem::replace(&mut used[at], true) {
-            wanted.extend(needs(&helpers[at], &declarers, natives)?);
+    let reach = |mut wanted: Vec<usize>, used: &FxHashSet<usize>| -> Result<FxHashSet<usize>> {
+        let mut reached = FxHashSet::default();
+        while let Some(at) = wanted.pop() {
+            if !used.contains(&at) && reached.insert(at) {
+                wanted.extend(needs(&helpers[at], &declarers, natives)?);
+            }
         }
+        Ok(reached)
+    };
+    let mut used = reach(wanted, &FxHashSet::default())?;
+
+    // A call of a variable may turn out to mean the helper that it hides. It may as well not, so a
+    // helper that can't be used is left out.
+    let calls = |at: &usize| &helpers[*at].called;
+    let mut called: Vec<_> =
+        kernel.called.iter().chain(mapped).chain(used.iter().flat_map(calls)).collect();
+    while let Some(name) = called.pop() {
+        let hidden = declarers.get(name.as_str()).copied();
+        let more = reach(Vec::from_iter(hidden), &used).unwrap_or_default();
+        called.extend(more.iter().flat_map(calls));
+        used.extend(more);
     }
-    Ok(helpers.iter().zip(used).filter(|(_, used)| *used).map(|(it, _)| it.clone()).collect())
+    Ok((0..helpers.len()).filter(|at| used.contains(at)).map(|at| helpers[at].clone()).collect())
 }
 
 /// The helpers that declare the names which `unit` leaves open.
 fn needs(unit: &Unit, declarers: &FxHashMap<&str, usize>, natives: &Natives) -> Result<Vec<usize>> {
+    if let Some(refusal) = &unit.refusal {
+        return Err(refusal.clone());
+    }
     let mut needs = Vec::new();
     for open in &unit.open_names {
         let names = || [&open.name].into_iter().chain(&open.fallback);

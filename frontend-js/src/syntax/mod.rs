@@ -12,9 +12,10 @@ mod program;
 mod reader;
 mod statement;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use percell_core::Span;
+use percell_core::{Error, Span};
 use rustc_hash::FxHashSet;
 
 pub use names::unknown_name;
@@ -47,10 +48,26 @@ pub struct Unit {
     pub vars: Vec<Name>,
     /// The names that it uses and doesn't declare, in the order written.
     open_names: Vec<names::Use>,
+    /// The names that it calls, whether or not it declares them.
+    called: BTreeSet<String>,
     mentions_color: bool,
+    /// Why nothing can use it.
+    refusal: Option<Error>,
 }
 
 impl Unit {
+    /// One that declares `name`, and can't be used.
+    pub fn refused(name: String, error: Error) -> Self {
+        Self {
+            body: Block { declarations: Declarations::default(), statements: Vec::new() },
+            vars: vec![Name { text: name, span: Span::default() }],
+            open_names: Vec::new(),
+            called: BTreeSet::new(),
+            mentions_color: false,
+            refusal: Some(error),
+        }
+    }
+
     /// The names that it declares.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let Declarations { variables, functions } = &self.body.declarations;

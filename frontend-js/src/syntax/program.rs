@@ -109,7 +109,9 @@ impl Reader<'_> {
             body: Block { declarations, statements: std::mem::take(&mut found.statements) },
             vars: names.vars,
             open_names: self.names.open_names(),
+            called: self.called,
             mentions_color: self.mentions_color,
+            refusal: None,
         };
         Ok((unit, found))
     }

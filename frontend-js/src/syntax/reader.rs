@@ -1,5 +1,7 @@
 //! The state and the small tools for reading tree-sitter's tree.
 
+use std::collections::BTreeSet;
+
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use tree_sitter::Node;
 
@@ -15,6 +17,7 @@ pub struct Reader<'a> {
     offset: usize,
     depth: usize,
     pub names: Names,
+    pub called: BTreeSet<String>,
     pub mentions_color: bool,
 }
 
@@ -44,7 +47,8 @@ pub fn has_token(node: Node<'_>, token: &str) -> bool {
 
 impl<'a> Reader<'a> {
     pub fn new(file: &'a SourceFile, text: &'a str, offset: usize) -> Self {
-        Self { file, text, offset, depth: 0, names: Names::default(), mentions_color: false }
+        let (names, called) = Default::default();
+        Self { file, text, offset, depth: 0, names, called, mentions_color: false }
     }
 
     pub fn span(&self, node: Node<'_>) -> Span {
