@@ -30,6 +30,8 @@ pub(crate) enum Passed<'a> {
     Boolean(bool),
     Host(ArrayType, Shape, Held<'a>),
     Buffer(Cow<'a, Buffer>),
+    /// A buffer without some of its leading lengths of 1, and the shape that is left.
+    Squeezed(Buffer, Shape),
     Omitted,
     Unknown,
     /// What is wrong with it, as the end of a sentence.
@@ -77,6 +79,18 @@ impl<'a> Argument<'a> {
         Self(Passed::Unknown)
     }
 
+    /// A buffer without its first `count` lengths, which must be 1. It gives no output a size.
+    #[doc(hidden)]
+    pub fn squeezed(buffer: Buffer, count: usize) -> Self {
+        let parts = buffer.shape().split_at_checked(count);
+        let parts =
+            parts.filter(|(outer, _)| !buffer.is_picture() && outer.iter().all(|&it| it == 1));
+        Self(match parts.and_then(|(_, inner)| Shape::new(inner)) {
+            Some(shape) => Passed::Squeezed(buffer, shape),
+            None => Passed::Malformed(format!("doesn't start with {count} spare lengths of 1")),
+        })
+    }
+
     pub(crate) fn array<T: Element>(lengths: &[usize], values: Cow<'a, [T]>, image: bool) -> Self {
         let malformed = |why| Self(Passed::Malformed(why));
         let vectors = lengths.len() == MAX_RANK && (2..=4).contains(&lengths[MAX_RANK - 1]);
@@ -111,6 +125,7 @@ impl<'a> Argument<'a> {
     pub(crate) fn buffer(&self) -> Option<&Buffer> {
         match &self.0 {
             Passed::Buffer(buffer) => Some(buffer),
+            Passed::Squeezed(buffer, _) => Some(buffer),
             _ => None,
         }
     }
@@ -123,6 +138,7 @@ impl<'a> Argument<'a> {
                 Passed::Host(ty, shape, Held::Owned(held.into_owned()))
             }
             Passed::Buffer(buffer) => Passed::Buffer(Cow::Owned(buffer.into_owned())),
+            Passed::Squeezed(buffer, shape) => Passed::Squeezed(buffer, shape),
             Passed::Omitted => Passed::Omitted,
             Passed::Unknown => Passed::Unknown,
             Passed::Malformed(why) => Passed::Malformed(why),
@@ -137,6 +153,7 @@ impl fmt::Debug for Argument<'_> {
             Passed::Boolean(truth) => truth.fmt(f),
             Passed::Host(ty, shape, _) => write!(f, "{ty:?} {shape:?}"),
             Passed::Buffer(buffer) => buffer.fmt(f),
+            Passed::Squeezed(buffer, shape) => write!(f, "{buffer:?} as {shape:?}"),
             Passed::Omitted => f.write_str("omitted"),
             Passed::Unknown => f.write_str("unknown"),
             Passed::Malformed(why) => write!(f, "an array that {why}"),

@@ -137,6 +137,7 @@ pub(crate) fn describe<'a>(argument: &'a Argument<'_>) -> Result<js::Argument, &
         Passed::Boolean(truth) => Ok(js::Argument::Boolean(*truth)),
         Passed::Host(ty, shape, _) => Ok(js::Argument::Array(*ty, *shape)),
         Passed::Buffer(buffer) => Ok(js::Argument::Array(buffer.0.ty, buffer.0.shape)),
+        Passed::Squeezed(buffer, shape) => Ok(js::Argument::Array(buffer.0.ty, *shape)),
         Passed::Omitted => Ok(js::Argument::Undefined),
         Passed::Unknown => Err("is unknown, so the kernel can't run"),
         Passed::Malformed(why) => Err(why),

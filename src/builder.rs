@@ -31,7 +31,8 @@ pub struct KernelBuilder {
     text: String,
     output: Option<Vec<usize>>,
     constants: Vec<(String, Argument<'static>)>,
-    functions: Vec<String>,
+    /// Each source, after its name if it is a spare one.
+    functions: Vec<(Option<String>, String)>,
     mapped: Vec<String>,
     options: Options,
     settings: Settings,
@@ -78,7 +79,22 @@ impl KernelBuilder {
 
     /// Gives this kernel a helper, as [`Device::add_function`] does for all. It hides the device's.
     pub fn function(mut self, source: impl Into<String>) -> Self {
-        self.functions.push(source.into());
+        self.functions.push((None, source.into()));
+        self
+    }
+
+    /// Like [`Self::function`], but a fault in it is an error only if the kernel needs `name`.
+    #[doc(hidden)]
+    pub fn spare_function(mut self, name: String, source: String) -> Self {
+        self.functions.push((Some(name), source));
+        self
+    }
+
+    /// Declares that it returns a number, so that a returned `a[i]` of a matrix is an element of the
+    /// flattened array however short the rows are.
+    #[doc(hidden)]
+    pub fn returns_number(mut self, returns_number: bool) -> Self {
+        self.settings.returns_number = returns_number;
         self
     }
 
@@ -145,8 +161,11 @@ impl KernelBuilder {
         let Self { device, mapped, options, settings, .. } = self;
         device.check_open("a new kernel")?;
         let mut helpers = lock(&device.0.helpers).clone();
-        for source in self.functions {
-            helpers.push(Helper::parse(source)?);
+        for (name, source) in self.functions {
+            helpers.push(match name {
+                Some(name) => Helper::spare(name, source),
+                None => Helper::parse(source)?,
+            });
         }
         let names = self.constants.iter().map(|(name, _)| name.clone()).collect();
         let file = SourceFile::new(self.name, self.text);

@@ -15,6 +15,11 @@ use crate::{Argument, Arguments, Kernel};
 /// What an unknown number, length or size is taken to be.
 const GUESS: usize = 16;
 
+fn guessed_array(rank: usize) -> Option<js::Argument> {
+    let shape = Shape::new(&[GUESS, GUESS, GUESS, 4][..rank])?;
+    Some(js::Argument::Array(ArrayType::Plain(Element::F32), shape))
+}
+
 impl Kernel {
     /// Compiles the kernel for these arguments, and reports what a call would be refused for.
     pub fn check<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<()> {
@@ -41,18 +46,24 @@ impl Kernel {
             .map_err(|it| self.code.sources.locate(it))
     }
 
-    /// The fewest dimensions that each argument can have, which is 0 for a number. It is an error
-    /// if the source alone doesn't tell.
+    /// The fewest dimensions that each constant and then each argument can have, which is 0 for a
+    /// number. It is an error if the source alone doesn't tell. A constant is taken as it is, unless
+    /// it is empty or has a single row.
+    #[doc(hidden)]
     pub fn least_ranks(&self) -> Result<Vec<usize>> {
         let unknown: Vec<_> = self.parameters().map(|_| Argument::unknown()).collect();
-        let binding = self.bind_guessing(unknown.into())?;
+        let is_in_doubt = |constant: &js::Argument| {
+            matches!(constant, js::Argument::Array(ArrayType::Plain(_), shape)
+                if shape.elements() == 0 || matches!(shape[..], [1, _, ..]))
+        };
+        let binding = self.bind_guessing_also(unknown.into(), is_in_doubt)?;
         with_deep_stack(|| self.code.source.unused_constants(binding.call()))
             .map_err(|it| self.code.sources.locate(it))?;
         let rank = |value: &js::Argument| match value {
             js::Argument::Array(_, shape) => shape.len(),
             _ => 0,
         };
-        Ok(binding.values[self.constants.len()..].iter().map(rank).collect())
+        Ok(binding.values.iter().map(rank).collect())
     }
 
     /// The [code](Self::code), if it has a binary form, such as SPIR-V.
@@ -70,7 +81,16 @@ impl Kernel {
     }
 
     /// Binds a call in which each unknown argument has as many dimensions as the kernel indexes.
-    fn bind_guessing(&self, Arguments(mut arguments): Arguments<'_>) -> Result<Binding<'_>> {
+    fn bind_guessing(&self, arguments: Arguments<'_>) -> Result<Binding<'_>> {
+        self.bind_guessing_also(arguments, |_| false)
+    }
+
+    /// The constants that `is_unknown` picks are guessed too.
+    fn bind_guessing_also(
+        &self,
+        Arguments(mut arguments): Arguments<'_>,
+        is_unknown: fn(&js::Argument) -> bool,
+    ) -> Result<Binding<'_>> {
         let mut ranks = vec![None; self.constants.len()];
         for argument in &mut arguments {
             let unknown = matches!(argument.0, Passed::Unknown);
@@ -80,16 +100,24 @@ impl Kernel {
             }
         }
         let mut binding = self.bind(&arguments)?;
+        for (rank, value) in ranks.iter_mut().zip(&mut binding.values[..self.constants.len()]) {
+            // A constant number is compiled in, so nothing could be traced back to it.
+            if is_unknown(value)
+                && let Some(array) = guessed_array(1)
+            {
+                (*rank, *value) = (Some(1), array);
+            }
+        }
         if ranks.iter().all(Option::is_none) {
             return Ok(binding);
         }
         binding.whole = self.grid.map_or_else(|| Grid::new(&[GUESS; 3]), Ok)?;
         while let Some(position) = with_deep_stack(|| self.code.source.too_shallow(binding.call()))
             && let Some(rank @ ..MAX_RANK) = &mut ranks[position]
-            && let Some(shape) = Shape::new(&[GUESS, GUESS, GUESS, 4][..=*rank])
+            && let Some(array) = guessed_array(*rank + 1)
         {
             *rank += 1;
-            binding.values[position] = js::Argument::Array(ArrayType::Plain(Element::F32), shape);
+            binding.values[position] = array;
         }
         Ok(binding)
     }

@@ -25,14 +25,21 @@ pub struct Kernel {
     pub(crate) constants: Vec<Argument<'static>>,
     pub(crate) grid: Option<Grid>,
     pub(crate) region: Option<Region>,
+    random: RandomStream,
+}
+
+/// What decides a kernel's random numbers. Clones share the count of calls.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct RandomStream {
     seed: u64,
     runs: Arc<AtomicU32>,
 }
 
 impl Kernel {
     pub(crate) fn new(device: Device, code: Arc<Code>, constants: Vec<Argument<'static>>) -> Self {
-        let seed = RandomState::new().hash_one(());
-        Self { device, code, constants, grid: None, region: None, seed, runs: Arc::default() }
+        let random = RandomStream { seed: RandomState::new().hash_one(()), runs: Arc::default() };
+        Self { device, code, constants, grid: None, region: None, random }
     }
 
     /// The names of its parameters, each with whether it has a default.
@@ -103,7 +110,8 @@ impl Kernel {
 
     /// Counts a call.
     pub(crate) fn next_run(&self) -> Run<'static> {
-        let random = RandomKey { seed: self.seed, run: self.runs.fetch_add(1, Relaxed) };
+        let RandomStream { seed, runs } = &self.random;
+        let random = RandomKey { seed: *seed, run: runs.fetch_add(1, Relaxed) };
         Run { random, progress: None, waits: false }
     }
 
@@ -129,7 +137,13 @@ impl Kernel {
 
     /// Sets the [seed](crate::KernelBuilder::seed), and starts `Math.random()` from its beginning.
     pub fn set_seed(&mut self, seed: u64) {
-        (self.seed, self.runs) = (seed, Arc::default());
+        self.random = RandomStream { seed, runs: Arc::default() };
+    }
+
+    /// Lets a kernel that takes another's place go on with its random numbers.
+    #[doc(hidden)]
+    pub fn random_stream(&mut self) -> &mut RandomStream {
+        &mut self.random
     }
 
     /// A clone that computes only a box of the output, from its first cell and its size, both

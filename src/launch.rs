@@ -155,6 +155,9 @@ impl Kernel {
             let (shape, data) = match value {
                 &Passed::Host(_, shape, ref held) => (shape, Data::Host(held.elements())),
                 Passed::Buffer(it) => (it.0.shape, it.data(backend).or_else(|| copies.next())?),
+                Passed::Squeezed(it, shape) => {
+                    (*shape, it.data(backend).or_else(|| copies.next())?)
+                }
                 _ => return None,
             };
             Some(backend::Array { shape, data })

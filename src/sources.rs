@@ -68,6 +68,14 @@ impl Helper {
         Ok(Self { file, parsed })
     }
 
+    /// Like [`Self::parse`], but an error waits for a kernel that needs the function `name`.
+    pub fn spare(name: String, text: String) -> Self {
+        let file = Arc::new(SourceFile::new("helper.js", text));
+        let parsed = with_deep_stack(|| js::Helper::parse(&file))
+            .unwrap_or_else(|error| js::Helper::refused(name, error));
+        Self { file, parsed }
+    }
+
     pub fn text(&self) -> &str {
         self.file.text()
     }

@@ -74,6 +74,9 @@ impl Device {
                 self.store(Staged::new(ty, shape, held), self.0.fallback.is_some()).map(Into::into)
             }
             Passed::Buffer(_) => self.upload(value).map(Into::into),
+            Passed::Squeezed(buffer, shape) => {
+                Ok(Argument(Passed::Squeezed(self.upload(buffer)?, shape)))
+            }
             _ => Ok(value.into_owned()),
         }
     }

@@ -6,13 +6,14 @@ import { Constants } from './constants';
 import { convert, isConvertible } from './convert';
 import { Device } from './device';
 import { declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
-import { Input } from './input';
 import type { Kernel } from './kernel';
 import * as native from './native';
+import { fitted } from './ranks';
 import { allocate, type Result } from './result';
 import { isTyped } from './rows';
 
 const LOOP_LIMIT = 2 ** 24;
+const SCALAR_TYPES = new Set<string | null>(['Number', 'Float', 'Integer', 'LiteralInteger']);
 
 /** A way to run a kernel. It gives the result, and then each distinct sub-kernel's. */
 export interface Engine {
@@ -54,12 +55,16 @@ function loopLimit(kernel: Kernel): number {
   return Math.max(LOOP_LIMIT, Number(kernel.loopMaxIterations) || 0);
 }
 
+function returnsNumber(kernel: Kernel): boolean {
+  return SCALAR_TYPES.has(kernel.declaredReturnType);
+}
+
 /** The settings that are compiled in. */
 function structure(kernel: Kernel): unknown[] {
   const { functions, nativeFunctions, subKernels } = kernel;
   return [
     functions, nativeFunctions, subKernels, kernel.injectedNative, loopLimit(kernel), kernel.precision === 'double',
-    functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null,
+    functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null, returnsNumber(kernel),
   ];
 }
 
@@ -73,7 +78,7 @@ interface Built {
   device: Device;
   parameters: native.Parameter[];
   structure: unknown[];
-  /** How deeply it indexes each argument, once that has mattered. */
+  /** How deeply it indexes each argument, once that has mattered. The constants may decide that. */
   ranks?: number[];
   output: number[];
   constants: unknown[];
@@ -92,18 +97,16 @@ function layoutOf(built: Built, values: native.Argument[]): native.Layout {
   return built.last.layout;
 }
 
-/** An `Input`'s height or depth of 1 is no dimension, unless the kernel indexes it. */
-function squeezed(built: Built, at: number, { values, shape }: native.Flat): native.Flat {
-  if (shape.length === 1 || shape[0] !== 1) return { values, shape };
-  const rank = (built.ranks ??= built.addon.leastRanks() ?? [])[at] || Infinity;
-  return shape.length > rank ? squeezed(built, at, { values, shape: shape.slice(1) }) : { values, shape };
+/** How deeply it indexes an argument, or 0 if that is unknown. */
+export function rankOf(built: Built, at: number): number {
+  return (built.ranks ??= built.addon.leastRanks()?.slice(built.constantNames.length) ?? [])[at] ?? 0;
 }
 
 export class Compiled implements Engine {
   #built?: Built;
   readonly #constants = new Constants();
-  /** The seed's settings, and how many addon kernels have been given them. */
-  #seeded = { seed: [] as unknown[], times: 0 };
+  /** The seed's settings, and the last addon kernel to have them, whose random numbers the next goes on with. */
+  #seeded?: { seed: unknown[]; addon: native.Kernel };
 
   /** `isAuto` lets it move to another device for what its own lacks. */
   constructor(
@@ -175,10 +178,9 @@ export class Compiled implements Engine {
     }
     const seed = [kernel.randomSeed, kernel.revisions.seed];
     if (!same(built.seed, seed)) {
-      // A kernel that is compiled anew must not draw the same numbers again.
-      const times = same(this.#seeded.seed, seed) ? this.#seeded.times : 0;
-      built.addon.setSeed(Number(kernel.randomSeed ?? randomInt(2 ** 47)) + times * Math.SQRT1_2);
-      this.#seeded = { seed, times: times + 1 };
+      if (this.#seeded && same(this.#seeded.seed, seed)) built.addon.shareRandom(this.#seeded.addon);
+      else built.addon.setSeed(Number(kernel.randomSeed ?? randomInt(2 ** 47)));
+      this.#seeded = { seed, addon: built.addon };
       built.seed = seed;
     }
     return built;
@@ -188,12 +190,22 @@ export class Compiled implements Engine {
   #updateConstants(built: Built): boolean {
     const constants = [this.kernel.constants, this.kernel.revisions.constants];
     if (same(built.constants, constants)) return true;
-    const values = this.#constants.update(this.kernel.constants, built.text, this.kernel.precision === 'double');
+    const values = this.#constants.update(this.kernel, built.text);
     if (!same(built.constantNames, [...values.keys()])) return false;
-    built.last = undefined;
+    [built.last, built.ranks] = [undefined, undefined];
     values.forEach((value, name) => built.addon.setConstant(name, value));
+    this.#fitConstants(built.addon, values);
     built.constants = constants;
     return true;
+  }
+
+  /** Gives the addon those of its constants again that the kernel sees with another rank. */
+  #fitConstants(addon: native.Kernel, values: Map<string, native.Argument>): void {
+    let ranks: number[] | undefined;
+    [...values].forEach(([name, converted], at) => {
+      const value = fitted(this.kernel.keptConstants[name], converted, () => (ranks ??= addon.leastRanks() ?? [])[at] ?? 0);
+      if (value !== converted) addon.setConstant(name, value);
+    });
   }
 
   /** Doubles are the `cpu` backend's, and GPU.js's programs count on GLSL wherever it is to be had. */
@@ -209,18 +221,20 @@ export class Compiled implements Engine {
     const isDouble = kernel.precision === 'double';
     const device = this.#deviceFor(isDouble, natives.some((it) => it.name !== undefined));
     const text = [kernel, ...helpers].map((it) => it.source).join('\n');
-    const values = this.#constants.update(kernel.constants, text, isDouble);
+    const values = this.#constants.update(kernel, text);
     const constantNames = [...values.keys()];
     const addon = new native.addon.Kernel(device.addon, {
       source: kernel.source,
-      helpers: helpers.map(declaration),
+      helpers: helpers.map((it) => ({ name: it.name ?? undefined, source: declaration(it) })),
       natives,
       mapped: mappedNames(kernel),
       constantNames,
       constants: [...values.values()],
       isDouble,
+      returnsNumber: returnsNumber(kernel),
       loopLimit: loopLimit(kernel),
     });
+    this.#fitConstants(addon, values);
     const constants = [kernel.constants, kernel.revisions.constants];
     return { addon, device, parameters: addon.parameters(), structure: structure(kernel), output: [], constants, constantNames, text, seed: [] };
   }
@@ -231,7 +245,7 @@ export class Compiled implements Engine {
     return built.parameters.map(({ name, isUsed }, at) => {
       if (!isUsed && (output || !isConvertible(values[at]))) return 0;
       const converted = convert(values[at], precision === 'double', 'argument', name);
-      return output && values[at] instanceof Input ? squeezed(built, at, converted as native.Flat) : converted;
+      return output ? fitted(values[at], converted, () => rankOf(built, at)) : converted;
     });
   }
 }

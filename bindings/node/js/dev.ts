@@ -1,6 +1,7 @@
 // The `dev` mode: calls the function itself for each cell, so that breakpoints work.
 
 import { type Engine, library, mappedNames } from './compiled';
+import { allConstants } from './constants';
 import { plain } from './convert';
 import { declaration, expression } from './functions';
 import type { Kernel } from './kernel';
@@ -57,7 +58,8 @@ export class Dev implements Engine {
       picture ??= allocate({ shape: [height, width, 4], components: 4, isPicture: true, isDouble: false });
       picture.values.set([r, g, b, a].map((level) => Math.round(level * 255)), ((height - 1 - thread.y) * width + thread.x) * 4);
     };
-    const constants = Object.fromEntries(Object.entries(kernel.constants ?? {}).map(([name, value]) => [name, plain(value)]));
+    kernel.keptConstants = allConstants(kernel);
+    const constants = Object.fromEntries(Object.entries(kernel.keptConstants).map(([name, value]) => [name, plain(value)]));
     const self = { thread, output: { x: width, y: height, z: depth }, constants, color };
 
     const outputs = [null, ...mappedNames(kernel)].map((): Cells => []);

@@ -63,7 +63,7 @@ export function declaration({ name, source }: NamedFunction): string {
   return name === null || ownName(source) === name ? expression(source) : `const ${name} = ${expression(source)}\n;`;
 }
 
-/** Those of `all` whose names occur in `roots`, or in another that does. The rest needn't even parse. */
+/** Those of `all` whose names occur in `roots`, or in another that does. The compiler finds which of them are really used. */
 export function mentioned<T extends { name: string | null; source: string }>(all: T[], roots: string[]): T[] {
   const [words, found] = [new Set<string | null>([null]), new Set<T>()];
   for (let texts = roots; texts.length > 0; ) {

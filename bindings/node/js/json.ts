@@ -1,5 +1,6 @@
 // A kernel as a value that survives `JSON.stringify`.
 
+import { allConstants } from './constants';
 import { convert, isConvertible } from './convert';
 import { refusal } from './error';
 import { Input } from './input';
@@ -13,7 +14,7 @@ import type { IKernelSettings } from './types';
 const VERSION = 1;
 const KEPT = [
   ...['output', 'functions', 'nativeFunctions', 'injectedNative', 'subKernels', 'pipeline', 'immutable', 'graphical', 'asyncMode'],
-  ...['randomSeed', 'precision', 'loopMaxIterations', 'argumentTypes', 'constantTypes', 'returnType'],
+  ...['randomSeed', 'precision', 'loopMaxIterations', 'argumentTypes', 'constantTypes'],
 ] as (keyof Kernel)[];
 const ARRAYS = { Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array };
 
@@ -49,8 +50,9 @@ function restore(stored: Stored): unknown {
 
 export function toJSON(kernel: Kernel): IKernelJSON {
   const settings: IKernelSettings = JSON.parse(JSON.stringify(Object.fromEntries(KEPT.map((name) => [name, kernel[name]]))));
-  const constants = Object.entries(kernel.constants ?? {}).filter(([, value]) => isConvertible(value));
-  settings.constants = kernel.constants && Object.fromEntries(constants.map(([name, value]) => [name, store(name, value)]));
+  settings.returnType = kernel.declaredReturnType as IKernelSettings['returnType'];
+  const constants = Object.entries(allConstants(kernel)).filter(([, value]) => isConvertible(value));
+  if (kernel.constants || constants.length > 0) settings.constants = Object.fromEntries(constants.map(([name, value]) => [name, store(name, value)]));
   return { version: VERSION, source: kernel.source, settings };
 }
 
@@ -67,14 +69,22 @@ export function fromJSON(json: Loose): Omit<IKernelJSON, 'version'> {
 /** Where exported source finds this package if it has no `require`, as inside `new Function`. */
 export const REGISTRY_KEY = 'percell';
 
+/** The constants that exported source can't be given again: scalars, and those declared as vectors or matrices. */
+function fixedConstants({ constants, constantTypes }: IKernelSettings): string[] {
+  const isFixed = ([name, stored]: [string, unknown]): boolean => typeof stored !== 'object' || /^(Array|Matrix)\([234]\)$/.test(constantTypes?.[name] ?? '');
+  return Object.entries(constants ?? {}).filter(isFixed).map(([name]) => name);
+}
+
 /** Source for a function that takes `{ mode, constants, canvas, context }` and gives the kernel. */
 export function toSource(kernel: Kernel): string {
   const { mode } = kernel.gpu ?? (kernel.constructor as typeof Kernel);
+  const json = toJSON(kernel);
   return `function (given) {
   const { mode, constants, canvas, context } = given ?? {};
   const load = () => { try { return require('percell'); } catch { return require('gpu.js'); } };
   const GPU = globalThis[Symbol.for('${REGISTRY_KEY}')] ?? load().GPU;
-  const kernel = new GPU({ mode: mode ?? ${JSON.stringify(mode)}, canvas, context }).createKernel(${JSON.stringify(toJSON(kernel))});
-  return kernel.setConstants({ ...kernel.constants, ...constants });
+  const kernel = new GPU({ mode: mode ?? ${JSON.stringify(mode)}, canvas, context }).createKernel(${JSON.stringify(json)});
+  const fixed = ${JSON.stringify(fixedConstants(json.settings))}.map((name) => [name, kernel.constants[name]]);
+  return kernel.setConstants({ ...kernel.constants, ...constants, ...Object.fromEntries(fixed) });
 }`;
 }

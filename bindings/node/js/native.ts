@@ -11,7 +11,13 @@ export interface Flat {
   isPicture?: boolean;
 }
 
-export type Argument = undefined | number | boolean | TypedArray | Flat | Resident;
+/** A result without its first lengths, which are 1. */
+export interface Squeezed {
+  resident: Resident;
+  dropped: number;
+}
+
+export type Argument = undefined | number | boolean | TypedArray | Flat | Resident | Squeezed;
 
 export interface Layout {
   shape: number[];
@@ -38,12 +44,13 @@ export interface Device {
 
 export interface Definition {
   source: string;
-  helpers: string[];
+  helpers: { name?: string; source: string }[];
   natives: { name?: string; source: string }[];
   mapped: string[];
   constantNames: string[];
   constants: Argument[];
   isDouble: boolean;
+  returnsNumber: boolean;
   loopLimit: number;
 }
 
@@ -58,6 +65,7 @@ export interface Kernel {
   setConstant(name: string, value: Argument): void;
   setOutput(size: number[]): void;
   setSeed(seed: number): void;
+  shareRandom(other: Kernel): void;
   layout(values: Argument[]): Layout;
   runInto(values: Argument[], fresh: TypedArray): void;
   run(values: Argument[]): Resident[];

@@ -5,6 +5,7 @@ import type { Device } from './device';
 import { refusal } from './error';
 import type { GPU } from './gpu';
 import type * as native from './native';
+import { fitted } from './ranks';
 import { take } from './result';
 import { nest } from './rows';
 import { Trace } from './trace';
@@ -13,6 +14,8 @@ import type { IConstants, IPipeline, IPipelineRunShortcut, IPipelineSettings, Ke
 interface Recorded {
   addon: native.Pipeline;
   device: Device;
+  /** How deeply its kernels index each argument. */
+  ranks: number[];
   /** Puts the results in the form that the function returned its handles in. */
   arrange(results: unknown[], values: unknown[]): unknown;
 }
@@ -43,9 +46,10 @@ export class Pipeline implements IPipeline {
 
   async call(given: ArrayLike<KernelVariable>): Promise<PipelineResult> {
     if (this.destroyed) throw refusal('Argument', 'the pipeline was destroyed');
-    const { addon, device, arrange } = (this.#recorded ??= this.#record(this.device));
+    const { addon, device, ranks, arrange } = (this.#recorded ??= this.#record(this.device));
     const values = Array.from({ length: this.steps.length }, (_, at) => given[at] ?? undefined);
-    const results = await device.finish(addon.start(values.map((it, at) => convert(it, device.hasDoubles, 'argument', at))), true);
+    const converted = values.map((it, at) => fitted(it, convert(it, device.hasDoubles, 'argument', at), () => ranks[at]));
+    const results = await device.finish(addon.start(converted), true);
     return arrange(results.map((it) => nest(take(it))), values) as PipelineResult;
   }
 
@@ -78,7 +82,7 @@ export class Pipeline implements IPipeline {
       const all = entries.map(([, it]) => (computed.includes(it) ? results[computed.indexOf(it)] : given(it)));
       return isSingle ? all[0] : Array.isArray(returned) ? all : Object.fromEntries(entries.map(([key], at) => [key, all[at]]));
     };
-    return { addon: trace.finish(computed), device, arrange };
+    return { addon: trace.finish(computed), device, ranks: parameters.map((it) => trace.rankOf(it)), arrange };
   }
 }
 

@@ -29,7 +29,7 @@ export class Settings extends Callable {
   canvas: Loose = null;
   context: Loose = null;
 
-  // These have no effect. The first call fills in the types that weren't declared.
+  // These have no effect, but for a scalar `returnType`. The first call fills in the types that weren't declared.
   argumentTypes: T.GPUVariableType[] | null = null;
   constantTypes: T.IKernelValueTypes | null = null;
   returnType: T.GPUVariableType | null = null;
@@ -46,6 +46,10 @@ export class Settings extends Callable {
 
   /** @internal How often the constants and the seed were set; the same value may be set again. */
   revisions = { constants: 0, seed: 0 };
+  /** @internal The constants of the last call, as a later set may leave some out. */
+  keptConstants: T.IConstants = {};
+  /** @internal The `returnType`, unless a call filled that in. */
+  declaredReturnType: string | null = null;
 
   mergeSettings(settings: T.IKernelSettings): void {
     for (const [name, value] of Object.entries(settings)) {
@@ -113,6 +117,10 @@ export class Settings extends Callable {
     return this.#with('argumentTypes', !types || Array.isArray(types) ? types : this.argumentNames.map((name) => types[name]));
   }
 
+  setReturnType(type: string | null): this {
+    return this.#with('returnType', (this.declaredReturnType = type));
+  }
+
   setInjectedNative(value: string | null): this { return this.#with('injectedNative', value); }
   setPipeline(value: boolean): this { return this.#with('pipeline', value); }
   setGraphical(value: boolean): this { return this.#with('graphical', value); }
@@ -120,7 +128,6 @@ export class Settings extends Callable {
   setPrecision(value: T.Precision | null): this { return this.#with('precision', value); }
   setLoopMaxIterations(value: number): this { return this.#with('loopMaxIterations', value); }
   setConstantTypes(value: T.IKernelValueTypes | null): this { return this.#with('constantTypes', value); }
-  setReturnType(value: string | null): this { return this.#with('returnType', value); }
   setTactic(value: T.Tactic | null): this { return this.#with('tactic', value); }
   setImmutable(value: boolean): this { return this.#with('immutable', value); }
   setOptimizeFloatMemory(value: boolean): this { return this.#with('optimizeFloatMemory', value); }

@@ -2,13 +2,14 @@
 
 import { isDeepStrictEqual } from 'node:util';
 
-import { Compiled } from './compiled';
+import { Compiled, rankOf } from './compiled';
 import { convert } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
 import type { GPU } from './gpu';
 import type { Kernel } from './kernel';
 import * as native from './native';
+import { fitted } from './ranks';
 import { isTyped } from './rows';
 
 let active: Trace | undefined;
@@ -39,6 +40,8 @@ export class Trace {
   readonly #moved = new Map<Kernel, Compiled>();
   /** Each captured array's last contents, so that one which many calls take is uploaded once. */
   readonly #captured = new Map<unknown, { contents: unknown; place: number }>();
+  /** For each argument's handle, how deeply each kernel that takes it indexes it. */
+  readonly #ranks = new Map<unknown, number[]>();
 
   constructor(
     private readonly gpu: GPU,
@@ -56,7 +59,9 @@ export class Trace {
       throw misuse('`Math.random()` would be drawn once, when the pipeline is recorded: call it in a kernel');
     };
     try {
-      return record(...Array.from({ length: count }, () => this.#handle(this.#plan.parameter())));
+      const parameters = Array.from({ length: count }, () => this.#handle(this.#plan.parameter()));
+      parameters.forEach((it) => this.#ranks.set(it, []));
+      return record(...parameters);
     } finally {
       [active, Math.random] = [outer, random];
     }
@@ -65,9 +70,13 @@ export class Trace {
   call(kernel: Kernel, values: unknown[]): unknown {
     if (kernel.gpu !== this.gpu) throw misuse("a pipeline can't mix devices: this kernel was made by another `GPU`");
     if (kernel.graphical) throw misuse('a graphical kernel gives a pipeline nothing to pass on');
-    const { addon, parameters } = this.#engine(kernel).current();
-    const places = parameters.map(({ name, isUsed }, at) => this.#place(isUsed || this.isHandle(values[at]) ? values[at] : 0, name));
-    const first = this.#plan.call(addon, places);
+    const built = this.#engine(kernel).current();
+    const places = built.parameters.map(({ name, isUsed }, at) => {
+      const rank = (): number => (kernel.output ? rankOf(built, at) : 0);
+      if (isUsed || !kernel.output) this.#ranks.get(values[at])?.push(rank());
+      return this.#place(isUsed || this.isHandle(values[at]) ? values[at] : 0, name, rank);
+    });
+    const first = this.#plan.call(built.addon, places);
     if (!kernel.subKernels) return this.#handle(first);
     return kernel.mapped(Array.from({ length: 1 + kernel.subKernels.length }, (_, at) => this.#handle(first + at)));
   }
@@ -76,18 +85,26 @@ export class Trace {
     return handles.has(value as object);
   }
 
+  /** The rank that suits every kernel which takes an argument, or 0 if that is unknown. */
+  rankOf(parameter: unknown): number {
+    const ranks = this.#ranks.get(parameter) ?? [];
+    return ranks.includes(0) ? 0 : ranks.reduce((a, b) => Math.max(a, b), 0);
+  }
+
   finish(results: unknown[]): native.Pipeline {
     return this.#plan.build(results.map((it, at) => this.#place(it, at)));
   }
 
   #engine(kernel: Kernel): Compiled {
     const own = kernel.engine as Compiled;
-    const { device } = own.current();
+    const { device, addon } = own.current();
     if (device !== this.gpu.device) this.needed ??= device;
     // A first recording that turns out to need another device is thrown away.
     if (device === this.device || this.device === this.gpu.device) return own;
     if (!this.#moved.has(kernel)) this.#moved.set(kernel, new Compiled(kernel, this.device, false));
-    return this.#moved.get(kernel) as Compiled;
+    const moved = this.#moved.get(kernel) as Compiled;
+    moved.current().addon.shareRandom(addon);
+    return moved;
   }
 
   #handle(place: number): object {
@@ -96,11 +113,11 @@ export class Trace {
     return handle;
   }
 
-  #place(value: unknown, name: string | number): number {
+  #place(value: unknown, name: string | number, rank = (): number => 0): number {
     const handle = handles.get(value as object);
     if (handle && handle.trace !== this) throw misuse('a value of an earlier recording is used in this pipeline');
     if (handle) return handle.place;
-    const contents = convert(value, this.device.hasDoubles, 'argument', name);
+    const contents = fitted(value, convert(value, this.device.hasDoubles, 'argument', name), rank);
     if (typeof contents !== 'object' || (!isTyped(contents) && !('values' in contents))) return this.#plan.value(contents);
     const earlier = this.#captured.get(value);
     if (earlier && isDeepStrictEqual(earlier.contents, contents)) return earlier.place;

@@ -23,6 +23,10 @@ pub fn argument<'call>(env: &Env, value: Unknown<'call>) -> Result<Argument<'cal
 }
 
 fn described<'call>(env: &Env, object: Object<'call>) -> Result<Argument<'call>> {
+    if let Some(resident) = object.get::<ClassInstance<Resident>>("resident")? {
+        let count: u32 = object.get_named_property("dropped")?;
+        return Ok(Argument::squeezed(resident.buffer(env)?, count as usize));
+    }
     let Some(values) = object.get::<Unknown<'call>>("values")? else {
         return ClassInstance::<Resident>::from_unknown(object.to_unknown())?
             .buffer(env)

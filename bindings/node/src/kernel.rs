@@ -2,7 +2,7 @@
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use percell::{Buffer, ErrorKind, Outputs, Precision};
+use percell::{Buffer, ErrorKind, Outputs, Precision, RandomStream};
 
 use crate::argument::{argument, arguments};
 use crate::buffer::{Layout, Resident, residents};
@@ -12,7 +12,7 @@ use crate::job::Job;
 use crate::typed::Typed;
 
 #[napi(object)]
-pub struct NativeFunction {
+pub struct NamedSource {
     /// Without one, the text is shared by the others.
     pub name: Option<String>,
     pub source: String,
@@ -21,12 +21,13 @@ pub struct NativeFunction {
 #[napi(object)]
 pub struct Definition<'call> {
     pub source: String,
-    pub helpers: Vec<String>,
-    pub natives: Vec<NativeFunction>,
+    pub helpers: Vec<NamedSource>,
+    pub natives: Vec<NamedSource>,
     pub mapped: Vec<String>,
     pub constant_names: Vec<String>,
     pub constants: Vec<Unknown<'call>>,
     pub is_double: bool,
+    pub returns_number: bool,
     pub loop_limit: f64,
 }
 
@@ -39,6 +40,8 @@ pub struct Parameter {
 #[napi]
 pub struct Kernel {
     kernel: Option<percell::Kernel>,
+    /// It outlives a release, for the kernel that takes this one's place.
+    random: RandomStream,
 }
 
 fn released<T>(env: &Env) -> Result<T> {
@@ -66,9 +69,15 @@ impl Kernel {
         let precision = if definition.is_double { Precision::Double } else { Precision::Single };
         let mut builder = device.device.kernel(definition.source);
         builder = builder.precision(precision).loop_limit(definition.loop_limit as u32);
-        builder = definition.helpers.into_iter().fold(builder, |builder, it| builder.function(it));
+        builder = builder.returns_number(definition.returns_number);
+        for NamedSource { name, source } in definition.helpers {
+            builder = match name {
+                Some(name) => builder.spare_function(name, source),
+                None => builder.function(source),
+            };
+        }
         builder = definition.mapped.into_iter().fold(builder, |builder, it| builder.map(it));
-        for NativeFunction { name, source } in definition.natives {
+        for NamedSource { name, source } in definition.natives {
             builder = match name {
                 Some(name) => builder.native_function(name, source),
                 None => builder.native_source(source),
@@ -77,7 +86,8 @@ impl Kernel {
         for (name, value) in definition.constant_names.into_iter().zip(definition.constants) {
             builder = builder.constant(name, argument(env, value)?);
         }
-        Ok(Self { kernel: Some(builder.build().or_throw(env)?) })
+        let mut kernel = builder.build().or_throw(env)?;
+        Ok(Self { random: kernel.random_stream().clone(), kernel: Some(kernel) })
     }
 
     #[napi(catch_unwind)]
@@ -90,7 +100,7 @@ impl Kernel {
         Ok(kernel.parameters().enumerate().map(parameter).collect())
     }
 
-    /// How deeply it indexes each argument, if the source alone tells.
+    /// How deeply it indexes each constant and then each argument, if the source alone tells.
     #[napi(catch_unwind)]
     pub fn least_ranks(&self, env: &Env) -> Result<Option<Vec<u32>>> {
         let ranks = self.get(env)?.least_ranks().ok();
@@ -119,7 +129,17 @@ impl Kernel {
     #[napi(catch_unwind)]
     pub fn set_seed(&mut self, env: &Env, seed: f64) -> Result<()> {
         let whole = seed as u64;
-        self.get_mut(env)?.set_seed(if whole as f64 == seed { whole } else { seed.to_bits() });
+        let kernel = self.get_mut(env)?;
+        kernel.set_seed(if whole as f64 == seed { whole } else { seed.to_bits() });
+        self.random = kernel.random_stream().clone();
+        Ok(())
+    }
+
+    /// Shares another kernel's seed and count of calls.
+    #[napi(catch_unwind)]
+    pub fn share_random(&mut self, env: &Env, other: &Kernel) -> Result<()> {
+        self.random = other.random.clone();
+        *self.get_mut(env)?.random_stream() = other.random.clone();
         Ok(())
     }
 

@@ -68,6 +68,46 @@ inModes(MODES, (gpu) => {
     assert.deepEqual(cell('a => a[1]', input([1, 2, 3, 4], [2, 2])), floats(3, 4));
   });
 
+  test('so does that of a texture, a constant and an argument of a pipeline', async () => {
+    const kept = (output, result = 'this.thread.x + 1') => gpu.createKernel(`function () { return ${result}; }`, { output, pipeline: true })();
+    for (const row of [input([1, 2, 3], [3, 1]), kept([3, 1]), kept([3, 1, 1])]) {
+      for (const element of ['[this.thread.x]', '[0][this.thread.x]']) {
+        const copy = gpu.createKernel(`function (a) { return a${element}; }`, { output: [3] });
+        const constant = gpu.createKernel(`function () { return this.constants.a${element}; }`, { output: [3], constants: { a: row } });
+        const piped = [gpu.createPipeline((a) => copy(a))(row), gpu.createPipeline(() => copy(row))()];
+        const results = [copy(row), await copy.exec(row), constant(), constant.setConstants({ a: row })(), ...(await Promise.all(piped))];
+        for (const result of results) assert.deepEqual(result, floats(1, 2, 3));
+      }
+    }
+    const vectors = kept([3, 1], '[this.thread.x, 7]');
+    for (const source of ['a => a[2]', 'a => a[0][2]']) assert.deepEqual(cell(source, vectors), floats(2, 7));
+    assert.equal(cell('a => a[6][40] + a.length', kept([50, 7, 1], 'this.thread.x + 100 * this.thread.y')), 647);
+    assert.equal(cell('a => a[4999] + a.length', kept([5000, 1])), 10000);
+    assert.deepEqual(cell('a => a[0]', [[1, 2, 3]]), floats(1, 2, 3));
+    const either = gpu.createKernel('function (a) { if (this.constants.deep) return a[0][1]; return a[2]; }', { output: [1] });
+    assert.deepEqual([false, true].map((deep) => either.setConstants({ deep })(kept([3, 1]))), [floats(3), floats(2)]);
+  });
+
+  test('a declared scalar `returnType` makes a returned row an element', () => {
+    const [source, square] = ['function (a) { return a[this.thread.x]; }', input([1, 2, 3, 4], [2, 2])];
+    for (const returnType of ['Number', 'Float', 'Integer']) {
+      const kernel = gpu.createKernel(source, { output: [4], returnType });
+      assert.deepEqual([kernel(square), gpu.createKernel(kernel.toJSON())(square)], [floats(1, 2, 3, 4), floats(1, 2, 3, 4)]);
+    }
+    const [loose, rows] = [gpu.createKernel(source, { output: [2] }), [floats(1, 2), floats(3, 4)]];
+    loose([1, 2]);
+    assert.deepEqual([loose(square), gpu.createKernel(loose.toJSON())(square)], [rows, rows]);
+    assert.deepEqual(loose.setReturnType('Number')(square), floats(1, 2));
+  });
+
+  test('an empty array has as many dimensions as the kernel indexes', () => {
+    const sum = (array, indices) => `let s = 1; for (let i = 0; i < ${array}.length; i++) s += ${array}[i]${indices}; return s;`;
+    for (const indices of ['', '[0]', '[0][1]', '[0][1][2]']) {
+      assert.equal(cell(`function (a) { ${sum('a', indices)} }`, []), 1);
+      assert.deepEqual(gpu.createKernel(`function () { ${sum('this.constants.a', indices)} }`, { constants: { a: [] } })(), floats(1));
+    }
+  });
+
   test('without an output, the first array gives the size', () => {
     const kernel = gpu.createKernel(function (k, a) { return a[this.thread.y][this.thread.x] * k; });
     assert.deepEqual(kernel(2, [[1, 2, 3], [4, 5, 6]]), [floats(2, 4, 6), floats(8, 10, 12)]);

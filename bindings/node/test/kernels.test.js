@@ -8,6 +8,8 @@ const { MODES, inModes, floats, refused } = require('./support');
 
 const { GPU, alias, utils, input } = percell;
 
+const rebuilt = (kernel, constants) => new Function(`return ${kernel.toString()}`)()({ constants });
+
 inModes([...MODES, 'dev'], (gpu) => {
   test('results have the shape of the output', () => {
     const kernel = gpu.createKernel(function () { return this.thread.x + this.thread.y * 10 + this.thread.z * 100; });
@@ -70,7 +72,21 @@ inModes([...MODES, 'dev'], (gpu) => {
     const kernel = gpu.createKernelMap({ f: (v) => v * 2 }, source, { output: [1], constants });
     const expected = (value) => ({ result: floats(value), f: floats(value) });
     assert.deepEqual(gpu.createKernel(JSON.parse(JSON.stringify(kernel)))(1), expected(9));
-    assert.deepEqual(new Function(`return ${kernel.toString(1)}`)()({ constants: { k: 3 } })(1), expected(19));
+    assert.deepEqual(rebuilt(kernel, { rows: [[0, 7.5]] })(1), expected(19));
+  });
+
+  test('exported source takes new arrays, and keeps its scalars and declared vectors', () => {
+    const source = 'function () { const c = this.constants; return [c.k, c.on ? 1 : 0, c.vector[0], c.array[0]]; }';
+    const constants = { k: 1, on: true, vector: [1, 0], array: [1, 0] };
+    const kernel = gpu.createKernel(source, { output: [1], constants, constantTypes: { vector: 'Array(2)' } });
+    assert.deepEqual(rebuilt(kernel, { k: 2, on: false, vector: [2, 0], array: [2, 0] })(), [floats(1, 1, 1, 2)]);
+  });
+
+  test('a constant that a later set leaves out is still exported', () => {
+    const kernel = gpu.createKernel('function () { return this.constants.a + this.constants.b; }', { output: [1], constants: { a: 1, b: 2 } });
+    kernel();
+    kernel.setConstants({ a: 5 });
+    for (const it of [gpu.createKernel(kernel.toJSON()), rebuilt(kernel), kernel]) assert.deepEqual(it(), floats(7));
   });
 });
 
@@ -101,8 +117,42 @@ inModes(MODES, (gpu) => {
     const first = kernel();
     assert.deepEqual(first, noise(new GPU({ mode: 'simd-portable' }))());
     assert.notDeepEqual(kernel(), first);
-    assert.notDeepEqual(kernel.addFunction('function f() {}')(), first);
     assert.deepEqual(kernel.setRandomSeed(9)(), first);
+  });
+
+  test("compiling again doesn't disturb the random numbers", () => {
+    const noise = () => gpu.createKernel('function () { return Math.random(); /* k */ }', { output: [4], randomSeed: 9 });
+    const [steady, kernel] = [noise(), noise()];
+    const changes = [() => {}, () => kernel.addFunction('function f() {}'), () => kernel.setLoopMaxIterations(2 ** 25), () => kernel.setConstants({ k: 1 }), kernel.destroy];
+    for (const change of changes) {
+      change();
+      assert.deepEqual(kernel(), steady());
+    }
+  });
+
+  test('a refused helper matters only to a kernel that reaches it', () => {
+    const functions = ['function size() { throw 1; }', 'function log() { return "a" + ; }', 'function f() { return lost; }', 'function g() { return size(); }'];
+    const run = (source) => gpu.createKernel(source, { output: [1], constants: { size: 2 }, functions })();
+    assert.deepEqual(run('function () { /* g */ return this.constants.size + Math.log(1); }'), floats(2));
+    assert.deepEqual(run('function () { const f = () => 1, g = () => 2; function size() { return 4; } return f() + g() + size(); }'), floats(7));
+    for (const source of ['() => size()', '() => g()']) refused(() => run(source), 'Kernel', /function size\(\) \{ throw 1/);
+  });
+
+  test("a variable that can't be called doesn't hide a helper", () => {
+    const functions = ['function twice(v) { return 2 * v; }', 'function outer(twice) { return twice(twice); }'];
+    const doubling = [
+      'function (a) { const twice = twice(a[0]); return twice; }',
+      'function (a) { var twice = twice(a[0]); return twice; }',
+      'function (twice) { return twice(twice[0]); }',
+      'function twice(a) { return twice(a[0]); }',
+      'function (a) { return outer(a[0]); }',
+      'function (a) { const twice = (v) => v + 3; return twice(a[0]); }',
+    ];
+    for (const source of doubling) assert.deepEqual(gpu.createKernel(source, { output: [1], functions })([3]), floats(6), source);
+    assert.deepEqual(gpu.createKernel('function () { const twice = (v) => v; return twice(3); }', { output: [1], functions })(), floats(3));
+    const map = gpu.createKernelMap({ sum: function add(a, b) { return a + b; } }, 'function add(a) { return -add(a, 1); }', { output: [1] });
+    assert.deepEqual(map(2), { result: floats(-3), sum: floats(3) });
+    refused(gpu.createKernel('function alone() { return alone(); }'), 'Kernel', /recursion/);
   });
 
   test('arrays and textures are reduced', () => {
@@ -132,6 +182,8 @@ test('native functions are GLSL on a GPU, and JavaScript on the CPU', () => {
   const glsl = ['float two() { return 2.0; }', 'float halve(float a) { return a / two(); }'];
   for (const mode of ['gpu', 'headlessgl', 'gles2']) assert.deepEqual(halve(mode, ...glsl), floats(1.5));
   assert.deepEqual(halve('cpu', 'function two() { return 2; }', 'function halve(a) { return a / two(); }'), floats(1.5));
+  const gles = new GPU({ mode: 'gles2' }).injectNative(glsl[0]).addNativeFunction('halve', glsl[1]);
+  assert.deepEqual(gles.createKernel('halve => halve(halve)')(3), floats(1.5));
   refused(() => halve('cpu', ...glsl), 'Unsupported', /GLSL/);
 });
 
