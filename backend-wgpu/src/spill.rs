@@ -19,6 +19,8 @@ pub const FILLED_AT_ONCE: u32 = 16;
 
 /// lavapipe's time to compile grows with the square of this: 800 take it 5 s.
 const MOST_ACCESSES_IN_SOFTWARE: usize = 1024;
+/// The accesses that take it as long as one fill: 16 fills take it 20 s.
+const FILL_IN_SOFTWARE: usize = 96;
 
 /// Which of a module's local arrays are in the buffer, and where.
 pub struct Spill {
@@ -53,14 +55,15 @@ impl Spill {
     pub fn check_for_software(&self, module: &Module) -> Result<()> {
         let (mut count, most) = (0, MOST_ACCESSES_IN_SOFTWARE);
         module.body().walk(&mut |it| {
-            let local = match it.statement {
-                Statement::Store { local, .. } => local,
+            let (local, places) = match it.statement {
+                Statement::Store { local, .. } => (local, 1),
+                Statement::Fill { local, .. } => (local, FILL_IN_SOFTWARE),
                 Statement::Compute(value) if let Some(&Op::LoadLocal(it, _)) = module.op(value) => {
-                    it
+                    (it, 1)
                 }
                 _ => return,
             };
-            count += usize::from(self.start(local).is_some());
+            count += self.start(local).map_or(0, |_| places);
         });
         if count <= most {
             return Ok(());
@@ -69,7 +72,7 @@ impl Spill {
             "the kernel reads or writes long local arrays in {count} places, and this software driver can compile {most}"
         );
         Err(Error::new(ErrorKind::Limit, message).with_help(
-            "a literal or `Array.from` is a place for each element: set them in a loop, or use a CPU backend",
+            "a literal or `Array.from` is a place for each element, and a new array is many: set them in a loop, reuse one array, or use a CPU backend",
         ))
     }
 

@@ -56,6 +56,7 @@ fn unrolled_size(module: &Module, block: &Block) -> usize {
         let inside = inside.fold(1, usize::saturating_add);
         match statement {
             Statement::Compute(value) if matches!(module.op(*value), Some(Op::Call(..))) => 32,
+            Statement::Fill { local, .. } => module[*local].length as usize,
             Statement::Loop(_) => MAX_SIZE,
             Statement::For(it) => match it.max_repeats.map(|it| it as usize) {
                 Some(count @ ..=MAX_COUNT) => inside.saturating_mul(count),

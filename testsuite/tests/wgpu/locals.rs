@@ -50,3 +50,16 @@ fn a_kernel_that_would_take_minutes_to_compile_is_refused() {
     }";
     refused(values(&plain(), &[4], source, ()), ErrorKind::Limit, "in a loop");
 }
+
+#[test]
+fn new_arrays_count_towards_that_but_a_loop_over_one_is_not_unrolled() {
+    let source = |calls: &str| {
+        let helper =
+            "const f = i => { const t = new Float32Array(100); t[x + i] = i; return t[2 * x]; };";
+        format!("function () {{ const x = this.thread.x; {helper} let s = 0; {calls} return s; }}")
+    };
+    let looped = source("for (let i = 0; i < 16; i++) s += f(i);");
+    assert_eq!(values(&plain(), &[4], &looped, ()).unwrap(), [0.0, 1.0, 2.0, 3.0]);
+    let written_out = source(&"s += f(s);".repeat(16));
+    refused(values(&plain(), &[4], &written_out, ()), ErrorKind::Limit, "reuse one array");
+}
