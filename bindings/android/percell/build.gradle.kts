@@ -25,10 +25,10 @@ kotlin {
     compilerOptions.jvmTarget.set(org.jetbrains.kotlin.gradle.dsl.JvmTarget.JVM_17)
 }
 
-// This always runs, as cargo knows best what has changed.
+// This always runs, as cargo knows best what has changed. cargo-ndk finds the NDK.
 val buildNativeLibraries = tasks.register<Exec>("buildNativeLibraries") {
     workingDir = projectDir.parentFile
-    environment("ANDROID_NDK_HOME", android.ndkDirectory.path)
+    
     commandLine(
         "cargo", "ndk", "--target", "arm64-v8a", "--target", "x86_64", "--platform", "$leastAndroid",
         "--output-dir", nativeLibraries.path, "build", "--locked", "--profile", "mobile",

@@ -46,7 +46,7 @@ impl View {
         if !start.is_aligned() || !self.bytes.len().is_multiple_of(size_of::<T>()) {
             let size = size_of::<T>();
             return Err(misuse(format!(
-                "a buffer's position and limit aren't multiples of {size} bytes"
+                "a buffer's address or length isn't a multiple of {size} bytes: use a direct buffer, at a position that is"
             )));
         }
         Ok(std::ptr::slice_from_raw_parts_mut(start, self.bytes.len() / size_of::<T>()))

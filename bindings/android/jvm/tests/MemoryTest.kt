@@ -74,8 +74,8 @@ class MemoryTest(backend: String) : OnEveryBackend(backend) {
         val three = FloatArray(3)
         refused(Kind.OUTPUT, "length 2") { copy.runInto(FloatArray(2), three) }
         refused(Kind.ARGUMENT, "needs 4") { copy.run(NdArray(three, 2, 2)) }
-        refused(Kind.ARGUMENT, "multiples of 4") { copy.runInto(direct(13).position(1), three) }
-        refused(Kind.ARGUMENT, "multiples of 4") { copy.run(NdArray(direct(13), Element.INT32)) }
+        refused(Kind.ARGUMENT, "multiple of 4") { copy.runInto(direct(13).position(1), three) }
+        refused(Kind.ARGUMENT, "multiple of 4") { copy.run(NdArray(direct(13), Element.INT32)) }
         thrown<IllegalArgumentException>("nativeOrder") { copy.runInto(direct(12).order(ByteOrder.BIG_ENDIAN), three) }
         thrown<IllegalArgumentException>("read-only") { copy.runInto(direct(12).asFloatBuffer().asReadOnlyBuffer(), three) }
         thrown<IllegalArgumentException>("neither direct") { copy.run(FloatBuffer.wrap(three).asReadOnlyBuffer()) }

@@ -30,7 +30,9 @@ internal class Memory(val source: Any, val place: Long, val start: Long, val len
             val position = buffer.position()
             val length = maxOf(buffer.limit() - position, 0) * unit
             if (buffer.isDirect) return Memory(buffer, DIRECT, position * unit, length)
-            require(buffer.hasArray()) { "the buffer is neither direct nor backed by an array that can be reached" }
+            require(buffer.hasArray()) {
+                "the buffer is neither direct nor backed by an array that can be reached: use `allocateDirect`, or an array"
+            }
             return Memory(buffer.array(), HEAP, (buffer.arrayOffset() + position) * unit, length)
         }
     }

@@ -30,8 +30,12 @@ class MainActivity : Activity() {
     }
 
     private fun show(address: Uri) {
-        val options = BitmapFactory.Options().apply { inSampleSize = 2 }
-        val photo = contentResolver.openInputStream(address).use { BitmapFactory.decodeStream(it, null, options) }
+                fun decode(options: BitmapFactory.Options) =
+            contentResolver.openInputStream(address).use { BitmapFactory.decodeStream(it, null, options) }
+
+        // A camera's photo can be more than a view will draw.
+        val whole = BitmapFactory.Options().apply { inJustDecodeBounds = true }.also { decode(it) }
+        val photo = decode(BitmapFactory.Options().apply { inSampleSize = 1 + maxOf(whole.outWidth, whole.outHeight) / 2048 })
         val filtered = filter.value.apply(checkNotNull(photo) { "that is not a picture" }, strength = 6f)
         runOnUiThread { view.setImageBitmap(filtered) }
         say("Filtered on ${filter.value.runsOn}")
