@@ -1,181 +1,12 @@
-//! What a compiled kernel assumes of a call.
-//!
-//! The compiler learns about a call only through an [`Observer`], which writes down each answer it
-//! gives. The module is right for every call that would have given the same answers, so the one
-//! [`Signature`] is both the cache's key and the check of the arguments.
+//! The compiler's only view of a call.
 
-use percell_core::data::{Element, MAX_ELEMENTS, MAX_RANK, Shape};
-use percell_core::ir::{Axis, Scalar, Type};
+use percell_core::data::{MAX_ELEMENTS, MAX_RANK};
+use percell_core::ir::Axis;
 
+use super::{Argument, ArrayType, Call, Expected, Signature, Uniform, is_large, scalar};
 use crate::builtins::ArrayKind;
 use crate::graph::is_whole;
 use crate::numbers::{F32_EXACT, Interval};
-
-/// An argument or a constant, without an array's elements.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Argument {
-    /// Nothing, so that a default applies.
-    Undefined,
-    /// A number.
-    Number(f64),
-    /// A boolean.
-    Boolean(bool),
-    /// An array.
-    Array(ArrayType, Shape),
-}
-
-/// How a kernel sees an array's elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ArrayType {
-    /// As they are.
-    Plain(Element),
-    /// Bytes of shape `[height][width][4]`, seen as 0 to 1 with row 0 at the bottom.
-    Image {
-        /// Whether the top row is stored first.
-        top_first: bool,
-    },
-}
-
-impl ArrayType {
-    /// How they are stored.
-    pub fn element(self) -> Element {
-        match self {
-            Self::Plain(element) => element,
-            Self::Image { .. } => Element::U8,
-        }
-    }
-}
-
-/// A call of a kernel.
-#[derive(Clone, Copy, Debug)]
-pub struct Call<'a> {
-    /// The output's size along x, y and z.
-    pub size: [u32; 3],
-    /// The first cell, if only a part of the output is launched.
-    pub origin: Option<[u32; 3]>,
-    /// The names of the constants.
-    pub constants: &'a [String],
-    /// The constants in that order, and then the arguments.
-    pub values: &'a [Argument],
-}
-
-/// The key of `Math.random()` for one run.
-#[derive(Clone, Copy, Debug)]
-pub struct RandomKey {
-    /// The kernel's seed.
-    pub seed: u64,
-    /// How many runs came before this one.
-    pub run: u32,
-}
-
-/// The calls that a module is right for, and how to pass them.
-///
-/// The module's inputs are the call's arrays, in order.
-#[derive(Clone, Debug)]
-pub struct Signature {
-    size: [Interval; 3],
-    partial: bool,
-    values: Vec<Expected>,
-    uniforms: Vec<Uniform>,
-}
-
-#[derive(Clone, Debug)]
-enum Expected {
-    Undefined,
-    AnyNumber,
-    Fraction,
-    Whole(Interval),
-    AnyBoolean,
-    Exactly(Scalar),
-    Array { ty: ArrayType, rank: usize, lengths: [Interval; MAX_RANK], large: bool },
-}
-
-/// Where a uniform's value comes from.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Uniform {
-    Value(usize, Type),
-    /// The first cell of a part, and the size of the whole.
-    Origin(Axis),
-    Size(Axis),
-    SeedLow,
-    SeedHigh,
-    Run,
-}
-
-fn is_large(shape: &Shape) -> bool {
-    shape.elements() as f64 > F32_EXACT
-}
-
-fn scalar(argument: Argument) -> Option<Scalar> {
-    match argument {
-        Argument::Number(number) => Some(number.into()),
-        Argument::Boolean(truth) => Some(truth.into()),
-        Argument::Undefined | Argument::Array(..) => None,
-    }
-}
-
-/// The whole numbers of about the same size and the same sign as `number`. Coarser classes would
-/// push index arithmetic past 32 bits; finer ones would compile more often.
-fn class(number: f64) -> Interval {
-    if number == 0.0 {
-        return Interval::point(0.0);
-    }
-    let edges = [i32::MAX.into(), u32::MAX.into(), 2f64.powi(53), f64::MAX];
-    let mut least = 1.0;
-    for most in (4..=30).step_by(2).map(|bits| f64::from(1 << bits)).chain(edges) {
-        if number.abs() <= most {
-            let class = Interval::new(least, most);
-            return if number < 0.0 { class.negated() } else { class };
-        }
-        least = most + 1.0;
-    }
-    Interval::ALL
-}
-
-impl Signature {
-    /// Whether the module is right for a call.
-    pub fn admits(&self, Call { size, origin, values, .. }: Call<'_>) -> bool {
-        self.partial == origin.is_some()
-            && self.size.iter().zip(size).all(|(expected, size)| expected.contains(size.into()))
-            && self.values.len() == values.len()
-            && self.values.iter().zip(values).all(|(expected, &value)| expected.admits(value))
-    }
-
-    /// The module's uniforms for a call that it admits.
-    pub fn uniforms(&self, call: Call<'_>, random: RandomKey) -> impl Iterator<Item = Scalar> {
-        self.uniforms.iter().map(move |&uniform| match uniform {
-            Uniform::Value(position, ty) => {
-                Scalar::of(ty, scalar(call.values[position]).map_or(0.0, Scalar::to_f64))
-            }
-            Uniform::Origin(axis) => {
-                Scalar::I32(call.origin.map_or(0, |it| it[axis as usize] as i32))
-            }
-            Uniform::Size(axis) => Scalar::I32(call.size[axis as usize] as i32),
-            Uniform::SeedLow => (random.seed as u32).into(),
-            Uniform::SeedHigh => ((random.seed >> 32) as u32).into(),
-            Uniform::Run => random.run.into(),
-        })
-    }
-}
-
-impl Expected {
-    fn admits(&self, value: Argument) -> bool {
-        match (self, value) {
-            (Self::AnyNumber, Argument::Number(_)) | (Self::AnyBoolean, Argument::Boolean(_)) => {
-                true
-            }
-            (Self::Undefined, Argument::Undefined) => true,
-            (Self::Fraction, Argument::Number(number)) => !is_whole(number),
-            (Self::Whole(class), Argument::Number(it)) => is_whole(it) && class.contains(it),
-            (Self::Exactly(expected), _) => scalar(value) == Some(*expected),
-            (Self::Array { ty, rank, lengths, large }, Argument::Array(actual, shape)) => {
-                (*ty, *rank, *large) == (actual, shape.len(), is_large(&shape))
-                    && lengths.iter().zip(shape.iter()).all(|(it, &n)| it.contains(n as f64))
-            }
-            _ => false,
-        }
-    }
-}
 
 /// What the compiler may know of any value in a call.
 #[derive(Clone, Copy)]
@@ -355,4 +186,22 @@ impl<'a> Observer<'a> {
 pub(crate) enum Extent {
     Size(Axis),
     Length(usize, u8),
+}
+
+/// The whole numbers of about the same size and the same sign as `number`. Coarser classes would
+/// push index arithmetic past 32 bits; finer ones would compile more often.
+fn class(number: f64) -> Interval {
+    if number == 0.0 {
+        return Interval::point(0.0);
+    }
+    let edges = [i32::MAX.into(), u32::MAX.into(), 2f64.powi(53), f64::MAX];
+    let mut least = 1.0;
+    for most in (4..=30).step_by(2).map(|bits| f64::from(1 << bits)).chain(edges) {
+        if number.abs() <= most {
+            let class = Interval::new(least, most);
+            return if number < 0.0 { class.negated() } else { class };
+        }
+        least = most + 1.0;
+    }
+    Interval::ALL
 }
