@@ -72,6 +72,7 @@ fn reading_a_result_as_the_wrong_thing() {
 #[test]
 fn sources_without_a_kernel() {
     assert_fails(kernel("").build(), ErrorKind::Kernel, "no function");
+    assert_fails(kernel("() => 1 < #!6\u{2028}").build(), ErrorKind::Syntax, "syntax");
     assert_fails(kernel("export default 5").build(), ErrorKind::Kernel, "not a function");
     assert_fails(kernel("\0\u{1}}{").build(), ErrorKind::Syntax, "syntax");
 }

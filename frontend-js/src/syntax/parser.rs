@@ -15,7 +15,7 @@ pub fn plain(source: &str) -> String {
         let rest = &source[at..];
         match character {
             '\r' if !rest.starts_with("\r\n") => plain.push('\n'),
-            '\u{2028}' | '\u{2029}' => plain.push_str("  \n"),
+            '\u{2028}' | '\u{2029}' => plain.push_str("\n  "),
             'i' if is_more_than_an_operator(rest) => plain.push('j'),
             '#' | '!' if at < 2 && source.starts_with("#!") => plain.push('/'),
             _ if is_wide_space(character) => plain.push_str(&"   "[..character.len_utf8()]),

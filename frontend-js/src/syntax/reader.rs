@@ -56,18 +56,23 @@ impl<'a> Reader<'a> {
         self.file.span(place(node.start_byte())..place(node.end_byte()))
     }
 
+    /// The parser saw several bytes in place of a wide space, and may have stopped between them.
+    fn slice(&self, start: usize, end: usize) -> &'a str {
+        &self.text[self.text.floor_char_boundary(start)..self.text.floor_char_boundary(end)]
+    }
+
     pub fn text(&self, node: Node<'_>) -> &'a str {
-        &self.text[node.byte_range()]
+        self.slice(node.start_byte(), node.end_byte())
     }
 
     /// The text from the start of a node on.
     pub fn text_from(&self, node: Node<'_>) -> &'a str {
-        &self.text[node.start_byte()..]
+        self.slice(node.start_byte(), self.text.len())
     }
 
     /// Whether a line ends between the start of one node and the start of another.
     pub fn line_ends_between(&self, first: Node<'_>, second: Node<'_>) -> bool {
-        self.text[first.start_byte()..second.start_byte()]
+        self.slice(first.start_byte(), second.start_byte())
             .contains(['\n', '\r', '\u{2028}', '\u{2029}'])
     }
 
