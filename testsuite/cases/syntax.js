@@ -32,3 +32,6 @@ add('indented-with-wide-spaces', 'function () {\n let s = 1\u00a0\n\u00a0\u00a0+
 add('lines-that-end-without-a-line-feed', 'function () {\r let s = 1 // one\r + this.thread.x\r s *= 2\u2028\u2029 - 7\u2029 return s\r}', [3]);
 add('less-than-not-decrement', 'function () { let n = this.thread.x; /* <!-- */ return (0 < !--n) + (1 <<!--n); }', [4]);
 add('hexadecimal-beyond-128-bits', `function () { return 0x3${'0'.repeat(40)} / 0x1${'0'.repeat(39)} + (0x20000000000001${'0'.repeat(30)}1 > 0x2${'0'.repeat(44)}); }`, [1]);
+add('empty-and-short-blocks', 'function () { let r = 1; const f = () => {}, g = () => { r }; {} { r } { r, r } if (r) {}\n[r] = [2]; return [f() === undefined, g() === undefined, r]; }', [1]);
+add('declaration-before-a-bracket', 'function () { let r = 1; function f() { r = 3; }\n(r = 2); function g() {}\n[r] = [r * 5]; return r; }', [1]);
+add('declarations-within-cases', 'function () { let r = 0; switch (this.thread.x) { case 0: const a = 5; r += a; case 1: let b = 2; r += twice(); function twice() { return 2 * b; } } return r; }', [3]);

@@ -91,6 +91,15 @@ impl<'a> Evaluator<'a, '_> {
         Ok(())
     }
 
+    /// Makes this scope's `let`s and `const`s unusable until their declarations are reached again.
+    pub fn uninitialize(&mut self, declarations: &Declarations) {
+        for (name, _) in &declarations.variables {
+            if let Some((slot, _)) = self.scope.find(&name.text) {
+                self.state.unset(slot);
+            }
+        }
+    }
+
     pub fn initialize(&mut self, name: &Name, value: Value) -> Flow<()> {
         let (slot, _) = self.scope.find(&name.text).ok_or_else(|| syntax::unknown_name(name))?;
         self.state.set(slot, value);

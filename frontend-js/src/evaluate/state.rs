@@ -53,14 +53,23 @@ impl State {
     }
 
     pub fn set(&mut self, slot: Slot, value: Value) {
-        let leaf = digits(slot).fold(self, |state, digit| {
+        self.leaf(slot).0 = Some(Rc::new(Trie::Leaf(value)));
+    }
+
+    pub fn unset(&mut self, slot: Slot) {
+        if self.get(slot).is_some() {
+            self.leaf(slot).0 = None;
+        }
+    }
+
+    fn leaf(&mut self, slot: Slot) -> &mut State {
+        digits(slot).fold(self, |state, digit| {
             let empty = || Rc::new(Trie::Branch(Default::default()));
             match Rc::make_mut(state.0.get_or_insert_with(empty)) {
                 Trie::Branch(children) => &mut children[digit],
                 Trie::Leaf(_) => unreachable!("leaves are on the last level"),
             }
-        });
-        leaf.0 = Some(Rc::new(Trie::Leaf(value)));
+        })
     }
 
     /// The slots that have a value here which they don't have in `other`, in order.

@@ -60,7 +60,11 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn for_of(&mut self, it: &'a ForOf) -> Flow<()> {
-        let array = self.expression(&it.array)?;
+        // The loop's own names already hide outer ones here.
+        let array = self.scoped(|this| {
+            this.declare(&it.declarations, &[])?;
+            this.expression(&it.array)
+        })?;
         let length = self.nested(it.array.span, |this| this.length(&array))?;
         let start = self.constant(0);
         let counter = self.slots([start])[0];
@@ -94,7 +98,12 @@ impl<'a> Evaluator<'a, '_> {
             for (position, (_, statements)) in it.cases.iter().enumerate() {
                 let reached = this.graph.with(start, Binary::LessOrEqual, position as u32);
                 let undefined = this.undefined();
-                let run = |this: &mut Self| this.statements(statements).map(|()| this.undefined());
+                let run = |this: &mut Self| {
+                    this.statements(statements)?;
+                    // A cell may start at the next case, and so pass over these declarations.
+                    this.uninitialize(&it.declarations);
+                    Ok(this.undefined())
+                };
                 this.only_if(reached, undefined, run)?;
             }
             Ok(())

@@ -50,6 +50,10 @@ impl Reader<'_> {
         self.expression(self.field(node, field)?).map(Box::new)
     }
 
+    fn boxed_operand(&mut self, node: Node<'_>, field: &str) -> Result<Box<Expression>> {
+        self.expression(self.operand(node, field)?).map(Box::new)
+    }
+
     /// A name that is read or assigned to.
     pub fn variable(&mut self, node: Node<'_>) -> Result<Name> {
         let name = self.name(node)?;
@@ -83,13 +87,15 @@ impl Reader<'_> {
             }
             "call_expression" => {
                 self.mentions_color |= self.text(self.field(node, "function")?) == "this.color";
-                let callee = self.boxed(node, "function")?;
+                let callee = self.boxed_operand(node, "function")?;
                 if let Kind::Name(name) = &callee.kind {
                     self.called.insert(name.text.clone());
                 }
                 Kind::Call(callee, self.arguments(node)?)
             }
-            "new_expression" => Kind::New(self.boxed(node, "constructor")?, self.arguments(node)?),
+            "new_expression" => {
+                Kind::New(self.boxed_operand(node, "constructor")?, self.arguments(node)?)
+            }
             "unary_expression" => self.unary(node, operator)?,
             "binary_expression" => self.chain(node)?,
             "sequence_expression" => self.sequence(node)?,
@@ -117,7 +123,7 @@ impl Reader<'_> {
     }
 
     pub fn access(&mut self, node: Node<'_>) -> Result<Access> {
-        let object = self.expression(self.field(node, "object")?)?;
+        let object = self.expression(self.operand(node, "object")?)?;
         let key = match node.child_by_field_name("index") {
             Some(index) if index.kind() == "string" => Key::Name(self.key(index)?),
             Some(index) => Key::Index(self.expression(index)?),
@@ -172,7 +178,7 @@ impl Reader<'_> {
             }
             _ => return Err(self.refuse(node, "`delete`", "an object keeps its shape")),
         };
-        Ok(Kind::Unary(prefix, self.boxed(node, "argument")?))
+        Ok(Kind::Unary(prefix, self.boxed_operand(node, "argument")?))
     }
 
     fn infix_of(&self, node: Node<'_>) -> Option<Infix> {
@@ -183,7 +189,7 @@ impl Reader<'_> {
     fn chain(&mut self, mut node: Node<'_>) -> Result<Kind> {
         let mut links = Vec::new();
         while node.kind() == "binary_expression" {
-            let (left, right) = (self.field(node, "left")?, self.field(node, "right")?);
+            let (left, right) = (self.operand(node, "left")?, self.operand(node, "right")?);
             let operator = self.infix_of(node).ok_or_else(|| {
                 self.refuse(node, "`in` or `instanceof`", "a value's shape is known beforehand")
             })?;
@@ -233,7 +239,7 @@ impl Reader<'_> {
     fn conditional(&mut self, mut node: Node<'_>) -> Result<Kind> {
         let mut arms = Vec::new();
         while node.kind() == "ternary_expression" {
-            arms.push((*self.boxed(node, "condition")?, *self.boxed(node, "consequence")?));
+            arms.push((*self.boxed_operand(node, "condition")?, *self.boxed(node, "consequence")?));
             node = self.unwrapped(self.field(node, "alternative")?)?;
         }
         Ok(Kind::Conditional(arms, Box::new(self.expression(node)?)))

@@ -5,6 +5,7 @@
 mod expression;
 mod link;
 mod literal;
+mod misreadings;
 mod names;
 mod parser;
 mod pattern;

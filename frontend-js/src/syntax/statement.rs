@@ -31,7 +31,7 @@ impl Reader<'_> {
         let statements = if body.kind() == "statement_block" {
             self.statements(children(body))?
         } else {
-            let kind = StatementKind::Return(Some(self.expression(body)?));
+            let kind = StatementKind::Return(Some(self.expression(self.unbraced(body)?)?));
             vec![Statement { kind, span: self.span(body) }]
         };
         let uses_arguments = kind != FunctionKind::Arrow && self.names.claim_arguments();
@@ -93,7 +93,7 @@ impl Reader<'_> {
             "empty_statement" | "debugger_statement" => StatementKind::Empty,
             "expression_statement" => match self.inner(node)? {
                 directive if directive.kind() == "string" => StatementKind::Empty,
-                expression => StatementKind::Expression(self.expression(expression)?),
+                whole => StatementKind::Expression(self.expression(self.whole_statement(whole)?)?),
             },
             "function_declaration" => {
                 let name = self.name(self.field(node, "name")?)?;
