@@ -48,6 +48,7 @@ impl Kernel {
     }
 
     /// Whether the source ever mentions the parameter at this position.
+    #[doc(hidden)]
     pub fn uses_parameter(&self, position: usize) -> bool {
         self.code.source.parameters().get(position).is_some_and(|it| it.used)
     }

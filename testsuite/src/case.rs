@@ -39,18 +39,21 @@ impl Case {
     }
 
     /// The kernel, with its output size and constants.
+    #[doc(hidden)]
     pub fn kernel(&self, device: &Device) -> KernelBuilder {
         let builder = device.kernel(&self.source).output(&self.output).precision(self.precision);
         self.constants.iter().fold(builder, |builder, (name, value)| builder.constant(name, value))
     }
 
     /// Gives a kernel with the same source this case's output size and constants.
+    #[doc(hidden)]
     pub fn set_up(&self, kernel: &mut Kernel) -> Result<(), Error> {
         kernel.set_output(&self.output)?;
         self.constants.iter().try_for_each(|(name, value)| kernel.set_constant(name, value))
     }
 
     /// Runs the case on a kernel from [`Self::kernel`].
+    #[doc(hidden)]
     pub fn run(&self, kernel: KernelBuilder) -> Result<Vec<f32>, Error> {
         kernel.build()?.run(&self.arguments)?.into_vec()
     }
@@ -61,6 +64,7 @@ impl Case {
     }
 
     /// Says how an outcome fails the case, if it does.
+    #[doc(hidden)]
     pub fn judge<T: Copy + Into<f64>>(
         &self,
         outcome: &Result<Vec<T>, Error>,

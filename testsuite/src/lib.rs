@@ -19,6 +19,7 @@ use std::sync::LazyLock;
 use percell::Device;
 
 pub use case::Case;
+#[doc(hidden)]
 pub use json::parse_cases;
 
 /// Every case.
@@ -42,6 +43,7 @@ pub fn conform(device: &Device) {
 /// # Panics
 ///
 /// With a list of those that fail it, or if there are none to check.
+#[doc(hidden)]
 pub fn assert_all<'a>(
     cases: impl IntoIterator<Item = &'a Case>,
     mut check: impl FnMut(&Case) -> Result<(), String>,
