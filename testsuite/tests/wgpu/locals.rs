@@ -60,6 +60,6 @@ fn new_arrays_count_towards_that_but_a_loop_over_one_is_not_unrolled() {
     };
     let looped = source("for (let i = 0; i < 16; i++) s += f(i);");
     assert_eq!(values(&plain(), &[4], &looped, ()).unwrap(), [0.0, 1.0, 2.0, 3.0]);
-    let written_out = source(&"s += f(s);".repeat(16));
+    let written_out = source(&"s += f(x + s);".repeat(16));
     refused(values(&plain(), &[4], &written_out, ()), ErrorKind::Limit, "reuse one array");
 }
