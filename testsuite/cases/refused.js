@@ -27,13 +27,26 @@ for (const [name, statement, mentions] of [
   ['continue-to-a-block', 'a: { for (;;) continue a; }', 'labelled'],
   ['declared-twice', 'let a; var a;', 'already'],
   ['used-before-declared', 'const a = b; const b = 1;', 'before'],
-    ['declaration-in-an-earlier-case', 'switch (this.thread.x) { case 0: const t = 5; case 1: return t; }', 'before'],
+  ['declaration-in-an-earlier-case', 'switch (this.thread.x) { case 0: const t = 5; case 1: return t; }', 'before'],
   ['loop-over-its-own-name', 'const a = [1]; for (const a of a) return a;', 'before'],
   ['assignment-as-an-operand', 'let n = 7, d = 3; if (n % d = 2) return 1;', 'assignment'],
   ['assignment-after-not', 'let r; return !r = 1;', 'assignment'],
   ['arrow-as-a-callee', 'let r = 0; const f = v => { r += v }\n(r = 5); return r;', 'arrow'],
   ['arrow-as-an-array', 'let r = 0; const f = v => { r += v }\n[1, 2].forEach(f); return r;', 'arrow'],
   ['arrow-as-an-operand', 'return (0 || () => 1)();', 'arrow'],
+  ['increment-before-a-bracket', 'let n = 1, r = 0; n++\n[r] = [5]; return n + r;', 'runs into'],
+  ['increment-before-a-parenthesis', 'let n = 1; n++\n(() => n *= 3)(); return n;', 'runs into'],
+  ['function-without-a-name', 'function () { return 1; }; return 2;', 'no name'],
+  ['keyword-as-a-name', 'let enum = 1; return enum;', 'keyword'],
+  ['keyword-as-a-function-name', 'return (function enum() { return 1; })();', 'keyword'],
+  ['hole-in-an-object', 'return { , v: 1 }.v;', 'comma'],
+  ['static-method', 'return { static f() { return 1; } }.f();', 'class'],
+  ['let-as-a-name', 'let let = 1; return 1;', '`let`'],
+  ['undefined-as-a-name', 'const [undefined] = [1]; return undefined;', '`undefined`'],
+  ['label-inside-itself', 'a: for (;;) a: for (;;) break a;', 'already'],
+  ['prototype', 'const o = { __proto__: { v: 1 } }; return 1;', 'prototype'],
+  ['inherited-property-with-a-default', 'const { valueOf = 1 } = { v: 2 }; return valueOf;', 'no property'],
+  ['typed-array-without-new', 'return Int8Array(3).length;', '`new`'],
   ['block-like-an-object', 'const g = () => { v: 1 }; return g() ? 1 : 2;', 'block'],
   ['mutual-recursion', 'const f = n => g(n), g = n => f(n); return f(1);', 'recurs'],
   ['array-of-run-time-length', 'return new Array(this.thread.x).length;', 'length'],
@@ -47,4 +60,7 @@ for (const [name, statement, mentions] of [
 ]) refuse(name, `function () {\n  ${statement}\n}`, 2, mentions);
 refuse('random-at-the-top-level', 'const r = Math.random();\nfunction kernel() { return r; }', 1, 'random');
 refuse('kernel-reassigned', 'let k = () => 1;\nk = () => 2;\nexport default k;', 1, 'another');
+refuse('increment-after-a-line-end', 'function () {\n  let n = 1; return (n\n++);\n}', 3, '`++`');
+refuse('arrow-after-a-line-end', 'function () {\n  const f = (v /*\n*/ => v); return f(1);\n}', 3, '`=>`');
+refuse('value-below-a-lone-return', 'function () {\n  if (this.thread.x) return\n  (5);\n  return 2;\n}', 3, 'return');
 refuse('html-comment', 'function () {\n  let n = this.thread.x;\n  return 1 <!--n\n}', 3, '<!--');

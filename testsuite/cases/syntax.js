@@ -11,7 +11,7 @@ add('comments-and-directive', 'function named(/* first ) */ a, // second {\n b) 
 add('windows-line-ends', 'function (a) {\r\n\treturn a + this.thread.x;\r\n}', [2], { args: { a: 1 } });
 add('transpiled-this-alias', 'function () { var _this = this, _t = _this.thread; return _t.x + (0, Math.abs)(-2); }', [2]);
 add('math-destructured', function () { const { sqrt, max } = Math; return max(sqrt(16), this.thread.x); }, [6]);
-add('return-before-a-line-end', 'function () {\n  if (this.thread.x) return\n  (5);\n  return 2;\n}', [2], { expect: [2, 0] });
+add('return-before-a-line-end', 'function () {\n  let r = 2\n  if (this.thread.x === 1) { return\n  (5) }\n  if (this.thread.x) return\n  r++\n  return r\n}', [3], { expect: [3, 0, 0] });
 add('method', 'kernel(a) { return a + this.thread.x; }', [2], { args: { a: 1 }, expect: [1, 2] });
 add('arrow', 'a => a * 2 + this.thread.x', [2], { args: { a: 2 }, expect: [4, 5] });
 add('last-function-of-a-file', 'const GAIN = 3;\nfunction helper(v) { return v * GAIN; }\nfunction kernel(a) { return helper(a); }', [1], { args: { a: 2 }, expect: [6] });
@@ -35,3 +35,4 @@ add('hexadecimal-beyond-128-bits', `function () { return 0x3${'0'.repeat(40)} / 
 add('empty-and-short-blocks', 'function () { let r = 1; const f = () => {}, g = () => { r }; {} { r } { r, r } if (r) {}\n[r] = [2]; return [f() === undefined, g() === undefined, r]; }', [1]);
 add('declaration-before-a-bracket', 'function () { let r = 1; function f() { r = 3; }\n(r = 2); function g() {}\n[r] = [r * 5]; return r; }', [1]);
 add('declarations-within-cases', 'function () { let r = 0; switch (this.thread.x) { case 0: const a = 5; r += a; case 1: let b = 2; r += twice(); function twice() { return 2 * b; } } return r; }', [3]);
+add('place-before-its-default', function () { const t = [7, 8, 9]; let i = this.thread.x; [t[i++] = i * 10] = []; return t; }, [2]);

@@ -49,7 +49,7 @@ impl<'a> Evaluator<'a, '_> {
         value: &Value,
         mut act: impl FnMut(&mut Self, ObjectId) -> Flow,
     ) -> Flow {
-        self.check_defined(value);
+        self.check_object(value);
         self.join(None, |this, end| {
             for &Reference { object, .. } in &value.references {
                 let chosen = this.refers_to(value, object);
@@ -151,6 +151,31 @@ impl<'a> Evaluator<'a, '_> {
             (_, Some(index)) => this.element_of(reference, index),
             _ => Ok(this.length_of(reference.object).filter(|_| name == "length")),
         })
+    }
+
+    /// Whether a property that isn't found here is missing in JavaScript too, and not inherited.
+    pub fn may_lack(&self, value: &Value, name: &str) -> bool {
+        const INHERITED: [&str; 7] = [
+            "constructor",
+            "hasOwnProperty",
+            "isPrototypeOf",
+            "propertyIsEnumerable",
+            "toLocaleString",
+            "toString",
+            "valueOf",
+        ];
+        let is_plain = |it: &Reference| {
+            matches!(
+                self.objects[it.object.0],
+                Object::Record(..)
+                    | Object::Builtin(Builtin::Namespace(
+                        Namespace::Thread | Namespace::Output | Namespace::Constants
+                    ))
+            )
+        };
+        value.references.iter().all(is_plain)
+            && !INHERITED.contains(&name)
+            && !name.starts_with("__")
     }
 
     fn builtin_field(&mut self, builtin: Builtin, name: &str) -> Option<Value> {

@@ -78,24 +78,34 @@ impl<'a> Evaluator<'a, '_> {
                 self.nested(elements.span, |it| it.unpack(elements, &value))
             }
             Pattern::Object(fields) => fields.iter().try_for_each(|(name, field)| {
-                let found = self.nested(name.span, |this| match field.default {
-                    Some(_) => {
-                        Ok(this.field(&value, &name.text)?.unwrap_or_else(|| this.undefined()))
-                    }
-                    None => this.get(&value, Selector::Name(name)),
-                })?;
-                self.defaulted(field, found)
+                self.defaulted(field, |this| {
+                    this.nested(name.span, |this| match field.default {
+                        Some(_) if this.may_lack(&value, &name.text) => {
+                            Ok(this.field(&value, &name.text)?.unwrap_or_else(|| this.undefined()))
+                        }
+                        _ => this.get(&value, Selector::Name(name)),
+                    })
+                })
             }),
         }
     }
 
     /// Binds a pattern to a value, or to its default where the value is `undefined`.
-    fn defaulted(&mut self, it: &'a Defaulted, mut value: Value) -> Flow<()> {
+    fn defaulted(&mut self, it: &'a Defaulted, take: impl FnOnce(&mut Self) -> Flow) -> Flow<()> {
+        // JavaScript finds the place before it takes the value.
+        let place = match &it.pattern {
+            Pattern::Place(place) => Some(self.locate(place)?),
+            _ => None,
+        };
+        let mut value = take(self)?;
         if let Some(default) = &it.default {
             let missing = self.is_undefined(&value);
             value = self.only_if(missing, value, |this| this.expression(default))?;
         }
-        self.destructure(&it.pattern, value)
+        match place {
+            Some(place) => self.write(&place, value).map(drop),
+            None => self.destructure(&it.pattern, value),
+        }
     }
 
     fn unpack(&mut self, elements: &'a Elements, array: &Value) -> Flow<()> {
@@ -109,8 +119,9 @@ impl<'a> Evaluator<'a, '_> {
                 None => self.graph.boolean(true),
             };
             let undefined = self.undefined();
-            let value = self.only_if(present, undefined, |this| this.element(array, index))?;
-            self.defaulted(it, value)?;
+            self.defaulted(it, |this| {
+                this.only_if(present, undefined, |this| this.element(array, index))
+            })?;
         }
         let all = if elements.rest.is_some() { self.spread(array)? } else { Vec::new() };
         self.bind_rest(elements, all)
@@ -119,7 +130,7 @@ impl<'a> Evaluator<'a, '_> {
     pub fn bind_arguments(&mut self, parameters: &'a Elements, arguments: Vec<Value>) -> Flow<()> {
         for (position, it) in parameters.each.iter().flatten().enumerate() {
             let value = arguments.get(position).cloned().unwrap_or_else(|| self.undefined());
-            self.defaulted(it, value)?;
+            self.defaulted(it, |_| Ok(value))?;
         }
         self.bind_rest(parameters, arguments)
     }

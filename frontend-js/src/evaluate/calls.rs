@@ -133,8 +133,11 @@ impl<'a> Evaluator<'a, '_> {
                 evaluator.call_builtin(function, &arguments)
             }
             Object::Native(name) => evaluator.call_native(&name, &arguments),
-            Object::Builtin(Builtin::Constructor(_)) => {
+            Object::Builtin(Builtin::Constructor(ArrayKind::Plain)) => {
                 evaluator.construct(callee, arguments.clone())
+            }
+            Object::Builtin(Builtin::Constructor(_)) => {
+                evaluator.refuse("a typed array is made without `new`", "put `new` before it")
             }
             Object::Builtin(Builtin::Expired) => evaluator.refuse(
                 "this function was made in an earlier iteration of a loop",

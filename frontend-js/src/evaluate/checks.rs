@@ -10,38 +10,42 @@ use super::{Evaluator, Object, Value};
 use crate::graph::{Binary, Check, Leaf, Node, Op};
 use crate::limits;
 
-pub const READ: &Wording = &Wording {
-    message: "reads out of bounds: the index is {0}, but the length is {1}",
-    help: "test the index first, or clamp it; unchecked, this reads 0",
-};
-pub const WRITE: &Wording = &Wording {
-    message: "writes out of bounds: the index is {0}, but the length is {1}",
-    help: "test the index first, or make the array longer; unchecked, this write is dropped",
-};
-const MISSING_ROW: &Wording = &Wording {
-    message: "uses a row that is out of bounds: its index is {0}, but the length is {1}",
-    help: "test the index first, or clamp it; unchecked, this is a row of zeros",
-};
-const FRACTION: &Wording = &Wording {
-    message: "uses the fractional index {0}",
-    help: "round it with `Math.floor`; unchecked, it is truncated toward zero",
-};
-const NOT_A_NUMBER: &Wording = &Wording {
-    message: "uses a boolean or `null` as an index",
-    help: "put `+` before it; unchecked, it is taken as 0 or 1",
-};
-pub const ROW_AS_NUMBER: &Wording = &Wording {
-    message: "uses a row of an array as a number",
-    help: "index each dimension; unchecked, this is an element of the flattened array",
-};
-const UNDEFINED: &Wording = &Wording {
-    message: "uses an `undefined` value",
-    help: "look for an unassigned variable or element, or a helper's path with no `return`",
-};
-const NO_RESULT: &Wording = &Wording {
-    message: "returns no value",
-    help: "`return` one on every path, and look for an unassigned variable; unchecked, it is 0",
-};
+pub const READ: &Wording = &Wording::new(
+    "reads out of bounds: the index is {0}, but the length is {1}",
+    "test the index first, or clamp it; unchecked, this reads 0",
+);
+pub const WRITE: &Wording = &Wording::new(
+    "writes out of bounds: the index is {0}, but the length is {1}",
+    "test the index first, or make the array longer; unchecked, this write is dropped",
+);
+const MISSING_ROW: &Wording = &Wording::new(
+    "uses a row that is out of bounds: its index is {0}, but the length is {1}",
+    "test the index first, or clamp it; unchecked, this is a row of zeros",
+);
+const FRACTION: &Wording = &Wording::new(
+    "uses the fractional index {0}",
+    "round it with `Math.floor`; unchecked, it is truncated toward zero",
+);
+const NOT_A_NUMBER: &Wording = &Wording::new(
+    "uses a boolean or `null` as an index",
+    "put `+` before it; unchecked, it is taken as 0 or 1",
+);
+pub const ROW_AS_NUMBER: &Wording = &Wording::new(
+    "uses a row of an array as a number",
+    "index each dimension; unchecked, this is an element of the flattened array",
+);
+const UNDEFINED: &Wording = &Wording::new(
+    "uses an `undefined` value",
+    "look for an unassigned variable or element, or a helper's path with no `return`",
+);
+const NO_OBJECT: &Wording = &Wording::new(
+    "uses `null` or a number as an array, an object or a function",
+    "test it first; unchecked, this gives `undefined`",
+);
+const NO_RESULT: &Wording = &Wording::new(
+    "returns no value",
+    "`return` one on every path, and look for an unassigned variable; unchecked, it is 0",
+);
 
 impl Evaluator<'_, '_> {
     fn add_check(&mut self, check: Check, operands: &[Node]) {
@@ -59,6 +63,16 @@ impl Evaluator<'_, '_> {
 
     pub fn check_defined(&mut self, value: &Value) {
         self.forbid_undefined(value, UNDEFINED);
+    }
+
+    /// Checks what is called or written to.
+    pub fn check_object(&mut self, value: &Value) {
+        if self.settings.checked {
+            self.check_defined(value);
+            let is_object = self.is_reference(value);
+            let is_primitive = self.graph.not(is_object);
+            self.forbid(is_primitive, NO_OBJECT);
+        }
     }
 
     /// Checks what the kernel or a mapped function returns.
@@ -108,6 +122,8 @@ impl Evaluator<'_, '_> {
             return;
         }
         self.check_defined(value);
+        let is_null = self.is(value, Primitive::Null);
+        self.forbid(is_null, NO_OBJECT);
         for Reference { object, indices } in &value.references {
             let chosen = self.refers_to(value, *object);
             let (length, most) = match self.object(*object) {

@@ -56,7 +56,7 @@ impl Reader<'_> {
 
     /// A name that is read or assigned to.
     pub fn variable(&mut self, node: Node<'_>) -> Result<Name> {
-        let name = self.name(node)?;
+        let name = self.identifier(node)?;
         self.names.require(&name, None);
         Ok(name)
     }
@@ -76,7 +76,7 @@ impl Reader<'_> {
             "identifier" | "shorthand_property_identifier" => Kind::Name(self.variable(node)?),
             "array" => Kind::Array(self.items(node)?),
             "object" => {
-                let properties = children(node).into_iter().map(|it| self.property(it));
+                let properties = self.members(node)?.into_iter().map(|it| self.property(it));
                 Kind::Object(properties.collect::<Result<_>>()?)
             }
             "function_expression" | "arrow_function" | "method_definition" => {
@@ -87,7 +87,7 @@ impl Reader<'_> {
             }
             "call_expression" => {
                 self.mentions_color |= self.text(self.field(node, "function")?) == "this.color";
-                let callee = self.boxed_operand(node, "function")?;
+                let callee = Box::new(self.expression(self.head(node, "function")?)?);
                 if let Kind::Name(name) = &callee.kind {
                     self.called.insert(name.text.clone());
                 }
@@ -111,6 +111,7 @@ impl Reader<'_> {
                 Kind::Compound(place, operator, self.boxed(node, "right")?)
             }
             "update_expression" => {
+                self.require_one_line(node)?;
                 let argument = self.field(node, "argument")?;
                 Kind::Step {
                     place: Box::new(self.place(argument)?),
@@ -123,7 +124,7 @@ impl Reader<'_> {
     }
 
     pub fn access(&mut self, node: Node<'_>) -> Result<Access> {
-        let object = self.expression(self.operand(node, "object")?)?;
+        let object = self.expression(self.head(node, "object")?)?;
         let key = match node.child_by_field_name("index") {
             Some(index) if index.kind() == "string" => Key::Name(self.key(index)?),
             Some(index) => Key::Index(self.expression(index)?),
@@ -162,7 +163,11 @@ impl Reader<'_> {
             "method_definition" => (self.field(node, "name")?, node),
             _ => (node, node),
         };
-        Ok(Property::One(self.key(key)?, self.expression(value)?))
+        let name = self.key(key)?;
+        if name.text == "__proto__" {
+            return Err(self.refuse(key, "prototypes", "copy the properties with `...`"));
+        }
+        Ok(Property::One(name, self.expression(value)?))
     }
 
     fn unary(&mut self, node: Node<'_>, operator: &str) -> Result<Kind> {

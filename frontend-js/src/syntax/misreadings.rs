@@ -3,7 +3,7 @@
 use percell_core::Result;
 use tree_sitter::Node;
 
-use super::reader::Reader;
+use super::reader::{Reader, children};
 
 impl Reader<'_> {
     /// A child that is an operand or a callee. The grammar lets an assignment or an arrow be one,
@@ -24,6 +24,53 @@ impl Reader<'_> {
         Err(self.invalid(operand, message).with_help(help))
     }
 
+    /// A child that is called or indexed. JavaScript ends a statement at `n++` and a line break,
+    /// where the grammar goes on with a bracket.
+    pub fn head<'t>(&self, node: Node<'t>, field: &str) -> Result<Node<'t>> {
+        let head = self.operand(node, field)?;
+        if !matches!(
+            head.kind(),
+            "update_expression" | "unary_expression" | "binary_expression" | "ternary_expression"
+        ) {
+            return Ok(head);
+        }
+        Err(self.invalid(head, "this runs into the code after it").with_help("end it with `;`"))
+    }
+
+    /// Refuses a line break before a node's `++`, `--` or `=>`, which the grammar overlooks in
+    /// brackets and comments.
+    pub fn require_one_line(&self, node: Node<'_>) -> Result<()> {
+        let tokens = Vec::from_iter(node.children(&mut node.walk()).filter(|it| !it.is_extra()));
+        match tokens.array_windows().find(|[_, it]| matches!(it.kind(), "++" | "--" | "=>")) {
+            Some(&[before, sign]) if self.line_ends_between(before, sign) => {
+                let message = format!("a line can't end just before this `{}`", sign.kind());
+                Err(self
+                    .invalid(sign, message)
+                    .with_help("join the lines, or put a `;` between them"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What the grammar takes for the value of a `return`, if it is on a later line. In JavaScript it
+    /// is the next statement.
+    pub fn stray_value<'t>(&self, statement: Node<'t>) -> Option<Node<'t>> {
+        let keyword = statement.child(0).filter(|it| it.kind() == "return")?;
+        children(statement).pop().filter(|&it| self.line_ends_between(keyword, it))
+    }
+
+    /// A statement that is the whole body of another, where JavaScript allows no declaration.
+    pub fn lone_statement<'t>(&self, node: Node<'t>) -> Result<Node<'t>> {
+        let (place, message) = match self.stray_value(node) {
+            Some(value) => (value, "the `return` before this ends with its line"),
+            None if matches!(node.kind(), "lexical_declaration" | "function_declaration") => {
+                (node, "a declaration can't stand here")
+            }
+            None => return Ok(node),
+        };
+        Err(self.invalid(place, message).with_help("add braces"))
+    }
+
     /// An expression where a block could stand. In JavaScript a brace there always opens one.
     pub fn unbraced<'t>(&self, expression: Node<'t>) -> Result<Node<'t>> {
         if !self.text(expression).starts_with('{') {
@@ -34,14 +81,16 @@ impl Reader<'_> {
     }
 
     /// A statement's expression. In JavaScript, `function` there starts a declaration, which ends
-    /// at its brace.
+    /// at its brace. Only the kernel may go without a name.
     pub fn whole_statement<'t>(&self, expression: Node<'t>) -> Result<Node<'t>> {
-        let mut parts = std::iter::successors(expression.child(0), |it| it.child(0));
+        let parts = std::iter::successors(Some(expression), |it| it.child(0));
+        let mut parts = parts.skip(usize::from(self.names.is_at_top_level()));
         if self.text(expression).starts_with("function")
             && let Some(function) = parts.find(|it| it.kind() == "function_expression")
         {
-            let error = self.invalid(function, "this function runs into the code after it");
-            return Err(error.with_help("put a `;` after it, or put it in parentheses"));
+            let error =
+                self.invalid(function, "this function has no name, or runs into the code after it");
+            return Err(error.with_help("name it and put a `;` after it, or put it in parentheses"));
         }
         self.unbraced(expression)
     }

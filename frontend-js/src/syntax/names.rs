@@ -77,13 +77,17 @@ impl Names {
         self.functions.last_mut().expect("a function is open")
     }
 
+    pub fn is_at_top_level(&self) -> bool {
+        self.functions.len() <= 1
+    }
+
     pub fn open_scope(&mut self) {
         self.scopes.push(Scope::default());
     }
 
     pub fn close_scope(&mut self) -> Declarations {
         // A function at the top level may be the kernel, or be called from another source.
-        if self.functions.len() > 1 {
+        if !self.is_at_top_level() {
             self.scope().forget_unreachable();
         }
         let Scope { declarations, lexical, hoisted, mut uses } =
@@ -180,6 +184,15 @@ impl Names {
 
     pub fn leave(&mut self) {
         self.function().enclosing.pop();
+    }
+
+    pub fn require_new_label(&mut self, label: &Name) -> Result<()> {
+        let is_it = |it: &Enclosing| matches!(it, Enclosing::Label(name, _) if *name == label.text);
+        if self.function().enclosing.iter().any(is_it) {
+            Err(declared_twice(label))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn break_target(&mut self, label: Option<&Name>, span: Span) -> Result<Target> {

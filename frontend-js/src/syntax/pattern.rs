@@ -4,7 +4,7 @@ use percell_core::Result;
 use tree_sitter::Node;
 
 use super::names::Declarer;
-use super::reader::{Reader, children, entries};
+use super::reader::{Reader, entries};
 use super::*;
 
 impl Reader<'_> {
@@ -22,12 +22,16 @@ impl Reader<'_> {
         self.nested(node, |this| match (node.kind(), declarer) {
             ("array_pattern", _) => Ok(Pattern::Array(Box::new(this.elements(node, declarer)?))),
             ("object_pattern", _) => {
-                let fields = children(node).into_iter().map(|it| this.field_pattern(it, declarer));
+                let fields =
+                    this.members(node)?.into_iter().map(|it| this.field_pattern(it, declarer));
                 Ok(Pattern::Object(fields.collect::<Result<_>>()?))
             }
             (_, None) => Ok(Pattern::Place(this.place(node)?)),
-            ("identifier" | "shorthand_property_identifier_pattern", Some(declarer)) => {
-                let name = this.name(node)?;
+            (
+                "identifier" | "undefined" | "shorthand_property_identifier_pattern",
+                Some(declarer),
+            ) => {
+                let name = this.identifier(node)?;
                 this.names.declare(&name, declarer)?;
                 Ok(match declarer {
                     Declarer::Var => Pattern::Place(Place::Variable(name)),

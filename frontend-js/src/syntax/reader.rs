@@ -9,6 +9,11 @@ use super::Name;
 use super::names::Names;
 use crate::limits;
 
+/// The words that are never names, in strict mode or out of it, and `let`.
+const RESERVED: &str = "break case catch class const continue debugger default delete do else enum \
+    export extends false finally for function if import in instanceof let new null return super \
+    switch this throw true try typeof var void while with";
+
 pub struct Reader<'a> {
     file: &'a SourceFile,
     /// The text that was parsed: the source, perhaps inside a wrapper.
@@ -70,9 +75,9 @@ impl<'a> Reader<'a> {
         self.slice(node.start_byte(), self.text.len())
     }
 
-    /// Whether a line ends between the start of one node and the start of another.
+    /// Whether a line ends between two nodes.
     pub fn line_ends_between(&self, first: Node<'_>, second: Node<'_>) -> bool {
-        self.slice(first.start_byte(), second.start_byte())
+        self.slice(first.end_byte(), second.start_byte())
             .contains(['\n', '\r', '\u{2028}', '\u{2029}'])
     }
 
@@ -102,6 +107,22 @@ impl<'a> Reader<'a> {
             return Err(self.refuse(node, "escapes in names", "write the character itself"));
         }
         Ok(Name { text: text.to_owned(), span: self.span(node) })
+    }
+
+    /// The name of a variable or a label. The grammar takes a keyword for one where no other
+    /// reading fits.
+    pub fn identifier(&self, node: Node<'_>) -> Result<Name> {
+        let name = self.name(node)?;
+        if !RESERVED.split(' ').any(|it| it == name.text) {
+            return Ok(name);
+        }
+        Err(self.invalid(node, format!("`{}` is a keyword, and can't stand here", name.text)))
+    }
+
+    /// The members of an object or its pattern. The grammar allows holes, as in an array.
+    pub fn members<'t>(&self, object: Node<'t>) -> Result<Vec<Node<'t>>> {
+        let members: Option<_> = entries(object).into_iter().collect();
+        members.ok_or_else(|| self.invalid(object, "this object has a comma too many"))
     }
 
     /// A property's name, quoted or not.

@@ -11,20 +11,26 @@ use super::*;
 
 impl Reader<'_> {
     pub fn function(&mut self, node: Node<'_>) -> Result<Arc<Function>> {
-        for (token, what) in
-            [("async", "`async`"), ("*", "generators"), ("get", "getters"), ("set", "setters")]
-        {
+        for (token, what) in [
+            ("async", "`async`"),
+            ("*", "generators"),
+            ("get", "getters"),
+            ("set", "setters"),
+            ("static", "classes"),
+        ] {
             if has_token(node, token) {
                 return Err(self.refuse(node, what, "use a plain function"));
             }
         }
+        self.require_one_line(node)?;
         let kind = match node.kind() {
             "function_declaration" => FunctionKind::Declaration,
             "function_expression" => FunctionKind::Expression,
             "arrow_function" => FunctionKind::Arrow,
             _ => FunctionKind::Method,
         };
-        let name = node.child_by_field_name("name").map(|it| self.key(it)).transpose()?;
+        let read = if kind == FunctionKind::Method { Self::key } else { Self::identifier };
+        let name = node.child_by_field_name("name").map(|it| read(self, it)).transpose()?;
         self.names.open_function();
         let parameters = self.parameters(node)?;
         let body = self.field(node, "body")?;
@@ -72,7 +78,9 @@ impl Reader<'_> {
             "for_in_statement" => this.for_of(node),
             "while_statement" | "do_statement" => this.plain_loop(node),
             "labeled_statement" => {
-                let (label, exit) = (this.name(this.field(node, "label")?)?, this.names.target());
+                let (label, exit) =
+                    (this.identifier(this.field(node, "label")?)?, this.names.target());
+                this.names.require_new_label(&label)?;
                 let body = this.body(node, Enclosing::Label(label.text, exit))?;
                 Ok(StatementKind::Labelled(exit, Box::new(body)))
             }
@@ -96,7 +104,7 @@ impl Reader<'_> {
                 whole => StatementKind::Expression(self.expression(self.whole_statement(whole)?)?),
             },
             "function_declaration" => {
-                let name = self.name(self.field(node, "name")?)?;
+                let name = self.identifier(self.field(node, "name")?)?;
                 let function = self.function(node)?;
                 self.names.declare_function(&name, function)?;
                 StatementKind::Empty
@@ -116,9 +124,8 @@ impl Reader<'_> {
                 StatementKind::Jump(self.names.continue_target(label.as_ref(), span)?)
             }
             "return_statement" => {
-                // The grammar reads past a line end here, where JavaScript ends the statement.
-                let value = children(node).pop().filter(|&it| !self.line_ends_between(node, it));
-                StatementKind::Return(value.map(|it| self.expression(it)).transpose()?)
+                let value = children(node).pop().map(|it| self.expression(it)).transpose()?;
+                StatementKind::Return(value.filter(|_| self.stray_value(node).is_none()))
             }
             _ => return Err(self.unsupported(node)),
         })
@@ -155,14 +162,8 @@ impl Reader<'_> {
         Ok(StatementKind::Initialize(declarators))
     }
 
-    /// A statement where JavaScript allows no declaration.
     fn substatement(&mut self, node: Node<'_>) -> Result<Statement> {
-        if matches!(node.kind(), "lexical_declaration" | "function_declaration") {
-            return Err(self
-                .invalid(node, "a declaration can't stand here")
-                .with_help("add braces"));
-        }
-        self.statement(node)
+        self.statement(self.lone_statement(node)?)
     }
 
     fn body(&mut self, node: Node<'_>, enclosing: Enclosing) -> Result<Statement> {

@@ -126,6 +126,9 @@ fn no_return_and_unassigned_variables() {
         ("let v;\nif (x != 2) v = [1, 2];\nv[0] = 5;\nreturn 0;", 2, 3, "`undefined`"),
         ("let v;\nif (x != 2) v = { n: 1 };\nconst n = v.n;\nreturn 0;", 2, 3, "`undefined`"),
         ("let v;\nif (x < 1) v = 0;\nreturn v === 0;", 1, 3, "`undefined`"),
+        ("const { n = 1 } = x == 2 ? null : { n: 5 };\nreturn n;", 2, 1, "`null`"),
+        ("const t = x == 3 ? 7 : [1];\nt[0] = 2;\nreturn 0;", 3, 2, "a number"),
+        ("const f = x == 4 ? 7 : () => 1;\nf();\nreturn 0;", 4, 2, "a number"),
     ]);
 }
 
