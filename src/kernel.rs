@@ -28,6 +28,18 @@ pub struct Kernel {
     random: RandomStream,
 }
 
+/// One of a kernel's parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter<'a> {
+    /// What the source calls it.
+    pub name: &'a str,
+    /// Whether a call may leave it out.
+    pub has_default: bool,
+    /// Whether the source ever mentions it.
+    pub is_used: bool,
+}
+
 /// What decides a kernel's random numbers. Clones share the count of calls.
 #[doc(hidden)]
 #[derive(Clone, Debug)]
@@ -42,15 +54,14 @@ impl Kernel {
         Self { device, code, constants, grid: None, region: None, random }
     }
 
-    /// The names of its parameters, each with whether it has a default.
-    pub fn parameters(&self) -> impl ExactSizeIterator<Item = (&str, bool)> {
-        self.code.source.parameters().iter().map(|it| (it.name.as_str(), it.optional))
-    }
-
-    /// Whether the source ever mentions the parameter at this position.
-    #[doc(hidden)]
-    pub fn uses_parameter(&self, position: usize) -> bool {
-        self.code.source.parameters().get(position).is_some_and(|it| it.used)
+    /// Its parameters, in order.
+    pub fn parameters(&self) -> impl ExactSizeIterator<Item = Parameter<'_>> {
+        let parameters = self.code.source.parameters().iter();
+        parameters.map(|it| Parameter {
+            name: &it.name,
+            has_default: it.optional,
+            is_used: it.used,
+        })
     }
 
     /// Computes every cell.

@@ -160,7 +160,7 @@ impl Kernel {
                 }
                 _ => return None,
             };
-            Some(backend::Array { shape, data })
+            Some(backend::Array::new(shape, data))
         };
         let values = self.constants.iter().map(|it| &it.0).chain(arguments.iter().map(|it| &it.0));
         let inputs: SmallVec<[_; 6]> = values.filter_map(array).collect();

@@ -54,7 +54,7 @@ pub use buffer::Buffer;
 pub use builder::{KernelBuilder, Precision};
 pub use canvas::Canvas;
 pub use device::Device;
-pub use kernel::{Kernel, RandomStream};
+pub use kernel::{Kernel, Parameter, RandomStream};
 pub use layout::Layout;
 pub use nested::{Element, Nested};
 pub use outputs::Outputs;

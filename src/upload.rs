@@ -106,7 +106,7 @@ impl Device {
         keep: bool,
     ) -> Result<Buffer> {
         self.check_open("a new buffer")?;
-        let array = Array { shape, data: Data::Host(held.elements()) };
+        let array = Array::new(shape, Data::Host(held.elements()));
         let uploaded = if shape.elements() == 0 { Ok(None) } else { self.0.backend.upload(array) };
         let storage = match uploaded {
             Err(error) if self.0.fallback.is_some() && suits_fallback(&error) => None,

@@ -160,7 +160,7 @@ impl Gles {
         }
         let rows = buffer.elements / row;
         let shape = Shape::new(&[rows, row]).expect("the buffer has as many elements");
-        let inputs = [Array { shape, data: Data::Device(buffer) }];
+        let inputs = [Array::new(shape, Data::Device(buffer))];
         let launch = Launch::new([row as u32, rows as u32, 1], &[], &inputs);
         let unpacker = self.unpacker.get_or_init(|| self.copier());
         let copy = buffer.with(|driver| unpacker.launch(driver, &launch))?.remove(0);

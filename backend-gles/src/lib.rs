@@ -109,10 +109,11 @@ impl Gles {
     }
 }
 
-/// The name of each GPU that [`Options::gpu`] can pick, or why it has no context to give.
-pub fn gpus() -> Result<Vec<Result<String>>> {
-    let name = |gpu| Context::create(gpu).map(|it| it.info.renderer.clone());
-    Ok(egl::gpus()?.into_iter().map(name).collect())
+/// The name of each GPU that [`Options::gpu`] can pick. If one is `unusable`, or there is none,
+/// opening a device says why.
+pub fn gpus() -> Vec<String> {
+    let name = |gpu| Context::create(gpu).map_or("unusable".into(), |it| it.info.renderer.clone());
+    egl::gpus().into_iter().flatten().map(name).collect()
 }
 
 impl Backend for Gles {
@@ -133,7 +134,10 @@ impl Backend for Gles {
         buffer::Buffer::of(buffer, &self.context).is_some()
     }
 
-    fn upload(&self, Array { shape, data }: Array<'_>) -> Result<Option<Box<dyn DeviceBuffer>>> {
+    fn upload(
+        &self,
+        Array { shape, data, .. }: Array<'_>,
+    ) -> Result<Option<Box<dyn DeviceBuffer>>> {
         let Data::Host(elements) = data else { return Ok(None) };
         Ok(Some(Box::new(upload::resident(&self.context, &self.profile, shape, elements)?)))
     }

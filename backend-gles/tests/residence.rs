@@ -27,7 +27,7 @@ fn flattening(element: Element, shape: &[usize], arrays: usize) -> Module {
     let mut b = Builder::default();
     let mut rest = b.ambient(Ambient::Cell(Axis::X));
     b.promise(rest, Some(Bounds { min: 0, max: 1 << 16 }));
-    let mut indices = Operands::new();
+    let mut indices = Operands::default();
     for &length in shape.iter().rev() {
         indices.insert(0, b.rem(rest, length.max(1) as i32));
         rest = b.div(rest, length.max(1) as i32);
@@ -58,7 +58,7 @@ fn an_upload_of_any_type_and_shape_is_read_by_runs_and_by_the_host() {
             let other = [I16(&shorts), U32(&words), F64(&doubles)][turn % 3];
             for elements in [U8(&bytes), F32(&numbers), other] {
                 let context = format!("{:?} of {shape:?} on {device:?}", elements.element());
-                let buffer = device.upload(Array { shape, data: Data::Host(elements) });
+                let buffer = device.upload(Array::new(shape, Data::Host(elements)));
                 let buffer = buffer.unwrap().unwrap();
                 assert!(device.owns(&*buffer) && buffer.wait().is_ok());
 
@@ -66,7 +66,7 @@ fn an_upload_of_any_type_and_shape_is_read_by_runs_and_by_the_host() {
                 for count in if lengths == [5, 3] { &[1, 20][..] } else { &[1] } {
                     let program =
                         compile(&device, flattening(elements.element(), lengths, *count), 9);
-                    let inputs = vec![Array { shape, data: Data::Device(&*buffer) }; *count];
+                    let inputs = vec![Array::new(shape, Data::Device(&*buffer)); *count];
                     let cells = numbers.len().max(1);
                     let results = program.run(&Launch::new([cells as u32, 1, 1], &[], &inputs));
                     let mut expected: Vec<_> =

@@ -67,7 +67,7 @@ fn algebra() -> Module {
 fn check_algebra(program: &dyn Program) -> Result<()> {
     let side = NUMBERS.len();
     let shape = Shape::new(&[side]).expect("the shape is small");
-    let inputs = [Array { shape, data: Data::Host(Elements::F32(&NUMBERS)) }];
+    let inputs = [Array::new(shape, Data::Host(Elements::F32(&NUMBERS)))];
     let results = program.run(&Launch::new([side as u32, side as u32, 1], &[], &inputs))?;
     for (result, cases) in results.iter().zip(CASES.chunks(4)) {
         let mut cells = vec![[0.0f32; 4]; side * side];

@@ -34,7 +34,7 @@ fn everything_on_a_lost_device_says_so() {
     let open = run(&*used).unwrap();
 
     device.context.gpu.device.destroy();
-    let array = Array { shape: Shape::new(&[1]).unwrap(), data: Data::Host(Elements::F32(&[1.0])) };
+    let array = Array::new(Shape::new(&[1]).unwrap(), Data::Host(Elements::F32(&[1.0])));
     let outcomes = [
         read(&settled).map(drop),
         read(&open).map(drop),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use percell::{Argument, Device, Kernel, KernelBuilder, Precision};
+use percell::{Argument, Device, Kernel, KernelBuilder, Parameter, Precision};
 
 use crate::{files, gles};
 
@@ -60,9 +60,12 @@ pub enum Missing {
 }
 
 impl Missing {
-    pub fn stand_in(self, (name, optional): (&str, bool)) -> Result<Argument<'static>> {
+    pub fn stand_in(
+        self,
+        Parameter { name, has_default, .. }: Parameter<'_>,
+    ) -> Result<Argument<'static>> {
         match self {
-            _ if optional => Ok(Argument::omitted()),
+            _ if has_default => Ok(Argument::omitted()),
             Self::Guess => Ok(Argument::unknown()),
             Self::Refuse => bail!("no argument is given for `{name}`: add --arg {name}=VALUE"),
         }
@@ -189,7 +192,7 @@ impl Call {
 
     /// What `--arg` gives each parameter, if anything.
     pub fn given(&self, kernel: &Kernel) -> Result<Vec<Option<Argument<'static>>>> {
-        let names: Vec<&str> = kernel.parameters().map(|(name, _)| name).collect();
+        let names: Vec<&str> = kernel.parameters().map(|it| it.name).collect();
         if let Some((extra, _)) =
             self.arguments.iter().find(|(name, _)| !names.contains(&name.as_str()))
         {

@@ -52,7 +52,7 @@ impl Flags {
 /// Where there is a choice, each GPU that `--gpu` can pick and the best that works on it.
 pub fn gpus() -> impl Iterator<Item = (String, percell::Result<Device>)> {
     let open = |index| GlesDevice::open(&Options::default().gpu(index)).map(Device::from);
-    let count = gles::gpus().map_or(0, |it| it.len());
+    let count = gles::gpus().len();
     (0..count)
         .filter(move |_| count > 1)
         .map(move |index| (format!("gles --gpu {index}"), open(index)))

@@ -166,11 +166,19 @@ impl<'a> Launch<'a> {
 
 /// An array argument.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Array<'a> {
     /// Its lengths.
     pub shape: Shape,
     /// Its elements.
     pub data: Data<'a>,
+}
+
+impl<'a> Array<'a> {
+    /// An array with as many elements as its shape has.
+    pub fn new(shape: Shape, data: Data<'a>) -> Self {
+        Self { shape, data }
+    }
 }
 
 /// Where an array's elements are.

@@ -82,9 +82,8 @@ pub fn fenced_outcome(
     });
     let mut copies: Vec<_> =
         elements.clone().map(|it| Fenced::new(it.bytes().len(), end)).collect();
-    let copy = |(fenced, (elements, array)): (_, (_, &Array<'_>))| Array {
-        shape: array.shape,
-        data: Data::Host(Fenced::copy_of(fenced, elements)),
+    let copy = |(fenced, (elements, array)): (_, (_, &Array<'_>))| {
+        Array::new(array.shape, Data::Host(Fenced::copy_of(fenced, elements)))
     };
     let inputs: Vec<_> = copies.iter_mut().zip(elements.zip(launch.inputs)).map(copy).collect();
 

@@ -73,7 +73,7 @@ impl Generator<'_> {
 
     /// The sum of a few neighbouring elements of a new input.
     fn load(&mut self) -> Value {
-        let (mut indices, mut shape) = (Operands::new(), Vec::new());
+        let (mut indices, mut shape) = (Operands::default(), Vec::new());
         for _ in 0..self.rng.usize(1..=3) {
             let (index, length) = self.index();
             if shape.iter().product::<usize>() * (length as usize) < 60_000 {

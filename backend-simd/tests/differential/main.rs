@@ -82,7 +82,7 @@ fn outcome(program: &dyn Program, launch: &Launch<'_>) -> Result<Vec<u32>, Error
 }
 
 fn array<'a>(elements: impl Into<Elements<'a>>, shape: &[usize]) -> Array<'a> {
-    Array { shape: Shape::new(shape).unwrap(), data: Data::Host(elements.into()) }
+    Array::new(Shape::new(shape).unwrap(), Data::Host(elements.into()))
 }
 
 /// Up to four floats that tell any two values of one type apart, other than NaNs.

@@ -92,12 +92,8 @@ impl Kernel {
 
     #[napi(catch_unwind)]
     pub fn parameters(&self, env: &Env) -> Result<Vec<Parameter>> {
-        let kernel = self.get(env)?;
-        let parameter = |(at, (name, _)): (_, (&str, _))| Parameter {
-            name: name.into(),
-            is_used: kernel.uses_parameter(at),
-        };
-        Ok(kernel.parameters().enumerate().map(parameter).collect())
+        let parameters = self.get(env)?.parameters();
+        Ok(parameters.map(|it| Parameter { name: it.name.into(), is_used: it.is_used }).collect())
     }
 
     /// How deeply it indexes each constant and then each argument, if the source alone tells.

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
-use percell::{Argument, Buffer, Device, ErrorKind, Kernel};
+use percell::{Argument, Buffer, Device, ErrorKind, Kernel, Parameter};
 
 use crate::call::{Call, Missing};
 use crate::files;
@@ -26,8 +26,8 @@ struct Version {
 impl Version {
     fn load(call: &Call, device: &Device) -> Result<Self> {
         let kernel = call.build(device, files::source(&call.file)?)?;
-        let input = |(given, parameter): (_, (&str, bool))| {
-            Ok(match (given, parameter.0) {
+        let input = |(given, parameter): (_, Parameter<'_>)| {
+            Ok(match (given, parameter.name) {
                 // An array goes to the device once. What can't, such as a number, is passed as it is.
                 (Some(given), _) => Input::Fixed(device.upload(&given).map_or(given, Into::into)),
                 (None, "time") => Input::Time,

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::ir::*;
 
@@ -25,8 +25,11 @@ pub(crate) struct Flow<'a> {
 impl<'a> Flow<'a> {
     pub fn of(module: &'a Module) -> Self {
         let count = module.values().len();
-        let mut flow =
-            Self { module, merges: vec![Merge::default(); count], users: vec![smallvec![]; count] };
+        let mut flow = Self {
+            module,
+            merges: vec![Merge::default(); count],
+            users: vec![Operands::default(); count],
+        };
         module.body().walk(&mut |it| flow.statement(&it.statement));
         flow
     }

@@ -25,12 +25,20 @@ pub enum Extension {
 
 /// What to tell the user when a cell does something that the front end was asked to watch for.
 #[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Check {
     /// What the cell does, as the end of a sentence about it. `{0}` and `{1}` stand for the
     /// fault's numbers.
     pub message: &'static str,
     /// A way out.
     pub help: &'static str,
+}
+
+impl Check {
+    /// A check with this wording.
+    pub const fn new(message: &'static str, help: &'static str) -> Self {
+        Self { message, help }
+    }
 }
 
 /// A function that the user wrote in GLSL ES. Its result depends only on its operands, but it may

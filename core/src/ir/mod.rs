@@ -19,6 +19,7 @@ pub mod eval;
 mod extension;
 mod module;
 mod op;
+mod operands;
 mod part;
 mod scalar;
 mod statement;
@@ -31,7 +32,8 @@ pub(crate) use module::ValueData;
 pub use module::{
     Bounds, Input, InputId, Local, LocalId, Module, NativeId, Output, Table, TableId, Value,
 };
-pub use op::{Ambient, Axis, Binary, Comparison, Definition, Intrinsic, Op, Operands, Unary};
+pub use op::{Ambient, Axis, Binary, Comparison, Definition, Intrinsic, Op, Unary};
+pub use operands::{IntoValues, Operands};
 pub use part::{MAX_EXACT, Part, Quantity};
 pub use scalar::{Scalar, Type};
 pub use statement::{Block, Carried, Fault, For, If, Instruction, Loop, Statement};

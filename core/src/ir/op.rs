@@ -1,11 +1,6 @@
 //! Where values come from.
 
-use smallvec::{SmallVec, smallvec};
-
-use super::{InputId, LocalId, NativeId, Part, Quantity, Scalar, TableId, Type, Value};
-
-/// A short list of values.
-pub type Operands = SmallVec<[Value; 4]>;
+use super::{InputId, LocalId, NativeId, Operands, Part, Quantity, Scalar, TableId, Type, Value};
 
 /// How a value gets its contents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -221,10 +216,10 @@ impl Op {
         use Op::*;
         match self {
             Unary(_, a) | Convert(_, a) | Bitcast(_, a) | LoadTable(_, a) | LoadLocal(_, a) => {
-                smallvec![*a]
+                [*a].into()
             }
-            Binary(_, a, b) | Compare(_, a, b) => smallvec![*a, *b],
-            Select(a, b, c) => smallvec![*a, *b, *c],
+            Binary(_, a, b) | Compare(_, a, b) => [*a, *b].into(),
+            Select(a, b, c) => [*a, *b, *c].into(),
             Load(_, operands) | LoadPart(_, _, operands) | Call(_, operands) => operands.clone(),
         }
     }

@@ -68,10 +68,7 @@ pub fn launch_with(
     let module = prepare(module, &device.capabilities(), options).unwrap();
     let mut results: Vec<_> =
         module.outputs().iter().map(|it| vec![0.0; cells * it.components()]).collect();
-    let array = |&it: &_| Array {
-        shape: Shape::new(&[Elements::count(it)]).unwrap(),
-        data: Data::Host(it),
-    };
+    let array = |&it: &_| Array::new(Shape::new(&[Elements::count(it)]).unwrap(), Data::Host(it));
     let inputs: Vec<_> = inputs.iter().map(array).collect();
     let mut targets: Vec<_> = results.iter_mut().map(|it| Target::Floats(it)).collect();
     let launch = Launch::new([cells as u32, 1, 1], uniforms, &inputs);

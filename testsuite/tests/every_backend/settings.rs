@@ -55,7 +55,8 @@ on_every_backend! {
     fn a_kernel_says_what_it_takes_and_gives(device) {
         let source = "function (a, b, c = a, [d], e) { const f = b => b + c; return [f(1), 0]; }";
         let kernel = device.kernel(source).output([3, 5]).build().unwrap();
-        assert_eq!([0, 1, 2, 3, 4].map(|it| kernel.uses_parameter(it)), [true, false, true, true, false]);
+        let used = Vec::from_iter(kernel.parameters().map(|it| it.is_used));
+        assert_eq!(used, [true, false, true, true, false]);
         let layout = kernel.layout((1, 2, 3, &[4], 5)).unwrap();
         assert_eq!((layout.shape(), layout.components(), layout.is_picture()), (&[5, 3, 2][..], 2, false));
         assert_eq!(kernel.backend(), device.report().backend);

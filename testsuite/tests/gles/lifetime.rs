@@ -135,13 +135,10 @@ fn a_buffer_outlives_its_kernel_and_its_device() {
 
 #[test]
 fn a_gpu_can_be_picked_by_its_number() {
-    let gpus = gles::gpus().unwrap();
+    let gpus = gles::gpus();
     let last = gpus.len() - 1;
     let device = open(&Options::default().gpu(last));
-    assert_eq!(
-        (&device.report().device, detail(&device, "gpu")),
-        (gpus[last].as_ref().unwrap(), last.to_string())
-    );
+    assert_eq!((&device.report().device, detail(&device, "gpu")), (&gpus[last], last.to_string()));
     let error = GlesDevice::open(&Options::default().gpu(gpus.len())).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unavailable);
 }
