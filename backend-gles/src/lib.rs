@@ -44,6 +44,7 @@ use std::sync::{Arc, OnceLock};
 
 use percell_core::Result;
 use percell_core::backend::{Array, Backend, Capabilities, Data, DeviceBuffer, Program, Report};
+use percell_core::gpu::fit_for_software;
 use percell_core::ir::Module;
 
 use context::Context;
@@ -126,6 +127,7 @@ impl Backend for Gles {
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
+        let module = if self.profile.is_software { fit_for_software(module)? } else { module };
         let kernel = kernel::Kernel::new(module, self.profile);
         Ok(Box::new(program::Compiled::new(self.context.clone(), kernel)))
     }

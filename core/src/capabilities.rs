@@ -76,6 +76,11 @@ pub struct Capabilities {
     /// If not, they may give either operand when one is NaN or both are zeros.
     pub exact_min_max: bool,
 
+    /// Whether it compiles a sum of thousands of terms in good time.
+    ///
+    /// If not, core turns such a sum back into a loop where it can.
+    pub long_code: bool,
+
     /// How deep its branches and loops may nest, if that is less than a CPU allows. A module that
     /// nests deeper is refused before it gets there.
     pub max_nesting: Option<usize>,
@@ -98,6 +103,7 @@ impl Default for Capabilities {
             strict_floats: true,
             exact_division: true,
             exact_min_max: true,
+            long_code: true,
             max_nesting: None,
             intrinsics: Vec::new(),
             extensions: Vec::new(),
@@ -150,6 +156,7 @@ impl Capabilities {
             strict_floats: false,
             exact_division: false,
             exact_min_max: false,
+            long_code: false,
             // Mesa's software drivers silently ignore conditions beyond 80, and a backend adds a few.
             max_nesting: Some(64),
             intrinsics: Vec::new(),

@@ -3,6 +3,7 @@
 //! | A GPU backend must | With |
 //! | --- | --- |
 //! | Find out what a device really does | [`SelfTest`] |
+//! | Keep within what a software driver can compile | [`fit_for_software`] |
 //! | Choose what one invocation computes | [`Scheduler`], [`quads`] |
 //! | Keep a driver from simplifying floats | [`barrier`] |
 //! | Split a long run for the driver's watchdog | [`Cost`], [`Pace`], [`Patience`], [`Meter`] |
@@ -14,10 +15,12 @@ mod pace;
 pub mod quads;
 mod schedule;
 mod self_test;
+mod software;
 mod verdict;
 
 pub use cost::Cost;
 pub use pace::{Meter, Pace, Patience};
 pub use schedule::{Form, Recipe, Schedule, Scheduler, TILES};
 pub use self_test::{Findings, SelfTest};
+pub use software::fit_for_software;
 pub use verdict::{Cases, Site, Verdict, dropped_work, sound};

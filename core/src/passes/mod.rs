@@ -5,11 +5,13 @@
 mod coarsen;
 mod count_loops;
 mod dead_code;
+mod fence_loops;
 mod interior;
 mod legalize;
 mod limit_loops;
 mod linearize;
 mod promote;
+mod reroll;
 mod rewrite;
 mod simplify;
 mod unroll;
@@ -19,6 +21,7 @@ use crate::ir::{Block, Instruction, Module, validate};
 use crate::{Error, ErrorKind, Result};
 
 pub use coarsen::{Coarsened, STRIDE, Tile, coarsen, row_walks, stride};
+pub(crate) use fence_loops::fence_loops;
 pub use interior::{Interior, structural_uniforms};
 pub use linearize::linearize;
 
@@ -56,6 +59,9 @@ pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) ->
     }
     // Before unrolling, so that the same iterations count whether or not it happens.
     module.run(|it| limit_loops::run(it, options.loop_limit))?;
+    if !capabilities.long_code {
+        module.run(reroll::run)?;
+    }
     if options.optimize {
         module.run(dead_code::run)?;
         module.run(unroll::run)?;

@@ -96,7 +96,13 @@ impl<'a, R: Rule> Rewriter<'a, R> {
 
     /// The new operation for an old one.
     pub fn op(&mut self, old: &Op) -> Op {
-        match old.map(|it| self.get(it)) {
+        let op = old.map(|it| self.get(it));
+        self.declared(op)
+    }
+
+    /// An operation on new values, with the new local array or table for its old one.
+    pub fn declared(&mut self, op: Op) -> Op {
+        match op {
             Op::LoadLocal(local, index) => Op::LoadLocal(self.local(local), index),
             Op::LoadTable(table, index) => {
                 let Table { ty, elements } = &self.source[table];

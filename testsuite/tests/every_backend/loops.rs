@@ -8,6 +8,22 @@ fn limited(device: &Device, body: &str, n: i32, optimize: bool) -> Result<Vec<f3
 }
 
 on_every_backend! {
+    fn forty_loops_in_a_row(device) {
+        let each = |k| format!("for (let i = 0; i < (x + {k}) % 5; i++) s += a[i]; while (s > 50) s -= {k} + 7;");
+        let loops: String = (0..20).map(each).collect();
+        let source = format!("a => {{ const x = this.thread.x; let s = 0; {loops} return s; }}");
+        let a = [9, 20, 31, 4];
+        let step = |x: usize, s: i32, k: usize| {
+            let mut s = s + a[..(x + k) % 5].iter().sum::<i32>();
+            while s > 50 {
+                s -= k as i32 + 7;
+            }
+            s
+        };
+        let expected = [0, 1, 2, 3, 4].map(|x| (0..20).fold(0, |s, k| step(x, s, k)) as f32);
+        assert_eq!(crate::run(device, &source, 5, (&a,)), expected);
+    }
+
     fn a_fault_in_a_region_names_its_cell_in_the_whole_output(device) {
         let source = "function () { while (this.thread.x == 6 && this.thread.y == 3); return 0; }";
         let kernel = device.kernel(source).output([8, 8]).loop_limit(100).build().unwrap();

@@ -22,6 +22,7 @@ macro_rules! on_every_backend {
 mod buffers;
 mod checked;
 mod helpers;
+mod long_sums;
 mod loops;
 mod maps;
 mod misuse;

@@ -12,12 +12,6 @@ on_every_backend! {
         assert_eq!(run(device, "function (k) { return this.thread.x * k; }", 10, (1.77,)), expected);
     }
 
-    fn a_flat_sum_of_5000_terms_is_not_nesting(device) {
-        let terms = ["s", "h", "x", "s"].repeat(1250).join(" + ");
-        let source = format!("a => {{ const x = this.thread.x, s = a[x], h = s / 2; return {terms}; }}");
-        assert_eq!(run(device, &source, 2, (&[2.0, 4.0],)), [1250.0 * 5.0, 1250.0 * 11.0]);
-    }
-
     fn deep_branches_are_right_or_refused(device) {
         let nested = |depth: u8| {
             let opening: String = (0..depth).map(|n| format!("if (x > {n}) {{ s += a[{n}];")).collect();

@@ -1,0 +1,27 @@
+//! Spares a software driver the shaders that it would seem to hang on.
+
+use crate::ir::{Module, Op};
+use crate::passes::fence_loops;
+use crate::{Error, ErrorKind, Result};
+
+/// Mesa's time and memory grow with the square of these. Each limit is about a minute or 2 GB.
+const MOST_LOADS: usize = 2_500;
+const MOST_INSTRUCTIONS: usize = 40_000;
+
+/// A prepared module in the form that suits a driver that runs on the host's processor, or an error
+/// if it is too long for one.
+pub fn fit_for_software(module: Module) -> Result<Module> {
+    let is_load = |it: &&Op| matches!(it, Op::Load(..) | Op::LoadPart(..));
+    let loads = module.values().filter_map(|it| module.op(it)).filter(is_load).count();
+    let sizes = [
+        (loads, MOST_LOADS, "reads of arrays"),
+        (module.body().size(), MOST_INSTRUCTIONS, "operations"),
+    ];
+    let Some((size, most, what)) = sizes.into_iter().find(|(size, most, _)| size > most) else {
+        return Ok(fence_loops(module));
+    };
+    let message =
+        format!("the kernel's code has {size} {what}, and this software driver can compile {most}");
+    Err(Error::new(ErrorKind::Limit, message)
+        .with_help("use loops in place of repeated code, or use a CPU backend"))
+}

@@ -1,0 +1,53 @@
+//! Keeps a long row of loops from stalling a software driver.
+//!
+//! Mesa's count the iterations of all a shader's loops in one variable. LLVM works out its value
+//! after each innermost loop from its value before, at a cost that doubles with each loop: 16 take
+//! 20 s. It gives up at a loop that holds another, so every few are put in a *fence*: a loop that
+//! runs once.
+
+use super::rewrite::{Rewriter, Rule, rewrite};
+use crate::Iteration;
+use crate::ir::*;
+
+const MOST_IN_A_ROW: usize = 6;
+
+/// Changes nothing that a cell computes.
+pub(crate) fn fence_loops(module: Module) -> Module {
+    if loops(&module.body) <= MOST_IN_A_ROW { module } else { rewrite(&module, Row(0)) }
+}
+
+fn is_loop(statement: &Statement) -> bool {
+    matches!(statement, Statement::Loop(_) | Statement::For(_))
+}
+
+fn loops(block: &Block) -> usize {
+    let mut count = 0;
+    block.walk(&mut |it| count += usize::from(is_loop(&it.statement)));
+    count
+}
+
+/// How many innermost loops have been copied since the last fence.
+struct Row(usize);
+
+impl Rule for Row {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+        if !is_loop(statement) || statement.blocks().any(|it| loops(it) > 0) {
+            return false;
+        }
+        rewriter.rule.0 = (rewriter.rule.0 + 1) % (MOST_IN_A_ROW + 1);
+        if rewriter.rule.0 > 0 {
+            return false;
+        }
+        // Two, since the driver may unroll what is inside.
+        let fences = [(); 2].map(|()| rewriter.builder.open_loop(&[]));
+        rewriter.copy(statement);
+        let mut results = rewriter.get_all(statement.results().iter().copied());
+        for carried in fences {
+            let once =
+                Iteration { repeat: rewriter.builder.constant(false), next: vec![], results };
+            results = rewriter.builder.close_loop(carried, once, Some(0));
+        }
+        rewriter.set_all(statement.results().iter().copied(), &results);
+        true
+    }
+}

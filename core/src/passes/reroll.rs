@@ -1,0 +1,276 @@
+//! Turns a long sum that was written out, as generated code has, back into a loop.
+//!
+//! A shader compiler takes minutes over a few thousand terms in a row. A *step* of a sum, or of any
+//! chain of binary operations, is its link and the term that it brings in. Steps have one *shape* if
+//! only their constants differ. The loop has a branch for each shape, and reads from tables which one
+//! to take and with what constants, so it does the same operations in the same order.
+
+use rustc_hash::FxHashMap;
+
+use super::rewrite::{Rewriter, Rule, rewrite};
+use crate::ir::*;
+
+/// A module that weighs no more stays as it is, which runs faster.
+const MOST_LEFT_ALONE: usize = 10_000;
+/// The weight of a load or a call, where any other operation has 1.
+const HEAVY: usize = 16;
+/// A loop must stand for this many times its own weight.
+const LEAST_GAIN: usize = 16;
+const MOST_SHAPES: usize = 32;
+const MOST_TOKENS: usize = 64;
+
+pub(super) fn run(module: Module) -> Module {
+    if module.values().filter_map(|it| module.op(it)).map(weight).sum::<usize>() <= MOST_LEFT_ALONE
+    {
+        return module;
+    }
+    let mut finder = Finder { module: &module, uses: uses(&module), runs: FxHashMap::default() };
+    finder.block(&module.body);
+    if finder.runs.is_empty() { module } else { rewrite(&module, Reroll(finder.runs)) }
+}
+
+/// Roughly how much code a shader has for an operation.
+fn weight(op: &Op) -> usize {
+    if matches!(op, Op::Load(..) | Op::Call(..)) { HEAVY } else { 1 }
+}
+
+/// How many operations read each value.
+fn uses(module: &Module) -> Vec<usize> {
+    let mut uses = vec![0; module.values().len()];
+    module.body.walk(&mut |it| {
+        if let Statement::Compute(value) = it.statement {
+            module
+                .op(value)
+                .iter()
+                .flat_map(|it| it.operands())
+                .for_each(|it| uses[it.index()] += 1);
+        }
+    });
+    uses
+}
+
+/// A step's tree, each operation before its operands.
+type Shape = Vec<Token>;
+
+#[derive(Clone, PartialEq)]
+enum Token {
+    /// With its operands blanked.
+    Op(Op),
+    Constant(Type),
+    Previous,
+    Shared(Value),
+}
+
+struct Step {
+    shape: usize,
+    constants: Vec<Scalar>,
+}
+
+/// Steps in a row, which become one loop.
+struct Run {
+    start: Value,
+    shapes: Vec<Shape>,
+    steps: Vec<Step>,
+}
+
+impl Run {
+    fn after(start: Value) -> Self {
+        Self { start, shapes: Vec::new(), steps: Vec::new() }
+    }
+
+    fn has_room_for(&self, shape: &Shape) -> bool {
+        self.shapes.len() < MOST_SHAPES || self.shapes.contains(shape)
+    }
+
+    fn push(&mut self, shape: Shape, constants: Vec<Scalar>) {
+        let shape = self.shapes.iter().position(|it| *it == shape).unwrap_or_else(|| {
+            self.shapes.push(shape);
+            self.shapes.len() - 1
+        });
+        self.steps.push(Step { shape, constants });
+    }
+
+    fn pays(&self) -> bool {
+        let of_token = |it: &Token| if let Token::Op(op) = it { weight(op) } else { 0 };
+        let weights =
+            Vec::<usize>::from_iter(self.shapes.iter().map(|it| it.iter().map(of_token).sum()));
+        let written: usize = self.steps.iter().map(|it| weights[it.shape]).sum();
+        // The loop also reads a table.
+        written >= LEAST_GAIN * (weights.iter().sum::<usize>() + HEAVY)
+    }
+}
+
+struct Finder<'a> {
+    module: &'a Module,
+    uses: Vec<usize>,
+    /// Each by the value of its last step.
+    runs: FxHashMap<Value, Run>,
+}
+
+impl Finder<'_> {
+    fn block(&mut self, block: &Block) {
+        // Each by its last value so far. The first value of a chain is what it starts from.
+        let mut chains: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+        for Instruction { statement, .. } in &block.instructions {
+            statement.blocks().for_each(|it| self.block(it));
+            if let Statement::Compute(value) = *statement
+                && let Some(&Op::Binary(_, a, b)) = self.module.op(value)
+            {
+                let open = |it: Value| chains.get(&it).filter(|_| self.uses[it.index()] == 1);
+                let longer = if open(b).map(Vec::len) > open(a).map(Vec::len) { b } else { a };
+                let extended = open(longer).is_some().then(|| chains.remove(&longer)).flatten();
+                let mut chain = extended.unwrap_or_else(|| vec![longer]);
+                chain.push(value);
+                chains.insert(value, chain);
+            }
+        }
+        chains.values().filter(|it| it.len() > LEAST_GAIN).for_each(|it| self.chain(it));
+    }
+
+    fn chain(&mut self, chain: &[Value]) {
+        let mut run = Run::after(chain[0]);
+        for &[previous, value] in chain.array_windows() {
+            let mut reader = StepReader::new(self, previous, chain.len());
+            let StepReader { shape, constants, .. } = match reader.read(value) {
+                Some(()) => reader,
+                None => {
+                    self.keep(std::mem::replace(&mut run, Run::after(value)), previous);
+                    continue;
+                }
+            };
+            if !run.has_room_for(&shape) {
+                self.keep(std::mem::replace(&mut run, Run::after(previous)), previous);
+            }
+            run.push(shape, constants);
+        }
+        self.keep(run, chain[chain.len() - 1]);
+    }
+
+    fn keep(&mut self, run: Run, last: Value) {
+        if run.pays() {
+            self.runs.insert(last, run);
+        }
+    }
+}
+
+struct StepReader<'a> {
+    finder: &'a Finder<'a>,
+    previous: Value,
+    /// A value with this many uses is computed once, before the loop.
+    common: usize,
+    shape: Shape,
+    constants: Vec<Scalar>,
+}
+
+impl<'a> StepReader<'a> {
+    fn new(finder: &'a Finder<'a>, previous: Value, steps: usize) -> Self {
+        Self { finder, previous, common: steps / 4, shape: Vec::new(), constants: Vec::new() }
+    }
+
+    /// Gives nothing if the tree is too large.
+    fn read(&mut self, value: Value) -> Option<()> {
+        let Finder { module, uses, .. } = self.finder;
+        let is_its_own = self.shape.is_empty() || uses[value.index()] < self.common;
+        let token = match (module.constant(value), module.op(value)) {
+            _ if self.shape.len() >= MOST_TOKENS => return None,
+            _ if value == self.previous => Token::Previous,
+            (Some(constant), _) if constant.ty() != Type::Bool => {
+                self.constants.push(constant);
+                Token::Constant(constant.ty())
+            }
+            (_, Some(op)) if op.is_pure() && is_its_own => {
+                self.shape.push(Token::Op(op.map(|_| Value(0))));
+                return op.operands().iter().try_for_each(|&it| self.read(it));
+            }
+            _ => Token::Shared(value),
+        };
+        self.shape.push(token);
+        Some(())
+    }
+}
+
+struct Reroll(FxHashMap<Value, Run>);
+
+impl Rule for Reroll {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+        let Statement::Compute(last) = *statement else { return false };
+        let Some(run) = rewriter.rule.0.remove(&last) else { return false };
+        let (start, count) = (rewriter.get(run.start), run.steps.len() as i32);
+        let (index, carried) = rewriter.builder.open_for(&[start]);
+        let mut body = Body { rewriter, run: &run, index, previous: carried[0].current };
+        let next = body.any_of(0..run.shapes.len());
+        let count = rewriter.builder.constant(count);
+        let results = rewriter.builder.close_for(count, (index, carried), vec![next], None);
+        rewriter.set(last, results[0]);
+        true
+    }
+}
+
+/// Writes a loop's body.
+struct Body<'a, 'b> {
+    rewriter: &'a mut Rewriter<'b, Reroll>,
+    run: &'a Run,
+    index: Value,
+    previous: Value,
+}
+
+impl Body<'_, '_> {
+    /// The current step's value, given that it has one of these shapes.
+    fn any_of(&mut self, shapes: std::ops::Range<usize>) -> Value {
+        if shapes.len() == 1 {
+            return self.tree(shapes.start, &mut self.run.shapes[shapes.start].iter(), &mut 0);
+        }
+        let middle = shapes.start.midpoint(shapes.end);
+        let shape =
+            self.element(self.run.steps.iter().map(|it| (it.shape as i32).into()).collect());
+        let is_lower = self.rewriter.builder.lt(shape, middle as i32);
+        let [lower, upper] = [shapes.start..middle, middle..shapes.end].map(|half| {
+            self.rewriter.builder.open();
+            let value = self.any_of(half);
+            self.rewriter.builder.close(vec![value])
+        });
+        self.rewriter.builder.branch(is_lower, lower, upper)[0]
+    }
+
+    fn tree(
+        &mut self,
+        shape: usize,
+        tokens: &mut std::slice::Iter<Token>,
+        constants: &mut usize,
+    ) -> Value {
+        match tokens.next().expect("a shape has all its operands") {
+            Token::Previous => self.previous,
+            Token::Shared(value) => self.rewriter.get(*value),
+            Token::Op(op) => {
+                let op = op.map(|_| self.tree(shape, tokens, constants));
+                let op = self.rewriter.declared(op);
+                self.rewriter.builder.op(op)
+            }
+            Token::Constant(_) => {
+                *constants += 1;
+                self.constant(shape, *constants - 1)
+            }
+        }
+    }
+
+    /// The current step's constant at a position in a shape.
+    fn constant(&mut self, shape: usize, position: usize) -> Value {
+        let steps = &self.run.steps;
+        let mut own = steps.iter().filter(|it| it.shape == shape).map(|it| it.constants[position]);
+        let first = own.next().expect("each shape has a step");
+        if own.all(|it| it == first) {
+            return self.rewriter.builder.constant(first);
+        }
+        // Filled alike for every shape, so that they share the table.
+        let of = |it: &Step| it.constants.get(position).copied().filter(|it| it.ty() == first.ty());
+        let filler = steps.iter().find_map(of).unwrap_or(first);
+        self.element(steps.iter().map(|it| of(it).unwrap_or(filler)).collect())
+    }
+
+    /// The current step's element, of one for each step.
+    fn element(&mut self, elements: Vec<Scalar>) -> Value {
+        let builder = &mut self.rewriter.builder;
+        let table = builder.table(elements[0].ty(), elements);
+        builder.op(Op::LoadTable(table, self.index))
+    }
+}
