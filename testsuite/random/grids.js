@@ -92,7 +92,7 @@ class Grids extends Choices {
   block(depth, variables = [], fields = {}) { return this.scoped(variables, () => `{\n${this.statements(depth)}\n}`, fields); }
 
   statement(depth) {
-        const simple = [() => this.pick(
+    const simple = [() => this.pick(
       () => `t = Math.${this.pick('max', 'min')}(t, ${this.value()});`,
       () => `if (${this.condition()}) ${this.pick('t++;', () => `t = ${this.coordinate(0)};`)}`,
       () => `bins[${this.load()} & 3] += ${this.pick(1, () => this.load())};`,
@@ -126,7 +126,7 @@ class Grids extends Choices {
 
   body() {
     this.result = this.pick('s + t + bins[1]', 's + t', '[s, t]', '[s, t, bins[x & 3]]', '[s, t, bins[0] - bins[3], bins[2]]');
-        const first = this.part('statement', () => this.statement(2), '');
+    const first = this.part('statement', () => this.statement(2), '');
 
     const lines = ['const { x, y, z } = this.thread, bins = [0, 0, 0, 0];', 'let s = 0, t = 0;', first, this.statements(this.pick(0, 1, 2)), `return ${this.result};`];
     return lines.filter(Boolean).join('\n');

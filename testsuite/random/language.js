@@ -31,7 +31,7 @@ class Tame extends Expressions {
 
   statement(depth) {
     const e = sort => this.of(sort, 2);
-        const write = (sort, ...rest) => `${this.of(sort, this.pick(0, 0, 2))}${rest.join('')};`;
+    const write = (sort, ...rest) => `${this.of(sort, this.pick(0, 0, 2))}${rest.join('')};`;
     const simple = [
       () => this.declare(), () => this.declare(), () => this.assign(e), () => this.assign(e),
       () => `sum = (sum * 31 + ${this.pick(() => `(${e('small')} | 0)`, () => e('hash'))}) | 0;`,
@@ -131,7 +131,7 @@ class Tame extends Expressions {
       const body = `{\n${this.statements(depth - 2)}\nreturn ${this.of(helper.sort, 2)};\n}`;
       return isArrow ? `const ${helper.name} = (${list}) => ${body};` : `function ${helper.name}(${list}) ${body}`;
     }, { targets: [], returns: helper.sort, self: isArrow ? this.self : '_this' });
-        this.scope.push(helper);
+    this.scope.push(helper);
     const result = this.variable('v', { sort: helper.sort });
     const call = this.part('statement', () => `const ${result.name} = ${this.callOf(helper, sort => this.of(sort, 1))};`, '');
     if (call) this.scope.push(result);
