@@ -1,12 +1,14 @@
 //! Spares a software driver the shaders that it would seem to hang on.
 
-use crate::ir::{Module, Op};
+use crate::ir::{Block, Instruction, Module, Op};
 use crate::passes::fence_loops;
 use crate::{Error, ErrorKind, Result};
 
 /// Mesa's time and memory grow with the square of these. Each limit is about a minute or 2 GB.
 const MOST_LOADS: usize = 2_500;
 const MOST_INSTRUCTIONS: usize = 40_000;
+/// They double with each of these.
+const MOST_NESTED_LOOPS: usize = 16;
 
 /// A prepared module in the form that suits a driver that runs on the host's processor, or an error
 /// if it is too long for one.
@@ -16,6 +18,7 @@ pub fn fit_for_software(module: Module) -> Result<Module> {
     let sizes = [
         (loads, MOST_LOADS, "reads of arrays"),
         (module.body().size(), MOST_INSTRUCTIONS, "operations"),
+        (nested_loops(module.body()), MOST_NESTED_LOOPS, "loops inside one another"),
     ];
     let Some((size, most, what)) = sizes.into_iter().find(|(size, most, _)| size > most) else {
         return Ok(fence_loops(module));
@@ -23,5 +26,12 @@ pub fn fit_for_software(module: Module) -> Result<Module> {
     let message =
         format!("the kernel's code has {size} {what}, and this software driver can compile {most}");
     Err(Error::new(ErrorKind::Limit, message)
-        .with_help("use loops in place of repeated code, or use a CPU backend"))
+        .with_help("use one loop in place of repeated code or of many loops, or use a CPU backend"))
+}
+
+fn nested_loops(block: &Block) -> usize {
+    let depths = block.instructions.iter().map(|Instruction { statement, .. }| {
+        usize::from(statement.is_loop()) + statement.blocks().map(nested_loops).max().unwrap_or(0)
+    });
+    depths.max().unwrap_or(0)
 }

@@ -16,13 +16,9 @@ pub(crate) fn fence_loops(module: Module) -> Module {
     if loops(&module.body) <= MOST_IN_A_ROW { module } else { rewrite(&module, Row(0)) }
 }
 
-fn is_loop(statement: &Statement) -> bool {
-    matches!(statement, Statement::Loop(_) | Statement::For(_))
-}
-
 fn loops(block: &Block) -> usize {
     let mut count = 0;
-    block.walk(&mut |it| count += usize::from(is_loop(&it.statement)));
+    block.walk(&mut |it| count += usize::from(it.statement.is_loop()));
     count
 }
 
@@ -31,7 +27,7 @@ struct Row(usize);
 
 impl Rule for Row {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        if !is_loop(statement) || statement.blocks().any(|it| loops(it) > 0) {
+        if !statement.is_loop() || statement.blocks().any(|it| loops(it) > 0) {
             return false;
         }
         rewriter.rule.0 = (rewriter.rule.0 + 1) % (MOST_IN_A_ROW + 1);

@@ -1,6 +1,6 @@
 //! The loop limit.
 
-use percell::{Device, ErrorKind, Result};
+use percell::{Device, DeviceKind, ErrorKind, Result};
 
 fn limited(device: &Device, body: &str, n: i32, optimize: bool) -> Result<Vec<f32>> {
     let kernel = device.kernel(format!("function (n) {{\n let s = 0;\n {body}\n return s;\n}}"));
@@ -22,6 +22,18 @@ on_every_backend! {
         };
         let expected = [0, 1, 2, 3, 4].map(|x| (0..20).fold(0, |s, k| step(x, s, k)) as f32);
         assert_eq!(crate::run(device, &source, 5, (&a,)), expected);
+    }
+
+    fn a_software_driver_is_spared_loops_thirty_deep(device) {
+        let head = |k| format!("for (let i = 0; i < a[{k}]; i++) ");
+        let heads: String = (0..30).map(head).collect();
+        let source = format!("a => {{ let s = 0; {heads} s++; return s; }}");
+        let counts = Vec::from_iter((0..30).map(|k| if k % 10 == 0 { 3 } else { 1 }));
+        let result = device.kernel(source).output([1]).build().unwrap().run((&counts,));
+        if device.report().kind == DeviceKind::SoftwareGpu {
+            return crate::refused(result, ErrorKind::Limit, "30 loops inside one another");
+        }
+        assert_eq!(result.unwrap().to_vec().unwrap(), [27.0]);
     }
 
     fn a_fault_in_a_region_names_its_cell_in_the_whole_output(device) {
