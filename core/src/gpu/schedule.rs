@@ -27,6 +27,9 @@ const LEAST_SAVING: f64 = 0.15;
 const MOST_INSTRUCTIONS: usize = 8192;
 const MOST_LOCAL_ELEMENTS: usize = 128;
 
+/// The most loops that stride, since each becomes two, with several copies of its body.
+const MOST_STRIDED: usize = 4;
+
 const MOST_FORMS: usize = 8;
 
 /// How a kernel's module is coarsened.
@@ -211,15 +214,15 @@ fn possible_tiles(
 /// A strided loop is two loops. Where counts are small or differ between cells, that would only
 /// spend more of the iterations that a driver allows.
 fn strided_loops(module: &Module, launch: &Launch<'_>) -> Vec<Value> {
-    let walks = row_walks(module);
+    let mut walks = row_walks(module);
     if walks.is_empty() {
         return Vec::new();
     }
     let (ranges, uniformity) = (Ranges::proven_in(module, launch), Uniformity::of(module));
-    let is_long = |count| ranges.get(count).max >= f64::from(2 * STRIDE);
-    let worthy =
-        walks.into_iter().filter(|it| uniformity.is_uniform(it.count) && is_long(it.count));
-    worthy.map(|it| it.index).collect()
+    let most = |count| ranges.get(count).max;
+    walks.retain(|it| uniformity.is_uniform(it.count) && most(it.count) >= f64::from(2 * STRIDE));
+    walks.sort_by(|a, b| most(b.count).total_cmp(&most(a.count)));
+    walks.iter().take(MOST_STRIDED).map(|it| it.index).collect()
 }
 
 fn analyse(form: Arc<Form>, launch: &Launch<'_>) -> Schedule {
