@@ -62,14 +62,31 @@ pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) ->
     if !capabilities.long_code {
         module.run(reroll::run)?;
     }
-    if options.optimize {
-        module.run(dead_code::run)?;
-        module.run(unroll::run)?;
+    if !options.optimize {
+        return finish(module, capabilities, false);
+    }
+    module.run(dead_code::run)?;
+    // Emulated integers turn one operation into hundreds, which unrolling cannot foresee.
+    let rolled = (!capabilities.integers).then(|| module.clone());
+    module.run(unroll::run)?;
+    let rolled = rolled.filter(|it| it.0.body.size() < module.0.body.size());
+    let unrolled = finish(module, capabilities, true)?;
+    let size = unrolled.body.size();
+    let rolled = rolled.filter(|_| size > LONG).and_then(|it| finish(it, capabilities, true).ok());
+    Ok(rolled.filter(|it| it.body.size() < size / 2).unwrap_or(unrolled))
+}
+
+/// More instructions than this are worth trying to halve.
+const LONG: usize = 4096;
+
+/// The passes that follow unrolling.
+fn finish(mut module: Pipeline, capabilities: &Capabilities, optimize: bool) -> Result<Module> {
+    if optimize {
         module.run(promote::run)?;
         module.run(dead_code::run)?;
         module.run(simplify::hoisting)?;
     }
-    legalize::run(&mut module, capabilities, options.optimize)?;
+    legalize::run(&mut module, capabilities, optimize)?;
     module.run(dead_code::run)?;
     module.run(simplify::compact)?;
     if let Some(most) = capabilities.max_nesting {
@@ -104,6 +121,7 @@ fn is_too_large(module: &Module) -> bool {
 }
 
 /// A module between passes. Debug builds validate it after each.
+#[derive(Clone)]
 struct Pipeline(Module);
 
 impl Pipeline {

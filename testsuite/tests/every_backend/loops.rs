@@ -24,6 +24,14 @@ on_every_backend! {
         assert_eq!(crate::run(device, &source, 5, (&a,)), expected);
     }
 
+    fn a_short_loop_may_hash_a_great_deal(device) {
+        let round = "h = Math.imul(h ^ (h >>> 15), 0x2c1b3c6d) + i | 0;".repeat(12);
+        let source = format!("() => {{ let h = this.thread.x; for (let i = 0; i < 16; i++) {{ {round} }} return h >>> 8; }}");
+        let round = |h: u32, step: u32| (h ^ (h >> 15)).wrapping_mul(0x2c1b_3c6d).wrapping_add(step / 12);
+        let expected = [0, 1, 2].map(|x| ((0..16 * 12).fold(x, round) >> 8) as f32);
+        assert_eq!(crate::run(device, &source, 3, ()), expected);
+    }
+
     fn a_software_driver_is_spared_loops_thirty_deep(device) {
         let head = |k| format!("for (let i = 0; i < a[{k}]; i++) ");
         let heads: String = (0..30).map(head).collect();
