@@ -13,7 +13,10 @@ const MOST_NESTED_LOOPS: usize = 16;
 /// A prepared module in the form that suits a driver that runs on the host's processor, or an error
 /// if it is too long for one.
 pub fn fit_for_software(module: Module) -> Result<Module> {
-    let is_load = |it: &&Op| matches!(it, Op::Load(..) | Op::LoadPart(..));
+    let is_load = |it: &&Op| match it {
+        Op::LoadTable(_, index) | Op::LoadLocal(_, index) => module.constant(*index).is_none(),
+        _ => matches!(it, Op::Load(..) | Op::LoadPart(..)),
+    };
     let loads = module.values().filter_map(|it| module.op(it)).filter(is_load).count();
     let sizes = [
         (loads, MOST_LOADS, "reads of arrays"),
@@ -25,8 +28,9 @@ pub fn fit_for_software(module: Module) -> Result<Module> {
     };
     let message =
         format!("the kernel's code has {size} {what}, and this software driver can compile {most}");
-    Err(Error::new(ErrorKind::Limit, message)
-        .with_help("use one loop in place of repeated code or of many loops, or use a CPU backend"))
+    Err(Error::new(ErrorKind::Limit, message).with_help(
+        "use one loop in place of repeated code, or another backend: `gles2` needs hundreds of operations for one on 32-bit integers, and a CPU backend has no such limit",
+    ))
 }
 
 fn nested_loops(block: &Block) -> usize {

@@ -17,21 +17,25 @@ const HEAVY: usize = 16;
 /// A loop must stand for this many times its own weight.
 const LEAST_GAIN: usize = 16;
 const MOST_SHAPES: usize = 32;
-const MOST_TOKENS: usize = 64;
+const MOST_TOKENS: usize = 1024;
 
 pub(super) fn run(module: Module) -> Module {
     if module.values().filter_map(|it| module.op(it)).map(weight).sum::<usize>() <= MOST_LEFT_ALONE
     {
         return module;
     }
-    let mut finder = Finder { module: &module, uses: uses(&module), runs: FxHashMap::default() };
+    let (uses, eras) = (uses(&module), eras(&module));
+    let mut finder = Finder { module: &module, uses, eras, runs: FxHashMap::default() };
     finder.block(&module.body);
     if finder.runs.is_empty() { module } else { rewrite(&module, Reroll(finder.runs)) }
 }
 
 /// Roughly how much code a shader has for an operation.
 fn weight(op: &Op) -> usize {
-    if matches!(op, Op::Load(..) | Op::Call(..)) { HEAVY } else { 1 }
+    match op {
+        Op::Load(..) | Op::LoadTable(..) | Op::LoadLocal(..) | Op::Call(..) => HEAVY,
+        _ => 1,
+    }
 }
 
 /// How many operations read each value.
@@ -47,6 +51,20 @@ fn uses(module: &Module) -> Vec<usize> {
         }
     });
     uses
+}
+
+/// A number for each value. No local array is written between two values that have the same.
+fn eras(module: &Module) -> Vec<usize> {
+    let writes = |it: &Statement| matches!(it, Statement::Store { .. } | Statement::Fill { .. });
+    let (mut eras, mut era) = (vec![0; module.values().len()], 0);
+    module.body.walk(&mut |Instruction { statement, .. }| match statement {
+        Statement::Compute(value) => eras[value.index()] = era,
+        // A loop's write comes before all of its next iteration.
+        it => {
+            era += usize::from(writes(it) || it.is_loop() && it.blocks().any(|it| it.any(&writes)))
+        }
+    });
+    eras
 }
 
 /// A step's tree, each operation before its operands.
@@ -71,18 +89,24 @@ struct Run {
     start: Value,
     shapes: Vec<Shape>,
     steps: Vec<Step>,
+    /// When its steps read local arrays, if any does. The loop must run then too.
+    era: Option<usize>,
 }
 
 impl Run {
     fn after(start: Value) -> Self {
-        Self { start, shapes: Vec::new(), steps: Vec::new() }
+        Self { start, shapes: Vec::new(), steps: Vec::new(), era: None }
     }
 
-    fn has_room_for(&self, shape: &Shape) -> bool {
-        self.shapes.len() < MOST_SHAPES || self.shapes.contains(shape)
+    fn has_room_for(&self, shape: &Shape, era: usize) -> bool {
+        self.era.is_none_or(|it| it == era)
+            && (self.shapes.len() < MOST_SHAPES || self.shapes.contains(shape))
     }
 
-    fn push(&mut self, shape: Shape, constants: Vec<Scalar>) {
+    fn push(&mut self, shape: Shape, constants: Vec<Scalar>, era: usize) {
+        if shape.iter().any(|it| matches!(it, Token::Op(Op::LoadLocal(..)))) {
+            self.era = Some(era);
+        }
         let shape = self.shapes.iter().position(|it| *it == shape).unwrap_or_else(|| {
             self.shapes.push(shape);
             self.shapes.len() - 1
@@ -103,6 +127,7 @@ impl Run {
 struct Finder<'a> {
     module: &'a Module,
     uses: Vec<usize>,
+    eras: Vec<usize>,
     /// Each by the value of its last step.
     runs: FxHashMap<Value, Run>,
 }
@@ -130,7 +155,8 @@ impl Finder<'_> {
     fn chain(&mut self, chain: &[Value]) {
         let mut run = Run::after(chain[0]);
         for &[previous, value] in chain.array_windows() {
-            let mut reader = StepReader::new(self, previous, chain.len());
+            let era = self.eras[value.index()];
+            let mut reader = StepReader::new(self, previous, era, chain.len());
             let StepReader { shape, constants, .. } = match reader.read(value) {
                 Some(()) => reader,
                 None => {
@@ -138,10 +164,10 @@ impl Finder<'_> {
                     continue;
                 }
             };
-            if !run.has_room_for(&shape) {
+            if !run.has_room_for(&shape, era) {
                 self.keep(std::mem::replace(&mut run, Run::after(previous)), previous);
             }
-            run.push(shape, constants);
+            run.push(shape, constants, era);
         }
         self.keep(run, chain[chain.len() - 1]);
     }
@@ -156,6 +182,7 @@ impl Finder<'_> {
 struct StepReader<'a> {
     finder: &'a Finder<'a>,
     previous: Value,
+    era: usize,
     /// A value with this many uses is computed once, before the loop.
     common: usize,
     shape: Shape,
@@ -163,13 +190,18 @@ struct StepReader<'a> {
 }
 
 impl<'a> StepReader<'a> {
-    fn new(finder: &'a Finder<'a>, previous: Value, steps: usize) -> Self {
-        Self { finder, previous, common: steps / 4, shape: Vec::new(), constants: Vec::new() }
+    fn new(finder: &'a Finder<'a>, previous: Value, era: usize, steps: usize) -> Self {
+        let common = steps / 4;
+        Self { finder, previous, era, common, shape: Vec::new(), constants: Vec::new() }
     }
 
     /// Gives nothing if the tree is too large.
     fn read(&mut self, value: Value) -> Option<()> {
-        let Finder { module, uses, .. } = self.finder;
+        let Finder { module, uses, eras, .. } = self.finder;
+        let may_move = |op: &Op| match op {
+            Op::LoadLocal(..) => eras[value.index()] == self.era,
+            _ => op.is_pure(),
+        };
         let is_its_own = self.shape.is_empty() || uses[value.index()] < self.common;
         let token = match (module.constant(value), module.op(value)) {
             _ if self.shape.len() >= MOST_TOKENS => return None,
@@ -178,7 +210,7 @@ impl<'a> StepReader<'a> {
                 self.constants.push(constant);
                 Token::Constant(constant.ty())
             }
-            (_, Some(op)) if op.is_pure() && is_its_own => {
+            (_, Some(op)) if may_move(op) && is_its_own => {
                 self.shape.push(Token::Op(op.map(|_| Value(0))));
                 return op.operands().iter().try_for_each(|&it| self.read(it));
             }

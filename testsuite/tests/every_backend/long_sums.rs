@@ -82,6 +82,29 @@ on_every_backend! {
         });
     }
 
+    fn terms_may_be_in_brackets(device) {
+        let term = |i: usize| format!("+ a[x + {i}] * {}", 2 + i % 13);
+        let groups = written(500, |row| format!("+ (0 {})", written(10, |i| term(row * 10 + i))));
+        check(device, &format!("s = 0 {groups};"), |a, x| sum(5000, |i| a[x + i] * (2 + i % 13) as f32));
+    }
+
+    fn terms_may_read_a_local_array(device) {
+        let terms = written(5000, |i| format!("+ t[{}] * a[x + {i}]", i * i % 97));
+        let fill = "const t = new Float32Array(100); for (let i = 0; i < 100; i++) t[i] = a[x + i];";
+        check(device, &format!("{fill} s = 0 {terms};"), |a, x| sum(5000, |i| a[x + i * i % 97] * a[x + i]));
+    }
+
+    fn a_term_keeps_what_it_read_before_a_later_write(device) {
+        let fill = "const t = new Float32Array(100); for (let i = 0; i < 100; i++) t[i] = a[x + i];";
+        let early = written(40, |i| format!("const v{i} = t[{i}];"));
+        let terms = written(700, |i| if i % 16 == 0 && i < 640 { format!("+ v{}", i / 16) } else { format!("+ t[{}]", i % 40) });
+        let body = format!("{fill} {early} for (let k = 0; k < x; k++) {{ s += 0 {terms}; t[k] += 100; }}");
+        check(device, &body, |a, x| {
+            let now = |k: usize, i: usize| a[x + i] + if i < k { 100.0 } else { 0.0 };
+            sum(x, |k| sum(700, |i| if i % 16 == 0 && i < 640 { a[x + i / 16] } else { now(k, i % 40) }))
+        });
+    }
+
     fn a_software_driver_is_spared_what_is_no_sum(device) {
         let steps = written(3000, |i| format!("{{ const u = Math.max(s, t) - a[x + {i}]; t = s + 9; s = u; }}"));
         let body = format!("let t = 0; {steps}");
