@@ -4,6 +4,7 @@ const { group } = require('./support/define');
 const { add } = group('special');
 
 add('infinity', function () { let least = Infinity; for (let i = 0; i < this.thread.x; i++) least = Math.min(least, 5 - i); return least; }, [3]);
+add('infinity-over-infinity-in-a-loop', function () { let v = -Infinity; for (let i = 0; i < this.thread.x; i++) v = Math.fround(v / -Infinity); return v; }, [3]);
 add('division-by-zero', function (a) { return (this.thread.x - 1) / a[0]; }, [3], { args: { a: [0] } });
 add('nan-compares-false', function (a) { const v = Math.sqrt(a[this.thread.x]); return (v === v ? 1 : 0) + (v < 9 ? 10 : 0) + (!(v >= 0) ? 100 : 0); }, [2], { args: { a: [4, -4] } });
 add('nan-is-falsy', function (a) { return Math.sqrt(a[this.thread.x]) || 9; }, [2], { args: { a: [4, -4] } });

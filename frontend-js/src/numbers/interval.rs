@@ -13,7 +13,11 @@ impl Interval {
     pub const I32: Self = Self::new(i32::MIN as f64, i32::MAX as f64);
     pub const U32: Self = Self::new(0.0, u32::MAX as f64);
 
+    /// Everything, if an end is NaN. Such an end would say nothing, and would never equal itself.
     pub const fn new(min: f64, max: f64) -> Self {
+        if min.is_nan() || max.is_nan() {
+            return Self { min: f64::NEG_INFINITY, max: f64::INFINITY };
+        }
         Self { min, max }
     }
 
@@ -23,9 +27,7 @@ impl Interval {
 
     /// The least interval around these numbers; everything if one is NaN.
     pub fn around(numbers: impl IntoIterator<Item = f64>) -> Self {
-        let each =
-            numbers.into_iter().map(|it| if it.is_nan() { Self::ALL } else { Self::point(it) });
-        each.reduce(Self::join).unwrap_or(Self::ALL)
+        numbers.into_iter().map(Self::point).reduce(Self::join).unwrap_or(Self::ALL)
     }
 
     pub fn contains(self, number: f64) -> bool {
