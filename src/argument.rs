@@ -4,13 +4,12 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use percell_core::data::{Elements, MAX_ELEMENTS, MAX_RANK, Shape};
-use percell_core::ir::unasked;
-use percell_frontend_js::ArrayType;
+use percell_core::data::{ElementVec, Elements, MAX_ELEMENTS, MAX_RANK, Shape};
+use percell_frontend_js::{ArrayType, View};
 use smallvec::SmallVec;
 
 use crate::canvas::Rows;
-use crate::nested::{self, Owned};
+use crate::nested;
 use crate::{Buffer, Element, Nested};
 
 /// One argument or constant of a kernel. It converts from:
@@ -41,7 +40,7 @@ pub(crate) enum Passed<'a> {
 #[derive(Clone)]
 pub(crate) enum Held<'a> {
     Borrowed(Elements<'a>),
-    Owned(Arc<dyn Owned>),
+    Owned(Arc<ElementVec>),
 }
 
 impl Held<'_> {
@@ -52,17 +51,11 @@ impl Held<'_> {
         }
     }
 
-    pub fn into_owned(self) -> Arc<dyn Owned> {
-        macro_rules! copied {
-            ($($variant:ident),*) => {
-                match self {
-                    Self::Owned(owned) => owned,
-                    $(Self::Borrowed(Elements::$variant(values)) => Arc::new(values.to_vec()),)*
-                    Self::Borrowed(_) => unasked(),
-                }
-            };
+    pub fn into_owned(self) -> Arc<ElementVec> {
+        match self {
+            Self::Borrowed(elements) => Arc::new(elements.to_vec()),
+            Self::Owned(owned) => owned,
         }
-        copied!(I8, U8, I16, U16, I32, U32, F32, F64)
     }
 }
 
@@ -111,15 +104,11 @@ impl<'a> Argument<'a> {
             ));
         }
         let held = match values {
-            Cow::Borrowed(values) => Held::Borrowed(nested::erase(values)),
-            Cow::Owned(values) => Held::Owned(Arc::new(values)),
+            Cow::Borrowed(values) => Held::Borrowed(values.into()),
+            Cow::Owned(values) => Held::Owned(Arc::new(values.into())),
         };
-        let plain = ArrayType::Plain(held.elements().element());
-        Self(Passed::Host(
-            if image { ArrayType::Image { top_first: true } } else { plain },
-            shape,
-            held,
-        ))
+        let ty = if image { ArrayType::image(true) } else { ArrayType::typed(T::ELEMENT) };
+        Self(Passed::Host(ty, shape, held))
     }
 
     pub(crate) fn buffer(&self) -> Option<&Buffer> {
@@ -175,6 +164,16 @@ impl<'a> Array<'a> {
     /// Like [`Self::new`], but keeps the values.
     pub fn from_vec<T: Element>(values: Vec<T>, shape: impl AsRef<[usize]>) -> Self {
         Self(Argument::array(shape.as_ref(), values.into(), false))
+    }
+
+    /// Says what the elements stand for, if they aren't those of a typed array.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn seen_as(mut self, view: View) -> Self {
+        if let Passed::Host(ty, ..) = &mut (self.0).0 {
+            ty.view = view;
+        }
+        self
     }
 }
 

@@ -3,10 +3,11 @@
 use percell_core::data::{MAX_ELEMENTS, Shape};
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result, Span};
-use percell_frontend_js::{self as js, ArrayType, Call};
+use percell_frontend_js::{self as js, ArrayType, Call, View};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
+use crate::survey::Arrays;
 use crate::{Argument, Kernel};
 
 /// An output's size.
@@ -18,6 +19,8 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    pub const CELL: Self = Self { size: [1; 3], axes: 1 };
+
     /// From lengths that start with the width.
     pub fn new(lengths: &[usize]) -> Result<Self> {
         let fault = if !(1..=3).contains(&lengths.len()) {
@@ -55,25 +58,15 @@ impl Grid {
             Error::new(ErrorKind::Output, message)
         })
     }
-
-    /// One cell for each element, vector or pixel of an array.
-    fn like(argument: &Argument<'_>) -> Option<Result<Self>> {
-        let axes = match &argument.0 {
-            Passed::Buffer(buffer) => buffer.axes(),
-            Passed::Host(ty, shape, _) => &shape[..grid_axes(*ty, shape)],
-            _ => return None,
-        };
-        let lengths: SmallVec<[usize; 3]> = axes.iter().rev().copied().collect();
-        Some(
-            Self::new(&lengths)
-                .map_err(|it| it.with_help("it is the first array's size; set another")),
-        )
-    }
 }
 
 /// How many of an array's dimensions are a grid's, and not a vector's or a pixel's.
 pub(crate) fn grid_axes(ty: ArrayType, shape: &Shape) -> usize {
-    if matches!(ty, ArrayType::Image { .. }) { 2 } else { shape.len().min(3) }
+    match ty.view {
+        View::Image { .. } => 2,
+        View::Vectors(_) => shape.len().max(2) - 1,
+        _ => shape.len().min(3),
+    }
 }
 
 /// A box of cells, width first, that has yet to be checked against an output.
@@ -112,6 +105,7 @@ pub(crate) struct Binding<'k> {
     part: Option<([u32; 3], Grid)>,
     /// The constants, then the arguments.
     pub values: SmallVec<[js::Argument; 8]>,
+    pub arrays: Arrays<'k>,
 }
 
 impl Binding<'_> {
@@ -121,6 +115,7 @@ impl Binding<'_> {
             origin: self.part.map(|(origin, _)| origin),
             constants: &self.kernel.code.constant_names,
             values: &self.values,
+            survey: &self.arrays,
         }
     }
 
@@ -167,7 +162,16 @@ impl Kernel {
         Ok(())
     }
 
-    pub(crate) fn bind(&self, arguments: &[Argument<'_>]) -> Result<Binding<'_>> {
+    pub(crate) fn bind<'a>(&'a self, arguments: &'a [Argument<'_>]) -> Result<Binding<'a>> {
+        let mut binding = self.bind_values(arguments)?;
+        if self.grid.is_none() {
+            binding.whole = self.default_grid(&mut binding)?;
+        }
+        self.bind_region(binding)
+    }
+
+    /// A binding of the whole output, which is one cell unless the kernel has a size.
+    pub(crate) fn bind_values<'a>(&'a self, arguments: &'a [Argument<'_>]) -> Result<Binding<'a>> {
         self.check_count(arguments.len(), |at| matches!(arguments[at].0, Passed::Omitted))?;
         let mut values: SmallVec<_> = self.constants.iter().flat_map(describe).collect();
         for (argument, parameter) in arguments.iter().zip(self.code.source.parameters()) {
@@ -175,11 +179,13 @@ impl Kernel {
                 |why| self.refusal(format!("argument `{}` {why}", parameter.name), parameter.span);
             values.push(describe(argument).map_err(malformed)?);
         }
-        let whole = match self.grid {
-            Some(grid) => grid,
-            None => arguments.iter().find_map(Grid::like).unwrap_or_else(|| Grid::new(&[1]))?,
-        };
-        let part = self.region.as_ref().map(|it| it.within(whole)).transpose()?;
-        Ok(Binding { kernel: self, whole, part, values })
+        let (whole, arrays) =
+            (self.grid.unwrap_or(Grid::CELL), Arrays::new(&self.constants, arguments));
+        Ok(Binding { kernel: self, whole, part: None, values, arrays })
+    }
+
+    pub(crate) fn bind_region<'a>(&self, mut binding: Binding<'a>) -> Result<Binding<'a>> {
+        binding.part = self.region.as_ref().map(|it| it.within(binding.whole)).transpose()?;
+        Ok(binding)
     }
 }

@@ -1,22 +1,20 @@
-//! An array on a device, and reading it back.
+//! An array on a device.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use percell_core::backend::{Backend, Data, Storage, Target};
-use percell_core::data::{Element, Shape, zeros};
-use percell_core::ir::{Output, unasked};
-use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::ArrayType;
+use percell_core::Result;
+use percell_core::backend::{Backend, Data, Storage};
+use percell_core::data::{ElementVec, Shape};
+use percell_core::ir::Output;
+use percell_frontend_js::{ArrayKind, ArrayType, Values, View};
 
 use crate::binding::Grid;
-use crate::canvas::check_picture;
-use crate::nested::Owned;
 use crate::sources::Lineage;
-use crate::{Device, Precision};
+use crate::{Device, Precision, ResultType};
 
 /// How kernels see every picture in a buffer.
-pub(crate) const PICTURE: ArrayType = ArrayType::Image { top_first: false };
+pub(crate) const PICTURE: ArrayType = ArrayType::image(false);
 
 /// A kernel's result or an [upload](Device::upload). It stays on its device, and can be any
 /// kernel's argument; a kernel of another device copies it through the host for each call.
@@ -26,7 +24,7 @@ pub(crate) const PICTURE: ArrayType = ArrayType::Image { top_first: false };
 #[derive(Clone)]
 pub struct Buffer(pub(crate) Arc<Contents>);
 
-/// It has `storage`, an `original` or both.
+/// It has `storage`, an `original` or both, unless it is an expansion.
 pub(crate) struct Contents {
     pub device: Device,
     pub ty: ArrayType,
@@ -38,8 +36,46 @@ pub(crate) struct Contents {
     /// The output and the number of cells that the storage was made for, if it is a result.
     pub made_for: Option<(Output, usize)>,
     /// What was uploaded, if the device has no copy or can't give it back exactly.
-    pub original: Option<Arc<dyn Owned>>,
+    pub original: Option<Arc<ElementVec>>,
+    /// Its [expansion](percell_core::expansion). Doubles get one when a kernel first needs it.
+    pub terms: OnceLock<Vec<Buffer>>,
+    /// What the kernel that made it knew of its elements.
+    pub bound: Option<Values>,
+    /// What a quick and a thorough look at them found.
+    pub measured: [OnceLock<Values>; 2],
     pub lineage: Lineage,
+}
+
+impl Contents {
+    /// With no elements yet.
+    pub fn new(device: &Device, ty: ArrayType, shape: Shape, axes: usize) -> Self {
+        Self {
+            device: device.clone(),
+            ty,
+            shape,
+            precision: Precision::Single,
+            axes,
+            storage: None,
+            made_for: None,
+            original: None,
+            terms: OnceLock::new(),
+            bound: None,
+            measured: Default::default(),
+            lineage: Lineage::default(),
+        }
+    }
+
+    /// Likewise, for an output on a grid, whose numbers were converted for an array of this `kind`.
+    pub fn result(device: &Device, grid: Grid, output: Output, kind: ArrayKind) -> Result<Self> {
+        let ty = match output.components() {
+            _ if output == Output::Pixel => PICTURE,
+            1 => ArrayType::new(output.element(), View::Numbers(kind)),
+            _ => ArrayType::new(output.element(), View::Vectors(kind)),
+        };
+        let mut contents = Self::new(device, ty, grid.shape(output)?, grid.axes);
+        contents.made_for = Some((output, grid.cells()));
+        Ok(contents)
+    }
 }
 
 impl Drop for Contents {
@@ -53,30 +89,8 @@ impl Drop for Contents {
 }
 
 impl Buffer {
-    pub(crate) fn result(
-        device: &Device,
-        storage: Storage,
-        grid: Grid,
-        output: Output,
-        lineage: Lineage,
-    ) -> Result<Self> {
-        let (ty, precision) = match output {
-            Output::Pixel => (PICTURE, Precision::Single),
-            Output::Floats(_) => (ArrayType::Plain(Element::F32), Precision::Single),
-            Output::Doubles(_) => (ArrayType::Plain(Element::F64), Precision::Double),
-            _ => unasked(),
-        };
-        Ok(Self(Arc::new(Contents {
-            device: device.clone(),
-            ty,
-            precision,
-            shape: grid.shape(output)?,
-            axes: grid.axes,
-            storage: Some(storage),
-            made_for: Some((output, grid.cells())),
-            original: None,
-            lineage,
-        })))
+    pub(crate) fn new(contents: Contents) -> Self {
+        Self(Arc::new(contents))
     }
 
     /// Its lengths, outermost first: depth, height, width and components, as far as it has them.
@@ -94,6 +108,13 @@ impl Buffer {
         self.0.precision
     }
 
+    /// A type that holds each of its numbers: the [one that was chosen](crate::KernelBuilder::result_type),
+    /// or else what it was computed or uploaded as. That is `F32` unless it may hold an integer past
+    /// 2^24, or doubles.
+    pub fn result_type(&self) -> ResultType {
+        ResultType::of(self.0.ty.kind(), self.0.ty.element)
+    }
+
     /// Whether it was drawn with `this.color`, or uploaded as an [`Image`](crate::Image).
     pub fn is_picture(&self) -> bool {
         self.0.ty == PICTURE
@@ -104,82 +125,12 @@ impl Buffer {
         self.check_open()?;
         match &self.0.storage {
             Some(Storage::Device(buffer)) => buffer.wait().map_err(|it| self.0.lineage.locate(it)),
-            _ => Ok(()),
+            _ => self.0.terms.get().into_iter().flatten().try_for_each(Self::wait),
         }
-    }
-
-    /// Its numbers, with the last length of its [shape](Self::shape) varying fastest. Doubles are
-    /// rounded.
-    pub fn to_vec(&self) -> Result<Vec<f32>> {
-        let mut values = zeros(self.0.shape.elements())?;
-        self.read_into(&mut values).map(|()| values)
-    }
-
-    /// Like [`Self::to_vec`], but with nothing rounded.
-    pub fn to_vec_f64(&self) -> Result<Vec<f64>> {
-        let mut values = zeros(self.0.shape.elements())?;
-        self.read_f64_into(&mut values).map(|()| values)
-    }
-
-    /// Like [`Self::read_into`], but with nothing rounded.
-    pub fn read_f64_into(&self, values: &mut [f64]) -> Result<()> {
-        check_floats(self.is_picture(), self.0.shape, values.len())?;
-        match self.0.ty.element() {
-            Element::F32 => self.to_vec().map(|it| it.read(Target::Doubles(values))),
-            _ => self.read(Target::Doubles(values)),
-        }
-    }
-
-    /// Like [`Self::to_vec`], but with no copy of a CPU's result that has no clones.
-    pub fn into_vec(mut self) -> Result<Vec<f32>> {
-        self.check_open()?;
-        match Arc::get_mut(&mut self.0).and_then(|it| it.storage.as_mut()) {
-            Some(Storage::Floats(values)) => Ok(std::mem::take(values)),
-            _ => self.to_vec(),
-        }
-    }
-
-    /// Copies its numbers to a slice of the same length.
-    pub fn read_into(&self, values: &mut [f32]) -> Result<()> {
-        check_floats(self.is_picture(), self.0.shape, values.len())?;
-        self.read(Target::Floats(values))
-    }
-
-    /// A picture's RGBA bytes, top row first.
-    pub fn to_pixels(&self) -> Result<Vec<u8>> {
-        let mut bytes = zeros(self.0.shape.elements())?;
-        self.read_pixels_into(&mut bytes).map(|()| bytes)
-    }
-
-    /// Copies a picture's RGBA bytes, top row first, to a slice of the same length.
-    pub(crate) fn read_pixels_into(&self, bytes: &mut [u8]) -> Result<()> {
-        check_picture(self.is_picture())?;
-        check_length(self.0.shape, bytes.len())?;
-        self.read(Target::Bytes(bytes))?;
-        flip_rows(bytes, self.0.shape[1]);
-        Ok(())
-    }
-
-    fn read(&self, target: Target<'_>) -> Result<()> {
-        self.check_open()?;
-        match (&self.0.original, &self.0.storage) {
-            (Some(original), _) => original.read(target),
-            (None, Some(Storage::Doubles(doubles))) => doubles.read(target),
-            (None, Some(storage)) => {
-                storage.read(target).map_err(|it| self.0.lineage.locate(it))?
-            }
-            (None, None) => unreachable!("a buffer has storage or an original"),
-        }
-        Ok(())
     }
 
     pub(crate) fn check_open(&self) -> Result<()> {
         self.0.device.check_open("the buffer")
-    }
-
-    /// The lengths of its grid, outermost first.
-    pub(crate) fn axes(&self) -> &[usize] {
-        &self.0.shape[..self.0.axes]
     }
 
     /// Its elements, if `backend` can take them as they are.
@@ -188,45 +139,6 @@ impl Buffer {
         let stored = self.0.storage.as_ref().map(Storage::data).filter(usable);
         stored.or_else(|| Some(Data::Host(self.0.original.as_ref()?.elements())))
     }
-
-    /// A copy in host memory of one that has no [data](Self::data) for a backend.
-    pub(crate) fn on_host(&self) -> Result<Storage> {
-        let count = self.0.shape.elements();
-        let mut copy = match self.is_picture() {
-            true => Storage::Bytes(zeros(count)?),
-            false => Storage::Floats(zeros(count)?),
-        };
-        copy.target().map(|it| self.read(it)).transpose()?;
-        Ok(copy)
-    }
-}
-
-/// Turns an RGBA picture upside down.
-pub(crate) fn flip_rows(bytes: &mut [u8], width: usize) {
-    let mut rows = bytes.chunks_exact_mut(width.max(1) * 4);
-    while let (Some(first), Some(last)) = (rows.next(), rows.next_back()) {
-        first.swap_with_slice(last);
-    }
-}
-
-/// Checks that a result can go to `length` floats.
-pub(crate) fn check_floats(is_picture: bool, shape: Shape, length: usize) -> Result<()> {
-    if is_picture {
-        return Err(Error::new(
-            ErrorKind::Output,
-            "the kernel draws a picture, and gives no numbers",
-        )
-        .with_help("read its pixels, or return the values in place of calling `this.color`"));
-    }
-    check_length(shape, length)
-}
-
-fn check_length(shape: Shape, length: usize) -> Result<()> {
-    if length != shape.elements() {
-        let message = format!("a result of shape {shape:?} doesn't fit a slice of length {length}");
-        return Err(Error::new(ErrorKind::Output, message));
-    }
-    Ok(())
 }
 
 impl fmt::Debug for Buffer {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use percell_core::ir::Output;
 use percell_core::passes::Options;
 use percell_core::{Result, SourceFile};
 use percell_frontend_js::Settings;
@@ -9,7 +10,7 @@ use percell_frontend_js::Settings;
 use crate::binding::Grid;
 use crate::code::Code;
 use crate::sources::Helper;
-use crate::{Argument, Device, Kernel, lock};
+use crate::{Argument, Device, Kernel, ResultType, lock};
 
 /// How exact a kernel's numbers are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,6 +21,13 @@ pub enum Precision {
     Single,
     /// JavaScript's own doubles, so that arithmetic gives its results bit for bit. Only `cpu` has it.
     Double,
+}
+
+impl Precision {
+    /// That of one of a kernel's outputs.
+    pub(crate) fn of(settings: &Settings, output: Output) -> Self {
+        if settings.double && output != Output::Pixel { Self::Double } else { Self::Single }
+    }
 }
 
 /// A kernel's source and settings, from [`Device::kernel`].
@@ -62,8 +70,8 @@ impl KernelBuilder {
         self
     }
 
-    /// Sets the output's width, height and depth, as many as it has. Otherwise each call has a cell
-    /// for each element, vector or pixel of its first array, or one cell if it has none.
+    /// Sets the output's width, height and depth, as many as it has. Otherwise each call takes the
+    /// axes that the kernel uses from the arrays that it indexes by them.
     pub fn output(mut self, size: impl AsRef<[usize]>) -> Self {
         self.output = Some(size.as_ref().to_vec());
         self
@@ -125,6 +133,13 @@ impl KernelBuilder {
     /// Sets how exact its numbers are. For [`Precision::Double`], `auto` runs it on `cpu`.
     pub fn precision(mut self, precision: Precision) -> Self {
         self.settings.double = precision == Precision::Double;
+        self
+    }
+
+    /// Converts each number that it returns, as storing into a typed array of this type would.
+    /// Otherwise a fraction is an `f32` and an integer is exact.
+    pub fn result_type(mut self, result_type: ResultType) -> Self {
+        self.settings.result = Some(result_type.kind());
         self
     }
 

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use percell_core::backend::{Data, Storage};
 use percell_core::data::{Shape, zeros};
 use percell_core::{Error, ErrorKind, Result};
 
@@ -124,20 +123,11 @@ impl Buffer {
         if !rows.has_gaps() {
             return self.read_pixels_into(bytes);
         }
-        self.check_open()?;
-        let copy;
-        let pixels = match self.0.storage.as_ref() {
-            Some(on_host @ Storage::Bytes(_)) => on_host,
-            _ => {
-                copy = self.on_host()?;
-                &copy
+        self.with_elements(|pixels| {
+            let top_first = pixels.bytes().rchunks_exact(rows.row_bytes());
+            for (to, from) in bytes.chunks_mut(rows.step()).zip(top_first) {
+                to[..from.len()].copy_from_slice(from);
             }
-        };
-        let Data::Host(pixels) = pixels.data() else { unreachable!("they are on the host") };
-        let top_first = pixels.bytes().rchunks_exact(rows.row_bytes());
-        for (to, from) in bytes.chunks_mut(rows.step()).zip(top_first) {
-            to[..from.len()].copy_from_slice(from);
-        }
-        Ok(())
+        })
     }
 }

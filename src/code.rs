@@ -1,12 +1,11 @@
 //! A parsed kernel and its programs: what clones of a kernel share.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use percell_core::ir::Module;
 use percell_core::passes::Options;
 use percell_core::{Error, Result, SourceFile};
-use percell_frontend_js::{Call, Settings, Signature, Source};
+use percell_frontend_js::{Call, Settings, Signature, Source, Translation, Usage};
 
 use crate::Device;
 use crate::programs::{Programs, with_deep_stack};
@@ -20,6 +19,8 @@ pub(crate) struct Code {
     pub source: Source,
     pub constant_names: Vec<String>,
     pub options: Options,
+    /// What it makes of recent kinds of call that had no output size; the latest first.
+    pub usages: Mutex<Vec<(Arc<Usage>, Signature)>>,
     pub programs: Programs,
     pub fallback: Option<Programs>,
     pub fallback_reason: Mutex<Option<Error>>,
@@ -48,6 +49,7 @@ impl Code {
             sources,
             constant_names,
             options,
+            usages: Mutex::default(),
             programs: Programs::new(backend),
             fallback: fallback.map(Programs::new),
             fallback_reason: Mutex::default(),
@@ -61,7 +63,7 @@ impl Code {
     }
 
     /// The front end's module for a call.
-    pub fn translate(&self, call: Call<'_>) -> Result<(Module, Signature)> {
+    pub fn translate(&self, call: Call<'_>) -> Result<Translation> {
         with_deep_stack(|| self.source.compile(call, self.options.loop_limit))
             .map_err(|it| self.sources.locate(it))
     }

@@ -17,9 +17,10 @@ use percell_core::backend::Storage;
 use percell_core::data::Element;
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
+use percell_frontend_js::{ArrayKind, Values};
 
 use crate::binding::Grid;
-use crate::sources::Lineage;
+use crate::buffer::Contents;
 use crate::{Buffer, Device};
 
 pub use percell_backend_gles::{Options, Texture, TextureFormat, Tier, gpus};
@@ -77,10 +78,13 @@ impl GlesDevice {
         let (element, shape) = texture.array()?;
         let output = match element {
             Element::U8 => Output::Pixel,
-            _ => Output::Floats(shape.get(2).map_or(1, |&channels| channels as u8)),
+            _ => Output::floats(shape.get(2).map_or(1, |&channels| channels as u8)),
         };
         let grid = Grid::new(&[shape[1], shape[0]])?;
-        Buffer::result(&self.device, storage, grid, output, Lineage::default())
+        let mut contents = Contents::result(&self.device, grid, output, ArrayKind::Plain)?;
+        // The app may draw to it again, so nothing can be assumed of its whole numbers.
+        (contents.storage, contents.bound) = (Some(storage), Some(Values::FLOATS));
+        Ok(Buffer::new(contents))
     }
 
     /// The texture that holds a result, without a copy, once the result is known to be whole.
@@ -89,6 +93,7 @@ impl GlesDevice {
     /// change its texels or delete it.
     pub fn export(&self, buffer: &Buffer) -> Result<Texture> {
         buffer.check_open()?;
+        let buffer = buffer.expansion().map_or(buffer, |terms| &terms[0]);
         let Some(Storage::Device(resident)) = &buffer.0.storage else {
             return Err(Error::new(
                 ErrorKind::Argument,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::backend::Program;
 use percell_core::data::{Element, MAX_RANK, Shape};
-use percell_frontend_js::{self as js, ArrayType};
+use percell_frontend_js::{self as js, ArrayType, ElementUse};
 
 use crate::argument::Passed;
 use crate::binding::{Binding, Grid};
@@ -17,7 +17,17 @@ const GUESS: usize = 16;
 
 fn guessed_array(rank: usize) -> Option<js::Argument> {
     let shape = Shape::new(&[GUESS, GUESS, GUESS, 4][..rank])?;
-    Some(js::Argument::Array(ArrayType::Plain(Element::F32), shape))
+    Some(js::Argument::Array(ArrayType::typed(Element::F32), shape))
+}
+
+/// How deeply a kernel indexes one of its constants or arguments.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Depth {
+    /// The fewest dimensions that it can have, which is 0 for a number.
+    pub rank: usize,
+    /// Whether the kernel takes what it finds there for numbers. If not, they may as well be rows.
+    pub reaches_numbers: bool,
 }
 
 impl Kernel {
@@ -28,9 +38,14 @@ impl Kernel {
 
     /// The IR that the backend is given for these arguments. Its form is not stable.
     pub fn ir<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<String> {
-        let binding = self.bind_guessing(arguments.into())?;
-        let (module, _) = self.code.translate(binding.call())?;
-        Ok(self.code.programs.prepare(&self.code, module)?.to_string())
+        self.guessing(
+            arguments.into(),
+            |_| false,
+            |binding| {
+                let module = self.code.translate(binding.call())?.module;
+                Ok(self.code.programs.prepare(&self.code, module)?.to_string())
+            },
+        )
     }
 
     /// The code that the device runs for these arguments, such as a shader, if it has a text form.
@@ -41,29 +56,34 @@ impl Kernel {
 
     /// The constants that no cell can read with these arguments, which may point to a mistake.
     pub fn unused_constants<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<String>> {
-        let binding = self.bind_guessing(arguments.into())?;
-        with_deep_stack(|| self.code.source.unused_constants(binding.call()))
-            .map_err(|it| self.code.sources.locate(it))
+        self.guessing(
+            arguments.into(),
+            |_| false,
+            |binding| {
+                with_deep_stack(|| self.code.source.unused_constants(binding.call()))
+                    .map_err(|it| self.code.sources.locate(it))
+            },
+        )
     }
 
-    /// The fewest dimensions that each constant and then each argument can have, which is 0 for a
-    /// number. It is an error if the source alone doesn't tell. A constant is taken as it is, unless
-    /// it is empty or has a single row.
+    /// How deeply it indexes each constant and then each argument. It is an error if the source alone
+    /// doesn't tell. A constant is taken as it is, unless it is empty or has a single row.
     #[doc(hidden)]
-    pub fn least_ranks(&self) -> Result<Vec<usize>> {
+    pub fn depths(&self) -> Result<Vec<Depth>> {
         let unknown: Vec<_> = self.parameters().map(|_| Argument::unknown()).collect();
         let is_in_doubt = |constant: &js::Argument| {
-            matches!(constant, js::Argument::Array(ArrayType::Plain(_), shape)
-                if shape.elements() == 0 || matches!(shape[..], [1, _, ..]))
+            matches!(constant, js::Argument::Array(ty, shape)
+                if !ty.is_image() && (shape.elements() == 0 || matches!(shape[..], [1, _, ..])))
         };
-        let binding = self.bind_guessing_also(unknown.into(), is_in_doubt)?;
-        with_deep_stack(|| self.code.source.unused_constants(binding.call()))
-            .map_err(|it| self.code.sources.locate(it))?;
-        let rank = |value: &js::Argument| match value {
-            js::Argument::Array(_, shape) => shape.len(),
-            _ => 0,
-        };
-        Ok(binding.values.iter().map(rank).collect())
+        self.guessing(unknown.into(), is_in_doubt, |binding| {
+            let depth = |(value, &elements): (&js::Argument, _)| Depth {
+                rank: if let js::Argument::Array(_, shape) = value { shape.len() } else { 0 },
+                // Cells that each return a row of their own need more rows than one.
+                reaches_numbers: elements == ElementUse::Numbers
+                    || (elements == ElementUse::Returned && binding.whole.size[0] > 1),
+            };
+            Ok(binding.values.iter().zip(&self.usage(binding)?.elements).map(depth).collect())
+        })
     }
 
     /// The [code](Self::code), if it has a binary form, such as SPIR-V.
@@ -72,25 +92,30 @@ impl Kernel {
     }
 
     fn program(&self, arguments: Arguments<'_>) -> Result<Arc<dyn Program>> {
-        let binding = self.bind_guessing(arguments)?;
-        let compiled = self.code.programs.get(&self.code, binding.call())?;
-        if self.grid.is_some() {
-            compiled.outputs.iter().try_for_each(|&it| binding.grid().shape(it).map(drop))?;
-        }
-        compiled.program.clone()
+        self.guessing(
+            arguments,
+            |_| false,
+            |binding| {
+                let (compiled, _) = self.code.programs.get(&self.code, binding.call())?;
+                if self.grid.is_some() {
+                    compiled
+                        .outcomes
+                        .iter()
+                        .try_for_each(|it| binding.grid().shape(it.output).map(drop))?;
+                }
+                compiled.program.clone()
+            },
+        )
     }
 
-    /// Binds a call in which each unknown argument has as many dimensions as the kernel indexes.
-    fn bind_guessing(&self, arguments: Arguments<'_>) -> Result<Binding<'_>> {
-        self.bind_guessing_also(arguments, |_| false)
-    }
-
-    /// The constants that `is_unknown` picks are guessed too.
-    fn bind_guessing_also(
+    /// Looks at a call in which each unknown argument has as many dimensions as the kernel indexes,
+    /// as do the constants that `is_unknown` picks. An output size that it lacks is guessed too.
+    fn guessing<T>(
         &self,
         Arguments(mut arguments): Arguments<'_>,
         is_unknown: fn(&js::Argument) -> bool,
-    ) -> Result<Binding<'_>> {
+        look: impl FnOnce(&Binding<'_>) -> Result<T>,
+    ) -> Result<T> {
         let mut ranks = vec![None; self.constants.len()];
         for argument in &mut arguments {
             let unknown = matches!(argument.0, Passed::Unknown);
@@ -99,7 +124,7 @@ impl Kernel {
                 *argument = Argument::from(GUESS);
             }
         }
-        let mut binding = self.bind(&arguments)?;
+        let mut binding = self.bind_values(&arguments)?;
         for (rank, value) in ranks.iter_mut().zip(&mut binding.values[..self.constants.len()]) {
             // A constant number is compiled in, so nothing could be traced back to it.
             if is_unknown(value)
@@ -108,17 +133,21 @@ impl Kernel {
                 (*rank, *value) = (Some(1), array);
             }
         }
-        if ranks.iter().all(Option::is_none) {
-            return Ok(binding);
+        let has_array = binding.values[self.constants.len()..]
+            .iter()
+            .any(|it| matches!(it, js::Argument::Array(..)));
+        if has_array && ranks.iter().all(Option::is_none) {
+            return look(&self.bind(&arguments)?);
         }
         binding.whole = self.grid.map_or_else(|| Grid::new(&[GUESS; 3]), Ok)?;
-        while let Some(position) = with_deep_stack(|| self.code.source.too_shallow(binding.call()))
+        while ranks.iter().any(Option::is_some)
+            && let Some(position) = with_deep_stack(|| self.code.source.too_shallow(binding.call()))
             && let Some(rank @ ..MAX_RANK) = &mut ranks[position]
             && let Some(array) = guessed_array(*rank + 1)
         {
             *rank += 1;
             binding.values[position] = array;
         }
-        Ok(binding)
+        look(&self.bind_region(binding)?)
     }
 }

@@ -69,13 +69,23 @@ impl Kernel {
         Ok(self.results(&arguments.into().0, self.next_run())?.swap_remove(0))
     }
 
-    /// Computes every cell straight into a slice, laid out as [`Buffer::to_vec`] is. After an error
-    /// its contents are unspecified.
+    /// Computes every cell straight into a slice, laid out and rounded as by [`Buffer::to_vec`]. After
+    /// an error its contents are unspecified.
     pub fn run_into<'a>(
         &self,
         arguments: impl Into<Arguments<'a>>,
         result: &mut [f32],
     ) -> Result<()> {
+        self.run_into_or_keep(arguments, result)?.map_or(Ok(()), |it| it.read_into(result))
+    }
+
+    /// Like [`Self::run_into`], but a result that `f32`s might round is given instead.
+    #[doc(hidden)]
+    pub fn run_into_or_keep<'a>(
+        &self,
+        arguments: impl Into<Arguments<'a>>,
+        result: &mut [f32],
+    ) -> Result<Option<Buffer>> {
         self.result_into(&arguments.into().0, self.next_run(), result)
     }
 

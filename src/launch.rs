@@ -2,19 +2,21 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use percell_core::backend::{self, Data, DeviceKind, Launch, Program, Storage, Target};
+use percell_core::backend::{self, Backend, Data, DeviceKind, Launch, Program, Storage, Target};
+use percell_core::data::{ElementVec, Shape};
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::RandomKey;
+use percell_frontend_js::{self as js, ArrayKind, Input, RandomKey};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
 use crate::binding::{Binding, Grid};
-use crate::buffer::{check_floats, flip_rows};
-use crate::programs::Programs;
+use crate::buffer::Contents;
+use crate::programs::{Outcome, Programs};
+use crate::read::{check_floats, flip_rows};
 use crate::sources::Lineage;
 use crate::task::Progress;
-use crate::{Argument, Buffer, Canvas, Kernel, lock};
+use crate::{Argument, Buffer, Canvas, Kernel, Precision, lock, upload};
 
 /// What tells one call from another with the same arguments.
 #[derive(Clone, Copy)]
@@ -29,9 +31,44 @@ pub(crate) struct Run<'a> {
 struct Ready<'a> {
     program: &'a dyn Program,
     launch: Launch<'a>,
-    outputs: &'a [Output],
+    outcomes: &'a [Outcome],
     grid: Grid,
     on_host: bool,
+}
+
+/// The elements of one of a program's inputs.
+enum Source<'a> {
+    InPlace(Data<'a>),
+    Copy(ElementVec),
+}
+
+impl Binding<'_> {
+    fn source(
+        &self,
+        Input { position, term }: Input,
+        backend: &dyn Backend,
+    ) -> Result<(Shape, Source<'_>)> {
+        let (argument, js::Argument::Array(_, shape)) =
+            (self.arrays.get(position), self.values[position])
+        else {
+            unreachable!("an input is an array")
+        };
+        let source = match (&argument.0, argument.buffer(), term) {
+            (Passed::Host(.., held), _, None) => Source::InPlace(Data::Host(held.elements())),
+            (Passed::Host(.., held), _, Some(term)) => {
+                Source::Copy(upload::term(held.elements(), term)?)
+            }
+            (_, Some(buffer), _) => {
+                let buffer = if let Some(term) = term { &buffer.terms()?[term] } else { buffer };
+                match buffer.data(backend) {
+                    Some(data) => Source::InPlace(data),
+                    None => Source::Copy(buffer.on_host()?),
+                }
+            }
+            _ => unreachable!("an array is on the host or in a buffer"),
+        };
+        Ok((shape, source))
+    }
 }
 
 /// Whether a CPU may succeed where a GPU failed like this.
@@ -47,26 +84,52 @@ impl Kernel {
         arguments: &[Argument<'_>],
         run: Run<'_>,
     ) -> Result<SmallVec<[Buffer; 1]>> {
-        self.launch(arguments, run, |ready| {
-            let (storage, lineage) = match ready.on_host {
-                true => (self.run_in_pool(&ready)?, Lineage::default()),
-                false => (ready.program.run(&ready.launch)?.into(), self.lineage(arguments)),
+        self.launch(arguments, run, |ready| self.run_to_buffers(&ready, arguments, run))
+    }
+
+    fn run_to_buffers(
+        &self,
+        ready: &Ready<'_>,
+        arguments: &[Argument<'_>],
+        run: Run<'_>,
+    ) -> Result<SmallVec<[Buffer; 1]>> {
+        let (storage, lineage) = match ready.on_host {
+            true => (self.run_in_pool(ready)?, Lineage::default()),
+            false => (ready.program.run(&ready.launch)?.into(), self.lineage(arguments)),
+        };
+        let (mut storage, settings) = (storage.into_iter(), self.code.source.settings());
+        let contents = |output, storage| {
+            let kind = settings.result.unwrap_or(ArrayKind::Plain);
+            let mut contents = Contents::result(&self.device, ready.grid, output, kind)?;
+            (contents.storage, contents.lineage) = (storage, lineage.clone());
+            Ok(contents)
+        };
+        let mut stored = |output| match storage.next() {
+            Some(storage) => contents(output, Some(storage)),
+            None => Err(Error::new(ErrorKind::Internal, "the backend gave too few results")),
+        };
+        let result = |outcome: &Outcome| {
+            let mut whole = match outcome.terms {
+                None => stored(outcome.output)?,
+                Some(_) => {
+                    let terms = outcome.stored().map(|it| stored(it).map(Buffer::new));
+                    let mut whole = contents(outcome.output, None)?;
+                    (whole.ty.is_expansion, whole.terms) =
+                        (true, terms.collect::<Result<Vec<_>>>()?.into());
+                    whole
+                }
             };
-            if storage.len() != ready.outputs.len() {
-                return Err(Error::new(ErrorKind::Internal, "the backend gave too few results"));
-            }
-            let result = |(storage, &output)| {
-                let buffer =
-                    Buffer::result(&self.device, storage, ready.grid, output, lineage.clone())?;
-                if run.waits { buffer.wait().map(|()| buffer) } else { Ok(buffer) }
-            };
-            storage.into_iter().zip(ready.outputs).map(result).collect()
-        })
+            whole.bound = outcome.bound;
+            whole.precision = Precision::of(settings, outcome.output);
+            let buffer = Buffer::new(whole);
+            if run.waits { buffer.wait().map(|()| buffer) } else { Ok(buffer) }
+        };
+        ready.outcomes.iter().map(result).collect()
     }
 
     fn run_in_pool(&self, ready: &Ready<'_>) -> Result<SmallVec<[Storage; 1]>> {
-        let storage =
-            ready.outputs.iter().map(|&it| self.device.0.pool.take(it, ready.grid.cells()));
+        let outputs = ready.outcomes.iter().flat_map(|it| it.stored());
+        let storage = outputs.map(|it| self.device.0.pool.take(it, ready.grid.cells()));
         let mut storage = storage.collect::<Result<SmallVec<_>>>()?;
         let mut targets: SmallVec<[_; 2]> =
             storage.iter_mut().filter_map(Storage::target).collect();
@@ -75,18 +138,21 @@ impl Kernel {
         Ok(storage)
     }
 
+    /// Computes the kernel's result straight into `floats` if it is nothing but `f32`s, and else gives it.
     pub(crate) fn result_into(
         &self,
         arguments: &[Argument<'_>],
         run: Run<'_>,
-        result: &mut [f32],
-    ) -> Result<()> {
-        if !self.code.source.mapped().is_empty() || self.code.source.settings().double {
-            return self.results(arguments, run)?[0].read_into(result);
-        }
-        self.launch(arguments, run, |Ready { program, launch, outputs, grid, .. }| {
-            check_floats(outputs[0] == Output::Pixel, grid.shape(outputs[0])?, result.len())?;
-            program.run_into(&launch, &mut [Target::Floats(result)])
+        floats: &mut [f32],
+    ) -> Result<Option<Buffer>> {
+        self.launch(arguments, run, |ready| {
+            let output = ready.outcomes[0].output;
+            check_floats(output == Output::Pixel, ready.grid.shape(output)?, floats.len())?;
+            if ready.outcomes.len() > 1 || output != Output::floats(output.components() as u8) {
+                let run = Run { waits: true, ..run };
+                return Ok(Some(self.run_to_buffers(&ready, arguments, run)?.swap_remove(0)));
+            }
+            ready.program.run_into(&ready.launch, &mut [Target::new(floats)]).map(|()| None)
         })
     }
 
@@ -99,10 +165,10 @@ impl Kernel {
         if !self.code.source.mapped().is_empty() || canvas.has_gaps() {
             return self.results(arguments, run)?[0].read_picture_into(canvas);
         }
-        self.launch(arguments, run, |Ready { program, launch, outputs, grid, .. }| {
-            let shape = grid.shape(outputs[0])?;
-            let bytes = canvas.fit(outputs[0] == Output::Pixel, shape)?;
-            program.run_into(&launch, &mut [Target::Bytes(bytes)])?;
+        self.launch(arguments, run, |Ready { program, launch, outcomes, grid, .. }| {
+            let shape = grid.shape(outcomes[0].output)?;
+            let bytes = canvas.fit(outcomes[0].output == Output::Pixel, shape)?;
+            program.run_into(&launch, &mut [Target::new(bytes)])?;
             flip_rows(bytes, shape[1]);
             Ok(())
         })
@@ -118,7 +184,7 @@ impl Kernel {
         self.buffers(arguments).try_for_each(Buffer::check_open)?;
         let binding = self.bind(arguments)?;
         let mut on = |programs| {
-            let result = self.launch_on(programs, arguments, &binding, run, &mut start);
+            let result = self.launch_on(programs, &binding, run, &mut start);
             result.map_err(|error| self.lineage(arguments).locate(error))
         };
         match (on(&self.code.programs), &self.code.fallback) {
@@ -138,33 +204,25 @@ impl Kernel {
     fn launch_on<T>(
         &self,
         programs: &Programs,
-        arguments: &[Argument<'_>],
         binding: &Binding<'_>,
         run: Run<'_>,
         start: &mut impl FnMut(Ready<'_>) -> Result<T>,
     ) -> Result<T> {
         let (backend, grid) = (&*programs.backend, binding.grid());
-        let compiled = programs.get(&self.code, binding.call())?;
+        let (compiled, scalars) = programs.get(&self.code, binding.call())?;
         let program = compiled.program.as_deref().map_err(Error::clone)?;
-        compiled.outputs.iter().try_for_each(|&it| grid.shape(it).map(drop))?;
+        compiled.outcomes.iter().try_for_each(|it| grid.shape(it.output).map(drop))?;
 
-        let foreign = self.buffers(arguments).filter(|it| it.data(backend).is_none());
-        let copies = foreign.map(Buffer::on_host).collect::<Result<Vec<_>>>()?;
-        let mut copies = copies.iter().map(Storage::data);
-        let array = |value| {
-            let (shape, data) = match value {
-                &Passed::Host(_, shape, ref held) => (shape, Data::Host(held.elements())),
-                Passed::Buffer(it) => (it.0.shape, it.data(backend).or_else(|| copies.next())?),
-                Passed::Squeezed(it, shape) => {
-                    (*shape, it.data(backend).or_else(|| copies.next())?)
-                }
-                _ => return None,
-            };
-            Some(backend::Array::new(shape, data))
-        };
-        let values = self.constants.iter().map(|it| &it.0).chain(arguments.iter().map(|it| &it.0));
-        let inputs: SmallVec<[_; 6]> = values.filter_map(array).collect();
-        let uniforms = compiled.signature.uniforms(binding.call(), run.random);
+        let mut sources = SmallVec::<[_; 6]>::new();
+        for &input in compiled.signature.inputs() {
+            sources.push(binding.source(input, backend)?);
+        }
+        let inputs = sources.iter().map(|(shape, source)| match source {
+            Source::InPlace(data) => backend::Array::new(*shape, *data),
+            Source::Copy(copy) => backend::Array::new(*shape, Data::Host(copy.elements())),
+        });
+        let inputs: SmallVec<[_; 6]> = inputs.collect();
+        let uniforms = compiled.signature.uniforms(binding.call(), &scalars, run.random);
         let uniforms: SmallVec<[_; 8]> = uniforms.chain(compiled.filling.iter().copied()).collect();
 
         let mut launch = Launch::new(grid.size, &uniforms, &inputs);
@@ -172,7 +230,7 @@ impl Kernel {
         launch.monitor = run.progress.map(|it| it.follow(grid.cells()));
         launch.proceed()?;
         let on_host = backend.report().kind == DeviceKind::Cpu;
-        start(Ready { program, launch, outputs: &compiled.outputs, grid, on_host })
+        start(Ready { program, launch, outcomes: &compiled.outcomes, grid, on_host })
     }
 
     fn buffers<'a>(&'a self, arguments: &'a [Argument<'_>]) -> impl Iterator<Item = &'a Buffer> {

@@ -3,22 +3,32 @@
 use percell_core::Result;
 use percell_core::data::Shape;
 use percell_core::ir::Output;
+use percell_frontend_js::ArrayKind;
 
-use crate::{Arguments, Kernel, Precision};
+use crate::{Arguments, Kernel, Precision, ResultType};
 
 /// The form of a result, from [`Kernel::layout`]. Its methods are those of a [`Buffer`](crate::Buffer).
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
     shape: Shape,
     output: Output,
+    precision: Precision,
+    kind: ArrayKind,
 }
 
 impl Kernel {
     /// The form of its own result for these arguments, so that memory can be made ready for it.
     pub fn layout<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Layout> {
-        let binding = self.bind(&arguments.into().0)?;
-        let output = self.code.programs.get(&self.code, binding.call())?.outputs[0];
-        Ok(Layout { shape: binding.grid().shape(output)?, output })
+        let arguments = arguments.into().0;
+        let (binding, settings) = (self.bind(&arguments)?, self.code.source.settings());
+        let output = self.code.programs.get(&self.code, binding.call())?.0.outcomes[0].output;
+        let kind = settings.result.filter(|_| output != Output::Pixel).unwrap_or(ArrayKind::Plain);
+        Ok(Layout {
+            shape: binding.grid().shape(output)?,
+            output,
+            precision: Precision::of(settings, output),
+            kind,
+        })
     }
 }
 
@@ -38,12 +48,13 @@ impl Layout {
         self.output == Output::Pixel
     }
 
-    /// Whether it holds doubles.
+    /// Whether it is computed in double precision.
     pub fn precision(&self) -> Precision {
-        if matches!(self.output, Output::Doubles(_)) {
-            Precision::Double
-        } else {
-            Precision::Single
-        }
+        self.precision
+    }
+
+    /// A type that holds each of its numbers. Unless one was chosen, it may depend on the arguments.
+    pub fn result_type(&self) -> ResultType {
+        ResultType::of(self.kind, self.output.element())
     }
 }

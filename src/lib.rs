@@ -1,7 +1,7 @@
 //! Runs a JavaScript function over a grid: on vector units and threads, or on a GPU.
 //!
 //! The function computes one cell. Every backend gives what plain JavaScript gives for that cell,
-//! to the precision of an `f32`, or else an [`Error`].
+//! with exact integers and `f32` fractions, or else an [`Error`].
 //!
 //! ```
 //! let device = percell::Device::new()?;
@@ -23,6 +23,7 @@ mod buffer;
 mod builder;
 mod canvas;
 mod code;
+mod default_grid;
 mod device;
 #[cfg(feature = "gles")]
 pub mod gles;
@@ -39,9 +40,12 @@ mod outputs;
 pub mod pipeline;
 mod pool;
 mod programs;
+mod read;
 mod reduce;
 mod registry;
+mod result_type;
 mod sources;
+mod survey;
 mod task;
 mod upload;
 #[cfg(feature = "wgpu")]
@@ -54,14 +58,19 @@ pub use buffer::Buffer;
 pub use builder::{KernelBuilder, Precision};
 pub use canvas::Canvas;
 pub use device::Device;
+#[doc(hidden)]
+pub use inspect::Depth;
 pub use kernel::{Kernel, Parameter, RandomStream};
 pub use layout::Layout;
 pub use nested::{Element, Nested};
 pub use outputs::Outputs;
 pub use percell_core::backend::{DeviceKind, Report};
 pub use percell_core::{Error, ErrorKind, Location, Result};
+#[doc(hidden)]
+pub use percell_frontend_js::{ArrayKind, View};
 pub use pipeline::Pipeline;
 pub use reduce::Reduction;
+pub use result_type::ResultType;
 pub use task::Task;
 
 /// Nothing that this crate locks is left half changed by a panic.

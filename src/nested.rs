@@ -2,17 +2,9 @@
 
 use std::borrow::Cow;
 
-use percell_core::backend::Target;
-use percell_core::data::Elements;
-use percell_core::ir::unasked;
+use percell_core::data::Number;
 
 mod sealed {
-    use super::*;
-
-    pub trait Element: Copy + Into<f64> + Send + Sync + 'static {
-        fn erase(values: &[Self]) -> Elements<'_>;
-    }
-
     pub trait Nested: Sized {
         type Element: super::Element;
 
@@ -37,8 +29,8 @@ mod sealed {
 
 use sealed::Ragged;
 
-/// A number that an array argument can hold: `f32`, `f64`, or an integer of up to 32 bits.
-pub trait Element: sealed::Element {}
+/// A number that an array can hold: `f32`, `f64`, or an integer of up to 32 bits.
+pub trait Element: Number + sealed::Nested {}
 
 /// An [`Element`], or a slice, array or `Vec` of something [`Nested`].
 pub trait Nested: sealed::Nested {}
@@ -48,12 +40,6 @@ impl<T: sealed::Nested> Nested for T {}
 macro_rules! elements {
     ($($number:ty),*) => {$(
         impl Element for $number {}
-
-        impl sealed::Element for $number {
-            fn erase(values: &[Self]) -> Elements<'_> {
-                values.into()
-            }
-        }
 
         impl sealed::Nested for $number {
             type Element = Self;
@@ -143,32 +129,4 @@ pub(crate) fn flatten<T: Nested>(items: &[T]) -> Result<Flat<'_, T::Element>, St
             Err(format!("is ragged: row {row} has length {length}, and the first has {expected}"))
         }
     }
-}
-
-/// Elements of any type that an argument owns.
-pub(crate) trait Owned: Send + Sync {
-    fn elements(&self) -> Elements<'_>;
-
-    /// Converts them to a target of the same length.
-    fn read(&self, target: Target<'_>);
-}
-
-impl<T: Element> Owned for Vec<T> {
-    fn elements(&self) -> Elements<'_> {
-        erase(self)
-    }
-
-    fn read(&self, target: Target<'_>) {
-        let numbers = self.iter().map(|&it| it.into());
-        match target {
-            Target::Floats(out) => out.iter_mut().zip(numbers).for_each(|(to, it)| *to = it as f32),
-            Target::Doubles(out) => out.iter_mut().zip(numbers).for_each(|(to, it)| *to = it),
-            Target::Bytes(out) => out.copy_from_slice(self.elements().bytes()),
-            _ => unasked(),
-        }
-    }
-}
-
-pub(crate) fn erase<T: Element>(values: &[T]) -> Elements<'_> {
-    T::erase(values)
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use percell_core::Result;
 use percell_core::backend::{Data, Storage};
-use percell_core::ir::{Output, unasked};
+use percell_core::ir::Output;
 
 use crate::lock;
 
@@ -19,11 +19,7 @@ const MOST_BLOCKS: usize = 8;
 pub(crate) struct Pool(Mutex<Vec<((Output, usize), Storage)>>);
 
 fn bytes(storage: &Storage) -> usize {
-    match storage.data() {
-        Data::Host(elements) => elements.bytes().len(),
-        Data::Device(_) => 0,
-        _ => unasked(),
-    }
+    if let Data::Host(elements) = storage.data() { elements.bytes().len() } else { 0 }
 }
 
 impl Pool {

@@ -7,7 +7,7 @@ use percell_core::backend::{Backend, Program};
 use percell_core::ir::{Module, Output, Scalar, Template};
 use percell_core::passes::prepare;
 use percell_core::{ErrorKind, Result};
-use percell_frontend_js::{Call, STACK_BYTES, Signature};
+use percell_frontend_js::{Call, STACK_BYTES, Scalars, Signature, Translation, Values};
 
 use crate::code::Code;
 use crate::lock;
@@ -21,9 +21,27 @@ pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
 }
 
+/// One result of a program.
+#[derive(Clone, Copy)]
+pub(crate) struct Outcome {
+    pub output: Output,
+    /// How many of the backend's outputs it takes, if it is an expansion.
+    pub terms: Option<usize>,
+    /// What it holds, if that can be told without looking.
+    pub bound: Option<Values>,
+}
+
+impl Outcome {
+    /// The outputs that the backend writes for it.
+    pub fn stored(self) -> impl Iterator<Item = Output> {
+        let term = Output::floats(self.output.components() as u8);
+        std::iter::repeat_n(self.terms.map_or(self.output, |_| term), self.terms.unwrap_or(1))
+    }
+}
+
 pub(crate) struct Compiled {
     pub signature: Signature,
-    pub outputs: Vec<Output>,
+    pub outcomes: Vec<Outcome>,
     /// A refusal is kept too, so that a kernel which falls back is not compiled for each call.
     pub program: Result<Arc<dyn Program>>,
     /// The uniforms after the signature's, if the program is a template's.
@@ -52,7 +70,8 @@ impl Programs {
         }
     }
 
-    pub fn get(&self, code: &Code, call: Call<'_>) -> Result<Arc<Compiled>> {
+    /// The program for a call, and the call's scalars.
+    pub fn get(&self, code: &Code, call: Call<'_>) -> Result<(Arc<Compiled>, Scalars)> {
         if let Some(found) = self.find(call) {
             return Ok(found);
         }
@@ -60,8 +79,14 @@ impl Programs {
         if let Some(found) = self.find(call) {
             return Ok(found);
         }
-        let (module, signature) = code.translate(call)?;
-        let outputs = module.outputs().to_vec();
+        let Translation { module, signature, scalars, bounds } = code.translate(call)?;
+        let capabilities = self.backend.capabilities();
+        let outcome = |(&output, bound)| Outcome {
+            output,
+            terms: capabilities.terms(&module, output),
+            bound,
+        };
+        let outcomes = module.outputs().iter().zip(bounds).map(outcome).collect();
         let shared = code.is_restless().then(|| self.share(code, &module, &mut templates));
         let (program, filling) = match shared {
             Some(Ok((program, filling))) => (Ok(program), filling),
@@ -69,21 +94,25 @@ impl Programs {
         };
         let lasting = !program.as_ref().is_err_and(|it| it.kind() == ErrorKind::OutOfMemory);
         let last_used = self.clock.fetch_add(1, Relaxed).into();
-        let new = Arc::new(Compiled { signature, outputs, program, filling, last_used });
+        let new = Arc::new(Compiled { signature, outcomes, program, filling, last_used });
         if lasting {
             let mut compiled = self.compiled.write().unwrap_or_else(PoisonError::into_inner);
             compiled.sort_by_cached_key(|it| std::cmp::Reverse(it.last_used.load(Relaxed)));
             compiled.truncate(CAPACITY - 1);
             compiled.insert(0, new.clone());
         }
-        Ok(new)
+        Ok((new, scalars))
     }
 
-    fn find(&self, call: Call<'_>) -> Option<Arc<Compiled>> {
+    /// Measuring an array may take a read from a GPU, so bounds are tried first.
+    fn find(&self, call: Call<'_>) -> Option<(Arc<Compiled>, Scalars)> {
         let compiled = self.compiled.read().unwrap_or_else(PoisonError::into_inner);
-        let found = compiled.iter().find(|it| it.signature.admits(call))?;
+        let search = |measures| {
+            compiled.iter().find_map(|it| Some((it, it.signature.admit(call, measures)?)))
+        };
+        let (found, scalars) = search(false).or_else(|| search(true))?;
         found.last_used.store(self.clock.fetch_add(1, Relaxed), Relaxed);
-        Some(found.clone())
+        Some((found.clone(), scalars))
     }
 
     /// The module that the backend is given.

@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use percell_core::backend::{Array, Data, Storage};
-use percell_core::data::{Element, Shape, zeros};
-use percell_core::ir::unasked;
-use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::{ArrayType, Settings};
+use percell_core::data::{Element, ElementVec, Elements, Shape, zeros};
+use percell_core::{Error, ErrorKind, Result, expansion};
+use percell_frontend_js::{ArrayKind, ArrayType, Settings, View};
 
 use crate::argument::{Held, Passed};
 use crate::binding::{describe, grid_axes};
-use crate::buffer::{Contents, PICTURE, flip_rows};
+use crate::buffer::{Contents, PICTURE};
 use crate::launch::suits_fallback;
-use crate::nested::Owned;
-use crate::sources::Lineage;
+use crate::read::flip_rows;
+use crate::survey::scan;
 use crate::{Argument, Buffer, Device, Precision};
 
 /// An array on the host, as kernels will see it.
@@ -28,17 +27,17 @@ struct Staged<'a> {
 impl<'a> Staged<'a> {
     fn new(ty: ArrayType, shape: Shape, held: Held<'a>) -> Self {
         let (axes, precision) = (grid_axes(ty, &shape), Precision::Single);
-        if ty != (ArrayType::Image { top_first: true }) {
+        if ty != ArrayType::image(true) {
             return Self { ty, shape, axes, precision, held };
         }
         let mut bytes = held.elements().bytes().to_vec();
         flip_rows(&mut bytes, shape[1]);
-        Self { ty: PICTURE, shape, axes, precision, held: Held::Owned(Arc::new(bytes)) }
+        Self { ty: PICTURE, shape, axes, precision, held: Held::Owned(Arc::new(bytes.into())) }
     }
 
     fn like(buffer: &Buffer, held: Held<'a>) -> Self {
         let Contents { ty, shape, axes, precision, .. } = *buffer.0;
-        Self { ty, shape, axes, precision, held }
+        Self { ty: ArrayType { is_expansion: false, ..ty }, shape, axes, precision, held }
     }
 }
 
@@ -83,15 +82,10 @@ impl Device {
 
     fn copy(&self, buffer: &Buffer) -> Result<Buffer> {
         buffer.check_open()?;
-        let copy;
-        let held = match (&buffer.0.original, buffer.0.storage.as_ref().map(Storage::data)) {
+        let held = match (&buffer.0.original, buffer.host_elements()) {
             (Some(original), _) => Held::Owned(original.clone()),
-            (_, Some(Data::Host(elements))) => Held::Borrowed(elements),
-            _ => {
-                copy = buffer.on_host()?;
-                let Data::Host(elements) = copy.data() else { unreachable!("it is on the host") };
-                Held::Borrowed(elements)
-            }
+            (_, Some(elements)) => Held::Borrowed(elements),
+            _ => Held::Owned(Arc::new(buffer.on_host()?)),
         };
         let mut staged = Staged::like(buffer, held);
         if self.backends_for(&Settings { double: true, ..Settings::default() }).is_err() {
@@ -112,38 +106,62 @@ impl Device {
             Err(error) if self.0.fallback.is_some() && suits_fallback(&error) => None,
             uploaded => uploaded?.map(Storage::Device),
         };
-        let readable = storage.is_some() && [PICTURE, ArrayType::Plain(Element::F32)].contains(&ty);
-        Ok(Buffer(Arc::new(Contents {
-            device: self.clone(),
-            ty,
-            shape,
-            axes,
-            precision,
-            storage,
-            made_for: None,
-            original: (keep || !readable).then(|| held.into_owned()),
-            lineage: Lineage::default(),
-        })))
+        let readable = storage.is_some() && (ty == PICTURE || ty.element == Element::F32);
+        let mut contents = Contents::new(self, ty, shape, axes);
+        if keep || !readable {
+            contents.original = Some(held.into_owned());
+        } else if ty != PICTURE {
+            // Later it would take a read from the GPU.
+            contents.measured[0] = scan(held.elements(), false).into();
+        }
+        (contents.storage, contents.precision) = (storage, precision);
+        Ok(Buffer::new(contents))
     }
+
+    /// Keeps doubles that were computed on the host.
+    pub(crate) fn doubles(
+        &self,
+        values: Vec<f64>,
+        shape: Shape,
+        precision: Precision,
+    ) -> Result<Buffer> {
+        let ty = ArrayType::new(Element::F64, View::Numbers(ArrayKind::Plain));
+        self.store(
+            Staged { precision, ..Staged::new(ty, shape, Held::Owned(Arc::new(values.into()))) },
+            false,
+        )
+    }
+}
+
+/// One term of the [`expansion`] of some doubles.
+pub(crate) fn term(elements: Elements<'_>, term: usize) -> Result<ElementVec> {
+    let Elements::F64(doubles) = elements else { unreachable!("only doubles are expanded") };
+    let mut floats = zeros(doubles.len())?;
+    floats.iter_mut().zip(doubles).for_each(|(to, &it)| *to = expansion::of(it)[term]);
+    Ok(floats.into())
 }
 
 impl Buffer {
     /// Makes every element 0. Its clones keep their contents.
     pub fn clear(&mut self) -> Result<()> {
         self.check_open()?;
-        let count = self.0.shape.elements();
-        let zeros: Arc<dyn Owned> = match self.0.ty.element() {
-            Element::I8 => Arc::new(zeros::<i8>(count)?),
-            Element::U8 => Arc::new(zeros::<u8>(count)?),
-            Element::I16 => Arc::new(zeros::<i16>(count)?),
-            Element::U16 => Arc::new(zeros::<u16>(count)?),
-            Element::I32 => Arc::new(zeros::<i32>(count)?),
-            Element::U32 => Arc::new(zeros::<u32>(count)?),
-            Element::F32 => Arc::new(zeros::<f32>(count)?),
-            Element::F64 => Arc::new(zeros::<f64>(count)?),
-            _ => unasked(),
-        };
-        *self = self.0.device.store(Staged::like(self, Held::Owned(zeros)), false)?;
+        let zeros = ElementVec::zeros(self.0.ty.element, self.0.shape.elements())?;
+        *self = self.0.device.store(Staged::like(self, Held::Owned(Arc::new(zeros))), false)?;
         Ok(())
+    }
+
+    /// Its expansion. That of doubles is made and uploaded the first time.
+    pub(crate) fn terms(&self) -> Result<&[Buffer]> {
+        if let Some(terms) = self.0.terms.get() {
+            return Ok(terms);
+        }
+        let device = &self.0.device;
+        let upload = |at| {
+            let held = Held::Owned(Arc::new(self.with_elements(|it| term(it, at))??));
+            let staged = Staged::new(ArrayType::typed(Element::F32), self.0.shape, held);
+            device.store(staged, device.0.fallback.is_some())
+        };
+        let terms = (0..expansion::MAX_TERMS).map(upload).collect::<Result<_>>()?;
+        Ok(self.0.terms.get_or_init(|| terms))
     }
 }

@@ -12,7 +12,8 @@ use percell_core::Result;
 use percell_core::backend::{
     Backend, Capabilities, DeviceKind, Launch, Program, Report, Storage, Target,
 };
-use percell_core::ir::{Extension, Module, unasked};
+use percell_core::data::Element;
+use percell_core::ir::{Extension, Module};
 
 use interpreter::Interpreter;
 
@@ -40,7 +41,9 @@ impl Backend for Cpu {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::default().with(Extension::DoublePrecision).with(Extension::Checks)
+        let mut capabilities = Capabilities::default();
+        capabilities.outputs = vec![Element::I32, Element::U32, Element::F64];
+        capabilities.with(Extension::DoublePrecision).with(Extension::Checks)
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
@@ -102,14 +105,7 @@ impl Run<'_> {
             for (target, output) in targets.iter_mut().zip(outputs) {
                 let places = offset * output.components()..(offset + 1) * output.components();
                 for (place, component) in places.zip(&mut components) {
-                    match target {
-                        Target::Floats(floats) if component.is_nan() => floats[place] = f32::NAN,
-                        Target::Floats(floats) => floats[place] = component as f32,
-                        Target::Doubles(doubles) if component.is_nan() => doubles[place] = f64::NAN,
-                        Target::Doubles(doubles) => doubles[place] = component,
-                        Target::Bytes(bytes) => bytes[place] = component as u8,
-                        _ => unasked(),
-                    }
+                    target.set(place, if component.is_nan() { f64::NAN } else { component });
                 }
             }
             if (offset + 1) % CELLS_PER_REPORT == 0 {

@@ -111,16 +111,7 @@ impl Buffer {
 
 impl DeviceBuffer for Buffer {
     fn read(&self, target: Target<'_>) -> Result<()> {
-        let out = match (target, self.element) {
-            (Target::Floats(out), Element::F32) if out.len() == self.elements => {
-                bytemuck::cast_slice_mut(out)
-            }
-            (Target::Bytes(out), Element::U8) if out.len() == self.elements => out,
-            _ => {
-                let message = "a result was read into memory of another kind or size";
-                return Err(Error::new(ErrorKind::Output, message));
-            }
-        };
+        let out = target.bytes_for(self.element, self.elements)?;
         self.with(|driver| self.download(driver, out))
     }
 

@@ -173,7 +173,7 @@ impl Gles {
         let matrix = b.input(Element::F32, 2, MAX_ELEMENTS as u32);
         let indices = [Axis::Y, Axis::X].map(|axis| b.ambient(Ambient::Cell(axis)));
         let element = b.op(Op::Load(matrix, indices[..].into()));
-        let module = b.finish(vec![Output::Floats(1)], vec![element]);
+        let module = b.finish(vec![Output::floats(1)], vec![element]);
         let profile = Profile { tiles: Some(false), ..self.profile };
         Compiled::new(self.context.clone(), Kernel::new(module, profile))
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use percell_core::gpu::TILES;
-use percell_core::ir::{Output, unasked};
+use percell_core::ir::Output;
 use percell_core::passes::Tile;
 
 use crate::layout::{Format, Grid, Layout, QUAD};
@@ -92,12 +92,12 @@ impl Pass {
     pub fn tiles(outputs: &[Output], size: [u32; 3], profile: &Profile) -> &'static [[u32; 2]] {
         let [x, y, z] = size.map(|it| it as usize);
         // An invocation writes anywhere in its results, so each must be bound whole.
-        let is_whole = |output: &Output| match output {
+        let is_whole = |output: &Output| match *output {
             Output::Pixel => Grid::exact(x, y * z, profile).is_some(),
             _ => 4 * output.components() * x * y * z <= profile.limits.storage_bytes,
         };
         match profile.encoding {
-            Encoding::Words if outputs.iter().all(|it| *it == Output::Floats(1)) => &TILES[..1],
+            Encoding::Words if outputs.iter().all(|it| *it == Output::floats(1)) => &TILES[..1],
             Encoding::Buffers if outputs.iter().all(is_whole) => &TILES,
             _ => &[],
         }
@@ -114,11 +114,9 @@ impl Pass {
         let target = |output: &Output| {
             let yields = first..first + output.components();
             first = yields.end;
-            let store = match output {
-                Output::Floats(_) => Target::of_floats(yields.len() * tile.count(), profile),
+            let store = match *output {
                 Output::Pixel => Store::Texture(Format::PIXELS),
-
-                _ => unasked(),
+                _ => Target::of_floats(yields.len() * tile.count(), profile),
             };
             Target { store, yields, is_witness: false }
         };

@@ -39,29 +39,29 @@ fn read(
     let (mut floats, mut bytes) = (vec![0.0; count], vec![0; count]);
     match output {
         Output::Pixel => result
-            .read(Target::Bytes(&mut bytes))
+            .read(Target::new(&mut bytes))
             .map(|()| bytes.into_iter().map(f32::from).collect()),
-        _ => result.read(Target::Floats(&mut floats)).map(|()| floats),
+        _ => result.read(Target::new(&mut floats)).map(|()| floats),
     }
 }
 
 #[test]
 fn each_output_gets_its_own_values_and_all_share_a_fault() {
-    use Output::{Floats, Pixel};
     let more_than_any_target_count = [
-        Floats(1),
-        Pixel,
-        Floats(2),
-        Floats(3),
-        Floats(4),
-        Floats(1),
-        Floats(4),
-        Floats(2),
-        Pixel,
-        Pixel,
+        Output::floats(1),
+        Output::Pixel,
+        Output::floats(2),
+        Output::floats(3),
+        Output::floats(4),
+        Output::floats(1),
+        Output::floats(4),
+        Output::floats(2),
+        Output::Pixel,
+        Output::Pixel,
     ];
     for device in devices() {
-        for outputs in [&[Pixel][..], &more_than_any_target_count, &[Floats(1); 19]] {
+        for outputs in [&[Output::Pixel][..], &more_than_any_target_count, &[Output::floats(1); 19]]
+        {
             let program = compile(&device, outputs);
             for size in [[37, 19, 1], [7, 3, 5]] {
                 let launch = Launch::new(size, &[Scalar::I32(3)], &[]);

@@ -18,7 +18,7 @@ fn compile(device: &Gles, module: Module, loop_limit: u32) -> Box<dyn Program> {
 
 fn floats(result: &Storage, count: usize) -> Vec<f32> {
     let mut floats = vec![0.0; count];
-    result.read(Target::Floats(&mut floats)).unwrap();
+    result.read(Target::new(&mut floats)).unwrap();
     floats
 }
 
@@ -39,7 +39,7 @@ fn flattening(element: Element, shape: &[usize], arrays: usize) -> Module {
         let loaded = b.convert(Type::F32, loaded);
         sum = b.add(sum, loaded);
     }
-    b.finish(vec![Output::Floats(1)], vec![sum])
+    b.finish(vec![Output::floats(1)], vec![sum])
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn an_upload_of_any_type_and_shape_is_read_by_runs_and_by_the_host() {
                     }
                     U8(_) => {
                         let mut got = vec![0; bytes.len()];
-                        buffer.read(Target::Bytes(&mut got)).unwrap();
+                        buffer.read(Target::new(&mut got)).unwrap();
                         assert_eq!(got, bytes, "{context}");
                     }
                     _ => {}
@@ -100,7 +100,7 @@ fn counting(outputs: usize) -> Module {
     let (x, repeats) = (b.ambient(Ambient::Cell(Axis::X)), b.uniform(Type::I32));
     let x = b.convert(Type::F32, x);
     let sum = b.count(repeats, &[x], None, |b, _, sum| vec![b.add(sum[0], 1.0f32)])[0];
-    b.finish(vec![Output::Floats(1); outputs], vec![sum; outputs])
+    b.finish(vec![Output::floats(1); outputs], vec![sum; outputs])
 }
 
 #[test]

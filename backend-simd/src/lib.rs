@@ -22,7 +22,8 @@ mod threads;
 
 use fearless_simd::Level;
 use percell_core::Result;
-use percell_core::backend::{Backend, DeviceKind, Program, Report};
+use percell_core::backend::{Backend, Capabilities, DeviceKind, Program, Report};
+use percell_core::data::Element;
 use percell_core::ir::Module;
 
 /// The vector backend.
@@ -87,6 +88,12 @@ impl Simd {
 impl Backend for Simd {
     fn report(&self) -> &Report {
         &self.report
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        let mut capabilities = Capabilities::default();
+        capabilities.outputs = vec![Element::I32, Element::U32];
+        capabilities
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {

@@ -4,10 +4,10 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use percell_core::Result;
 use percell_core::backend::{DeviceBuffer, Target};
 use percell_core::data::{Element, Elements};
 use percell_core::gpu::Verdict;
-use percell_core::{Error, ErrorKind, Result};
 
 use crate::context::Context;
 use crate::placement::stored_words;
@@ -49,16 +49,7 @@ impl Buffer {
 
 impl DeviceBuffer for Buffer {
     fn read(&self, target: Target<'_>) -> Result<()> {
-        let bytes: &mut [u8] = match (self.element, target) {
-            (Element::F32, Target::Floats(it)) if it.len() == self.count => {
-                bytemuck::cast_slice_mut(it)
-            }
-            (Element::U8, Target::Bytes(it)) if it.len() == self.count => it,
-            _ => {
-                let message = "a result was read into memory of another kind or size";
-                return Err(Error::new(ErrorKind::Output, message));
-            }
-        };
+        let bytes = target.bytes_for(self.element, self.count)?;
         log::trace!("reading {} elements back", self.count);
         self.context.with(|driver| {
             bytes.chunks_mut(CHUNK).zip((0..).step_by(CHUNK)).try_for_each(|(chunk, start)| {

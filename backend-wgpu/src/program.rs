@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex};
 
 use percell_core::backend::{Array, Data, Launch, Program, Storage};
-use percell_core::data::{Element, Elements};
+use percell_core::data::Elements;
 use percell_core::gpu::{Form, Pace, Scheduler, TILES};
 use percell_core::ir::{Output, unasked};
 use percell_core::{Error, ErrorKind, Result};
@@ -113,7 +113,7 @@ impl Program for Compiled {
             Ok((arrays.into_results(), driver.tallies.defer(premises, tally)))
         })?;
         let result = |(memory, &output): (_, &Output)| {
-            let element = if output == Output::Pixel { Element::U8 } else { Element::F32 };
+            let element = output.element();
             let (count, context) = (launch.cells() * output.components(), self.context.clone());
             Storage::Device(Box::new(Buffer {
                 memory,

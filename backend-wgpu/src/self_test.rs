@@ -61,7 +61,7 @@ fn algebra() -> Module {
         builder.op(Op::Load(numbers, [index][..].into()))
     });
     let results = CASES.iter().map(|(_, build, _)| build(&mut builder, a, b)).collect();
-    builder.finish(vec![Output::Floats(4); CASES.len() / 4], results)
+    builder.finish(vec![Output::floats(4); CASES.len() / 4], results)
 }
 
 fn check_algebra(program: &dyn Program) -> Result<()> {
@@ -71,7 +71,7 @@ fn check_algebra(program: &dyn Program) -> Result<()> {
     let results = program.run(&Launch::new([side as u32, side as u32, 1], &[], &inputs))?;
     for (result, cases) in results.iter().zip(CASES.chunks(4)) {
         let mut cells = vec![[0.0f32; 4]; side * side];
-        result.read(Target::Floats(cells.as_flattened_mut()))?;
+        result.read(Target::new(cells.as_flattened_mut()))?;
         for (at, cell) in cells.into_iter().enumerate() {
             let (a, b) = (NUMBERS[at % side], NUMBERS[at / side]);
             for (got, (text, _, expected)) in cell.into_iter().zip(cases) {

@@ -13,7 +13,7 @@ fn ramp(device: &Wgpu) -> Box<dyn Program> {
     let mut builder = Builder::default();
     let x = builder.ambient(Ambient::Cell(Axis::X));
     let x = builder.convert(Type::F32, x);
-    device.compile(builder.finish(vec![Output::Floats(1)], vec![x])).unwrap()
+    device.compile(builder.finish(vec![Output::floats(1)], vec![x])).unwrap()
 }
 
 fn run(program: &dyn Program) -> Result<Storage> {
@@ -22,7 +22,7 @@ fn run(program: &dyn Program) -> Result<Storage> {
 
 fn read(result: &Storage) -> Result<[f32; 3]> {
     let mut values = [9.0; 3];
-    result.read(Target::Floats(&mut values)).map(|()| values)
+    result.read(Target::new(&mut values)).map(|()| values)
 }
 
 #[test]

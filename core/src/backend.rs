@@ -5,7 +5,8 @@ use std::fmt::Debug;
 
 use crate::Result;
 pub use crate::capabilities::Capabilities;
-use crate::data::{Elements, Shape, zeros};
+pub use crate::data::Target;
+use crate::data::{ElementVec, Elements, Shape};
 use crate::ir::{Module, Output, Quantity, Scalar};
 pub use crate::monitor::Monitor;
 
@@ -206,25 +207,28 @@ pub trait DeviceBuffer: Any + Debug + Send + Sync {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Storage {
-    /// [`Output::Floats`] in host memory.
-    Floats(Vec<f32>),
-    /// [`Output::Pixel`]s in host memory.
-    Bytes(Vec<u8>),
-    /// [`Output::Doubles`] in host memory.
-    Doubles(Vec<f64>),
-    /// Any of those, on a device.
+    /// In host memory, as the output's [element](Output::element).
+    Host(ElementVec),
+    /// On a device.
     Device(Box<dyn DeviceBuffer>),
 }
 
 impl Storage {
+    /// An output of `F32`s in host memory.
+    #[expect(non_snake_case, reason = "it reads as a variant")]
+    pub fn Floats(values: Vec<f32>) -> Self {
+        Self::Host(values.into())
+    }
+
+    /// [`Output::Pixel`]s in host memory.
+    #[expect(non_snake_case, reason = "it reads as a variant")]
+    pub fn Bytes(values: Vec<u8>) -> Self {
+        Self::Host(values.into())
+    }
+
     /// Zeroed host memory for an output.
     pub fn host(output: Output, cells: usize) -> Result<Self> {
-        let count = cells * output.components();
-        Ok(match output {
-            Output::Floats(_) => Self::Floats(zeros(count)?),
-            Output::Pixel => Self::Bytes(zeros(count)?),
-            Output::Doubles(_) => Self::Doubles(zeros(count)?),
-        })
+        ElementVec::zeros(output.element(), cells * output.components()).map(Self::Host)
     }
 
     /// [`Program::run`] for a program that computes in host memory, by its own
@@ -246,9 +250,7 @@ impl Storage {
     /// The result as another run's argument.
     pub fn data(&self) -> Data<'_> {
         match self {
-            Self::Floats(values) => Data::Host(Elements::F32(values)),
-            Self::Bytes(values) => Data::Host(Elements::U8(values)),
-            Self::Doubles(values) => Data::Host(Elements::F64(values)),
+            Self::Host(values) => Data::Host(values.elements()),
             Self::Device(buffer) => Data::Device(buffer.as_ref()),
         }
     }
@@ -256,72 +258,19 @@ impl Storage {
     /// The memory of a result on the host.
     pub fn target(&mut self) -> Option<Target<'_>> {
         match self {
-            Self::Floats(values) => Some(Target::Floats(values)),
-            Self::Bytes(values) => Some(Target::Bytes(values)),
-            Self::Doubles(values) => Some(Target::Doubles(values)),
+            Self::Host(values) => Some(values.target()),
             Self::Device(_) => None,
         }
     }
 
     /// Copies the result to a target of its own kind and size.
     pub fn read(&self, target: Target<'_>) -> Result<()> {
-        match (self, target) {
-            (Self::Device(buffer), target) => return buffer.read(target),
-            (Self::Floats(from), Target::Floats(to)) if from.len() == to.len() => {
-                to.copy_from_slice(from);
+        match self.data() {
+            Data::Host(from) => {
+                target.bytes_for(from.element(), from.count())?.copy_from_slice(from.bytes());
+                Ok(())
             }
-            (Self::Bytes(from), Target::Bytes(to)) if from.len() == to.len() => {
-                to.copy_from_slice(from);
-            }
-            (Self::Doubles(from), Target::Doubles(to)) if from.len() == to.len() => {
-                to.copy_from_slice(from);
-            }
-            _ => {
-                let message = "a result was read into memory of another kind or size";
-                return Err(crate::Error::new(crate::ErrorKind::Output, message));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Host memory that receives one output, laid out as [`Storage`] is.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Target<'a> {
-    /// For [`Output::Floats`].
-    Floats(&'a mut [f32]),
-    /// For [`Output::Pixel`].
-    Bytes(&'a mut [u8]),
-    /// For [`Output::Doubles`].
-    Doubles(&'a mut [f64]),
-}
-
-impl<'a> Target<'a> {
-    /// The same memory, for a shorter time.
-    pub fn reborrow(&mut self) -> Target<'_> {
-        match self {
-            Self::Floats(values) => Target::Floats(values),
-            Self::Bytes(values) => Target::Bytes(values),
-            Self::Doubles(values) => Target::Doubles(values),
-        }
-    }
-
-    /// The first `count` elements, and the rest.
-    pub fn split_at(self, count: usize) -> (Target<'a>, Target<'a>) {
-        match self {
-            Self::Floats(values) => {
-                let (first, rest) = values.split_at_mut(count);
-                (Self::Floats(first), Self::Floats(rest))
-            }
-            Self::Bytes(values) => {
-                let (first, rest) = values.split_at_mut(count);
-                (Self::Bytes(first), Self::Bytes(rest))
-            }
-            Self::Doubles(values) => {
-                let (first, rest) = values.split_at_mut(count);
-                (Self::Doubles(first), Self::Doubles(rest))
-            }
+            Data::Device(buffer) => buffer.read(target),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! What a backend can leave to core.
 
-use crate::ir::{Extension, Intrinsic, Module};
+use crate::data::Element;
+use crate::expansion;
+use crate::ir::{Extension, Intrinsic, Module, Output};
 use crate::{Error, ErrorKind, Result};
 
 /// The parts of the IR that a device runs as specified. The default is every operation, and no
@@ -89,6 +91,10 @@ pub struct Capabilities {
     /// extension's.
     pub intrinsics: Vec<Intrinsic>,
 
+    /// Which of `I32`, `U32` and `F64` it can write. An output of another becomes two or three
+    /// outputs of `F32`s that add up to it.
+    pub outputs: Vec<Element>,
+
     /// The extensions that it has. A module that uses another is refused before it gets there.
     /// `DoublePrecision` and `Checks` need [`Self::f64`].
     pub extensions: Vec<Extension>,
@@ -106,6 +112,7 @@ impl Default for Capabilities {
             long_code: true,
             max_nesting: None,
             intrinsics: Vec::new(),
+            outputs: Vec::new(),
             extensions: Vec::new(),
         }
     }
@@ -135,6 +142,18 @@ impl Capabilities {
             .with_help(format!("run the kernel on {help}")))
     }
 
+    /// How many outputs of `F32`s stand for one of `module`'s, unless it is written as it is.
+    #[doc(hidden)]
+    pub fn terms(&self, module: &Module, output: Output) -> Option<usize> {
+        match output.element() {
+            element if self.outputs.contains(&element) => None,
+            Element::F64 if module.uses(Extension::DoublePrecision) => None,
+            Element::F64 => Some(expansion::MAX_TERMS),
+            Element::I32 | Element::U32 => Some(2),
+            _ => None,
+        }
+    }
+
     /// Refuses a module at the first place that needs an extension which the backend lacks.
     pub(crate) fn admit(&self, module: &Module) -> Result<()> {
         let admit =
@@ -160,6 +179,7 @@ impl Capabilities {
             // Mesa's software drivers silently ignore conditions beyond 80, and a backend adds a few.
             max_nesting: Some(64),
             intrinsics: Vec::new(),
+            outputs: Vec::new(),
             extensions: Vec::new(),
         }
     }

@@ -1,5 +1,6 @@
 //! Arrays in host memory.
 
+use std::convert::identity;
 use std::fmt;
 use std::ops::Deref;
 
@@ -51,8 +52,23 @@ impl fmt::Debug for Shape {
     }
 }
 
+/// A Rust type that an [`Element`] names.
+pub trait Number: bytemuck::Pod + Into<f64> + Send + Sync {
+    /// Its name.
+    const ELEMENT: Element;
+
+    /// The nearest float, or for an integer type the low bits of the truncated number.
+    fn from_f64(number: f64) -> Self;
+
+    /// Some of them, with the type erased.
+    fn erase(values: &[Self]) -> Elements<'_>;
+
+    /// Likewise, for those that are owned.
+    fn erase_vec(values: Vec<Self>) -> ElementVec;
+}
+
 macro_rules! elements {
-    ($($name:ident($stored:ty) loads as $loaded:ident;)*) => {
+    ($($name:ident($stored:ty) loads as $loaded:ident from $narrow:ident;)*) => {
         /// How an array's elements are stored.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -65,6 +81,13 @@ macro_rules! elements {
             pub fn loaded(self) -> Type {
                 match self {
                     $(Self::$name => Type::$loaded,)*
+                }
+            }
+
+            /// The bytes that one takes.
+            pub fn size(self) -> usize {
+                match self {
+                    $(Self::$name => size_of::<$stored>(),)*
                 }
             }
         }
@@ -84,13 +107,6 @@ macro_rules! elements {
                 }
             }
 
-            /// How many there are.
-            pub fn count(self) -> usize {
-                match self {
-                    $(Self::$name(values) => values.len(),)*
-                }
-            }
-
             /// Their memory.
             pub fn bytes(self) -> &'a [u8] {
                 match self {
@@ -105,25 +121,166 @@ macro_rules! elements {
                     $(Self::$name(values) => values.get(index).map(|&v| Scalar::$loaded(v as _)),)*
                 }
             }
+
+            /// Fills a slice of the same length, as [`Number::from_f64`] converts.
+            pub fn convert<T: Number>(self, to: &mut [T]) {
+                match self {
+                    _ if self.element() == T::ELEMENT => {
+                        to.copy_from_slice(bytemuck::cast_slice(self.bytes()));
+                    }
+                    $(Self::$name(values) => {
+                        to.iter_mut().zip(values).for_each(|(to, &it)| *to = T::from_f64(it.into()));
+                    })*
+                }
+            }
+
+            /// A copy.
+            pub fn to_vec(self) -> ElementVec {
+                match self {
+                    $(Self::$name(values) => ElementVec::$name(values.to_vec()),)*
+                }
+            }
         }
 
-        $(impl<'a> From<&'a [$stored]> for Elements<'a> {
-            fn from(values: &'a [$stored]) -> Self {
-                Self::$name(values)
+        /// Owned elements.
+        #[derive(Clone, Debug)]
+        #[non_exhaustive]
+        pub enum ElementVec {
+            $(#[doc = concat!("`", stringify!($stored), "`")] $name(Vec<$stored>),)*
+        }
+
+        impl ElementVec {
+            /// `count` zeros, or an error if there is no memory for them.
+            pub fn zeros(element: Element, count: usize) -> Result<Self> {
+                match element {
+                    $(Element::$name => zeros(count).map(Self::$name),)*
+                }
+            }
+
+            /// Borrows them.
+            pub fn elements(&self) -> Elements<'_> {
+                match self {
+                    $(Self::$name(values) => Elements::$name(values),)*
+                }
+            }
+
+            /// Borrows them, to be overwritten.
+            pub fn target(&mut self) -> Target<'_> {
+                match self {
+                    $(Self::$name(values) => Target::new(values),)*
+                }
+            }
+        }
+
+        impl Target<'_> {
+            /// Sets one element, as [`Number::from_f64`] converts.
+            pub fn set(&mut self, index: usize, number: f64) {
+                match self.element {
+                    $(Element::$name => {
+                        bytemuck::cast_slice_mut(self.bytes)[index] = <$stored>::from_f64(number);
+                    })*
+                }
+            }
+        }
+
+        $(impl Number for $stored {
+            const ELEMENT: Element = Element::$name;
+
+            #[inline]
+            fn from_f64(number: f64) -> Self {
+                $narrow(number) as _
+            }
+
+            fn erase(values: &[Self]) -> Elements<'_> {
+                Elements::$name(values)
+            }
+
+            fn erase_vec(values: Vec<Self>) -> ElementVec {
+                ElementVec::$name(values)
             }
         })*
     };
 }
 
 elements! {
-    I8(i8) loads as I32;
-    U8(u8) loads as I32;
-    I16(i16) loads as I32;
-    U16(u16) loads as I32;
-    I32(i32) loads as I32;
-    U32(u32) loads as U32;
-    F32(f32) loads as F32;
-    F64(f64) loads as F32;
+    I8(i8) loads as I32 from low_bits;
+    U8(u8) loads as I32 from low_bits;
+    I16(i16) loads as I32 from low_bits;
+    U16(u16) loads as I32 from low_bits;
+    I32(i32) loads as I32 from low_bits;
+    U32(u32) loads as U32 from low_bits;
+    F32(f32) loads as F32 from identity;
+    F64(f64) loads as F32 from identity;
+}
+
+/// An integer with the same low 32 bits as a truncated number; 0 if that isn't finite.
+#[inline]
+fn low_bits(number: f64) -> i64 {
+    if number.abs() < 9e18 { number as i64 } else { (number % 4_294_967_296.0) as i64 }
+}
+
+impl Elements<'_> {
+    /// How many there are.
+    pub fn count(self) -> usize {
+        self.bytes().len() / self.element().size()
+    }
+}
+
+impl<'a, T: Number> From<&'a [T]> for Elements<'a> {
+    fn from(values: &'a [T]) -> Self {
+        T::erase(values)
+    }
+}
+
+impl<T: Number> From<Vec<T>> for ElementVec {
+    fn from(values: Vec<T>) -> Self {
+        T::erase_vec(values)
+    }
+}
+
+/// Host memory that receives elements of one type.
+#[derive(Debug)]
+pub struct Target<'a> {
+    element: Element,
+    bytes: &'a mut [u8],
+}
+
+impl<'a> Target<'a> {
+    /// A slice as a target.
+    pub fn new<T: Number>(values: &'a mut [T]) -> Self {
+        Self { element: T::ELEMENT, bytes: bytemuck::cast_slice_mut(values) }
+    }
+
+    /// The type of its elements.
+    pub fn element(&self) -> Element {
+        self.element
+    }
+
+    /// Its memory, which is aligned for its elements.
+    pub fn bytes(&mut self) -> &mut [u8] {
+        self.bytes
+    }
+
+    /// Its memory, or an error unless that holds exactly `count` of `element`.
+    pub fn bytes_for(self, element: Element, count: usize) -> Result<&'a mut [u8]> {
+        if (self.element, self.bytes.len()) != (element, count * element.size()) {
+            let message = "a result was read into memory of another kind or size";
+            return Err(Error::new(ErrorKind::Output, message));
+        }
+        Ok(self.bytes)
+    }
+
+    /// The same memory, for a shorter time.
+    pub fn reborrow(&mut self) -> Target<'_> {
+        Target { element: self.element, bytes: self.bytes }
+    }
+
+    /// The first `count` elements, and the rest.
+    pub fn split_at(self, count: usize) -> (Self, Self) {
+        let Self { element, bytes } = self;
+        let (first, rest) = bytes.split_at_mut(count * element.size());
+        (Self { element, bytes: first }, Self { element, bytes: rest })
+    }
 }
 
 impl Element {

@@ -18,6 +18,8 @@ mod capabilities;
 pub mod data;
 mod error;
 #[doc(hidden)]
+pub mod expansion;
+#[doc(hidden)]
 pub mod glsl;
 #[doc(hidden)]
 pub mod gpu;

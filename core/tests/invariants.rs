@@ -2,20 +2,21 @@
 
 use percell_backend_cpu::Cpu;
 use percell_core::backend::{Backend, Capabilities, Launch, Storage};
+use percell_core::data::ElementVec;
 use percell_core::ir::*;
 use percell_core::passes::{Options, prepare};
 use percell_core::{Builder, Iteration};
 
 fn prepared(mut b: Builder, integers: &[Value]) -> Module {
     let floats = integers.iter().map(|&it| b.convert(Type::F32, it)).collect();
-    let module = b.finish(vec![Output::Floats(integers.len() as u8)], floats);
+    let module = b.finish(vec![Output::floats(integers.len() as u8)], floats);
     prepare(module, &Capabilities::default(), Options::default()).unwrap()
 }
 
 fn run(module: &Module, width: u32, uniforms: &[Scalar]) -> Vec<f32> {
     let program = Cpu::default().compile(module.clone()).unwrap();
     match program.run(&Launch::new([width, 1, 1], uniforms, &[])).unwrap().pop() {
-        Some(Storage::Floats(floats)) => floats,
+        Some(Storage::Host(ElementVec::F32(floats))) => floats,
         other => panic!("{other:?}"),
     }
 }

@@ -12,7 +12,7 @@ fn analyse<const N: usize>(
     let [x, y] = [Axis::X, Axis::Y].map(|axis| b.ambient(Ambient::Cell(axis)));
     let values = build(&mut b, x, y);
     let zero = b.constant(0.0f32);
-    let module = b.finish(vec![Output::Floats(1)], vec![zero]);
+    let module = b.finish(vec![Output::floats(1)], vec![zero]);
     validate(&module).unwrap();
     let uniformity = Uniformity::of(&module);
     let affine = Affine::along(Axis::X, &module, &uniformity);

@@ -36,7 +36,7 @@ pub enum Function {
     /// `Number(x)`
     Number,
     IsFinite,
-    /// `Number.isFinite` and its kin, which are false for a boolean.
+    /// `Number.isFinite` and its kin, which are false for anything but a number.
     NumberIs(NumberTest),
     Clamp,
     Mix,
@@ -56,11 +56,14 @@ pub enum NumberTest {
     SafeInteger,
 }
 
-/// What a local array does to a value that is stored in it.
+/// What an array does to a value that is stored in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ArrayKind {
+    /// Nothing, as an `Array`.
     Plain,
+    /// Wraps or rounds it, as the typed array of this element.
     Typed(Element),
+    /// Clamps it to a byte, as a `Uint8ClampedArray`.
     Clamped,
 }
 

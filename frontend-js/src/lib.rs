@@ -5,9 +5,10 @@
 //! 1. `syntax` parses the source, and refuses what no call could make right.
 //! 2. `evaluate` runs the kernel symbolically for one kind of call. Helpers, closures and objects
 //!    dissolve, and leave a `graph` of JavaScript numbers.
-//! 3. `numbers` works out which of them are integers, how large they get and how exact they must
+//! 3. `scalars` leaves to the host what is the same in every cell.
+//! 4. `numbers` works out which of the rest are integers, how large they get and how exact they must
 //!    be, and gives each a machine type.
-//! 4. `emit` writes the IR, with jumps turned into structure.
+//! 5. `emit` writes the IR, with jumps turned into structure.
 //!
 //! Each step recurses as deep as the kernel nests, so run it on a stack of [`STACK_BYTES`].
 
@@ -20,8 +21,10 @@ mod evaluate;
 mod graph;
 mod limits;
 mod numbers;
+mod scalars;
 mod signature;
 mod syntax;
+mod usage;
 
 use std::sync::Arc;
 
@@ -29,7 +32,11 @@ use percell_core::glsl::Natives;
 use percell_core::ir::{Extension, Module};
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 
-pub use signature::{Argument, ArrayType, Call, RandomKey, Signature};
+pub use builtins::ArrayKind;
+pub use signature::{
+    Argument, ArrayType, Call, Input, RandomKey, Scalars, Signature, Survey, Values, View,
+};
+pub use usage::{ElementUse, Usage, Walk};
 
 /// Enough stack to compile any kernel that is within the limits.
 pub const STACK_BYTES: usize = 64 << 20;
@@ -51,6 +58,8 @@ pub struct Settings {
     pub checked: bool,
     /// Whether the kernel is declared to return a number, so that a returned row is no vector.
     pub returns_number: bool,
+    /// The kind of typed array that its results are converted for.
+    pub result: Option<ArrayKind>,
     /// The GLSL functions that it can call.
     pub natives: Natives,
 }
@@ -159,16 +168,43 @@ impl Source {
         Ok(unread.map(|(name, _)| name.clone()).collect())
     }
 
+    /// How the kernel uses its grid and its arrays, in `call` and in those that the signature admits.
+    pub fn usage(&self, call: Call<'_>) -> Result<(Usage, Signature)> {
+        let mut observer = signature::Observer::new(call);
+        let kernel = evaluate::evaluate(&self.program, &self.settings, &mut observer)?;
+        let rank =
+            |value: &Argument| if let Argument::Array(_, shape) = value { shape.len() } else { 0 };
+        let ranks: Vec<_> = call.values.iter().map(rank).collect();
+        Ok((Usage::of(&kernel, &ranks), observer.finish(Vec::new(), Vec::new()).0))
+    }
+
     /// Compiles the kernel for `call`, and for every other call that the signature admits.
     ///
     /// Integers' ranges rest on `loop_limit`, so the module must be prepared with the same.
-    pub fn compile(&self, call: Call<'_>, loop_limit: u32) -> Result<(Module, Signature)> {
+    pub fn compile(&self, call: Call<'_>, loop_limit: u32) -> Result<Translation> {
         let mut observer = signature::Observer::new(call);
         let mut kernel = evaluate::evaluate(&self.program, &self.settings, &mut observer)?;
+        scalars::hoist(&mut kernel, &mut observer, loop_limit);
         let numbers = numbers::analyze(&mut kernel, &mut observer, loop_limit);
-        let (module, uniforms) = emit::emit(&kernel, &numbers, &self.settings, &observer);
-        Ok((module, observer.finish(uniforms)))
+        let (module, uniforms, inputs) =
+            emit::emit(&kernel, &numbers, &self.settings, &mut observer);
+        let (signature, scalars) = observer.finish(uniforms, inputs);
+        let bounds = numbers.outputs.iter().map(|it| it.1).collect();
+        Ok(Translation { module, signature, scalars, bounds })
     }
+}
+
+/// A kernel as IR.
+#[derive(Debug)]
+pub struct Translation {
+    /// The IR.
+    pub module: Module,
+    /// The calls that it is right for.
+    pub signature: Signature,
+    /// Those of the call that it was made for.
+    pub scalars: Scalars,
+    /// What each output holds, if that can be told without looking.
+    pub bounds: Vec<Option<Values>>,
 }
 
 /// JavaScript that can't be a kernel.

@@ -13,3 +13,5 @@ pub const OPERATIONS: usize = 1_000_000;
 pub const ARRAY_LENGTH: usize = 65_536;
 /// Times a loop is gone over to find what it changes.
 pub const LOOP_PASSES: usize = 100;
+/// Distinct expressions of scalars that the host computes. Each is a uniform, of which a GPU has few.
+pub const FORMULAS: usize = 32;

@@ -54,8 +54,8 @@ impl Case {
 
     /// Runs the case on a kernel from [`Self::kernel`].
     #[doc(hidden)]
-    pub fn run(&self, kernel: KernelBuilder) -> Result<Vec<f32>, Error> {
-        kernel.build()?.run(&self.arguments)?.into_vec()
+    pub fn run(&self, kernel: KernelBuilder) -> Result<Vec<f64>, Error> {
+        kernel.build()?.run(&self.arguments)?.to_vec_f64()
     }
 
     /// Runs the case on a device, and says how it fails if it does.
@@ -99,7 +99,8 @@ impl Case {
         if got.is_nan() || self.precision == Precision::Double {
             return got.to_bits() == want.to_bits() || (got.is_nan() && want.is_nan());
         }
-        let (got, want) = (got as f32, want as f32);
-        got == want || (want.is_finite() && (got - want).abs() <= tolerance * want.abs().max(1.0))
+        got == want
+            || (want.is_finite()
+                && (got - want).abs() <= f64::from(tolerance) * want.abs().max(1.0))
     }
 }

@@ -1,6 +1,6 @@
 //! Reads the cases that `cases/support/oracle.js` writes.
 
-use percell::{Argument, Array, Precision};
+use percell::{Argument, Array, ArrayKind, Precision, View};
 use serde_json::Value;
 
 use crate::case::{Case, Expected};
@@ -54,19 +54,30 @@ fn case(json: &Value) -> Case {
     }
 }
 
-fn floats(value: &Value) -> Vec<f32> {
-    value
-        .as_array()
-        .map_or_else(|| vec![number(value) as f32], |it| it.iter().flat_map(floats).collect())
+fn elements(value: &Value) -> Vec<&Value> {
+    value.as_array().map_or_else(|| vec![value], |it| it.iter().flat_map(elements).collect())
+}
+
+/// A plain array: as `f32`s if those hold it, as the bindings pass one, and else as doubles.
+fn plain_array(value: &Value) -> Array<'static> {
+    let rows = std::iter::successors(value.as_array(), |row| row.first()?.as_array());
+    let (shape, elements) = (rows.map(Vec::len).collect::<Vec<_>>(), elements(value));
+    if !elements.is_empty() && elements.iter().all(|it| it.is_boolean()) {
+        let truths = elements.iter().map(|&it| u8::from(*it == true)).collect();
+        return Array::from_vec(truths, shape).seen_as(View::Booleans);
+    }
+    let numbers: Vec<_> = elements.into_iter().map(number).collect();
+    let array = match numbers.iter().all(|&it| it.fract() != 0.0 || f64::from(it as f32) == it) {
+        true => Array::from_vec(numbers.into_iter().map(|it| it as f32).collect(), shape),
+        false => Array::from_vec(numbers, shape),
+    };
+    array.seen_as(View::Numbers(ArrayKind::Plain))
 }
 
 fn argument(value: &Value) -> Argument<'static> {
     match value {
         Value::Bool(truth) => (*truth).into(),
-        Value::Array(outermost) => {
-            let rows = std::iter::successors(Some(outermost), |row| row.first()?.as_array());
-            Array::from_vec(floats(value), rows.map(Vec::len).collect::<Vec<_>>()).into()
-        }
+        Value::Array(_) => plain_array(value).into(),
         Value::Object(typed) => {
             let (values, shape) =
                 (list(&typed["values"]).iter().map(number), lengths(&typed["shape"]));
@@ -74,6 +85,8 @@ fn argument(value: &Value) -> Argument<'static> {
                 ($($name:literal => $element:ty,)*) => {
                     match text(&typed["type"]).as_str() {
                         $($name => Array::from_vec(values.map(|it| it as $element).collect(), shape),)*
+                        "Uint8ClampedArray" => Array::from_vec(values.map(|it| it as u8).collect(), shape)
+                            .seen_as(View::Numbers(ArrayKind::Clamped)),
                         "Float64Array" => Array::from_vec(values.collect(), shape),
                         other => panic!("{other} is no typed array"),
                     }

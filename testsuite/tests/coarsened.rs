@@ -55,7 +55,7 @@ impl Program for TiledProgram {
         let mut cells = vec![f32::NAN; launch.cells() * components];
         for (cell, result) in results.iter().enumerate() {
             let mut numbers = vec![0.0; tiles.cells() * components];
-            result.read(Target::Floats(&mut numbers))?;
+            result.read(Target::new(&mut numbers))?;
             for (at, numbers) in numbers.chunks(components).enumerate() {
                 match tile.locate(tiles.cell(at), cell) {
                     [x, y, z] if x < width && y < height => {

@@ -30,7 +30,7 @@ fn cpu_backends_agree_bit_for_bit_with_passes_on_and_off() {
     let bits = |case: &Case, device, optimize| {
         let values =
             case.run(case.kernel(device).optimize(optimize)).map_err(|it| it.to_string())?;
-        Ok::<Vec<u32>, String>(values.into_iter().map(f32::to_bits).collect())
+        Ok::<Vec<u64>, String>(values.into_iter().map(f64::to_bits).collect())
     };
     assert_all(cases().iter().filter(|it| !it.is_refused()), |case| {
         let reference = bits(case, &devices[0], false)?;

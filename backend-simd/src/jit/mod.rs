@@ -37,6 +37,8 @@ use percell_core::backend::{Capabilities, Launch, Program, Storage, Target};
 use percell_core::ir::Module;
 use percell_core::passes::{self, Interior};
 
+use smallvec::SmallVec;
+
 use crate::Eagerness;
 use crate::portable::Portable;
 use assembler::Assembler;
@@ -162,28 +164,34 @@ impl Jit {
             }
         }
     }
+
+    /// [`Self::fill`] for fewer cells than the whole vector that generated code writes.
+    fn fill_few(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<bool> {
+        let outputs = self.portable.module().outputs();
+        let mut spare: SmallVec<[_; 2]> = outputs.iter().map(|_| [0u32; 4 * LANES]).collect();
+        let mut padded: SmallVec<[_; 2]> = (spare.iter_mut().zip(outputs))
+            .map(|(words, it)| &mut words[..LANES * it.components() * it.element().size() / 4])
+            .map(Target::new)
+            .collect();
+        let is_filled =
+            self.fill(launch, &padded.iter_mut().map(Room::of).collect::<Rooms<'_>>())?;
+        for (to, from) in targets.iter_mut().map(Target::bytes).zip(&mut padded) {
+            to.copy_from_slice(&from.bytes()[..to.len()]);
+        }
+        Ok(is_filled)
+    }
 }
 
 impl Program for Jit {
     fn run(&self, launch: &Launch<'_>) -> Result<Vec<Storage>> {
-        let (outputs, cells) = (self.portable.module().outputs(), launch.cells());
-        // SAFETY: `fill` sets every cell that it has room for.
-        let results = unsafe {
-            outputs::filled(outputs, [cells, cells.max(LANES)], |it| self.fill(launch, it))
-        };
-        results?.map_or_else(|| self.portable.run(launch), Ok)
+        Storage::run_on_host(self, self.portable.module().outputs(), launch)
     }
 
     fn run_into(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<()> {
-        if launch.cells() < LANES {
-            let results = self.run(launch)?;
-            return results
-                .iter()
-                .zip(targets)
-                .try_for_each(|(it, target)| it.read(target.reborrow()));
-        }
-        let is_filled =
-            self.fill(launch, &targets.iter_mut().map(Room::of).collect::<Rooms<'_>>())?;
+        let is_filled = match launch.cells() {
+            ..LANES => self.fill_few(launch, targets)?,
+            _ => self.fill(launch, &targets.iter_mut().map(Room::of).collect::<Rooms<'_>>())?,
+        };
         if is_filled { Ok(()) } else { self.portable.run_into(launch, targets) }
     }
 

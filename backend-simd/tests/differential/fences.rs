@@ -3,6 +3,7 @@
 use std::ptr::null_mut;
 
 use percell_core::backend::Target;
+use percell_core::data::Element;
 use percell_core::ir::unasked;
 
 use super::*;
@@ -92,17 +93,16 @@ pub fn fenced_outcome(
         outputs.iter().map(|it| Fenced::new(4 * words(it) * launch.cells(), end)).collect();
     // A cell that is left out must not pass for a zero.
     results.iter_mut().for_each(|it| it.items().fill(0xa5u8));
-    let target = |(fenced, output): (_, &Output)| match output {
-        Output::Pixel => Target::Bytes(Fenced::items(fenced)),
-        _ => Target::Floats(Fenced::items(fenced)),
+    let target = |(fenced, output): (_, &Output)| match *output {
+        Output::Pixel => Target::new::<u8>(Fenced::items(fenced)),
+        _ => Target::new::<f32>(Fenced::items(fenced)),
     };
     let mut targets: Vec<_> = results.iter_mut().zip(outputs).map(target).collect();
     let launch = Launch::new(launch.size, launch.uniforms, &inputs);
     program.run_into(&launch, &mut targets).map_err(|it| it.kind())?;
-    let bits = |target: &Target<'_>| match target {
-        Target::Bytes(bytes) => bytes.iter().map(|&it| f32::from(it).to_bits()).collect::<Vec<_>>(),
-        Target::Floats(floats) => floats.iter().map(|it| it.to_bits()).collect(),
-        _ => unreachable!("there is no other kind here"),
+    let bits = |target: &mut Target<'_>| match target.element() {
+        Element::U8 => target.bytes().iter().map(|&it| f32::from(it).to_bits()).collect(),
+        _ => bytemuck::cast_slice::<u8, u32>(target.bytes()).to_vec(),
     };
-    Ok(targets.iter().flat_map(bits).collect())
+    Ok(targets.iter_mut().flat_map(bits).collect())
 }

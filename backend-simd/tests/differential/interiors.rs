@@ -186,7 +186,7 @@ fn case(seed: u64, promised: Option<Bounds>) -> Case {
             b.promise(value, promised);
         }
     }
-    let module = b.finish(vec![Output::Floats(1)], vec![result]);
+    let module = b.finish(vec![Output::floats(1)], vec![result]);
     Case { module, size, inputs, uniforms }
 }
 
@@ -234,7 +234,7 @@ fn a_triangular_walk_along_rows_stays_in_its_input() {
         let element = b.convert(Type::F32, element);
         let sum = b.add(carried[0].current, element);
         let sum = b.close_for(count, (index, carried), vec![sum], Some(256));
-        let (module, inputs) = (b.finish(vec![Output::Floats(1)], sum), [input.array()]);
+        let (module, inputs) = (b.finish(vec![Output::floats(1)], sum), [input.array()]);
         assert_eq!(Rivals::new(module).agree(&Launch::new([256, 8, 1], &[], &inputs), seed), None);
     }
 }

@@ -99,7 +99,7 @@ fn deep_nesting_fits_a_small_stack() {
         sum = b.close_for(count, (index, carried), vec![sum], Some(1))[0];
     }
     let sum = b.convert(Type::F32, sum);
-    let module = b.finish(vec![Output::Floats(1)], vec![sum]);
+    let module = b.finish(vec![Output::floats(1)], vec![sum]);
 
     let run = move || {
         let program = Simd::portable().compile(module).unwrap();

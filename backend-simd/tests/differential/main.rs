@@ -13,6 +13,7 @@ mod random;
 use percell_backend_cpu::Cpu;
 use percell_backend_simd::{Eagerness, Simd};
 use percell_core::backend::{Array, Backend, Data, Launch, Program, Storage};
+use percell_core::data::ElementVec;
 use percell_core::data::{Elements, Shape};
 use percell_core::ir::*;
 use percell_core::{Builder, ErrorKind};
@@ -74,8 +75,10 @@ impl Rivals {
 /// The bits of every output, one after another.
 fn outcome(program: &dyn Program, launch: &Launch<'_>) -> Result<Vec<u32>, ErrorKind> {
     let bits = |result| match result {
-        Storage::Floats(floats) => floats.into_iter().map(f32::to_bits).collect::<Vec<_>>(),
-        Storage::Bytes(bytes) => bytes.into_iter().map(|it| f32::from(it).to_bits()).collect(),
+        Storage::Host(ElementVec::U8(bytes)) => {
+            bytes.into_iter().map(|it| f32::from(it).to_bits()).collect()
+        }
+        Storage::Host(words) => bytemuck::cast_slice::<u8, u32>(words.elements().bytes()).to_vec(),
         _ => unreachable!("a CPU's results are in host memory"),
     };
     Ok(program.run(launch).map_err(|it| it.kind())?.into_iter().flat_map(bits).collect())
@@ -110,7 +113,7 @@ fn reveal(b: &mut Builder, value: Value) -> Vec<Value> {
 /// Ends a module that has an output for each value.
 fn finish(mut b: Builder, values: &[Value]) -> Module {
     let outputs: Vec<_> = values.iter().map(|&it| reveal(&mut b, it)).collect();
-    b.finish(outputs.iter().map(|it| Output::Floats(it.len() as u8)).collect(), outputs.concat())
+    b.finish(outputs.iter().map(|it| Output::floats(it.len() as u8)).collect(), outputs.concat())
 }
 
 /// The values of a type at which operations are likeliest to go wrong.

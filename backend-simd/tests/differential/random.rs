@@ -335,7 +335,7 @@ impl Generator<'_> {
         let (mut outputs, mut left) = (vec![Output::Pixel], yields.len() - 4);
         while left > 0 {
             let width = self.rng.usize(1..=left.min(4));
-            outputs.push(Output::Floats(width as u8));
+            outputs.push(Output::floats(width as u8));
             left -= width;
         }
         self.b.finish(outputs, yields)

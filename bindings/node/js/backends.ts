@@ -33,7 +33,7 @@ const CLASSES: Record<string, typeof CPUKernel> = {
   webgl2: WebGL2Kernel,
   webgpu: WebGPUKernel,
 };
-const AUTOMATIC = ['gpu', 'async'];
+const AUTOMATIC = ['auto', 'gpu', 'async'];
 const OURS = ['simd', 'simd-portable', 'gles2', 'gles3', 'gles31', 'wgpu'];
 
 /** @internal The backend that a mode stands for. */

@@ -8,9 +8,10 @@ import { Device } from './device';
 import { declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
 import type { Kernel } from './kernel';
 import * as native from './native';
-import { fitted } from './ranks';
-import { allocate, type Result } from './result';
+import { fitted, UNKNOWN_DEPTH } from './ranks';
+import { allocate, type Result, resultTypeName } from './result';
 import { isTyped } from './rows';
+import { knownPrecision } from './settings';
 
 const LOOP_LIMIT = 2 ** 24;
 const SCALAR_TYPES = new Set<string | null>(['Number', 'Float', 'Integer', 'LiteralInteger']);
@@ -63,8 +64,8 @@ function returnsNumber(kernel: Kernel): boolean {
 function structure(kernel: Kernel): unknown[] {
   const { functions, nativeFunctions, subKernels } = kernel;
   return [
-    functions, nativeFunctions, subKernels, kernel.injectedNative, loopLimit(kernel), kernel.precision === 'double',
-    functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null, returnsNumber(kernel),
+    functions, nativeFunctions, subKernels, kernel.injectedNative, loopLimit(kernel), knownPrecision(kernel.precision) === 'double',
+    kernel.checked, kernel.resultType, functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null, returnsNumber(kernel),
   ];
 }
 
@@ -73,15 +74,16 @@ function same(a: readonly unknown[], b: readonly unknown[]): boolean {
 }
 
 /** An addon's kernel, and the settings that it has been given. */
-interface Built {
+export interface Built {
   addon: native.Kernel;
   device: Device;
   parameters: native.Parameter[];
   structure: unknown[];
-  /** How deeply it indexes each argument, once that has mattered. The constants may decide that. */
-  ranks?: number[];
+  /** How deeply it indexes each constant and argument, once that has mattered. */
+  depths?: native.Depth[];
+  /** How often its output or its constants have changed. */
+  changes: number;
   output: number[];
-  constants: unknown[];
   constantNames: string[];
   /** All of its JavaScript. */
   text: string;
@@ -90,16 +92,31 @@ interface Built {
   last?: { outline: unknown[]; layout: native.Layout };
 }
 
-/** Scalars and flat arrays decide a layout only by their kinds and lengths, so a repeated call needn't ask. */
+/** What a layout's shape depends on. NaN equals nothing, so a GPU's texture is always asked about. */
+function outlineOf(value: native.Argument): unknown {
+  if (typeof value !== 'object') return typeof value;
+  return isTyped(value) ? value.length : 'values' in value ? `${value.shape.join()} ${value.view} ${value.isPicture}` : NaN;
+}
+
+/** The layout of this call or of an earlier one of the same shape, whose numbers may have needed another type. */
 function layoutOf(built: Built, values: native.Argument[]): native.Layout {
-  const outline = values.map((it) => (isTyped(it) ? it.length : typeof it === 'object' ? NaN : typeof it));
+  const outline = values.map(outlineOf);
   if (!built.last || !same(built.last.outline, outline)) built.last = { outline, layout: built.addon.layout(values) };
   return built.last.layout;
 }
 
-/** How deeply it indexes an argument, or 0 if that is unknown. */
-export function rankOf(built: Built, at: number): number {
-  return (built.ranks ??= built.addon.leastRanks()?.slice(built.constantNames.length) ?? [])[at] ?? 0;
+function depthAt(built: Built, position: number): native.Depth {
+  return (built.depths ??= built.addon.depths() ?? [])[position] ?? UNKNOWN_DEPTH;
+}
+
+/** How deeply it indexes an argument. */
+export function depthOf(built: Built, at: number): native.Depth {
+  return depthAt(built, built.constantNames.length + at);
+}
+
+function noteChange(built: Built): void {
+  [built.last, built.depths] = [undefined, undefined];
+  built.changes++;
 }
 
 export class Compiled implements Engine {
@@ -132,9 +149,13 @@ export class Compiled implements Engine {
   }
 
   build(values: unknown[]): number {
+    return this.layout(values).components;
+  }
+
+  layout(values: unknown[]): native.Layout {
     const built = this.current();
     try {
-      return built.addon.layout(this.#arguments(built, values)).components;
+      return built.addon.layout(this.#arguments(built, values));
     } catch (error) {
       throw this.#constants.explain(error);
     }
@@ -146,10 +167,9 @@ export class Compiled implements Engine {
     try {
       if (this.kernel.subKernels || (keeps && !device.isHost)) return addon.run(converted);
       const layout = layoutOf(built, converted);
-      if (layout.isPicture || layout.isDouble) return addon.run(converted);
+      if (layout.isPicture || layout.resultType !== 'f32') return addon.run(converted);
       const result = allocate(layout);
-      addon.runInto(converted, result.values);
-      return [result];
+      return [addon.runInto(converted, result.values) ?? result];
     } catch (error) {
       device.notice(error);
       throw this.#constants.explain(error);
@@ -172,10 +192,7 @@ export class Compiled implements Engine {
     const { kernel } = this;
     if (this.#built && !(same(this.#built.structure, structure(kernel)) && this.#updateConstants(this.#built))) this.release();
     const built = (this.#built ??= this.#compile());
-    if (kernel.output && !same(built.output, kernel.output)) {
-      built.addon.setOutput(kernel.output.map(Number));
-      [built.output, built.last] = [[...kernel.output], undefined];
-    }
+    this.#updateOutput(built);
     const seed = [kernel.randomSeed, kernel.revisions.seed];
     if (!same(built.seed, seed)) {
       if (this.#seeded && same(this.#seeded.seed, seed)) built.addon.shareRandom(this.#seeded.addon);
@@ -186,42 +203,54 @@ export class Compiled implements Engine {
     return built;
   }
 
+  #updateOutput(built: Built): void {
+    const { output } = this.kernel;
+    if (!output || same(built.output, output)) return;
+    built.addon.setOutput(output.map(Number));
+    built.output = [...output];
+    noteChange(built);
+  }
+
   /** Whether the kernel could be given the present constants. */
   #updateConstants(built: Built): boolean {
-    const constants = [this.kernel.constants, this.kernel.revisions.constants];
-    if (same(built.constants, constants)) return true;
-    const values = this.#constants.update(this.kernel, built.text);
-    if (!same(built.constantNames, [...values.keys()])) return false;
-    [built.last, built.ranks] = [undefined, undefined];
-    values.forEach((value, name) => built.addon.setConstant(name, value));
-    this.#fitConstants(built.addon, values);
-    built.constants = constants;
+    const constants = this.#constants;
+    if (!constants.isStale(this.kernel)) return true;
+    const values = constants.update(this.kernel, built.text, true);
+    if (!built.constantNames.every((it) => constants.isUsable(it)) || [...values.keys()].some((it) => !built.constantNames.includes(it))) return false;
+    try {
+      values.forEach((value, name) => built.addon.setConstant(name, value));
+    } catch {
+      // Compiling again reports it, at every call until it is mended.
+      return false;
+    }
+    noteChange(built);
+    this.#fitConstants(built, values);
     return true;
   }
 
   /** Gives the addon those of its constants again that the kernel sees with another rank. */
-  #fitConstants(addon: native.Kernel, values: Map<string, native.Argument>): void {
-    let ranks: number[] | undefined;
-    [...values].forEach(([name, converted], at) => {
-      const value = fitted(this.kernel.keptConstants[name], converted, () => (ranks ??= addon.leastRanks() ?? [])[at] ?? 0);
-      if (value !== converted) addon.setConstant(name, value);
+  #fitConstants(built: Built, values: Map<string, native.Argument>): void {
+    values.forEach((converted, name) => {
+      const value = fitted(this.kernel.keptConstants[name], converted, () => depthAt(built, built.constantNames.indexOf(name)));
+      if (value !== converted) built.addon.setConstant(name, value);
     });
+    built.depths = undefined;
   }
 
-  /** Doubles are the `cpu` backend's, and GPU.js's programs count on GLSL wherever it is to be had. */
-  #deviceFor(isDouble: boolean, callsGlsl: boolean): Device {
+  /** Doubles and checks are the `cpu` backend's, and GPU.js's programs count on GLSL wherever it is to be had. */
+  #deviceFor(needsCpu: boolean, callsGlsl: boolean): Device {
     const { device, isAuto } = this;
-    if (isDouble && (isAuto || device.isHost)) return Device.open('cpu');
+    if (needsCpu && (isAuto || device.isHost)) return Device.open('cpu');
     return callsGlsl && isAuto && !device.report.backend.startsWith('gles') ? Device.open('gles') : device;
   }
 
   #compile(): Built {
     const { kernel } = this;
     const { helpers, natives } = library(kernel);
-    const isDouble = kernel.precision === 'double';
-    const device = this.#deviceFor(isDouble, natives.some((it) => it.name !== undefined));
+    const [isDouble, isChecked] = [knownPrecision(kernel.precision) === 'double', Boolean(kernel.checked)];
+    const device = this.#deviceFor(isDouble || isChecked, natives.some((it) => it.name !== undefined));
     const text = [kernel, ...helpers].map((it) => it.source).join('\n');
-    const values = this.#constants.update(kernel, text);
+    const values = this.#constants.update(kernel, text, false);
     const constantNames = [...values.keys()];
     const addon = new native.addon.Kernel(device.addon, {
       source: kernel.source,
@@ -231,12 +260,15 @@ export class Compiled implements Engine {
       constantNames,
       constants: [...values.values()],
       isDouble,
+      isChecked,
+      resultType: resultTypeName(kernel.resultType),
       returnsNumber: returnsNumber(kernel),
       loopLimit: loopLimit(kernel),
     });
-    this.#fitConstants(addon, values);
-    const constants = [kernel.constants, kernel.revisions.constants];
-    return { addon, device, parameters: addon.parameters(), structure: structure(kernel), output: [], constants, constantNames, text, seed: [] };
+    const built = { addon, device, parameters: addon.parameters(), structure: structure(kernel), changes: 0, output: [], constantNames, text, seed: [] };
+    this.#updateOutput(built);
+    this.#fitConstants(built, values);
+    return built;
   }
 
   /** Extra arguments are dropped, and an unused one matters only for its size. */
@@ -245,7 +277,7 @@ export class Compiled implements Engine {
     return built.parameters.map(({ name, isUsed }, at) => {
       if (!isUsed && (output || !isConvertible(values[at]))) return 0;
       const converted = convert(values[at], precision === 'double', 'argument', name);
-      return output ? fitted(values[at], converted, () => rankOf(built, at)) : converted;
+      return output ? fitted(values[at], converted, () => depthOf(built, at)) : converted;
     });
   }
 }

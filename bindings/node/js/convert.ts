@@ -2,10 +2,10 @@
 
 import { refusal } from './error';
 import { Input, shapeOf } from './input';
-import type { Argument } from './native';
-import { flatten, flipped, isTyped, nest } from './rows';
+import type { Argument, Flat } from './native';
+import { flatten, flipped, isTyped, nest, views } from './rows';
 import { isTexture, storeOf } from './texture';
-import type { Picture, TextureArrayOutput } from './types';
+import type { Picture, TextureArrayOutput, TypedArray } from './types';
 
 export function isPicture(value: unknown): value is Picture {
   const { width, height, data } = Object(value) as Partial<Picture>;
@@ -45,13 +45,22 @@ function lengths(shape: number[]): number[] {
   return shape;
 }
 
+/** Half floats as `Float32Array`, which holds each exactly and which the addon can read. */
+function readable(values: TypedArray): TypedArray {
+  return values.BYTES_PER_ELEMENT === 2 && (values[Symbol.toStringTag] as string) === 'Float16Array' ? new Float32Array(values) : values;
+}
+
+function seen(value: object, { values, shape, view }: Flat): Flat {
+  return { values: readable(values), shape, view: view ?? views.get(value) };
+}
+
 function unnamed(value: unknown, isDouble: boolean): Argument {
   if (isNumeral(value)) return Number(value);
   if (isTexture(value)) return storeOf(value).argument();
-  if (Array.isArray(value)) return flatten(value, isDouble, plain);
+  if (Array.isArray(value)) return seen(value, flatten(value, isDouble, plain));
   if (value instanceof Input) {
-    const values = isTyped(value.value) ? value.value : flatten(value.value, isDouble, plain).values;
-    return { values, shape: lengths(shapeOf(value)) };
+    const elements = isTyped(value.value) ? { values: value.value } : flatten(value.value, isDouble, plain);
+    return seen(value, { ...elements, shape: lengths(shapeOf(value)) });
   }
   if (isPicture(value)) {
     const { buffer, byteOffset, length } = value.data;
@@ -62,7 +71,8 @@ function unnamed(value: unknown, isDouble: boolean): Argument {
 
 /** `role` and `name` say what an error is about. */
 export function convert(value: unknown, isDouble: boolean, role: string, name: string | number): Argument {
-  if (typeof value === 'number' || typeof value === 'boolean' || value === undefined || isTyped(value)) return value;
+  if (typeof value === 'number' || typeof value === 'boolean' || value === undefined) return value;
+  if (isTyped(value)) return readable(value);
   try {
     return unnamed(value, isDouble);
   } catch (error) {

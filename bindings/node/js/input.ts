@@ -1,5 +1,5 @@
 import { refusal } from './error';
-import { isTyped, nest } from './rows';
+import { flatten, isTyped, nest } from './rows';
 import type { OutputDimensions, TextureArrayOutput, TypedArray } from './types';
 
 /** @internal A size as a list that starts with the width. */
@@ -24,7 +24,7 @@ export class Input {
 
   toArray(): TextureArrayOutput {
     const [values, shape] = [this.value, shapeOf(this)];
-    const rows = shape.length === 1 ? values : nest({ values: isTyped(values) ? values : new Float32Array(values), shape });
+    const rows = shape.length === 1 ? values : nest({ values: isTyped(values) ? values : flatten(values, false, (it) => it).values, shape });
     return rows as TextureArrayOutput;
   }
 }

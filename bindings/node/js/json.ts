@@ -6,15 +6,16 @@ import { refusal } from './error';
 import { Input } from './input';
 import type { Kernel } from './kernel';
 import type { Loose } from './loose';
-import type { Flat } from './native';
-import { isTyped, typeOf } from './rows';
+import type { Flat, View } from './native';
+import { isTyped, typeOf, views } from './rows';
 import { isTexture, storeOf } from './texture';
 import type { IKernelSettings } from './types';
 
-const VERSION = 1;
+/** Version 2 added settings and an array's `view`, so version 1 is read the same way. */
+const VERSION = 2;
 const KEPT = [
   ...['output', 'functions', 'nativeFunctions', 'injectedNative', 'subKernels', 'pipeline', 'immutable', 'graphical', 'asyncMode'],
-  ...['randomSeed', 'precision', 'loopMaxIterations', 'argumentTypes', 'constantTypes'],
+  ...['randomSeed', 'precision', 'loopMaxIterations', 'argumentTypes', 'constantTypes', 'checked', 'flat'],
 ] as (keyof Kernel)[];
 const ARRAYS = { Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array };
 
@@ -25,7 +26,7 @@ export interface IKernelJSON {
 }
 
 /** A number that JSON lacks is a string. An array is its type, its shape and its elements. */
-type Stored = boolean | number | string | { type: keyof typeof ARRAYS | 'picture'; shape: number[]; values: (number | string)[] };
+type Stored = boolean | number | string | { type: keyof typeof ARRAYS | 'picture'; shape: number[]; values: (number | string)[]; view?: View };
 
 function storeNumber(number: number): number | string {
   return Object.is(number, -0) ? '-0' : Number.isFinite(number) ? number : String(number);
@@ -35,35 +36,42 @@ function store(name: string, value: unknown): Stored {
   const converted = isTexture(value) ? storeOf(value).fetch() : convert(value, true, 'constant', name);
   if (typeof converted === 'boolean') return converted;
   if (typeof converted === 'number') return storeNumber(converted);
-  const { values, shape, isPicture }: Flat = isTyped(converted) ? { values: converted, shape: [converted.length] } : (converted as Flat);
-  return { type: isPicture ? 'picture' : (typeOf(values).name as keyof typeof ARRAYS), shape, values: Array.from(values, storeNumber) };
+  const { values, shape, isPicture, view }: Flat = isTyped(converted) ? { values: converted, shape: [converted.length] } : (converted as Flat);
+  const stored = { type: isPicture ? ('picture' as const) : (typeOf(values).name as keyof typeof ARRAYS), shape, values: Array.from(values, storeNumber) };
+  return view && view !== 'plain' ? { ...stored, view } : stored;
 }
 
 function restore(stored: Stored): unknown {
   if (typeof stored !== 'object') return typeof stored === 'string' ? Number(stored) : stored;
-  const { type, shape, values } = stored;
+  const { type, shape, values, view } = stored;
   if (type === 'picture') return { height: shape[0], width: shape[1], data: Uint8ClampedArray.from(values, Number) };
   if (!Object.hasOwn(ARRAYS, type)) throw refusal('Argument', `a stored constant has the unknown type \`${type}\``);
   const elements = new ARRAYS[type](values.map(Number));
-  return shape.length === 1 ? elements : new Input(elements, [...shape].reverse());
+  if (shape.length === 1 && !view) return elements;
+  const input = new Input(elements, [...shape].reverse());
+  if (view) views.set(input, view);
+  return input;
 }
 
 export function toJSON(kernel: Kernel): IKernelJSON {
   const settings: IKernelSettings = JSON.parse(JSON.stringify(Object.fromEntries(KEPT.map((name) => [name, kernel[name]]))));
   settings.returnType = kernel.declaredReturnType as IKernelSettings['returnType'];
+  settings.resultType = (kernel.resultType?.name ?? null) as Loose;
   const constants = Object.entries(allConstants(kernel)).filter(([, value]) => isConvertible(value));
   if (kernel.constants || constants.length > 0) settings.constants = Object.fromEntries(constants.map(([name, value]) => [name, store(name, value)]));
   return { version: VERSION, source: kernel.source, settings };
 }
 
 export function fromJSON(json: Loose): Omit<IKernelJSON, 'version'> {
-  if (json?.version !== VERSION || typeof json.source !== 'string') {
-    const cause = (json?.version ?? VERSION) === VERSION ? "doesn't come from percell's `toJSON`" : `has format version ${JSON.stringify(json.version)}, and this percell reads version ${VERSION}`;
+  const isKnown = [1, VERSION].includes(json?.version);
+  if (!isKnown || typeof json.source !== 'string') {
+    const cause = isKnown || json?.version === undefined ? "doesn't come from percell's `toJSON`" : `has format version ${JSON.stringify(json.version)}, and this percell reads versions 1 and ${VERSION}`;
     throw refusal('Argument', `this kernel ${cause}; create it from its function`);
   }
   const { constants, ...settings }: IKernelSettings = json.settings ?? {};
+  const resultType = Object.values(ARRAYS).find((it) => it.name === (settings.resultType as unknown)) ?? settings.resultType;
   const restored = constants && Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, restore(value as Stored)]));
-  return { source: json.source, settings: { ...settings, constants: restored } };
+  return { source: json.source, settings: { ...settings, resultType, constants: restored } };
 }
 
 /** Where exported source finds this package if it has no `require`, as inside `new Function`. */

@@ -11,8 +11,8 @@ import type { GPU } from './gpu';
 import { fromJSON, type IKernelJSON, toJSON, toSource } from './json';
 import type { AnyFunction, Loose } from './loose';
 import { inferTypes, texels } from './reported';
-import { allocate, type Fetched, isFetched, outlineOf, read, release, type Result, take } from './result';
-import { flipped, nest } from './rows';
+import { allocate, type Fetched, isFetched, outlineOf, read, release, type Result, shaped, take } from './result';
+import { flipped } from './rows';
 import { Settings } from './settings';
 import { texture } from './texture';
 import { tracing } from './trace';
@@ -196,7 +196,7 @@ export class Kernel<Output = KernelOutput> extends Settings {
 
   #blank(): Fetched | undefined {
     if (!this.graphical || this.output?.length !== 2) return undefined;
-    return allocate({ shape: [this.output[1], this.output[0], 4], components: 4, isPicture: true, isDouble: false });
+    return allocate({ shape: [this.output[1], this.output[0], 4], components: 4, isPicture: true, resultType: 'u8' });
   }
 
   #wantsTextures(): boolean {
@@ -217,7 +217,7 @@ export class Kernel<Output = KernelOutput> extends Settings {
         show(this as Kernel, lengths[1], lengths[0], () => this.#pixels(false));
       }
       if (wantsTextures) return texture(result, this as Kernel, this.engine.isHost);
-      return isPicture || (this.graphical && at === 0) ? release(result) : (nest(take(result)) as KernelOutput);
+      return isPicture || (this.graphical && at === 0) ? release(result) : (shaped(take(result), this.flat) as KernelOutput);
     };
     return (this.subKernels ? this.mapped(results.map(shape)) : shape(results[0], 0)) as Output;
   }

@@ -9,7 +9,14 @@ export interface Flat {
   values: TypedArray;
   shape: number[];
   isPicture?: boolean;
+  view?: View;
 }
+
+/**
+ * What elements stand for, if not for those of their typed array: a plain array's numbers, a result's
+ * vectors, booleans, or values of several kinds that were converted to numbers.
+ */
+export type View = 'plain' | 'vectors' | 'booleans' | 'coerced';
 
 /** A result without its first lengths, which are 1. */
 export interface Squeezed {
@@ -23,12 +30,13 @@ export interface Layout {
   shape: number[];
   components: number;
   isPicture: boolean;
-  isDouble: boolean;
+  resultType: string;
 }
 
 /** A result that stays on its device. */
 export interface Resident {
   layout(): Layout;
+  exactType(): string;
   readInto(fresh: TypedArray): void;
   share(): Resident;
   clear(): void;
@@ -50,6 +58,8 @@ export interface Definition {
   constantNames: string[];
   constants: Argument[];
   isDouble: boolean;
+  isChecked: boolean;
+  resultType?: string;
   returnsNumber: boolean;
   loopLimit: number;
 }
@@ -59,15 +69,21 @@ export interface Parameter {
   isUsed: boolean;
 }
 
+/** How deeply a kernel indexes a value, and whether it takes what it finds there for numbers. */
+export interface Depth {
+  rank: number;
+  reachesNumbers: boolean;
+}
+
 export interface Kernel {
   parameters(): Parameter[];
-  leastRanks(): number[] | null;
+  depths(): Depth[] | null;
   setConstant(name: string, value: Argument): void;
   setOutput(size: number[]): void;
   setSeed(seed: number): void;
   shareRandom(other: Kernel): void;
   layout(values: Argument[]): Layout;
-  runInto(values: Argument[], fresh: TypedArray): void;
+  runInto(values: Argument[], fresh: TypedArray): Resident | null;
   run(values: Argument[]): Resident[];
   start(values: Argument[]): Job;
   backend(): string;

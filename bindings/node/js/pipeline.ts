@@ -1,13 +1,13 @@
 // A function of kernel calls that is recorded once, and then runs as one call.
 
+import { differ } from './constants';
 import { convert, plain } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
 import type { GPU } from './gpu';
 import type * as native from './native';
 import { fitted } from './ranks';
-import { take } from './result';
-import { nest } from './rows';
+import { type Fetched, shaped, take } from './result';
 import { Trace } from './trace';
 import type { IConstants, IPipeline, IPipelineRunShortcut, IPipelineSettings, KernelVariable, PipelineFunction, PipelineResult } from './types';
 
@@ -15,9 +15,11 @@ interface Recorded {
   addon: native.Pipeline;
   device: Device;
   /** How deeply its kernels index each argument. */
-  ranks: number[];
+  depths: native.Depth[];
+  /** Whether a constant or a kernel has changed since. */
+  isStale(): boolean;
   /** Puts the results in the form that the function returned its handles in. */
-  arrange(results: unknown[], values: unknown[]): unknown;
+  arrange(results: Fetched[], values: unknown[]): unknown;
 }
 
 export class Pipeline implements IPipeline {
@@ -46,11 +48,12 @@ export class Pipeline implements IPipeline {
 
   async call(given: ArrayLike<KernelVariable>): Promise<PipelineResult> {
     if (this.destroyed) throw refusal('Argument', 'the pipeline was destroyed');
-    const { addon, device, ranks, arrange } = (this.#recorded ??= this.#record(this.device));
+    if (this.#recorded?.isStale()) this.#recorded = null;
+    const { addon, device, depths, arrange } = (this.#recorded ??= this.#record(this.device));
     const values = Array.from({ length: this.steps.length }, (_, at) => given[at] ?? undefined);
-    const converted = values.map((it, at) => fitted(it, convert(it, device.hasDoubles, 'argument', at), () => ranks[at]));
+    const converted = values.map((it, at) => fitted(it, convert(it, device.hasDoubles, 'argument', at), () => depths[at]));
     const results = await device.finish(addon.start(converted), true);
-    return arrange(results.map((it) => nest(take(it))), values) as PipelineResult;
+    return arrange(results.map(take), values) as PipelineResult;
   }
 
   setConstants(constants: IConstants): this {
@@ -67,8 +70,9 @@ export class Pipeline implements IPipeline {
 
   #record(device: Device): Recorded {
     const trace = new Trace(this.gpu, device);
+    const constants = { ...this.constants };
     let parameters: unknown[] = [];
-    const returned = trace.run(this.steps.length, (...handles) => this.steps.apply({ constants: { ...this.constants } }, (parameters = handles)));
+    const returned = trace.run(this.steps.length, (...handles) => this.steps.apply({ constants: { ...constants } }, (parameters = handles)));
     const isSingle = trace.isHandle(returned);
     if (!isSingle && returned instanceof Promise) returned.catch(() => undefined);
     if (trace.needed && device === this.device) return this.#record(trace.needed);
@@ -77,12 +81,13 @@ export class Pipeline implements IPipeline {
     if (!entries.some(([, it]) => trace.isHandle(it))) {
       throw refusal('Argument', "a pipeline's function must return, at once, a kernel's result or an array or object of them");
     }
-    const arrange = (results: unknown[], values: unknown[]): unknown => {
+    const arrange = (results: Fetched[], values: unknown[]): unknown => {
       const given = (it: unknown): unknown => (parameters.includes(it) ? plain(values[parameters.indexOf(it)]) : it);
-      const all = entries.map(([, it]) => (computed.includes(it) ? results[computed.indexOf(it)] : given(it)));
+      const all = entries.map(([, it]) => (computed.includes(it) ? shaped(results[computed.indexOf(it)], trace.isFlat(it)) : given(it)));
       return isSingle ? all[0] : Array.isArray(returned) ? all : Object.fromEntries(entries.map(([key], at) => [key, all[at]]));
     };
-    return { addon: trace.finish(computed), device, ranks: parameters.map((it) => trace.rankOf(it)), arrange };
+    const isStale = (): boolean => differ(this.constants, constants) || trace.isStale();
+    return { addon: trace.finish(computed), device, depths: parameters.map((it) => trace.depthOf(it)), isStale, arrange };
   }
 }
 

@@ -1,7 +1,29 @@
 // What a run gives, before it is shaped for the caller.
 
+import { refusal } from './error';
 import type { Flat, Layout, Resident } from './native';
-import type { TypedArray } from './types';
+import { nest, type Rows, views } from './rows';
+import type { ResultType, TypedArray } from './types';
+
+/** The typed arrays, by the addon's names for them. */
+export const RESULT_TYPES: Record<string, ResultType> = {
+  i8: Int8Array,
+  u8: Uint8Array,
+  'clamped-u8': Uint8ClampedArray,
+  i16: Int16Array,
+  u16: Uint16Array,
+  i32: Int32Array,
+  u32: Uint32Array,
+  f32: Float32Array,
+  f64: Float64Array,
+};
+
+/** The addon's name for the setting `resultType`. A constructor from another realm has the same `name`. */
+export function resultTypeName(Type: ResultType | null): string | undefined {
+  const name = Object.keys(RESULT_TYPES).find((it) => typeof Type === 'function' && RESULT_TYPES[it].name === Type.name);
+  if (name || (Type ?? null) === null) return name;
+  throw refusal('Argument', "`resultType` must be a typed array's constructor, such as `Uint8Array`, `Int32Array` or `Float32Array`");
+}
 
 /** A result in JavaScript's memory. */
 export interface Fetched extends Flat {
@@ -22,17 +44,32 @@ export function outlineOf(result: Result): Outline {
 }
 
 /** JavaScript allocates results, because Node is slow to free what an addon allocates. */
-export function allocate({ shape, components, isPicture, isDouble }: Layout): Fetched {
+export function allocate({ shape, components, isPicture, resultType }: Layout): Fetched {
   let count = 1;
   for (const length of shape) count *= length;
-  const values: TypedArray = isPicture ? new Uint8ClampedArray(count) : isDouble ? new Float64Array(count) : new Float32Array(count);
-  return { values, shape, components, isPicture };
+  const Type = isPicture ? Uint8ClampedArray : RESULT_TYPES[resultType];
+  let values: TypedArray;
+  try {
+    values = new Type(count);
+  } catch (cause) {
+    throw Object.assign(refusal('OutOfMemory', `out of memory allocating ${count * Type.BYTES_PER_ELEMENT} bytes for a result of shape [${shape.join(', ')}]`), { cause });
+  }
+  return { values, shape, components, isPicture, view: components > 1 && !isPicture ? 'vectors' : undefined };
 }
 
 export function read(resident: Resident): Fetched {
-  const fetched = allocate(resident.layout());
+  const layout = resident.layout();
+  const fetched = allocate(layout.isPicture || layout.resultType === 'f32' ? layout : { ...layout, resultType: resident.exactType() });
   resident.readInto(fetched.values);
   return fetched;
+}
+
+/** A result as its caller gets it: one typed array, or rows that later kernels know for vectors if they are. */
+export function shaped(result: Fetched, isFlat: boolean): Rows {
+  if (isFlat) return result.values;
+  const rows = nest(result);
+  if (result.view) views.set(rows, result.view);
+  return rows;
 }
 
 /** Reads a result, and frees it on its device. */

@@ -1,28 +1,47 @@
 // Between flat elements and nested arrays.
 
+import { getHeapStatistics } from 'node:v8';
+
+import { refusal } from './error';
 import type { Loose } from './loose';
-import type { Flat } from './native';
+import type { Flat, View } from './native';
 import type { TypedArray } from './types';
 
 export type Rows = TypedArray | Rows[];
 
-type View = new (buffer: ArrayBufferLike, offset: number, length: number) => TypedArray;
+type RowType = new (buffer: ArrayBufferLike, offset: number, length: number) => TypedArray;
+
+/** What the elements of some arrays and `Input`s stand for, where they themselves don't show it. */
+export const views = new WeakMap<object, View>();
+
+/** About what a typed array takes of the engine's heap, with its place in an array. */
+const ROW_BYTES = 128;
+/** Fewer rows than this aren't worth asking about the heap for. */
+const FEW_ROWS = 2 ** 16;
 
 export function isTyped(value: unknown): value is TypedArray {
   return ArrayBuffer.isView(value) && 'length' in value;
+}
+
+/** The engine aborts the process when its heap runs out. */
+function checkHeap(rows: number, shape: number[]): void {
+  if (rows < FEW_ROWS || rows * ROW_BYTES < getHeapStatistics().total_available_size) return;
+  const cause = `a result of shape [${shape.join(', ')}] would be ${rows} typed arrays, which JavaScript's heap can't hold`;
+  throw refusal('OutOfMemory', `${cause}: give the kernel the setting \`flat: true\` to get one`);
 }
 
 /** Arrays of typed rows, which share the elements' memory. */
 export function nest({ values, shape }: Flat): Rows {
   if (shape.length === 1) return values;
   const { buffer, BYTES_PER_ELEMENT } = values;
-  const View: View = typeOf(values) as Loose;
+  const Row: RowType = typeOf(values) as Loose;
   const width = shape[shape.length - 1];
+  checkHeap(values.length / (width || 1), shape);
   let offset = values.byteOffset;
   const level = (depth: number): Rows => {
     if (depth === shape.length - 1) {
       offset += width * BYTES_PER_ELEMENT;
-      return new View(buffer, offset - width * BYTES_PER_ELEMENT, width);
+      return new Row(buffer, offset - width * BYTES_PER_ELEMENT, width);
     }
     const rows = new Array<Rows>(shape[depth]);
     for (let at = 0; at < rows.length; at++) rows[at] = level(depth + 1);
@@ -59,22 +78,21 @@ export function flatten(array: unknown[], isDouble: boolean, open: (item: unknow
     }
   };
   walk(array);
-  return { values: join(rows, isDouble), shape };
+  return { ...join(rows, isDouble), shape };
 }
 
-function join(rows: (TypedArray | unknown[])[], isDouble: boolean): TypedArray {
+function join(rows: (TypedArray | unknown[])[], isDouble: boolean): Omit<Flat, 'shape'> {
   const [first] = rows;
   const count = rows.length * first.length;
-  const isUniform = isTyped(first) && rows.every((row) => isTyped(row) && row[Symbol.toStringTag] === first[Symbol.toStringTag]);
-  const Type: Loose = isUniform ? typeOf(first) : isDouble ? Float64Array : Float32Array;
-  if (isUniform) {
-    const { buffer, byteOffset, byteLength } = first;
-    const follows = (row: TypedArray, at: number): boolean => row.byteOffset === byteOffset + at * byteLength && row.buffer === buffer;
-    if ((rows as TypedArray[]).every(follows)) return new Type(buffer, byteOffset, count);
+  if (!isTyped(first) || !rows.every((row) => isTyped(row) && row[Symbol.toStringTag] === first[Symbol.toStringTag])) {
+    return (isDouble ? undefined : copy(rows, new Float32Array(count))) ?? (copy(rows, new Float64Array(count)) as Flat);
   }
+  const [{ buffer, byteOffset, byteLength }, Type] = [first, typeOf(first) as Loose];
+  const follows = (row: TypedArray, at: number): boolean => row.byteOffset === byteOffset + at * byteLength && row.buffer === buffer;
+  if ((rows as TypedArray[]).every(follows)) return { values: new Type(buffer, byteOffset, count) };
   const values: TypedArray = new Type(count);
-  rows.forEach((row, at) => (isTyped(row) ? values.set(row, at * first.length) : copy(row, values, at * first.length)));
-  return values;
+  rows.forEach((row, at) => values.set(row as TypedArray, at * first.length));
+  return { values };
 }
 
 /** The built-in type, also of a subclass such as Node's `Buffer`. */
@@ -82,12 +100,28 @@ export function typeOf(values: TypedArray): new (length: number) => TypedArray {
   return globalThis[values[Symbol.toStringTag]];
 }
 
-function copy(row: unknown[], values: TypedArray, start: number): void {
-  for (let at = 0; at < row.length; at++) {
-    const element = row[at];
-    if (typeof element === 'object' && element !== null) throw new Error('is ragged: a row has both numbers and arrays');
-    values[start + at] = element as number;
+/** Fills `values` with the rows' elements, unless that would round a whole number. */
+function copy(rows: (TypedArray | unknown[])[], values: Float32Array | Float64Array): Omit<Flat, 'shape'> | undefined {
+  let [next, booleans, others] = [0, 0, 0];
+  for (const row of rows) {
+    for (let at = 0; at < row.length; at++, next++) {
+      let element = row[at] as number;
+      if (typeof element !== 'number') {
+        if (typeof element === 'boolean') booleans++;
+        else others++;
+        element = coerced(element);
+      }
+      values[next] = element;
+      if (Math.abs(element) > 2 ** 24 && values[next] !== element && Number.isSafeInteger(element)) return undefined;
+    }
   }
+  return { values, view: booleans + others === 0 ? 'plain' : booleans === next ? 'booleans' : 'coerced' };
+}
+
+function coerced(element: unknown): number {
+  if (typeof element === 'object' && element !== null) throw new Error('is ragged: a row has both numbers and arrays');
+  if (!['boolean', 'string', 'undefined', 'object'].includes(typeof element)) throw new Error(`has an element of type \`${typeof element}\``);
+  return Number(element);
 }
 
 /** A picture's bytes with its rows in the other order. */

@@ -5,7 +5,16 @@ import { refusal } from './error';
 import { named, type NamedFunction } from './functions';
 import { lengthsOf } from './input';
 import type { AnyFunction, Loose } from './loose';
+import { resultTypeName } from './result';
 import type * as T from './types';
+
+const PRECISIONS: unknown[] = ['single', 'unsigned', 'double'];
+
+/** @internal The same setting, if it is one. */
+export function knownPrecision(precision: T.Precision | null): T.Precision | null {
+  if (precision === null || precision === undefined || PRECISIONS.includes(precision)) return precision;
+  throw refusal('Argument', `the precision \`${String(precision)}\` is none of ${PRECISIONS.join(', ')}`);
+}
 
 export class Settings extends Callable {
   // These are `null` until they are set, but GPU.js's typings let programs assume otherwise.
@@ -23,6 +32,12 @@ export class Settings extends Callable {
   asyncMode = false;
   randomSeed: number | null = null;
   precision: T.Precision | null = null;
+  /** Whether a call fails where a cell reads out of bounds, or uses a value that it never gave. */
+  checked = false;
+  /** The typed array that results come in, converted as storing into it converts. */
+  resultType: T.ResultType | null = null;
+  /** Whether a result is one typed array, in place of rows. */
+  flat = false;
   /** It can only raise the loop limit. */
   loopMaxIterations = 0;
   /** Unless one is given, it is only a `width` and a `height`. */
@@ -121,11 +136,18 @@ export class Settings extends Callable {
     return this.#with('returnType', (this.declaredReturnType = type));
   }
 
+  setResultType(Type: T.ResultType | null): this {
+    resultTypeName(Type);
+    return this.#with('resultType', Type);
+  }
+
   setInjectedNative(value: string | null): this { return this.#with('injectedNative', value); }
   setPipeline(value: boolean): this { return this.#with('pipeline', value); }
   setGraphical(value: boolean): this { return this.#with('graphical', value); }
   setAsyncMode(value: boolean): this { return this.#with('asyncMode', value); }
-  setPrecision(value: T.Precision | null): this { return this.#with('precision', value); }
+  setPrecision(value: T.Precision | null): this { return this.#with('precision', knownPrecision(value)); }
+  setChecked(value: boolean): this { return this.#with('checked', value); }
+  setFlat(value: boolean): this { return this.#with('flat', value); }
   setLoopMaxIterations(value: number): this { return this.#with('loopMaxIterations', value); }
   setConstantTypes(value: T.IKernelValueTypes | null): this { return this.#with('constantTypes', value); }
   setTactic(value: T.Tactic | null): this { return this.#with('tactic', value); }

@@ -3,7 +3,7 @@
 import type { Kernel } from './kernel';
 import type { Loose } from './loose';
 import type { Argument, Resident } from './native';
-import { type Fetched, isFetched, type Outline, read, type Result, take } from './result';
+import { type Fetched, isFetched, type Outline, read, type Result, shaped, take } from './result';
 import { flatten, flipped, isTyped, nest, type Rows } from './rows';
 import type { TextureArrayOutput } from './types';
 
@@ -36,7 +36,7 @@ export class Texture {
   declare readonly dimensions: Int32Array;
   declare readonly type: string;
   /** @internal */
-  declare readonly [STORE]: Store;
+  declare readonly [STORE]: Store & { isFlat: boolean };
 
   static [Symbol.hasInstance](value: unknown): boolean {
     return isTexture(value);
@@ -45,7 +45,7 @@ export class Texture {
   /** A picture gives its bytes, bottom row first. */
   toArray(): TextureArrayOutput {
     const fetched = this[STORE].fetch();
-    return (fetched.isPicture ? flipped(fetched.values, fetched.shape[1]) : nest(fetched)) as TextureArrayOutput;
+    return (fetched.isPicture ? flipped(fetched.values, fetched.shape[1]) : shaped(fetched, this[STORE].isFlat)) as TextureArrayOutput;
   }
 
   clone(): Texture {
@@ -80,9 +80,11 @@ export function texture(result: Result, kernel: Kernel, isHost: boolean): Textur
   const fetched = take(result);
   const { shape, components, values, isPicture } = fetched;
   if (isPicture) return describe(new Texture(), flat(fetched), fetched, kernel);
+  // Another view of the same memory, so that what is fetched has no texture's properties.
+  if (kernel.flat) return describe(values.subarray(), flat(fetched), fetched, kernel);
   const isLazy = components > 1 && values.length / components > EAGER_CELLS;
   const rows = isLazy ? new Array<Rows>(shape[0]) : nest(fetched);
-  const current = (): Fetched => (isTyped(rows) || !rows[0] ? fetched : { ...flatten(rows, false, (it) => it), components });
+  const current = (): Fetched => (isTyped(rows) || !rows[0] ? fetched : { ...flatten(rows, false, (it) => it), components, view: fetched.view });
   const store = { ...flat(fetched, current), clear: () => (rows[0] === undefined ? values.fill(0) : zero(rows)) };
   const array = describe(rows, store, fetched, kernel);
   return isLazy ? filledOnUse(array, () => nest(fetched) as Rows[]) : array;
@@ -121,7 +123,7 @@ function describe(target: object, store: Store, outline: Outline, kernel: Kernel
   if (kernel.standsForGpu) Object.setPrototypeOf(target, prototypeOf(target.constructor as new () => object, name));
   else Object.defineProperties(target, METHODS);
   return Object.defineProperties(target as Texture, {
-    [STORE]: { value: store },
+    [STORE]: { value: { ...store, isFlat: kernel.flat } },
     kernel: { value: kernel },
     output: { value: output },
     dimensions: { value: Int32Array.of(output[0], output[1] ?? 1, output[2] ?? 1) },

@@ -2,14 +2,14 @@
 
 import { isDeepStrictEqual } from 'node:util';
 
-import { Compiled, rankOf } from './compiled';
+import { type Built, Compiled, depthOf } from './compiled';
 import { convert } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
 import type { GPU } from './gpu';
 import type { Kernel } from './kernel';
 import * as native from './native';
-import { fitted } from './ranks';
+import { fitted, UNKNOWN_DEPTH } from './ranks';
 import { isTyped } from './rows';
 
 let active: Trace | undefined;
@@ -30,7 +30,7 @@ function unreadable(): never {
 const OPAQUE: ProxyHandler<object> = { get: unreadable, set: unreadable, has: unreadable, ownKeys: unreadable };
 
 /** Every handle's trace and place, so that one from another trace is known for what it is. */
-const handles = new WeakMap<object, { trace: Trace; place: number }>();
+const handles = new WeakMap<object, { trace: Trace; place: number; isFlat: boolean }>();
 
 export class Trace {
   /** The device of the first kernel that had to leave its `GPU`'s, for doubles or GLSL. */
@@ -41,7 +41,9 @@ export class Trace {
   /** Each captured array's last contents, so that one which many calls take is uploaded once. */
   readonly #captured = new Map<unknown, { contents: unknown; place: number }>();
   /** For each argument's handle, how deeply each kernel that takes it indexes it. */
-  readonly #ranks = new Map<unknown, number[]>();
+  readonly #depths = new Map<unknown, native.Depth[]>();
+  /** Each kernel that it calls, as that was then. */
+  readonly #called = new Map<Compiled, { built: Built; changes: number }>();
 
   constructor(
     private readonly gpu: GPU,
@@ -60,7 +62,7 @@ export class Trace {
     };
     try {
       const parameters = Array.from({ length: count }, () => this.#handle(this.#plan.parameter()));
-      parameters.forEach((it) => this.#ranks.set(it, []));
+      parameters.forEach((it) => this.#depths.set(it, []));
       return record(...parameters);
     } finally {
       [active, Math.random] = [outer, random];
@@ -72,23 +74,34 @@ export class Trace {
     if (kernel.graphical) throw misuse('a graphical kernel gives a pipeline nothing to pass on');
     const built = this.#engine(kernel).current();
     const places = built.parameters.map(({ name, isUsed }, at) => {
-      const rank = (): number => (kernel.output ? rankOf(built, at) : 0);
-      if (isUsed || !kernel.output) this.#ranks.get(values[at])?.push(rank());
-      return this.#place(isUsed || this.isHandle(values[at]) ? values[at] : 0, name, rank);
+      const depth = (): native.Depth => (kernel.output ? depthOf(built, at) : UNKNOWN_DEPTH);
+      if (isUsed || !kernel.output) this.#depths.get(values[at])?.push(depth());
+      return this.#place(isUsed || this.isHandle(values[at]) ? values[at] : 0, name, depth);
     });
     const first = this.#plan.call(built.addon, places);
-    if (!kernel.subKernels) return this.#handle(first);
-    return kernel.mapped(Array.from({ length: 1 + kernel.subKernels.length }, (_, at) => this.#handle(first + at)));
+    if (!kernel.subKernels) return this.#handle(first, kernel.flat);
+    return kernel.mapped(Array.from({ length: 1 + kernel.subKernels.length }, (_, at) => this.#handle(first + at, kernel.flat)));
   }
 
   isHandle(value: unknown): boolean {
     return handles.has(value as object);
   }
 
-  /** The rank that suits every kernel which takes an argument, or 0 if that is unknown. */
-  rankOf(parameter: unknown): number {
-    const ranks = this.#ranks.get(parameter) ?? [];
-    return ranks.includes(0) ? 0 : ranks.reduce((a, b) => Math.max(a, b), 0);
+  /** Whether a handle stands for the result of a `flat` kernel. */
+  isFlat(handle: unknown): boolean {
+    return handles.get(handle as object)?.isFlat ?? false;
+  }
+
+  /** The depth that suits every kernel which takes an argument. */
+  depthOf(parameter: unknown): native.Depth {
+    const depths = this.#depths.get(parameter) ?? [];
+    if (depths.some((it) => it.rank === 0)) return UNKNOWN_DEPTH;
+    return depths.reduce((a, b) => (a.rank === b.rank ? (a.reachesNumbers ? a : b) : a.rank > b.rank ? a : b), UNKNOWN_DEPTH);
+  }
+
+  /** Whether a kernel's settings or constants have changed since it was called. */
+  isStale(): boolean {
+    return [...this.#called].some(([engine, { built, changes }]) => engine.current() !== built || built.changes !== changes);
   }
 
   finish(results: unknown[]): native.Pipeline {
@@ -97,7 +110,9 @@ export class Trace {
 
   #engine(kernel: Kernel): Compiled {
     const own = kernel.engine as Compiled;
-    const { device, addon } = own.current();
+    const built = own.current();
+    const { device, addon, changes } = built;
+    this.#called.set(own, { built, changes });
     if (device !== this.gpu.device) this.needed ??= device;
     // A first recording that turns out to need another device is thrown away.
     if (device === this.device || this.device === this.gpu.device) return own;
@@ -107,17 +122,17 @@ export class Trace {
     return moved;
   }
 
-  #handle(place: number): object {
+  #handle(place: number, isFlat = false): object {
     const handle = new Proxy({}, OPAQUE);
-    handles.set(handle, { trace: this, place });
+    handles.set(handle, { trace: this, place, isFlat });
     return handle;
   }
 
-  #place(value: unknown, name: string | number, rank = (): number => 0): number {
+  #place(value: unknown, name: string | number, depth = (): native.Depth => UNKNOWN_DEPTH): number {
     const handle = handles.get(value as object);
     if (handle && handle.trace !== this) throw misuse('a value of an earlier recording is used in this pipeline');
     if (handle) return handle.place;
-    const contents = fitted(value, convert(value, this.device.hasDoubles, 'argument', name), rank);
+    const contents = fitted(value, convert(value, this.device.hasDoubles, 'argument', name), depth);
     if (typeof contents !== 'object' || (!isTyped(contents) && !('values' in contents))) return this.#plan.value(contents);
     const earlier = this.#captured.get(value);
     if (earlier && isDeepStrictEqual(earlier.contents, contents)) return earlier.place;

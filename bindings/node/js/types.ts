@@ -16,6 +16,12 @@ export type TypedArray =
   | Float32Array
   | Float64Array;
 
+/** A typed array's constructor. */
+export interface ResultType {
+  new (length: number): TypedArray;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
 type UpToThreeDeep<T> = T | T[] | T[][] | T[][][];
 
 export interface Pixel {
@@ -32,7 +38,7 @@ export interface Picture {
   data: Uint8ClampedArray | Uint8Array;
 }
 
-export type TextureArrayOutput = UpToThreeDeep<number[]> | UpToThreeDeep<Float32Array> | UpToThreeDeep<Float64Array>;
+export type TextureArrayOutput = UpToThreeDeep<number[]> | UpToThreeDeep<Float32Array> | UpToThreeDeep<Float64Array> | UpToThreeDeep<TypedArray>;
 export type KernelOutput = void | number | TextureArrayOutput | Texture;
 export type KernelVariable = KernelOutput | UpToThreeDeep<boolean | TypedArray | Input | Texture | Picture>;
 export type ThreadKernelVariable = boolean | number | UpToThreeDeep<number[]> | UpToThreeDeep<TypedArray> | UpToThreeDeep<Pixel>;
@@ -109,7 +115,7 @@ export interface ISubKernel {
 export type ISubKernelObject = Record<string, KernelFunction<Loose[], Loose> | string>;
 export type ISubKernelArray = (KernelFunction<Loose[], Loose> | string)[];
 
-export type GPUMode = 'gpu' | 'cpu' | 'dev' | 'async';
+export type GPUMode = 'auto' | 'gpu' | 'cpu' | 'dev' | 'async';
 export type GPUInternalMode = 'webgl' | 'webgl2' | 'headlessgl' | 'webgpu' | 'webasm';
 export type Backend = 'simd' | 'simd-portable' | 'gles2' | 'gles3' | 'gles31' | 'wgpu';
 
@@ -132,6 +138,9 @@ export interface IKernelSettings {
   asyncMode?: boolean;
   randomSeed?: number | null;
   precision?: Precision | null;
+  checked?: boolean;
+  resultType?: ResultType | null;
+  flat?: boolean;
   loopMaxIterations?: number;
   /** A graphical kernel gives it the output's size, and draws on it if it has a 2D context. */
   canvas?: unknown;

@@ -2,10 +2,9 @@
 
 use napi::ValueType;
 use napi::bindgen_prelude::*;
-use percell::{Argument, ErrorKind, Image};
+use percell::{Argument, ArrayKind, Image, View};
 
 use crate::buffer::Resident;
-use crate::error::refuse;
 use crate::typed::Typed;
 
 pub fn arguments<'call>(env: &Env, values: Vec<Unknown<'call>>) -> Result<Vec<Argument<'call>>> {
@@ -17,7 +16,7 @@ pub fn argument<'call>(env: &Env, value: Unknown<'call>) -> Result<Argument<'cal
         ValueType::Undefined => Ok(Argument::omitted()),
         ValueType::Number => Ok(f64::from_unknown(value)?.into()),
         ValueType::Boolean => Ok(bool::from_unknown(value)?.into()),
-        _ if value.is_typedarray()? => array(env, Typed::new(env, value)?, None),
+        _ if value.is_typedarray()? => array(env, Typed::new(env, value)?, None, View::Numbers),
         _ => described(env, Object::from_unknown(value)?),
     }
 }
@@ -39,7 +38,16 @@ fn described<'call>(env: &Env, object: Object<'call>) -> Result<Argument<'call>>
         (Some(true), Some(bytes), &[height, width, 4]) => {
             Ok(Image::new(bytes, width, height).into())
         }
-        _ => array(env, values, Some(&shape)),
+        _ => {
+            let view = match object.get::<String>("view")?.as_deref() {
+                Some("plain") => |_| View::Numbers(ArrayKind::Plain),
+                Some("vectors") => View::Vectors,
+                Some("booleans") => |_| View::Booleans,
+                Some("coerced") => |_| View::Coerced,
+                _ => View::Numbers,
+            };
+            array(env, values, Some(&shape), view)
+        }
     }
 }
 
@@ -47,15 +55,16 @@ fn array<'call>(
     env: &Env,
     values: Typed<'call>,
     shape: Option<&[usize]>,
+    view: fn(ArrayKind) -> View,
 ) -> Result<Argument<'call>> {
-    let flat = [values.length];
+    let (flat, view) = ([values.length], view(values.result_type(env)?.kind()));
     macro_rules! any_of {
         ($($number:ty),*) => {$(
             if let Some(elements) = values.elements::<$number>() {
-                return Ok(percell::Array::new(elements, shape.unwrap_or(&flat)).into());
+                return Ok(percell::Array::new(elements, shape.unwrap_or(&flat)).seen_as(view).into());
             }
         )*};
     }
     any_of!(f32, f64, i8, u8, i16, u16, i32, u32);
-    refuse(env, ErrorKind::Argument, "a kernel can't take this kind of typed array")
+    Err(Error::from_status(Status::InvalidArg))
 }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use percell::{Buffer, Canvas, ErrorKind, Precision, Reduction};
+use percell::{Buffer, Canvas, ErrorKind, Reduction, ResultType};
 
 use crate::error::{OrThrow, refuse};
 use crate::reclaim;
-use crate::typed::Typed;
+use crate::typed::{Stored, Typed};
 
 /// Empty once the buffer is released, by its user or for being unreachable.
 pub type Slot = RefCell<Option<Buffer>>;
@@ -20,17 +20,23 @@ pub struct Layout {
     pub shape: Vec<u32>,
     pub components: u32,
     pub is_picture: bool,
-    pub is_double: bool,
+    /// The name of a type that holds its numbers.
+    pub result_type: String,
 }
 
 impl Layout {
-    pub fn new(shape: &[usize], components: usize, is_picture: bool, precision: Precision) -> Self {
+    pub fn new(
+        shape: &[usize],
+        components: usize,
+        is_picture: bool,
+        result_type: ResultType,
+    ) -> Self {
         let shape = shape.iter().map(|&it| it as u32).collect();
         Self {
             shape,
             components: components as u32,
             is_picture,
-            is_double: precision == Precision::Double,
+            result_type: result_type.to_string(),
         }
     }
 }
@@ -79,24 +85,37 @@ impl Resident {
     #[napi(catch_unwind)]
     pub fn layout(&self, env: &Env) -> Result<Layout> {
         let it = self.buffer(env)?;
-        Ok(Layout::new(it.shape(), it.components(), it.is_picture(), it.precision()))
+        Ok(Layout::new(it.shape(), it.components(), it.is_picture(), it.result_type()))
     }
 
-    /// Fills a new array of the kind and size that its layout asks for.
+    /// The name of the type to read it as.
+    #[napi(catch_unwind)]
+    pub fn exact_type(&self, env: &Env) -> Result<String> {
+        Ok(self.buffer(env)?.exact_type().or_throw(env)?.to_string())
+    }
+
+    /// Fills a new array of its size.
     #[napi(catch_unwind)]
     pub fn read_into(&self, env: &Env, target: Unknown<'_>) -> Result<()> {
         let (buffer, target) = (self.buffer(env)?, Typed::new(env, target)?);
-        // SAFETY: the caller has just made the array.
-        let read = unsafe {
-            match target.kind {
-                TypedArrayType::Float32 => target.into_target().map(|it| buffer.read_into(it)),
-                TypedArrayType::Float64 => target.into_target().map(|it| buffer.read_f64_into(it)),
-                _ => target.into_target().map(|it| {
-                    buffer.read_picture_into(Canvas::new(it, buffer.shape()[1], buffer.shape()[0]))
-                }),
-            }
-        };
-        read.ok_or_else(|| Error::from_status(Status::InvalidArg))?.or_throw(env)
+        macro_rules! read_as_any {
+            ($($number:ty),*) => {$(
+                if <$number>::KINDS.contains(&target.kind) {
+                    // SAFETY: the caller has just made the array.
+                    let values = unsafe { target.into_target::<$number>() }.unwrap_or_default();
+                    return buffer.read_as(values).or_throw(env);
+                }
+            )*};
+        }
+        if !buffer.is_picture() {
+            read_as_any!(f32, f64, i8, u8, i16, u16, i32, u32);
+        }
+        // SAFETY: likewise.
+        let bytes = unsafe { target.into_target() }
+            .ok_or_else(|| Error::from_status(Status::InvalidArg))?;
+        buffer
+            .read_picture_into(Canvas::new(bytes, buffer.shape()[1], buffer.shape()[0]))
+            .or_throw(env)
     }
 
     #[napi(catch_unwind)]

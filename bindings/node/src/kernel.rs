@@ -5,7 +5,7 @@ use napi_derive::napi;
 use percell::{Buffer, ErrorKind, Outputs, Precision, RandomStream};
 
 use crate::argument::{argument, arguments};
-use crate::buffer::{Layout, Resident, residents};
+use crate::buffer::{Layout, Resident, resident, residents};
 use crate::device::Device;
 use crate::error::{OrThrow, refuse};
 use crate::job::Job;
@@ -27,6 +27,8 @@ pub struct Definition<'call> {
     pub constant_names: Vec<String>,
     pub constants: Vec<Unknown<'call>>,
     pub is_double: bool,
+    pub is_checked: bool,
+    pub result_type: Option<String>,
     pub returns_number: bool,
     pub loop_limit: f64,
 }
@@ -35,6 +37,12 @@ pub struct Definition<'call> {
 pub struct Parameter {
     pub name: String,
     pub is_used: bool,
+}
+
+#[napi(object)]
+pub struct Depth {
+    pub rank: u32,
+    pub reaches_numbers: bool,
 }
 
 #[napi]
@@ -69,7 +77,10 @@ impl Kernel {
         let precision = if definition.is_double { Precision::Double } else { Precision::Single };
         let mut builder = device.device.kernel(definition.source);
         builder = builder.precision(precision).loop_limit(definition.loop_limit as u32);
-        builder = builder.returns_number(definition.returns_number);
+        builder = builder.returns_number(definition.returns_number).checked(definition.is_checked);
+        if let Some(name) = definition.result_type {
+            builder = builder.result_type(name.parse().or_throw(env)?);
+        }
         for NamedSource { name, source } in definition.helpers {
             builder = match name {
                 Some(name) => builder.spare_function(name, source),
@@ -98,9 +109,12 @@ impl Kernel {
 
     /// How deeply it indexes each constant and then each argument, if the source alone tells.
     #[napi(catch_unwind)]
-    pub fn least_ranks(&self, env: &Env) -> Result<Option<Vec<u32>>> {
-        let ranks = self.get(env)?.least_ranks().ok();
-        Ok(ranks.map(|ranks| ranks.into_iter().map(|it| it as u32).collect()))
+    pub fn depths(&self, env: &Env) -> Result<Option<Vec<Depth>>> {
+        let depth = |it: percell::Depth| Depth {
+            rank: it.rank as u32,
+            reaches_numbers: it.reaches_numbers,
+        };
+        Ok(self.get(env)?.depths().ok().map(|all| all.into_iter().map(depth).collect()))
     }
 
     #[napi(catch_unwind)]
@@ -143,16 +157,22 @@ impl Kernel {
     #[napi(catch_unwind)]
     pub fn layout(&self, env: &Env, values: Vec<Unknown<'_>>) -> Result<Layout> {
         let it = self.get(env)?.layout(arguments(env, values)?).or_throw(env)?;
-        Ok(Layout::new(it.shape(), it.components(), it.is_picture(), it.precision()))
+        Ok(Layout::new(it.shape(), it.components(), it.is_picture(), it.result_type()))
     }
 
-    /// Computes straight into a new `Float32Array`.
+    /// Computes straight into a new `Float32Array`, or else gives a result that needs another type.
     #[napi(catch_unwind)]
-    pub fn run_into(&self, env: &Env, values: Vec<Unknown<'_>>, target: Unknown<'_>) -> Result<()> {
+    pub fn run_into<'env>(
+        &self,
+        env: &'env Env,
+        values: Vec<Unknown<'_>>,
+        target: Unknown<'_>,
+    ) -> Result<Option<ClassInstance<'env, Resident>>> {
         // SAFETY: the caller has just made the array, so it is none of the arguments.
         let target = unsafe { Typed::new(env, target)?.into_target() };
         let target = target.ok_or_else(|| Error::from_status(Status::InvalidArg))?;
-        self.get(env)?.run_into(arguments(env, values)?, target).or_throw(env)
+        let kept = self.get(env)?.run_into_or_keep(arguments(env, values)?, target);
+        kept.or_throw(env)?.map(|it| resident(env, it)).transpose()
     }
 
     /// Its result, and then each mapped function's.

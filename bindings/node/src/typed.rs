@@ -5,7 +5,7 @@ use std::ptr::{NonNull, null_mut};
 
 use napi::bindgen_prelude::*;
 use napi::check_status;
-use percell::ErrorKind;
+use percell::{ErrorKind, ResultType};
 
 use crate::error::refuse;
 
@@ -64,6 +64,27 @@ impl<'call> Typed<'call> {
             return refuse(env, ErrorKind::Argument, "an array's buffer is detached");
         }
         Ok(Self { kind: kind.into(), length, data, call: PhantomData })
+    }
+
+    pub fn result_type(&self, env: &Env) -> Result<ResultType> {
+        Ok(match self.kind {
+            TypedArrayType::Int8 => ResultType::I8,
+            TypedArrayType::Uint8 => ResultType::U8,
+            TypedArrayType::Uint8Clamped => ResultType::ClampedU8,
+            TypedArrayType::Int16 => ResultType::I16,
+            TypedArrayType::Uint16 => ResultType::U16,
+            TypedArrayType::Int32 => ResultType::I32,
+            TypedArrayType::Uint32 => ResultType::U32,
+            TypedArrayType::Float32 => ResultType::F32,
+            TypedArrayType::Float64 => ResultType::F64,
+            _ => {
+                return refuse(
+                    env,
+                    ErrorKind::Argument,
+                    "a kernel can't take this kind of typed array",
+                );
+            }
+        })
     }
 
     fn start<T: Stored>(&self) -> Option<NonNull<T>> {

@@ -108,8 +108,13 @@ impl Builder {
 
     /// Declares the next array argument.
     pub fn input(&mut self, element: Element, rank: u8, max_elements: u32) -> InputId {
-        self.module.inputs.push(Input { element, rank, max_elements });
+        self.module.inputs.push(Input { element, rank, max_elements, promised: None });
         InputId(self.module.inputs.len() as u32 - 1)
+    }
+
+    /// Sets [`Input::promised`].
+    pub fn promise_elements(&mut self, input: InputId, bounds: Option<Bounds>) {
+        self.module.inputs[input.index()].promised = bounds;
     }
 
     /// Declares a constant array, or finds an equal one.

@@ -80,7 +80,7 @@ impl SelfTest {
         let inputs = [array(&[ROWS, width], &dividends), array(&[backwards.len()], &backwards)];
         let mut results = vec![[0.0f32; 3]; cells];
         let launch = Launch::new([width as u32, ROWS as u32, 1], &[], &inputs);
-        program.run_into(&launch, &mut [Target::Floats(results.as_flattened_mut())])?;
+        program.run_into(&launch, &mut [Target::new(results.as_flattened_mut())])?;
 
         let mut findings = Findings { special_values: true, computed_stores: self.integers };
         for (at, [copy, quotient, flags]) in results.into_iter().enumerate() {
@@ -162,7 +162,7 @@ fn module(integers: bool, width: usize) -> Module {
         let (kept, mirrored) = (stores_by_index(&mut b, x), b.sub(-1.0f32, flags));
         flags = b.select(kept, flags, mirrored);
     }
-    b.finish(vec![Output::Floats(3)], vec![dividend, quotient, flags])
+    b.finish(vec![Output::floats(3)], vec![dividend, quotient, flags])
 }
 
 /// Whether each cell can set its own element of a local array, too long to become selects.

@@ -154,7 +154,7 @@ pub fn call(function: Intrinsic, operands: &[f64]) -> Scalar {
         Sign => x.signum(),
         Fmod => x % y,
         Wrap => return Scalar::I32((x % 4_294_967_296.0) as i64 as i32),
-        LeadingZeros | Random | Native { .. } => unreachable!("{function:?} of doubles"),
+        LeadingZeros | Random | SumError | Native { .. } => unreachable!("{function:?} of doubles"),
     })
 }
 

@@ -14,7 +14,9 @@ pub enum Extension {
     /// - `Sqrt` and every [`Intrinsic`](super::Intrinsic) that takes `F32`s take `F64`s too. The
     ///   backend implements those calls itself, as [`eval::call`](super::eval::call) does.
     /// - A `Load` of an `f64` element gives an `F64`.
-    /// - An output may be [`Doubles`](super::Output::Doubles).
+    /// - An output may hold `F64`s, whatever [`Capabilities::outputs`] lists.
+    ///
+    /// [`Capabilities::outputs`]: crate::backend::Capabilities::outputs
     DoublePrecision,
     /// A cell may fail a [`Check`]. It stops at once, and of the cells that fail in any way, the
     /// run reports the one that comes first in the output.
@@ -23,7 +25,7 @@ pub enum Extension {
     Glsl,
 }
 
-/// What to tell the user when a cell does something that the front end was asked to watch for.
+/// What to tell the user when a cell does something that the front end watches for.
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Check {

@@ -45,6 +45,8 @@ pub struct Input {
     pub rank: u8,
     /// No launch passes more elements than this.
     pub max_elements: u32,
+    /// If the front end promises that every element is whole, their bounds. They include 0.
+    pub promised: Option<Bounds>,
 }
 
 impl Input {
@@ -76,30 +78,50 @@ pub struct Local {
     pub bounds: Option<Bounds>,
 }
 
-/// What a cell contributes to one result.
+/// What a cell contributes to one result: one to four numbers of one type.
+///
+/// Every backend writes `F32`s and [`Self::Pixel`]s, and it gets other elements only if its
+/// [capabilities](crate::backend::Capabilities::outputs) list them. A CPU stores every NaN as its
+/// type's `NAN`, so that results agree bit for bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Output {
-    /// One to four `F32`s. A CPU stores every NaN as `f32::NAN`, so that results agree bit for bit.
-    Floats(u8),
-    /// Red, green, blue and alpha: four `F32`s that are whole and from 0 to 255, stored as bytes.
-    Pixel,
-    /// Like `Floats`, but `F64`s. Only with [`Extension::DoublePrecision`].
-    Doubles(u8),
+pub struct Output {
+    element: Element,
+    components: u8,
 }
 
 impl Output {
+    /// Red, green, blue and alpha: four `F32`s that are whole and from 0 to 255, stored as bytes.
+    #[expect(non_upper_case_globals, reason = "it is matched as a variant is")]
+    pub const Pixel: Self = Self::new(Element::U8, 4);
+
+    /// An output whose `element` is `F32`, `F64`, `I32` or `U32`.
+    pub const fn new(element: Element, components: u8) -> Self {
+        Self { element, components }
+    }
+
+    /// An output of `F32`s.
+    pub const fn floats(components: u8) -> Self {
+        Self::new(Element::F32, components)
+    }
+
+    /// How its numbers are stored.
+    pub fn element(self) -> Element {
+        self.element
+    }
+
     /// How many values a cell yields for it.
     pub fn components(self) -> usize {
-        match self {
-            Self::Floats(count) | Self::Doubles(count) => count.into(),
-            Self::Pixel => 4,
-        }
+        self.components.into()
     }
 
     /// The type of those values.
     pub fn ty(self) -> Type {
-        if matches!(self, Self::Doubles(_)) { Type::F64 } else { Type::F32 }
+        match self.element {
+            Element::I32 => Type::I32,
+            Element::U32 => Type::U32,
+            Element::F64 => Type::F64,
+            _ => Type::F32,
+        }
     }
 }
 

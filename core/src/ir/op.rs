@@ -194,6 +194,9 @@ pub enum Intrinsic {
     Sign,
     /// C's `fmod` of two `F32`s or two `F64`s: exact, with the dividend's sign.
     Fmod,
+    /// What rounding takes from the sum of two `F32`s, so that the two add up to the exact sum. It is
+    /// 0 unless the sum is below 2^127.
+    SumError,
     /// Truncates an `F32` or `F64` and gives its low 32 bits as an `I32`; 0 if it isn't finite.
     Wrap,
     /// How many zeros lead the bits of a `U32`, as an `I32`.

@@ -131,13 +131,15 @@ pub enum Fault {
     /// It failed a check, whose message may show these two numbers. Only with
     /// [`Extension::Checks`](super::Extension::Checks).
     Check(&'static Check, [Value; 2]),
+    /// It did something that a kernel can't, and that only a run could show.
+    Refused(&'static Check),
 }
 
 impl Fault {
     /// The values that it reads.
     pub fn operands(&self) -> &[Value] {
         match self {
-            Self::LoopLimit(_) => &[],
+            Self::LoopLimit(_) | Self::Refused(_) => &[],
             Self::Check(_, numbers) => numbers,
         }
     }
@@ -146,7 +148,7 @@ impl Fault {
     #[must_use]
     pub fn map(self, f: impl FnMut(Value) -> Value) -> Self {
         match self {
-            Self::LoopLimit(_) => self,
+            Self::LoopLimit(_) | Self::Refused(_) => self,
             Self::Check(check, numbers) => Self::Check(check, numbers.map(f)),
         }
     }
@@ -175,6 +177,9 @@ impl Fault {
                 };
                 let message = contents.iter().enumerate().fold(format!("{cell} {message}"), fill);
                 Error::new(ErrorKind::Check, message).at(span).with_help(*help)
+            }
+            Self::Refused(Check { message, help }) => {
+                Error::new(ErrorKind::Kernel, format!("{cell} {message}")).at(span).with_help(*help)
             }
         }
     }

@@ -41,7 +41,11 @@ impl Display for Module {
         for (i, local) in self.locals.iter().enumerate() {
             writeln!(f, "local{i}: {}[{}]", local.ty, local.length)?;
         }
-        writeln!(f, "cell -> {} {{", list(&self.outputs, word))?;
+        writeln!(
+            f,
+            "cell -> {} {{",
+            list(&self.outputs, |it| format!("{}x{}", word(it.element()), it.components()))
+        )?;
         let mut printer = Printer { module: self, f, numbers: FxHashMap::default(), depth: 0 };
         printer.block(&self.body, &[], None)?;
         printer.line("}")

@@ -99,9 +99,9 @@ fn intrinsic_gives(function: Intrinsic, ty: Type, count: usize, has_math: bool) 
     match (function, ty, count) {
         (Fmod, F32 | F64, 2) => Some(ty),
         (Wrap, F32 | F64, 1) | (LeadingZeros, U32, 1) => Some(I32),
-        (Random, U32, 5) => Some(F32),
+        (Random, U32, 5) | (SumError, F32, 2) => Some(F32),
         (Atan2 | Pow, _, 2) | (Hypot, _, 2..) if has_math => Some(ty),
-        (Fmod | Wrap | LeadingZeros | Random | Atan2 | Pow | Hypot, ..) => None,
+        (Fmod | Wrap | LeadingZeros | Random | SumError | Atan2 | Pow | Hypot, ..) => None,
         (_, _, 1) if has_math => Some(ty),
         _ => None,
     }
@@ -140,7 +140,10 @@ impl Validator<'_> {
         let components = |it: &Output| repeat_n(it.ty(), it.components());
         let yields: Vec<Type> = module.outputs.iter().flat_map(components).collect();
         require(!yields.is_empty(), || "no output".into())?;
-        self.declared(Extension::DoublePrecision, yields.contains(&F64))?;
+        for &output in &module.outputs {
+            let is_stored = output == Output::Pixel || output.element().size() >= 4;
+            require(is_stored && (1..=4).contains(&output.components()), || format!("{output:?}"))?;
+        }
         self.block(&module.body, &yields, |_| Ok(()))
     }
 

@@ -12,6 +12,15 @@ pub fn sign(x: Expr<'_>) -> Expr<'_> {
     x.gt(0.0).select(1.0, x.lt(0.0).select(-1.0, x))
 }
 
+/// Knuth's two-sum.
+pub fn sum_error<'a>(a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
+    let sum = (a + b).pinned();
+    let from_b = (sum - a).pinned();
+    let from_a = (sum - from_b).pinned();
+    let error = (a - from_a).pinned() + (b - from_b).pinned();
+    (a + b).abs().lt(two_to(127)).select(error, 0.0)
+}
+
 /// An `F32` rounded to its leading `bits` bits.
 fn shorten(x: Expr<'_>, bits: u32) -> Expr<'_> {
     let unit = 1 << (24 - bits);

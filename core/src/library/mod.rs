@@ -71,6 +71,7 @@ impl Library {
             Hypot => power::hypot(&operands),
             Round => exact::round(x),
             Sign => exact::sign(x),
+            SumError => exact::sum_error(x, operands[1]),
             Fmod => remainder::fmod(ranged[0], ranged[1]),
             Wrap => integer::wrap(ranged[0]),
             LeadingZeros => integer::leading_zeros(x),

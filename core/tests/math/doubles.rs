@@ -92,7 +92,7 @@ fn check(build: impl Fn(&mut Builder, [Value; 2]) -> Value, expected: impl Fn([f
         };
         let [high, low] = halves(&mut b, shown);
         let yields = vec![b.convert(F32, equal), high, low];
-        let module = b.finish(vec![Output::Floats(3)], yields);
+        let module = b.finish(vec![Output::floats(3)], yields);
         let results = launch(device.as_ref(), module, cases.len(), &[], &[]);
         for (&case, got) in cases.iter().zip(results[0].chunks(3)) {
             let bits = (got[1] as u32) << 16 | got[2] as u32;
@@ -220,7 +220,7 @@ fn generate(device: &dyn Backend, uniforms: [f64; 2]) -> Vec<f32> {
     let chosen = b.op(Op::LoadLocal(history, cell));
     let bits = b.call(Intrinsic::Wrap, &[chosen]);
     let yields = halves(&mut b, bits).to_vec();
-    launch(device, b.finish(vec![Output::Floats(2)], yields), 22, &uniforms.map(Scalar::F64), &[])
+    launch(device, b.finish(vec![Output::floats(2)], yields), 22, &uniforms.map(Scalar::F64), &[])
         .remove(0)
 }
 

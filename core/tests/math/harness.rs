@@ -70,7 +70,7 @@ pub fn launch_with(
         module.outputs().iter().map(|it| vec![0.0; cells * it.components()]).collect();
     let array = |&it: &_| Array::new(Shape::new(&[Elements::count(it)]).unwrap(), Data::Host(it));
     let inputs: Vec<_> = inputs.iter().map(array).collect();
-    let mut targets: Vec<_> = results.iter_mut().map(|it| Target::Floats(it)).collect();
+    let mut targets: Vec<_> = results.iter_mut().map(|it| Target::new(it)).collect();
     let launch = Launch::new([cells as u32, 1, 1], uniforms, &inputs);
     device.compile(module).unwrap().run_into(&launch, &mut targets).unwrap();
     results
@@ -93,7 +93,7 @@ pub fn map<const N: usize>(
     let mut b = Builder::default();
     let operands = [(); N].map(|()| element(&mut b, Element::F32));
     let result = build(&mut b, operands);
-    let module = b.finish(vec![Output::Floats(1)], vec![result]);
+    let module = b.finish(vec![Output::floats(1)], vec![result]);
     let columns: [Vec<_>; N] = std::array::from_fn(|i| cases.iter().map(|it| it[i]).collect());
     launch(device, module, cases.len(), &[], &columns.each_ref().map(|it| Elements::F32(it)))
         .remove(0)
@@ -109,7 +109,7 @@ pub fn map_words<const N: usize>(
     let operands = [(); N].map(|()| element(&mut b, Element::U32));
     let result = build(&mut b, operands);
     let halves = halves(&mut b, result);
-    let module = b.finish(vec![Output::Floats(2)], halves.to_vec());
+    let module = b.finish(vec![Output::floats(2)], halves.to_vec());
     let columns: [Vec<_>; N] = std::array::from_fn(|i| cases.iter().map(|it| it[i]).collect());
     let inputs = columns.each_ref().map(|it| Elements::U32(it));
     let results = launch(device, module, cases.len(), &[], &inputs);
@@ -124,7 +124,7 @@ pub fn halves(b: &mut Builder, value: Value) -> [Value; 2] {
 
 /// How many instructions a module has once it is prepared.
 pub fn prepared_size(b: Builder, result: Value, capabilities: &Capabilities) -> usize {
-    let module = b.finish(vec![Output::Floats(1)], vec![result]);
+    let module = b.finish(vec![Output::floats(1)], vec![result]);
     prepare(module, capabilities, Options::default()).unwrap().body().size()
 }
 

@@ -170,7 +170,7 @@ fn indices_past_24_bits_find_their_element() {
         let index = b.add(first, cell);
         let loaded = b.op(Op::Load(input, [index].into_iter().collect()));
         let yields = vec![b.convert(F32, loaded)];
-        let module = b.finish(vec![Output::Floats(1)], yields);
+        let module = b.finish(vec![Output::floats(1)], yields);
         let got = launch(
             device.as_ref(),
             module,
@@ -195,7 +195,7 @@ fn a_count_that_may_pass_24_bits_is_kept() {
             let term = b.convert(F32, index);
             vec![b.add(sum[0], term)]
         });
-        let module = b.finish(vec![Output::Floats(1)], sum);
+        let module = b.finish(vec![Output::floats(1)], sum);
         let got = launch_with(
             device.as_ref(),
             options,

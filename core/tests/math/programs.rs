@@ -169,7 +169,7 @@ fn program(seed: u64) -> (Module, Vec<Value>) {
     let Author { mut b, pool, .. } = author;
     let results = pool[7..].to_vec();
     let yields = results.iter().flat_map(|&it| halves(&mut b, it)).collect();
-    (b.finish(vec![Output::Floats(4); 4], yields), results)
+    (b.finish(vec![Output::floats(4); 4], yields), results)
 }
 
 #[test]

@@ -1,17 +1,20 @@
 //! Writes each operation on numbers, in the cheapest types that give its result.
 
 use percell_core::ir::Type::{Bool, F32, F64, I32, U32};
-use percell_core::ir::{self, Axis, Comparison, Intrinsic, Native, Type, Value};
+use percell_core::ir::{self, Axis, Intrinsic, Native, Type, Value};
 
 use super::{Emitter, Form};
 use crate::graph::{Binary, Node, Op, Unary, power_of_two};
 use crate::numbers::Interval;
 use crate::signature::Uniform;
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     pub fn compute(&mut self, node: Node) {
         let ty = self.ty(node);
         let value = match self.graph[node] {
+            // The host computes it.
+            Op::Leaf(_) => return,
+            _ if self.is_in_blocks(node) => return self.compute_parts(node),
             _ if ty.is_integer() && self.known.wraps(node) => self.wrapping(node, ty),
             Op::Unary(op, a) => self.unary(op, a, ty),
             Op::Binary(op, a, b) if op.is_comparison() => self.compare(op, a, b),
@@ -24,13 +27,16 @@ impl Emitter<'_> {
                 let (a, b) = (self.get(a, ty), self.get(b, ty));
                 self.b.op(ir::Op::Binary(plain(op), a, b))
             }
-            Op::Quotient(rounding, a, b) => self.quotient(rounding, a, b, ty),
+            Op::Quotient(rounding, a, b) => self.quotient(node, rounding, a, b),
             Op::Select(condition, a, b) => {
                 let (condition, a, b) =
                     (self.get(condition, Bool), self.get(a, ty), self.get(b, ty));
                 self.b.select(condition, a, b)
             }
             Op::Library(Intrinsic::Random, ref draw) => self.random(draw[0]),
+            Op::Library(Intrinsic::Pow, ref operands) if self.is_exact_power(node) => {
+                self.whole_power(operands[0], operands[1], ty)
+            }
             Op::Library(function, ref operands) => {
                 let operands: Vec<_> =
                     operands.iter().map(|&it| self.get(it, self.float)).collect();
@@ -40,14 +46,15 @@ impl Emitter<'_> {
                 self.call_native(native, component, operands)
             }
             Op::Check(check, ref operands) => return self.check(check, operands),
-            Op::Load(array, ref indices) => self.load(array, indices),
+            Op::Load(array, ref indices) => self.load(node, array, indices),
+            Op::Missing(array, ref indices) => self.missing(array, indices),
             Op::Read { memory, index } => self.read(memory, index),
-            Op::Leaf(_) | Op::Memory(..) | Op::Phi(_) | Op::Refined(_) => {
+            Op::LostKind | Op::Memory(..) | Op::Phi(_) | Op::Refined(_) => {
                 unreachable!("no step computes it")
             }
         };
         let mut value = self.cast(value, ty);
-        if self.numbers.split[node.index()] {
+        if self.is_split(node) {
             let bits = self.wrapping(node, I32);
             self.bind((node, Form::Low), bits);
             value = self.without_cancellation(node, value, bits);
@@ -75,10 +82,8 @@ impl Emitter<'_> {
         let Op::Binary(Binary::Add | Binary::Subtract, a, b) = self.graph[node] else {
             return near;
         };
-        let large = [a, b].iter().all(|&it| self.known.fact(it).is_large());
-        let wanted = self.numbers.demands[node.index()].small
-            || [a, b].iter().all(|&it| self.ty(it).is_integer());
-        if !large || !wanted {
+        let is_wide = [a, b].iter().any(|&it| self.known.fact(it).wide().is_some());
+        if !is_wide || !self.numbers.demands[node.index()].small {
             return near;
         }
         let (magnitude, exact) = (self.b.abs(near), self.b.convert(F32, bits));
@@ -134,32 +139,6 @@ impl Emitter<'_> {
         }
     }
 
-    fn compare(&mut self, op: Binary, a: Node, b: Node) -> Value {
-        let comparison = match op {
-            Binary::Less => Comparison::Less,
-            Binary::LessOrEqual => Comparison::LessOrEqual,
-            _ => Comparison::Equal,
-        };
-        let common = self.common_type(a, b, false);
-        if common.is_none() && self.ty(a).is_integer() && self.ty(b).is_integer() {
-            // One may be negative and the other past 2^31. If it isn't, they compare as unsigned.
-            let first_signed = self.ty(a) == I32;
-            let signed = self.get(if first_signed { a } else { b }, I32);
-            let (x, y) = (self.get(a, U32), self.get(b, U32));
-            let (negative, unsigned) =
-                (self.b.lt(signed, 0), self.b.op(ir::Op::Compare(comparison, x, y)));
-            return self.b.select(
-                negative,
-                first_signed && comparison != Comparison::Equal,
-                unsigned,
-            );
-        }
-        let wide = self.known.compare_exactly(a, b) || self.ty(a) == F64 || self.ty(b) == F64;
-        let ty = common.unwrap_or(if wide { F64 } else { self.float });
-        let (a, b) = (self.get(a, ty), self.get(b, ty));
-        self.b.op(ir::Op::Compare(comparison, a, b))
-    }
-
     fn bitwise(&mut self, op: Binary, a: Node, b: Node) -> Value {
         let ty = if op == Binary::ShiftRightUnsigned { U32 } else { I32 };
         let (a, b) = (self.low(a, ty), self.low(b, ty));
@@ -182,7 +161,7 @@ impl Emitter<'_> {
             let (bits, mask) = (self.low(a, ty), self.b.number(ty, mask.into()));
             return self.b.and(bits, mask);
         }
-        let Some(common) = self.division_type(a, b, self.ty(node)) else {
+        let Some(common) = self.division_type(node, a, b) else {
             let ty = self.float_type(&[a, b]);
             let operands = [self.get(a, ty), self.get(b, ty)];
             return self.b.call(Intrinsic::Fmod, &operands);
@@ -193,9 +172,11 @@ impl Emitter<'_> {
         self.unless_by_zero(remainder, b, ty, |this| this.b.number(ty, f64::NAN))
     }
 
-    /// The integer type in which to divide for a `result`, unless that would lose a double's -0.
-    fn division_type(&self, a: Node, b: Node, result: Type) -> Option<Type> {
-        self.common_type(a, b, true).filter(|_| !(self.graph.double && result == F64))
+    /// The integer type in which to divide for a node, unless that would lose its -0.
+    fn division_type(&self, node: Node, a: Node, b: Node) -> Option<Type> {
+        let is_signed = self.known.is_signed(node, self.numbers.demands[node.index()]);
+        self.common_type(a, b, true)
+            .filter(|_| !is_signed && !self.known.is_signed(b, self.numbers.demands[b.index()]))
     }
 
     /// The result of an integer division as a `ty`, or `special` where the divisor is zero.
@@ -214,11 +195,12 @@ impl Emitter<'_> {
         self.b.select(nonzero, result, special)
     }
 
-    fn quotient(&mut self, rounding: Unary, a: Node, b: Node, ty: Type) -> Value {
+    fn quotient(&mut self, node: Node, rounding: Unary, a: Node, b: Node) -> Value {
+        let ty = self.ty(node);
         let may_be =
             |node, number| self.known.fact(node).range.is_some_and(|it| it.contains(number));
         let overflows = may_be(a, Interval::I32.min) && may_be(b, -1.0);
-        let Some(common) = self.division_type(a, b, ty).filter(|_| !overflows) else {
+        let Some(common) = self.division_type(node, a, b).filter(|_| !overflows) else {
             let working = if ty == F64 { F64 } else { self.float_type(&[a, b]) };
             let (a, b) = (self.get(a, working), self.get(b, working));
             let ratio = self.b.div(a, b);
@@ -255,6 +237,33 @@ impl Emitter<'_> {
         if rounding == Unary::Floor { b.sub(truncated, step) } else { b.add(truncated, step) }
     }
 
+    fn is_exact_power(&self, node: Node) -> bool {
+        !self.graph.double && self.ty(node) != F32 && self.known.fact(node).wide().is_some()
+    }
+
+    /// A power by repeated squaring, which is exact while it is whole and a double can count to it.
+    /// Any other exponent than 0 to 63 gives the float's power.
+    fn whole_power(&mut self, base: Node, exponent: Node, ty: Type) -> Value {
+        let exponents =
+            self.known.fact(exponent).certain().filter(|it| it.within(Interval::new(0.0, 63.0)));
+        let bits = exponents.map_or(6, |it| u32::BITS - (it.max as u32).leading_zeros());
+        let floats = [base, exponent].map(|it| self.get(it, F32));
+        let (mut square, b) = (self.get(base, ty), &mut self.b);
+        let (count, mut power) = (b.convert(I32, floats[1]), b.number(ty, 1.0));
+        for bit in 0..bits {
+            let (bit, product) = (b.and(count, 1 << bit), b.mul(power, square));
+            let is_set = b.ne(bit, 0);
+            (power, square) = (b.select(is_set, product, power), b.mul(square, square));
+        }
+        if exponents.is_some() {
+            return power;
+        }
+        let (counted, near) = (b.and(count, 63), b.call(Intrinsic::Pow, &floats));
+        let (counted, near) = (b.convert(F32, counted), b.convert(ty, near));
+        let is_counted = b.eq(counted, floats[1]);
+        b.select(is_counted, power, near)
+    }
+
     fn call_native(&mut self, native: &Native, component: u8, operands: &[Node]) -> Value {
         let types = native.parameters.iter().flat_map(|it| vec![it.component(); it.components()]);
         let operands: Vec<_> =
@@ -264,9 +273,8 @@ impl Emitter<'_> {
     }
 
     fn random(&mut self, draw: Node) -> Value {
-        let sources = [Uniform::SeedLow, Uniform::SeedHigh, Uniform::Run];
-        let key = self.random_key.unwrap_or_else(|| sources.map(|it| self.uniform(it, U32)));
-        self.random_key = Some(key);
+        let key =
+            [Uniform::SeedLow, Uniform::SeedHigh, Uniform::Run].map(|it| self.uniform(it, U32));
         let mut cell = self.cell(Axis::Z, |_, _| ());
         for axis in [Axis::Y, Axis::X] {
             let (size, within) = (self.size(axis), self.cell(axis, |_, _| ()));

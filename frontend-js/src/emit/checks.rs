@@ -1,12 +1,13 @@
-//! The tests of checked mode. Each computes just what the access that it guards does.
+//! Tests that fail a cell. Each computes just what the access that it guards does.
 
-use percell_core::ir::Type::{Bool, F64, U32};
+use percell_core::ir::Type::{Bool, F32, F64, U32};
 use percell_core::ir::{self, Fault, Value};
 
 use super::Emitter;
 use crate::graph::{Check, Node};
+use crate::numbers::Interval;
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     pub fn check(&mut self, check: Check, operands: &[Node]) {
         match (check, operands) {
             (Check::Never(wording), &[condition]) => {
@@ -32,8 +33,33 @@ impl Emitter<'_> {
                 let (failed, shown) = (self.b.and(applies, outside), self.unrounded(index));
                 self.b.fail(failed, Fault::Check(wording, [shown, length]));
             }
+            (Check::Outgrown(wording, length), &[applies, least, most, ref index @ ..]) => {
+                let lost = self.outgrown(length, [least, most], index.first().copied());
+                let applies = self.get(applies, Bool);
+                let failed = self.b.and(applies, lost);
+                self.b.fail(failed, Fault::Refused(wording));
+            }
             _ => unreachable!("{check:?} of {} nodes", operands.len()),
         }
+    }
+
+    /// Whether JavaScript's array would be longer, or would have something at `index` that this lacks.
+    fn outgrown(&mut self, length: u32, written: [Node; 2], index: Option<Node>) -> Value {
+        let inside = Interval::new(0.0, f64::from(length) - 1.0);
+        let is_inside =
+            |&it: &Node| self.known.fact(it).certain().is_some_and(|it| it.within(inside));
+        if written.iter().all(is_inside) || index.as_ref().is_some_and(is_inside) {
+            return self.b.constant(false);
+        }
+        let [least, most] = written.map(|it| self.get(it, F32));
+        let Some(index) = index.map(|it| self.get(it, F32)) else {
+            return self.b.ge(most, length as f32);
+        };
+        let b = &mut self.b;
+        let (above, below) = (b.ge(index, least), b.le(index, most));
+        let (before, beyond) = (b.lt(index, 0f32), b.ge(index, length as f32));
+        let (written, outside) = (b.and(above, below), b.or(before, beyond));
+        b.and(written, outside)
     }
 
     /// NaN and the infinities have none; they are outside every array instead.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use percell_core::Iteration;
 use percell_core::ir::{Output, Type, Value};
 
-use super::{Emitter, Form};
+use super::{Emitter, Form, sums};
 use crate::graph::{self, Action, Graph, Label, Node, Step};
 use crate::numbers::Numbers;
 
@@ -94,7 +94,7 @@ fn outermost_target(steps: &[Step], leaks: &mut [bool]) -> Label {
     steps.iter().map(target).min().unwrap_or(ONWARD)
 }
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     /// Writes the whole kernel, and returns its outputs' components.
     pub fn kernel(&mut self, end: Label, outputs: &[Output]) -> Vec<Value> {
         let exits = self.steps(&self.graph.steps);
@@ -102,7 +102,7 @@ impl Emitter<'_> {
         let mut phis = self.graph.phis[end.0].iter();
         let types = outputs.iter().flat_map(|it| vec![it.ty(); it.components()]);
         let component = |ty| match phis.next() {
-            Some(&phi) => self.get(phi, ty),
+            Some(&phi) => self.result(phi, ty),
             // A kernel that never ends has none.
             None => self.b.number(ty, 0.0),
         };
@@ -196,9 +196,20 @@ impl Emitter<'_> {
         let graph = self.graph;
         let phis: Vec<_> =
             graph.phis[label.0].iter().copied().filter(|&it| self.is_needed(it)).collect();
-        phis.into_iter()
-            .map(|phi| ((phi, Form::Whole), self.get(graph.inputs(phi)[edge], self.ty(phi))))
-            .collect()
+        let mut values = BTreeMap::new();
+        for phi in phis {
+            let input = graph.inputs(phi)[edge];
+            if !self.is_in_blocks(phi) {
+                values.insert((phi, Form::Whole), self.get(input, self.ty(phi)));
+                continue;
+            }
+            let mut parts = self.parts_for(phi, input);
+            if edge > 0 && self.numbers.blocks.iterations.contains_key(&phi) {
+                parts = self.iterated(phi, parts);
+            }
+            values.extend(sums::PARTS.map(|form| (phi, form)).into_iter().zip(parts));
+        }
+        values
     }
 
     fn leave(
@@ -282,7 +293,10 @@ impl Emitter<'_> {
         let carried = self.b.open_loop(&initial.values().copied().collect::<Vec<_>>());
         let mut exits = self.apart(|this| {
             for (&key, it) in initial.keys().zip(&carried) {
-                this.promise(it.current, key.0);
+                match key {
+                    (_, Form::Terms) => this.b.promise(it.current, Some(sums::TERMS)),
+                    (phi, _) => this.promise(it.current, phi),
+                }
                 this.bind(key, it.current);
             }
             this.steps(body)

@@ -1,11 +1,10 @@
-//! Reads of arguments, and local arrays.
+//! Local arrays.
 
 use percell_core::ir::{self, LocalId, Scalar, TableId, Value};
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
 use crate::graph::{self, Action, Node, Op};
-use crate::signature::ArrayType;
 
 #[derive(Clone, Copy)]
 pub enum Memory {
@@ -14,7 +13,7 @@ pub enum Memory {
     Local(LocalId),
 }
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     pub fn declare_memories(&mut self) {
         // What each is filled with, if that is the only thing that sets it.
         let mut fills: FxHashMap<Node, Option<&[Node]>> = FxHashMap::default();
@@ -70,23 +69,5 @@ impl Emitter<'_> {
             Memory::Table(table) => self.b.op(ir::Op::LoadTable(table, index)),
             Memory::Local(local) => self.b.op(ir::Op::LoadLocal(local, index)),
         }
-    }
-
-    pub fn load(&mut self, array: usize, indices: &[Node]) -> Value {
-        let outline = self.observer.array(array);
-        let mut indices: ir::Operands =
-            indices.iter().map(|&it| self.index(it, outline.max_elements())).collect();
-        // A flat index: peel off the inner dimensions. Whatever is wrong with it ends up in one of them.
-        for dimension in (indices.len() as u8..outline.rank).rev() {
-            let length = self.length(array, dimension);
-            indices.insert(1, self.b.rem(indices[0], length));
-            indices[0] = self.b.div(indices[0], length);
-        }
-        if outline.ty == (ArrayType::Image { top_first: true }) {
-            let height = self.length(array, 0);
-            let top = self.b.sub(height, 1);
-            indices[0] = self.b.sub(top, indices[0]);
-        }
-        self.b.op(ir::Op::Load(self.input(array), indices))
     }
 }

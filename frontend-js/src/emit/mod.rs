@@ -2,57 +2,51 @@
 
 mod arithmetic;
 mod checks;
+mod compare;
 mod control;
+mod inputs;
 mod memory;
 mod operand;
+mod sums;
 
 use percell_core::Builder;
-use percell_core::ir::{Ambient, Axis, InputId, Module, Output, Type, Value};
+use percell_core::ir::{Ambient, Axis, Module, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Settings;
 use crate::evaluate::Kernel;
 use crate::graph::{Graph, Leaf, Node, Op};
 use crate::numbers::{Known, Numbers};
-use crate::signature::{Observer, Outline, Uniform};
+use crate::signature::{Input, Observer, Uniform};
 
 pub fn emit(
     kernel: &Kernel,
     numbers: &Numbers,
     settings: &Settings,
-    observer: &Observer<'_>,
-) -> (Module, Vec<Uniform>) {
+    observer: &mut Observer<'_>,
+) -> (Module, Vec<Uniform>, Vec<Input>) {
     let graph = &kernel.graph;
     let mut b = Builder::default();
     settings.extensions().for_each(|it| b.require(it));
-    let input = |position| match observer.outline(position) {
-        Outline::Array(it) => Some(b.input(it.ty.element(), it.rank, it.max_elements())),
-        _ => None,
-    };
-    let inputs = (0..observer.count()).map(input).collect();
     let mut emitter = Emitter {
         graph,
         numbers,
-        known: Known { graph, facts: &numbers.facts },
+        known: Known { graph, facts: &numbers.facts, cyclic: &numbers.cyclic },
         observer,
         b,
         float: if graph.double { Type::F64 } else { Type::F32 },
-        inputs,
+        inputs: Vec::new(),
         uniforms: Vec::new(),
-        random_key: None,
-        values: vec![[None; 2]; graph.ops.len()],
+        values: vec![[None; Form::COUNT]; graph.ops.len()],
         memories: FxHashMap::default(),
         paths: control::Paths::new(graph, numbers),
     };
+    let inputs = emitter.declare_inputs();
     emitter.declare_leaves();
     emitter.declare_memories();
-    let output = |&output: &Output| match output {
-        Output::Floats(width) if graph.double => Output::Doubles(width),
-        _ => output,
-    };
-    let outputs: Vec<_> = kernel.outputs.iter().map(output).collect();
+    let outputs: Vec<_> = numbers.outputs.iter().map(|it| it.0).collect();
     let yields = emitter.kernel(kernel.end, &outputs);
-    (emitter.b.finish(outputs, yields), emitter.uniforms)
+    (emitter.b.finish(outputs, yields), emitter.uniforms, inputs)
 }
 
 /// One of the values that a node has in the IR.
@@ -62,27 +56,34 @@ enum Form {
     Whole,
     /// The low bits of a node that is split.
     Low,
+    /// In place of the whole, the two parts of a sum in blocks, and the terms in the second.
+    Total,
+    Partial,
+    Terms,
 }
 
-struct Emitter<'a> {
+impl Form {
+    const COUNT: usize = Self::Terms as usize + 1;
+}
+
+struct Emitter<'a, 'c> {
     graph: &'a Graph,
     numbers: &'a Numbers,
     known: Known<'a>,
-    observer: &'a Observer<'a>,
+    observer: &'a mut Observer<'c>,
     b: Builder,
     /// The type of a number that is neither an integer nor needed exactly.
     float: Type,
-    /// For each position in the call, its input.
-    inputs: Vec<Option<InputId>>,
+    /// For each position in the call, its input or those of its terms.
+    inputs: Vec<inputs::Terms>,
     uniforms: Vec<Uniform>,
-    random_key: Option<[Value; 3]>,
     /// For each node, its forms.
-    values: Vec<[Option<Value>; 2]>,
+    values: Vec<[Option<Value>; Form::COUNT]>,
     memories: FxHashMap<Node, memory::Memory>,
     paths: control::Paths,
 }
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     fn ty(&self, node: Node) -> Type {
         self.numbers.types[node.index()]
     }
@@ -96,13 +97,14 @@ impl Emitter<'_> {
         self.graph.constant(node).or(self.known.fact(node).only())
     }
 
-    fn input(&self, array: usize) -> InputId {
-        self.inputs[array].expect("the value is an array")
-    }
-
     fn uniform(&mut self, uniform: Uniform, ty: Type) -> Value {
-        self.uniforms.push(uniform);
-        self.b.uniform(ty)
+        match self.uniforms.iter().position(|&it| it == uniform) {
+            Some(index) => self.b.ambient(Ambient::Uniform(index as u32)),
+            None => {
+                self.uniforms.push(uniform);
+                self.b.uniform(ty)
+            }
+        }
     }
 
     /// Tells the IR the range of the integer that stands for a node.
@@ -121,9 +123,10 @@ impl Emitter<'_> {
                 Leaf::Cell(axis) => self.cell(axis, |this, term| this.promise(term, node)),
                 Leaf::Size(axis) => self.size(axis),
                 Leaf::Length(array, dimension) => self.length(array, dimension),
-                Leaf::Scalar(position) => {
-                    self.uniform(Uniform::Value(position, self.ty(node)), self.ty(node))
+                Leaf::Formula { id, .. } => {
+                    self.uniform(Uniform::Formula(id, self.ty(node)), self.ty(node))
                 }
+                Leaf::Scalar(_) => unreachable!("a formula has taken its place"),
             };
             self.promise(value, node);
             self.values[node.index()][Form::Whole as usize] = Some(value);
@@ -151,6 +154,6 @@ impl Emitter<'_> {
     }
 
     fn length(&mut self, array: usize, dimension: u8) -> Value {
-        self.b.ambient(Ambient::Length(self.input(array), dimension))
+        self.b.ambient(Ambient::Length(self.inputs[array][0], dimension))
     }
 }

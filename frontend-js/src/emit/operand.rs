@@ -4,16 +4,20 @@ use percell_core::ir::{Intrinsic, Type, Value};
 
 use super::{Emitter, Form};
 use crate::graph::{Node, to_int32};
-use crate::numbers::Interval;
+use crate::numbers::{Interval, Origin, Precision};
 
-impl Emitter<'_> {
-    fn form(&self, node: Node, form: Form) -> Option<Value> {
+impl Emitter<'_, '_> {
+    pub fn form(&self, node: Node, form: Form) -> Option<Value> {
         self.values[self.graph.root(node).index()][form as usize]
+    }
+
+    pub fn is_split(&self, node: Node) -> bool {
+        self.numbers.precisions[node.index()] == Precision::LowBits
     }
 
     /// The low bits of a node that is split, or that is another name for one.
     fn split_bits(&self, node: Node) -> Option<Value> {
-        self.form(node, Form::Low).filter(|_| self.numbers.split[self.graph.root(node).index()])
+        self.form(node, Form::Low).filter(|_| self.is_split(self.graph.root(node)))
     }
 
     /// A node's number as a `ty`. For an integer type, it must be whole and fit.
@@ -22,7 +26,8 @@ impl Emitter<'_> {
             return self.b.number(ty, number);
         }
         let own = self.ty(node);
-        let Some(mut value) = self.form(node, Form::Whole) else {
+        let sum = self.parts(node).map(|[total, partial, _]| self.b.add(total, partial));
+        let Some(mut value) = sum.or(self.form(node, Form::Whole)) else {
             // It was never computed, so this path can't be the one that needs it.
             return self.b.undefined(ty);
         };
@@ -31,6 +36,22 @@ impl Emitter<'_> {
             value = self.b.bitcast(own, self.split_bits(node).unwrap_or(value));
         }
         self.cast(value, ty)
+    }
+
+    /// A node as a component of an output. In single precision a fraction is an `f32` there, and so
+    /// is what an `f32` can't reach.
+    pub fn result(&mut self, node: Node, ty: Type) -> Value {
+        let (value, fact) = (self.get(node, ty), self.known.fact(node));
+        let is_kept = fact.integer && fact.magnitude() <= f32::MAX.into();
+        if ty != Type::F64 || self.graph.double || is_kept {
+            return value;
+        }
+        let b = &mut self.b;
+        let (floor, near) = (b.floor(value), b.convert(Type::F32, value));
+        let (size, near) = (b.abs(near), b.convert(Type::F64, near));
+        let (is_whole, is_finite) = (b.eq(floor, value), b.le(size, f32::MAX));
+        let is_kept = b.and(is_whole, is_finite);
+        b.select(is_kept, value, near)
     }
 
     /// A value as a `ty`; as a `Bool`, whether it is truthy.
@@ -55,6 +76,8 @@ impl Emitter<'_> {
                 self.b.constant(to_int32(number))
             } else if let Some(bits) = self.split_bits(node) {
                 bits
+            } else if let Some(fitting) = self.exact_range(node).and_then(Interval::integer_type) {
+                self.get(node, if own.is_integer() { own } else { fitting })
             } else if own.is_float() {
                 let number = self.get(node, own);
                 self.b.call(Intrinsic::Wrap, &[number])
@@ -97,20 +120,24 @@ impl Emitter<'_> {
         b.add(high, low)
     }
 
+    /// The range of a node whose machine form is exactly its integer.
+    pub fn exact_range(&self, node: Node) -> Option<Interval> {
+        let is_exact = self.numbers.precisions[node.index()] == Precision::Exact;
+        self.known.fact(node).certain().filter(|_| is_exact)
+    }
+
     /// The integer type that holds both nodes; `U32` first if `unsigned`, as it divides faster.
     pub fn common_type(&self, a: Node, b: Node, unsigned: bool) -> Option<Type> {
-        let range = |node| self.known.fact(node).certain().filter(|_| !self.ty(node).is_float());
-        let both = range(a)?.join(range(b)?);
+        let both = self.exact_range(a)?.join(self.exact_range(b)?);
         if unsigned && both.within(Interval::U32) { Some(Type::U32) } else { both.integer_type() }
     }
 
-    /// `F64` if an `F32` would lose bits that one of these has.
+    /// `F64` if one of these is a double, or an integer that an `F32` can't divide exactly.
     pub fn float_type(&self, nodes: &[Node]) -> Type {
-        let has_more = |&node: &Node| {
-            let exact = self.ty(node) != Type::F32
-                || self.constant(node).is_some_and(|it| it != f64::from(it as f32));
-            exact && self.known.fact(node).is_large()
+        let needs_more = |&node: &Node| match self.known.fact(node) {
+            fact if fact.is_large() && fact.integer && fact.origin == Origin::Integer => true,
+            _ => self.ty(node) == Type::F64 && self.constant(node).is_none(),
         };
-        if nodes.iter().any(has_more) { Type::F64 } else { self.float }
+        if nodes.iter().any(needs_more) { Type::F64 } else { self.float }
     }
 }

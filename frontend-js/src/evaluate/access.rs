@@ -3,11 +3,11 @@
 use percell_core::ir::Axis;
 
 use super::checks::{READ, WRITE};
-use super::value::Reference;
+use super::value::{Primitive, Reference};
 use super::{Evaluator, Flow, Object, ObjectId, Value};
 use crate::builtins::{Builtin, Function, Namespace};
-use crate::graph::{Binary, Leaf, Node, Op};
-use crate::signature::ArrayType;
+use crate::graph::{Leaf, Node, Nodes, Op};
+use crate::signature::View;
 use crate::syntax::Name;
 
 #[derive(Clone, Copy)]
@@ -82,6 +82,7 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn element(&mut self, value: &Value, index: Node) -> Flow {
         self.check_access(value, Some(index), READ);
+        self.check_growth(value, Some(index));
         let found = self.read_any(value, |this, it| this.element_of(it, index))?;
         Ok(found.unwrap_or_else(|| self.not_an_array(value)))
     }
@@ -113,14 +114,36 @@ impl<'a> Evaluator<'a, '_> {
         if depth + 1 < outline.rank {
             return Ok(Some(self.reference(ObjectId(reference.object.0 + 1), indices)));
         }
-        let mut element = self.graph.compute(Op::Load(array, indices));
-        if let ArrayType::Image { .. } = outline.ty {
-            element = self.graph.with(element, Binary::Divide, 255);
+        Ok(Some(self.argument_element(array, indices)))
+    }
+
+    /// An element of an array argument. One that is missing is `undefined`, and 0 as a number.
+    fn argument_element(&mut self, array: usize, indices: Nodes) -> Value {
+        let (view, graph) = (self.observer.array(array).ty.view, &mut self.graph);
+        let mut number = graph.compute(Op::Load(array, indices.clone()));
+        if let View::Image { .. } = view {
+            number = graph.channel(number);
         }
-        Ok(Some(self.number(element)))
+        // In checked mode the read of a missing one has failed.
+        let missing = match self.settings.checked {
+            true => graph.number(Primitive::Number as u32),
+            false => graph.compute(Op::Missing(array, indices)),
+        };
+        let tag = match view {
+            View::Booleans => {
+                let kinds =
+                    [Primitive::Undefined, Primitive::Boolean].map(|it| graph.number(it as u32));
+                graph.select(missing, kinds[0], kinds[1])
+            }
+            View::Coerced => graph.compute(Op::LostKind),
+            // False and true are the tags of a number and of `undefined`.
+            _ => missing,
+        };
+        Value { tag, ..self.number(number) }
     }
 
     pub fn length(&mut self, value: &Value) -> Flow<Node> {
+        self.check_growth(value, None);
         let found = self.read_any(value, |this, it| Ok(this.length_of(it.object)))?;
         let length = found.unwrap_or_else(|| self.not_an_array(value));
         self.number_of(&length)
@@ -143,6 +166,9 @@ impl<'a> Evaluator<'a, '_> {
     pub fn field(&mut self, value: &Value, name: &str) -> Flow<Option<Value>> {
         let index = component(name).map(|it| self.graph.number(it));
         self.check_access(value, index, READ);
+        if index.is_some() || name == "length" {
+            self.check_growth(value, index);
+        }
         self.read_any(value, |this, reference| match (this.object(reference.object), index) {
             (Object::Record(keys, slots), _) => {
                 Ok(keys.binary_search(&name).ok().map(|at| this.contents(slots[at])))
@@ -237,6 +263,7 @@ impl<'a> Evaluator<'a, '_> {
         let set = |this: &mut Self, object| {
             match (this.object(object), selector, index) {
                 (Object::Array(kind, elements), _, Some(index)) => {
+                    this.note_write(object, index);
                     this.set_local_element(kind, &elements, index, value)?;
                 }
                 (Object::Record(keys, slots), Selector::Name(name), _) => {

@@ -5,7 +5,7 @@ use percell_core::ir::unasked;
 use percell_core::{Error, ErrorKind, Span};
 
 use super::object::{Elements, Memory};
-use super::value::Part;
+use super::value::{Part, Primitive};
 use super::{Evaluator, Flow, Object, Value};
 use crate::builtins::{ArrayKind, Builtin};
 use crate::graph::{Action, Binary, Leaf, Node, Op, Unary};
@@ -33,7 +33,9 @@ impl Evaluator<'_, '_> {
                     if kind == ArrayKind::Plain { self.undefined() } else { self.constant(0) };
                 vec![initial; length]
             }
-            [source] if kind != ArrayKind::Plain => self.spread(source)?,
+            [source] if kind != ArrayKind::Plain => {
+                return self.common_length(source).and_then(|it| self.copy(kind, source, 0..it));
+            }
             [_, _, ..] if kind != ArrayKind::Plain => {
                 return self.refuse(
                     "a typed array takes a length or an array",
@@ -80,7 +82,7 @@ impl Evaluator<'_, '_> {
         self.check_length(length as usize)
     }
 
-    fn check_length(&mut self, length: usize) -> Flow<usize> {
+    pub fn check_length(&mut self, length: usize) -> Flow<usize> {
         if length > limits::ARRAY_LENGTH {
             let message = format!(
                 "a local array holds at most {} elements, not {length}",
@@ -119,8 +121,8 @@ impl Evaluator<'_, '_> {
     pub fn new_array(&mut self, kind: ArrayKind, values: Vec<Value>) -> Flow {
         let (length, site) = (self.check_length(values.len())?, self.graph.span);
         let values = values.iter().map(|it| self.stored(kind, it)).collect::<Flow<Vec<_>>>()?;
-        let references =
-            self.boxed.contains(&site) || values.iter().any(|it| !it.references.is_empty());
+        let references = self.findings.unrolled.contains(&site)
+            || values.iter().any(|it| !it.references.is_empty());
         let elements = if length <= MAX_IN_SLOTS || references {
             Elements::Slots(self.slots(values))
         } else {
@@ -204,7 +206,7 @@ impl Evaluator<'_, '_> {
         (0..elements.length()).map(element).collect()
     }
 
-    fn read_memory(&mut self, memory: Memory, index: Node) -> Value {
+    pub fn read_memory(&mut self, memory: Memory, index: Node) -> Value {
         let number = self.graph.compute(Op::Read { memory: memory.numbers, index });
         let mut value = self.number(number);
         if let Some(memory) = memory.tags {
@@ -215,7 +217,15 @@ impl Evaluator<'_, '_> {
 
     pub fn local_element(&mut self, elements: &Elements, index: Node) -> Flow {
         let slots = match elements {
-            Elements::Memory(memory) => return Ok(self.read_memory(*memory, index)),
+            Elements::Memory(memory) => {
+                let (element, graph) = (self.read_memory(*memory, index), &mut self.graph);
+                let (before, undefined) =
+                    (graph.number(-1), graph.number(Primitive::Undefined as u32));
+                let above = graph.binary(Binary::Less, before, index);
+                let below = graph.with(index, Binary::Less, memory.length as u32);
+                let inside = graph.both(above, below);
+                return Ok(Value { tag: graph.select(inside, element.tag, undefined), ..element });
+            }
             Elements::Slots(slots) => slots,
         };
         let index = self.graph.unary(Unary::Trunc, index);
@@ -225,7 +235,8 @@ impl Evaluator<'_, '_> {
         }
         let values = self.all_elements(elements);
         let rows = values.iter().any(|it| !it.references.is_empty());
-        let mut found = if rows { self.undefined() } else { self.constant(0) };
+        // A missing number is `undefined`, and 0 as a number.
+        let mut found = Value { number: (!rows).then(|| self.graph.number(0)), ..self.undefined() };
         for (position, value) in values.iter().enumerate() {
             let chosen = self.graph.with(index, Binary::Equal, position as u32);
             found = self.choose(chosen, value, &found);
@@ -238,7 +249,7 @@ impl Evaluator<'_, '_> {
     /// but first goes on to find the other arrays that need them.
     pub fn require_primitive(&mut self, memory: Memory, value: &Value) {
         if !value.references.is_empty() {
-            self.boxed.insert(memory.site);
+            self.findings.unrolled.insert(memory.site);
             self.doubt(
                 self.error("this array can only hold numbers", "make it with its rows in place"),
             );

@@ -32,6 +32,13 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
+    fn read_for_update(&mut self, place: &Located<'a>, update: percell_core::Span) -> Flow {
+        self.growth.is_updating = self.growth.discarded == Some(update);
+        let value = self.read(place);
+        self.growth.is_updating = false;
+        value
+    }
+
     /// Gives `value` back, as an assignment does.
     fn write(&mut self, place: &Located<'a>, value: Value) -> Flow {
         match place {
@@ -53,14 +60,14 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn compound(&mut self, place: &'a Place, operator: Infix, operand: &'a Expression) -> Flow {
-        let place = self.locate(place)?;
-        let old = self.read(&place)?;
+        let (span, place) = (self.graph.span, self.locate(place)?);
+        let old = self.read_for_update(&place, span)?;
         self.infix(old, operator, operand, |this, new| this.write(&place, new))
     }
 
     pub fn step(&mut self, place: &'a Place, by: f64, gives_old: bool) -> Flow {
-        let place = self.locate(place)?;
-        let old = self.read(&place)?;
+        let (span, place) = (self.graph.span, self.locate(place)?);
+        let old = self.read_for_update(&place, span)?;
         let old = self.number_of(&old)?;
         let new = self.graph.with(old, Binary::Add, by);
         let new = self.number(new);
@@ -123,8 +130,10 @@ impl<'a> Evaluator<'a, '_> {
                 this.only_if(present, undefined, |this| this.element(array, index))
             })?;
         }
-        let all = if elements.rest.is_some() { self.spread(array)? } else { Vec::new() };
-        self.bind_rest(elements, all)
+        let Some(pattern) = &elements.rest else { return Ok(()) };
+        let length = self.common_length(array)?;
+        let rest = self.copy(ArrayKind::Plain, array, elements.each.len()..length)?;
+        self.destructure(pattern, rest)
     }
 
     pub fn bind_arguments(&mut self, parameters: &'a Elements, arguments: Vec<Value>) -> Flow<()> {
@@ -132,12 +141,8 @@ impl<'a> Evaluator<'a, '_> {
             let value = arguments.get(position).cloned().unwrap_or_else(|| self.undefined());
             self.defaulted(it, |_| Ok(value))?;
         }
-        self.bind_rest(parameters, arguments)
-    }
-
-    fn bind_rest(&mut self, elements: &'a Elements, all: Vec<Value>) -> Flow<()> {
-        let Some(pattern) = &elements.rest else { return Ok(()) };
-        let rest = all.into_iter().skip(elements.each.len()).collect();
+        let Some(pattern) = &parameters.rest else { return Ok(()) };
+        let rest = arguments.into_iter().skip(parameters.each.len()).collect();
         let rest = self.new_array(ArrayKind::Plain, rest)?;
         self.destructure(pattern, rest)
     }

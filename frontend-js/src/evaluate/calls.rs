@@ -62,7 +62,9 @@ impl<'a> Evaluator<'a, '_> {
     pub fn call_expression(&mut self, callee: &'a Expression, arguments: &'a [Item]) -> Flow {
         let ExpressionKind::Access(access) = &callee.kind else {
             let function = self.callee(callee)?;
-            return self.items(arguments).and_then(|it| self.call(&function, None, it));
+            return self
+                .arguments(&function, arguments)
+                .and_then(|it| self.call(&function, None, it));
         };
         let object = self.expression(&access.object)?;
         let selector = self.selector(&access.key)?;
@@ -83,7 +85,7 @@ impl<'a> Evaluator<'a, '_> {
         }
         let function = self.get(&object, selector)?;
         let this = matches!(receiver, Some(Object::Record(..))).then_some(object);
-        self.items(arguments).and_then(|it| self.call(&function, this, it))
+        self.arguments(&function, arguments).and_then(|it| self.call(&function, this, it))
     }
 
     /// What a call means. A variable that can't be called doesn't hide a helper or a native function.

@@ -7,11 +7,12 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
+use super::long::SHORT;
 use super::loops::Plan;
-use super::object::Elements;
+use super::object::{Elements, Memory};
 use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
 use crate::builtins::{ArrayKind, Builtin};
-use crate::graph::{Binary, Nodes};
+use crate::graph::{Binary, Node, Nodes};
 
 #[derive(Clone, PartialEq)]
 pub enum Layout<'a> {
@@ -35,6 +36,12 @@ struct Move {
     holder: Value,
     sources: Vec<ObjectId>,
     carrier: ObjectId,
+}
+
+/// An array's elements, while they wait for every carrier to have been read.
+enum Moved {
+    Values(Vec<Value>),
+    Copy(Memory),
 }
 
 impl<'a> Evaluator<'a, '_> {
@@ -104,18 +111,29 @@ impl<'a> Evaluator<'a, '_> {
                     plan.carriers.push((slot, layout));
                     continue;
                 };
-                let contents = self.moved_contents(&holder, &sources, carrier.object)?;
+                self.check_growth(&holder, None);
                 match self.object(carrier.object) {
-                    Object::Array(_, Elements::Memory(memory)) => refills.push((memory, contents)),
-                    _ => pending.extend(self.slots_of(carrier.object).into_iter().zip(contents)),
+                    Object::Array(kind, Elements::Memory(memory)) => {
+                        refills
+                            .push((memory, self.moved_elements(&holder, &sources, kind, memory)?));
+                    }
+                    _ => {
+                        let contents = self.moved_contents(&holder, &sources, carrier.object)?;
+                        pending.extend(self.slots_of(carrier.object).into_iter().zip(contents));
+                    }
                 }
                 moves.push(Move { holder: holder.clone(), sources, carrier: carrier.object });
                 value = self.redirect(value, &moves);
             }
             next.insert(slot, value);
         }
-        for (memory, contents) in refills {
-            self.fill_memory(memory, &contents);
+        for (memory, moved) in refills {
+            match moved {
+                Moved::Values(values) => self.fill_memory(memory, &values),
+                Moved::Copy(copy) => {
+                    self.overwrite(memory, |this, index| this.read_memory(copy, index))?
+                }
+            }
         }
         // A carrier that nothing moved to is out of use.
         for slot in changed.into_iter().filter(|slot| inner.contains(slot)) {
@@ -147,6 +165,50 @@ impl<'a> Evaluator<'a, '_> {
         groups
     }
 
+    /// [`Self::moved_contents`] for a `carrier` in memory.
+    fn moved_elements(
+        &mut self,
+        holder: &Value,
+        sources: &[ObjectId],
+        kind: ArrayKind,
+        carrier: Memory,
+    ) -> Flow<Moved> {
+        let element = |this: &mut Self, index| {
+            let mut moved = this.undefined();
+            for &source in sources {
+                let Object::Array(_, Elements::Memory(memory)) = this.object(source) else {
+                    continue;
+                };
+                let (chosen, element) =
+                    (this.refers_to(holder, source), this.read_memory(memory, index));
+                moved = this.choose(chosen, &element, &moved);
+            }
+            moved
+        };
+        if carrier.length > SHORT {
+            let copy = self.blank_memory(kind, carrier.length)?;
+            return self.overwrite(copy, element).map(|()| Moved::Copy(copy));
+        }
+        self.spend(carrier.length * sources.len())?;
+        let at = |position| {
+            let index = self.graph.number(position as u32);
+            element(self, index)
+        };
+        Ok(Moved::Values((0..carrier.length).map(at).collect()))
+    }
+
+    fn overwrite(
+        &mut self,
+        memory: Memory,
+        element: impl Fn(&mut Self, Node) -> Value,
+    ) -> Flow<()> {
+        let end = self.graph.number(memory.length as u32);
+        self.count(0, end, None, |this, index| {
+            let value = element(this, index);
+            this.set_local_element(ArrayKind::Plain, &Elements::Memory(memory), index, &value)
+        })
+    }
+
     /// The contents of whichever of `sources` the holder refers to, or all `undefined`.
     fn moved_contents(
         &mut self,
@@ -154,18 +216,13 @@ impl<'a> Evaluator<'a, '_> {
         sources: &[ObjectId],
         carrier: ObjectId,
     ) -> Flow<Vec<Value>> {
-        let length = match self.object(carrier) {
-            Object::Array(_, elements) => elements.length(),
-            _ => self.slots_of(carrier).len(),
-        };
+        let length = self.slots_of(carrier).len();
         self.spend(length * sources.len())?;
         let mut moved = vec![self.undefined(); length];
         for &source in sources {
             let chosen = self.refers_to(holder, source);
-            let contents = match self.object(source) {
-                Object::Array(_, elements) => self.all_elements(&elements),
-                _ => self.slots_of(source).into_iter().map(|it| self.contents(it)).collect(),
-            };
+            let contents: Vec<_> =
+                self.slots_of(source).into_iter().map(|it| self.contents(it)).collect();
             for (moved, value) in moved.iter_mut().zip(contents) {
                 *moved = self.choose(chosen, &value, moved);
             }

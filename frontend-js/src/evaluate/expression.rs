@@ -2,7 +2,6 @@
 
 use super::access::Selector;
 use super::{Evaluator, Flow, Object, Value};
-use crate::builtins::ArrayKind;
 use crate::graph::Node;
 use crate::syntax::{Expression, ExpressionKind as Kind, Item, Key, Property};
 
@@ -40,10 +39,7 @@ impl<'a> Evaluator<'a, '_> {
                 Ok(module) => self.get(&module, Selector::Name(name)),
                 Err(_) => self.variable(name),
             },
-            Kind::Array(items) => {
-                let elements = self.items(items)?;
-                self.new_array(ArrayKind::Plain, elements)
-            }
+            Kind::Array(items) => self.array_literal(items),
             Kind::Object(properties) => self.record_literal(properties),
             Kind::Function(function) => {
                 Ok(self.allocate(Object::Closure(function, self.scope.clone())))

@@ -6,7 +6,7 @@ use super::value::Primitive;
 use super::{Evaluator, Flow, Value};
 use crate::builtins::{Function, MAX_SAFE_INTEGER, NumberTest};
 use crate::graph::Binary::{self, *};
-use crate::graph::{Graph, Node, Op, Unary};
+use crate::graph::{Graph, Node, Unary};
 
 /// How many arguments a function needs, unless it takes any number.
 fn arity(function: Function) -> Option<usize> {
@@ -44,9 +44,8 @@ impl Evaluator<'_, '_> {
             Function::Unary(Unary::IsNan) => self.graph.unary(Unary::IsNan, numbers[0]),
             Function::IsFinite => self.graph.passes(NumberTest::Finite, numbers[0]),
             Function::NumberIs(test) => {
-                let (boolean, passes) =
-                    (self.is(&used[0], Primitive::Boolean), self.graph.passes(test, numbers[0]));
-                let number = self.graph.not(boolean);
+                let (number, passes) =
+                    (self.is(&used[0], Primitive::Number), self.graph.passes(test, numbers[0]));
                 self.graph.both(number, passes)
             }
             Function::Library(Intrinsic::Random) => return self.random(),
@@ -98,7 +97,7 @@ impl Graph {
             (Function::Library(Intrinsic::Pow), &[a, b]) => self.power(a, b),
             (Function::Library(Intrinsic::Hypot), []) => zero,
             (Function::Library(Intrinsic::Hypot), &[a]) => self.unary(Unary::Abs, a),
-            (Function::Library(function), _) => self.compute(Op::Library(function, numbers.into())),
+            (Function::Library(function), _) => self.library(function, numbers),
             (Function::Clamp, &[a, low, high]) => self.clamp(a, low, high),
             (Function::Mix, &[a, b, t]) => {
                 let rest = self.binary(Subtract, one, t);

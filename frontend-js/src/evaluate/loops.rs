@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 use super::carry::{Carrier, Layout};
 use super::value::{Part, Reference};
 use super::{Evaluator, Flow, ObjectId, Slot, Stop, Value};
-use crate::graph::{Action, Label};
+use crate::graph::{Action, Binary, Label, Node};
 use crate::limits;
+use crate::syntax::Target;
 
 /// The guess: what a loop's state consists of, beyond what it is on entry.
 #[derive(Clone, Default, PartialEq)]
@@ -29,6 +30,31 @@ struct Alternatives {
 }
 
 impl<'a> Evaluator<'a, '_> {
+    /// Runs `body` for each index from `start` up to `end`, or until it jumps to `exit`.
+    pub fn count(
+        &mut self,
+        start: usize,
+        end: Node,
+        exit: Option<Target>,
+        body: impl Fn(&mut Self, Node) -> Flow<()>,
+    ) -> Flow<()> {
+        let start = self.constant(start as u32);
+        let counter = self.slots([start])[0];
+        self.join_at(exit, |this, exit| {
+            Err(this.repeat(|this| {
+                let index = this.contents(counter);
+                let index = this.number_of(&index)?;
+                let within = this.graph.binary(Binary::Less, index, end);
+                this.divert((within, false), exit, |this| Ok(this.undefined()))?;
+                body(this, index)?;
+                let next = this.graph.with(index, Binary::Add, 1);
+                let next = this.number(next);
+                this.state.set(counter, next);
+                Ok(())
+            }))
+        })
+    }
+
     /// Repeats `iteration` until it jumps out.
     pub fn repeat(&mut self, iteration: impl Fn(&mut Self) -> Flow<()>) -> Stop {
         let span = self.graph.span;

@@ -1,5 +1,8 @@
 //! The methods of arrays.
 
+use std::ops::Range;
+
+use super::long::{Length, SHORT};
 use super::object::Elements;
 use super::{Evaluator, Flow, Object, Value};
 use crate::builtins::ArrayKind;
@@ -38,21 +41,18 @@ impl Evaluator<'_, '_> {
             }
             false => self.common_length(source)?,
         };
-        let mut elements = Vec::new();
-        for position in 0..length {
-            let element =
-                if only_length { self.undefined() } else { self.element_at(source, position)? };
-            let index = self.constant(position as u32);
-            elements.push(match map {
-                Some(map) => self.call(map, None, vec![element, index])?,
-                None => element,
-            });
-        }
-        self.new_array(kind, elements)
+        self.tabulate(kind, length, |this, index| {
+            let element = if only_length { this.undefined() } else { this.element(source, index)? };
+            let index = this.number(index);
+            match map {
+                Some(map) => this.call(map, None, vec![element, index]),
+                None => Ok(element),
+            }
+        })
     }
 
     /// The positions that a method's optional `start` and `end` select.
-    fn positions(&mut self, length: usize, ends: &[Value]) -> Flow<std::ops::Range<usize>> {
+    fn positions(&mut self, length: usize, ends: &[Value]) -> Flow<Range<usize>> {
         let mut positions = [0, length];
         let undefined = self.undefined();
         for (position, end) in positions.iter_mut().zip(ends).filter(|(_, it)| **it != undefined) {
@@ -72,53 +72,70 @@ impl Evaluator<'_, '_> {
                 this.require_primitive(*memory, &value);
                 this.fill_memory(*memory, &[value]);
             } else {
-                for position in this.positions(elements.length(), ends)? {
-                    let index = this.graph.number(position as u32);
-                    this.set_local_element(kind, &elements, index, value)?;
-                }
+                let Range { start, end } = this.positions(elements.length(), ends)?;
+                let is_long = matches!(elements, Elements::Memory(_)) && end > start + SHORT;
+                let end = if is_long {
+                    Length::Long(this.graph.number(end as u32))
+                } else {
+                    Length::Short(end)
+                };
+                this.each(start, end, |this, index| {
+                    this.set_local_element(kind, &elements, index, value)
+                })?;
             }
             Ok(this.undefined())
         })?;
         Ok(array.clone())
     }
 
-    /// Calls a method. All but `fill` are unrolled, so they fix the array's length.
+    /// Calls a method. Those that make an array fix its length.
     pub fn array_method(&mut self, array: &Value, method: Method, arguments: Vec<Value>) -> Flow {
         let first = arguments.first().cloned().unwrap_or_else(|| self.undefined());
-        if method == Method::Fill {
-            return self.fill(array, &first, arguments.get(1..).unwrap_or_default());
-        }
-        let length = self.common_length(array)?;
-        let positions =
-            self.positions(length, if method == Method::Slice { &arguments } else { &[] })?;
-        let (mut made, mut total) = (Vec::new(), arguments.get(1).cloned());
-        for position in positions {
-            let element = self.element_at(array, position)?;
-            let passed = [element.clone(), self.constant(position as u32), array.clone()];
-            match (method, total.take()) {
-                (Method::Slice, _) => made.push(element),
-                (Method::Reduce, None) => total = Some(element),
-                (Method::Reduce, Some(so_far)) => {
-                    total = Some(self.call(
-                        &first,
-                        None,
-                        [so_far].into_iter().chain(passed).collect(),
-                    )?);
-                }
-                _ => made.push(self.call(&first, None, passed.into())?),
-            }
-        }
+        let makes_array = matches!(method, Method::Slice | Method::Map);
         let kind = match array.references.first().map(|it| self.object(it.object)) {
             Some(Object::Array(kind, _)) => kind,
-            Some(Object::Row { array, depth }) => {
-                self.observer.array(array).copied_as(depth, self.graph.double)
+            Some(Object::Row { array, depth })
+                if makes_array && depth + 1 == self.observer.array(array).rank =>
+            {
+                self.observer.exact_type(array).kind()
             }
             _ => ArrayKind::Plain,
         };
+        // What a callback is passed for an element, after any total.
+        let visit = |this: &mut Self, total: Option<Value>, index| {
+            let passed = [this.element(array, index)?, this.number(index), array.clone()];
+            this.call(&first, None, total.into_iter().chain(passed).collect())
+        };
         match method {
-            Method::Slice | Method::Map => self.new_array(kind, made),
-            Method::Reduce if let Some(total) = total => Ok(total),
-            _ => Ok(self.undefined()),
+            Method::Fill => self.fill(array, &first, arguments.get(1..).unwrap_or_default()),
+            Method::Slice => {
+                let positions =
+                    self.common_length(array).and_then(|it| self.positions(it, &arguments))?;
+                self.copy(kind, array, positions)
+            }
+            Method::Map => {
+                let length = self.common_length(array)?;
+                self.tabulate(kind, length, |this, index| visit(this, None, index))
+            }
+            Method::ForEach => {
+                let length = self.length_to_visit(array)?;
+                self.each(0, length, |this, index| visit(this, None, index).map(drop))?;
+                Ok(self.undefined())
+            }
+            Method::Reduce => match (self.length_to_visit(array)?, arguments.get(1)) {
+                (Length::Short(0), None) => Ok(self.undefined()),
+                (length, Some(initial)) => {
+                    self.fold(0, length, initial.clone(), |this, total, index| {
+                        visit(this, Some(total), index)
+                    })
+                }
+                (length, None) => {
+                    let initial = self.element_at(array, 0)?;
+                    self.fold(1, length, initial, |this, total, index| {
+                        visit(this, Some(total), index)
+                    })
+                }
+            },
         }
     }
 }

@@ -14,6 +14,8 @@ mod checks;
 mod expression;
 mod flow;
 mod functions;
+mod growth;
+mod long;
 mod loops;
 mod methods;
 mod natives;
@@ -31,7 +33,7 @@ use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::graph::{self, Action, Graph, Label};
+use crate::graph::{self, Action, Graph, Label, Op};
 use crate::signature::Observer;
 use crate::syntax::Program;
 use crate::{Settings, builtins::Builtin, limits};
@@ -53,14 +55,48 @@ pub fn evaluate(
     settings: &Settings,
     observer: &mut Observer<'_>,
 ) -> Result<Kernel> {
-    let (mut boxed, mut work) = (FxHashSet::default(), 0);
+    let (mut findings, mut work) = (Findings::default(), 0);
     loop {
-        let known = boxed.len();
-        let result = Evaluator::new(settings, observer, &mut boxed, &mut work).kernel(program);
-        if boxed.len() == known {
-            return result.map(list_stored_values);
+        let known = findings.count();
+        let result = Evaluator::new(settings, observer, &mut findings, &mut work).kernel(program);
+        if findings.count() == known {
+            return result.map(list_stored_values).and_then(refuse_lost_kinds);
         }
     }
+}
+
+/// What an evaluation found out too late about places in the source, so that it must start again.
+#[derive(Default)]
+struct Findings {
+    /// Where a long array is made or gone through, but each element needs code of its own.
+    unrolled: FxHashSet<Span>,
+    /// Where a plain array is made that may be written past its ends.
+    growing: FxHashSet<Span>,
+}
+
+impl Findings {
+    fn count(&self) -> usize {
+        self.unrolled.len() + self.growing.len()
+    }
+}
+
+/// Refuses a kernel that could tell a `null` or a boolean in an array from the number that it became.
+fn refuse_lost_kinds(kernel: Kernel) -> Result<Kernel> {
+    let (graph, mut place) = (&kernel.graph, None);
+    if graph.ops.iter().any(|it| matches!(it, Op::LostKind)) {
+        let live = graph.live(&graph.phis[kernel.end.0]);
+        graph::walk(&graph.steps, &mut |step| match step.action {
+            Action::Compute(it) if live[it.index()] && matches!(graph[it], Op::LostKind) => {
+                place.get_or_insert(step.span);
+            }
+            _ => {}
+        });
+    }
+    let Some(place) = place else { return Ok(kernel) };
+    let message = "this array mixes numbers, booleans, `null` or `undefined`, and the kernel tests which an element is";
+    Err(Error::new(ErrorKind::Argument, message)
+        .at(place)
+        .with_help("pass only numbers or only booleans; NaN can stand for a missing number"))
 }
 
 /// Gives each memory its inputs, now that no more steps can be discarded.
@@ -111,8 +147,8 @@ struct Evaluator<'a, 'c> {
     calls: Vec<calls::Frame>,
     /// What each loop in the source changed when it was last evaluated.
     changed_by: FxHashMap<Span, Vec<Origin>>,
-    /// Where long arrays are made that turned out to hold references.
-    boxed: &'a mut FxHashSet<Span>,
+    findings: &'a mut Findings,
+    growth: growth::Growth,
     /// Errors that a later pass over a loop may find to be none.
     doubts: Vec<Error>,
     results: results::Results,
@@ -125,7 +161,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     fn new(
         settings: &'a Settings,
         observer: &'a mut Observer<'c>,
-        boxed: &'a mut FxHashSet<Span>,
+        findings: &'a mut Findings,
         work: &'a mut usize,
     ) -> Self {
         Self {
@@ -143,7 +179,8 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             joins: Vec::new(),
             calls: Vec::new(),
             changed_by: FxHashMap::default(),
-            boxed,
+            findings,
+            growth: growth::Growth::default(),
             doubts: Vec::new(),
             results: results::Results::default(),
             depth: 0,

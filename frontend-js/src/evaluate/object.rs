@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Evaluator, Scope, Slot, Value};
 use crate::builtins::{ArrayKind, Builtin};
-use crate::graph::{Leaf, Node, Nodes, is_whole};
+use crate::graph::{Leaf, Node, Nodes};
 use crate::signature::Outline;
 use crate::syntax::Function;
 
@@ -71,8 +71,10 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn allocate(&mut self, object: Object<'a>) -> Value {
+        let id = ObjectId(self.objects.len());
         self.objects.push(object);
-        self.reference(ObjectId(self.objects.len() - 1), Nodes::new())
+        self.watch_growth(id);
+        self.reference(id, Nodes::new())
     }
 
     pub fn builtin(&mut self, builtin: Builtin) -> Value {
@@ -111,11 +113,7 @@ impl<'a> Evaluator<'a, '_> {
         };
         let leaf = match position < self.observer.constants().len() {
             true if boolean => Leaf::Boolean(self.observer.exact_scalar(position) != 0.0),
-            true => {
-                let number = self.observer.exact_scalar(position);
-                let kept = self.graph.double || is_whole(number);
-                Leaf::Number(if kept { number } else { (number as f32).into() }.to_bits())
-            }
+            true => Leaf::Number(self.observer.exact_scalar(position).to_bits()),
             false => Leaf::Scalar(position),
         };
         let node = self.graph.leaf(leaf);

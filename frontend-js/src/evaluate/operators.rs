@@ -4,7 +4,7 @@ use super::checks::ROW_AS_NUMBER;
 use super::value::{Part, Primitive};
 use super::{Evaluator, Flow, Object, Value};
 use crate::graph::{Binary, Leaf, Node, Op, Unary};
-use crate::signature::ArrayType;
+use crate::signature::View;
 use crate::syntax::{Expression, ExpressionKind, Infix, Prefix};
 
 /// A value, and how it was written.
@@ -20,9 +20,14 @@ impl<'a> Evaluator<'a, '_> {
         let mut number = value.part(Part::Number, &mut self.graph);
         for reference in &value.references {
             let flat = match self.object(reference.object) {
-                Object::Row { array, depth: 1 }
-                    if matches!(self.observer.array(array).ty, ArrayType::Plain(_)) =>
+                Object::Row { array, depth }
+                    if depth > 0
+                        && matches!(self.observer.exact_type(array).view, View::Vectors(_)) =>
                 {
+                    let help = "it is a kernel's result, whose cells are arrays: index it down to a component";
+                    return self.refuse("a whole vector is used as a number", help);
+                }
+                Object::Row { array, depth: 1 } if !self.observer.array(array).ty.is_image() => {
                     self.graph.compute(Op::Load(array, reference.indices.clone()))
                 }
                 object => {

@@ -4,6 +4,7 @@ use percell_core::Span;
 use percell_core::ir::{Intrinsic, Output};
 
 use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
+use crate::builtins::ArrayKind;
 use crate::graph::{Action, Binary, Label, Op, Unary};
 use crate::signature::Extent;
 
@@ -41,7 +42,7 @@ impl Results {
     }
 
     pub fn outputs(&self) -> Vec<Output> {
-        let floats = |it: &Returned| Output::Floats(it.width.unwrap_or(1) as u8);
+        let floats = |it: &Returned| Output::floats(it.width.unwrap_or(1) as u8);
         let mut outputs: Vec<_> = self.returned.iter().map(floats).collect();
         if self.graphical || (self.mentions_color && self.returned[0].width.is_none()) {
             outputs[0] = Output::Pixel;
@@ -153,6 +154,7 @@ impl Evaluator<'_, '_> {
         }
         let Some(width) = self.result_width(output, value)? else { return Ok(()) };
         self.results.returned[output].width = Some(width);
+        self.check_growth(value, None);
         for position in 0..width {
             let component =
                 if width == 1 { value.clone() } else { self.element_at(value, position)? };
@@ -176,8 +178,11 @@ impl Evaluator<'_, '_> {
         }
         let opaque = self.constant(1);
         channels.resize(4, opaque.clone());
-        let missing = self.is(&channels[3], super::value::Primitive::Undefined);
-        channels[3] = self.choose(missing, &opaque, &channels[3]);
+        // A pixel from outside a picture is transparent, as its row is one of zeros.
+        if !matches!(self.graph[channels[3].tag], Op::Missing(..)) {
+            let missing = self.is(&channels[3], super::value::Primitive::Undefined);
+            channels[3] = self.choose(missing, &opaque, &channels[3]);
+        }
 
         self.results.graphical = true;
         for (slot, channel) in self.results.channels.into_iter().zip(channels) {
@@ -221,7 +226,12 @@ impl Evaluator<'_, '_> {
             };
             for &slot in &slots[..output.components()] {
                 let component = self.contents(slot);
-                let component = self.number_of(&component)?;
+                let kind = self
+                    .settings
+                    .result
+                    .filter(|_| output != Output::Pixel)
+                    .unwrap_or(ArrayKind::Plain);
+                let component = self.stored(kind, &component).and_then(|it| self.number_of(&it))?;
                 self.graph.phi(end, vec![component]);
             }
         }

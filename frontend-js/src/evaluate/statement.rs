@@ -12,7 +12,10 @@ impl<'a> Evaluator<'a, '_> {
     fn statement(&mut self, statement: &'a Statement) -> Flow<()> {
         self.nested(statement.span, |this| match &statement.kind {
             StatementKind::Empty => Ok(()),
-            StatementKind::Expression(expression) => this.expression(expression).map(drop),
+            StatementKind::Expression(expression) => {
+                this.growth.discarded = Some(expression.span);
+                this.expression(expression).map(drop)
+            }
             StatementKind::Initialize(declarators) => declarators
                 .iter()
                 .try_for_each(|(pattern, value)| this.assign(pattern, value).map(drop)),
@@ -66,25 +69,13 @@ impl<'a> Evaluator<'a, '_> {
             this.expression(&it.array)
         })?;
         let length = self.nested(it.array.span, |this| this.length(&array))?;
-        let start = self.constant(0);
-        let counter = self.slots([start])[0];
-        self.join_at(Some(it.targets.exit), |this, exit| {
-            Err(this.repeat(|this| {
-                let index = this.contents(counter);
-                let index = this.number_of(&index)?;
-                let within = this.graph.binary(Binary::Less, index, length);
-                this.divert((within, false), exit, |this| Ok(this.undefined()))?;
-                this.scoped(|this| {
-                    this.declare(&it.declarations, &[])?;
-                    let element = this.element(&array, index)?;
-                    this.destructure(&it.element, element)?;
-                    this.join_at(Some(it.targets.next), |this, _| this.statement(&it.body))
-                })?;
-                let next = this.graph.with(index, Binary::Add, 1);
-                let next = this.number(next);
-                this.state.set(counter, next);
-                Ok(())
-            }))
+        self.count(0, length, Some(it.targets.exit), |this, index| {
+            this.scoped(|this| {
+                this.declare(&it.declarations, &[])?;
+                let element = this.element(&array, index)?;
+                this.destructure(&it.element, element)?;
+                this.join_at(Some(it.targets.next), |this, _| this.statement(&it.body))
+            })
         })
     }
 

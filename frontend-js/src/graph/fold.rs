@@ -9,11 +9,6 @@ pub fn to_int32(number: f64) -> i32 {
     (number % 4_294_967_296.0) as i64 as i32
 }
 
-/// Whether a number can be an integer, which -0 can't.
-pub fn is_whole(number: f64) -> bool {
-    number.fract() == 0.0 && number.to_bits() != (-0f64).to_bits()
-}
-
 pub fn power_of_two(number: f64) -> bool {
     number.is_normal() && number > 0.0 && number.to_bits() << 12 == 0
 }
@@ -74,19 +69,14 @@ impl Binary {
 }
 
 impl Graph {
-    fn folded(&mut self, number: f64, operands: &[f64], boolean: bool) -> Node {
-        match boolean {
-            true => self.boolean(number != 0.0),
-            false if self.double => self.number(number),
-            // Integers have no negative zero.
-            false if number == 0.0 && operands.iter().all(|&it| is_whole(it)) => self.number(0),
-            false => self.number(number),
-        }
+    fn folded(&mut self, number: f64, boolean: bool) -> Node {
+        if boolean { self.boolean(number != 0.0) } else { self.number(number) }
     }
 
-    fn is_test(&self, node: Node) -> bool {
+    /// Whether a node is a boolean by its operation alone.
+    pub fn is_test(&self, node: Node) -> bool {
         match self[node] {
-            Op::Leaf(Leaf::Boolean(_)) => true,
+            Op::Leaf(Leaf::Boolean(_)) | Op::Missing(..) => true,
             Op::Unary(op, _) => op.gives_boolean(),
             Op::Binary(op, ..) => op.is_comparison(),
             _ => false,
@@ -95,7 +85,7 @@ impl Graph {
 
     pub fn unary(&mut self, op: Unary, a: Node) -> Node {
         if let Some(a) = self.constant(a) {
-            return self.folded(op.apply(a), &[a], op.gives_boolean());
+            return self.folded(op.apply(a), op.gives_boolean());
         }
         let op = match (op, &self[a]) {
             (Unary::Truthy, _) if self.is_test(a) => return a,
@@ -121,9 +111,15 @@ impl Graph {
         let halves = |factor: f64| power_of_two(factor) && (2f64.powi(-64)..1.0).contains(&factor);
         let op = match (op, self.constant(a), self.constant(b)) {
             (_, Some(a), Some(b)) => {
-                return self.folded(op.apply(a, b), &[a, b], op.is_comparison());
+                return self.folded(op.apply(a, b), op.is_comparison());
             }
             (Binary::Multiply, Some(_), None) => return self.binary(op, b, a),
+            // JavaScript gets a byte back from its 255th, and a GPU's division may not.
+            (Binary::Multiply, None, Some(255.0)) if let Some(byte) = self.channels.get(&a) => {
+                return *byte;
+            }
+            // The tag of an element that may be missing is 0 or 1.
+            (Binary::Max, None, Some(1.0..)) if self.is_test(a) => return b,
             // One spelling for `n * 0.5` and `n / 2`, which keep an integer's bits.
             (Binary::Multiply, None, Some(factor)) if halves(factor) => {
                 Op::Binary(Binary::Divide, a, self.number(1.0 / factor))
@@ -165,26 +161,31 @@ impl Graph {
         self.select(a, yes, b)
     }
 
+    /// A picture's channel, from its byte.
+    pub fn channel(&mut self, byte: Node) -> Node {
+        let channel = self.with(byte, Binary::Divide, 255);
+        self.channels.insert(channel, byte);
+        channel
+    }
+
+    pub fn library(&mut self, function: Intrinsic, operands: &[Node]) -> Node {
+        match operands.iter().map(|&it| self.constant(it)).collect::<Option<Vec<_>>>() {
+            Some(numbers) => self.number(eval::call(function, &numbers).to_f64()),
+            None => self.compute(Op::Library(function, operands.into())),
+        }
+    }
+
     pub fn power(&mut self, base: Node, exponent: Node) -> Node {
         // In doubles, a longer product than a square would round more often than a power does.
-        let most = if self.double { 2.0 } else { 1023.0 };
-        let whole = self.constant(exponent).filter(|it| it.fract() == 0.0 && it.abs() <= most);
-        match (self.constant(base), whole) {
-            (Some(base), _)
-                if self.double
-                    && let Some(exponent) = self.constant(exponent) =>
+        let most = if self.double { 2.0 } else { 4.0 };
+        match (self.constant(base), self.constant(exponent)) {
+            (None, Some(exponent))
+                if exponent.fract() == 0.0 && (1.0..=most).contains(&exponent) =>
             {
-                self.number(eval::call(Intrinsic::Pow, &[base, exponent]).to_f64())
+                let multiply = |product, _| self.binary(Binary::Multiply, product, base);
+                (1..exponent as u32).fold(base, multiply)
             }
-            // `2 ** 32 - 1` must be exact, and a product of doubles is the same on every machine.
-            (Some(base), Some(exponent)) => {
-                let product = (0..exponent.abs() as u32).fold(1.0, |product, _| product * base);
-                self.number(if exponent < 0.0 { 1.0 / product } else { product })
-            }
-            // As products, small powers of an integer are integers.
-            (None, Some(exponent @ 1.0..=4.0)) => (1..exponent as u32)
-                .fold(base, |product, _| self.binary(Binary::Multiply, product, base)),
-            _ => self.compute(Op::Library(Intrinsic::Pow, smallvec::smallvec![base, exponent])),
+            _ => self.library(Intrinsic::Pow, &[base, exponent]),
         }
     }
 }

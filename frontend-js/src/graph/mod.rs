@@ -7,6 +7,7 @@
 
 mod fold;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use percell_core::Span;
@@ -14,7 +15,8 @@ use percell_core::ir::{self, Axis, Intrinsic, Native};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-pub use fold::{is_whole, power_of_two, to_int32};
+use crate::signature::FormulaId;
+pub use fold::{power_of_two, to_int32};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(u32);
@@ -42,6 +44,12 @@ pub enum Leaf {
     Scalar(usize),
     /// An array argument's length in a dimension.
     Length(usize, u8),
+    /// What the host computes from the others. In the end it stands for every `Scalar` too.
+    Formula {
+        id: FormulaId,
+        boolean: bool,
+        is_rounded: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +64,10 @@ pub enum Op {
     Library(Intrinsic, Nodes),
     /// An array argument's element. One index into more dimensions counts through all elements.
     Load(usize, Nodes),
+    /// Whether an array argument has no element at these indices.
+    Missing(usize, Nodes),
+    /// The kind of value that an element of an array argument was, which was lost on its way here.
+    LostKind,
     /// An element of a `Memory` node.
     Read {
         memory: Node,
@@ -72,7 +84,7 @@ pub enum Op {
     Check(Check, Nodes),
 }
 
-/// What checked mode tests, and the operands that it has.
+/// What a cell is tested for, and the operands that it has. All but `Outgrown` are checked mode's.
 #[derive(Clone, Copy, Debug)]
 pub enum Check {
     /// That a condition doesn't hold.
@@ -81,6 +93,9 @@ pub enum Check {
     Whole(&'static ir::Check),
     /// That where a condition holds, an index is inside a length, which is at most this.
     Inside(&'static ir::Check, u32),
+    /// That where a condition holds, nothing was lost from a local array of this length, given the
+    /// least and the greatest index that were written. With an index, only that element counts.
+    Outgrown(&'static ir::Check, u32),
 }
 
 /// Another name for a node, where a test is known to have compared it with `bound`.
@@ -160,13 +175,14 @@ impl Op {
     /// The nodes whose values it needs.
     pub fn operands(&self) -> Nodes {
         match self {
-            Op::Leaf(_) => Nodes::new(),
+            Op::Leaf(_) | Op::LostKind => Nodes::new(),
             Op::Unary(_, a) | Op::Refined(Refined { root: a, .. }) => smallvec![*a],
             Op::Binary(_, a, b) | Op::Quotient(_, a, b) => smallvec![*a, *b],
             Op::Read { memory, index } => smallvec![*memory, *index],
             Op::Select(a, b, c) => smallvec![*a, *b, *c],
             Op::Library(_, nodes)
             | Op::Load(_, nodes)
+            | Op::Missing(_, nodes)
             | Op::Native(.., nodes)
             | Op::Check(_, nodes) => nodes.clone(),
             Op::Memory(_, nodes) | Op::Phi(nodes) => nodes[..].into(),
@@ -182,9 +198,10 @@ impl Op {
             Op::Select(a, b, c) => [a, b, c].into_iter().for_each(replace),
             Op::Library(_, nodes)
             | Op::Load(_, nodes)
+            | Op::Missing(_, nodes)
             | Op::Native(.., nodes)
             | Op::Check(_, nodes) => nodes.iter_mut().for_each(replace),
-            Op::Leaf(_) | Op::Memory(..) | Op::Phi(_) | Op::Refined(_) => {}
+            Op::Leaf(_) | Op::LostKind | Op::Memory(..) | Op::Phi(_) | Op::Refined(_) => {}
         }
     }
 }
@@ -234,6 +251,13 @@ impl Action {
             _ => &[],
         }
     }
+
+    pub fn body_mut(&mut self) -> Option<&mut Vec<Step>> {
+        match self {
+            Self::Guard { body, .. } | Self::Scope(_, body) | Self::Loop(_, body) => Some(body),
+            _ => None,
+        }
+    }
 }
 
 /// Visits every step at any depth, each before those inside it.
@@ -256,6 +280,8 @@ pub struct Graph {
     /// Whether its numbers are JavaScript's own doubles, -0 and all.
     pub double: bool,
     leaves: FxHashMap<Leaf, Node>,
+    /// For each channel of a picture, its byte.
+    channels: BTreeMap<Node, Node>,
     time: usize,
 }
 
@@ -329,6 +355,25 @@ impl Graph {
         }
     }
 
+    /// Which nodes `roots`, the branches and the checks need.
+    pub fn live(&self, roots: &[Node]) -> Vec<bool> {
+        let (mut pending, mut indices) = (roots.to_vec(), FxHashMap::<Node, Vec<Node>>::default());
+        walk(&self.steps, &mut |step| match step.action {
+            Action::Guard { condition, .. } => pending.push(condition),
+            Action::Write { memory, index, .. } => indices.entry(memory).or_default().push(index),
+            Action::Compute(node) if matches!(self[node], Op::Check(..)) => pending.push(node),
+            _ => {}
+        });
+        let mut live = vec![false; self.ops.len()];
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut live[node.index()], true) {
+                pending.extend(self[node].operands());
+                pending.extend(indices.remove(&node).into_iter().flatten());
+            }
+        }
+        live
+    }
+
     /// The node that `node` is another name for, or itself.
     pub fn root(&self, node: Node) -> Node {
         if let Op::Refined(refined) = self[node] { refined.root } else { node }
@@ -371,6 +416,7 @@ impl Graph {
                 self.leaves.remove(&leaf);
             }
         }
+        self.channels.split_off(&Node::at(mark.nodes));
         self.phis.truncate(mark.labels);
     }
 }

@@ -1,18 +1,31 @@
-//! Works backward from the uses that need an integer's every bit, to what must be kept for them.
+//! Works backward from each use of a number, to how much of it must be kept.
 //!
-//! Arithmetic that outgrows 32 bits is done in `f32`, unless such a use demands more. Then it is
-//! done in doubles, as JavaScript does it, or where that is enough, *split*: in `f32` for its size
-//! and in wrapping integers for its low bits.
+//! Integer arithmetic that outgrows 32 bits is done in doubles, as JavaScript does it, unless its uses
+//! can't tell. Then it is done in `f32`, or *split*: in `f32` for its size and in wrapping integers for
+//! its low bits.
 
-use super::Fact;
-use crate::graph::{self, Action, Binary, Graph, Node, Op, Unary, power_of_two};
-use crate::signature::Observer;
 use percell_core::ir::Intrinsic;
 
-/// Up to here a double doesn't round, so wrapping arithmetic gives the same low bits.
-pub const F64_EXACT: f64 = (1u64 << 53) as f64;
+use super::transfer::scales;
+use super::{F32_EXACT, F64_EXACT, Fact, Origin};
+use crate::graph::{self, Action, Binary, Check, Graph, Node, Op, Unary, power_of_two};
+use crate::signature::Observer;
+
 /// Up to here an `f32` is near enough to tell whether the low bits are the whole number.
 const SPLIT_INDEX: f64 = (1u64 << 48) as f64;
+
+/// How much of a number's value a use needs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Accuracy {
+    #[default]
+    None,
+    /// What an `f32` holds of it, as for arithmetic with a fraction.
+    Near,
+    /// All of it if it is whole by more than chance, as for a result.
+    Whole,
+    /// All of it, as for `%`.
+    Exact,
+}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Demand {
@@ -20,21 +33,30 @@ pub struct Demand {
     pub low: bool,
     /// Its value whenever that is within 2^24, as for an index into an array no larger.
     pub small: bool,
-    /// Its value.
-    pub exact: bool,
+    /// The sign of a zero.
+    pub sign: bool,
+    pub value: Accuracy,
 }
 
 impl Demand {
-    const NONE: Self = Self { low: false, small: false, exact: false };
+    const NONE: Self = Self { low: false, small: false, sign: false, value: Accuracy::None };
     const LOW: Self = Self { low: true, ..Self::NONE };
     const SMALL: Self = Self { small: true, ..Self::NONE };
-    const EXACT: Self = Self { exact: true, ..Self::NONE };
+    pub const NEAR: Self = Self { value: Accuracy::Near, ..Self::NONE };
+    pub const WHOLE: Self = Self { value: Accuracy::Whole, ..Self::NONE };
+    const EXACT: Self = Self { value: Accuracy::Exact, ..Self::NONE };
+    const SIGNED: Self = Self { sign: true, ..Self::NONE };
+
+    pub fn is_of_value(self) -> bool {
+        self.value > Accuracy::None
+    }
 
     fn or(self, other: Self) -> Self {
         Self {
             low: self.low | other.low,
             small: self.small | other.small,
-            exact: self.exact | other.exact,
+            sign: self.sign | other.sign,
+            value: self.value.max(other.value),
         }
     }
 }
@@ -44,6 +66,8 @@ impl Demand {
 pub struct Known<'a> {
     pub graph: &'a Graph,
     pub facts: &'a [Fact],
+    /// Whether each node depends on itself, through a loop or a local array.
+    pub cyclic: &'a [bool],
 }
 
 impl Known<'_> {
@@ -65,63 +89,135 @@ impl Known<'_> {
     pub fn mask(self, node: Node) -> Option<u32> {
         let Op::Binary(Binary::Remainder, a, b) = self.graph[node] else { return None };
         let modulus = self.fact(b).only().filter(|&it| power_of_two(it) && it <= 2f64.powi(32))?;
-        self.fact(a)
-            .certain()
-            .filter(|it| it.min >= 0.0 && it.max.is_finite())
-            .map(|_| (modulus - 1.0) as u32)
+        let dividend = self.fact(a).certain().filter(|_| !self.fact(a).minus_zero);
+        dividend.filter(|it| it.min >= 0.0 && it.max.is_finite()).map(|_| (modulus - 1.0) as u32)
     }
 
     /// Whether comparing two nodes as `f32`s might confuse two different integers.
     pub fn compare_exactly(self, a: Node, b: Node) -> bool {
-        let bounded = |node| self.fact(node).magnitude() <= F64_EXACT;
-        let large = |node| self.fact(node).integer && self.fact(node).is_large();
-        // One may be unbounded, as a running minimum that starts at `Infinity` is.
-        let near =
-            |node, other| bounded(node) || (bounded(other) && self.fact(node).only().is_none());
-        large(a) && large(b) && near(a, b) && near(b, a)
+        let (a, b) = (self.fact(a), self.fact(b));
+        a.magnitude().min(b.magnitude()) >= F32_EXACT
+            && a.wide().max(b.wide()) == Some(Origin::Integer)
+    }
+
+    /// Whether a node may be -0 where that shows, so that it can't be of an integer type.
+    pub fn is_signed(self, node: Node, demand: Demand) -> bool {
+        self.fact(node).minus_zero && (demand.sign || self.graph.double)
+    }
+
+    fn has_integer_type(self, node: Node, demand: Demand) -> bool {
+        self.fact(node).integer_type().is_some() && !self.is_signed(node, demand)
+    }
+
+    fn has_wide_operand(self, node: Node) -> bool {
+        let mut operands = self.graph[node].operands().into_iter();
+        operands.any(|it| self.fact(it).wide() == Some(Origin::Integer))
+    }
+
+    /// Whether an `f32` would round a node's operands and then its value, though no more than that.
+    pub fn is_rounded_twice(self, node: Node) -> bool {
+        matches!(
+            self.graph[node],
+            Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, ..)
+        ) && self.fact(node).wide().is_some()
+            && self.has_wide_operand(node)
+    }
+
+    /// Whether rounding a node's operands could take far more than an `f32`'s last bit from it: by
+    /// cancelling, or by adding up over a loop.
+    fn magnifies_rounding(self, node: Node) -> bool {
+        let sign = |node| {
+            let range = self.fact(node).certain()?;
+            (range.min >= 0.0 || range.max <= 0.0).then_some(range.min >= 0.0)
+        };
+        let agree = |a, b, alike| sign(a).zip(sign(b)).is_some_and(|(a, b)| (a == b) == alike);
+        let is_steady = match self.graph[node] {
+            Op::Binary(Binary::Add, a, b) => agree(a, b, true),
+            Op::Binary(Binary::Subtract, a, b) => agree(a, b, false),
+            _ => return false,
+        };
+        self.fact(node).origin == Origin::Integer
+            && self.has_wide_operand(node)
+            && (!is_steady || self.cyclic[node.index()])
     }
 
     /// Whether a node must be a double to meet a demand.
     pub fn is_wide(self, node: Node, demand: Demand) -> bool {
-        let fact = self.fact(node);
-        let rounded = matches!(self.graph[node], Op::Library(..) | Op::Unary(Unary::Fround, _));
-        if rounded || !fact.is_large() || fact.integer_type().is_some() {
+        let (fact, splits) = (self.fact(node), self.wraps(node));
+        if self.has_integer_type(node, demand) {
             return false;
         }
-        let splits = self.wraps(node);
-        demand.exact
+        let Some(origin) = fact.wide() else {
+            return match self.graph[node] {
+                // The quotient may be whole. One of at most 1 is a fraction, as of a random number.
+                Op::Binary(Binary::Divide, a, b) => {
+                    demand.value >= Accuracy::Whole
+                        && self.fact(a).wide() == Some(Origin::Integer)
+                        && fact.magnitude() > 2.0
+                        && !scales(self.fact(b))
+                }
+                _ => demand != Demand::NONE && self.magnifies_rounding(node),
+            };
+        };
+        let by_value = match demand.value {
+            Accuracy::Exact => true,
+            Accuracy::Whole if origin >= Origin::Rounding => true,
+            Accuracy::Whole | Accuracy::Near => self.magnifies_rounding(node),
+            Accuracy::None => false,
+        };
+        let is_small_enough = self.chooses(node)
+            || matches!(
+                self.graph[node],
+                Op::Binary(Binary::Multiply | Binary::Divide, ..)
+                    | Op::Load(..)
+                    | Op::Leaf(_)
+                    | Op::Library(..)
+            )
+            || (splits && fact.magnitude() <= SPLIT_INDEX);
+        by_value
             || (demand.low && !splits)
-            || (demand.small
-                && fact.integer
-                && !self.chooses(node)
-                && !(splits && fact.magnitude() <= SPLIT_INDEX))
+            || (demand.small && origin == Origin::Integer && !is_small_enough)
     }
 
     /// Whether the node is small only if the operand that it stands for is.
     pub fn chooses(self, node: Node) -> bool {
         match self.graph[node] {
             Op::Binary(op, ..) => matches!(op, Binary::Min | Binary::Max),
-            Op::Unary(op, _) => op == Unary::Abs || op.rounds(),
-            Op::Leaf(_) | Op::Load(..) | Op::Library(..) | Op::Quotient(..) => false,
-            Op::Native(..) | Op::Check(..) => false,
+            Op::Unary(op, _) => {
+                matches!(op, Unary::Abs | Unary::Negate | Unary::Sign) || op.rounds()
+            }
             Op::Phi(_) | Op::Memory(..) | Op::Read { .. } | Op::Select(..) | Op::Refined(_) => true,
+            _ => false,
         }
     }
 
     /// What a node needs of the operands that make up its value, to meet a demand on itself.
     fn passed_on(self, node: Node, demand: Demand) -> Demand {
         let fact = self.fact(node);
-        if self.is_wide(node, demand) {
+        let is_integer = self.has_integer_type(node, demand);
+        let own = if self.is_wide(node, demand) {
             Demand::EXACT
-        } else if !fact.integer || demand == Demand::NONE {
-            Demand::NONE
-        } else if self.chooses(node) && (!fact.is_large() || demand == Demand::SMALL) {
+        } else if matches!(self.graph[node], Op::Unary(Unary::Fround, _)) {
+            Demand::NEAR
+        } else if self.chooses(node) && fact.integer && !fact.is_large() {
             Demand::SMALL
+        } else if self.chooses(node) && !is_integer {
+            let value =
+                if demand.low && !self.wraps(node) { Accuracy::Exact } else { demand.value };
+            Demand { low: demand.low && self.wraps(node), value, ..demand }
+        } else if !fact.integer {
+            Demand::NEAR
+        } else if self.wraps(node) && is_integer {
+            Demand::LOW
         } else if self.wraps(node) {
-            Demand { low: true, small: demand.small && fact.integer_type().is_none(), exact: false }
+            let splits = demand.low || (demand.small && fact.magnitude() <= SPLIT_INDEX);
+            Demand { low: splits, value: demand.value.min(Accuracy::Near), ..demand }
+        } else if fact.wide().is_some() && !is_integer {
+            Demand { value: demand.value.min(Accuracy::Near), ..demand }
         } else {
             Demand::EXACT
-        }
+        };
+        Demand { sign: demand.sign && fact.minus_zero, ..own }
     }
 
     fn of_index(self, index: Node, large_array: bool) -> Demand {
@@ -130,44 +226,74 @@ impl Known<'_> {
             self.wraps(root) && !self.chooses(root) && self.fact(root).magnitude() <= SPLIT_INDEX;
         if large_array && !split { Demand::EXACT } else { Demand::SMALL }
     }
-}
 
-pub fn demands(known: Known<'_>, live: &[bool], observer: &Observer<'_>) -> Vec<Demand> {
-    let graph = known.graph;
-    let mut pending: Vec<(Node, Demand)> = Vec::new();
-    graph::walk(&graph.steps, &mut |step| {
-        if let Action::Write { index, .. } = step.action {
-            pending.push((index, Demand::SMALL));
-        }
-    });
-    for node in graph.nodes().filter(|it| live[it.index()]) {
-        let demand = match graph[node] {
-            Op::Binary(op, ..) if op.is_bitwise() || known.mask(node).is_some() => Demand::LOW,
+    /// What a node needs of those operands that aren't its [ingredients](super::ingredients).
+    fn made_by(self, node: Node, observer: &Observer<'_>, mut need: impl FnMut(Node, Demand)) {
+        let of_all = match self.graph[node] {
+            Op::Binary(op, ..) if op.is_bitwise() || self.mask(node).is_some() => Demand::LOW,
             Op::Unary(Unary::LeadingZeros, _) | Op::Library(Intrinsic::Random, _) => Demand::LOW,
             Op::Binary(Binary::Remainder, ..) | Op::Quotient(..) => Demand::EXACT,
-            Op::Binary(op, a, b) if op.is_comparison() && known.compare_exactly(a, b) => {
-                Demand::EXACT
+            Op::Binary(op, a, b) if op.is_comparison() => {
+                let is_small = |it| self.fact(it).integer && !self.fact(it).is_large();
+                match self.compare_exactly(a, b) {
+                    true => Demand::EXACT,
+                    false if is_small(a) || is_small(b) => Demand::SMALL,
+                    false => Demand::NEAR,
+                }
             }
-            Op::Load(array, ref indices) => {
+            Op::Unary(op, _) if op.gives_boolean() => Demand::SMALL,
+            Op::Binary(Binary::Divide, _, divisor) => return need(divisor, Demand::SIGNED),
+            Op::Library(Intrinsic::Atan2, _) => Demand::NEAR.or(Demand::SIGNED),
+            Op::Library(..) | Op::Native(..) => Demand::NEAR,
+            Op::Check(Check::Whole(_), _) => Demand::NEAR,
+            Op::Check(..) => Demand::SMALL,
+            Op::Load(array, ref indices) | Op::Missing(array, ref indices) => {
                 let large = observer.array(array).large;
-                pending.extend(indices.iter().map(|&it| (it, known.of_index(it, large))));
-                continue;
+                return indices.iter().for_each(|&it| need(it, self.of_index(it, large)));
             }
-            Op::Read { index, .. } => {
-                pending.push((index, Demand::SMALL));
-                continue;
-            }
-            _ => continue,
+            Op::Read { index: a, .. } | Op::Select(a, ..) => return need(a, Demand::SMALL),
+            _ => return,
         };
-        pending.extend(graph[node].operands().into_iter().map(|it| (it, demand)));
+        self.graph[node].operands().into_iter().for_each(|it| need(it, of_all));
+    }
+}
+
+/// Each node's demand, starting from those of the `results`.
+pub fn demands(
+    known: Known<'_>,
+    live: &[bool],
+    results: Vec<(Node, Demand)>,
+    observer: &Observer<'_>,
+) -> Vec<Demand> {
+    let (graph, mut pending) = (known.graph, results);
+    graph::walk(&graph.steps, &mut |step| match step.action {
+        Action::Write { memory, index, .. } if live[memory.index()] => {
+            pending.push((index, Demand::SMALL));
+        }
+        _ => {}
+    });
+    for node in graph.nodes().filter(|it| live[it.index()]) {
+        known.made_by(node, observer, |operand, demand| pending.push((operand, demand)));
     }
 
     let mut demands = vec![Demand::NONE; graph.ops.len()];
     while let Some((node, added)) = pending.pop() {
         let demand = demands[node.index()].or(added);
-        if std::mem::replace(&mut demands[node.index()], demand) != demand {
-            let passed = known.passed_on(node, demand);
-            pending.extend(super::ingredients(graph, node).into_iter().map(|it| (it, passed)));
+        if std::mem::replace(&mut demands[node.index()], demand) == demand {
+            continue;
+        }
+        let passed = known.passed_on(node, demand);
+        pending.extend(super::ingredients(graph, node).into_iter().map(|it| (it, passed)));
+        match graph[node] {
+            Op::Library(Intrinsic::Pow, ref operands) => {
+                let is_exact =
+                    known.is_wide(node, demand) || known.fact(node).integer_type().is_some();
+                pending.push((operands[0], if is_exact { Demand::EXACT } else { Demand::SIGNED }));
+            }
+            Op::Binary(Binary::Remainder, ..) | Op::Quotient(..) if passed.sign => {
+                pending.extend(graph[node].operands().into_iter().map(|it| (it, Demand::SIGNED)));
+            }
+            _ => {}
         }
     }
     demands

@@ -2,92 +2,194 @@
 //!
 //! Each question narrows the calls that the module serves, so only those that matter are asked.
 
-use percell_core::ir::{Intrinsic, NativeType};
+use percell_core::data::Element;
+use percell_core::ir::NativeType;
 
+use super::questions::{self, Uses};
 use super::{Fact, Interval};
-use crate::graph::{Binary, Graph, Leaf, Node, Op, Unary};
-use crate::signature::{Extent, Observer, Outline};
+use crate::graph::{Graph, Leaf, Node, Op};
+use crate::signature::{ArrayType, ExpectedElements, Extent, Grain, Observer, Values, View};
 
-pub fn facts(graph: &Graph, live: &[bool], observer: &mut Observer<'_>) -> Vec<Option<Fact>> {
-    let wholeness_matters = wholeness_matters(graph, live, observer);
-    let fact = |node: Node| {
-        let leaf = match graph[node] {
-            Op::Leaf(leaf) => leaf,
-            Op::Load(array, _) => return Some(element(observer, array)),
-            Op::Native(ref native, ..) => return Some(returned(native.result)),
-            _ => return None,
-        };
-        Some(match leaf {
-            Leaf::Number(bits) => Fact::constant(f64::from_bits(bits)),
-            Leaf::Boolean(truth) => {
-                Fact { boolean: true, ..Fact::constant(u8::from(truth).into()) }
-            }
-            _ if !live[node.index()] => Fact::FLOAT,
-            Leaf::Cell(axis) => Fact::integer(Interval::new(
-                0.0,
-                observer.extent_class(Extent::Size(axis)).max - 1.0,
-            )),
-            Leaf::Size(axis) => Fact::integer(observer.extent_class(Extent::Size(axis))),
-            Leaf::Length(array, dimension) => {
-                Fact::integer(observer.extent_class(Extent::Length(array, dimension)))
-            }
-            Leaf::Scalar(position) => match observer.outline(position) {
-                Outline::Boolean => Fact::BOOLEAN,
-                _ if wholeness_matters[node.index()] => {
-                    observer.whole_class(position).map_or(Fact::FLOAT, Fact::integer)
-                }
-                _ => Fact::FLOAT,
-            },
-        })
-    };
-    graph.nodes().map(fact).collect()
+/// What the call says of the leaves and the loads.
+pub struct Given {
+    facts: Vec<Option<Fact>>,
+    /// The arrays of whole numbers whose size matters. Their loads have no facts yet.
+    pub wholes: Vec<Wholes>,
 }
 
-fn returned(ty: NativeType) -> Fact {
-    match ty {
-        NativeType::Bool => Fact::BOOLEAN,
-        NativeType::Int => Fact::integer(Interval::I32),
-        NativeType::Floats(_) => Fact::FLOAT,
+/// An array of whole numbers.
+#[derive(Clone, Copy)]
+pub struct Wholes {
+    pub position: usize,
+    ty: ArrayType,
+    /// A bound on them that cost nothing, or else what they were measured to be.
+    pub bound: Values,
+}
+
+impl Wholes {
+    /// The class of its bound, or `None` if its type alone is the bound.
+    pub fn bound_class(&self, grain: Grain) -> Option<Values> {
+        by_type(self.ty).is_none().then(|| self.bound.class(grain))
     }
 }
 
-fn element(observer: &Observer<'_>, array: usize) -> Fact {
-    let bounds = observer.array(array).ty.element().bounds();
-    bounds.map_or(Fact::FLOAT, |(min, max)| Fact::integer(Interval::new(min as f64, max as f64)))
-}
+impl Given {
+    pub fn new(
+        graph: &Graph,
+        live: &[bool],
+        results: &[Node],
+        observer: &mut Observer<'_>,
+    ) -> Self {
+        let facts = graph.nodes().map(|it| unasked(graph, it, live, observer)).collect();
+        let mut given = Self { facts, wholes: Vec::new() };
+        let uses = |given: &Self| questions::uses(graph, live, results, &given.facts);
+        // What is quickest to learn comes first, as each float found spares questions about others.
+        let mut used = uses(&given);
+        given.ask_scalars(graph, &used, observer);
+        used = uses(&given);
+        let mut arrays = by_array(graph, &used, observer);
+        let (count, survey) = (arrays.len(), observer.survey());
+        arrays.retain(|&(position, uses)| {
+            let is_float = !uses.mixed_and_hashed
+                && survey.glance(position).is_some_and(|it| it.fractions && !it.wide);
+            if is_float {
+                given.ask_array(graph, position, uses, observer);
+            }
+            !is_float
+        });
+        if arrays.len() < count && !arrays.is_empty() {
+            let still = by_array(graph, &uses(&given), observer);
+            arrays =
+                still.into_iter().filter(|it| arrays.iter().any(|other| other.0 == it.0)).collect();
+        }
+        arrays.into_iter().for_each(|(at, uses)| given.ask_array(graph, at, uses, observer));
 
-/// The nodes that have a use in which an integer would do better than its `f32`.
-fn wholeness_matters(graph: &Graph, live: &[bool], observer: &Observer<'_>) -> Vec<bool> {
-    // Nodes that are floats whatever the arguments are. Operands come before their users, phis aside.
-    let mut float = vec![false; graph.ops.len()];
-    let is_float = |float: &[bool], node| float[graph.root(node).index()];
-    for node in graph.nodes() {
-        float[node.index()] = match graph[node] {
-            Op::Leaf(Leaf::Number(bits)) => Fact::constant(f64::from_bits(bits)).range.is_none(),
-            Op::Load(array, _) => element(observer, array).range.is_none(),
-            Op::Library(function, _) => function != Intrinsic::Pow,
-            Op::Native(ref native, ..) => returned(native.result).range.is_none(),
-            Op::Unary(Unary::Sqrt, _) => true,
-            Op::Unary(Unary::Negate | Unary::Abs, a) => is_float(&float, a),
-            Op::Binary(
-                Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide,
-                a,
-                b,
-            ) => is_float(&float, a) || is_float(&float, b),
-            _ => false,
-        };
+        for node in graph.nodes() {
+            given.facts[node.index()] = given.facts[node.index()].or(match graph[node] {
+                Op::Load(array, _) => Some(element(observer.array(array).ty, graph.double)),
+                Op::Leaf(_) => Some(Fact::FLOAT),
+                _ => None,
+            });
+        }
+        given
     }
-    let mut matters = vec![false; graph.ops.len()];
-    for node in graph.nodes().filter(|it| live[it.index()]) {
-        match graph[node] {
-            Op::Unary(..) | Op::Binary(..) | Op::Library(..) if float[node.index()] => {}
-            Op::Refined(_) | Op::Native(..) | Op::Check(..) => {}
-            Op::Binary(op, a, b)
-                if op.is_comparison() && (is_float(&float, a) || is_float(&float, b)) => {}
-            ref op => {
-                op.operands().into_iter().for_each(|it| matters[graph.root(it).index()] = true)
+
+    fn ask_scalars(&mut self, graph: &Graph, uses: &[Uses], observer: &mut Observer<'_>) {
+        for node in graph.nodes() {
+            let (uses, fact) = (uses[node.index()], &mut self.facts[node.index()]);
+            if let (Op::Leaf(Leaf::Formula { id, is_rounded, .. }), None) = (&graph[node], *fact)
+                && uses.read
+            {
+                *fact = Some(observer.number_class(*id, *is_rounded && !uses.divisor));
             }
         }
     }
-    matters
+
+    fn ask_array(
+        &mut self,
+        graph: &Graph,
+        position: usize,
+        uses: Uses,
+        observer: &mut Observer<'_>,
+    ) {
+        let (ty, survey) = (observer.array(position).ty, observer.survey());
+        let known = by_type(ty).or_else(|| survey.glance(position));
+        let values = known.unwrap_or_else(|| survey.measure(position, false));
+        if !values.fractions {
+            return self.wholes.push(Wholes { position, ty, bound: values });
+        }
+        let (expected, fact) = if uses.mixed_and_hashed && !values.wide {
+            let class = survey.measure(position, true).class(Grain::FINEST);
+            (ExpectedElements::Like(class, Grain::FINEST), Fact::element(class))
+        } else {
+            let fact = if values.wide { Fact::element(values) } else { Fact::FLOAT };
+            (ExpectedElements::Fractions { wide: values.wide }, fact)
+        };
+        observer.expect(position, expected);
+        for node in
+            graph.nodes().filter(|&it| matches!(graph[it], Op::Load(array, _) if array == position))
+        {
+            self.facts[node.index()] = Some(fact);
+        }
+    }
+
+    /// Every fact, with a class for each of [`Self::wholes`]; `None` stands for its type's range.
+    pub fn with(&self, graph: &Graph, classes: &[Option<Values>]) -> Vec<Option<Fact>> {
+        let fact = |(op, &fact): (&Op, _)| {
+            let &Op::Load(array, _) = op else { return fact };
+            match self.wholes.iter().zip(classes).find(|(it, _)| it.position == array) {
+                Some((wholes, &Some(class))) => Some(within_type(wholes.ty, Fact::element(class))),
+                _ => fact,
+            }
+        };
+        graph.ops.iter().zip(&self.facts).map(fact).collect()
+    }
+}
+
+/// The arrays whose elements matter, each with what becomes of them.
+fn by_array(graph: &Graph, uses: &[Uses], observer: &Observer<'_>) -> Vec<(usize, Uses)> {
+    let mut arrays = vec![Uses::default(); observer.count()];
+    for (op, &uses) in graph.ops.iter().zip(uses).filter(|_| !graph.double) {
+        if let &Op::Load(array, _) = op {
+            arrays[array] = arrays[array].or(uses);
+        }
+    }
+    let matters = |&(array, uses): &(usize, Uses)| {
+        uses.read && {
+            let ty = observer.array(array).ty;
+            (uses.kept || ty.is_wide()) && !matches!(ty.view, View::Image { .. } | View::Booleans)
+        }
+    };
+    arrays.into_iter().enumerate().filter(matters).collect()
+}
+
+/// A leaf's or a native call's fact, if it needs no question about a value.
+fn unasked(graph: &Graph, node: Node, live: &[bool], observer: &mut Observer<'_>) -> Option<Fact> {
+    let leaf = match graph[node] {
+        Op::Leaf(leaf) => leaf,
+        Op::Native(ref native, ..) => {
+            return Some(match native.result {
+                NativeType::Bool => Fact::BOOLEAN,
+                NativeType::Int => Fact::integer(Interval::I32),
+                NativeType::Floats(_) => Fact::FLOAT,
+            });
+        }
+        _ => return None,
+    };
+    Some(match leaf {
+        Leaf::Number(bits) => Fact::constant(f64::from_bits(bits)),
+        Leaf::Boolean(truth) => Fact { boolean: true, ..Fact::constant(u8::from(truth).into()) },
+        _ if !live[node.index()] => Fact::FLOAT,
+        Leaf::Cell(axis) => {
+            Fact::integer(Interval::new(0.0, observer.extent_class(Extent::Size(axis)).max - 1.0))
+        }
+        Leaf::Size(axis) => Fact::integer(observer.extent_class(Extent::Size(axis))),
+        Leaf::Length(array, dimension) => {
+            Fact::integer(observer.extent_class(Extent::Length(array, dimension)))
+        }
+        Leaf::Formula { boolean, .. } => return boolean.then_some(Fact::BOOLEAN),
+        Leaf::Scalar(_) => unreachable!("a formula has taken its place"),
+    })
+}
+
+/// The bound that an array's type sets on its elements.
+fn by_type(ty: ArrayType) -> Option<Values> {
+    let bounds = if ty.view == View::Booleans { Some((0, 1)) } else { ty.element.bounds() };
+    bounds.map(|(min, max)| Values::whole(min as f64, max as f64))
+}
+
+/// An element of an array that nobody looked into. In double precision all its terms are read.
+fn element(ty: ArrayType, double: bool) -> Fact {
+    let anything = Values { wide: true, ..Values::FLOATS };
+    by_type(ty).or((double && ty.is_wide()).then_some(anything)).map_or(Fact::FLOAT, Fact::element)
+}
+
+fn within_type(ty: ArrayType, fact: Fact) -> Fact {
+    let limits = by_type(ty).map_or(Interval::ALL, Values::range);
+    let is_single = ty.element == Element::F32 && !ty.is_expansion;
+    Fact {
+        range: fact.range.map(|it| it.held_to(limits)),
+        wide: fact.wide.filter(|_| !is_single),
+        ..fact
+    }
 }

@@ -1,102 +1,134 @@
 //! Gives each of JavaScript's numbers a machine type. The language's number rules live here.
 //!
 //! Forward, [`ranges`] finds which nodes are integers and how large they get. Backward, [`demand`]
-//! finds which must stay exact past 32 bits. A node is then an `I32` or `U32` if it is an exact
-//! integer that fits, an `F64` if it must be exact and doesn't, and an `F32` otherwise.
+//! finds how much of each its uses can see. An integer is then an `I32` or a `U32` if it fits, an `F64`
+//! if it doesn't and that would show, and like any fraction an `F32` otherwise.
 //!
 //! In double precision nothing is rounded, so every node that isn't such an integer is an `F64`.
 
+mod classes;
 mod demand;
 mod fact;
 mod given;
 mod interval;
+mod questions;
 mod ranges;
 mod refine;
+mod sums;
+mod transfer;
+mod types;
 
-use percell_core::ir::Type;
+use percell_core::data::Element;
+use percell_core::ir::{Output, Type};
 
 use crate::evaluate::Kernel;
-use crate::graph::{self, Action, Binary, Graph, Leaf, Node, Nodes, Op, Unary};
-use crate::signature::Observer;
+use crate::graph::{Binary, Graph, Node, Nodes, Op, Unary};
+use crate::signature::{Observer, Values};
 pub use demand::{Demand, Known};
-pub use fact::Fact;
+pub use fact::{Fact, Origin};
 pub use interval::Interval;
+pub use types::Precision;
 
 /// An `f32` holds every whole number up to this.
 pub const F32_EXACT: f64 = (1 << 24) as f64;
+/// A double does up to this, so wrapping arithmetic gives the same low bits as JavaScript's.
+pub const F64_EXACT: f64 = (1u64 << 53) as f64;
 
 /// What was decided, by [`Node::index`].
 pub struct Numbers {
     pub live: Vec<bool>,
+    pub cyclic: Vec<bool>,
     pub facts: Vec<Fact>,
     pub demands: Vec<Demand>,
     pub types: Vec<Type>,
-    /// Whether an `F32` also has its exact low bits, as an `I32` beside it.
-    pub split: Vec<bool>,
+    pub precisions: Vec<Precision>,
+    pub blocks: sums::Blocks,
     /// For each label that starts a loop, how often that can repeat.
     pub max_repeats: Vec<Option<u32>>,
+    /// Each output, and what it holds if that can be told without looking.
+    pub outputs: Vec<(Output, Option<Values>)>,
 }
 
 pub fn analyze(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32) -> Numbers {
     let structure = refine::refine(&mut kernel.graph);
-    let graph = &kernel.graph;
-    let live = live(kernel);
-    let given = given::facts(graph, &live, observer);
-    let ranges::Ranges { facts, repeats } = ranges::solve(graph, &structure, given, loop_limit);
-    let known = Known { graph, facts: &facts };
-    let demands = demand::demands(known, &live, observer);
-
-    let wide: Vec<bool> = graph.nodes().map(|it| known.is_wide(it, demands[it.index()])).collect();
-    let precision = match graph.double {
-        true => vec![Precision::Exact; graph.ops.len()],
-        false => precisions(known, &demands, &wide),
-    };
-    debug_assert!(
-        graph
-            .nodes()
-            .all(|it| precision[it.index()].meets(demands[it.index()]) || !known.fact(it).integer)
-    );
-    let ty = |node: Node| match (known.fact(node), precision[node.index()]) {
-        _ if wide[node.index()] => Type::F64,
-        (Fact { boolean: true, .. }, _) => Type::Bool,
-        (fact, Precision::Exact) if let Some(ty) = fact.integer_type() => ty,
-        (fact, _) if fact.is_large() && matches!(graph[node], Op::Leaf(Leaf::Scalar(_))) => {
-            Type::F64
-        }
-        _ if graph.double => Type::F64,
-        _ => Type::F32,
-    };
-    // Another name for a float is the same float.
-    let named = |node| {
-        if ty(node).is_float() && ty(graph.root(node)).is_float() { graph.root(node) } else { node }
-    };
-    let types: Vec<Type> = graph.nodes().map(named).map(ty).collect();
-    let max_repeats = |counters: Vec<(Node, f64)>| {
-        let exact = counters.into_iter().filter(|(phi, _)| types[phi.index()].is_integer());
-        exact.map(|(_, repeats)| repeats as u32).min()
-    };
-    let max_repeats = repeats.into_iter().map(max_repeats).collect();
-    let split = precision.iter().map(|&it| it == Precision::LowBits).collect();
-    Numbers { live, facts, demands, types, split, max_repeats }
+    let (graph, results) = (&kernel.graph, &kernel.graph.phis[kernel.end.0]);
+    let live = graph.live(results);
+    let given = given::Given::new(graph, &live, results, observer);
+    let plan = ranges::plan(graph, &structure);
+    let analysis = Analysis { kernel, structure: &structure, live, given, plan, loop_limit };
+    classes::choose(&analysis, observer)
 }
 
-/// The nodes that an output, a branch, a store or a check needs.
-fn live(Kernel { graph, end, .. }: &Kernel) -> Vec<bool> {
-    let mut pending = graph.phis[end.0].clone();
-    graph::walk(&graph.steps, &mut |step| match step.action {
-        Action::Guard { condition, .. } => pending.push(condition),
-        Action::Write { memory, index, .. } => pending.extend([memory, index]),
-        Action::Fill { memory, .. } => pending.push(memory),
-        Action::Compute(node) if matches!(graph[node], Op::Check(..)) => pending.push(node),
-        _ => {}
-    });
-    let mut live = vec![false; graph.ops.len()];
-    while let Some(node) = pending.pop() {
-        if !std::mem::replace(&mut live[node.index()], true) {
-            pending.extend(graph[node].operands());
-        }
+/// All that doesn't depend on the size of the whole numbers in arrays.
+struct Analysis<'a> {
+    kernel: &'a Kernel,
+    structure: &'a refine::Structure,
+    live: Vec<bool>,
+    given: given::Given,
+    plan: ranges::Plan<'a>,
+    loop_limit: u32,
+}
+
+impl Analysis<'_> {
+    /// Each output's components.
+    fn results(&self) -> impl Iterator<Item = (Output, &[Node])> {
+        let mut rest = &self.kernel.graph.phis[self.kernel.end.0][..];
+        // A kernel that never ends has none.
+        let mut take = move |count| rest.split_off(..count).unwrap_or_default();
+        self.kernel.outputs.iter().map(move |&it| (it, take(it.components())))
     }
-    live
+
+    /// The decisions for one class of each of the arrays of whole numbers.
+    fn numbers(&self, classes: &[Option<Values>], observer: &Observer<'_>) -> Numbers {
+        let (graph, live, cyclic) =
+            (&self.kernel.graph, self.live.clone(), self.plan.cyclic.clone());
+        let solve = |most| self.plan.solve(self.given.with(graph, classes), most);
+        // More than the limit, so that a counter's range never proves its loop to be within it.
+        let ranges::Ranges { facts, repeats } = solve(f64::from(self.loop_limit) + 2.0);
+        let known = Known { graph, facts: &facts, cyclic: &cyclic };
+
+        let wanted = self.results().flat_map(|(output, nodes)| {
+            let demand = if output == Output::Pixel { Demand::NEAR } else { Demand::WHOLE };
+            nodes.iter().map(move |&it| (it, demand))
+        });
+        let demands = demand::demands(known, &live, wanted.collect(), observer);
+        let sums = sums::FloatSums::new(known, self.structure, &self.plan.sums, &repeats);
+        let (types, precisions) = types::types(known, &demands, &sums.in_memory(), observer);
+        let blocks = sums.blocks(&types);
+
+        // A cell that gives a result has kept to the limit, so a count of its iterations is an `f32`.
+        let is_wide = |&it: &Node| facts[it.index()].wide().is_some();
+        let is_limited =
+            |(_, nodes): (_, &[Node])| nodes.iter().any(is_wide) && !self.plan.sums.is_empty();
+        let ending = self.results().any(is_limited).then(|| solve(self.loop_limit.into()).facts);
+        let ending = ending.as_ref().unwrap_or(&facts);
+        let output = |(output, nodes): (Output, &[Node])| {
+            let all = nodes.iter().map(|it| ending[it.index()]).reduce(Fact::join);
+            let all = all.unwrap_or(Fact::FLOAT);
+            let are_integers = nodes.iter().all(|it| types[it.index()] != Type::F64);
+            match all.integer_type().filter(|_| are_integers) {
+                _ if output == Output::Pixel => (output, None),
+                _ if graph.double => (with_element(output, Element::F64), None),
+                _ if all.wide() < Some(Origin::Rounding) => (output, all.values()),
+                Some(Type::I32) => (with_element(output, Element::I32), all.values()),
+                Some(_) => (with_element(output, Element::U32), all.values()),
+                None => (with_element(output, Element::F64), all.values()),
+            }
+        };
+        let outputs = self.results().map(output).collect();
+
+        let max_repeats = |counters: Vec<(Node, f64)>| {
+            let exact =
+                counters.into_iter().filter(|it| precisions[it.0.index()] == Precision::Exact);
+            exact.map(|(_, repeats)| repeats as u32).min()
+        };
+        let max_repeats = repeats.into_iter().map(max_repeats).collect();
+        Numbers { live, cyclic, facts, demands, types, precisions, blocks, max_repeats, outputs }
+    }
+}
+
+fn with_element(output: Output, element: Element) -> Output {
+    Output::new(element, output.components() as u8)
 }
 
 /// The operands whose rounding would show in a node's value. Operations that make their own
@@ -107,59 +139,10 @@ fn ingredients(graph: &Graph, node: Node) -> Nodes {
         Op::Binary(op, ..) if op.is_comparison() || op.is_bitwise() || op == Binary::Remainder => {
             Nodes::new()
         }
-        Op::Library(..) | Op::Load(..) | Op::Quotient(..) | Op::Native(..) | Op::Check(..) => {
-            Nodes::new()
-        }
+        Op::Library(..) | Op::Load(..) | Op::Missing(..) => Nodes::new(),
+        Op::Quotient(..) | Op::Native(..) | Op::Check(..) => Nodes::new(),
         Op::Select(_, a, b) => [a, b][..].into(),
         Op::Read { memory, .. } => [memory][..].into(),
         ref op => op.operands(),
     }
-}
-
-/// How much of an integer's true value its machine form has.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Precision {
-    Rounded,
-    LowBits,
-    Exact,
-}
-
-impl Precision {
-    fn meets(self, demand: Demand) -> bool {
-        (self == Self::Exact || !demand.exact) && (self >= Self::LowBits || !demand.low)
-    }
-}
-
-/// Starts from every node being exact, and lowers them until all claims hold.
-fn precisions(known: Known<'_>, demands: &[Demand], wide: &[bool]) -> Vec<Precision> {
-    let graph = known.graph;
-    let mut users = vec![Nodes::new(); graph.ops.len()];
-    for node in graph.nodes() {
-        ingredients(graph, node).into_iter().for_each(|it| users[it.index()].push(node));
-    }
-    let mut precisions = vec![Precision::Exact; graph.ops.len()];
-    let mut pending: Vec<Node> = graph.nodes().rev().collect();
-    while let Some(node) = pending.pop() {
-        let fact = known.fact(node);
-        if wide[node.index()] || fact.only().is_some() || matches!(graph[node], Op::Leaf(_)) {
-            continue;
-        }
-        let all = |least| ingredients(graph, node).iter().all(|it| precisions[it.index()] >= least);
-        let holds = fact.integer && (!fact.is_large() || fact.integer_type().is_some());
-        let clamped = holds && !fact.is_large() && known.chooses(node);
-        let precision = match (known.wraps(node), holds) {
-            // Its operand is then exact wherever it is small enough to be chosen.
-            _ if clamped && demands[node.index()] != Demand::default() => Precision::Exact,
-            _ if matches!(graph[node], Op::Refined(_)) && all(Precision::Exact) => Precision::Exact,
-            (true, true) if all(Precision::LowBits) => Precision::Exact,
-            (true, false) if all(Precision::LowBits) => Precision::LowBits,
-            (false, true) if all(Precision::Exact) => Precision::Exact,
-            _ => Precision::Rounded,
-        };
-        if precision < precisions[node.index()] {
-            precisions[node.index()] = precision;
-            pending.extend(&users[node.index()]);
-        }
-    }
-    precisions
 }

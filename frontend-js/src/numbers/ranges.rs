@@ -9,7 +9,9 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 use super::refine::Structure;
-use super::{Fact, Interval, fact};
+use super::sums::{Sum, Term};
+use super::transfer::transfer;
+use super::{Fact, Interval};
 use crate::graph::{Binary, Graph, Label, Node, Nodes, Op};
 
 const PASSES_BEFORE_WIDENING: usize = 2;
@@ -17,20 +19,32 @@ const PASSES_BEFORE_WIDENING: usize = 2;
 const PASSES_WITH_SUMS: usize = 48;
 const TIGHTENING_PASSES: usize = 3;
 
+/// What depends on the graph alone, and so serves any facts of its leaves.
+pub struct Plan<'a> {
+    graph: &'a Graph,
+    structure: &'a Structure,
+    counters: Vec<Vec<Counter>>,
+    pub sums: Vec<Sum>,
+    sum_of: Vec<Option<usize>>,
+    order: Vec<Vec<Node>>,
+    /// Whether each node depends on itself.
+    pub cyclic: Vec<bool>,
+}
+
 pub struct Ranges {
     pub facts: Vec<Fact>,
     /// For each label that starts a loop, the counters that bound it, and how often it can repeat.
     pub repeats: Vec<Vec<(Node, f64)>>,
 }
 
-/// `given` has the facts of the leaves and loads.
-pub fn solve(graph: &Graph, structure: &Structure, given: Vec<Option<Fact>>, limit: u32) -> Ranges {
+pub fn plan<'a>(graph: &'a Graph, structure: &'a Structure) -> Plan<'a> {
     let counters: Vec<_> =
         (0..graph.phis.len()).map(|it| counters(graph, structure, Label(it))).collect();
-    let sums: Vec<_> = components(graph, |node| sources(graph, node))
-        .into_iter()
-        .filter_map(|members| Sum::of(graph, structure, members))
-        .collect();
+    let mut cycles = components(graph, |node| sources(graph, node));
+    cycles.retain(|it| it.len() > 1);
+    let mut cyclic = vec![false; graph.ops.len()];
+    cycles.iter().flatten().for_each(|it| cyclic[it.index()] = true);
+    let sums: Vec<_> = cycles.into_iter().filter_map(|it| Sum::of(graph, structure, it)).collect();
     let mut sum_of = vec![None; graph.ops.len()];
     for (index, sum) in sums.iter().enumerate() {
         sum.members.iter().for_each(|it| sum_of[it.index()] = Some(index));
@@ -53,25 +67,35 @@ pub fn solve(graph: &Graph, structure: &Structure, given: Vec<Option<Fact>>, lim
         }
         needs
     };
-    let order = components(graph, needs);
+    let mut order = components(graph, needs);
+    order.iter_mut().for_each(|nodes| nodes.sort_by_key(|it| structure.order.get(it)));
+    Plan { graph, structure, counters, sums, sum_of, order, cyclic }
+}
 
-    let solved = given.iter().map(Option::is_some).collect();
-    let mut solver =
-        Solver { graph, structure, counters, sums, sum_of, facts: given, solved, limit };
-    order.into_iter().for_each(|it| solver.component(it));
-    Ranges {
-        repeats: (0..graph.phis.len()).map(|it| solver.repeats(Label(it)).collect()).collect(),
-        facts: solver.facts.into_iter().map(|it| it.unwrap_or(Fact::FLOAT)).collect(),
+impl Plan<'_> {
+    /// `given` has the facts of the leaves and loads, and no cell adds a term more than `most` times.
+    pub fn solve(&self, given: Vec<Option<Fact>>, most: f64) -> Ranges {
+        let solved = given.iter().map(Option::is_some).collect();
+        let mut solver = Solver { plan: self, facts: given, solved, most };
+        self.order.iter().for_each(|it| solver.component(it));
+        Ranges {
+            repeats: (0..self.counters.len())
+                .map(|it| solver.repeats(Label(it)).collect())
+                .collect(),
+            facts: solver.facts.into_iter().map(|it| it.unwrap_or(Fact::FLOAT)).collect(),
+        }
     }
 }
 
 /// The nodes whose values flow into a node's range.
-fn sources(graph: &Graph, node: Node) -> Nodes {
+pub fn sources(graph: &Graph, node: Node) -> Nodes {
     match graph[node] {
         Op::Unary(op, _) if op.gives_boolean() => Nodes::new(),
         Op::Binary(op, ..) if op.is_comparison() => Nodes::new(),
         Op::Library(Intrinsic::Pow, ref operands) => operands.clone(),
-        Op::Library(..) | Op::Load(..) | Op::Native(..) | Op::Check(..) => Nodes::new(),
+        Op::Library(..) | Op::Load(..) | Op::Missing(..) | Op::Native(..) | Op::Check(..) => {
+            Nodes::new()
+        }
         Op::Select(_, a, b) => [a, b][..].into(),
         Op::Read { memory, .. } => [memory][..].into(),
         Op::Refined(it) => [it.previous][..].into(),
@@ -118,66 +142,11 @@ fn counters(graph: &Graph, structure: &Structure, label: Label) -> Vec<Counter> 
     phis.iter().filter_map(counter).collect()
 }
 
-/// A cycle whose every value is one of `starts`, plus terms.
-struct Sum {
-    members: Vec<Node>,
-    starts: Vec<Node>,
-    terms: Vec<Term>,
-}
-
-struct Term {
-    node: Node,
-    subtracted: bool,
-    /// The loops that repeat it within the cycle.
-    loops: Vec<Label>,
-}
-
-impl Sum {
-    fn of(graph: &Graph, structure: &Structure, members: Vec<Node>) -> Option<Self> {
-        if members.len() == 1 {
-            return None;
-        }
-        let inside = |node: &Node| members.binary_search(node).is_ok();
-        let in_memory = members.iter().any(|&it| matches!(graph[it], Op::Memory(..)));
-        // Labels are numbered from the outside in.
-        let outermost = members.iter().filter_map(|it| structure.loop_of.get(it)).min().copied();
-        let (mut starts, mut terms) = (Vec::new(), Vec::new());
-        for &node in &members {
-            let (term, subtracted) = match graph[node] {
-                Op::Binary(Binary::Add, a, b) if inside(&a) != inside(&b) => {
-                    (if inside(&a) { b } else { a }, false)
-                }
-                Op::Binary(Binary::Subtract, _, b) if !inside(&b) => (b, true),
-                Op::Binary(Binary::Min | Binary::Max, ..)
-                | Op::Phi(_)
-                | Op::Memory(..)
-                | Op::Read { .. }
-                | Op::Select(..)
-                | Op::Refined(_) => {
-                    starts.extend(sources(graph, node).into_iter().filter(|it| !inside(it)));
-                    continue;
-                }
-                _ => return None,
-            };
-            let loops = std::iter::successors(structure.loop_of.get(&node).copied(), |it| {
-                structure.loops[it]
-            });
-            let loops = loops.take_while(|&it| in_memory || Some(it) >= outermost).collect();
-            terms.push(Term { node: term, subtracted, loops });
-        }
-        Some(Self { members, starts, terms })
-    }
-}
-
 struct Solver<'a> {
-    graph: &'a Graph,
-    structure: &'a Structure,
-    counters: Vec<Vec<Counter>>,
-    sums: Vec<Sum>,
-    sum_of: Vec<Option<usize>>,
+    plan: &'a Plan<'a>,
     facts: Vec<Option<Fact>>,
     solved: Vec<bool>,
-    limit: u32,
+    most: f64,
 }
 
 impl Solver<'_> {
@@ -187,7 +156,7 @@ impl Solver<'_> {
 
     /// A loop's solved counters, each with how often it lets the loop repeat.
     fn repeats(&self, label: Label) -> impl Iterator<Item = (Node, f64)> {
-        let solved = self.counters[label.0].iter().filter(|it| self.solved[it.phi.index()]);
+        let solved = self.plan.counters[label.0].iter().filter(|it| self.solved[it.phi.index()]);
         solved.filter_map(|&Counter { phi, step, .. }| {
             let range = self.fact(phi)?.certain().filter(|it| it.integer_type().is_some())?;
             let least_step = self.fact(step)?.certain()?.abs().min;
@@ -199,11 +168,11 @@ impl Solver<'_> {
     fn reach(&self, sum: &Sum) -> Interval {
         let range = |node| self.fact(node).and_then(|it| it.range);
         let zero = Interval::point(0.0);
-        let memories = sum.members.iter().filter(|&&it| matches!(self.graph[it], Op::Memory(..)));
+        let memories =
+            sum.members.iter().filter(|&&it| matches!(self.plan.graph[it], Op::Memory(..)));
         let starts = sum.starts.iter().filter_map(|&it| range(it)).chain(memories.map(|_| zero));
         let start = starts.reduce(Interval::join).unwrap_or(zero);
-        // One more than the limit, so that a counter's range never proves its loop to be within it.
-        let most = f64::from(self.limit) + 2.0;
+        let most = self.most;
         sum.terms.iter().fold(start, |reach, Term { node, subtracted, loops }| {
             let passes = |&label| 1.0 + self.repeats(label).map(|it| it.1).fold(most, f64::min);
             let times = loops.iter().map(passes).product::<f64>().min(most);
@@ -213,28 +182,24 @@ impl Solver<'_> {
     }
 
     fn evaluate(&self, node: Node) -> Option<Fact> {
-        let inputs = || self.graph.inputs(node).iter().filter_map(|&it| self.fact(it));
-        match &self.graph[node] {
+        let inputs = || self.plan.graph.inputs(node).iter().filter_map(|&it| self.fact(it));
+        match &self.plan.graph[node] {
             Op::Phi(_) => inputs().reduce(Fact::join),
             // A read that is out of range gives 0.
             Op::Memory(..) => Some(inputs().fold(Fact::constant(0.0), Fact::join)),
-            op if self.graph.double && fact::may_make_minus_zero(op, |it| self.fact(it))? => {
-                Some(Fact::FLOAT)
-            }
-            op => fact::transfer(op, |it| self.fact(it)),
+            op => transfer(op, |it| self.fact(it)),
         }
     }
 
-    fn component(&mut self, mut nodes: Vec<Node>) {
-        if let [node] = nodes[..] {
+    fn component(&mut self, nodes: &[Node]) {
+        if let [node] = *nodes {
             if !std::mem::replace(&mut self.solved[node.index()], true) {
                 self.facts[node.index()] = self.evaluate(node);
             }
             return;
         }
-        nodes.sort_by_key(|it| self.structure.order.get(it));
         let mut passes = 0;
-        while self.pass(&nodes, passes < PASSES_WITH_SUMS, |old, new, starts_cycle| {
+        while self.pass(nodes, passes < PASSES_WITH_SUMS, |old, new, starts_cycle| {
             let widen = starts_cycle && passes >= PASSES_BEFORE_WIDENING;
             let mut joined = old.join(new);
             if let (Some(old), Some(grown), true) = (old.range, joined.range, widen) {
@@ -245,7 +210,7 @@ impl Solver<'_> {
             passes += 1;
         }
         for _ in 0..TIGHTENING_PASSES {
-            self.pass(&nodes, passes < PASSES_WITH_SUMS, |_, new, _| new);
+            self.pass(nodes, passes < PASSES_WITH_SUMS, |_, new, _| new);
         }
         nodes.iter().for_each(|it| self.solved[it.index()] = true);
     }
@@ -262,19 +227,14 @@ impl Solver<'_> {
         for &node in nodes {
             let Some(mut new) = self.evaluate(node) else { continue };
             let old = self.fact(node);
-            let starts_cycle = match self.graph[node] {
-                Op::Phi(_) => self
-                    .structure
-                    .loop_of
-                    .get(&node)
-                    .is_some_and(|it| self.graph.phis[it.0].binary_search(&node).is_ok()),
-                ref op => matches!(op, Op::Memory(..)),
-            };
+            let graph = self.plan.graph;
+            let starts_cycle = matches!(graph[node], Op::Memory(..))
+                || self.plan.structure.carried_by(graph, node).is_some();
             if let Some(old) = old {
                 new = update(old, new, starts_cycle);
             }
-            if let Some(sum) = self.sum_of[node.index()].filter(|_| use_sums && starts_cycle) {
-                let reach = *reaches.entry(sum).or_insert_with(|| self.reach(&self.sums[sum]));
+            if let Some(sum) = self.plan.sum_of[node.index()].filter(|_| use_sums && starts_cycle) {
+                let reach = *reaches.entry(sum).or_insert_with(|| self.reach(&self.plan.sums[sum]));
                 new.range = new.range.map(|it| it.held_to(reach));
             }
             changed |= old != Some(new);

@@ -17,6 +17,14 @@ pub struct Structure {
     pub loops: std::collections::BTreeMap<Label, Option<Label>>,
 }
 
+impl Structure {
+    /// The loop that a node is a phi of.
+    pub fn carried_by(&self, graph: &Graph, node: Node) -> Option<Label> {
+        let label = *self.loop_of.get(&node).filter(|_| matches!(graph[node], Op::Phi(_)))?;
+        graph.phis[label.0].binary_search(&node).is_ok().then_some(label)
+    }
+}
+
 pub fn refine(graph: &mut Graph) -> Structure {
     let mut steps = std::mem::take(&mut graph.steps);
     let mut refiner = Refiner {

@@ -1,6 +1,11 @@
 //! A call of a kernel, as the front end sees it.
 
+use std::fmt::Debug;
+
 use percell_core::data::{Element, Shape};
+
+use super::Values;
+use crate::builtins::ArrayKind;
 
 /// An argument or a constant, without an array's elements.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,11 +20,28 @@ pub enum Argument {
     Array(ArrayType, Shape),
 }
 
-/// How a kernel sees an array's elements.
+/// How an array's elements are stored, and how a kernel sees them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ArrayType {
-    /// As they are.
-    Plain(Element),
+pub struct ArrayType {
+    /// Their type.
+    pub element: Element,
+    /// Whether they are to be had only as an [expansion](percell_core::expansion).
+    pub is_expansion: bool,
+    /// What they stand for.
+    pub view: View,
+}
+
+/// What an array's elements stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    /// Numbers, in rows of this kind.
+    Numbers(ArrayKind),
+    /// Likewise, but the last dimension is the components of a kernel's result.
+    Vectors(ArrayKind),
+    /// Booleans, as 1 and 0.
+    Booleans,
+    /// Values of several kinds, such as numbers and `null`, each converted to a number.
+    Coerced,
     /// Bytes of shape `[height][width][4]`, seen as 0 to 1 with row 0 at the bottom.
     Image {
         /// Whether the top row is stored first.
@@ -28,12 +50,47 @@ pub enum ArrayType {
 }
 
 impl ArrayType {
-    /// How they are stored.
-    pub fn element(self) -> Element {
-        match self {
-            Self::Plain(element) => element,
-            Self::Image { .. } => Element::U8,
+    /// Elements that are stored as they are.
+    pub const fn new(element: Element, view: View) -> Self {
+        Self { element, is_expansion: false, view }
+    }
+
+    /// The typed array of these elements.
+    pub const fn typed(element: Element) -> Self {
+        Self::new(element, View::Numbers(ArrayKind::Typed(element)))
+    }
+
+    /// A picture.
+    pub const fn image(top_first: bool) -> Self {
+        Self::new(Element::U8, View::Image { top_first })
+    }
+
+    /// Whether it is a picture.
+    pub fn is_image(self) -> bool {
+        matches!(self.view, View::Image { .. })
+    }
+
+    /// The kind of its innermost rows.
+    pub fn kind(self) -> ArrayKind {
+        match self.view {
+            View::Numbers(kind) | View::Vectors(kind) => kind,
+            _ => ArrayKind::Plain,
         }
+    }
+
+    /// The same without what few kernels can tell: its kind, and whether its rows are vectors.
+    pub(crate) fn general(self) -> Self {
+        match self.view {
+            View::Numbers(_) | View::Vectors(_) => {
+                Self { view: View::Numbers(ArrayKind::Plain), ..self }
+            }
+            _ => self,
+        }
+    }
+
+    /// Whether it can hold a whole number that its loaded type would round.
+    pub(crate) fn is_wide(self) -> bool {
+        self.is_expansion || self.element == Element::F64
     }
 }
 
@@ -48,6 +105,19 @@ pub struct Call<'a> {
     pub constants: &'a [String],
     /// The constants in that order, and then the arguments.
     pub values: &'a [Argument],
+    /// The way to learn about the arrays' elements.
+    pub survey: &'a dyn Survey,
+}
+
+/// Looks at the elements of a call's arrays, which go by their position in it.
+pub trait Survey: Debug {
+    /// What is known for next to nothing: a bound from the kernel that made the array, or a
+    /// fraction among its first elements.
+    fn glance(&self, position: usize) -> Option<Values>;
+
+    /// What the elements are. Unless `thoroughly`, the whole numbers among fractions are counted
+    /// only as far as they decide [`Values::wide`].
+    fn measure(&self, position: usize, thoroughly: bool) -> Values;
 }
 
 /// The key of `Math.random()` for one run.

@@ -2,11 +2,13 @@
 
 use percell_core::data::{MAX_ELEMENTS, MAX_RANK};
 use percell_core::ir::Axis;
+use rustc_hash::FxHashMap;
 
-use super::{Argument, ArrayType, Call, Expected, Signature, Uniform, is_large, scalar};
-use crate::builtins::ArrayKind;
-use crate::graph::is_whole;
-use crate::numbers::{F32_EXACT, Interval};
+use super::{
+    Argument, ArrayType, Call, Expected, ExpectedElements, ExpectedNumber, Formula, FormulaId,
+    Input, Scalars, Signature, Survey, Uniform, is_large, scalar,
+};
+use crate::numbers::{F32_EXACT, F64_EXACT, Fact, Interval};
 
 /// What the compiler may know of any value in a call.
 #[derive(Clone, Copy)]
@@ -26,19 +28,6 @@ pub(crate) struct ArrayOutline {
 }
 
 impl ArrayOutline {
-    /// The kind of array that `slice` and `map` make of a row at `depth`. Only in `double`
-    /// precision does the type of a float show.
-    pub fn copied_as(self, depth: u8, double: bool) -> ArrayKind {
-        match self.ty {
-            ArrayType::Plain(element)
-                if depth + 1 == self.rank && (double || element.bounds().is_some()) =>
-            {
-                ArrayKind::Typed(element)
-            }
-            _ => ArrayKind::Plain,
-        }
-    }
-
     pub fn max_elements(self) -> u32 {
         if self.large { MAX_ELEMENTS as u32 } else { F32_EXACT as u32 }
     }
@@ -48,6 +37,8 @@ impl ArrayOutline {
 pub(crate) struct Observer<'a> {
     call: Call<'a>,
     signature: Signature,
+    formulas: FxHashMap<Formula, FormulaId>,
+    scalars: Scalars,
     /// The first value that was indexed when only a number was left of it.
     pub too_shallow: Option<usize>,
     /// Whether each value was read.
@@ -62,25 +53,40 @@ impl<'a> Observer<'a> {
             Argument::Boolean(_) => Expected::AnyBoolean,
             Argument::Array(ty, shape) => {
                 let (rank, large) = (shape.len(), is_large(&shape));
-                Expected::Array { ty, rank, lengths: [Interval::ALL; MAX_RANK], large }
+                Expected::Array {
+                    ty: ty.general(),
+                    view: None,
+                    rank,
+                    lengths: [Interval::ALL; MAX_RANK],
+                    large,
+                }
             }
         };
         let values = call.values.iter().map(expect).collect();
         Self {
             call,
+            formulas: FxHashMap::default(),
+            scalars: Scalars::default(),
             too_shallow: None,
             read: vec![false; call.values.len()],
             signature: Signature {
                 size: [Interval::ALL; 3],
                 partial: call.origin.is_some(),
                 values,
+                formulas: Vec::new(),
+                numbers: Vec::new(),
+                elements: Vec::new(),
                 uniforms: Vec::new(),
+                inputs: Vec::new(),
             },
         }
     }
 
-    pub fn finish(self, uniforms: Vec<Uniform>) -> Signature {
-        Signature { uniforms, ..self.signature }
+    pub fn finish(mut self, uniforms: Vec<Uniform>, inputs: Vec<Input>) -> (Signature, Scalars) {
+        self.signature
+            .elements
+            .sort_by_key(|it| !matches!(it.1, ExpectedElements::Fractions { .. }));
+        (Signature { uniforms, inputs, ..self.signature }, self.scalars)
     }
 
     pub fn constants(&self) -> &'a [String] {
@@ -103,7 +109,7 @@ impl<'a> Observer<'a> {
             Argument::Number(_) => Outline::Number,
             Argument::Boolean(_) => Outline::Boolean,
             Argument::Array(ty, shape) => Outline::Array(ArrayOutline {
-                ty,
+                ty: ty.general(),
                 rank: shape.len() as u8,
                 large: is_large(&shape),
             }),
@@ -118,18 +124,51 @@ impl<'a> Observer<'a> {
         }
     }
 
+    /// An array's type, with what its outline leaves out.
+    pub fn exact_type(&mut self, position: usize) -> ArrayType {
+        let (Argument::Array(ty, _), Expected::Array { view, .. }) =
+            (self.call.values[position], &mut self.signature.values[position])
+        else {
+            unreachable!("value {position} is not an array")
+        };
+        *view = Some(ty.view);
+        ty
+    }
+
     pub fn exact_scalar(&mut self, position: usize) -> f64 {
         let scalar = scalar(self.call.values[position]).expect("the value is a scalar");
         self.signature.values[position] = Expected::Exactly(scalar);
         scalar.to_f64()
     }
 
-    /// A number's class, if it is whole.
-    pub fn whole_class(&mut self, position: usize) -> Option<Interval> {
-        let Argument::Number(number) = self.call.values[position] else { return None };
-        let class = is_whole(number).then(|| class(number));
-        self.signature.values[position] = class.map_or(Expected::Fraction, Expected::Whole);
+    /// Has the host compute a formula for each call.
+    pub fn formula(&mut self, formula: Formula) -> FormulaId {
+        *self.formulas.entry(formula).or_insert_with_key(|formula| {
+            self.scalars.push(formula, self.call);
+            self.signature.formulas.push(formula.clone());
+            FormulaId(self.signature.formulas.len() as u32 - 1)
+        })
+    }
+
+    pub fn exact_number(&mut self, id: FormulaId) -> f64 {
+        self.signature.numbers.push((id, ExpectedNumber::Exactly(self.scalars[id])));
+        self.scalars[id]
+    }
+
+    /// Whether a formula is whole, and if so about how large.
+    pub fn number_class(&mut self, id: FormulaId, any_sign: bool) -> Fact {
+        let class = number_class(self.scalars[id], any_sign);
+        self.signature.numbers.push((id, ExpectedNumber::Like { class, any_sign }));
         class
+    }
+
+    /// The arrays' elements. Whatever is taken from them must be passed to [`Self::expect`].
+    pub fn survey(&self) -> &'a dyn Survey {
+        self.call.survey
+    }
+
+    pub fn expect(&mut self, position: usize, elements: ExpectedElements) {
+        self.signature.elements.push((position, elements));
     }
 
     /// A length or a size, and what is expected of it.
@@ -171,6 +210,15 @@ impl<'a> Observer<'a> {
         self.classified(extent, Interval::point).min as usize
     }
 
+    /// Whether an extent is more than `most`.
+    pub fn exceeds(&mut self, extent: Extent, most: usize) -> bool {
+        let (within, beyond) =
+            (Interval::new(0.0, most as f64), Interval::new((most + 1) as f64, f64::MAX));
+        !self
+            .classified(extent, |it| if within.contains(it) { within } else { beyond })
+            .within(within)
+    }
+
     /// A length, if it is that of a vector.
     pub fn vector_length(&mut self, extent: Extent) -> Option<usize> {
         let class = self.classified(extent, |actual| match actual {
@@ -188,13 +236,27 @@ pub(crate) enum Extent {
     Length(usize, u8),
 }
 
+/// What all the numbers that share a program with `number` have in common. With `any_sign`, one that
+/// wanders about zero needs no further programs.
+pub(super) fn number_class(number: f64, any_sign: bool) -> Fact {
+    let fact = Fact::constant(number);
+    if !fact.integer || !number.is_finite() {
+        return fact;
+    }
+    let range = class(if any_sign { number.abs().max(1.0) } else { number });
+    let range = if any_sign { range.join(range.negated()) } else { range };
+    // Past the whole numbers that a double can count, a float is as good.
+    let wide = Fact::integer(range).wide.filter(|_| number.abs() <= F64_EXACT);
+    Fact { wide, minus_zero: any_sign || fact.minus_zero, ..Fact::integer(range) }
+}
+
 /// The whole numbers of about the same size and the same sign as `number`. Coarser classes would
 /// push index arithmetic past 32 bits; finer ones would compile more often.
 fn class(number: f64) -> Interval {
     if number == 0.0 {
         return Interval::point(0.0);
     }
-    let edges = [i32::MAX.into(), u32::MAX.into(), 2f64.powi(53), f64::MAX];
+    let edges = [i32::MAX.into(), u32::MAX.into(), 2f64.powi(44), F64_EXACT, f64::MAX];
     let mut least = 1.0;
     for most in (4..=30).step_by(2).map(|bits| f64::from(1 << bits)).chain(edges) {
         if number.abs() <= most {

@@ -232,22 +232,24 @@ impl Lowering<'_> {
     }
 
     fn stored_words(&mut self, output: Output, values: &[Value], at: usize) -> Vars {
-        let floats: Vars = values.iter().map(|&it| self.vector(it, at)).collect();
+        let words: Vars = values.iter().map(|&it| self.vector(it, at)).collect();
         let b = &mut self.b;
         if output == Output::Pixel {
-            let bytes: Vars =
-                floats.iter().map(|&it| b.op(Op::Convert(Word::I32), &[it])).collect();
+            let bytes: Vars = words.iter().map(|&it| b.op(Op::Convert(Word::I32), &[it])).collect();
             let pixel = bytes.into_iter().rev().reduce(|higher, byte| {
                 let higher = b.op(Op::Shift(Integer::ShiftLeft, 8), &[higher]);
                 b.integer(Integer::Or, higher, byte)
             });
             return pixel.into_iter().collect();
         }
+        if output.ty().is_integer() {
+            return words;
+        }
         let nan = b.words(f32::NAN.to_bits());
         let canonical = |float| {
             let is_nan = b.op(Op::Float(Float::Unordered, Precision::Single), &[float, float]);
             b.op(Op::Blend, &[is_nan, nan, float])
         };
-        floats.into_iter().map(canonical).collect()
+        words.into_iter().map(canonical).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 use percell_core::backend::Target;
+use percell_core::data::Element;
 
 use super::mask::Chunk;
 use super::registers::{Registers, Words};
@@ -23,24 +24,28 @@ pub fn write<S: Simd>(
     target: &mut Target<'_>,
     cells: Cells,
 ) {
-    match (target, components) {
-        (Target::Floats(to), &[a]) => floats(simd, registers, [a], to, cells),
-        (Target::Floats(to), &[a, b]) => floats(simd, registers, [a, b], to, cells),
-        (Target::Floats(to), &[a, b, c]) => floats(simd, registers, [a, b, c], to, cells),
-        (Target::Floats(to), &[a, b, c, d]) => floats(simd, registers, [a, b, c, d], to, cells),
-        (Target::Bytes(to), &[r, g, b, a]) => pixels(simd, registers, [r, g, b, a], to, cells),
-        _ => unreachable!("a target suits its output"),
+    match (target.element(), components) {
+        (Element::U8, &[r, g, b, a]) => {
+            pixels(simd, registers, [r, g, b, a], target.bytes(), cells)
+        }
+        (_, &[a]) => words(simd, registers, [a], target, cells),
+        (_, &[a, b]) => words(simd, registers, [a, b], target, cells),
+        (_, &[a, b, c]) => words(simd, registers, [a, b, c], target, cells),
+        (_, &[a, b, c, d]) => words(simd, registers, [a, b, c, d], target, cells),
+        _ => unreachable!("an output has one to four components"),
     }
 }
 
-fn floats<S: Simd, const N: usize>(
+/// Writes floats or 32-bit integers.
+fn words<S: Simd, const N: usize>(
     simd: S,
     registers: &Registers<'_>,
     components: [Operand; N],
-    target: &mut [f32],
+    target: &mut Target<'_>,
     cells: Cells,
 ) {
-    let target = bytemuck::cast_slice_mut::<f32, u32>(target).as_chunks_mut::<N>().0;
+    let is_float = target.element() == Element::F32;
+    let target = bytemuck::cast_slice_mut::<u8, u32>(target.bytes()).as_chunks_mut::<N>().0;
     simd.vectorize(
         #[inline(always)]
         move || {
@@ -52,9 +57,9 @@ fn floats<S: Simd, const N: usize>(
                     let mut words: [Words; N] = [[0; CHUNK]; N];
                     for (words, component) in words.iter_mut().zip(components) {
                         let float = component.bitcast::<F<S>>();
-                        *words = *float
-                            .simd_eq(float)
-                            .select(component, U::splat(simd, f32::NAN.to_bits()));
+                        let nan = U::splat(simd, f32::NAN.to_bits());
+                        let canonical = float.simd_eq(float).select(component, nan);
+                        *words = *if is_float { canonical } else { component };
                     }
                     cells.set(target, chunk, |lane| words.each_ref().map(|it| it[lane]));
                 },

@@ -294,10 +294,11 @@ impl<'a> Analysis<'a> {
             Op::Bitcast(to, a) if to.is_integer() && module.ty(a).is_integer() => {
                 operand(a).wrapped(to)
             }
-            Op::Load(input, _) => match module[input].element.bounds() {
-                Some((min, max)) => Bounds { min, max }.into(),
-                None => Range::all(ty),
-            },
+            Op::Load(input, _) => {
+                let stored = module[input].element.bounds().map(|(min, max)| Bounds { min, max });
+                let promised = module[input].promised.filter(|_| self.trusting);
+                promised.or(stored).map_or(Range::all(ty), Into::into)
+            }
             Op::LoadTable(table, _) => self.tables[table.index()],
             Op::LoadLocal(local, _) => self.ranges.local(local),
             Op::Call(Intrinsic::Native { .. }, _) => Range::all(ty),

@@ -6,6 +6,7 @@ mod division;
 mod doubles;
 mod floats;
 mod integers;
+mod outputs;
 mod replace;
 mod split;
 mod total;
@@ -25,6 +26,7 @@ pub(super) fn run(
 ) -> Result<()> {
     let target =
         &Capabilities { f64: capabilities.f64 && capabilities.integers, ..capabilities.clone() };
+    module.run(|it| outputs::run(it, target))?;
     module.run(|it| floats::run(&it, target))?;
     if !target.f64 && has_doubles(&module.0) {
         module.run(|it| doubles::run(&it, target))?;

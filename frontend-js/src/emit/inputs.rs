@@ -1,0 +1,101 @@
+//! Reads of array arguments.
+
+use percell_core::data::Element;
+use percell_core::expansion::{MAX_TERMS, terms_for};
+use percell_core::ir::{self, Bounds, InputId, Type, Value};
+use smallvec::SmallVec;
+
+use super::Emitter;
+use crate::graph::{Node, Op};
+use crate::numbers::{F32_EXACT, Fact};
+use crate::signature::{Input, Outline, View};
+
+/// An array's input, or one for each term of its expansion that the kernel reads.
+pub type Terms = SmallVec<[InputId; MAX_TERMS]>;
+
+impl Emitter<'_, '_> {
+    /// How many terms a load reads, unless it reads the array as it is stored.
+    fn terms(&self, load: Node, array: usize) -> Option<usize> {
+        let (ty, fact) = (self.observer.array(array).ty, self.known.fact(load));
+        let is_exact = self.ty(load) != Type::F32;
+        match (ty.is_expansion, ty.element == Element::F64 && !self.graph.double) {
+            (false, false) => None,
+            (is_expansion, _) if !is_exact || fact.wide().is_none() => is_expansion.then_some(1),
+            _ => Some(if fact.integer { terms_for(fact.magnitude()) } else { MAX_TERMS }),
+        }
+    }
+
+    pub fn declare_inputs(&mut self) -> Vec<Input> {
+        // For each array, the most terms that a load reads, and what its elements are.
+        let mut reads = vec![(None, Fact::FLOAT); self.observer.count()];
+        for node in self.graph.nodes().filter(|&it| self.is_needed(it)) {
+            if let Op::Load(array, _) = self.graph[node] {
+                reads[array] = (reads[array].0.max(self.terms(node, array)), self.known.fact(node));
+            }
+        }
+        let mut sources = Vec::new();
+        for (position, (terms, element)) in reads.into_iter().enumerate() {
+            self.inputs.push(Terms::new());
+            let Outline::Array(array) = self.observer.outline(position) else { continue };
+            let terms = terms.or(array.ty.is_expansion.then_some(1));
+            for term in 0..terms.unwrap_or(1) {
+                let stored = if terms.is_some() { Element::F32 } else { array.ty.element };
+                let input = self.b.input(stored, array.rank, array.max_elements());
+                self.b.promise_elements(input, term_bounds(element, stored, term));
+                self.inputs[position].push(input);
+                sources.push(Input { position, term: terms.map(|_| term) });
+            }
+        }
+        sources
+    }
+
+    /// An element's index in each dimension.
+    fn indices(&mut self, array: usize, indices: &[Node]) -> ir::Operands {
+        let outline = self.observer.array(array);
+        let mut indices: ir::Operands =
+            indices.iter().map(|&it| self.index(it, outline.max_elements())).collect();
+        // A flat index: peel off the inner dimensions. Whatever is wrong with it ends up in one of them.
+        for dimension in (indices.len() as u8..outline.rank).rev() {
+            let length = self.length(array, dimension);
+            indices.insert(1, self.b.rem(indices[0], length));
+            indices[0] = self.b.div(indices[0], length);
+        }
+        if outline.ty.view == (View::Image { top_first: true }) {
+            let height = self.length(array, 0);
+            let top = self.b.sub(height, 1);
+            indices[0] = self.b.sub(top, indices[0]);
+        }
+        indices
+    }
+
+    pub fn load(&mut self, node: Node, array: usize, indices: &[Node]) -> Value {
+        let (count, indices) = (self.terms(node, array).unwrap_or(1), self.indices(array, indices));
+        let inputs = self.inputs[array][..count].iter();
+        let terms: Vec<_> =
+            inputs.map(|&it| self.b.op(ir::Op::Load(it, indices.clone()))).collect();
+        if count > 1 { self.b.contract(self.ty(node), &terms) } else { terms[0] }
+    }
+
+    /// Whether an array has no element at these indices.
+    pub fn missing(&mut self, array: usize, indices: &[Node]) -> Value {
+        let mut missing = self.b.constant(false);
+        for (dimension, &index) in (0..).zip(self.indices(array, indices).iter()) {
+            let length = self.length(array, dimension);
+            let (before, beyond) = (self.b.lt(index, 0), self.b.ge(index, length));
+            let outside = self.b.or(before, beyond);
+            missing = self.b.or(missing, outside);
+        }
+        missing
+    }
+}
+
+/// The bounds of a term of such elements, if they are whole.
+fn term_bounds(element: Fact, stored: Element, term: usize) -> Option<Bounds> {
+    let range = element.certain()?;
+    let rounded = |end: f64| if stored.bounds().is_some() { end } else { (end as f32).into() };
+    let most = (range.magnitude() / F32_EXACT.powi(term as i32)).ceil() as i64;
+    Some(match term {
+        0 => Bounds { min: rounded(range.min) as i64, max: rounded(range.max) as i64 },
+        _ => Bounds { min: -most, max: most },
+    })
+}

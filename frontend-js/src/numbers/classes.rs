@@ -1,0 +1,95 @@
+//! Chooses how much a program assumes about the size of the whole numbers in its arrays.
+//!
+//! Smaller numbers give a faster program, and a wider class serves more calls. So it takes the widest
+//! class that costs no more, and measures an array that has a bound only if that could spare doubles.
+
+use percell_core::ir::Type;
+
+use super::{Analysis, Known, Numbers};
+use crate::signature::{ExpectedElements, Grain, Observer, Values};
+
+/// What large numbers cost a program, the dearest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Cost {
+    /// The nodes that are doubles, or that a program for smaller numbers would round less.
+    doubles: usize,
+    /// Those that an `f32` can't hold.
+    wide: usize,
+}
+
+struct Candidate {
+    grain: Grain,
+    classes: Vec<Option<Values>>,
+    numbers: Numbers,
+    cost: Cost,
+    /// Whether a program for another class might give a fraction other last bits.
+    is_inexact: bool,
+}
+
+impl Analysis<'_> {
+    fn candidate(
+        &self,
+        grain: Grain,
+        classes: Vec<Option<Values>>,
+        observer: &Observer<'_>,
+    ) -> Candidate {
+        let (graph, numbers) = (&self.kernel.graph, self.numbers(&classes, observer));
+        let known = Known { graph, facts: &numbers.facts, cyclic: &numbers.cyclic };
+        let (mut cost, mut is_inexact) = (Cost { doubles: 0, wide: 0 }, false);
+        for node in
+            graph.nodes().filter(|&it| self.live[it.index()] && graph.constant(it).is_none())
+        {
+            let (ty, fact) = (numbers.types[node.index()], known.fact(node));
+            let is_rounded_twice = ty == Type::F32
+                && numbers.demands[node.index()].is_of_value()
+                && known.is_rounded_twice(node);
+            cost.doubles += usize::from(ty == Type::F64 || is_rounded_twice);
+            cost.wide += usize::from(fact.wide().is_some());
+            is_inexact |= is_rounded_twice || (ty == Type::F64 && fact.fractions);
+        }
+        Candidate { grain, classes, numbers, cost, is_inexact }
+    }
+
+    /// The candidate of the coarsest grain that costs no more than the finest.
+    fn widest(
+        &self,
+        of: impl Fn(Grain) -> Vec<Option<Values>>,
+        observer: &Observer<'_>,
+    ) -> Candidate {
+        let coarsest = self.candidate(Grain::COARSEST, of(Grain::COARSEST), observer);
+        if coarsest.cost.wide == 0 || coarsest.classes == of(Grain::FINEST) {
+            return coarsest;
+        }
+        let finer = Grain::ALL[1..].iter().map(|&grain| self.candidate(grain, of(grain), observer));
+        finer.fold(coarsest, |best, it| if it.cost < best.cost { it } else { best })
+    }
+}
+
+pub(super) fn choose(analysis: &Analysis<'_>, observer: &mut Observer<'_>) -> Numbers {
+    let (arrays, survey) = (&analysis.given.wholes, observer.survey());
+    let mut best =
+        analysis.widest(|grain| arrays.iter().map(|it| it.bound_class(grain)).collect(), observer);
+    let mut is_exact_class = false;
+    if best.cost.doubles > 0 && !arrays.is_empty() {
+        let smallest = vec![Some(Values::whole(0.0, 1.0)); arrays.len()];
+        let least = analysis.candidate(Grain::FINEST, smallest, observer).cost.doubles;
+        if best.cost.doubles > least {
+            let measured: Vec<_> =
+                arrays.iter().map(|it| survey.measure(it.position, false)).collect();
+            let classes = |grain| measured.iter().map(|it| Some(it.class(grain))).collect();
+            best = analysis.widest(classes, observer);
+            is_exact_class = best.cost.doubles > least;
+            if is_exact_class && best.is_inexact && best.grain != Grain::FINEST {
+                best = analysis.candidate(Grain::FINEST, classes(Grain::FINEST), observer);
+            }
+        }
+    }
+    for (array, class) in arrays.iter().zip(best.classes) {
+        let expected = |class| match is_exact_class {
+            true => ExpectedElements::Like(class, best.grain),
+            false => ExpectedElements::Within(class),
+        };
+        class.into_iter().for_each(|it| observer.expect(array.position, expected(it)));
+    }
+    best.numbers
+}

@@ -1,0 +1,136 @@
+//! Finds which arguments the kernel could tell apart from their nearest floats.
+//!
+//! Asking whether a scalar is whole costs programs, and asking about an array's elements costs a
+//! pass over them, so neither is done for a value that meets a fraction at once.
+
+use percell_core::ir::Intrinsic;
+
+use super::{F32_EXACT, Fact};
+use crate::graph::{self, Action, Binary, Graph, Node, Op, Unary};
+
+/// What becomes of a node's value, if it is whole.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Uses {
+    /// It is an index, or is tested, in a way that is exact for any `f32`.
+    pub read: bool,
+    /// It is returned, or meets another number that may be whole.
+    pub kept: bool,
+    /// It is an operand of a sum or a product that may be whole.
+    pub mixed: bool,
+    /// It is an operand of `%`, of a floored division or of a bitwise operator.
+    pub hashed: bool,
+    /// A sum, a product or a power of it is.
+    pub mixed_and_hashed: bool,
+    pub divisor: bool,
+}
+
+impl Uses {
+    const NONE: Self = Self {
+        read: false,
+        kept: false,
+        mixed: false,
+        hashed: false,
+        mixed_and_hashed: false,
+        divisor: false,
+    };
+    const READ: Self = Self { read: true, ..Self::NONE };
+    const KEPT: Self = Self { kept: true, ..Self::READ };
+    const HASHED: Self = Self { hashed: true, ..Self::READ };
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            read: self.read | other.read,
+            kept: self.kept | other.kept,
+            mixed: self.mixed | other.mixed,
+            hashed: self.hashed | other.hashed,
+            mixed_and_hashed: self.mixed_and_hashed | other.mixed_and_hashed,
+            divisor: self.divisor | other.divisor,
+        }
+    }
+}
+
+/// Each node's uses, going by the leaves and loads that are `known` so far.
+pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact>]) -> Vec<Uses> {
+    let floats = floats(graph, known);
+    let is_float = |node: Node| floats[graph.root(node).index()];
+    let is_small = |node| graph.constant(node).is_some_and(|it| it.abs() < F32_EXACT);
+
+    let mut pending: Vec<_> = results.iter().map(|&it| (it, Uses::KEPT)).collect();
+    graph::walk(&graph.steps, &mut |step| match step.action {
+        Action::Write { memory, index, .. } if live[memory.index()] => {
+            pending.push((index, Uses::READ));
+        }
+        _ => {}
+    });
+    for node in graph.nodes().filter(|&it| live[it.index()] && !is_float(it)) {
+        match graph[node] {
+            Op::Binary(op, a, b) if op.is_comparison() => {
+                let sides = [(a, b), (b, a)].into_iter();
+                let exact = sides.filter(|&(_, other)| !is_float(other) && !is_small(other));
+                pending.extend(exact.map(|(it, _)| (it, Uses::KEPT)));
+            }
+            Op::Binary(Binary::Remainder, a, b) | Op::Quotient(_, a, b) => {
+                let dividend = Uses::HASHED.or(Uses::KEPT);
+                pending.extend([(a, dividend), (b, Uses { divisor: true, ..dividend })]);
+            }
+            Op::Binary(op, a, b) if op.is_bitwise() => {
+                pending.extend([a, b].map(|it| (it, Uses::HASHED)))
+            }
+            Op::Unary(Unary::LeadingZeros, a) => pending.push((a, Uses::HASHED)),
+            Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, a, b) => {
+                pending.extend([a, b].map(|it| (it, Uses { mixed: true, ..Uses::KEPT })));
+            }
+            _ => {}
+        }
+    }
+    for node in graph.nodes().filter(|it| live[it.index()]) {
+        match graph[node] {
+            Op::Load(_, ref indices) | Op::Missing(_, ref indices) => {
+                pending.extend(indices.iter().map(|&it| (it, Uses::READ)));
+            }
+            Op::Read { index, .. } => pending.push((index, Uses::READ)),
+            _ => {}
+        }
+    }
+
+    let mut uses = vec![Uses::NONE; graph.ops.len()];
+    while let Some((node, added)) = pending.pop() {
+        let all = uses[node.index()].or(added);
+        if std::mem::replace(&mut uses[node.index()], all) == all || is_float(node) {
+            continue;
+        }
+        let mixed = Uses { mixed_and_hashed: all.hashed || all.mixed_and_hashed, ..all };
+        let passed = match graph[node] {
+            Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, ..) => mixed,
+            Op::Library(Intrinsic::Pow, ref operands) => {
+                pending.extend(operands.iter().map(|&it| (it, mixed.or(Uses::KEPT))));
+                continue;
+            }
+            // The quotient of two `f32`s is rounded once, whatever they are.
+            Op::Binary(Binary::Divide, ..) => Uses { kept: all.mixed || all.hashed, ..all },
+            _ => all,
+        };
+        pending.extend(super::ingredients(graph, node).into_iter().map(|it| (it, passed)));
+    }
+    uses
+}
+
+/// The nodes that are floats whatever the rest is. Operands come before their users, phis aside.
+fn floats(graph: &Graph, known: &[Option<Fact>]) -> Vec<bool> {
+    let mut floats = vec![false; graph.ops.len()];
+    for node in graph.nodes() {
+        let is_float = |node| floats[graph.root(node).index()];
+        floats[node.index()] = match graph[node] {
+            Op::Library(Intrinsic::Pow, ref operands) => operands.iter().copied().any(is_float),
+            Op::Library(..) | Op::Unary(Unary::Sqrt, _) => true,
+            Op::Unary(Unary::Negate | Unary::Abs, a) => is_float(a),
+            Op::Binary(
+                Binary::Add | Binary::Subtract | Binary::Multiply | Binary::Divide,
+                a,
+                b,
+            ) => is_float(a) || is_float(b),
+            _ => known[node.index()] == Some(Fact::FLOAT),
+        };
+    }
+    floats
+}

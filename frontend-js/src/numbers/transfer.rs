@@ -1,0 +1,250 @@
+//! How each operation passes on what is known of its operands.
+
+use percell_core::ir::Intrinsic;
+
+use super::{F32_EXACT, Fact, Interval, Origin};
+use crate::graph::{Binary, Node, Op, Refined, Relation, Unary, power_of_two};
+
+/// A float that was rounded is whole, but nothing bounds it. It is taken to be about this large, so
+/// that a sum of a few stays a float, and a hash of one gets all the bits that it needs.
+const ROUNDED_FLOAT: Interval = Interval::new(-F32_EXACT / 4.0, F32_EXACT / 4.0);
+const ZERO: Interval = Interval::point(0.0);
+
+/// The fact of an operation other than a leaf, a load or a merge, from its operands' facts.
+pub fn transfer(op: &Op, of: impl Fn(Node) -> Option<Fact>) -> Option<Fact> {
+    Some(match *op {
+        Op::Unary(op, _) if op.gives_boolean() => Fact::BOOLEAN,
+        Op::Binary(op, ..) if op.is_comparison() => Fact::BOOLEAN,
+        Op::Missing(..) => Fact::BOOLEAN,
+        Op::Unary(op, a) => unary(op, of(a)?),
+        Op::Binary(op, a, b) if op.is_bitwise() => Fact::integer(bitwise(op, of(a)?, of(b)?)),
+        Op::Binary(op @ (Binary::Min | Binary::Max), a, b) => extreme(op, of(a)?, of(b)?),
+        Op::Binary(Binary::Add, a, b) => sum(of(a)?, of(b)?),
+        Op::Binary(Binary::Subtract, a, b) => sum(of(a)?, unary(Unary::Negate, of(b)?)),
+        Op::Binary(Binary::Multiply, a, b) => product(of(a)?, of(b)?),
+        Op::Binary(Binary::Divide, a, b) => ratio(of(a)?, of(b)?),
+        Op::Binary(_, a, b) => remainder(of(a)?, of(b)?),
+        Op::Quotient(rounding, a, b) => quotient(rounding, of(a)?, of(b)?),
+        Op::Select(_, a, b) => of(a)?.join(of(b)?),
+        Op::Read { memory, .. } => of(memory)?,
+        Op::Refined(it) => refined(it, of(it.previous)?, of(it.bound)?),
+        Op::Library(Intrinsic::Pow, ref operands) => power(of(operands[0])?, of(operands[1])?),
+        _ => Fact::FLOAT,
+    })
+}
+
+/// Whether multiplying by a number changes only an exponent.
+pub fn scales(factor: Fact) -> bool {
+    factor.only().is_some_and(|it| power_of_two(it.abs()))
+}
+
+fn unary(op: Unary, a: Fact) -> Fact {
+    let number = Fact { boolean: false, ..a };
+    match op {
+        Unary::Negate => {
+            Fact { range: a.range.map(Interval::negated), minus_zero: a.may_be_zero(), ..number }
+        }
+        Unary::Abs => Fact { range: a.range.map(Interval::abs), minus_zero: !a.integer, ..number },
+        Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Round if a.integer => number,
+        Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Round => rounded(a),
+        Unary::Fround if a.integer && a.wide().is_none() => number,
+        Unary::Fround => {
+            Fact { wide: None, fractions: a.fractions, ..Fact::estimate(a.range, a.origin) }
+        }
+        Unary::Sign => {
+            let signs = Interval::new(-1.0, 1.0);
+            let range =
+                a.range.filter(|_| a.certain().is_some()).map_or(signs, |it| it.held_to(signs));
+            Fact { nan: a.nan, minus_zero: a.minus_zero, ..Fact::integer(range) }
+        }
+        Unary::LeadingZeros => Fact::integer(Interval::new(0.0, 32.0)),
+        _ => Fact::FLOAT,
+    }
+}
+
+fn rounded(a: Fact) -> Fact {
+    let range = a.range.map_or(ROUNDED_FLOAT, |it| it.join(ROUNDED_FLOAT));
+    let origin = a.wide().map_or(Origin::Rounding, |it| it.max(Origin::Rounding));
+    Fact { wide: a.wide(), fractions: false, ..Fact::estimate(Some(range), origin) }
+}
+
+/// The result of arithmetic on two numbers, which is an integer if both are.
+fn combined(a: Fact, b: Fact, op: impl Fn(Interval, Interval) -> Interval) -> Fact {
+    let range = a.range.zip(b.range).map(|(a, b)| op(a, b));
+    let estimate = Fact::estimate(range, a.origin.min(b.origin));
+    let infinite = a.may_be_infinite() || b.may_be_infinite();
+    Fact {
+        integer: a.integer && b.integer,
+        fractions: a.fractions || b.fractions,
+        nan: a.nan || b.nan || infinite,
+        infinite,
+        ..estimate
+    }
+}
+
+fn sum(a: Fact, b: Fact) -> Fact {
+    let sum = combined(a, b, Interval::plus);
+    Fact { minus_zero: !sum.integer || (a.minus_zero && b.minus_zero), ..sum }
+}
+
+fn product(a: Fact, b: Fact) -> Fact {
+    let product = combined(a, b, Interval::times);
+    let gives_minus_zero =
+        |a: Fact, b: Fact| a.minus_zero || (a.may_be_zero() && b.may_be_negative());
+    Fact {
+        wide: if scales(b) {
+            a.wide()
+        } else if scales(a) {
+            b.wide()
+        } else {
+            product.wide
+        },
+        minus_zero: gives_minus_zero(a, b) || gives_minus_zero(b, a),
+        ..product
+    }
+}
+
+fn extreme(op: Binary, a: Fact, b: Fact) -> Fact {
+    let either = Fact { boolean: false, ..a.join(b) };
+    match a.range.zip(b.range) {
+        // An infinity leaves the other operand as it is.
+        Some((x, y)) if !a.infinite && !b.infinite => {
+            Fact { range: Some(x.corners(y, |x, y| op.apply(x, y))), ..either }
+        }
+        _ => either,
+    }
+}
+
+fn remainder(a: Fact, b: Fact) -> Fact {
+    if b.range.is_none() {
+        return Fact { wide: a.wide(), ..Fact::estimate(a.range, a.origin.min(b.origin)) };
+    }
+    let remainder = combined(a, b, |dividend, divisor| {
+        let is_unbounded = b.integer && b.infinite;
+        let most = if is_unbounded { f64::INFINITY } else { (divisor.magnitude() - 1.0).max(0.0) };
+        dividend.join(ZERO).held_to(Interval::new(-most, most))
+    });
+    Fact {
+        nan: a.nan || a.may_be_infinite() || b.nan || b.may_be_zero(),
+        infinite: !remainder.integer,
+        minus_zero: a.may_be_negative() || !remainder.integer,
+        ..remainder
+    }
+}
+
+/// About how large a quotient gets, and the origin of its whole values. A small one is a fraction
+/// for all that is known, while a large one may be a count of something.
+fn divided(a: Fact, b: Fact) -> Fact {
+    let least = b.certain().map_or(1.0, |it| it.abs().min.max(1.0));
+    let range = a.range.map(|it| Interval::new((it.min / least).floor(), (it.max / least).ceil()));
+    let large = Fact::estimate(range, a.origin.min(b.origin));
+    match large.is_large() {
+        true if scales(b) => Fact { wide: a.wide(), ..large },
+        true => large,
+        false => Fact::estimate(range, Origin::Chance),
+    }
+}
+
+/// Halving keeps an integer's bits, and the quotient of a large one may be whole.
+fn ratio(a: Fact, b: Fact) -> Fact {
+    if b.range.is_some() && (a.is_large() || scales(b)) { divided(a, b) } else { Fact::FLOAT }
+}
+
+fn quotient(rounding: Unary, a: Fact, b: Fact) -> Fact {
+    if !a.integer || !b.integer {
+        return rounded(divided(a, b));
+    }
+    let quotient = combined(a, b, |dividend, divisor| {
+        let sides = [Interval::new(f64::NEG_INFINITY, -1.0), Interval::new(1.0, f64::INFINITY)];
+        let sides = sides.into_iter().filter_map(|side| divisor.meet(side));
+        let finite = sides.map(|it| dividend.corners(it, |a, b| rounding.apply(a / b)));
+        finite.chain(b.infinite.then_some(ZERO)).reduce(Interval::join).unwrap_or(ZERO)
+    });
+    Fact {
+        range: quotient.range.or(Some(ZERO)),
+        nan: a.nan || a.may_be_infinite() || b.nan || b.may_be_zero(),
+        infinite: a.infinite || b.may_be_zero(),
+        minus_zero: a.may_be_negative() || b.may_be_negative(),
+        ..quotient
+    }
+}
+
+fn power(base: Fact, exponent: Fact) -> Fact {
+    let Some((bases, exponents)) = base.range.zip(exponent.range) else { return Fact::FLOAT };
+    let most = (bases.magnitude().max(1.0).powf(exponents.max.max(0.0)) * (1.0 + 1e-12)).floor();
+    let range = Interval::new(if bases.min < 0.0 { -most } else { bases.min.min(1.0) }, most);
+    let power = match (base.certain(), exponent.certain()) {
+        (Some(_), Some(it)) if it.min >= 0.0 => {
+            Fact { minus_zero: base.minus_zero, ..Fact::integer(range) }
+        }
+        _ => Fact::estimate(Some(range), base.origin.min(exponent.origin)),
+    };
+    // An `f32` holds the powers of two that it can reach.
+    Fact { wide: power.wide.filter(|_| !scales(base)), ..power }
+}
+
+/// A number's range as an operand of a bitwise operator.
+fn as_bits(fact: Fact) -> Interval {
+    fact.certain().filter(|it| it.within(Interval::I32)).unwrap_or(Interval::I32)
+}
+
+fn bitwise(op: Binary, left: Fact, right: Fact) -> Interval {
+    let (a, b) = (as_bits(left), as_bits(right));
+    let fitting = |range: Interval| if range.within(Interval::I32) { range } else { Interval::I32 };
+    let counts = if b.within(Interval::new(0.0, 31.0)) { b } else { Interval::new(0.0, 31.0) };
+    let shifted_right = |a: Interval| a.corners(counts, |a, count| (a / count.exp2()).floor());
+    match op {
+        Binary::And if a.min >= 0.0 || b.min >= 0.0 => {
+            let masks = [a, b].into_iter().filter(|it| it.min >= 0.0);
+            Interval::new(0.0, masks.fold(f64::INFINITY, |most, it| most.min(it.max)))
+        }
+        Binary::Or | Binary::Xor if b == Interval::point(0.0) => a,
+        Binary::Xor if b == Interval::point(-1.0) => a.negated().plus(b),
+        Binary::And | Binary::Or | Binary::Xor => {
+            let both = a.join(b);
+            let span = (both.max.max(-1.0 - both.min) as u64 + 1).next_power_of_two() as f64;
+            Interval::new(if both.min < 0.0 { -span } else { 0.0 }, span - 1.0)
+        }
+        Binary::ShiftLeft => fitting(a.corners(counts, |a, count| a * count.exp2())),
+        Binary::ShiftRight => shifted_right(a),
+        Binary::ShiftRightUnsigned => shifted_right(
+            left.certain().filter(|it| it.within(Interval::U32)).unwrap_or(Interval::U32),
+        ),
+        _ => fitting(a.times(b)),
+    }
+}
+
+fn refined(Refined { relation, or_nan, .. }: Refined, previous: Fact, bound: Fact) -> Fact {
+    let (Some(range), Some(bound), true) = (previous.range, bound.certain(), previous.integer)
+    else {
+        return previous;
+    };
+    // Past 32 bits the test may have been made on rounded numbers.
+    let Interval { min, max } = bound;
+    let (min, max) = (
+        if Interval::point(min).integer_type().is_some() { min } else { f64::NEG_INFINITY },
+        if Interval::point(max).integer_type().is_some() { max } else { f64::INFINITY },
+    );
+    let limits = match relation {
+        Relation::Below => Interval { max: max - 1.0, ..Interval::ALL },
+        Relation::AtMost => Interval { max, ..Interval::ALL },
+        Relation::Equal => Interval::new(min, max),
+        Relation::AtLeast => Interval { min, ..Interval::ALL },
+        Relation::Above => Interval { min: min + 1.0, ..Interval::ALL },
+        Relation::Unequal if min == max && min == range.min => {
+            Interval { min: min + 1.0, ..Interval::ALL }
+        }
+        Relation::Unequal if min == max && max == range.max => {
+            Interval { max: max - 1.0, ..Interval::ALL }
+        }
+        Relation::Unequal => Interval::ALL,
+    };
+    Fact {
+        range: Some(range.held_to(limits)),
+        nan: previous.nan && or_nan,
+        infinite: previous.infinite
+            && (relation != Relation::Equal || limits.magnitude().is_infinite()),
+        nonzero: previous.nonzero || (relation == Relation::Unequal && (min, max) == (0.0, 0.0)),
+        ..previous
+    }
+}

@@ -1,0 +1,154 @@
+//! Counts a loop whose counter has fractions with an integer, as often as JavaScript runs it.
+//!
+//! ```text
+//! for (t = 0; t < 1; t += 0.01) f(t)    =>    for (i = 0; i < 100; i++) f(0 + i * 0.01)
+//! ```
+
+use rustc_hash::FxHashMap;
+
+use super::Hoister;
+use crate::graph::{Action, Binary, Label, Leaf, Node, Op, Step, Unary};
+use crate::signature::{Formula, FormulaId, Progression, Test};
+
+/// For each node, the orderings that compare it with something uniform.
+type Comparisons = FxHashMap<Node, Vec<Node>>;
+
+impl Hoister<'_, '_> {
+    pub fn count_loops(&mut self, loop_limit: u32) {
+        let mut comparisons = Comparisons::default();
+        for node in self.graph.nodes() {
+            if let Op::Binary(Binary::Less | Binary::LessOrEqual, a, b) = self.graph[node]
+                && self.uniform(a).is_some() != self.uniform(b).is_some()
+            {
+                let varying = if self.uniform(a).is_some() { b } else { a };
+                // `t + step <= end` looks one step ahead.
+                let counter = self.stepped(varying).map_or(varying, |it| it.0);
+                comparisons.entry(counter).or_default().push(node);
+            }
+        }
+        let mut steps = std::mem::take(&mut self.graph.steps);
+        self.visit(&mut steps, &comparisons, loop_limit + 1);
+        self.graph.steps = steps;
+        self.classify();
+    }
+
+    fn visit(&mut self, steps: &mut [Step], comparisons: &Comparisons, most: u32) {
+        for Step { action, .. } in steps {
+            if let Some(body) = action.body_mut() {
+                self.visit(body, comparisons, most);
+            }
+            let Action::Loop(label, body) = action else { continue };
+            for phi in self.graph.phis[label.0].clone() {
+                if let Some(tests) = comparisons.get(&phi) {
+                    self.count(phi, (*label, body), tests, most);
+                }
+            }
+        }
+    }
+
+    /// What a node moves, how, and by which uniform step.
+    fn stepped(&self, node: Node) -> Option<(Node, Binary, Node)> {
+        use Binary::{Add, Divide, Multiply, Subtract};
+        match self.graph[node] {
+            Op::Binary(op @ (Add | Subtract | Multiply | Divide), from, step)
+                if self.uniform(step).is_some() =>
+            {
+                Some((from, op, step))
+            }
+            Op::Binary(op @ (Add | Multiply), step, from) if self.uniform(step).is_some() => {
+                Some((from, op, step))
+            }
+            _ => None,
+        }
+    }
+
+    /// The step as something to add, if it is subtracted.
+    fn normalized(&mut self, op: Binary, step: Node) -> (Binary, FormulaId) {
+        let step = self.formula(step);
+        match op {
+            Binary::Subtract => {
+                (Binary::Add, self.observer.formula(Formula::Unary(Unary::Negate, step)))
+            }
+            _ => (op, step),
+        }
+    }
+
+    /// Puts an integer in the place of `phi` in its tests, if it is a counter with fractions.
+    fn count(
+        &mut self,
+        phi: Node,
+        (label, body): (Label, &mut Vec<Step>),
+        tests: &[Node],
+        most: u32,
+    ) {
+        let [first, next] = *self.graph.inputs(phi) else { return };
+        let (Some((from, written, by)), Some(start)) = (self.stepped(next), self.uniform(first))
+        else {
+            return;
+        };
+        let may_have_fractions = [Some(start), self.uniform(by)]
+            .iter()
+            .flatten()
+            .any(|it| it.has_scalar || it.has_fraction);
+        if from != phi || !(may_have_fractions || written == Binary::Divide) {
+            return;
+        }
+        let (op, step) = self.normalized(written, by);
+        let terms = Progression { start: self.formula(first), op, step };
+        let direction = self.observer.formula(Formula::Direction(terms));
+        let direction = self.observer.exact_number(direction);
+        if direction == 0.0 {
+            return;
+        }
+
+        let (zero, one) = (self.graph.number(0), self.graph.number(1));
+        let index = self.graph.phi(label, vec![zero]);
+        let increased = self.graph.add(Op::Binary(Binary::Add, index, one));
+        self.graph.inputs_mut(index).push(increased);
+        let like = |step: &Step, node| Step {
+            action: Action::Compute(node),
+            span: step.span,
+            time: step.time,
+        };
+        body.insert(body.len() - 1, like(&body[body.len() - 1], increased));
+
+        for &test in tests {
+            let Op::Binary(comparison, a, b) = self.graph[test] else { continue };
+            let counter_first = self.uniform(b).is_some();
+            let (counter, bound) = if counter_first { (a, b) } else { (b, a) };
+            let start = match self.stepped(counter).map(|(_, op, by)| self.normalized(op, by)) {
+                None => terms.start,
+                Some(ahead) if ahead == (op, step) => {
+                    self.observer.formula(Formula::Binary(op, terms.start, step))
+                }
+                Some(_) => continue,
+            };
+            let (at_first, bound) = (counter_first == (direction > 0.0), self.formula(bound));
+            let crossing = Test { op: comparison, bound, counter_first, at_first, most };
+            let id =
+                self.observer.formula(Formula::Count(Progression { start, ..terms }, crossing));
+            let count = match [first, by, if counter_first { b } else { a }]
+                .map(|it| self.graph.constant(it))
+            {
+                [Some(_), Some(_), Some(_)] => {
+                    Leaf::Number(self.observer.exact_number(id).to_bits())
+                }
+                _ => Leaf::Formula { id, boolean: false, is_rounded: false },
+            };
+            let count = self.graph.leaf(count);
+            self.graph.ops[test.index()] = match at_first {
+                true => Op::Binary(Binary::Less, index, count),
+                false => Op::Binary(Binary::LessOrEqual, count, index),
+            };
+        }
+
+        // A product doesn't drift, as a running sum of floats would.
+        if op == Binary::Add {
+            let moved = self.graph.add(Op::Binary(Binary::Multiply, index, by));
+            self.graph.ops[phi.index()] = Op::Binary(written, first, moved);
+            self.graph.phis[label.0].retain(|&it| it != phi);
+            let start = [moved, phi].map(|it| like(&body[0], it));
+            body.splice(..0, start);
+        }
+    }
+}

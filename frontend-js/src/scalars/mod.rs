@@ -1,0 +1,216 @@
+//! Moves arithmetic on scalars, constants and literals to the host, which does it in doubles.
+//!
+//! ```text
+//! (now - start) / 1000 + this.thread.x    =>    formula + this.thread.x
+//! ```
+
+mod counters;
+
+use percell_core::ir::Intrinsic;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::evaluate::Kernel;
+use crate::graph::{self, Action, Binary, Graph, Label, Leaf, Node, Op, Step, Unary};
+use crate::limits;
+use crate::signature::{Formula, FormulaId, Observer, Outline};
+
+pub fn hoist(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32) {
+    let mut hoister = Hoister::new(&mut kernel.graph, observer);
+    if !hoister.graph.double {
+        hoister.count_loops(loop_limit);
+    }
+    hoister.replace(kernel.end);
+}
+
+/// What is known of a node that is the same in every cell.
+#[derive(Clone, Copy, Default)]
+struct Uniform {
+    /// Whether it reads a scalar argument.
+    has_scalar: bool,
+    /// Whether a step of it may have a fraction, though its operands have none.
+    has_fraction: bool,
+    boolean: bool,
+}
+
+/// The way to a label, as a chain of guards: each one's condition, the outcome that leaves the chain
+/// and its edge; and then the edge that is taken if none does.
+type Choice = (Vec<(Node, bool, usize)>, usize);
+
+struct Hoister<'a, 'c> {
+    graph: &'a mut Graph,
+    observer: &'a mut Observer<'c>,
+    uniform: Vec<Option<Uniform>>,
+    /// For each phi that only chooses, how.
+    choices: FxHashMap<Node, Choice>,
+    formulas: FxHashMap<Node, FormulaId>,
+}
+
+/// How the steps of a scope choose an edge, if they do nothing else that matters to that.
+fn choice(label: Label, steps: &[Step]) -> Option<Choice> {
+    let edge = |steps: &[Step]| match steps.split_last()? {
+        (&Step { action: Action::Jump(to, edge), .. }, _) if to == label => Some(edge),
+        _ => None,
+    };
+    let mut guards = Vec::new();
+    for step in steps {
+        if let Action::Guard { condition, when, ref body } = step.action {
+            guards.push((condition, when, edge(body)?));
+        }
+    }
+    Some((guards, edge(steps)?))
+}
+
+impl<'a, 'c> Hoister<'a, 'c> {
+    fn new(graph: &'a mut Graph, observer: &'a mut Observer<'c>) -> Self {
+        let mut choices = FxHashMap::default();
+        graph::walk(&graph.steps, &mut |step| {
+            if let Action::Scope(label, body) = &step.action
+                && let Some(&phi) = graph.phis[label.0].first()
+                && let Some(choice) = choice(*label, body)
+                && choice.0.len() + 1 == graph.inputs(phi).len()
+                && choice.0.len() <= limits::FORMULAS
+            {
+                choices.extend(graph.phis[label.0].iter().map(|&it| (it, choice.clone())));
+            }
+        });
+        let mut this =
+            Self { graph, observer, uniform: Vec::new(), choices, formulas: FxHashMap::default() };
+        this.classify();
+        this
+    }
+
+    fn uniform(&self, node: Node) -> Option<Uniform> {
+        *self.uniform.get(node.index())?
+    }
+
+    /// The nodes that a node's formula needs.
+    fn operands(&self, node: Node) -> graph::Nodes {
+        let guards = self.choices.get(&node).into_iter().flat_map(|it| &it.0);
+        self.graph[node].operands().into_iter().chain(guards.map(|it| it.0)).collect()
+    }
+
+    /// Finds out about the nodes that are new since the last time.
+    fn classify(&mut self) {
+        for node in self.graph.nodes().skip(self.uniform.len()) {
+            let uniform = self.classified(node);
+            self.uniform.push(uniform);
+        }
+    }
+
+    fn classified(&self, node: Node) -> Option<Uniform> {
+        let is_boolean = |it: &Node| self.uniform(*it).is_some_and(|it| it.boolean);
+        let mut own = Uniform { boolean: self.graph.is_test(node), ..Uniform::default() };
+        match self.graph[node] {
+            Op::Leaf(Leaf::Cell(_)) | Op::Library(Intrinsic::Random, _) => return None,
+            Op::Leaf(Leaf::Scalar(position)) => {
+                own.has_scalar = true;
+                own.boolean = matches!(self.observer.outline(position), Outline::Boolean);
+            }
+            Op::Leaf(Leaf::Number(bits)) => own.has_fraction = f64::from_bits(bits).fract() != 0.0,
+            Op::Library(..) | Op::Unary(Unary::Sqrt, _) | Op::Binary(Binary::Divide, ..) => {
+                own.has_fraction = true;
+            }
+            Op::Leaf(_) | Op::Unary(..) | Op::Binary(..) | Op::Quotient(..) => {}
+            Op::Select(_, a, b) => own.boolean = [a, b].iter().all(is_boolean),
+            Op::Phi(ref inputs) if self.choices.contains_key(&node) => {
+                own.boolean = inputs.iter().all(is_boolean);
+            }
+            _ => return None,
+        }
+        for operand in self.operands(node) {
+            let operand = self.uniform(operand)?;
+            own.has_scalar |= operand.has_scalar;
+            own.has_fraction |= operand.has_fraction;
+        }
+        Some(own)
+    }
+
+    /// The formula for a uniform node. A long chain of them is too deep to recurse over.
+    fn formula(&mut self, root: Node) -> FormulaId {
+        let mut pending = vec![root];
+        while let Some(&node) = pending.last() {
+            let waiting = pending.len();
+            pending.extend(self.operands(node).iter().filter(|it| !self.formulas.contains_key(it)));
+            if pending.len() == waiting {
+                let id = self.translated(node);
+                self.formulas.insert(node, id);
+                pending.pop();
+            }
+        }
+        self.formulas[&root]
+    }
+
+    fn translated(&mut self, node: Node) -> FormulaId {
+        let of = |it: Node| self.formulas[&it];
+        let formula = match self.graph[node] {
+            Op::Leaf(Leaf::Formula { id, .. }) => return id,
+            Op::Leaf(leaf) => Formula::Leaf(leaf),
+            Op::Unary(op, a) => Formula::Unary(op, of(a)),
+            Op::Binary(op, a, b) => Formula::Binary(op, of(a), of(b)),
+            Op::Quotient(op, a, b) => Formula::Unary(
+                op,
+                self.observer.formula(Formula::Binary(Binary::Divide, of(a), of(b))),
+            ),
+            Op::Select(condition, a, b) => Formula::Select(of(condition), of(a), of(b)),
+            Op::Library(function, ref operands) => {
+                Formula::Library(function, operands.iter().copied().map(of).collect())
+            }
+            Op::Phi(ref inputs) => {
+                let (guards, last) = &self.choices[&node];
+                return guards.iter().rfold(of(inputs[*last]), |rest, &(condition, when, edge)| {
+                    let (a, b) =
+                        if when { (of(inputs[edge]), rest) } else { (rest, of(inputs[edge])) };
+                    self.observer.formula(Formula::Select(of(condition), a, b))
+                });
+            }
+            _ => unreachable!("the node is uniform"),
+        };
+        self.observer.formula(formula)
+    }
+
+    /// Whether the host should compute a node. Integer arithmetic on sizes and lengths is exact in
+    /// the kernel, where the passes can see through it.
+    fn is_for_host(&self, node: Node) -> bool {
+        self.graph.constant(node).is_none()
+            && self.uniform(node).is_some_and(|it| it.has_scalar || it.has_fraction)
+    }
+
+    /// Makes a leaf of each such node that the rest of the kernel uses.
+    fn replace(mut self, end: Label) {
+        let live = self.graph.live(&self.graph.phis[end.0]);
+        let mut used = Vec::new();
+        graph::walk(&self.graph.steps, &mut |step| match step.action {
+            Action::Guard { condition, .. } => used.push(condition),
+            Action::Write { memory, index, .. } if live[memory.index()] => used.push(index),
+            _ => {}
+        });
+        for node in self.graph.nodes().filter(|&it| live[it.index()] && !self.is_for_host(it)) {
+            used.extend(self.graph[node].operands());
+        }
+        used.reverse();
+
+        let (mut seen, mut distinct, mut leaves) =
+            (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
+        while let Some(node) = used.pop() {
+            let (true, Some(uniform)) = (self.is_for_host(node), self.uniform(node)) else {
+                continue;
+            };
+            if !seen.insert(node) {
+                continue;
+            }
+            let is_leaf = matches!(self.graph[node], Op::Leaf(_));
+            if !is_leaf && distinct.len() == limits::FORMULAS {
+                used.extend(self.graph[node].operands());
+                continue;
+            }
+            let id = self.formula(node);
+            distinct.extend((!is_leaf).then_some(id));
+            let (boolean, is_rounded) = (uniform.boolean, uniform.has_fraction);
+            leaves.insert(node, Leaf::Formula { id, boolean, is_rounded });
+        }
+        for (node, &leaf) in &leaves {
+            self.graph.ops[node.index()] = Op::Leaf(leaf);
+        }
+        self.graph.phis.iter_mut().for_each(|it| it.retain(|phi| !leaves.contains_key(phi)));
+    }
+}

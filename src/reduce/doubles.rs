@@ -1,0 +1,41 @@
+//! Reduces doubles on the host, where they are, as no kernel but a slow one would keep them.
+
+use percell_core::ir::{Binary, eval};
+
+use super::{FAN, Reduction};
+
+/// The answer for each run of `length` elements.
+pub fn rows(doubles: &[f64], length: usize, reduction: Reduction) -> Vec<f64> {
+    let extreme = |op, row: &[f64]| {
+        row.iter()
+            .copied()
+            .reduce(|a, b| eval::binary(op, a.into(), b.into()).to_f64())
+            .unwrap_or_default()
+    };
+    let place = |op, row: &[f64]| {
+        let sought = extreme(op, row);
+        row.iter().take_while(|&&it| it != sought && !it.is_nan()).count() as f64
+    };
+    let answer = |row| match reduction {
+        Reduction::Sum => sum(row),
+        Reduction::Min => extreme(Binary::Min, row),
+        Reduction::Max => extreme(Binary::Max, row),
+        Reduction::ArgMin => place(Binary::Min, row),
+        Reduction::ArgMax => place(Binary::Max, row),
+    };
+    doubles.chunks_exact(length).map(answer).collect()
+}
+
+/// Adds in the order of `fold.js`.
+fn sum(row: &[f64]) -> f64 {
+    let width = row.len().div_ceil(FAN);
+    let cell = |x| {
+        let mut terms: [f64; FAN] =
+            std::array::from_fn(|k| row.get(x + k * width).copied().unwrap_or(0.0));
+        for count in std::iter::successors(Some(FAN / 2), |&it| (it > 1).then_some(it / 2)) {
+            (0..count).for_each(|at| terms[at] = terms[2 * at] + terms[2 * at + 1]);
+        }
+        terms[0]
+    };
+    if width == 1 { cell(0) } else { sum(&(0..width).map(cell).collect::<Vec<_>>()) }
+}

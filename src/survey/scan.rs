@@ -1,0 +1,143 @@
+//! Summarises an array's elements, about as fast as memory gives them.
+
+use std::ops::{Add, Sub};
+
+use percell_core::data::{Elements, Number};
+use percell_core::ir::unasked;
+use percell_frontend_js::Values;
+
+/// Elements are looked at one by one only in a chunk that has something unusual.
+const CHUNK: usize = 512;
+/// Enough separate results to fill the vector units.
+const LANES: usize = 16;
+const GLANCE: usize = 16;
+
+/// What its first elements show by themselves, which is at most that `f32`s have fractions.
+pub fn glance(elements: Elements<'_>) -> Option<Values> {
+    let Elements::F32(floats) = elements else { return None };
+    floats.iter().take(GLANCE).any(|&it| of_one(it.into()).fractions).then_some(Values::FLOATS)
+}
+
+/// See [`Survey::measure`](percell_frontend_js::Survey::measure).
+pub fn scan(elements: Elements<'_>, thoroughly: bool) -> Values {
+    let values = match elements {
+        Elements::I8(it) => integers(it),
+        Elements::U8(it) => integers(it),
+        Elements::I16(it) => integers(it),
+        Elements::U16(it) => integers(it),
+        Elements::I32(it) => integers(it),
+        Elements::U32(it) => integers(it),
+        Elements::F32(it) => floats(it, thoroughly),
+        Elements::F64(it) => floats(it, thoroughly),
+        _ => unasked(),
+    };
+    if values.fractions && !thoroughly {
+        Values { wide: values.wide, ..Values::FLOATS }
+    } else {
+        values
+    }
+}
+
+fn integers<T: Number + Ord + Default>(integers: &[T]) -> Values {
+    let extremes = |(min, max): (T, T), &it| (min.min(it), max.max(it));
+    let (min, max) = integers.iter().fold(Default::default(), extremes);
+    Values::whole(min.into(), max.into())
+}
+
+fn of_one(number: f64) -> Values {
+    let minus_zero = number.is_sign_negative() && !number.is_nan();
+    if !number.is_finite() {
+        return Values { special: true, minus_zero, ..Values::default() };
+    }
+    if number.abs() > (1u64 << 53) as f64 || number as i64 as f64 != number {
+        return Values { fractions: true, ..Values::default() };
+    }
+    Values { wide: f64::from(number as f32) != number, minus_zero, ..Values::whole(number, number) }
+}
+
+trait Float: Number + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self> {
+    /// Adding this and taking it away again rounds a small number to a whole one.
+    const ROUNDER: Self;
+    /// Whether it can hold a whole number that an `f32` can't.
+    const IS_WIDE: bool;
+
+    fn sign(self) -> u32;
+}
+
+impl Float for f32 {
+    const ROUNDER: Self = (3 << 22) as Self;
+    const IS_WIDE: bool = false;
+
+    fn sign(self) -> u32 {
+        self.to_bits()
+    }
+}
+
+impl Float for f64 {
+    const ROUNDER: Self = (3u64 << 51) as Self;
+    const IS_WIDE: bool = true;
+
+    fn sign(self) -> u32 {
+        (self.to_bits() >> 32) as u32
+    }
+}
+
+fn floats<T: Float>(floats: &[T], thoroughly: bool) -> Values {
+    let mut values = Values::default();
+    for chunk in floats.chunks(CHUNK) {
+        let is_settled = values.fractions && !thoroughly;
+        if is_settled && (values.wide || !T::IS_WIDE) {
+            break;
+        }
+        values = match small(chunk) {
+            Some((all, true)) => values.join(all),
+            Some(_) if is_settled => values,
+            _ => chunk.iter().map(|&it| of_one(it.into())).fold(values, Values::join),
+        };
+    }
+    values
+}
+
+/// If a chunk has no large number: its summary supposing that it is all whole, and whether it is.
+fn small<T: Float>(chunk: &[T]) -> Option<(Values, bool)> {
+    let (rows, []) = chunk.as_chunks::<LANES>() else { return None };
+    let (mut min, mut max) = ([T::default(); LANES], [T::default(); LANES]);
+    let (mut signs, mut others) = ([0; LANES], [0u32; LANES]);
+    for row in rows {
+        for (lane, &number) in row.iter().enumerate() {
+            min[lane] = if number < min[lane] { number } else { min[lane] };
+            max[lane] = if number > max[lane] { number } else { max[lane] };
+            signs[lane] |= number.sign();
+            others[lane] |= u32::from(number + T::ROUNDER - T::ROUNDER != number);
+        }
+    }
+    let (min, max) = (min.map(Into::into), max.map(Into::into));
+    let values =
+        Values::whole(min.into_iter().fold(0.0, f64::min), max.into_iter().fold(0.0, f64::max));
+    let minus_zero = signs.iter().any(|it| it >> 31 != 0);
+    let is_small = values.max.max(-values.min) < f64::from(1 << 22);
+    is_small.then_some((Values { minus_zero, ..values }, others == [0; LANES]))
+}
+
+#[test]
+fn one_element_anywhere_decides_the_summary() {
+    let expected = [
+        (0.5, Values::FLOATS),
+        (1e20, Values::FLOATS),
+        (f64::NAN, Values { special: true, ..Values::whole(0.0, 7.0) }),
+        (-0.0, Values { minus_zero: true, ..Values::whole(0.0, 7.0) }),
+        (-9.0, Values { minus_zero: true, ..Values::whole(-9.0, 7.0) }),
+        (16_777_217.0, Values::whole(0.0, 16_777_217.0)),
+    ];
+    for (odd, values) in expected {
+        for at in [0, 15, CHUNK, 3 * CHUNK - 1, 3 * CHUNK + 4] {
+            let mut numbers = vec![7.0; 3 * CHUNK + 5];
+            numbers[at] = odd;
+            assert_eq!(scan(numbers[..].into(), false), values, "{odd} at {at}");
+        }
+    }
+    // A NaN hides no large number from the search among fractions.
+    let mut numbers = vec![0.5; 3 * CHUNK];
+    (numbers[2 * CHUNK], numbers[2 * CHUNK + LANES]) = (16_777_217.0, f64::NAN);
+    assert_eq!(scan(numbers[..].into(), false), Values { wide: true, ..Values::FLOATS });
+}
