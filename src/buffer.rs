@@ -80,6 +80,10 @@ impl Contents {
 
 impl Drop for Contents {
     fn drop(&mut self) {
+        if self.device.is_inherited() {
+            // Freeing it would wait for the parent's threads.
+            return std::mem::forget(self.storage.take());
+        }
         if let (Some((output, cells)), Some(storage)) = (self.made_for, self.storage.take())
             && self.device.is_open()
         {

@@ -49,7 +49,7 @@ pub struct KernelBuilder {
 
 impl KernelBuilder {
     pub(crate) fn new(device: Device, text: String) -> Self {
-        let natives = lock(&device.0.natives).clone();
+        let natives = device.natives().as_deref().cloned().unwrap_or_default();
         Self {
             device,
             name: "kernel.js".into(),

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use percell_core::host::ProcessBound;
 use percell_core::passes::Options;
 use percell_core::{Error, Result, SourceFile};
 use percell_frontend_js::{Call, Settings, Signature, Source, Translation, Usage};
@@ -21,8 +22,8 @@ pub(crate) struct Code {
     pub options: Options,
     /// What it makes of recent kinds of call that had no output size; the latest first.
     pub usages: Mutex<Vec<(Arc<Usage>, Signature)>>,
-    pub programs: Programs,
-    pub fallback: Option<Programs>,
+    pub programs: ProcessBound<Programs>,
+    pub fallback: Option<ProcessBound<Programs>>,
     pub fallback_reason: Mutex<Option<Error>>,
     /// Whether the last call ran on the fallback.
     pub fell_back: AtomicBool,
@@ -50,8 +51,8 @@ impl Code {
             constant_names,
             options,
             usages: Mutex::default(),
-            programs: Programs::new(backend),
-            fallback: fallback.map(Programs::new),
+            programs: ProcessBound::new(Programs::new(backend)),
+            fallback: fallback.map(Programs::new).map(ProcessBound::new),
             fallback_reason: Mutex::default(),
             fell_back: AtomicBool::default(),
             constant_changes: AtomicUsize::default(),

@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use percell_core::backend::{Backend, Report};
 use percell_core::glsl::Natives;
+use percell_core::host::ProcessBound;
 use percell_core::{Error, ErrorKind, Result};
 use percell_frontend_js::Settings;
 
@@ -18,8 +19,11 @@ use crate::{KernelBuilder, lock, registry};
 type AnyBackend = Arc<dyn Backend>;
 
 /// An open backend. Clones share it, and its kernels and buffers keep it open.
+///
+/// It belongs to the process that opened it. In the child of a `fork`, any use of it, its kernels, its
+/// buffers or its tasks is an error of kind [`DeviceLost`](ErrorKind::DeviceLost).
 #[derive(Clone)]
-pub struct Device(pub(crate) Arc<Shared>);
+pub struct Device(pub(crate) Arc<ProcessBound<Shared>>);
 
 pub(crate) struct Shared {
     pub backend: Arc<dyn Backend>,
@@ -28,7 +32,7 @@ pub(crate) struct Shared {
     is_auto: bool,
     report: Report,
     pub helpers: Mutex<Vec<Helper>>,
-    pub natives: Mutex<Natives>,
+    natives: Mutex<Natives>,
     pub pool: Pool,
     pub queue: Arc<Queue>,
     pub folds: Folds,
@@ -50,7 +54,7 @@ impl Device {
             }
             (Err(no_gpu), Err(_)) => return Err(no_gpu),
         };
-        Ok(Self(Arc::new(Shared { is_auto: true, ..shared })))
+        Ok(Self(Arc::new(ProcessBound::new(Shared { is_auto: true, ..shared }))))
     }
 
     /// Opens `auto`, or one of [`Self::backends`]. That backend runs each kernel or fails; it never
@@ -65,7 +69,7 @@ impl Device {
     }
 
     fn of(backend: Arc<dyn Backend>) -> Self {
-        Self(Arc::new(Shared::new(backend)))
+        Self(Arc::new(ProcessBound::new(Shared::new(backend))))
     }
 
     /// The names of the backends in this build. One may still fail to open on this machine.
@@ -86,6 +90,7 @@ impl Device {
     /// Shares a named function, or a file of functions and constants, with the kernels that are
     /// built from now on. It hides any earlier helper of the same name.
     pub fn add_function(&self, source: impl Into<String>) -> Result<()> {
+        self.check_process("a new function")?;
         let helper = Helper::parse(source.into())?;
         let mut helpers = lock(&self.0.helpers);
         helpers.retain(|it| it.text() != helper.text());
@@ -96,19 +101,30 @@ impl Device {
     /// Gives the kernels that are started from now on a
     /// [native function](KernelBuilder::native_function).
     pub fn add_native_function(&self, name: impl Into<String>, glsl: impl AsRef<str>) {
-        lock(&self.0.natives).add_function(name.into(), glsl.as_ref());
+        if let Some(mut natives) = self.natives() {
+            natives.add_function(name.into(), glsl.as_ref());
+        }
     }
 
     /// Gives them [shared GLSL](KernelBuilder::native_source), likewise.
     pub fn add_native_source(&self, glsl: impl AsRef<str>) {
-        lock(&self.0.natives).add_shared(glsl.as_ref());
+        if let Some(mut natives) = self.natives() {
+            natives.add_shared(glsl.as_ref());
+        }
+    }
+
+    /// Its native functions, unless it is inherited: a thread that is gone may hold their lock.
+    pub(crate) fn natives(&self) -> Option<MutexGuard<'_, Natives>> {
+        (!self.is_inherited()).then(|| lock(&self.0.natives))
     }
 
     /// Makes every further use of the device, its kernels and its buffers an error, and frees its
     /// spare host memory. The rest goes when the last of them is dropped, closed or not.
     pub fn close(&self) {
         self.0.closed.store(true, Relaxed);
-        self.0.pool.clear();
+        if !self.is_inherited() {
+            self.0.pool.clear();
+        }
     }
 
     /// The backend for a kernel with these settings, and its fallback.
@@ -132,8 +148,19 @@ impl Device {
         !self.0.closed.load(Relaxed)
     }
 
-    /// An error if the device of `what` is closed.
+    /// Whether it was opened before this process forked.
+    pub(crate) fn is_inherited(&self) -> bool {
+        !self.0.process().is_current()
+    }
+
+    /// An error if the device of `what` is inherited.
+    pub(crate) fn check_process(&self, what: &str) -> Result<()> {
+        self.0.process().check(what)
+    }
+
+    /// An error if the device of `what` is closed or inherited.
     pub(crate) fn check_open(&self, what: &str) -> Result<()> {
+        self.check_process(what)?;
         if self.is_open() {
             return Ok(());
         }

@@ -74,6 +74,7 @@ impl GlesDevice {
     /// The texture stays the app's, and must outlive the buffer. Each run reads what it holds then.
     /// Before OpenGL ES 3.1 its size and format can't be checked, and wrong ones give wrong results.
     pub fn import(&self, texture: Texture) -> Result<Buffer> {
+        self.device.check_process("the texture")?;
         let storage = Storage::Device(self.backend.import(texture)?);
         let (element, shape) = texture.array()?;
         let output = match element {
@@ -92,6 +93,7 @@ impl GlesDevice {
     /// It stays the buffer's: the app may sample it for as long as the buffer lives, and must not
     /// change its texels or delete it.
     pub fn export(&self, buffer: &Buffer) -> Result<Texture> {
+        self.device.check_process("the GPU")?;
         buffer.check_open()?;
         let buffer = buffer.expansion().map_or(buffer, |terms| &terms[0]);
         let Some(Storage::Device(resident)) = &buffer.0.storage else {
@@ -105,6 +107,7 @@ impl GlesDevice {
 
     /// Waits for the runs so far, and frees the memory that is kept for further ones.
     pub fn trim(&self) -> Result<()> {
+        self.device.check_process("the GPU")?;
         self.backend.trim()
     }
 }

@@ -116,6 +116,7 @@ impl Kernel {
         is_unknown: fn(&js::Argument) -> bool,
         look: impl FnOnce(&Binding<'_>) -> Result<T>,
     ) -> Result<T> {
+        self.device.check_process("the kernel")?;
         let mut ranks = vec![None; self.constants.len()];
         for argument in &mut arguments {
             let unknown = matches!(argument.0, Passed::Unknown);

@@ -187,7 +187,7 @@ impl Kernel {
 
     /// Why `auto` last moved a call of this kernel from its GPU to the CPU, if it ever did.
     pub fn fallback_reason(&self) -> Option<Error> {
-        lock(&self.code.fallback_reason).clone()
+        if self.device.is_inherited() { None } else { lock(&self.code.fallback_reason).clone() }
     }
 }
 

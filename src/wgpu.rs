@@ -34,6 +34,7 @@ impl WgpuDevice {
 
     /// Waits for the runs so far, and frees the memory that is kept for further ones.
     pub fn trim(&self) -> Result<()> {
+        self.device.check_process("the GPU")?;
         self.backend.trim()
     }
 }

@@ -13,6 +13,7 @@ use percell_core::backend::{
     Backend, Capabilities, DeviceKind, Launch, Program, Report, Storage, Target,
 };
 use percell_core::data::Element;
+use percell_core::host::has_thread_pool;
 use percell_core::ir::{Extension, Module};
 
 use interpreter::Interpreter;
@@ -31,7 +32,8 @@ pub struct Cpu {
 impl Default for Cpu {
     fn default() -> Self {
         let report = Report::new("cpu", "scalar interpreter", DeviceKind::Cpu);
-        Self { report: report.with("threads", rayon::current_num_threads()) }
+        let threads = if has_thread_pool() { rayon::current_num_threads() } else { 1 };
+        Self { report: report.with("threads", threads) }
     }
 }
 
@@ -83,7 +85,7 @@ impl Run<'_> {
         if !self.matters(first) {
             return Ok(());
         }
-        if count > CELLS_PER_TASK {
+        if count > CELLS_PER_TASK && has_thread_pool() {
             let half = count / 2;
             let halves = targets.into_iter().zip(outputs);
             let (low, high) =

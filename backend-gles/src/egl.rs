@@ -6,6 +6,7 @@ use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
 use khronos_egl as egl;
+use percell_core::host::claim_gpu_drivers;
 use percell_core::{Error, ErrorKind, Result};
 
 const PLATFORM_DEVICE: u32 = 0x313F;
@@ -28,6 +29,7 @@ pub fn unavailable(message: impl Into<String>) -> Error {
 
 fn library() -> Result<&'static Library> {
     static LIBRARY: OnceLock<Result<Library>> = OnceLock::new();
+    claim_gpu_drivers()?;
     let load = || {
         // SAFETY: a library of that name is trusted to be EGL, as it would be if it were linked.
         let egl = unsafe { egl::DynamicInstance::<egl::EGL1_4>::load_required() };

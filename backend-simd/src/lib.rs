@@ -109,7 +109,7 @@ fn report(name: &str, tier: &str, instructions: &str, how: &str) -> Report {
     Report::new(name, format!("{instructions} {how}"), DeviceKind::Cpu)
         .with("tier", tier)
         .with("instruction set", instructions)
-        .with("threads", rayon::current_num_threads())
+        .with("threads", threads::count())
 }
 
 /// The instruction sets that `level` includes, best first.

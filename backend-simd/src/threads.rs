@@ -6,6 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use percell_core::Result;
 use percell_core::backend::{Launch, Target};
+use percell_core::host::has_thread_pool;
 use percell_core::ir::Output;
 use smallvec::SmallVec;
 
@@ -14,6 +15,11 @@ use crate::grid::Grid;
 /// A thread takes this fraction of its fair share of what is left. Tasks shrink toward the end, so
 /// that threads finish together however uneven the cells are.
 const TASKS_PER_SHARE: usize = 8;
+
+/// How many threads a run can have.
+pub fn count() -> usize {
+    if has_thread_pool() { rayon::current_num_threads() } else { 1 }
+}
 
 /// Some bands, and the part of each output that they fill.
 pub struct Task<'a> {
@@ -41,10 +47,14 @@ impl<'a> Crew<'a> {
                 self.failed.store(true, Relaxed);
             }
         };
-        rayon::in_place_scope(|scope| {
-            (1..threads).for_each(|_| scope.spawn(|_| work()));
+        if threads > 1 {
+            rayon::in_place_scope(|scope| {
+                (1..threads).for_each(|_| scope.spawn(|_| work()));
+                work();
+            });
+        } else {
             work();
-        });
+        }
         failure.into_inner().map_or_else(|| self.launch.proceed(), Err)
     }
 
@@ -71,7 +81,7 @@ pub fn share(
     targets: &mut [Target<'_>],
     worker: impl Fn(&Queue<'_>) -> Result<()> + Sync,
 ) -> Result<()> {
-    let threads = rayon::current_num_threads().min(grid.bands());
+    let threads = count().min(grid.bands());
     let targets = targets.iter_mut().map(Target::reborrow).collect();
     let rest = Mutex::new(Task { bands: 0..grid.bands(), targets });
     let queue = Queue { crew: Crew::new(launch), grid, outputs, threads, rest };

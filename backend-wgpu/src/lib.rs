@@ -74,7 +74,7 @@ impl Wgpu {
 
 /// The name of each GPU that [`Options::gpu`] can pick, best first.
 pub fn gpus() -> Vec<String> {
-    open::adapters().iter().map(|it| open::name(&it.get_info())).collect()
+    open::adapters().iter().flatten().map(|it| open::name(&it.get_info())).collect()
 }
 
 impl Backend for Wgpu {

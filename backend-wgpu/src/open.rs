@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use percell_core::backend::{DeviceKind, Report};
+use percell_core::host::claim_gpu_drivers;
 use percell_core::{Error, ErrorKind, Result};
 use wgpu::{Adapter, AdapterInfo, Backend, DeviceType};
 
@@ -25,10 +26,11 @@ fn unavailable(message: impl Into<String>) -> Error {
 }
 
 /// Every GPU, best first.
-pub fn adapters() -> Vec<Adapter> {
+pub fn adapters() -> Result<Vec<Adapter>> {
     if wgpu::Instance::enabled_backend_features().is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
+    claim_gpu_drivers()?;
     let mut adapters = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::PRIMARY));
     adapters.sort_by_key(|it| match it.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
@@ -36,7 +38,7 @@ pub fn adapters() -> Vec<Adapter> {
         DeviceType::VirtualGpu | DeviceType::Other => 2,
         DeviceType::Cpu => 3,
     });
-    adapters
+    Ok(adapters)
 }
 
 /// Whether this is Linux, and its kernel has no GPU to offer. Asking is far cheaper than loading
@@ -55,7 +57,7 @@ pub fn best(options: &Options) -> Result<Wgpu> {
     if !options.software && has_no_gpu() {
         return Err(unavailable("Vulkan has no GPU in /dev"));
     }
-    let adapters = adapters();
+    let adapters = adapters()?;
     let count = adapters.len();
     let chosen = |it: &(usize, _)| options.gpu.is_none_or(|index| index == it.0);
     let mut refusals = Vec::new();

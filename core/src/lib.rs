@@ -23,6 +23,8 @@ pub mod expansion;
 pub mod glsl;
 #[doc(hidden)]
 pub mod gpu;
+#[doc(hidden)]
+pub mod host;
 pub mod ir;
 mod library;
 mod monitor;

@@ -118,6 +118,7 @@ impl Buffer {
 
     /// The fold that finds a value, and whether its index is wanted instead.
     fn plan(&self, reduction: Reduction) -> Result<(Fold<'static>, bool)> {
+        self.check_open()?;
         if self.is_picture() {
             return Err(Error::new(ErrorKind::Argument, "a picture can't be reduced")
                 .with_help("return the numbers to reduce from a kernel"));

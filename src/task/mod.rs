@@ -10,6 +10,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
+use percell_core::host::ProcessBound;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::{Device, lock};
@@ -21,7 +22,7 @@ pub(crate) use queue::Queue;
 ///
 /// A device runs its tasks one at a time, in the order that they were started.
 #[must_use = "dropping a task cancels it"]
-pub struct Task<T>(Arc<Shared<T>>);
+pub struct Task<T>(ProcessBound<Arc<Shared<T>>>);
 
 type Work<T> = Box<dyn FnOnce(&Progress) -> Result<T> + Send>;
 
@@ -107,17 +108,18 @@ impl<T: Send + 'static> Task<T> {
             progress: Progress::default(),
         });
         let queued = shared.clone();
-        if let Err(error) = device.0.queue.push(Box::new(move || queued.run())) {
+        let push = |()| device.0.queue.push(Box::new(move || queued.run()));
+        if let Err(error) = device.check_process("the task").and_then(push) {
             shared.abandon(error);
         }
-        Self(shared)
+        Self(ProcessBound::new(shared))
     }
 }
 
 impl<T> Task<T> {
     /// Blocks until the run ends.
     pub fn wait(self) -> Result<T> {
-        let mut stage = self.stage();
+        let mut stage = self.stage()?;
         loop {
             if let Some(outcome) = stage.take() {
                 return outcome;
@@ -131,7 +133,7 @@ impl<T> Task<T> {
     where
         T: Clone,
     {
-        let mut stage = self.stage();
+        let mut stage = self.stage()?;
         loop {
             if let Stage::Finished(outcome) = &*stage {
                 return outcome.clone();
@@ -143,41 +145,44 @@ impl<T> Task<T> {
     /// Calls `listener` once the run has ended, in any way: on the thread that ends it, or at once
     /// if it already has. It must not wait for another task of the device.
     pub fn on_finish(&self, listener: impl FnOnce() + Send + 'static) {
-        let stage = self.stage();
-        if stage.is_finished() {
-            drop(stage);
+        let Some(_stage) = self.stage().ok().filter(|it| !it.is_finished()) else {
             return listener();
-        }
+        };
         lock(&self.0.listeners).push(Box::new(listener));
     }
 
     /// Blocks until the run ends or the time is up, and says whether it has ended.
     pub fn wait_timeout(&self, time: Duration) -> bool {
-        let waited = self.0.finished.wait_timeout_while(self.stage(), time, |it| !it.is_finished());
+        let Ok(stage) = self.stage() else { return true };
+        let waited = self.0.finished.wait_timeout_while(stage, time, |it| !it.is_finished());
         waited.unwrap_or_else(PoisonError::into_inner).0.is_finished()
     }
 
     /// Whether [`Self::wait`] would return at once.
     pub fn is_finished(&self) -> bool {
-        self.stage().is_finished()
+        self.stage().map_or(true, |it| it.is_finished())
     }
 
     /// How much of the run is done, from 0 to 1. It never falls, and is 1 after a success.
     pub fn progress(&self) -> f64 {
-        self.0.progress.fraction()
+        if self.0.process().is_current() { self.0.progress.fraction() } else { 0.0 }
     }
 
     /// Asks the run to stop soon, with [`ErrorKind::Cancelled`]. One that is nearly done may still
     /// give its whole result.
     pub fn cancel(&self) {
+        if !self.0.process().is_current() {
+            return;
+        }
         self.0.progress.monitor.cancel();
         if let Err(cancelled) = self.0.progress.monitor.proceed() {
             self.0.abandon(cancelled);
         }
     }
 
-    fn stage(&self) -> MutexGuard<'_, Stage<T>> {
-        lock(&self.0.stage)
+    /// An error in the child of a `fork`, where no thread would ever end the run.
+    fn stage(&self) -> Result<MutexGuard<'_, Stage<T>>> {
+        self.0.process().check("the task").map(|()| lock(&self.0.stage))
     }
 }
 
@@ -185,9 +190,10 @@ impl<T> Future for Task<T> {
     type Output = Result<T>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
-        // First, so that a run which ends just after the look below finds it.
+        self.0.process().check("the task")?;
+        // Before the look below, so that a run which ends just after it finds the waker.
         *lock(&self.0.waker) = Some(context.waker().clone());
-        self.stage().take().map_or(Poll::Pending, Poll::Ready)
+        self.stage()?.take().map_or(Poll::Pending, Poll::Ready)
     }
 }
 

@@ -9,7 +9,7 @@ use percell_core::analysis::ranges::Region;
 use super::frame::{Call, Frame};
 use super::routine::Routine;
 use super::tiles::{self, Tiles};
-use crate::threads::Crew;
+use crate::threads::{self, Crew};
 
 /// The time of a tile: long beside the cost of taking one, and short beside a run.
 const TILE_TIME: f32 = 40_000.0;
@@ -47,7 +47,7 @@ impl Run<'_, '_> {
     /// Computes the grid on every thread, and returns how long they were busy in all, which may be
     /// about `time`.
     pub fn shared(&self, time: f32) -> Result<f32> {
-        let (launch, threads) = (self.call.launch, rayon::current_num_threads());
+        let (launch, threads) = (self.call.launch, threads::count());
         let step = self.interior.unwrap_or(self.general).step;
         let wanted = ((time / TILE_TIME) as usize).max(threads * TILES_PER_THREAD);
         let tiles = Tiles::new(self.grid, step, launch.cells() / wanted);

@@ -90,7 +90,7 @@ impl Program for Portable {
         if least_effort < SOLO_EFFORT && try_alone(&context, &grid(1), targets)? {
             return Ok(());
         }
-        let grid = grid(rayon::current_num_threads());
+        let grid = grid(threads::count());
         threads::share(launch, &grid, self.module.outputs(), targets, |queue| {
             work(&context, &grid, queue)
         })
