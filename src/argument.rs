@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use percell_core::data::{ElementVec, Elements, MAX_ELEMENTS, MAX_RANK, Shape};
+use percell_core::host::DefaultFloats;
 use percell_frontend_js::{ArrayType, View};
 use smallvec::SmallVec;
 
@@ -214,7 +215,7 @@ macro_rules! conversions {
 
 conversions! {
     [] |truth: bool| Self(Passed::Boolean(truth));
-    [T: Element] |number: T| Self(Passed::Number(number.into()));
+    [T: Element] |number: T| Self(Passed::Number(DefaultFloats::convert(number, T::into)));
     [] |number: usize| Self(Passed::Number(number as f64));
     [] |array: Array<'a>| array.0;
     [] |image: Image<'a>| image.0;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use percell_core::host::DefaultFloats;
 use percell_core::ir::Output;
 use percell_core::passes::Options;
 use percell_core::{Result, SourceFile};
@@ -173,6 +174,7 @@ impl KernelBuilder {
 
     /// Parses the source and checks the settings. The kernel is compiled when it is called.
     pub fn build(self) -> Result<Kernel> {
+        let _floats = DefaultFloats::enter();
         let Self { device, mapped, options, settings, .. } = self;
         device.check_open("a new kernel")?;
         let mut helpers = lock(&device.0.helpers).clone();

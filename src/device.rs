@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use percell_core::backend::{Backend, Report};
 use percell_core::glsl::Natives;
-use percell_core::host::ProcessBound;
+use percell_core::host::{DefaultFloats, ProcessBound};
 use percell_core::{Error, ErrorKind, Result};
 use percell_frontend_js::Settings;
 
@@ -91,6 +91,7 @@ impl Device {
     /// built from now on. It hides any earlier helper of the same name.
     pub fn add_function(&self, source: impl Into<String>) -> Result<()> {
         self.check_process("a new function")?;
+        let _floats = DefaultFloats::enter();
         let helper = Helper::parse(source.into())?;
         let mut helpers = lock(&self.0.helpers);
         helpers.retain(|it| it.text() != helper.text());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::backend::Program;
 use percell_core::data::{Element, MAX_RANK, Shape};
+use percell_core::host::DefaultFloats;
 use percell_frontend_js::{self as js, ArrayType, ElementUse};
 
 use crate::argument::Passed;
@@ -117,6 +118,7 @@ impl Kernel {
         look: impl FnOnce(&Binding<'_>) -> Result<T>,
     ) -> Result<T> {
         self.device.check_process("the kernel")?;
+        let _floats = DefaultFloats::enter();
         let mut ranks = vec![None; self.constants.len()];
         for argument in &mut arguments {
             let unknown = matches!(argument.0, Passed::Unknown);

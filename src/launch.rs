@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use percell_core::backend::{self, Backend, Data, DeviceKind, Launch, Program, Storage, Target};
 use percell_core::data::{ElementVec, Shape};
+use percell_core::host::DefaultFloats;
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
 use percell_frontend_js::{self as js, ArrayKind, Input, RandomKey};
@@ -180,6 +181,7 @@ impl Kernel {
         run: Run<'_>,
         mut start: impl FnMut(Ready<'_>) -> Result<T>,
     ) -> Result<T> {
+        let _floats = DefaultFloats::enter();
         self.device.check_open("the kernel")?;
         self.buffers(arguments).try_for_each(Buffer::check_open)?;
         let binding = self.bind(arguments)?;

@@ -2,6 +2,7 @@
 
 use percell_core::Result;
 use percell_core::data::Shape;
+use percell_core::host::DefaultFloats;
 use percell_core::ir::Output;
 use percell_frontend_js::ArrayKind;
 
@@ -19,6 +20,7 @@ pub struct Layout {
 impl Kernel {
     /// The form of its own result for these arguments, so that memory can be made ready for it.
     pub fn layout<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Layout> {
+        let _floats = DefaultFloats::enter();
         let arguments = arguments.into().0;
         let (binding, settings) = (self.bind(&arguments)?, self.code.source.settings());
         let output = self.code.programs.get(&self.code, binding.call())?.0.outcomes[0].output;

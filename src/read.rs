@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use percell_core::backend::{Storage, Target};
 use percell_core::data::{self, ElementVec, Elements, Shape, zeros};
+use percell_core::host::DefaultFloats;
 use percell_core::{Error, ErrorKind, Result, expansion};
 use percell_frontend_js::ArrayKind;
 
@@ -103,6 +104,7 @@ impl Buffer {
     /// Calls `look` with its elements, which are copied if they are on a GPU.
     pub(crate) fn with_elements<T>(&self, look: impl FnOnce(Elements<'_>) -> T) -> Result<T> {
         self.check_open()?;
+        let _floats = DefaultFloats::enter();
         match self.host_elements() {
             Some(elements) => Ok(look(elements)),
             None => self.on_host().map(|it| look(it.elements())),
@@ -134,6 +136,7 @@ impl Buffer {
 
     fn read<T: Element>(&self, values: &mut [T]) -> Result<()> {
         self.check_open()?;
+        let _floats = DefaultFloats::enter();
         match (self.expansion(), &self.0.storage) {
             (Some(terms), _) if T::ELEMENT == data::Element::F32 => terms[0].read(values),
             (Some(terms), _) => {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use percell_core::backend::{Array, Data, Storage};
 use percell_core::data::{Element, ElementVec, Elements, Shape, zeros};
+use percell_core::host::DefaultFloats;
 use percell_core::{Error, ErrorKind, Result, expansion};
 use percell_frontend_js::{ArrayKind, ArrayType, Settings, View};
 
@@ -99,6 +100,7 @@ impl Device {
         Staged { ty, shape, axes, precision, held }: Staged<'_>,
         keep: bool,
     ) -> Result<Buffer> {
+        let _floats = DefaultFloats::enter();
         self.check_open("a new buffer")?;
         let array = Array::new(shape, Data::Host(held.elements()));
         let uploaded = if shape.elements() == 0 { Ok(None) } else { self.0.backend.upload(array) };

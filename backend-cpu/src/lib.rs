@@ -13,7 +13,7 @@ use percell_core::backend::{
     Backend, Capabilities, DeviceKind, Launch, Program, Report, Storage, Target,
 };
 use percell_core::data::Element;
-use percell_core::host::has_thread_pool;
+use percell_core::host::{DefaultFloats, has_thread_pool};
 use percell_core::ir::{Extension, Module};
 
 use interpreter::Interpreter;
@@ -97,6 +97,8 @@ impl Run<'_> {
             return low.and(high);
         }
 
+        // A thread of the pool may have inherited the host's setting.
+        let _floats = DefaultFloats::enter();
         let mut interpreter = Interpreter::new(self.module, self.launch);
         for offset in (0..count).take_while(|it| self.matters(first + it)) {
             self.launch.proceed()?;

@@ -45,6 +45,7 @@ use std::sync::{Arc, OnceLock};
 use percell_core::Result;
 use percell_core::backend::{Array, Backend, Capabilities, Data, DeviceBuffer, Program, Report};
 use percell_core::gpu::fit_for_software;
+use percell_core::host::DefaultFloats;
 use percell_core::ir::Module;
 
 use context::Context;
@@ -66,6 +67,8 @@ impl Gles {
     /// Opens a device with a headless context of its own. It can be used from any thread, and
     /// leaves the caller's current context alone.
     pub fn open(options: &Options) -> Result<Self> {
+        // The driver's threads and the self-test must not get the host's setting.
+        let _floats = DefaultFloats::enter();
         open::best(options)
     }
 
@@ -83,6 +86,7 @@ impl Gles {
         mut loader: impl FnMut(&CStr) -> *const c_void,
         options: &Options,
     ) -> Result<Self> {
+        let _floats = DefaultFloats::enter();
         // SAFETY: the caller's promise.
         let context = unsafe { Context::adopt(&mut loader) }?;
         let device = open::on(context.clone(), options, || Ok(context.clone()))?;
@@ -113,6 +117,7 @@ impl Gles {
 /// The name of each GPU that [`Options::gpu`] can pick. If one is `unusable`, or there is none,
 /// opening a device says why.
 pub fn gpus() -> Vec<String> {
+    let _floats = DefaultFloats::enter();
     let name = |gpu| Context::create(gpu).map_or("unusable".into(), |it| it.info.renderer.clone());
     egl::gpus().into_iter().flatten().map(name).collect()
 }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use percell_core::Result;
 use percell_core::backend::{Launch, Target};
-use percell_core::host::has_thread_pool;
+use percell_core::host::{DefaultFloats, has_thread_pool};
 use percell_core::ir::Output;
 use smallvec::SmallVec;
 
@@ -42,6 +42,8 @@ impl<'a> Crew<'a> {
     pub fn work(&self, threads: usize, worker: impl Fn(&Self) -> Result<()> + Sync) -> Result<()> {
         let failure = OnceLock::new();
         let work = || {
+            // A thread of the pool may have inherited the host's setting.
+            let _floats = DefaultFloats::enter();
             if let Err(error) = worker(self) {
                 failure.get_or_init(|| error);
                 self.failed.store(true, Relaxed);

@@ -43,6 +43,7 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::backend::{Array, Backend, Capabilities, Data, DeviceBuffer, Program, Report};
 use percell_core::gpu::fit_for_software;
+use percell_core::host::DefaultFloats;
 use percell_core::ir::Module;
 
 use buffer::Buffer;
@@ -63,6 +64,8 @@ pub struct Wgpu {
 impl Wgpu {
     /// Opens a device, which can be used from any thread.
     pub fn open(options: &Options) -> Result<Self> {
+        // The driver's threads and the self-test must not get the host's setting.
+        let _floats = DefaultFloats::enter();
         open::best(options)
     }
 
@@ -74,6 +77,7 @@ impl Wgpu {
 
 /// The name of each GPU that [`Options::gpu`] can pick, best first.
 pub fn gpus() -> Vec<String> {
+    let _floats = DefaultFloats::enter();
     open::adapters().iter().flatten().map(|it| open::name(&it.get_info())).collect()
 }
 

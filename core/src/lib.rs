@@ -8,7 +8,7 @@
 //! the passes, the analyses and the parts that GPU backends share) may change in any release, so a
 //! crate that uses them must require an exact version.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 #[doc(hidden)]
 pub mod analysis;

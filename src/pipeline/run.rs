@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use percell_core::Result;
 use percell_core::backend::DeviceKind;
+use percell_core::host::DefaultFloats;
 
 use super::{Action, Recording, Repeat, Slot, Step, check_device, misuse};
 use crate::argument::{List, Passed};
@@ -20,6 +21,7 @@ struct Machine<'a> {
 
 impl Recording {
     pub fn run(&self, arguments: List<'_>, progress: Option<&Progress>) -> Result<Vec<Buffer>> {
+        let _floats = DefaultFloats::enter();
         let device = &self.device;
         device.check_open("the pipeline")?;
         if arguments.len() != self.parameters.len() {

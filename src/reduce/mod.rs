@@ -5,6 +5,7 @@ mod doubles;
 use std::sync::{Arc, OnceLock};
 
 use percell_core::data::{Elements, Shape};
+use percell_core::host::DefaultFloats;
 use percell_core::passes::Options;
 use percell_core::{Error, ErrorKind, Result, SourceFile};
 use percell_frontend_js::Settings;
@@ -80,6 +81,7 @@ impl Buffer {
     }
 
     pub(crate) fn reduced(&self, reduction: Reduction, extent: Extent) -> Result<Buffer> {
+        let _floats = DefaultFloats::enter();
         let (fold, seeks) = self.plan(reduction)?;
         if let Some(Elements::F64(doubles)) = self.host_elements() {
             return self.reduced_on_host(doubles, reduction, extent);

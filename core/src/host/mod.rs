@@ -1,5 +1,7 @@
 //! What keeps percell right whatever the host program does to the process.
 
+mod floats;
 mod fork;
 
+pub use floats::DefaultFloats;
 pub use fork::{Process, ProcessBound, claim_gpu_drivers, has_thread_pool};

@@ -1,5 +1,7 @@
 //! What a host program may do to the process that percell lives in.
 
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod floats;
 #[cfg(unix)]
 mod fork;
 
