@@ -36,10 +36,14 @@ impl Backend for Offline {
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
-        let is_guarded = self.language == Language::Msl;
         let kernel = Kernel::new(
             module,
-            Profile { limits: Limits::typical(), is_guarded, is_software: false, tiles: None },
+            Profile {
+                limits: Limits::typical(),
+                is_guarded: true,
+                is_software: false,
+                tiles: None,
+            },
         );
         let translation = with_deep_stack(|| {
             let shader = shader::write(&kernel.plain, &kernel.typical_plan()?);

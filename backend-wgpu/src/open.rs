@@ -90,8 +90,7 @@ fn open(adapter: &Adapter, options: &Options) -> Result<Wgpu> {
         return Err(unavailable("it is a software driver"));
     }
     let context = Context::new(adapter)?;
-    // wgpu leaves fast math on in the other compilers, and one test can't show that it does no harm.
-    let is_guarded = options.guarded || info.backend != Backend::Vulkan;
+    let is_guarded = options.guarded || !keeps_special_values(info.backend, &info.name);
     let mut profile =
         Profile { limits: context.gpu.limits, is_guarded, is_software, tiles: Some(false) };
     let mut outcome = self_test::run(&context, profile);
@@ -103,6 +102,13 @@ fn open(adapter: &Adapter, options: &Options) -> Result<Wgpu> {
     outcome?;
     let report = report(&info, &profile, passed_over);
     Ok(Wgpu { report, profile: Profile { tiles: options.tiles, ..profile }, context })
+}
+
+/// Whether a driver is known to do without fast math. wgpu leaves that on in Metal and DirectX, Vulkan
+/// allows it to any driver, and one self-test can't show that it does no harm. Only lavapipe has run
+/// all of percell's tests, and it calls its device llvmpipe.
+pub fn keeps_special_values(backend: Backend, device: &str) -> bool {
+    backend == Backend::Vulkan && device.starts_with("llvmpipe")
 }
 
 fn interface(info: &AdapterInfo) -> &'static str {
@@ -123,7 +129,7 @@ fn report(info: &AdapterInfo, profile: &Profile, passed_over: Option<Error>) -> 
     let report = Report::new(NAME, &info.name, kind)
         .with("interface", interface(info))
         .with("driver", format!("{} {}", info.driver, info.driver_info).trim())
-        .with("self-test", "passed round trip, addressing, division and algebra")
+        .with("self-test", "passed round trip, addressing, division, shifts and algebra")
         .with("special values", "supported")
         .with("floats", if profile.is_guarded { "guarded" } else { "plain" })
         .with("bindings", profile.limits.pages)

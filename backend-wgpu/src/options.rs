@@ -30,8 +30,7 @@ impl Options {
         self
     }
 
-    /// Guards floats against fast math even if the self-test finds no need. On Metal and DirectX
-    /// they always are.
+    /// Guards floats against fast math on lavapipe too. On any other driver they always are.
     #[must_use]
     pub fn guarded(mut self, guarded: bool) -> Self {
         self.guarded = guarded;

@@ -101,3 +101,17 @@ fn arrays_that_fit_no_bindings_are_refused() {
         assert_eq!(place(inputs).unwrap_err().kind(), ErrorKind::Limit);
     }
 }
+
+#[test]
+fn only_lavapipe_goes_without_guarded_floats() {
+    use wgpu::Backend::{Dx12, Metal, Vulkan};
+    assert!(open::keeps_special_values(Vulkan, "llvmpipe (LLVM 15.0.6, 256 bits)"));
+    for (backend, device) in [
+        (Vulkan, "Adreno (TM) 640"),
+        (Vulkan, "SwiftShader Device (Subzero)"),
+        (Metal, "Apple M1"),
+        (Dx12, "Microsoft Basic Render Driver"),
+    ] {
+        assert!(!open::keeps_special_values(backend, device), "{device}");
+    }
+}

@@ -12,7 +12,7 @@ fn with_plain_floats() {
     conform(&device);
 }
 
-/// These are the shaders that Metal and DirectX get.
+/// These are the shaders that real GPUs get.
 #[test]
 fn with_guarded_floats() {
     let device = open(Options::default().guarded(true));
