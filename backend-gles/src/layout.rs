@@ -52,6 +52,26 @@ pub struct Rect {
     pub height: usize,
 }
 
+impl Rect {
+    /// Its two halves, of which each is a run of texels if it is; or itself, if it is one texel.
+    pub fn halves(self) -> [Option<Self>; 2] {
+        let Self { x, y, width, height } = self;
+        let (rows, columns) = (height / 2, width / 2);
+        if rows > 0 {
+            [Self { height: rows, ..self }, Self { y: y + rows, height: height - rows, ..self }]
+                .map(Some)
+        } else if columns > 0 {
+            [
+                Self { width: columns, ..self },
+                Self { x: x + columns, width: width - columns, ..self },
+            ]
+            .map(Some)
+        } else {
+            [Some(self), None]
+        }
+    }
+}
+
 /// A sequence of texels, wrapped into rows and pages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {

@@ -37,6 +37,7 @@ mod transfer;
 mod uniform;
 mod upload;
 mod verdict;
+mod workarounds;
 
 use std::ffi::{CStr, c_void};
 use std::fmt;

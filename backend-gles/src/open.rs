@@ -98,7 +98,11 @@ fn candidates(options: &Options, info: &Info) -> Result<Vec<Profile>> {
         .flat_map(|tier| Encoding::of(tier).iter().map(move |&encoding| (tier, encoding)))
         .filter(|&(_, encoding)| !options.packed || encoding == Encoding::Packed)
         .map(|(tier, encoding)| Profile::new(tier, encoding, info.limits))
-        .map(|profile| Profile { is_software: info.is_software(), ..profile })
+        .map(|profile| Profile {
+            is_software: info.is_software(),
+            workarounds: info.workarounds,
+            ..profile
+        })
         .collect();
     if profiles.is_empty() {
         let message = "`gles31` keeps its arrays in storage buffers, and can't pack them";
@@ -120,12 +124,16 @@ fn report(
 ) -> Report {
     let info = &context.info;
     let kind = if info.is_software() { DeviceKind::SoftwareGpu } else { DeviceKind::Gpu };
+    let checks = match profile.tier.has_integers() {
+        true => "passed round trip, addressing, division and shifts",
+        false => "passed round trip, addressing and division",
+    };
     let mut report = Report::new(profile.tier.name(), &info.renderer, kind)
         .with("vendor", &info.vendor)
         .with("version", &info.version_text)
         .with("context", if context.is_adopted() { "adopted" } else { "own" })
         .with("storage", profile.encoding.describe())
-        .with("self-test", "passed round trip, addressing and division")
+        .with("self-test", checks)
         .with("special values", if findings.special_values { "supported" } else { "unsupported" })
         .with("texture size", profile.limits.side)
         .with("texture units", profile.limits.texture_units);

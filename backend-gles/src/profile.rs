@@ -1,6 +1,7 @@
 //! How a device keeps its arrays, and how much it can hold.
 
 use crate::Tier;
+use crate::workarounds::Workarounds;
 
 /// Where numbers are kept on the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +72,7 @@ pub struct Profile {
     pub computed_stores: bool,
     /// Whether the driver runs on the host's processor.
     pub is_software: bool,
+    pub workarounds: Workarounds,
     /// What [`Options::tiles`](crate::Options::tiles) asked for.
     pub tiles: Option<bool>,
 }
@@ -84,6 +86,7 @@ impl Profile {
             limits,
             computed_stores: tier.has_integers(),
             is_software: false,
+            workarounds: Workarounds::TYPICAL,
             tiles: None,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use percell_core::gpu::{Findings, SelfTest};
+use percell_core::gpu::{Findings, SelfTest, shift_test};
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::context::Context;
@@ -46,8 +46,11 @@ pub fn check_claims(info: &Info, Profile { tier, encoding, limits, .. }: Profile
 /// Runs the self-test.
 pub fn run(context: &Arc<Context>, profile: Profile) -> Result<Findings> {
     let test = SelfTest { integers: profile.tier.has_integers(), longest_row: profile.limits.side };
-    let mut findings =
-        test.run(&Compiled::new(context.clone(), Kernel::new(test.module(), profile)))?;
+    let compile = |module| Compiled::new(context.clone(), Kernel::new(module, profile));
+    let mut findings = test.run(&compile(test.module()))?;
+    if test.integers {
+        shift_test::run(&compile(shift_test::module()))?;
+    }
     findings.computed_stores &= profile.computed_stores;
     Ok(findings)
 }

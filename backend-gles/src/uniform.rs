@@ -22,6 +22,10 @@ pub enum Opaque {
     Zero,
     MinusZero,
     One,
+    /// The finite float that is greatest.
+    Greatest,
+    /// Its negative.
+    Least,
     Infinity,
     NotANumber,
     /// The integer 0.
@@ -176,6 +180,8 @@ impl Draw<'_> {
             Uniform::Opaque(Opaque::Zero) => Setting::Float(0.0),
             Uniform::Opaque(Opaque::MinusZero) => Setting::Float(-0.0),
             Uniform::Opaque(Opaque::One) => Setting::Float(1.0),
+            Uniform::Opaque(Opaque::Greatest) => Setting::Float(f32::MAX),
+            Uniform::Opaque(Opaque::Least) => Setting::Float(f32::MIN),
             Uniform::Opaque(Opaque::Infinity) => Setting::Float(f32::INFINITY),
             Uniform::Opaque(Opaque::NotANumber) => Setting::Float(f32::NAN),
             Uniform::Opaque(Opaque::Nought | Opaque::No) => Setting::Int(0),

@@ -1,13 +1,13 @@
 //! Tries a profile on a device, since no interface says what its compiler does to floats.
 //!
-//! Core's self-test comes first. A second kernel then has the expressions that fast math gets
+//! Core's self-tests come first. A further kernel then has the expressions that fast math gets
 //! wrong, for each pair of some special numbers.
 
 use std::sync::Arc;
 
 use percell_core::backend::{Array, Capabilities, Data, Launch, Program, Target};
 use percell_core::data::{Element, Elements, Shape};
-use percell_core::gpu::SelfTest;
+use percell_core::gpu::{SelfTest, shift_test};
 use percell_core::ir::*;
 use percell_core::passes::{Options, prepare};
 use percell_core::{Builder, Error, ErrorKind, Result};
@@ -45,6 +45,7 @@ pub fn run(context: &Arc<Context>, profile: Profile) -> Result<()> {
     if !test.run(&compile(test.module())?)?.computed_stores {
         return Err(failure("local arrays: a store went to another cell's index".into()));
     }
+    shift_test::run(&compile(shift_test::module())?)?;
     check_algebra(&compile(prepare(algebra(), &Capabilities::shader(), Options::default())?)?)
 }
 

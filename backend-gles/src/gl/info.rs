@@ -8,6 +8,7 @@ use percell_core::{Error, ErrorKind, Result};
 
 use super::Loader;
 use crate::profile::Limits;
+use crate::workarounds::Workarounds;
 
 /// Every unit and block that may be used has to be saved and restored in an app's context.
 const MOST_BINDINGS: usize = 16;
@@ -49,6 +50,7 @@ pub struct Info {
     pub version_text: String,
     pub version: (u32, u32),
     pub limits: Limits,
+    pub workarounds: Workarounds,
     /// The bits of precision and the greatest exponent of a fragment shader's `highp float`.
     pub highp: Option<(i32, i32)>,
     extensions: HashSet<String>,
@@ -103,8 +105,10 @@ pub(super) unsafe fn connect(loader: Loader<'_>) -> Result<(glow::Context, Info)
     unsafe {
         let api = glow::Context::from_loader_function_cstr(loader);
         let highp = api.get_shader_precision_format(glow::FRAGMENT_SHADER, glow::HIGH_FLOAT);
+        let renderer = string(glow::RENDERER)?;
         let info = Info {
-            renderer: string(glow::RENDERER)?,
+            workarounds: Workarounds::of(&renderer),
+            renderer,
             vendor: string(glow::VENDOR)?,
             version_text,
             version: claimed,

@@ -223,21 +223,28 @@ impl Gl {
     pub fn write_texels(&self, texture: &Texture, first_row: usize, texels: Texels<'_>) {
         let Spelling { channels, ty, .. } = self.spell(texture.format);
         let size = texture.format.texel_bytes();
-        for Rect { y, width, height, .. } in leading_rects(texels.len() / size, texture.width) {
-            let start = y * texture.width * size;
+        let splits =
+            self.info.workarounds.splits_buffer_uploads && matches!(texels, Texels::Device { .. });
+        let parts = |rect: Rect| {
+            let is_whole = (rect.width, rect.height) == (texture.width, texture.height);
+            if splits && is_whole { rect.halves() } else { [Some(rect), None] }
+        };
+        let rects = leading_rects(texels.len() / size, texture.width).flat_map(parts).flatten();
+        for Rect { x, y, width, height } in rects {
+            let start = (y * texture.width + x) * size;
             let (source, data) = match texels.within(start..start + width * height * size) {
                 Texels::Host(bytes) => (None, PixelUnpackData::Slice(Some(bytes))),
                 Texels::Device { buffer, start, .. } => {
                     (Some(buffer.name), PixelUnpackData::BufferOffset(start as u32))
                 }
             };
-            let (y, w, h) = ((first_row + y) as i32, width as i32, height as i32);
+            let [x, y, w, h] = [x, first_row + y, width, height].map(|it| it as i32);
             // SAFETY: current; `data` holds the rectangle exactly, and rows are unpacked tightly. It
             // is an offset only while its buffer is bound.
             unsafe {
                 source.inspect(|_| self.api.bind_buffer(glow::PIXEL_UNPACK_BUFFER, source));
                 self.api.bind_texture(glow::TEXTURE_2D, Some(texture.name));
-                self.api.tex_sub_image_2d(glow::TEXTURE_2D, 0, 0, y, w, h, channels, ty, data);
+                self.api.tex_sub_image_2d(glow::TEXTURE_2D, 0, x, y, w, h, channels, ty, data);
                 source.inspect(|_| self.api.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None));
             }
         }

@@ -188,7 +188,8 @@ impl Writer<'_> {
             Access::Sheet { sheet, address, lanes, shared } => (sheet, address, lanes, shared),
             Access::Block { binding } => {
                 let (ty, name) = (self.read_type(array), format!("array{}", array.number));
-                self.storage_block(binding, "readonly ", &format!("{ty} {name}[];"));
+                let access = if self.plan.workarounds.omits_readonly { "" } else { "readonly " };
+                self.storage_block(binding, access, &format!("{ty} {name}[];"));
                 let offset = self.offset(array, 0..array.rank);
                 let offset =
                     if array.is_checked { format!("inside ? {offset} : 0") } else { offset };

@@ -92,10 +92,13 @@ impl Writer<'_> {
     }
 
     pub(super) fn constant(&mut self, scalar: Scalar) -> Expression {
+        let hides_extremes = self.plan.workarounds.hides_extreme_floats;
         let hidden = match scalar {
             // A driver takes `a * 0.0` for 0, `a + 0.0` for `a`, and `abs(a) >= 0.0` for true.
             Scalar::F32(it) if it == 0.0 && it.is_sign_positive() => Opaque::Zero,
             Scalar::F32(0.0) => Opaque::MinusZero,
+            Scalar::F32(f32::MAX) if hides_extremes => Opaque::Greatest,
+            Scalar::F32(f32::MIN) if hides_extremes => Opaque::Least,
             Scalar::F32(f32::INFINITY) => Opaque::Infinity,
             Scalar::F32(f32::NEG_INFINITY) => {
                 return Expression::compound(format!("-{}", self.opaque(Opaque::Infinity)));
@@ -116,6 +119,12 @@ impl Writer<'_> {
             Op::Select(test, a, b) => {
                 let [test, a, b] = [test, a, b].map(|it| self.value(it).operand());
                 Expression::compound(format!("{test} ? {a} : {b}"))
+            }
+            // Adreno 5xx and 6xx shift `uint(a)` as if it still had a sign, but not once it is cast again.
+            Op::Convert(Type::U32, a) | Op::Bitcast(Type::U32, a)
+                if self.module.ty(a) == Type::I32 =>
+            {
+                Expression::atom(format!("uint(uint({}))", self.value(a)))
             }
             Op::Convert(to, a) => {
                 let mut operand = self.value(a);
@@ -194,8 +203,8 @@ impl Writer<'_> {
             And => "&",
             Or => "|",
             Xor => "^",
-            ShiftLeft => "<<",
-            ShiftRight => ">>",
+            ShiftLeft => return Expression::infix(&self.precise(a), "<<", &self.value(b)),
+            ShiftRight => return Expression::infix(&self.precise(a), ">>", &self.value(b)),
         };
         let chain = if matches!(op, Add | Subtract) { Chain::Sum } else { Chain::Product };
         let [a, b] = self.kept_apart([a, b], chain, op == Divide);

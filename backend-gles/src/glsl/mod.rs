@@ -10,6 +10,7 @@ mod frame;
 mod hoist;
 mod local;
 mod native;
+mod precision;
 mod quad;
 mod statement;
 mod store;
@@ -29,6 +30,7 @@ use crate::pass::{Pass, Writes};
 use crate::placement::{Access, Placement};
 use crate::uniform::{Opaque, Uniform};
 use crate::verdict::{BLANK_CODE, BLOCK};
+use crate::workarounds::Workarounds;
 
 use expression::Expression;
 pub use frame::WORK_GROUP;
@@ -41,6 +43,7 @@ pub struct Plan {
     tier: Tier,
     computed_stores: bool,
     reads_uniforms_early: bool,
+    workarounds: Workarounds,
     recipe: Recipe,
     /// How each array is read, and whether it is in quads.
     arrays: Vec<Option<(Access, bool)>>,
@@ -60,6 +63,7 @@ impl Plan {
             tier: kernel.profile.tier,
             computed_stores: kernel.profile.computed_stores,
             reads_uniforms_early: kernel.profile.is_software && kernel.profile.tier.has_integers(),
+            workarounds: kernel.profile.workarounds,
             recipe: kernel.plain.recipe.clone(),
             arrays: placement
                 .arrays

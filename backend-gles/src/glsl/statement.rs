@@ -99,7 +99,7 @@ impl Writer<'_> {
         let loads =
             matches!(op, Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..));
         let is_short = self.inlined[value.index()] && !loads && expression.len() <= LONGEST_INLINED;
-        if is_short || self.stretch_of.contains_key(&value) {
+        if (is_short && !self.lacks_precision(value, op)) || self.stretch_of.contains_key(&value) {
             self.values[value.index()] = Some(expression);
         } else {
             self.define(value, &expression.to_string());

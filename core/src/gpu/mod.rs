@@ -2,7 +2,7 @@
 //!
 //! | A GPU backend must | With |
 //! | --- | --- |
-//! | Find out what a device really does | [`SelfTest`] |
+//! | Find out what a device really does | [`SelfTest`], [`shift_test`] |
 //! | Keep within what a software driver can compile | [`fit_for_software`] |
 //! | Choose what one invocation computes | [`Scheduler`], [`quads`] |
 //! | Keep a driver from simplifying floats | [`barrier`] |
@@ -15,6 +15,7 @@ mod pace;
 pub mod quads;
 mod schedule;
 mod self_test;
+pub mod shift_test;
 mod software;
 mod verdict;
 

@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::ops::Range;
 use std::slice;
 
@@ -34,6 +34,12 @@ pub struct Faults {
     pub rejects_shaders: bool,
     /// The context is lost once this many draws were seen.
     pub lost_after: Option<usize>,
+    /// What is reported as `GL_RENDERER`.
+    pub renderer: Option<&'static CStr>,
+    /// What the compiler takes a shader's text for.
+    pub misreads: Option<fn(&str) -> String>,
+    /// A call that fills a whole texture from a buffer does nothing.
+    pub whole_buffer_uploads_vanish: bool,
 }
 
 /// What the device has done.
@@ -46,6 +52,8 @@ pub struct Seen {
     /// The bytes of each texture and buffer.
     pub memory: HashMap<(u32, u32), usize>,
     pub bytes_uploaded: usize,
+    /// How many calls wrote to a texture from a buffer.
+    pub buffer_uploads: usize,
     pub bytes_read: usize,
     pub drew_to_incomplete_target: bool,
 }
@@ -182,6 +190,9 @@ shims! { it, real;
     fn glGetError() -> u32 {
         if it.is_lost() { CONTEXT_LOST } else { it.errors.pop().unwrap_or_else(|| real()) }
     }
+    fn glGetString(name: u32) -> *const c_char {
+        it.faults.renderer.filter(|_| name == RENDERER).map_or_else(|| real(name), CStr::as_ptr)
+    }
     fn glGetIntegerv(name: u32, value: *mut i32) {
         real(name, value);
         it.limit(name).inspect(|&limit| *value = limit);
@@ -198,6 +209,9 @@ shims! { it, real;
     fn glShaderSource(shader: u32, count: i32, texts: *const *const u8, lengths: *const i32) {
         let mut text = String::from_utf8_lossy(slice::from_raw_parts(*texts, *lengths as usize)).into_owned();
         it.seen.shaders.push(text.clone());
+        if let Some(misread) = it.faults.misreads {
+            text = misread(&text);
+        }
         if it.faults.half_floats && !text.contains("gl_Position") {
             text = text.replace("highp", "mediump");
         }
@@ -230,6 +244,13 @@ shims! { it, real;
         target: u32, level: i32, x: i32, y: i32, width: i32, height: i32, channels: u32, ty: u32, data: *const u8
     ) {
         it.seen.bytes_uploaded += bytes(channels, width, height);
+        if it.faults.whole_buffer_uploads_vanish && it.bound(PIXEL_UNPACK_BUFFER_BINDING) != 0 {
+            it.seen.buffer_uploads += 1;
+            let whole = it.seen.memory[&(TEXTURE_BINDING_2D, it.bound(TEXTURE_BINDING_2D))];
+            if width * height > 1 && bytes(channels, width, height) == whole {
+                return;
+            }
+        }
         let vanishes = it.faults.float_uploads_vanish && ty == FLOAT;
         let zeros = vanishes.then(|| vec![0u8; 16 * (width * height) as usize]);
         real(target, level, x, y, width, height, channels, ty, zeros.as_ref().map_or(data, Vec::as_ptr));

@@ -6,6 +6,7 @@ mod bad_devices;
 mod conformance;
 mod embedding;
 mod floats;
+mod known_faults;
 mod layer;
 mod lifetime;
 mod loops;
