@@ -42,7 +42,10 @@ stored! {
 
 impl<'call> Typed<'call> {
     pub fn new(env: &Env, array: Unknown<'call>) -> Result<Self> {
-        let (mut kind, mut length, mut data, mut buffer) = (0, 0, null_mut(), null_mut());
+        // Node leaves the kind as it was for an array that Node-API has no number for, such as a
+        // `Float16Array` in Node 24.11. So it starts as none, and not as 0, which is `Int8Array`.
+        let mut kind = -1;
+        let (mut length, mut data, mut buffer) = (0, null_mut(), null_mut());
         // SAFETY: the value is alive in this environment, and each pointer is null or writable.
         check_status!(unsafe {
             sys::napi_get_typedarray_info(
@@ -63,7 +66,13 @@ impl<'call> Typed<'call> {
         if detached {
             return refuse(env, ErrorKind::Argument, "an array's buffer is detached");
         }
-        Ok(Self { kind: kind.into(), length, data, call: PhantomData })
+        let kind = TypedArrayType::from(kind);
+        if kind == TypedArrayType::Unknown {
+            let message =
+                "a kernel can't take this kind of typed array: copy it to a `Float32Array`";
+            return refuse(env, ErrorKind::Argument, message);
+        }
+        Ok(Self { kind, length, data, call: PhantomData })
     }
 
     pub fn result_type(&self, env: &Env) -> Result<ResultType> {
