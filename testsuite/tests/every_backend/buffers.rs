@@ -97,6 +97,28 @@ on_every_backend! {
         assert_eq!(transposed, (&matrix.t() * 2.0).into_dyn());
     }
 
+    fn deep_pictures_keep_every_bit(device) {
+        use image::{DynamicImage, ImageBuffer, Luma, LumaA, Rgb, Rgba};
+        let copy = "function (p) { const it = p[this.thread.y][this.thread.x]; return [it.r, it[1], it.b, it.a]; }";
+        let copy = device.kernel(copy).output([1, 2]).build().unwrap();
+        let level = |y: u32, channel: u16| 0x1234 + 0x4001 * y as u16 + channel;
+        let unit = |y, channel| (f64::from(level(y, channel)) / 65535.0) as f32;
+        let bright = |y: u32, channel: u16| 2.5 * y as f32 - 0.001 * f32::from(channel);
+        type Row<'a> = &'a dyn Fn(u32) -> [f32; 4];
+        let cases: [(DynamicImage, Row<'_>); 6] = [
+            (ImageBuffer::from_fn(1, 2, |_, y| Luma([level(y, 0)])).into(), &|y| [unit(y, 0), unit(y, 0), unit(y, 0), 1.0]),
+            (ImageBuffer::from_fn(1, 2, |_, y| LumaA([0, 1].map(|c| level(y, c)))).into(), &|y| [0, 0, 0, 1].map(|c| unit(y, c))),
+            (ImageBuffer::from_fn(1, 2, |_, y| Rgb([0, 1, 2].map(|c| level(y, c)))).into(), &|y| [unit(y, 0), unit(y, 1), unit(y, 2), 1.0]),
+            (ImageBuffer::from_fn(1, 2, |_, y| Rgba([0, 1, 2, 3].map(|c| level(y, c)))).into(), &|y| [0, 1, 2, 3].map(|c| unit(y, c))),
+            (ImageBuffer::from_fn(1, 2, |_, y| Rgb([0, 1, 2].map(|c| bright(y, c)))).into(), &|y| [bright(y, 0), bright(y, 1), bright(y, 2), 1.0]),
+            (ImageBuffer::from_fn(1, 2, |_, y| Rgba([0, 1, 2, 3].map(|c| bright(y, c)))).into(), &|y| [0, 1, 2, 3].map(|c| bright(y, c))),
+        ];
+        for (picture, row) in cases {
+            let got = copy.run((&picture,)).unwrap().to_vec().unwrap();
+            assert_eq!(got, [row(1), row(0)].concat(), "{:?}", picture.color());
+        }
+    }
+
     fn image_pictures_go_in_and_come_out(device) {
         let grey = image::GrayImage::from_fn(3, 2, |x, y| image::Luma([(10 * x + 100 * y) as u8]));
         let invert = "function (p) { this.color(1 - p[this.thread.y][this.thread.x].r, 0, 1); }";
