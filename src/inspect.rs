@@ -87,6 +87,15 @@ impl Kernel {
         })
     }
 
+    /// The shape of each result that a call with these arguments would give.
+    #[doc(hidden)]
+    pub fn result_shapes<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Shape>> {
+        let _floats = DefaultFloats::enter();
+        let binding = self.bind_guessing(arguments.into())?;
+        let compiled = self.code.programs.get(&self.code, binding.call())?;
+        compiled.outputs.iter().map(|&it| binding.grid().shape(it)).collect()
+    }
+
     /// The [code](Self::code), if it has a binary form, such as SPIR-V.
     pub fn binary<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Option<Vec<u8>>> {
         Ok(self.program(arguments.into())?.binary())

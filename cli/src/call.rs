@@ -151,6 +151,12 @@ impl Call {
         self.checked || self.precision == Precision::Double
     }
 
+    /// The functions that `--map` names, each once.
+    pub fn mapped(&self) -> Vec<&str> {
+        let is_first = |&(at, name): &(usize, &String)| !self.mapped[..at].contains(name);
+        self.mapped.iter().enumerate().filter(is_first).map(|(_, name)| name.as_str()).collect()
+    }
+
     pub fn check_names(&self) -> Result<(), clap::Error> {
         distinct("--arg", &self.arguments)?;
         distinct("--native", &self.natives)?;

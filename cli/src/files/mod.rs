@@ -1,5 +1,8 @@
 //! Reading kernels and values, and writing results.
 
+mod destination;
+mod draft;
+mod interrupt;
 mod json;
 mod npy;
 mod picture;
@@ -13,8 +16,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use percell::{Argument, Precision};
 
+pub use destination::{check_files, check_format};
 pub use json::spelled;
-pub use results::{check_folder, print, result_path, save};
+pub use results::{print, result_path, save};
 
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()

@@ -7,9 +7,8 @@ use image::codecs::png::{PngDecoder, PngEncoder};
 use image::metadata::Orientation;
 use image::{
     DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat, Limits, RgbImage,
-    RgbaImage,
 };
-use percell::{Argument, Buffer, Image};
+use percell::{Argument, Buffer};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -17,22 +16,23 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 /// A few bytes can stand for a picture of any size. One of this size is read in less than 2 GB.
 const MOST_PIXELS: u64 = 1 << 27;
+/// Likewise for a 16-bit picture, whose pixels become four floats each.
+const MOST_DEEP_PIXELS: u64 = 1 << 26;
 
 /// A picture as a viewer shows it: turned as its EXIF data says.
-pub fn decode(bytes: &[u8]) -> Result<RgbaImage> {
-    let (picture, orientation) = match image::guess_format(bytes) {
+pub fn decode(bytes: &[u8]) -> Result<DynamicImage> {
+    let (mut picture, orientation) = match image::guess_format(bytes) {
         Ok(ImageFormat::Png) => png(bytes)?,
         Ok(ImageFormat::Jpeg) => jpeg(bytes)?,
         Ok(other) => bail!("it is a {other:?} picture: save it as PNG or JPEG"),
         Err(_) => bail!("it is not a PNG or JPEG picture"),
     };
-    let mut picture = DynamicImage::from(picture.into_rgba8());
     picture.apply_orientation(orientation);
-    Ok(picture.into_rgba8())
+    Ok(picture)
 }
 
 /// Checks what a header says before any memory is taken for it.
-fn check_size((width, height): (u32, u32), file_length: usize) -> Result<()> {
+fn check_size((width, height): (u32, u32), file_length: usize, most: u64) -> Result<()> {
     /// PNG's best is 1,032 bytes of eight pixels in one, and JPEG's a bit for 32 by 8 of them.
     const MOST_PIXELS_IN_A_BYTE: u64 = 8 * 1032;
     let pixels = u64::from(width) * u64::from(height);
@@ -40,10 +40,7 @@ fn check_size((width, height): (u32, u32), file_length: usize) -> Result<()> {
         pixels <= file_length as u64 * MOST_PIXELS_IN_A_BYTE,
         "its header gives the size {width} x {height}, which its {file_length} bytes can't hold"
     );
-    ensure!(
-        pixels <= MOST_PIXELS,
-        "its size, {width} x {height}, is more than {MOST_PIXELS} pixels"
-    );
+    ensure!(pixels <= most, "its size, {width} x {height}, is more than {most} pixels");
     Ok(())
 }
 
@@ -51,7 +48,10 @@ fn png(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
     const DAMAGED: &str = "the PNG is damaged or cut short";
     let mut decoder =
         PngDecoder::with_limits(Cursor::new(bytes), Limits::default()).context(DAMAGED)?;
-    check_size(decoder.dimensions(), bytes.len())?;
+    let color = decoder.color_type();
+    let is_deep = color.bytes_per_pixel() > color.channel_count();
+    let most = if is_deep { MOST_DEEP_PIXELS } else { MOST_PIXELS };
+    check_size(decoder.dimensions(), bytes.len(), most)?;
     let orientation = decoder.orientation().context(DAMAGED)?;
     Ok((DynamicImage::from_decoder(decoder).context(DAMAGED)?, orientation))
 }
@@ -63,34 +63,40 @@ fn jpeg(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
         .set_max_width(usize::MAX)
         .set_max_height(usize::MAX)
         .jpeg_set_out_colorspace(ColorSpace::RGB);
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+    // Strict mode refuses padding between the headers too, which loses nothing of the picture.
+    let mut decoder =
+        JpegDecoder::new_with_options(ZCursor::new(bytes), options.set_strict_mode(false));
     decoder.decode_headers().context(DAMAGED)?;
+    decoder.set_options(options);
     let (width, height) = decoder.dimensions().context(DAMAGED)?;
     let (width, height) = (width as u32, height as u32);
     ensure!(height > 0, "{DAMAGED}: its header gives no height");
-    check_size((width, height), bytes.len())?;
+    check_size((width, height), bytes.len(), MOST_PIXELS)?;
     let orientation = decoder.exif().and_then(|it| Orientation::from_exif_chunk(it));
     let picture = RgbImage::from_raw(width, height, decoder.decode().context(DAMAGED)?);
     Ok((picture.context(DAMAGED)?.into(), orientation.unwrap_or(Orientation::NoTransforms)))
 }
 
-/// A picture in 8-bit RGBA.
+/// A picture in 8-bit RGBA, or in floats if it has more bits.
 pub fn read(bytes: &[u8]) -> Result<Argument<'static>> {
-    let picture = decode(bytes)?;
-    let (width, height) = (picture.width() as usize, picture.height() as usize);
-    Ok(Image::from_vec(picture.into_raw(), width, height).into())
+    decode(bytes).map(Into::into)
+}
+
+/// The height, width and channels of the picture that a result of this shape is saved as.
+pub fn layout(shape: &[usize]) -> Result<(usize, usize, ExtendedColorType)> {
+    Ok(match *shape {
+        [height, width] => (height, width, ExtendedColorType::L8),
+        [height, width, 3] => (height, width, ExtendedColorType::Rgb8),
+        [height, width, 4] => (height, width, ExtendedColorType::Rgba8),
+        _ => bail!(
+            "a result of shape {shape:?} is no picture: it needs a width, a height and 1, 3 or 4 numbers a cell"
+        ),
+    })
 }
 
 /// Saves a picture. Numbers are taken as `this.color` would take them: one as grey, three as RGB.
 pub fn write(result: &Buffer, out: impl Write) -> Result<()> {
-    let (height, width, color) = match *result.shape() {
-        [height, width] => (height, width, ExtendedColorType::L8),
-        [height, width, 3] => (height, width, ExtendedColorType::Rgb8),
-        [height, width, 4] => (height, width, ExtendedColorType::Rgba8),
-        ref shape => bail!(
-            "a result of shape {shape:?} is no picture: it needs a width, a height and 1, 3 or 4 numbers a cell"
-        ),
-    };
+    let (height, width, color) = layout(result.shape())?;
     let bytes = if result.is_picture() {
         result.to_pixels()?
     } else {

@@ -1,14 +1,14 @@
 //! Printing and saving what a run gives.
 
-use std::fs;
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use percell::{Buffer, Outputs, Precision};
-use tempfile::NamedTempFile;
 
-use super::{extension, json, npy, picture};
+use super::draft::{Draft, cant_write};
+use super::{destination, extension, json, npy, picture};
 
 /// The key of the kernel's own output, among those of its mapped functions.
 const RESULT: &str = "result";
@@ -62,51 +62,20 @@ pub fn print(outputs: &Outputs, out: &mut impl Write) -> Result<()> {
 /// Saves the kernel's own output as `STEM.EXT`, and a mapped function's as `STEM.NAME.EXT`. No file is
 /// replaced until all are written.
 pub fn save(outputs: &Outputs, path: &Path) -> Result<()> {
-    let beside = |(name, result)| {
-        let own = path.extension().unwrap_or_default().display();
-        (path.with_extension(format!("{name}.{own}")), result)
-    };
-    let files =
-        [(path.to_owned(), outputs.result())].into_iter().chain(outputs.mapped().map(beside));
-    let cant_write = |path: &Path| format!("can't write {}", path.display());
+    let paths = destination::paths(path, outputs.mapped().map(|(name, _)| name));
+    let results = [outputs.result()].into_iter().chain(outputs.mapped().map(|(_, it)| it));
     let mut drafts = Vec::new();
-    for (path, result) in files {
-        let target = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
-        let draft = draft(result, &extension(&path), &target).with_context(|| cant_write(&path))?;
-        drafts.push((draft, target, path));
+    for (path, result) in paths.zip(results) {
+        let draft = Draft::new(&path)?;
+        write(result, &extension(&path), draft.file()).with_context(|| cant_write(&path))?;
+        drafts.push(draft);
     }
     // The kernel's own is last, so that it stays as it was if any of them can't be replaced.
-    drafts.into_iter().rev().try_for_each(|(draft, target, path)| {
-        draft.persist(target).map(drop).with_context(|| cant_write(&path))
-    })
+    Draft::persist_all(drafts.into_iter().rev())
 }
 
-fn folder(path: &Path) -> &Path {
-    path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(".".as_ref())
-}
-
-/// Checks that a result has somewhere to go, so that no long run is in vain.
-pub fn check_folder(path: &Path) -> Result<()> {
-    let folder = folder(path);
-    ensure!(
-        folder.is_dir(),
-        "can't write {}: there is no folder {}",
-        path.display(),
-        folder.display()
-    );
-    Ok(())
-}
-
-/// Writes a result to a new file in the folder of `target`.
-fn draft(result: &Buffer, format: &str, target: &Path) -> Result<NamedTempFile> {
-    let create = |path: &Path| fs::File::create_new(path);
-    let draft = tempfile::Builder::new().prefix(".percell").make_in(folder(target), create)?;
-    if let Ok(old) = fs::metadata(target) {
-        ensure!(old.is_file(), "it is not a plain file");
-        ensure!(!old.permissions().readonly(), "it is read-only");
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    let mut out = BufWriter::new(draft.as_file());
+fn write(result: &Buffer, format: &str, file: &File) -> Result<()> {
+    let mut out = BufWriter::new(file);
     match (format, result.precision()) {
         ("npy", Precision::Double) => npy::write(
             result.to_vec_f64()?.into_iter().map(f64::to_le_bytes),
@@ -122,7 +91,5 @@ fn draft(result: &Buffer, format: &str, target: &Path) -> Result<NamedTempFile> 
             writeln!(out)?;
         }
     }
-    out.flush()?;
-    drop(out);
-    Ok(draft)
+    Ok(out.flush()?)
 }

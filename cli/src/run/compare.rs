@@ -27,6 +27,7 @@ impl Run {
         let source = files::source(&self.call.file)?;
         let kernel = self.kernel_on(&Device::open(REFERENCE)?, &source)?;
         let arguments = self.call.arguments_for(&kernel, Missing::Refuse)?;
+        self.check_format(&kernel, &arguments)?;
 
         let (mut reference, mut failed) = (None, Vec::new());
         for name in self.candidates() {

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use percell::Kernel;
+use percell::{Argument, Kernel};
 
 use crate::call::{self, Call, Missing};
 use crate::files;
@@ -48,12 +48,13 @@ fn region(text: &str) -> Result<Region, &'static str> {
 
 impl Run {
     pub fn execute(&self, stdout: &mut impl Write) -> Result<()> {
-        self.out.as_deref().map_or(Ok(()), files::check_folder)?;
+        self.out.iter().try_for_each(|out| files::check_files(out, &self.call.mapped()))?;
         if self.compare {
             return self.compare(stdout);
         }
         let (kernel, arguments) = self.call.prepare(Missing::Refuse)?;
         let kernel = self.narrowed(kernel);
+        self.check_format(&kernel, &arguments)?;
         let outputs = progress::run(&kernel, &arguments, "")?;
         if let Some(reason) = kernel.fallback_reason() {
             eprintln!("note: the kernel ran on the CPU, because {}", reason.message());
@@ -62,6 +63,11 @@ impl Run {
             Some(path) => files::save(&outputs, path),
             None => files::print(&outputs, stdout),
         }
+    }
+
+    fn check_format(&self, kernel: &Kernel, arguments: &[Argument<'_>]) -> Result<()> {
+        let check = |out| files::check_format(out, &self.call.mapped(), kernel, arguments);
+        self.out.as_deref().map_or(Ok(()), check)
     }
 
     fn narrowed(&self, kernel: Kernel) -> Kernel {

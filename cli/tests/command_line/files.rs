@@ -42,7 +42,8 @@ fn arrays_and_pictures_read_as_numpy_and_pillow_have_them() {
         let stem = name["same-".len()..].split('.').next().unwrap();
         let expected = fs::read_to_string(fixtures().join(format!("{stem}.json"))).unwrap();
         let kernel = if name.ends_with(".npy") { "k.js" } else { "bytes.js" };
-        let printed = folder.run(&format!("run {kernel} --backend cpu --arg a={name}"), 0);
+        let size = if name.contains("16-bit") { " --output 10x6" } else { "" };
+        let printed = folder.run(&format!("run {kernel} --backend cpu --arg a={name}{size}"), 0);
         let [(shape, found), (expected_shape, expected)] =
             [printed, expected].map(|it| flattened(&it));
         assert_eq!(shape, expected_shape, "{name}");

@@ -2,6 +2,8 @@
 
 mod files;
 mod modes;
+mod out;
+mod pictures;
 
 use std::fs;
 use std::path::Path;
