@@ -215,7 +215,7 @@ macro_rules! conversions {
 
 conversions! {
     [] |truth: bool| Self(Passed::Boolean(truth));
-    [T: Element] |number: T| Self(Passed::Number(DefaultFloats::convert(number, T::into)));
+    [T: Element] |number: T| Self(Passed::Number(DefaultFloats::widen(number)));
     [] |number: usize| Self(Passed::Number(number as f64));
     [] |array: Array<'a>| array.0;
     [] |image: Image<'a>| image.0;

@@ -28,12 +28,17 @@ impl DefaultFloats {
         Self { host, thread: PhantomData }
     }
 
-    /// Converts one number under the default. A compiler takes arithmetic on registers to be free of
-    /// any setting, and could move it out from under a plain [`Self::enter`].
+    /// A number as a double. That is exact under any setting but one that takes a denormal for zero,
+    /// so only a zero is converted again under the default.
     #[inline]
-    pub fn convert<From, To>(number: From, convert: impl FnOnce(From) -> To) -> To {
+    pub fn widen(number: impl Into<f64> + Copy) -> f64 {
+        let wide = number.into();
+        if wide != 0.0 {
+            return wide;
+        }
         let _floats = Self::enter();
-        black_box(convert(black_box(number)))
+        // A compiler knows nothing of the setting, and would reuse the first conversion.
+        black_box(black_box(number).into())
     }
 }
 
