@@ -91,9 +91,10 @@ impl Kernel {
     #[doc(hidden)]
     pub fn result_shapes<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Shape>> {
         let _floats = DefaultFloats::enter();
-        let binding = self.bind_guessing(arguments.into())?;
-        let compiled = self.code.programs.get(&self.code, binding.call())?;
-        compiled.outputs.iter().map(|&it| binding.grid().shape(it)).collect()
+        let arguments = arguments.into().0;
+        let binding = self.bind(&arguments)?;
+        let (compiled, _) = self.code.programs.get(&self.code, binding.call())?;
+        compiled.outcomes.iter().map(|it| binding.grid().shape(it.output)).collect()
     }
 
     /// The [code](Self::code), if it has a binary form, such as SPIR-V.

@@ -36,14 +36,14 @@ pub fn module() -> Module {
 
     let results = [b.bitcast(Type::I32, high), b.shl(flag, 15), b.shl(1, count)];
     let results = results.map(|it| b.convert(Type::F32, it));
-    b.finish(vec![Output::Floats(3)], results.into())
+    b.finish(vec![Output::floats(3)], results.into())
 }
 
 /// Runs the compiled [module], and checks its results.
 pub fn run(program: &dyn Program) -> Result<()> {
     let mut cells = [[0.0f32; CASES.len()]; CELLS];
     let launch = Launch::new([CELLS as u32, 1, 1], &[], &[]);
-    program.run_into(&launch, &mut [Target::Floats(cells.as_flattened_mut())])?;
+    program.run_into(&launch, &mut [Target::new(cells.as_flattened_mut())])?;
     for (x, cell) in (0..).zip(cells) {
         for (got, (text, expected)) in cell.into_iter().zip(CASES) {
             let want = expected(x);
