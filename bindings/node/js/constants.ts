@@ -3,6 +3,7 @@
 import { convert } from './convert';
 import type { Kernel } from './kernel';
 import type { Argument } from './native';
+import { matches, type Snapshot, snapshot } from './snapshot';
 import type { IConstants, KernelError } from './types';
 
 /** A kernel's constants, with those of earlier calls that its present set leaves out. */
@@ -12,33 +13,46 @@ export function allConstants({ constants, keptConstants }: Kernel): IConstants {
   return all;
 }
 
-/** Whether any of the `constants` is other than it was `before`. */
-export function differ(constants: IConstants | null, before: IConstants): boolean {
-  for (const name in constants) if (!Object.is(constants[name], before[name])) return true;
-  return false;
+/** Some constants, as they are now. */
+export class Watched {
+  readonly #snapshots: Record<string, Snapshot>;
+
+  constructor(readonly values: IConstants) {
+    this.#snapshots = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, snapshot(value)]));
+  }
+
+  has(name: string, value: unknown): boolean {
+    return Object.is(value, this.values[name]) && matches(value, this.#snapshots[name]);
+  }
+
+  /** Whether any of `constants` has been assigned to, or changed in place. */
+  differFrom(constants: IConstants | null): boolean {
+    for (const name in constants) if (!this.has(name, constants[name])) return true;
+    return false;
+  }
 }
 
 export class Constants {
   /** Why some can't be passed. That matters only if the kernel turns out to read one. */
   readonly #faults = new Map<string, unknown>();
   /** What they were at the last update, and how often they had been set. */
-  #given: IConstants = {};
+  #given = new Watched({});
   #revision = -1;
 
   isStale(kernel: Kernel): boolean {
-    return kernel.revisions.constants !== this.#revision || differ(kernel.constants, this.#given);
+    return kernel.revisions.constants !== this.#revision || this.#given.differFrom(kernel.constants);
   }
 
   /**
    * The converted values of those whose names occur in `text`. With `onlyNew`, one that was neither set
-   * nor assigned to since the last update is left out, so that a large array isn't uploaded again.
+   * nor changed since the last update is left out, so that a large array isn't uploaded again.
    */
   update(kernel: Kernel, text: string, onlyNew: boolean): Map<string, Argument> {
     const before = onlyNew && kernel.revisions.constants === this.#revision ? this.#given : undefined;
-    [this.#given, this.#revision] = [(kernel.keptConstants = allConstants(kernel)), kernel.revisions.constants];
+    [this.#given, this.#revision] = [new Watched((kernel.keptConstants = allConstants(kernel))), kernel.revisions.constants];
     const values = new Map<string, Argument>();
-    for (const [name, value] of Object.entries(this.#given)) {
-      if (before && Object.is(value, before[name])) continue;
+    for (const [name, value] of Object.entries(this.#given.values)) {
+      if (before?.has(name, value)) continue;
       this.#faults.delete(name);
       try {
         if (value !== undefined && text.includes(name)) values.set(name, convert(value, kernel.precision === 'double', 'constant', name));
@@ -51,7 +65,7 @@ export class Constants {
 
   /** Whether a constant had a value that a kernel can take, at the last update. */
   isUsable(name: string): boolean {
-    return this.#given[name] !== undefined && !this.#faults.has(name);
+    return this.#given.values[name] !== undefined && !this.#faults.has(name);
   }
 
   /** The real cause of an error about a constant that was left out, or else the error. */

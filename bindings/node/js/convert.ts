@@ -72,7 +72,7 @@ function unnamed(value: unknown, isDouble: boolean): Argument {
 /** `role` and `name` say what an error is about. */
 export function convert(value: unknown, isDouble: boolean, role: string, name: string | number): Argument {
   if (typeof value === 'number' || typeof value === 'boolean' || value === undefined) return value;
-  if (isTyped(value)) return readable(value);
+  if (isTyped(value) && !(isTexture(value) && storeOf(value).isFlat)) return readable(value);
   try {
     return unnamed(value, isDouble);
   } catch (error) {

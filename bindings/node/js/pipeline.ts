@@ -1,6 +1,6 @@
 // A function of kernel calls that is recorded once, and then runs as one call.
 
-import { differ } from './constants';
+import { Watched } from './constants';
 import { convert, plain } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
@@ -70,9 +70,9 @@ export class Pipeline implements IPipeline {
 
   #record(device: Device): Recorded {
     const trace = new Trace(this.gpu, device);
-    const constants = { ...this.constants };
+    const constants = new Watched({ ...this.constants });
     let parameters: unknown[] = [];
-    const returned = trace.run(this.steps.length, (...handles) => this.steps.apply({ constants: { ...constants } }, (parameters = handles)));
+    const returned = trace.run(this.steps.length, (...handles) => this.steps.apply({ constants: { ...constants.values } }, (parameters = handles)));
     const isSingle = trace.isHandle(returned);
     if (!isSingle && returned instanceof Promise) returned.catch(() => undefined);
     if (trace.needed && device === this.device) return this.#record(trace.needed);
@@ -86,7 +86,7 @@ export class Pipeline implements IPipeline {
       const all = entries.map(([, it]) => (computed.includes(it) ? shaped(results[computed.indexOf(it)], trace.isFlat(it)) : given(it)));
       return isSingle ? all[0] : Array.isArray(returned) ? all : Object.fromEntries(entries.map(([key], at) => [key, all[at]]));
     };
-    const isStale = (): boolean => differ(this.constants, constants) || trace.isStale();
+    const isStale = (): boolean => constants.differFrom(this.constants) || trace.isStale();
     return { addon: trace.finish(computed), device, depths: parameters.map((it) => trace.depthOf(it)), isStale, arrange };
   }
 }

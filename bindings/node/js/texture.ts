@@ -70,7 +70,7 @@ export function isTexture(value: unknown): value is Texture {
 }
 
 /** @internal */
-export function storeOf(texture: Texture): Store {
+export function storeOf(texture: Texture): Store & { isFlat: boolean } {
   return texture[STORE];
 }
 

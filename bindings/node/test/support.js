@@ -9,6 +9,7 @@ const PACKAGE = path.join(__dirname, '..');
 const { GPU } = require(PACKAGE);
 
 const MODES = ['cpu', 'headlessgl', 'gles2', 'wgpu'];
+const EVERY_MODE = ['cpu', 'simd-portable', 'gles2', 'gles3', 'gles31', 'wgpu'];
 
 /** Declares tests once for each mode. */
 function inModes(modes, declare) {
@@ -16,6 +17,11 @@ function inModes(modes, declare) {
 }
 
 const floats = (...values) => Float32Array.from(values);
+
+const range = (length, element = (at) => at) => Array.from({ length }, (_, at) => element(at));
+
+/** Every number of a result, in order. */
+const numbers = (value) => (typeof value === 'object' ? Array.from(value).flatMap(numbers) : [Number(value)]);
 
 function refused(action, kind, words) {
   assert.throws(action, (error) => {
@@ -35,4 +41,4 @@ function inProcess(program, { values = [], env = {}, flags = [] } = {}) {
   return JSON.parse(stdout || 'null');
 }
 
-module.exports = { PACKAGE, MODES, inModes, floats, refused, inProcess };
+module.exports = { PACKAGE, MODES, EVERY_MODE, inModes, floats, range, numbers, refused, inProcess };

@@ -74,7 +74,7 @@ pub struct Local {
     pub ty: Type,
     /// At least 1.
     pub length: u32,
-    /// What the front end promises of every integer stored in it.
+    /// What the front end promises of every number stored in it, if they are whole.
     pub bounds: Option<Bounds>,
 }
 
@@ -236,7 +236,7 @@ impl Module {
         matches!(self.definition(value), Definition::Ambient(Ambient::Undefined(_)))
     }
 
-    /// What the front end promises of an ambient or carried integer, wherever it decides a result.
+    /// What the front end promises of an ambient or carried whole number, wherever it decides a result.
     /// It may choose an encoding, but memory safety must not rest on it.
     pub fn promised(&self, value: Value) -> Option<Bounds> {
         self.values[value.index()].promised

@@ -1,5 +1,6 @@
 //! Operations with one right answer, from whatever the device has.
 
+use super::Operand;
 use super::expr::Expr;
 use super::float::two_to;
 use crate::ir::Type::{F32, I32};
@@ -49,6 +50,25 @@ pub fn divide<'a>(a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
     // This fails for zeros, infinities and NaN, and where the remainder might have been flushed.
     let sound = correction.abs().lt(size) & size.min(a.abs()).gt(two_to(-100));
     sound.select(anchor + correction, quotient)
+}
+
+/// The correctly rounded quotient of a small whole number and a small whole constant, such as a
+/// picture's channel, where a device's division isn't.
+///
+/// The reciprocal is split in two, of which the first is short enough for an exact product. What the
+/// second loses is less than any such quotient's distance from a tie.
+pub fn divide_small<'a>((a, range): Operand<'a>, b: Expr<'a>) -> Option<Expr<'a>> {
+    const BITS: i32 = 10;
+    let divisor =
+        b.constant().filter(|it| it.fract() == 0.0 && (3.0..two_to(BITS)).contains(it))?;
+    if a.code.target.exact_division
+        || range.fractions
+        || !range.is_within(-two_to(BITS), two_to(BITS))
+    {
+        return None;
+    }
+    let short = f64::from(f32::from_bits((1.0 / divisor as f32).to_bits() >> BITS << BITS));
+    Some((a * short).pinned() + a * (1.0 / divisor - short))
 }
 
 /// A square root that is exact for a perfect square.

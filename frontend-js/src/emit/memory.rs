@@ -34,10 +34,7 @@ impl Emitter<'_, '_> {
             let constant = |&it| self.constant(it).map(|it| Scalar::of(ty, it));
             let memory = match values.and_then(|it| it.iter().map(constant).collect()) {
                 Some(elements) => Memory::Table(self.b.table(ty, elements)),
-                None => {
-                    let range = self.known.fact(node).certain().filter(|_| ty.is_integer());
-                    Memory::Local(self.b.local(ty, length, range.map(|it| it.bounds())))
-                }
+                None => Memory::Local(self.b.local(ty, length, self.bounds(node))),
             };
             self.memories.insert(node, memory);
         }

@@ -10,13 +10,13 @@ mod operand;
 mod sums;
 
 use percell_core::Builder;
-use percell_core::ir::{Ambient, Axis, Module, Type, Value};
+use percell_core::ir::{Ambient, Axis, Bounds, Module, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Settings;
 use crate::evaluate::Kernel;
 use crate::graph::{Graph, Leaf, Node, Op};
-use crate::numbers::{Known, Numbers};
+use crate::numbers::{F64_EXACT, Interval, Known, Numbers};
 use crate::signature::{Input, Observer, Uniform};
 
 pub fn emit(
@@ -109,8 +109,12 @@ impl Emitter<'_, '_> {
 
     /// Tells the IR the range of the integer that stands for a node.
     fn promise(&mut self, value: Value, node: Node) {
-        let range = self.known.fact(node).certain().filter(|_| self.ty(node).is_integer());
-        self.b.promise(value, range.map(|it| it.bounds()));
+        self.b.promise(value, self.bounds(node));
+    }
+
+    fn bounds(&self, node: Node) -> Option<Bounds> {
+        let range = self.exact_range(node).filter(|it| it.magnitude() <= F64_EXACT);
+        range.filter(|_| self.ty(node) != Type::Bool).map(Interval::bounds)
     }
 
     fn declare_leaves(&mut self) {

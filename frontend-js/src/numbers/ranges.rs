@@ -187,7 +187,7 @@ impl Solver<'_> {
             Op::Phi(_) => inputs().reduce(Fact::join),
             // A read that is out of range gives 0.
             Op::Memory(..) => Some(inputs().fold(Fact::constant(0.0), Fact::join)),
-            op => transfer(op, |it| self.fact(it)),
+            _ => transfer(self.plan.graph, node, |it| self.fact(it)),
         }
     }
 

@@ -2,8 +2,8 @@
 
 use percell_core::ir::Intrinsic;
 
-use super::{F32_EXACT, Fact, Interval, Origin};
-use crate::graph::{Binary, Node, Op, Refined, Relation, Unary, power_of_two};
+use super::{F32_EXACT, F64_EXACT, Fact, Interval, Origin};
+use crate::graph::{Binary, Graph, Node, Op, Refined, Relation, Unary, power_of_two};
 
 /// A float that was rounded is whole, but nothing bounds it. It is taken to be about this large, so
 /// that a sum of a few stays a float, and a hash of one gets all the bits that it needs.
@@ -11,11 +11,20 @@ const ROUNDED_FLOAT: Interval = Interval::new(-F32_EXACT / 4.0, F32_EXACT / 4.0)
 const ZERO: Interval = Interval::point(0.0);
 
 /// The fact of an operation other than a leaf, a load or a merge, from its operands' facts.
-pub fn transfer(op: &Op, of: impl Fn(Node) -> Option<Fact>) -> Option<Fact> {
-    Some(match *op {
+pub fn transfer(graph: &Graph, node: Node, of: impl Fn(Node) -> Option<Fact>) -> Option<Fact> {
+    Some(match graph[node] {
         Op::Unary(op, _) if op.gives_boolean() => Fact::BOOLEAN,
         Op::Binary(op, ..) if op.is_comparison() => Fact::BOOLEAN,
         Op::Missing(..) => Fact::BOOLEAN,
+        // `Math.floor(Math.random() * n)` is about as large as `n`.
+        Op::Unary(op, a)
+            if op.rounds()
+                && let Op::Binary(Binary::Multiply, x, y) = graph[a]
+                && of(a)?.range.is_none() =>
+        {
+            let factor = of(x)?.range.or(of(y)?.range).filter(|it| it.magnitude() <= F64_EXACT);
+            rounded(Fact { range: factor, wide: None, ..of(a)? })
+        }
         Op::Unary(op, a) => unary(op, of(a)?),
         Op::Binary(op, a, b) if op.is_bitwise() => Fact::integer(bitwise(op, of(a)?, of(b)?)),
         Op::Binary(op @ (Binary::Min | Binary::Max), a, b) => extreme(op, of(a)?, of(b)?),

@@ -14,13 +14,13 @@ const SWEPT: &str = "sqrt(a) cbrt(a) exp(a) expm1(a) log(a) log2(a) log10(a) log
     ceil(a) sign(a) clz32(a) pow(a,b) atan2(a,b) hypot(a,b) min(a,b) max(a,b) imul(a,b) a*b+a a/b \
     a%b a|0 a>>>b random()";
 
-fn print(backend: &str, name: &str, outcome: &Result<Vec<f32>, Error>) {
+fn print(backend: &str, name: &str, outcome: &Result<Vec<f64>, Error>) {
     let mut line = format!("{backend} {name}:");
     match outcome {
         // No kernel can tell one NaN from another, and each processor makes its own.
         Ok(values) => values.iter().try_for_each(|it| match it.is_nan() {
             true => write!(line, " NaN"),
-            false => write!(line, " {:08x}", it.to_bits()),
+            false => write!(line, " {:016x}", it.to_bits()),
         }),
         Err(error) => write!(line, " {:?} {}", error.kind(), error.message()),
     }
@@ -45,12 +45,12 @@ fn sweep(backend: &str, device: &Device) {
     };
     let run = |kernel: KernelBuilder| kernel.build()?.run((&a, &b));
     for expression in SWEPT.split_whitespace() {
-        let values = run(kernel(&format!("return {expression};"))).and_then(|it| it.to_vec());
+        let values = run(kernel(&format!("return {expression};"))).and_then(|it| it.to_vec_f64());
         print(backend, expression, &Ok(values.unwrap()));
     }
     let picture = run(kernel("this.color(a, b, a * b);").output([a.len(), 1]));
     let bytes = picture.and_then(|it| it.to_pixels()).unwrap();
-    print(backend, "color", &Ok(bytes.into_iter().map(f32::from).collect()));
+    print(backend, "color", &Ok(bytes.into_iter().map(f64::from).collect()));
 }
 
 fn main() {

@@ -23,7 +23,9 @@ pub fn run(module: &Module, target: &Capabilities) -> Module {
         }
         (_, [(first, _), ..]) if first.ty() != F32 => None,
         (Op::Unary(Unary::Sqrt, _), &[(x, _)]) => Some(exact::sqrt(x)),
-        (Op::Binary(Binary::Divide, ..), &[(a, _), (b, _)]) => Some(exact::divide(a, b)),
+        (Op::Binary(Binary::Divide, ..), &[(a, of_a), (b, _)]) => {
+            Some(exact::divide_small((a, of_a), b).unwrap_or_else(|| exact::divide(a, b)))
+        }
         (&Op::Binary(op @ (Binary::Min | Binary::Max), ..), &[a, b]) if !target.exact_min_max => {
             Some(extreme(op == Binary::Max, a, b))
         }

@@ -1,7 +1,8 @@
 //! Emulates `F64` with 32-bit integers.
 //!
 //! A value is built in every form that it can have, and the forms that nothing uses are dropped as
-//! dead code. Across branches, loops and arrays it travels as its two words.
+//! dead code. Across branches, loops and arrays it travels as two words: those of its whole form if
+//! its range gives it one, and else its bits.
 
 mod long;
 mod soft;
@@ -63,16 +64,23 @@ impl<'a> Emulation<'a> for Double<'a> {
             let quarter = |index| part(Part::Quarter(index)).to(Type::U32);
             (quarter(2 * index + 1) << 16) + quarter(2 * index)
         };
-        Self::from_pieces(&[word(1), word(0)], kind)
+        Self::in_range(Soft::from_bits(Long { high: word(1), low: word(0) }), kind.range)
     }
 
-    fn pieces(self, _: Kind) -> Vec<Expr<'a>> {
+    fn pieces(self, kind: Kind) -> Vec<Expr<'a>> {
+        if Self::is_whole(kind.range) {
+            return self.whole.unwrap_or_else(|| self.soft.saturated()).words().into();
+        }
         let Long { high, low } = self.soft.bits();
         vec![high, low]
     }
 
     fn from_pieces(pieces: &[Expr<'a>], kind: Kind) -> Self {
-        Self::in_range(Soft::from_bits(Long { high: pieces[0], low: pieces[1] }), kind.range)
+        let (high, low) = (pieces[0], pieces[1]);
+        match Self::is_whole(kind.range) {
+            true => Whole::from_words([high, low], kind.range).into(),
+            false => Soft::from_bits(Long { high, low }).into(),
+        }
     }
 
     fn index(self) -> Expr<'a> {
@@ -89,6 +97,9 @@ impl<'a> Emulation<'a> for Double<'a> {
                 Op::Select(condition, a, b) => {
                     Self::select(split.plain(condition), double(a), double(b))
                 }
+                Op::Convert(_, a) if split.kind(a).ty == Type::F32 && Whole::holds(range(a)) => {
+                    Whole::of_f32(split.plain(a), range(a)).into()
+                }
                 Op::Convert(_, a) if split.kind(a).ty == Type::F32 => {
                     Self::in_range(Soft::from_f32(split.plain(a)), result.range)
                 }
@@ -104,8 +115,13 @@ impl<'a> Emulation<'a> for Double<'a> {
         let Self { soft, whole } = double(a);
         Some(Lowered::Plain(match *op {
             Op::Unary(Unary::IsNan, _) => soft.nan,
-            Op::Compare(op, _, b) => soft.compare(op, double(b).soft),
-            Op::Convert(Type::F32, _) => soft.to_f32(),
+            Op::Compare(op, _, b) => match whole.zip(double(b).whole) {
+                Some((a, b)) => a.compare(op, b),
+                None => soft.compare(op, double(b).soft),
+            },
+            Op::Convert(Type::F32, _) => {
+                whole.map_or_else(|| soft.to_f32(), |it| it.to_f32(range(a)))
+            }
             Op::Convert(to, _) => {
                 whole.unwrap_or_else(|| soft.saturated()).to_integer(to, range(a))
             }
@@ -116,10 +132,14 @@ impl<'a> Emulation<'a> for Double<'a> {
 }
 
 impl<'a> Double<'a> {
+    /// Whether any number in `range` can be brought into the whole form.
+    fn is_whole(range: Range) -> bool {
+        Whole::holds(range) && range.magnitude() < two_to(53)
+    }
+
     /// A number in `range`, with its whole form too if it has one.
     fn in_range(soft: Soft<'a>, range: Range) -> Self {
-        let whole = Whole::holds(range) && range.magnitude() < two_to(53);
-        Self { soft, whole: whole.then(|| soft.saturated().rounded(range)) }
+        Self { soft, whole: Self::is_whole(range).then(|| soft.saturated().rounded(range)) }
     }
 
     fn select(condition: Expr<'a>, a: Self, b: Self) -> Self {
@@ -149,6 +169,8 @@ impl<'a> Double<'a> {
             }
             (Binary::Add, Some((a, b))) => return a.sum(b).rounded(range).into(),
             (Binary::Multiply, Some((a, b))) => return a.product(b).rounded(range).into(),
+            (Binary::Min, Some((a, b))) => return Whole::select(a.precedes(b), a, b).into(),
+            (Binary::Max, Some((a, b))) => return Whole::select(a.precedes(b), b, a).into(),
             (Binary::Add, None) => a.sum(b),
             (Binary::Multiply, None) => a.product(b),
             (Binary::Divide, _) => a.quotient(b),

@@ -1,10 +1,11 @@
-//! An `F64` that is known to be whole and below 2^64, as hashes and generators use them.
+//! An `F64` that is known to be whole and below 2^64, as hashes, sums and timestamps are.
 //!
 //! As an integer it needs no aligning, normalising or special values.
 
 use super::long::Long;
 use crate::analysis::ranges::Range;
-use crate::ir::Type::{self, I32, U32};
+use crate::ir::Comparison;
+use crate::ir::Type::{self, F32, I32, U32};
 use crate::library::expr::Expr;
 use crate::library::float::two_to;
 use crate::library::integer::leading_zeros;
@@ -26,6 +27,62 @@ impl<'a> Whole<'a> {
     pub fn of_integer(x: Expr<'a>, range: Range) -> Self {
         let negative = if range.min < 0.0 { x.lt(0) } else { x.code.truth(false) };
         Self { negative, magnitude: Long::of(negative.select(-x, x)) }
+    }
+
+    /// A whole `F32` in `range`.
+    pub fn of_f32(x: Expr<'a>, range: Range) -> Self {
+        let (size, negative) = (x.abs(), x.is_negative());
+        if range.magnitude() < two_to(32) {
+            return Self { negative, magnitude: Long::of(size) };
+        }
+        let high = (size * two_to(-32)).floor();
+        Self {
+            negative,
+            magnitude: Long { high: high.to(U32), low: (size - high * two_to(32)).to(U32) },
+        }
+    }
+
+    /// The nearest `F32` to a number in `range`: the sum of two halves of 24 bits, rounded once.
+    pub fn to_f32(self, range: Range) -> Expr<'a> {
+        let (mut bits, mut unit) = (self.magnitude, self.negative.code.number(F32, 1.0));
+        if range.magnitude() >= two_to(48) {
+            let is_long = bits.high.ge(1 << 16);
+            bits = Long::select(is_long, (bits >> 16).sticky((bits.low & 0xffff).ne(0)), bits);
+            unit = is_long.select(two_to(16), unit);
+        }
+        let [high, low] = [(bits >> 24).low, bits.low].map(|it| (it & 0xff_ffff).to(I32).to(F32));
+        let size = (high * two_to(24) + low) * unit;
+        self.negative.select(-size, size)
+    }
+
+    /// Two words that hold it, if it is below 2^63.
+    pub fn words(self) -> [Expr<'a>; 2] {
+        [self.magnitude.high + self.negative.select(1u32 << 31, 0u32), self.magnitude.low]
+    }
+
+    pub fn from_words([high, low]: [Expr<'a>; 2], range: Range) -> Self {
+        // The mask also shows later passes how short the high word is.
+        let mask = (((range.magnitude() as u64) >> 32) + 1).next_power_of_two() as u32 - 1;
+        Self { negative: (high >> 31).ne(0), magnitude: Long { high: high & mask, low } }
+    }
+
+    /// Whether it comes before `other`, with -0 before 0.
+    pub fn precedes(self, other: Self) -> Expr<'a> {
+        let (a, b) = (self.magnitude, other.magnitude);
+        (self.negative ^ other.negative)
+            .select(self.negative, self.negative.select(b.lt(a), a.lt(b)))
+    }
+
+    pub fn compare(self, op: Comparison, other: Self) -> Expr<'a> {
+        let zeros = self.magnitude.is_zero() & other.magnitude.is_zero();
+        let equal =
+            zeros | (self.magnitude.eq(other.magnitude) & !(self.negative ^ other.negative));
+        match op {
+            Comparison::Equal => equal,
+            Comparison::NotEqual => !equal,
+            Comparison::Less => !zeros & self.precedes(other),
+            Comparison::LessOrEqual => zeros | !other.precedes(self),
+        }
     }
 
     pub fn select(condition: Expr<'a>, a: Self, b: Self) -> Self {

@@ -1,0 +1,263 @@
+// Ordinary programs get what plain JavaScript gives, under default settings.
+'use strict';
+const assert = require('node:assert/strict');
+const { test } = require('node:test');
+
+const { GPU, input } = require('..');
+const { EVERY_MODE, inModes, inProcess, floats, refused, range, numbers } = require('./support');
+
+const CONTAINERS = [Array, Float64Array, Float32Array, Int32Array, Uint32Array, Uint16Array, Uint8Array];
+
+/** The containers that hold these values as they are. */
+const containers = (values) => CONTAINERS.map((Type) => Type.from(values)).filter((it) => it.every((value, at) => Object.is(value, values[at])));
+
+inModes(EVERY_MODE, (gpu, mode) => {
+  const isCpu = ['cpu', 'simd-portable'].includes(mode);
+
+  /** Checks a kernel against the function itself, to a relative `tolerance`. */
+  function agrees(source, [width, height = 1], values = [], { tolerance = 0, ...settings } = {}) {
+    const self = (at) => ({ thread: { x: at % width, y: Math.floor(at / width), z: 0 }, output: { x: width, y: height, z: 1 }, ...settings });
+    const expected = numbers(range(width * height, (at) => source.apply(self(at), values)));
+    const got = numbers(gpu.createKernel(source, { output: height > 1 ? [width, height] : [width], ...settings })(...values));
+    const isNear = (it, at) => it === expected[at] || Math.abs(it - expected[at]) <= tolerance * Math.abs(expected[at]);
+    assert.deepEqual(got.map((it, at) => (isNear(it, at) ? expected[at] : it)), expected, String(source));
+  }
+
+  test('whole numbers are exact in every container', () => {
+    for (const codes of containers([112, 101, 114, 99, 101, 108, 108, 33])) {
+      agrees(function (a) { let h = 0; for (let i = 0; i < a.length; i++) h = (h * 31 + a[i]) | 0; return [h, h & 255]; }, [1], [codes]);
+    }
+    for (const dates of containers([20240101, 20251231])) agrees(function (a) { return [a[this.thread.x] % 100, Math.floor(a[this.thread.x] / 100)]; }, [2], [dates]);
+    for (const times of [[1717000000, 1717000060], [1717000000000, 1717000001001], [-(2 ** 53) + 1, -(2 ** 53) + 4]].flatMap(containers)) {
+      agrees(function (t) { return [t[1] - t[0], (t[1] - t[0]) * 0.5, Math.max(t[0], t[1]), t[0] < t[1]]; }, [1], [times]);
+    }
+    for (const edge of containers([2 ** 24, 1, 2 ** 24])) agrees(function (a) { return a[0] + a[1] - a[2] === 1; }, [1], [edge]);
+    for (const sides of containers([5001, 5003])) agrees(function (a) { return a[0] * a[1]; }, [1], [sides]);
+    agrees(function (ids, id) { return ids[this.thread.x] === id; }, [9], [range(9, (i) => 100000096 + i), 100000100]);
+    agrees(function (ids, id) { return ids[0] === id; }, [1], [floats(100000096), 100000100]);
+    agrees(function () { return this.constants.table[this.thread.x] & 255; }, [2], [], { constants: { table: [0x428a2f98, 0xb5c0fbcf] } });
+    agrees(function (a) { let n = a[0], steps = 0; while (n > 1) { n = n % 2 ? 3 * n + 1 : n / 2; steps++; } return steps; }, [1], [[20895]]);
+  });
+
+  test('whole numbers are exact beside fractions', () => {
+    const rows = [[1717000000, 1.5], [1717000061, 2.25]];
+    agrees(function (t) { const [time, value] = t[this.thread.x]; return [time - t[0][0], time % 60, time, value * 2]; }, [2], [rows]);
+    for (const mixed of containers([20, 0.5])) agrees(function (a) { return (a[0] * 1000003) % 7; }, [1], [mixed]);
+    agrees(function (a) { return a[this.thread.x] > 0.3 ? a[this.thread.x] : 0.25; }, [3], [[0.125, 0.5, 20240101]]);
+  });
+
+  test('whole powers are exact', () => {
+    agrees(function (n) { return (this.thread.x + 25) ** 5 % n; }, [8], [97]);
+    agrees(function (n) { return [Math.floor(n / 10 ** this.thread.x) % 10, 3 ** (2 * this.thread.x)]; }, [13], [1234567890123]);
+  });
+
+  test('arithmetic on scalars is done in doubles', () => {
+    agrees(function (now, start) { return (now - start) / 1000 + this.thread.x; }, [2], [1717000005000, 1717000000000]);
+    agrees(function (now, start) { return (now > start ? now - start : 0) + this.thread.x; }, [2], [1717000005000.75, 1717000000000.25]);
+    agrees(function (k) { return Math.floor((k + this.constants.c) * 10) + Math.ceil(Math.log2(k * 80)); }, [1], [0.1], { constants: { c: 0.7 } });
+    agrees(function (n) { return this.thread.x < n * 0.1; }, [5], [30]);
+  });
+
+  test('a loop with a fractional step runs as often as in JavaScript', () => {
+    agrees(function () { let n = 0; for (let t = 0; t < 1; t += 0.01) n++; return n; }, [1]);
+    for (const values of [[0, 1, 0.1], [0.3, 7, 0.07], [-1, 1, 1 / 3], [0, 5, 1], [2, 1, 0.5]]) {
+      agrees(function (from, to, step) {
+        let [up, down, ahead] = [0, 0, 0];
+        for (let t = from; t <= to; t += step) up++;
+        for (let t = to; t > from; t -= step) down++;
+        for (let t = from; t + step <= to && ahead < 99 + this.thread.x; t += step) ahead++;
+        return [up, down, ahead];
+      }, [1], values);
+    }
+    agrees(function (rate) { let n = 0; for (let size = 1; size > 0.001; size *= rate) n++; return n; }, [1], [0.1]);
+  });
+
+  test("an integer's -0 shows in an angle", { skip: mode === 'gles2' && 'OpenGL ES 2.0 promises no -0' }, () => {
+    agrees(function () { return Math.atan2(-(this.thread.x - 1), -1); }, [3], [], { tolerance: 2e-5 });
+  });
+
+  test('an integer result is never rounded, and is floats while they hold it', () => {
+    agrees(function (a) { return a[0]; }, [1], [Int32Array.of(20240101)]);
+    agrees(function () { return (0xff000000 | (this.thread.x * 0x010203)) >>> 0; }, [64]);
+    agrees(function () { let f = 1; for (let i = 2; i <= this.thread.x; i++) f *= i; return f; }, [19]);
+    const times = gpu.createKernel(function (a, k) { return (a[this.thread.x] * k) | 0; });
+    assert.deepEqual(times([0.5], 255), floats(127));
+    assert.deepEqual(times([3], 5592407), Float64Array.of(16777221));
+  });
+
+  test('a result stays exact for the next kernel and for reductions', () => {
+    for (const [source, cell] of [['Math.imul(x + 1, 0x9e3779b1)', (x) => Math.imul(x + 1, 0x9e3779b1)], ['1717000000000 + x', (x) => 1717000000000 + x]]) {
+      const kept = gpu.createKernel(`function () { const { x } = this.thread; return ${source}; }`, { output: [40], pipeline: true })();
+      const expected = range(40, cell);
+      assert.deepEqual(numbers(gpu.createKernel(function (h) { return h[this.thread.x] & 255; })(kept)), expected.map((it) => it & 255));
+      assert.deepEqual(['sum', 'min', 'argmax'].map((how) => gpu.reduce(kept, how)), [expected.reduce((a, b) => a + b), Math.min(...expected), expected.indexOf(Math.max(...expected))]);
+    }
+    assert.equal(gpu.reduce(range(10, (i) => 1717000000 + i), 'argmax'), 9);
+    assert.equal(gpu.reduce(Int32Array.of(16777216, 1, 1, 1), 'sum'), 16777219);
+    assert.deepEqual(gpu.reduceRows([[16777216, 1], [2, 3]], 'sum'), Float64Array.of(16777217, 5));
+    assert.equal(gpu.reduce(Float64Array.of(0.1, 0.2), 'sum'), 0.1 + 0.2);
+  });
+
+  test('a result type converts as its typed array does', () => {
+    const cell = (x) => [-100, 50.5, 201.5, 350, 2 ** 32 + 5, 2 ** 31 + 1][x];
+    for (const Type of [Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array]) {
+      const kernel = gpu.createKernel(function (a) { return a[this.thread.x]; }, { resultType: Type });
+      assert.deepEqual(kernel(range(6, cell)), Type.from(range(6, cell)));
+    }
+    refused(() => gpu.createKernel(() => 1, { resultType: Array }), 'Argument', /resultType/);
+  });
+
+  test('`flat` gives one typed array', async () => {
+    const source = function () { return [this.thread.x, this.thread.y]; };
+    const expected = floats(0, 0, 1, 0, 0, 1, 1, 1);
+    const kernel = gpu.createKernel(source, { output: [2, 2], flat: true });
+    assert.deepEqual([kernel(), await kernel.exec(), await gpu.createPipeline(() => kernel())()], [expected, expected, expected]);
+    const kept = gpu.createKernel(source, { output: [2, 2], flat: true, pipeline: true })();
+    assert.deepEqual(kept.toArray(), expected);
+    assert.deepEqual(gpu.createKernel(function (p) { return p[1][this.thread.x][0]; })(kept), floats(0, 1));
+  });
+
+  test("long sums don't drift", () => {
+    // Mesa's software drivers end a loop after 65,535 iterations.
+    const [count, side] = isCpu ? [1e7, 3000] : [6e4, 240];
+    const near = { tolerance: 1e-4 };
+    agrees(function (a) { let s = 0; for (let i = 0; i < a.length; i++) s += a[i]; return s; }, [1], [new Int32Array(count / 10).fill(9999)]);
+    agrees(function (a) { let s = 0; for (let i = 0; i < a.length; i++) s += a[i]; return s / a.length; }, [1], [new Int32Array(count / 10).fill(999)], near);
+    agrees(function (n) { let s = 0; for (let i = 0; i < n; i++) s += 4 / (1 + ((i + 0.5) / n) ** 2); return s / n; }, [1], [count], near);
+    agrees(function (n, a) { let s = 0; for (let i = 0; i < n; i++) for (let j = 0; j < n; j++) if (j > 0) s -= a[0]; return s; }, [1], [side, [0.1]], near);
+    if (isCpu) agrees(function (n, a) { const s = new Array(5).fill(0); for (let i = 0; i < n; i++) s[i % 5] += a[0]; return s[3]; }, [1], [count, [0.1]], near);
+  });
+
+  test("a short sum keeps the bits of plain floats, and so does a kernel's own compensation", { skip: !isCpu && 'a GPU may reorder floats' }, () => {
+    const [f, tenth] = [Math.fround, Math.fround(0.1)];
+    const plain = gpu.createKernel(function (a, counts) { let s = 0; for (let i = 0; i < counts[0]; i++) s += a[0]; return s; }, { output: [1] });
+    assert.equal(plain([0.1], Int32Array.of(4096))[0], range(4096).reduce((s) => f(s + tenth), 0));
+    const kahan = gpu.createKernel(function (a, n) {
+      let [s, c] = [0, 0];
+      for (let i = 0; i < n; i++) { const y = a[0] - c, t = s + y; c = t - s - y; s = t; }
+      return [s, c];
+    }, { output: [1] });
+    const step = ([s, c]) => [f(s + f(tenth - c)), f(f(f(s + f(tenth - c)) - s) - f(tenth - c))];
+    assert.deepEqual(numbers(kahan([0.1], 50000)), range(50000).reduce(step, [0, 0]));
+  });
+
+  test('a missing element is undefined', () => {
+    agrees(function (a) { const v = a[this.thread.x + 1]; return [v ?? 9, v === undefined, v == null, Number.isFinite(v)]; }, [2], [[5, 7]]);
+    agrees(function (a) { const or = (v = 4) => v; return or(a[this.thread.x - 1]); }, [2], [[0]]);
+    agrees(function (a) { let s = 0, n = 0; for (let d = -1; d < 2; d++) { const v = a[this.thread.x + d]; if (v !== undefined) { s += v; n++; } } return s / n; }, [3], [[9, 9, 9]]);
+    agrees(function () { const [short, long] = [[1, 0], new Float32Array(9)]; return [short[this.thread.x] ?? 5, long[this.thread.x + 7] ?? 6]; }, [3]);
+  });
+
+  test('a local array that would grow is an error only where that shows', () => {
+    const run = (source) => () => gpu.createKernel(source, { output: [1] })();
+    refused(run(function () { const f = [1, 1]; for (let i = 2; i < 10; i++) f[i] = f[i - 1] + f[i - 2]; return f[9]; }), 'Kernel', /can't grow/);
+    refused(run(function () { const f = [1, 2, 3, 4, 5]; f[5 + this.thread.x] = 6; return f.length; }), 'Kernel', /can't grow/);
+    agrees(function (a) { const h = new Array(8).fill(0); for (const v of a) h[Math.floor(v * 8)]++; return h[this.thread.x]; }, [8], [[0, 0.5, 1, 1]]);
+  });
+
+  test('booleans, nulls and clamped bytes are what they are', () => {
+    agrees(function (a) { return [a[this.thread.x] === true, a[this.thread.x] === 1, a[this.thread.x] + 1]; }, [2], [[true, false]]);
+    agrees(function (a) { return a[this.thread.x] + 1; }, [3], [[3, null, true]]);
+    refused(() => gpu.createKernel(function (a) { return a[this.thread.x] ?? -1; })([3, null]), 'Argument', /null/);
+    for (const Type of [Uint8ClampedArray, Uint8Array, Float32Array, Array]) agrees(function (a) { return a.map((v) => v * 100003)[0]; }, [1], [Type.of(201)]);
+  });
+
+  test("a picture's channel gives back its byte", () => {
+    const picture = { width: 256, height: 1, data: Uint8ClampedArray.from(range(1024, (i) => i >> 2)) };
+    const bytes = (source, ...values) => numbers(gpu.createKernel(source, { output: [256] })(...values));
+    assert.deepEqual(bytes(function (p) { return Math.floor(p[0][this.thread.x][0] * 255); }, picture), range(256));
+    assert.deepEqual(bytes(function (p, k) { let v = 0; for (let i = 0; i < k; i++) v = Math.max(v, p[0][this.thread.x][i % 4]); return Math.floor(v * 255); }, picture, 300), range(256));
+    assert.deepEqual(bytes(function (p, k) { return Math.ceil(p[0][this.thread.x].g * k); }, picture, 255), range(256));
+  });
+
+  test('methods and spreads of long arrays are loops', () => {
+    agrees(function (a) {
+      const [r, g, b] = [new Array(256).fill(0), new Array(256).fill(0), new Array(256).fill(0)];
+      for (let i = 0; i < a.length; i++) { r[a[i]]++; g[255 - a[i]] += 2; b[a[i] >> this.thread.x]++; }
+      return [Math.max(...r), Math.max(...g), Math.max(...b)];
+    }, [2], [range(300, (i) => (i * i) % 256)]);
+    agrees(function (a) {
+      let state = [7, ...a.slice(5), ...a, this.thread.x];
+      for (let round = 0; round < 3; round++) state = state.map((v, i) => (v + (state[i + 1] ?? 1)) % 101);
+      return state.fill(2, 3, 50).reduce((sum, v, i) => sum + v * i);
+    }, [2], [range(40)]);
+    if (isCpu) agrees(function (a) { return [a.reduce((sum, v) => sum + v, 0), Math.min(...a)]; }, [1], [range(100000, (i) => 5 + i)]);
+  });
+
+  test('a batch of one keeps its dimension', () => {
+    const batch = gpu.createKernel(function () { return 10 + this.thread.x; }, { output: [3, 1], pipeline: true })();
+    const run = (source, output) => numbers(gpu.createKernel(source, { output })(batch));
+    assert.deepEqual(run(function (b) { return b.length; }, [1]), [1]);
+    assert.deepEqual(run(function (b) { return b[this.thread.x]; }, [1]), [10, 11, 12]);
+    assert.deepEqual(run(function (b) { return b[this.thread.x] + b.length; }, [3]), [13, 14, 15]);
+  });
+
+  test('a default output follows the axes that the kernel uses', () => {
+    const m = [[1, 2], [3, 4], [5, 6]];
+    const run = (source, ...values) => gpu.createKernel(source)(...values);
+    assert.deepEqual(run(function (p) { const [x, y] = p[this.thread.x]; return [x + 1, y]; }, m), [floats(2, 2), floats(4, 4), floats(6, 6)]);
+    assert.deepEqual(run(function (a) { let s = 0; for (const row of a) s += row[this.thread.x]; return s; }, m), floats(9, 12));
+    assert.deepEqual(run(function (a) { return a[this.thread.x][this.thread.y]; }, m), [floats(1, 3, 5), floats(2, 4, 6)]);
+    assert.deepEqual(run(function (a, b) { return a[this.thread.y] * b[this.thread.x]; }, [1, 2], [3, 4, 5]), [floats(3, 4, 5), floats(6, 8, 10)]);
+    refused(() => gpu.createKernel(function () { return this.thread.x; }, { dimensions: [4] })(), 'Output', /output size/);
+  });
+
+  test("a vector of a kernel's result is no number", () => {
+    for (const pipeline of [true, false]) {
+      const vectors = gpu.createKernel(function () { return [this.thread.x, 2, 3]; }, { output: [2], pipeline })();
+      refused(() => gpu.createKernel(function (a) { return a[this.thread.x] + a[0]; }, { output: [2] })(vectors), 'Kernel', /vector/);
+    }
+  });
+
+  test('a changed constant takes effect', async () => {
+    const kernel = gpu.createKernel(function () { return this.constants.g * this.constants.m[0][1]; }, { output: [1], constants: { g: 1, m: [[0, 2]] } });
+    const pipeline = gpu.createPipeline(() => kernel());
+    const both = async () => [kernel()[0], (await pipeline())[0]];
+    assert.deepEqual(await both(), [2, 2]);
+    kernel.constants.g = 3;
+    assert.deepEqual(await both(), [6, 6]);
+    kernel.constants.m[0][1] = 5;
+    assert.deepEqual(await both(), [15, 15]);
+    kernel.constants.m = input([0, 7], [2, 1]);
+    assert.deepEqual(await both(), [21, 21]);
+  });
+
+  test('an unknown precision is an error', () => {
+    refused(() => gpu.createKernel(() => 0.1, { output: [1], precision: 'f64' }), 'Argument', /precision/);
+    refused(Object.assign(gpu.createKernel(() => 0.1, { output: [1] }), { precision: 'half' }), 'Argument', /precision/);
+  });
+});
+
+test('the mode `auto` has doubles and checks', () => {
+  const gpu = new GPU({ mode: 'auto' });
+  const tenths = gpu.createKernel(function () { return (this.thread.x + 1) / 10; }, { output: [2], precision: 'double', pipeline: true })();
+  assert.equal(gpu.reduce(tenths, 'sum'), 0.1 + 0.2);
+  refused(() => gpu.createKernel(function (a) { return a[this.thread.x + 1] * 2; }, { checked: true })([1, 2]), 'Check', /bounds/);
+});
+
+test('`dev` mode gives the same types and sizes', () => {
+  const gpu = new GPU({ mode: 'dev' });
+  assert.deepEqual(gpu.createKernel(function (p) { return p[this.thread.x][1]; })([[1, 20240101], [2, 3], [4, 5]]), Float64Array.of(20240101, 3, 5));
+  assert.deepEqual(gpu.createKernel(() => [300, -1], { output: [1], resultType: Uint8Array, flat: true })(), Uint8Array.of(44, 255));
+});
+
+test('more vectors than the heap holds are an error that points to `flat`', () => {
+  const outcome = inProcess(({ GPU }) => {
+    const kernel = new GPU({ mode: 'cpu' }).createKernel('function () { return [this.thread.x, 1, 2, 3]; }', { output: [2000, 1000] });
+    try {
+      return kernel().length;
+    } catch ({ kind, message }) {
+      return [kind, message.includes('flat'), kernel.setFlat(true)().length];
+    }
+  }, { flags: ['--max-old-space-size=100'] });
+  assert.deepEqual(outcome, ['OutOfMemory', true, 8e6]);
+});
+
+test('the new settings survive `toJSON`, and version 1 still opens', () => {
+  const gpu = new GPU({ mode: 'cpu' });
+  const settings = { output: [2, 1], flat: true, resultType: Int16Array, checked: true, constants: { on: [true, false] } };
+  const kernel = gpu.createKernel(function () { return this.constants.on[this.thread.x] === true ? -1.5 : 7; }, settings);
+  assert.deepEqual(gpu.createKernel(JSON.parse(JSON.stringify(kernel)))(), Int16Array.of(-1, 7));
+  const released = require('./stored/version-1.json');
+  assert.deepEqual(gpu.createKernel(released)([1, 2]), floats(1 * 2 + 10, 2 * 2 + 30));
+});
