@@ -12,6 +12,16 @@ function noise(seed, low, high, ...shape) {
 
 const rounded = ({ values, shape }) => ({ values: values.map(Math.round), shape });
 
+/** A plain array. Rust takes its numbers as the doubles that they are. */
+const plain = ({ values, shape }) => ({ values: Float64Array.from(values), shape });
+
 const bytes = (seed, ...shape) => ({ values: Uint8Array.from(noise(seed, 0, 256, ...shape).values), shape });
 
-module.exports = { noise, rounded, bytes };
+/** An array as nested rows, each of which `row` makes from a typed array. */
+function rows({ values, shape: [length, ...inner] }, row = it => it) {
+  const size = values.length / length;
+  const part = (_, at) => rows({ values: values.subarray(at * size, (at + 1) * size), shape: inner }, row);
+  return inner.length ? Array.from({ length }, part) : row(values);
+}
+
+module.exports = { noise, rounded, plain, bytes, rows };

@@ -4,13 +4,8 @@
 'use strict';
 const fs = require('fs');
 const path = require('path');
+const { rows } = require('./arrays');
 const { tables, find } = require('./tables');
-
-function rows({ values, shape: [length, ...inner] }) {
-  const size = values.length / length;
-  const row = (_, at) => rows({ values: values.subarray(at * size, (at + 1) * size), shape: inner });
-  return inner.length ? Array.from({ length }, row) : values;
-}
 
 function expected({ kernel, output: [width, height = 1, depth = 1], constants }, args) {
   const plain = args.map(arg => (arg.values ? rows(arg) : arg));

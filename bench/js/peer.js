@@ -4,13 +4,14 @@
 'use strict';
 const fs = require('fs');
 const { GPU, input } = require('gpu.js');
+const { rows } = require('./arrays');
 const { find } = require('./tables');
 
 const MIN_CALLS = 3, MAX_CALLS = 1000, BUDGET_MS = 400;
 
 async function time(mode, asyncMode, { kernel, output, constants, args }) {
   const flat = arg => (arg.shape.length === 1 ? arg.values : input(arg.values, [...arg.shape].reverse()));
-  const passed = args().map(arg => (arg.values ? flat(arg) : arg));
+  const passed = args().map(arg => (arg.values instanceof Float64Array ? rows(arg, it => Array.from(it)) : arg.values ? flat(arg) : arg));
   const run = new GPU({ mode }).createKernel(kernel, { output, constants, loopMaxIterations: 10000, asyncMode });
   let best = Infinity, result = await run(...passed);
   for (let calls = 0, spent = 0; calls < MIN_CALLS || (calls < MAX_CALLS && spent < BUDGET_MS); calls++) {

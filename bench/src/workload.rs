@@ -29,6 +29,7 @@ struct Description {
 enum Saved {
     Number(f64),
     Float32Array { file: PathBuf, shape: Vec<usize> },
+    Float64Array { file: PathBuf, shape: Vec<usize> },
     Uint8Array { file: PathBuf, shape: Vec<usize> },
 }
 
@@ -54,6 +55,9 @@ impl Workload {
                 Saved::Float32Array { file, shape } => {
                     Array::from_vec(node::read::<f32>(file)?, shape).into()
                 }
+                Saved::Float64Array { file, shape } => {
+                    Array::from_vec(node::read::<f64>(file)?, shape).into()
+                }
                 Saved::Uint8Array { file, shape } => {
                     Array::from_vec(node::read::<u8>(file)?, shape).into()
                 }
@@ -77,7 +81,7 @@ impl Workload {
         let floats = |saved: &Saved| match saved {
             Saved::Number(number) => Ok(vec![*number as f32]),
             Saved::Float32Array { file, .. } => node::read(file),
-            Saved::Uint8Array { .. } => bail!("an argument holds bytes"),
+            _ => bail!("an argument holds no `f32`s"),
         };
         self.description.arguments.iter().map(floats).collect()
     }
