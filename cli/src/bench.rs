@@ -8,6 +8,7 @@ use percell::{Argument, Device};
 
 use crate::call::{Call, Missing};
 use crate::files;
+use crate::numbers::Numbers;
 
 const MAX_CALLS: usize = 1000;
 /// Calls go on until they have taken this long in all.
@@ -18,7 +19,7 @@ struct Timing {
     first: Duration,
     /// Of the later calls, in order.
     calls: Vec<Duration>,
-    result: Vec<f32>,
+    result: Numbers,
 }
 
 pub fn run(call: &Call, stdout: &mut impl Write) -> Result<()> {
@@ -32,7 +33,7 @@ pub fn run(call: &Call, stdout: &mut impl Write) -> Result<()> {
         "auto" if call.gles.is_empty() => Device::backends().filter(|&it| it != "gles").collect(),
         name => vec![name],
     };
-    let mut reference: Option<(String, Vec<f32>)> = None;
+    let mut reference: Option<(String, Numbers)> = None;
     let (mut lines, mut first_error) = (Vec::new(), None);
     for name in names {
         let timed = call.gles.open(name, true).and_then(|device| {
@@ -80,7 +81,7 @@ fn time(
     let start = Instant::now();
     let mut kernel = call.build(device, source.into())?;
     kernel.set_seed(call.seed.unwrap_or(0));
-    let run = || kernel.run(arguments)?.into_vec();
+    let run = || Numbers::read(kernel.run(arguments)?);
     let (result, first) = (run()?, start.elapsed());
     let (mut calls, start) = (Vec::new(), Instant::now());
     while calls.is_empty() || (calls.len() < MAX_CALLS && start.elapsed() < BUDGET) {
@@ -98,16 +99,16 @@ fn milliseconds(time: Duration) -> String {
     format!("{milliseconds:.decimals$}")
 }
 
-fn compare(found: &[f32], expected: &[f32], name: &str) -> String {
-    let differing =
-        found.iter().zip(expected).filter(|(a, b)| a != b && !(a.is_nan() && b.is_nan()));
-    let gaps: Vec<f32> = differing.map(|(a, b)| (a - b).abs()).collect();
-    match gaps.iter().copied().max_by(f32::total_cmp) {
+fn compare(found: &Numbers, expected: &Numbers, name: &str) -> String {
+    let pairs = (0..found.count()).map(|at| (found.get(at), expected.get(at)));
+    let differing = pairs.filter(|(a, b)| a != b && !(a.is_nan() && b.is_nan()));
+    let gaps: Vec<f64> = differing.map(|(a, b)| (a - b).abs()).collect();
+    match gaps.iter().copied().max_by(f64::total_cmp) {
         None => format!("equal to {name}'s"),
         Some(most) => format!(
             "{} of {} numbers differ from {name}'s, by up to {most:.1e}",
             gaps.len(),
-            found.len()
+            found.count()
         ),
     }
 }

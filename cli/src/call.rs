@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use percell::{Argument, Device, Kernel, KernelBuilder, Parameter, Precision};
+use percell::{Argument, Device, Kernel, KernelBuilder, Parameter, Precision, ResultType};
 
 use crate::{files, gles};
 
@@ -12,7 +12,7 @@ use crate::{files, gles};
 pub struct Call {
     /// A JavaScript file that holds the kernel
     pub file: PathBuf,
-    /// The output's size in cells, such as 640x480 [default: the first array's, or one cell]
+    /// The output's size in cells, such as 640x480 [default: from the arrays that the kernel indexes]
     #[arg(long, value_name = "W[,H[,D]]", value_parser = size)]
     pub output: Option<Size>,
     /// An argument: JSON, or a .npy, .json, PNG or JPEG file
@@ -35,6 +35,10 @@ pub struct Call {
     /// Compute in 32-bit floats, or in JavaScript's own doubles on `cpu`
     #[arg(long, value_name = "NAME", default_value = "single", value_parser = precisions())]
     precision: Precision,
+    /// Convert each result as a typed array would: i8, u8, clamped-u8, i16, u16, i32, u32, f32 or f64
+    /// [default: f32, or f64 if that would round a whole number]
+    #[arg(long, value_name = "NAME", value_parser = result_type)]
+    result_type: Option<ResultType>,
     /// Fail at an index that is out of bounds or fractional, or at a missing value; runs on `cpu`
     #[arg(long)]
     pub checked: bool,
@@ -79,6 +83,10 @@ fn backends() -> PossibleValuesParser {
 fn precisions() -> impl TypedValueParser<Value = Precision> {
     let named = |name| if name == "double" { Precision::Double } else { Precision::Single };
     PossibleValuesParser::new(["single", "double"]).map(named)
+}
+
+fn result_type(name: &str) -> Result<ResultType, String> {
+    name.parse().map_err(|it: percell::Error| it.message().to_owned())
 }
 
 pub fn size(text: &str) -> Result<Size, &'static str> {
@@ -179,6 +187,9 @@ impl Call {
         }
         if let Some(Size(size)) = &self.output {
             builder = builder.output(size);
+        }
+        if let Some(result_type) = self.result_type {
+            builder = builder.result_type(result_type);
         }
         if let Some(limit) = self.loop_limit {
             builder = builder.loop_limit(limit);

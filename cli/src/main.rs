@@ -7,6 +7,7 @@ mod call;
 mod devices;
 mod files;
 mod gles;
+mod numbers;
 mod run;
 #[cfg(feature = "view")]
 mod view;

@@ -4,8 +4,11 @@ use std::fmt::{self, Debug, Display};
 use std::io::{self, Write};
 
 use anyhow::{Result, bail};
-use percell::{Argument, Array, Element, Precision};
+use percell::{Argument, Array, ArrayKind, Element, Precision, View};
 use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
+
+/// Floats hold every whole number up to this one.
+const MAX_DENSE_FLOAT: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
 
 /// JSON has no NaN or infinities, so JavaScript's words stand for them.
 fn special(word: &str) -> Option<f64> {
@@ -24,23 +27,14 @@ pub fn read(text: &str, precision: Precision) -> Result<Argument<'static>> {
         let quoted = text.replace("NaN", "\"NaN\"").replace("Infinity", "\"Infinity\"");
         return read(&quoted.replace("-\"Inf", "\"-Inf"), precision);
     }
-    match precision {
-        // A lone number is never rounded here, because it may be an integer of 32 bits.
-        Precision::Single if text.trim_start().starts_with('[') => numbers(text, |it| it as f32),
-        _ => numbers(text, |it| it),
+    // Floats take half the memory, and spare a kernel of single precision a conversion.
+    if precision == Precision::Single && text.trim_start().starts_with('[') {
+        let floats = Reader::parse(text, |it| it as f32)?;
+        if floats.largest <= MAX_DENSE_FLOAT {
+            return Ok(floats.into_argument());
+        }
     }
-}
-
-fn numbers<T: Element>(text: &str, round: fn(f64) -> T) -> Result<Argument<'static>> {
-    let mut reader =
-        Reader { round, values: Vec::new(), path: Vec::new(), shape: Vec::new(), rank: None };
-    let mut json = serde_json::Deserializer::from_str(text);
-    reader.deserialize(&mut json).and_then(|()| json.end())?;
-    let shape: Vec<usize> = reader.shape.into_iter().flatten().collect();
-    Ok(match shape[..] {
-        [] => Argument::from(reader.values[0]),
-        _ => Array::from_vec(reader.values, shape).into(),
-    })
+    Ok(Reader::parse(text, |it| it)?.into_argument())
 }
 
 /// Flattens nested arrays as they are parsed. A tree of them would take twenty times the memory.
@@ -53,6 +47,42 @@ struct Reader<T> {
     shape: Vec<Option<usize>>,
     /// The depth of the numbers, once a number or an empty row has shown it.
     rank: Option<usize>,
+    /// The greatest finite magnitude, before rounding.
+    largest: f64,
+    /// How many of the values stand for booleans.
+    booleans: usize,
+    has_null: bool,
+}
+
+impl<T: Element> Reader<T> {
+    fn parse(text: &str, round: fn(f64) -> T) -> Result<Self> {
+        let mut reader = Self {
+            round,
+            values: Vec::new(),
+            path: Vec::new(),
+            shape: Vec::new(),
+            rank: None,
+            largest: 0.0,
+            booleans: 0,
+            has_null: false,
+        };
+        let mut json = serde_json::Deserializer::from_str(text);
+        reader.deserialize(&mut json).and_then(|()| json.end())?;
+        Ok(reader)
+    }
+
+    fn into_argument(self) -> Argument<'static> {
+        let view = match self.booleans {
+            0 if !self.has_null => View::Numbers(ArrayKind::Plain),
+            all if all == self.values.len() => View::Booleans,
+            _ => View::Coerced,
+        };
+        let shape: Vec<usize> = self.shape.into_iter().flatten().collect();
+        match shape[..] {
+            [] => Argument::from(self.values[0]),
+            _ => Array::from_vec(self.values, shape).seen_as(view).into(),
+        }
+    }
 }
 
 impl<T> Reader<T> {
@@ -90,7 +120,23 @@ impl<'de, T> Visitor<'de> for &mut Reader<T> {
         }
         self.values.try_reserve(1).map_err(|_| E::custom("out of memory"))?;
         self.values.push((self.round)(number));
+        if number.is_finite() {
+            self.largest = self.largest.max(number.abs());
+        }
         Ok(())
+    }
+
+    fn visit_bool<E: de::Error>(self, truth: bool) -> Result<(), E> {
+        self.booleans += 1;
+        self.visit_f64(truth.into())
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
+        if self.path.is_empty() {
+            return Err(E::invalid_type(de::Unexpected::Unit, &self));
+        }
+        self.has_null = true;
+        self.visit_f64(0.0)
     }
 
     fn visit_i64<E: de::Error>(self, number: i64) -> Result<(), E> {
@@ -137,6 +183,8 @@ pub fn spelled<T: Copy + Debug + Into<f64>>(number: T) -> impl Display {
         f64::NEG_INFINITY => f.write_str("-Infinity"),
         // Every digit of a whole number, where the shortest form would end in zeros.
         exact if exact.fract() == 0.0 && exact.abs() < 1e21 => write!(f, "{exact:.0}"),
+        // A float's shortest form would be another whole number to whoever reads doubles.
+        exact if exact.fract() == 0.0 => write!(f, "{exact:?}"),
         _ => write!(f, "{number:?}"),
     })
 }

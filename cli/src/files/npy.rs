@@ -1,11 +1,13 @@
 //! NumPy's `.npy` files.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail, ensure};
-use percell::{Argument, Array, Element};
+use percell::{Argument, Array, ArrayKind, Element, View};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
+/// JavaScript's numbers hold every integer up to this one.
+const MAX_INTEGER: u128 = 1 << f64::MANTISSA_DIGITS;
 
 /// A file's header, and the bytes after it.
 struct File<'a> {
@@ -20,15 +22,15 @@ struct File<'a> {
 pub fn read(bytes: &[u8]) -> Result<Argument<'static>> {
     let file = File::parse(bytes)?;
     match file.descr.trim_start_matches(['<', '>', '|', '=']) {
-        "b1" => file.argument(|[byte]| u8::from(byte != 0)),
+        "b1" => file.booleans(),
         "i1" => file.argument(i8::from_le_bytes),
         "i2" => file.argument(i16::from_le_bytes),
         "i4" => file.argument(i32::from_le_bytes),
-        "i8" => file.narrowed(|it| i64::from_le_bytes(it).into()),
+        "i8" => file.integers(|it| i64::from_le_bytes(it).into()),
         "u1" => file.argument(u8::from_le_bytes),
         "u2" => file.argument(u16::from_le_bytes),
         "u4" => file.argument(u32::from_le_bytes),
-        "u8" => file.narrowed(|it| u64::from_le_bytes(it).into()),
+        "u8" => file.integers(|it| u64::from_le_bytes(it).into()),
         "f2" => file.argument(|it| half::f16::from_le_bytes(it).to_f32()),
         "f4" => file.argument(f32::from_le_bytes),
         "f8" => file.argument(f64::from_le_bytes),
@@ -100,6 +102,14 @@ impl<'a> File<'a> {
         &self,
         decode: impl Fn([u8; SIZE]) -> T,
     ) -> Result<Argument<'static>> {
+        Ok(self.shaped(self.values(decode)?, None))
+    }
+
+    /// The elements, in C's order.
+    fn values<const SIZE: usize, T: Copy + Default>(
+        &self,
+        decode: impl Fn([u8; SIZE]) -> T,
+    ) -> Result<Vec<T>> {
         let (stored, mut values) = (self.stored()?, Vec::new());
         values.try_reserve_exact(stored.len()).ok().context("out of memory")?;
         if self.fortran {
@@ -108,10 +118,15 @@ impl<'a> File<'a> {
         } else {
             values.extend(stored.map(decode));
         }
-        Ok(match self.shape[..] {
-            [] => Argument::from(values[0]),
-            _ => Array::from_vec(values, &self.shape).into(),
-        })
+        Ok(values)
+    }
+
+    /// A number, or an array: a typed one unless it has a `view`.
+    fn shaped<T: Element>(&self, values: Vec<T>, view: Option<View>) -> Argument<'static> {
+        if self.shape.is_empty() {
+            return Argument::from(values[0]);
+        }
+        view.into_iter().fold(Array::from_vec(values, &self.shape), Array::seen_as).into()
     }
 
     /// Where an element's position in Fortran's order is in C's.
@@ -123,16 +138,43 @@ impl<'a> File<'a> {
         })
     }
 
-    /// NumPy's default integers have 64 bits, and nearly always fit 32.
-    fn narrowed(&self, decode: fn([u8; 8]) -> i128) -> Result<Argument<'static>> {
+    fn booleans(&self) -> Result<Argument<'static>> {
+        let truths = self.values(|[byte]| u8::from(byte != 0))?;
+        Ok(match self.shape[..] {
+            [] => (truths[0] == 1).into(),
+            _ => self.shaped(truths, Some(View::Booleans)),
+        })
+    }
+
+    /// No typed array of numbers has 64-bit integers, so they are a plain array. They are NumPy's
+    /// default, and nearly always fit 32 bits.
+    fn integers(&self, decode: fn([u8; 8]) -> i128) -> Result<Argument<'static>> {
+        let plain = Some(View::Numbers(ArrayKind::Plain));
         if self.stored()?.all(|it| i32::try_from(decode(it)).is_ok()) {
-            return self.argument(|it| decode(it) as i32);
+            return Ok(self.shaped(self.values(|it| decode(it) as i32)?, plain));
         }
-        ensure!(
-            self.stored()?.all(|it| u32::try_from(decode(it)).is_ok()),
-            "its integers don't fit 32 bits: save them as floats if rounding will do"
-        );
-        self.argument(|it| decode(it) as u32)
+        let mut integers = self.stored()?.map(decode).enumerate();
+        if let Some((at, integer)) = integers.find(|(_, it)| it.unsigned_abs() > MAX_INTEGER) {
+            bail!(
+                "{}, {integer}, is beyond 2^53, where JavaScript's numbers skip integers: \
+                 use `.astype(float)` if rounding will do",
+                self.place(at)
+            );
+        }
+        Ok(self.shaped(self.values(|it| decode(it) as f64)?, plain))
+    }
+
+    /// Names the element that is stored at a position.
+    fn place(&self, position: usize) -> String {
+        if self.shape.is_empty() {
+            return "its number".into();
+        }
+        let position = if self.fortran { self.transposed(position) } else { position };
+        let index = |(axis, length)| {
+            let inner: usize = self.shape[axis + 1..].iter().product();
+            format!("[{}]", position / inner % length)
+        };
+        format!("element {}", self.shape.iter().enumerate().map(index).collect::<String>())
     }
 }
 
@@ -145,16 +187,34 @@ fn lengths(text: &str) -> Option<Vec<usize>> {
     each.collect::<Option<Vec<_>>>().filter(|it| it.len() <= MOST_DIMENSIONS)
 }
 
-/// Saves floats, given as their little-endian bytes.
-pub fn write<const SIZE: usize>(
-    values: impl IntoIterator<Item = [u8; SIZE]>,
-    shape: &[usize],
-    mut out: impl Write,
-) -> Result<()> {
+/// A number that can be saved.
+pub trait Saved: Copy {
+    /// NumPy's name for its little-endian form.
+    const DESCR: &str;
+
+    fn save(self, out: &mut impl Write) -> io::Result<()>;
+}
+
+macro_rules! saved {
+    ($($ty:ty: $descr:literal),*) => {$(
+        impl Saved for $ty {
+            const DESCR: &str = $descr;
+
+            fn save(self, out: &mut impl Write) -> io::Result<()> {
+                out.write_all(&self.to_le_bytes())
+            }
+        }
+    )*};
+}
+
+saved!(i8: "|i1", u8: "|u1", i16: "<i2", u16: "<u2", i32: "<i4", u32: "<u4", f32: "<f4", f64: "<f8");
+
+pub fn write<T: Saved>(values: &[T], shape: &[usize], mut out: impl Write) -> Result<()> {
     let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     let lengths = lengths.join(", ") + if shape.len() == 1 { "," } else { "" };
-    let header = format!("{{'descr': '<f{SIZE}', 'fortran_order': False, 'shape': ({lengths}), }}");
+    let header =
+        format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({lengths}), }}", T::DESCR);
     // The data starts 128 bytes in, as in NumPy's own files. Any result's header fits.
     out.write_all(&[MAGIC, &[1, 0, 118, 0], format!("{header:117}\n").as_bytes()].concat())?;
-    Ok(values.into_iter().try_for_each(|it| out.write_all(&it))?)
+    Ok(values.iter().try_for_each(|it| it.save(&mut out))?)
 }

@@ -8,7 +8,7 @@ use image::metadata::Orientation;
 use image::{
     DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat, Limits, RgbImage,
 };
-use percell::{Argument, Buffer};
+use percell::{Argument, Buffer, ResultType};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
@@ -95,14 +95,16 @@ pub fn layout(shape: &[usize]) -> Result<(usize, usize, ExtendedColorType)> {
 }
 
 /// Saves a picture. Numbers are taken as `this.color` would take them: one as grey, three as RGB.
+/// Bytes, which hold nothing between 0 and 1, are the levels themselves.
 pub fn write(result: &Buffer, out: impl Write) -> Result<()> {
     let (height, width, color) = layout(result.shape())?;
     let bytes = if result.is_picture() {
         result.to_pixels()?
     } else {
-        let levels = result.to_vec()?;
+        let is_bytes = matches!(result.result_type(), ResultType::U8 | ResultType::ClampedU8);
+        let (levels, scale) = (result.to_vec()?, if is_bytes { 1.0 } else { 255.0 });
         let rows = levels.chunks_exact(levels.len() / height).rev();
-        rows.flatten().map(|level| (level * 255.0).round() as u8).collect()
+        rows.flatten().map(|level| (level * scale).round() as u8).collect()
     };
     Ok(PngEncoder::new(out).write_image(&bytes, width as u32, height as u32, color)?)
 }

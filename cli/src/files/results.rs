@@ -5,10 +5,11 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use percell::{Buffer, Outputs, Precision};
+use percell::{Buffer, Outputs};
 
 use super::draft::{Draft, cant_write};
 use super::{destination, extension, json, npy, picture};
+use crate::numbers::{Numbers, with_values};
 
 /// The key of the kernel's own output, among those of its mapped functions.
 const RESULT: &str = "result";
@@ -19,24 +20,9 @@ pub fn result_path(written: &str) -> Result<PathBuf, &'static str> {
     known.then(|| written.into()).ok_or("a result is saved as .npy, .json or .png")
 }
 
-/// A result's numbers. A picture's are from 0 to 1 with the bottom row first, as a kernel sees them.
-fn floats(result: &Buffer) -> Result<Vec<f32>> {
-    if !result.is_picture() {
-        return Ok(result.to_vec()?);
-    }
-    let (pixels, mut floats) = (result.to_pixels()?, Vec::new());
-    floats.try_reserve_exact(pixels.len()).ok().context("out of memory")?;
-    let rows = pixels.chunks_exact(result.shape()[1] * 4).rev();
-    floats.extend(rows.flatten().map(|&byte| f32::from(byte) / 255.0));
-    Ok(floats)
-}
-
 fn write_json(result: &Buffer, indent: usize, out: &mut impl Write) -> Result<()> {
-    match result.precision() {
-        Precision::Double => json::write(&result.to_vec_f64()?, result.shape(), indent + 1, out)?,
-        _ => json::write(&floats(result)?, result.shape(), indent + 1, out)?,
-    }
-    Ok(())
+    let numbers = Numbers::as_kernels_see(result)?;
+    Ok(with_values!(numbers, values => json::write(&values, result.shape(), indent + 1, out))?)
 }
 
 /// Prints an array, or for a kernel map an object with one for each output.
@@ -76,16 +62,12 @@ pub fn save(outputs: &Outputs, path: &Path) -> Result<()> {
 
 fn write(result: &Buffer, format: &str, file: &File) -> Result<()> {
     let mut out = BufWriter::new(file);
-    match (format, result.precision()) {
-        ("npy", Precision::Double) => npy::write(
-            result.to_vec_f64()?.into_iter().map(f64::to_le_bytes),
-            result.shape(),
-            &mut out,
-        )?,
-        ("npy", _) => {
-            npy::write(floats(result)?.into_iter().map(f32::to_le_bytes), result.shape(), &mut out)?
+    match format {
+        "npy" => {
+            let numbers = Numbers::as_kernels_see(result)?;
+            with_values!(numbers, values => npy::write(&values, result.shape(), &mut out))?
         }
-        ("png", _) => picture::write(result, &mut out)?,
+        "png" => picture::write(result, &mut out)?,
         _ => {
             write_json(result, 0, &mut out)?;
             writeln!(out)?;

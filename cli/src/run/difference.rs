@@ -1,9 +1,10 @@
 //! How two results of one kernel differ.
 
 use anyhow::Result;
-use percell::Buffer;
+use percell::{Buffer, ResultType};
 
 use crate::files::spelled;
+use crate::numbers::Numbers;
 
 /// The most that the language allows one operation on a GPU: relative, or absolute below 1.
 const GPU_TOLERANCE: f64 = 2e-5;
@@ -27,44 +28,51 @@ struct Cells {
 struct Cell {
     index: usize,
     distance: f64,
-    got: Vec<f32>,
-    expected: Vec<f32>,
+    got: Vec<f64>,
+    expected: Vec<f64>,
 }
 
-/// A result's numbers, or a picture's bytes, in the order of its cells.
-fn numbers(result: &Buffer) -> Result<Vec<f32>> {
-    if !result.is_picture() {
-        return Ok(result.to_vec()?);
-    }
-    let pixels = result.to_pixels()?;
-    let rows = pixels.chunks_exact(result.shape()[1] * 4).rev();
-    Ok(rows.flatten().map(|&byte| byte.into()).collect())
+/// The same number as an `f32`, if there is one.
+fn as_float(number: f64) -> Option<f32> {
+    Some(number as f32).filter(|&it| f64::from(it) == number)
 }
 
 /// `None` for the same number. Zeros of two signs differ, by a distance of 0.
-fn distance(got: f32, expected: f32, is_byte: bool) -> Option<f64> {
+fn distance(got: f64, expected: f64, is_byte: bool) -> Option<f64> {
     if got.to_bits() == expected.to_bits() || (got.is_nan() && expected.is_nan()) {
         return None;
     }
-    let scale = if is_byte { 1.0 } else { f64::from(expected).abs().max(1.0) };
-    let distance = (f64::from(got) - f64::from(expected)).abs() / scale;
+    let scale = if is_byte { 1.0 } else { expected.abs().max(1.0) };
+    let distance = (got - expected).abs() / scale;
     Some(if distance.is_nan() { f64::INFINITY } else { distance })
 }
 
 impl Difference {
-    /// Only a GPU has any tolerance. For a picture that is one step, as rounding may go either way.
+    /// Only a GPU has any tolerance, and not for integers. For a picture it is one step, as rounding
+    /// may go either way.
     pub fn between(got: &Buffer, expected: &Buffer, is_gpu: bool) -> Result<Self> {
         let (width, is_picture) = (got.components(), got.is_picture());
         let tolerance = if is_picture { 1.0 } else { GPU_TOLERANCE };
+        let may_round = is_gpu
+            && (is_picture || matches!(expected.result_type(), ResultType::F32 | ResultType::F64));
         let size = got.shape().iter().rev().skip(usize::from(width > 1)).copied().collect();
         let mut difference = Self { size, near: Cells::default(), far: Cells::default() };
-        let (got, expected) = (numbers(got)?, numbers(expected)?);
-        for (index, (got, expected)) in got.chunks(width).zip(expected.chunks(width)).enumerate() {
-            let distances = got.iter().zip(expected).map(|(&a, &b)| distance(a, b, is_picture));
-            let Some(distance) = distances.flatten().reduce(f64::max) else { continue };
-            let is_near = is_gpu && distance <= tolerance;
+        let (got, expected) = (Numbers::read(got.clone())?, Numbers::read(expected.clone())?);
+        for index in 0..got.count() / width {
+            let pairs =
+                (index * width..(index + 1) * width).map(|at| (got.get(at), expected.get(at)));
+            let distances = pairs.clone().filter_map(|(a, b)| distance(a, b, is_picture));
+            let Some(distance) = distances.reduce(f64::max) else { continue };
+            // A GPU's fractions are floats, so any other number is an integer.
+            let is_integer = |it: f64| !it.is_nan() && as_float(it).is_none();
+            let integers_differ =
+                pairs.clone().any(|(a, b)| a != b && (is_integer(a) || is_integer(b)));
+            let is_near = may_round && !integers_differ && distance <= tolerance;
             let cells = if is_near { &mut difference.near } else { &mut difference.far };
-            let cell = || Cell { index, distance, got: got.into(), expected: expected.into() };
+            let cell = || {
+                let (got, expected) = pairs.clone().unzip();
+                Cell { index, distance, got, expected }
+            };
             cells.count += 1;
             cells.first.get_or_insert_with(cell);
             if cells.worst.as_ref().is_none_or(|it| distance > it.distance) {
@@ -113,7 +121,11 @@ impl Difference {
     }
 }
 
-fn list(numbers: &[f32]) -> String {
-    let spelled: Vec<_> = numbers.iter().map(|&it| spelled(it).to_string()).collect();
+fn list(numbers: &[f64]) -> String {
+    let shortest = |&it: &f64| match as_float(it) {
+        Some(float) => spelled(float).to_string(),
+        None => spelled(it).to_string(),
+    };
+    let spelled: Vec<_> = numbers.iter().map(shortest).collect();
     if let [only] = &spelled[..] { only.clone() } else { format!("[{}]", spelled.join(", ")) }
 }

@@ -42,8 +42,7 @@ fn arrays_and_pictures_read_as_numpy_and_pillow_have_them() {
         let stem = name["same-".len()..].split('.').next().unwrap();
         let expected = fs::read_to_string(fixtures().join(format!("{stem}.json"))).unwrap();
         let kernel = if name.ends_with(".npy") { "k.js" } else { "bytes.js" };
-        let size = if name.contains("16-bit") { " --output 10x6" } else { "" };
-        let printed = folder.run(&format!("run {kernel} --backend cpu --arg a={name}{size}"), 0);
+        let printed = folder.run(&format!("run {kernel} --backend cpu --arg a={name}"), 0);
         let [(shape, found), (expected_shape, expected)] =
             [printed, expected].map(|it| flattened(&it));
         assert_eq!(shape, expected_shape, "{name}");
@@ -63,7 +62,7 @@ fn a_file_that_lies_or_holds_no_numbers_is_refused_with_the_cause() {
         ("objects.npy", "Python objects"),
         ("records.npy", "records"),
         ("strings.npy", "not numbers"),
-        ("wide.npy", "don't fit 32 bits"),
+        ("wide.npy", "element [0], 9007199254740993, is beyond 2^53"),
         ("cut.npy", "but 23 bytes follow"),
         ("longer.npy", "but 176 bytes follow"),
         ("shape.npy", "[4294967296, 4294967296, 24]"),

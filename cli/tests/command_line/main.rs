@@ -2,6 +2,7 @@
 
 mod files;
 mod modes;
+mod numbers;
 mod out;
 mod pictures;
 
@@ -80,7 +81,7 @@ fn bad_input_names_its_cause_and_leaves_the_old_result() {
         ("k.js", "--arg a=VALUE"),
         ("k.js --arg a=[[1]] --arg b=2", "no parameter `b`"),
         ("k.js --arg a=[[1,2],[3]]", "ragged: row [1]"),
-        ("k.js --arg a=[[1,null]]", "null, expected a number for element [0][1]"),
+        ("k.js --arg a=[[1,{}]]", "map, expected a number for element [0][1]"),
         ("k.js --arg a=[1,2]", "k.js:1:30"),
         ("k.js --arg a=one", "`one` is not a number"),
         ("k.js --arg a=absent.npy", "can't read absent.npy"),

@@ -9,7 +9,7 @@ const OTHERS: [&str; 5] = ["simd", "simd-portable", "gles2", "gles3", "gles31"];
 
 impl Folder {
     /// The exit status, standard output and standard error.
-    fn outcome(&self, words: &str) -> (i32, String, String) {
+    pub fn outcome(&self, words: &str) -> (i32, String, String) {
         let mut command = Command::new(env!("CARGO_BIN_EXE_percell"));
         let output = command.args(words.split(' ')).current_dir(self.0.path()).output().unwrap();
         let [stdout, stderr] =

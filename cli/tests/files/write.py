@@ -52,7 +52,7 @@ def arrays():
     save("bad-objects.npy", npy(np.array([[1], [2, 3]], object)))
     save("bad-records.npy", npy(np.zeros(2, "f4,i4")))
     save("bad-strings.npy", npy(np.array(["a"])))
-    save("bad-wide.npy", npy(np.array([1 << 40])))
+    save("bad-wide.npy", npy(np.array([(1 << 53) + 1])))
     save("bad-cut.npy", clean[:-1])
     save("bad-longer.npy", clean + clean)
     save("bad-shape.npy", clean.replace(b"(2, 3, 4), }" + b" " * 19, b"(4294967296, 4294967296, 24), }"))
