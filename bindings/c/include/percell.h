@@ -117,8 +117,8 @@ typedef struct percell_settings {
   size_t struct_size;
   // The file name that errors show, or null.
   const char *name;
-  // How many axes the output has, up to 3. With 0, each call has a cell for each element, vector
-  // or pixel of its first array.
+  // How many axes the output has, up to 3. With 0, each call takes the axes that the kernel
+  // uses from the arrays that it indexes by them.
   size_t output_rank;
   // The output's width, height and depth.
   size_t output[3];
@@ -142,6 +142,11 @@ typedef struct percell_settings {
   uint32_t loop_limit;
   // Any of PERCELL_FLAG_SEEDED, PERCELL_FLAG_DOUBLE and PERCELL_FLAG_CHECKED.
   uint32_t flags;
+  // Converts each number that is returned, as storing into a typed array of this element would.
+  // With 0, a fraction is a float and an integer is exact.
+  percell_element result_type;
+  // Must be 0. It stands where padding would, so that a later field can.
+  uint32_t reserved;
 } percell_settings;
 
 // Your memory, to receive a picture as RGBA bytes, top row first.
@@ -254,25 +259,6 @@ typedef struct percell_texture {
 // A GPU driver that runs on the host's processor.
 #define PERCELL_DEVICE_SOFTWARE_GPU 3
 
-// Leaves a parameter to its default, as `undefined` does.
-#define PERCELL_VALUE_OMITTED 0
-
-// A `number`.
-#define PERCELL_VALUE_NUMBER 1
-
-// True if `number` is not 0.
-#define PERCELL_VALUE_BOOLEAN 2
-
-// `data` of some `element` and `shape`. A CPU reads it where it is.
-#define PERCELL_VALUE_ARRAY 3
-
-// RGBA `data`, top row first, with a `stride`. Its `shape` starts with the height and the width.
-// The kernel's `image[y][x]` is `[r, g, b, a]` from 0 to 1, with row 0 at the bottom.
-#define PERCELL_VALUE_PICTURE 4
-
-// A `buffer` of any device.
-#define PERCELL_VALUE_BUFFER 5
-
 // `float`
 #define PERCELL_FLOAT32 1
 
@@ -296,6 +282,34 @@ typedef struct percell_texture {
 
 // `uint32_t`
 #define PERCELL_UINT32 8
+
+// `uint8_t`, as in a `Uint8ClampedArray`: a number that is stored becomes the nearest byte.
+#define PERCELL_UINT8_CLAMPED 9
+
+// `int64_t`, for a percell_value only. It is copied to a plain array, and refused beyond 2^53.
+#define PERCELL_INT64 10
+
+// `uint64_t`, likewise.
+#define PERCELL_UINT64 11
+
+// Leaves a parameter to its default, as `undefined` does.
+#define PERCELL_VALUE_OMITTED 0
+
+// A `number`.
+#define PERCELL_VALUE_NUMBER 1
+
+// True if `number` is not 0.
+#define PERCELL_VALUE_BOOLEAN 2
+
+// `data` of some `element` and `shape`. A CPU reads it where it is.
+#define PERCELL_VALUE_ARRAY 3
+
+// RGBA `data`, top row first, with a `stride`. Its `shape` starts with the height and the width.
+// The kernel's `image[y][x]` is `[r, g, b, a]` from 0 to 1, with row 0 at the bottom.
+#define PERCELL_VALUE_PICTURE 4
+
+// A `buffer` of any device.
+#define PERCELL_VALUE_BUFFER 5
 
 // Their sum, added pairwise in an order that depends only on the shape.
 #define PERCELL_REDUCE_SUM 1
@@ -381,7 +395,7 @@ percell_status percell_kernel_run(const struct percell_kernel *kernel,
                                   struct percell_buffer **result);
 
 // Computes every cell straight into exactly `count` floats, which no argument may overlap. After
-// an error they are unspecified.
+// an error they are unspecified. Floats round integers past 2^24, which percell_kernel_run keeps.
 percell_status percell_kernel_run_into(const struct percell_kernel *kernel,
                                        const struct percell_value *arguments,
                                        size_t argument_count,
@@ -437,10 +451,22 @@ percell_status percell_device_upload(const struct percell_device *device,
 percell_status percell_buffer_describe(const struct percell_buffer *buffer,
                                        const struct percell_buffer_info **info);
 
+// Gives a type that holds each of its numbers, without looking at them: the settings'
+// `result_type`, or else what it was computed or uploaded as.
+percell_status percell_buffer_result_type(const struct percell_buffer *buffer,
+                                          percell_element *element);
+
+// Gives the type in which to hand a result on: the settings' `result_type`, PERCELL_FLOAT64 with
+// PERCELL_FLAG_DOUBLE, and otherwise PERCELL_FLOAT32 unless that would round one of its numbers.
+// It may have to read them.
+percell_status percell_buffer_exact_type(const struct percell_buffer *buffer,
+                                         percell_element *element);
+
 // Waits until it is computed, and reports any fault, without reading it back.
 percell_status percell_buffer_wait(const struct percell_buffer *buffer);
 
-// Copies its numbers to exactly `count` floats, with the last length varying fastest.
+// Copies its numbers to exactly `count` floats, with the last length varying fastest. That
+// rounds doubles, and integers past 2^24.
 percell_status percell_buffer_read(const struct percell_buffer *buffer,
                                    float *values,
                                    size_t count);
@@ -449,6 +475,13 @@ percell_status percell_buffer_read(const struct percell_buffer *buffer,
 percell_status percell_buffer_read_doubles(const struct percell_buffer *buffer,
                                            double *values,
                                            size_t count);
+
+// Likewise, to exactly `bytes` of any element but the 64-bit integers, converted as storing into a
+// typed array converts. Only a buffer of PERCELL_UINT8_CLAMPED can be read as that.
+percell_status percell_buffer_read_as(const struct percell_buffer *buffer,
+                                      percell_element element,
+                                      void *values,
+                                      size_t bytes);
 
 // Copies its picture to a canvas of the same size.
 percell_status percell_buffer_read_picture(const struct percell_buffer *buffer,

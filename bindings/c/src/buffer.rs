@@ -1,11 +1,12 @@
 //! Arrays on a device: uploading, reading and reducing them.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use percell::{Buffer, Error, ErrorKind, Outputs, Reduction, Result};
+use percell::{Buffer, Element, Error, ErrorKind, Outputs, Reduction, Result, ResultType};
 
 use crate::device::percell_device;
+use crate::element::{count_of, element_of, percell_element, result_type_of};
 use crate::memory::{misuse, read, required, slice_mut, text};
 use crate::status::{free, give, give_handle, guard, percell_status};
 use crate::value::{percell_canvas, percell_value};
@@ -107,13 +108,35 @@ pub extern "C" fn percell_buffer_describe(
     give(info, "info", || Ok(&raw const required(buffer, "buffer")?.info))
 }
 
+/// Gives a type that holds each of its numbers, without looking at them: the settings'
+/// `result_type`, or else what it was computed or uploaded as.
+#[unsafe(no_mangle)]
+pub extern "C" fn percell_buffer_result_type(
+    buffer: Option<&percell_buffer>,
+    element: Option<&mut MaybeUninit<percell_element>>,
+) -> percell_status {
+    give(element, "element", || element_of(contents(buffer)?.result_type()))
+}
+
+/// Gives the type in which to hand a result on: the settings' `result_type`, PERCELL_FLOAT64 with
+/// PERCELL_FLAG_DOUBLE, and otherwise PERCELL_FLOAT32 unless that would round one of its numbers.
+/// It may have to read them.
+#[unsafe(no_mangle)]
+pub extern "C" fn percell_buffer_exact_type(
+    buffer: Option<&percell_buffer>,
+    element: Option<&mut MaybeUninit<percell_element>>,
+) -> percell_status {
+    give(element, "element", || element_of(contents(buffer)?.exact_type()?))
+}
+
 /// Waits until it is computed, and reports any fault, without reading it back.
 #[unsafe(no_mangle)]
 pub extern "C" fn percell_buffer_wait(buffer: Option<&percell_buffer>) -> percell_status {
     guard(|| contents(buffer)?.wait())
 }
 
-/// Copies its numbers to exactly `count` floats, with the last length varying fastest.
+/// Copies its numbers to exactly `count` floats, with the last length varying fastest. That
+/// rounds doubles, and integers past 2^24.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn percell_buffer_read(
     buffer: Option<&percell_buffer>,
@@ -133,6 +156,41 @@ pub unsafe extern "C" fn percell_buffer_read_doubles(
 ) -> percell_status {
     // SAFETY: the caller's promise.
     guard(|| contents(buffer)?.read_f64_into(unsafe { slice_mut(values, count, "values") }?))
+}
+
+/// Likewise, to exactly `bytes` of any element but the 64-bit integers, converted as storing into a
+/// typed array converts. Only a buffer of PERCELL_UINT8_CLAMPED can be read as that.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn percell_buffer_read_as(
+    buffer: Option<&percell_buffer>,
+    element: percell_element,
+    values: *mut c_void,
+    bytes: usize,
+) -> percell_status {
+    unsafe fn copy<T: Element>(buffer: &Buffer, values: *mut c_void, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        buffer.read_as(unsafe { slice_mut(values.cast::<T>(), count_of::<T>(bytes)?, "values") }?)
+    }
+    guard(|| {
+        let buffer = contents(buffer)?;
+        let copy = match result_type_of(element, "element")? {
+            ResultType::I8 => copy::<i8>,
+            ResultType::U8 => copy::<u8>,
+            ResultType::I16 => copy::<i16>,
+            ResultType::U16 => copy::<u16>,
+            ResultType::I32 => copy::<i32>,
+            ResultType::U32 => copy::<u32>,
+            ResultType::F32 => copy::<f32>,
+            ResultType::F64 => copy::<f64>,
+            ResultType::ClampedU8 if buffer.result_type() == ResultType::ClampedU8 => copy::<u8>,
+            other => {
+                return Err(misuse(format!("a read can't convert numbers to `{other}`"))
+                    .with_help("make that the kernel's `result_type`"));
+            }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { copy(buffer, values, bytes) }
+    })
 }
 
 /// Copies its picture to a canvas of the same size.

@@ -9,6 +9,7 @@ use percell::{Error, ErrorKind, Kernel, KernelBuilder, Precision, Result};
 
 use crate::buffer::percell_buffer;
 use crate::device::percell_device;
+use crate::element::{percell_element, result_type_of};
 use crate::memory::{Growing, misuse, read, required, slice, slice_mut, text, texts};
 use crate::status::{
     free, give, give_handle, guard, percell_error, percell_last_error, percell_status, record,
@@ -32,8 +33,8 @@ pub struct percell_settings {
     pub struct_size: usize,
     /// The file name that errors show, or null.
     pub name: *const c_char,
-    /// How many axes the output has, up to 3. With 0, each call has a cell for each element, vector
-    /// or pixel of its first array.
+    /// How many axes the output has, up to 3. With 0, each call takes the axes that the kernel
+    /// uses from the arrays that it indexes by them.
     pub output_rank: usize,
     /// The output's width, height and depth.
     pub output: [usize; 3],
@@ -57,6 +58,11 @@ pub struct percell_settings {
     pub loop_limit: u32,
     /// Any of PERCELL_FLAG_SEEDED, PERCELL_FLAG_DOUBLE and PERCELL_FLAG_CHECKED.
     pub flags: u32,
+    /// Converts each number that is returned, as storing into a typed array of this element would.
+    /// With 0, a fraction is a float and an integer is exact.
+    pub result_type: percell_element,
+    /// Must be 0. It stands where padding would, so that a later field can.
+    pub reserved: u32,
 }
 
 // SAFETY: it starts with its size, and holds only numbers and raw pointers.
@@ -71,6 +77,13 @@ impl percell_settings {
         if flags & !(PERCELL_FLAG_SEEDED | PERCELL_FLAG_DOUBLE | PERCELL_FLAG_CHECKED) != 0 {
             let message = format!("`flags` is {flags:#x}, which this version of percell lacks");
             return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        if self.reserved != 0 {
+            let message = "`settings` sets a field that this version of percell doesn't have";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        if self.result_type != 0 {
+            builder = builder.result_type(result_type_of(self.result_type, "result_type")?);
         }
         if output_rank > 0 {
             let too_many =
@@ -151,7 +164,7 @@ pub unsafe extern "C" fn percell_kernel_run(
 }
 
 /// Computes every cell straight into exactly `count` floats, which no argument may overlap. After
-/// an error they are unspecified.
+/// an error they are unspecified. Floats round integers past 2^24, which percell_kernel_run keeps.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn percell_kernel_run_into(
     kernel: Option<&percell_kernel>,

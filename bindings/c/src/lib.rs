@@ -14,6 +14,8 @@ pub mod status;
 
 pub mod device;
 
+pub mod element;
+
 pub mod value;
 
 pub mod kernel;

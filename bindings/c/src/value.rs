@@ -2,9 +2,14 @@
 
 use std::ffi::c_void;
 
-use percell::{Argument, Array, Canvas, Element, Image, Result};
+use percell::{Argument, Array, ArrayKind, Canvas, Element, Error, Image, Result, View};
 
 use crate::buffer::percell_buffer;
+use crate::element::{
+    PERCELL_FLOAT32, PERCELL_FLOAT64, PERCELL_INT8, PERCELL_INT16, PERCELL_INT32, PERCELL_INT64,
+    PERCELL_UINT8, PERCELL_UINT8_CLAMPED, PERCELL_UINT16, PERCELL_UINT32, PERCELL_UINT64, count_of,
+    doubles_of, percell_element,
+};
 use crate::memory::{Growing, misuse, read, read_all, required, slice, slice_mut};
 
 /// One of the PERCELL_VALUE_ kinds.
@@ -23,26 +28,6 @@ pub const PERCELL_VALUE_ARRAY: percell_value_kind = 3;
 pub const PERCELL_VALUE_PICTURE: percell_value_kind = 4;
 /// A `buffer` of any device.
 pub const PERCELL_VALUE_BUFFER: percell_value_kind = 5;
-
-/// How an array's elements are stored: PERCELL_FLOAT32, or one of those after it.
-pub type percell_element = i32;
-
-/// `float`
-pub const PERCELL_FLOAT32: percell_element = 1;
-/// `double`
-pub const PERCELL_FLOAT64: percell_element = 2;
-/// `int8_t`
-pub const PERCELL_INT8: percell_element = 3;
-/// `uint8_t`
-pub const PERCELL_UINT8: percell_element = 4;
-/// `int16_t`
-pub const PERCELL_INT16: percell_element = 5;
-/// `uint16_t`
-pub const PERCELL_UINT16: percell_element = 6;
-/// `int32_t`
-pub const PERCELL_INT32: percell_element = 7;
-/// `uint32_t`
-pub const PERCELL_UINT32: percell_element = 8;
 
 /// An argument, a constant or an upload. The functions at the end of this file make each kind.
 #[repr(C)]
@@ -130,8 +115,9 @@ impl percell_value {
                     ));
             }
             // SAFETY: the caller's promise.
-            unsafe { value.argument() }
-                .map_err(|why| misuse(format!("in `{name}[{index}]`, {}", why.message())))
+            unsafe { value.argument() }.map_err(|why| {
+                Error::new(why.kind(), format!("in `{name}[{index}]`, {}", why.message()))
+            })
         };
         // SAFETY: the caller's promise.
         unsafe { read_all(pointer, count, name) }?.iter().enumerate().map(argument).collect()
@@ -144,46 +130,62 @@ impl percell_value {
     unsafe fn argument<'a>(&self) -> Result<Argument<'a>> {
         // SAFETY: the caller's promise.
         unsafe {
-            Ok(match (self.kind, self.element) {
-                (PERCELL_VALUE_OMITTED, _) => Argument::omitted(),
-                (PERCELL_VALUE_NUMBER, _) => self.number.into(),
-                (PERCELL_VALUE_BOOLEAN, _) => (self.number != 0.0).into(),
-                (PERCELL_VALUE_ARRAY, PERCELL_FLOAT32) => self.array::<f32>()?,
-                (PERCELL_VALUE_ARRAY, PERCELL_FLOAT64) => self.array::<f64>()?,
-                (PERCELL_VALUE_ARRAY, PERCELL_INT8) => self.array::<i8>()?,
-                (PERCELL_VALUE_ARRAY, PERCELL_UINT8) => self.array::<u8>()?,
-                (PERCELL_VALUE_ARRAY, PERCELL_INT16) => self.array::<i16>()?,
-                (PERCELL_VALUE_ARRAY, PERCELL_UINT16) => self.array::<u16>()?,
-                (PERCELL_VALUE_ARRAY, PERCELL_INT32) => self.array::<i32>()?,
-                (PERCELL_VALUE_ARRAY, PERCELL_UINT32) => self.array::<u32>()?,
-                (PERCELL_VALUE_ARRAY, other) => {
-                    return Err(misuse(format!("there is no `element` {other}")));
-                }
-                (PERCELL_VALUE_PICTURE, _) => {
+            Ok(match self.kind {
+                PERCELL_VALUE_OMITTED => Argument::omitted(),
+                PERCELL_VALUE_NUMBER => self.number.into(),
+                PERCELL_VALUE_BOOLEAN => (self.number != 0.0).into(),
+                PERCELL_VALUE_ARRAY => self.array()?.into(),
+                PERCELL_VALUE_PICTURE => {
                     let rgba = slice(self.data.cast(), self.bytes, "data")?;
                     Image::with_stride(rgba, self.shape[1], self.shape[0], self.stride).into()
                 }
-                (PERCELL_VALUE_BUFFER, _) => {
-                    (&required(self.buffer.as_ref(), "buffer")?.buffer).into()
-                }
-                (other, _) => return Err(misuse(format!("there is no `kind` {other}"))),
+                PERCELL_VALUE_BUFFER => (&required(self.buffer.as_ref(), "buffer")?.buffer).into(),
+                other => return Err(misuse(format!("there is no `kind` {other}"))),
             })
         }
     }
 
-    unsafe fn array<'a, T: Element>(&self) -> Result<Argument<'a>> {
-        let (Self { bytes, rank, .. }, size) = (self, size_of::<T>());
-        let Some(shape) = self.shape.get(..*rank) else {
-            return Err(misuse(format!("the `rank` is {rank}, but can be at most 4")));
-        };
-        if !bytes.is_multiple_of(size) {
-            return Err(misuse(format!(
-                "{bytes} bytes are no whole number of {size}-byte elements"
-            )));
-        }
+    unsafe fn array<'a>(&self) -> Result<Array<'a>> {
         // SAFETY: the caller's promise.
-        let elements = unsafe { slice(self.data.cast::<T>(), bytes / size, "data") }?;
-        Ok(Array::new(elements, shape).into())
+        unsafe {
+            match self.element {
+                PERCELL_FLOAT32 => self.typed::<f32>(),
+                PERCELL_FLOAT64 => self.typed::<f64>(),
+                PERCELL_INT8 => self.typed::<i8>(),
+                PERCELL_UINT8 => self.typed::<u8>(),
+                PERCELL_INT16 => self.typed::<i16>(),
+                PERCELL_UINT16 => self.typed::<u16>(),
+                PERCELL_INT32 => self.typed::<i32>(),
+                PERCELL_UINT32 => self.typed::<u32>(),
+                PERCELL_UINT8_CLAMPED => {
+                    Ok(self.typed::<u8>()?.seen_as(View::Numbers(ArrayKind::Clamped)))
+                }
+                PERCELL_INT64 => self.plain::<i64>(),
+                PERCELL_UINT64 => self.plain::<u64>(),
+                other => Err(misuse(format!("there is no `element` {other}"))),
+            }
+        }
+    }
+
+    unsafe fn typed<'a, T: Element>(&self) -> Result<Array<'a>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.parts::<T>() }.map(|(elements, shape)| Array::new(elements, shape))
+    }
+
+    /// No typed array of numbers has 64-bit integers, so they are a plain array.
+    unsafe fn plain<T: Copy + Into<i128>>(&self) -> Result<Array<'static>> {
+        // SAFETY: the caller's promise.
+        let (integers, shape) = unsafe { self.parts::<T>() }?;
+        Ok(Array::from_vec(doubles_of(integers)?, shape).seen_as(View::Numbers(ArrayKind::Plain)))
+    }
+
+    /// An array's elements and its shape.
+    unsafe fn parts<'a, T>(&self) -> Result<(&'a [T], &[usize])> {
+        let Some(shape) = self.shape.get(..self.rank) else {
+            return Err(misuse(format!("the `rank` is {}, but can be at most 4", self.rank)));
+        };
+        // SAFETY: the caller's promise.
+        Ok((unsafe { slice(self.data.cast(), count_of::<T>(self.bytes)?, "data") }?, shape))
     }
 }
 

@@ -16,6 +16,7 @@
 extern int passed;
 
 void api_tests(const char *backend);
+void number_tests(const char *backend);
 void mode_tests(void);
 void misuse_tests(void);
 void adoption_tests(const char *backend);

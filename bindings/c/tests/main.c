@@ -11,6 +11,7 @@ int main(int count, char **backends) {
   for (int i = 1; i < count; i++) {
     fprintf(stderr, "on %s\n", backends[i]);
     api_tests(backends[i]);
+    number_tests(backends[i]);
     if (strncmp(backends[i], "gles", 4) == 0) adoption_tests(backends[i]);
   }
   printf("C: %d passed, 0 failed\n", passed);

@@ -192,6 +192,9 @@ static void malformed_settings_are_refused(void) {
   UNSETTLED(settings.output_rank = 4, ARGUMENT, "`output_rank` is 4");
   UNSETTLED(settings.output_rank = 1, OUTPUT, "is empty");
   UNSETTLED(settings.flags = 1 << 20, UNSUPPORTED, "`flags`");
+  UNSETTLED(settings.result_type = 99, ARGUMENT, "`result_type` 99");
+  UNSETTLED(settings.result_type = PERCELL_INT64, ARGUMENT, "64-bit");
+  UNSETTLED(settings.reserved = 1, UNSUPPORTED, "doesn't have");
   UNSETTLED(settings.constant_count = 1, ARGUMENT, "`constant_names` is null");
   UNSETTLED(settings.function_count = 1, ARGUMENT, "`functions` is null");
   UNSETTLED((settings.map_count = 1, settings.maps = nothing), ARGUMENT, "`maps[0]` is null");
