@@ -2,7 +2,7 @@
 
 use jni::EnvUnowned;
 use jni::objects::{JIntArray, JObject, JString};
-use jni::sys::{jdouble, jint, jlong};
+use jni::sys::{jboolean, jdouble, jint, jlong};
 use percell::{Buffer, Error, ErrorKind, Outputs, Reduction};
 
 use crate::failure::enter;
@@ -55,20 +55,21 @@ extern "system" fn Java_percell_Native_awaitBuffer(env: EnvUnowned, _: JObject, 
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_percell_Native_readFloats(
-    env: EnvUnowned,
+extern "system" fn Java_percell_Native_resultType<'local>(
+    env: EnvUnowned<'local>,
     _: JObject,
     buffer: JObject,
-    result: JObject,
-) {
+    exact: jboolean,
+) -> JString<'local> {
     enter(env, |env| {
         let buffer = &HeldBuffer::of(env, &buffer)?.buffer;
-        Values::read(env, &result)?.fill(env, |_, result| buffer.read_into(result.numbers()?))
+        let ty = if exact { buffer.exact_type()? } else { buffer.result_type() };
+        Ok(env.new_string(ty.to_string())?)
     })
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_percell_Native_readDoubles(
+extern "system" fn Java_percell_Native_readNumbers(
     env: EnvUnowned,
     _: JObject,
     buffer: JObject,
@@ -76,7 +77,7 @@ extern "system" fn Java_percell_Native_readDoubles(
 ) {
     enter(env, |env| {
         let buffer = &HeldBuffer::of(env, &buffer)?.buffer;
-        Values::read(env, &result)?.fill(env, |_, result| buffer.read_f64_into(result.numbers()?))
+        Values::read(env, &result)?.fill(env, |_, result| result.copy_from(buffer))
     })
 }
 

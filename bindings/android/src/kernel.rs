@@ -40,6 +40,7 @@ extern "system" fn Java_percell_Native_newKernel(
     loop_limit: jint,
     double: jboolean,
     checked: jboolean,
+    result_type: JString,
 ) -> jlong {
     enter(env, |env| {
         let mut builder = HeldDevice::of(env, &device)?.device.kernel(string(env, &source)?);
@@ -47,6 +48,9 @@ extern "system" fn Java_percell_Native_newKernel(
         builder = builder.precision(if double { Precision::Double } else { Precision::Single });
         if !output.is_null() {
             builder = builder.output(sizes(env, &output)?);
+        }
+        if !result_type.is_null() {
+            builder = builder.result_type(string(env, &result_type)?.parse()?);
         }
         if loop_limit >= 0 {
             builder = builder.loop_limit(loop_limit as u32);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jni::Env;
 use jni::objects::{JByteBuffer, JLongArray, JObject, JObjectArray};
 use jni::{jni_sig, jni_str};
-use percell::{Argument, Array, Canvas, Element, Image};
+use percell::{Argument, Array, Buffer, Canvas, Element, Image};
 
 use crate::bitmap::Locked;
 use crate::buffer::HeldBuffer;
@@ -24,6 +24,22 @@ const PICTURE: i64 = 5;
 
 const HEAP: i64 = 0;
 const DIRECT: i64 = 1;
+
+/// Evaluates `$body` with `$T` as the type that the `code` of Kotlin's `Element` stands for.
+macro_rules! with_element {
+    ($code:expr, $T:ident => $body:expr) => {
+        with_element!($code, $T => $body; 0 f32, 1 f64, 2 i8, 3 u8, 4 i16, 5 u16, 6 i32, 7 u32)
+    };
+    ($code:expr, $T:ident => $body:expr; $($each:literal $ty:ty),*) => {
+        match $code {
+            $($each => {
+                type $T = $ty;
+                $body
+            })*
+            other => Err(misuse(format!("there is no element {other}"))),
+        }
+    };
+}
 
 /// An array or a picture.
 pub struct View {
@@ -63,16 +79,12 @@ impl View {
             let rgba = unsafe { &*self.elements()? };
             return Ok(Image::with_stride(rgba, self.shape[1], self.shape[0], self.detail).into());
         }
-        match self.detail {
-            0 => self.array::<f32>(),
-            1 => self.array::<f64>(),
-            2 => self.array::<i8>(),
-            3 => self.array::<u8>(),
-            4 => self.array::<i16>(),
-            5 => self.array::<u16>(),
-            6 => self.array::<i32>(),
-            _ => self.array::<u32>(),
-        }
+        with_element!(self.detail, T => self.array::<T>())
+    }
+
+    /// Fills an array with a buffer's numbers, converted to its element.
+    pub fn copy_from(&mut self, buffer: &Buffer) -> percell::Result<()> {
+        with_element!(self.detail, T => buffer.read_as(self.numbers::<T>()?))
     }
 
     /// The memory of a result.

@@ -45,7 +45,9 @@ inline fun <reified T : Throwable> thrown(words: String, call: () -> Unit) =
 fun direct(bytes: Int): ByteBuffer = ByteBuffer.allocateDirect(bytes).order(ByteOrder.nativeOrder())
 
 fun main() {
-    val classes = listOf(KernelTest::class, MemoryTest::class, PictureTest::class, LifetimeTest::class, AdoptionTest::class)
+    val classes = listOf(
+        KernelTest::class, NumberTest::class, MemoryTest::class, PictureTest::class, LifetimeTest::class, AdoptionTest::class,
+    )
     val result = JUnitCore().apply { addListener(TextListener(System.out)) }.run(*classes.map { it.java }.toTypedArray())
     println("Kotlin: ${result.runCount - result.failureCount} passed, ${result.failureCount} failed")
     exitProcess(if (result.wasSuccessful()) 0 else 1)

@@ -45,23 +45,56 @@ public class Buffer internal constructor(id: Long) : AutoCloseable {
     /** Whether it was drawn with `this.color`, or uploaded as a [Picture]. */
     public val isPicture: Boolean get() = description[0] == 1
 
+    /** A type that holds each of its numbers: the [chosen one][KernelSettings.resultType], or what it was computed or uploaded as. */
+    public val resultType: ResultType get() = ResultType.of(Native.resultType(handle, exact = false))
+
+    /**
+     * The type in which to hand a result on: the chosen one, `FLOAT64` in double precision, and
+     * otherwise `FLOAT32` unless that would round one of its numbers. It may have to read them.
+     */
+    public fun exactType(): ResultType = ResultType.of(Native.resultType(handle, exact = true))
+
     /** Waits until it is computed, and throws any fault, without reading it back. */
     public fun await(): Unit = Native.awaitBuffer(handle)
 
-    /** Its numbers, with the last length of its [shape] varying fastest. [readInto] allocates nothing. */
+    /**
+     * Its numbers, with the last length of its [shape] varying fastest. Floats round doubles, and
+     * integers past 2^24. [readInto] needs no new array.
+     */
     public fun toFloatArray(): FloatArray = FloatArray(size).also(::readInto)
 
     /** Likewise, with nothing rounded. */
-    public fun toDoubleArray(): DoubleArray = DoubleArray(size).also { Native.readDoubles(handle, only(it)) }
+    public fun toDoubleArray(): DoubleArray = DoubleArray(size).also(::readInto)
+
+    /** Likewise, as `Double.toLong` converts, which keeps every integer that a kernel can give. */
+    public fun toLongArray(): LongArray = toDoubleArray().let { doubles -> LongArray(doubles.size) { doubles[it].toLong() } }
+
+    /** Likewise, as an `Int32Array` converts: it drops a fraction and wraps, so a `UINT32` keeps its bits. */
+    public fun toIntArray(): IntArray = IntArray(size).also(::readInto)
+
+    /** Likewise, as an `Int8Array` converts. */
+    public fun toByteArray(): ByteArray = ByteArray(size).also(::readInto)
 
     /** Copies its numbers to [result], which must fit exactly. */
-    public fun readInto(result: FloatArray): Unit = Native.readFloats(handle, only(result))
+    public fun readInto(result: FloatArray): Unit = readNumbers(result)
+
+    /** Likewise, with nothing rounded. */
+    public fun readInto(result: DoubleArray): Unit = readNumbers(result)
+
+    /** Likewise, as [toIntArray] converts. */
+    public fun readInto(result: IntArray): Unit = readNumbers(result)
+
+    /** Likewise, as [toByteArray] converts. */
+    public fun readInto(result: ByteArray): Unit = readNumbers(result)
 
     /** Likewise, from the buffer's position to its limit. */
-    public fun readInto(result: FloatBuffer): Unit = Native.readFloats(handle, only(result))
+    public fun readInto(result: FloatBuffer): Unit = readNumbers(result)
 
     /** Likewise, as floats in `ByteOrder.nativeOrder()`. */
-    public fun readInto(result: ByteBuffer): Unit = Native.readFloats(handle, only(NdArray(result, Element.FLOAT32)))
+    public fun readInto(result: ByteBuffer): Unit = readInto(result, Element.FLOAT32)
+
+    /** Likewise, as storing into a typed array of [element] converts. */
+    public fun readInto(result: ByteBuffer, element: Element): Unit = readNumbers(NdArray(result, element))
 
     /** Copies its picture to one of the same size. */
     public fun readInto(result: Picture): Unit = Native.readPicture(handle, only(result))
@@ -77,6 +110,8 @@ public class Buffer internal constructor(id: Long) : AutoCloseable {
 
     /** Frees its memory, once no run needs it. */
     override fun close(): Unit = handle.close()
+
+    private fun readNumbers(result: Any) = Native.readNumbers(handle, only(result))
 
     private fun only(result: Any) = Values(emptyArray(), result)
 }

@@ -59,6 +59,9 @@ public class NdArray private constructor(
     /** Doubles. */
     public constructor(values: DoubleArray, vararg shape: Int) : this(Element.FLOAT64, values, shape)
 
+    /** Integers of at most 2^53 either way, which each call copies to doubles. */
+    public constructor(values: LongArray, vararg shape: Int) : this(Element.FLOAT64, values, shape)
+
     /** Signed integers of 32 bits. */
     public constructor(values: IntArray, vararg shape: Int) : this(Element.INT32, values, shape)
 

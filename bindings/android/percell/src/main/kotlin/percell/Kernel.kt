@@ -20,14 +20,20 @@ public class KernelSettings internal constructor() {
     /** Fails a run at an index out of bounds and the like. Only `cpu` can, likewise. */
     public var checked: Boolean = false
 
+    /**
+     * Converts each number that is returned, as storing into a typed array of this type would.
+     * Otherwise a fraction is a float and an integer is exact.
+     */
+    public var resultType: ResultType? = null
+
     private var output: IntArray? = null
     private val constants = LinkedHashMap<String, Any>()
     private val functions = ArrayList<String>()
     private val maps = ArrayList<String>()
 
     /**
-     * Sets the output's width, height and depth, as many as it has. Otherwise each call has a cell
-     * for each element, vector or pixel of its first array.
+     * Sets the output's width, height and depth, as many as it has. Otherwise each call takes the
+     * axes that the kernel uses from the arrays that it indexes by them.
      */
     public fun output(vararg size: Int) {
         output = sizes("the output size", size)
@@ -53,6 +59,7 @@ public class KernelSettings internal constructor() {
         val id = Native.newKernel(
             device, source, name, output, constants.keys.toTypedArray(), Values(constants.values.toTypedArray()),
             functions.toTypedArray(), maps.toTypedArray(), loopLimit ?: -1, doublePrecision, checked,
+            resultType?.nativeName,
         )
         return Kernel(id).also { seed?.let(it::setSeed) }
     }
@@ -73,7 +80,10 @@ public class Kernel internal constructor(id: Long) : AutoCloseable {
     /** Computes every cell, and leaves the result on the device. */
     public fun run(vararg arguments: Any?): Buffer = Buffer(Native.run(handle, Values(arguments)))
 
-    /** Computes every cell straight into [result], which must fit exactly and overlap no argument. */
+    /**
+     * Computes every cell straight into [result], which must fit exactly and overlap no argument.
+     * Floats round integers past 2^24, which [run] keeps.
+     */
     public fun runInto(result: FloatArray, vararg arguments: Any?): Unit =
         Native.runInto(handle, Values(arguments, result))
 

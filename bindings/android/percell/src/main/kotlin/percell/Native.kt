@@ -41,6 +41,7 @@ internal object Native {
         loopLimit: Int,
         double: Boolean,
         checked: Boolean,
+        resultType: String?,
     ): Long
     external fun run(kernel: Handle, arguments: Values): Long
     /** The last of the [values] receives the result, as in [drawInto]. */
@@ -56,8 +57,9 @@ internal object Native {
     /** 1 if it is a picture, and then its shape. */
     external fun describe(buffer: Handle): IntArray
     external fun awaitBuffer(buffer: Handle)
-    external fun readFloats(buffer: Handle, result: Values)
-    external fun readDoubles(buffer: Handle, result: Values)
+    /** The native name of [Buffer.exactType] if [exact], and else of [Buffer.resultType]. */
+    external fun resultType(buffer: Handle, exact: Boolean): String
+    external fun readNumbers(buffer: Handle, result: Values)
     external fun readPicture(buffer: Handle, result: Values)
     external fun mapped(buffer: Handle, function: String): Long
     external fun reduce(buffer: Handle, reduction: Int): Double

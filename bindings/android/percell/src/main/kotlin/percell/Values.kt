@@ -1,5 +1,6 @@
 package percell
 
+import java.math.BigInteger
 import java.nio.ByteBuffer
 import java.nio.ByteOrder
 import java.nio.FloatBuffer
@@ -54,12 +55,13 @@ internal class Values(arguments: Array<out Any?>, result: Any? = null) {
     private fun put(index: Int, value: Any?, written: Boolean) {
         when (value) {
             null -> Unit
-            is Number -> record(index, null, NUMBER, value.toDouble().toRawBits())
+            is Number -> record(index, null, NUMBER, number(index, value).toRawBits())
             is Boolean -> record(index, null, BOOLEAN, if (value) 1 else 0)
             is Buffer -> record(index, value.handle, BUFFER)
             is Picture -> view(index, PICTURE, value.stride, value.memory(written), intArrayOf(value.height, value.width))
             is NdArray -> {
-                val memory = Memory.of(value.data, value.element, written)
+                val data = if (value.data is LongArray) doubles(index, value.data) else value.data
+                val memory = Memory.of(data, value.element, written)
                 val row = intArrayOf((memory.length / value.element.bytes).toInt())
                 view(index, ARRAY, value.element.code, memory, if (value.shape.isEmpty()) row else value.shape)
             }
@@ -67,9 +69,26 @@ internal class Values(arguments: Array<out Any?>, result: Any? = null) {
         }
     }
 
+    private fun number(index: Int, value: Number): Double = when (value) {
+        is Long -> exactly(value) { "value $index, $value," }
+        is BigInteger -> exactly(if (value.bitLength() < 64) value.toLong() else Long.MAX_VALUE) { "value $index, $value," }
+        else -> value.toDouble()
+    }
+
+    private fun doubles(index: Int, longs: LongArray) =
+        DoubleArray(longs.size) { exactly(longs[it]) { "element $it of value $index, ${longs[it]}," } }
+
+    private inline fun exactly(integer: Long, name: () -> String): Double {
+        require(integer in -MAX_INTEGER..MAX_INTEGER) {
+            "${name()} is beyond 2^53, where JavaScript's numbers skip integers: use `toDouble()` if rounding will do"
+        }
+        return integer.toDouble()
+    }
+
     private fun flat(index: Int, value: Any): NdArray = when (value) {
         is FloatArray -> NdArray(value)
         is DoubleArray -> NdArray(value)
+        is LongArray -> NdArray(value)
         is IntArray -> NdArray(value)
         is ShortArray -> NdArray(value)
         is ByteArray -> NdArray(value)
@@ -91,6 +110,7 @@ internal class Values(arguments: Array<out Any?>, result: Any? = null) {
     }
 
     private companion object {
+        const val MAX_INTEGER = 1L shl 53
         const val FIELDS = 10
         const val NUMBER = 1L
         const val BOOLEAN = 2L
