@@ -1,7 +1,8 @@
 import CPercell
 
 /// What a kernel can take: a number, a `Bool`, an array or buffer pointer of `Scalar`s, an
-/// `NDArray`, a `Picture`, a `Buffer`, or `KernelArgument.omitted`. No memory is copied on the way.
+/// `NDArray`, a `Picture`, a `Buffer`, or `KernelArgument.omitted`. Only 64-bit integers are copied on
+/// the way.
 public protocol ArgumentConvertible {
     /// What the kernel is given.
     var kernelArgument: KernelArgument { get }
@@ -50,15 +51,20 @@ func lending(_ arguments: [any ArgumentConvertible], _ body: ([percell_value]) t
     try lend(from: 0)
 }
 
-/// A number that an array can hold: `Float`, `Double`, or an integer of up to 32 bits. Don't make
-/// another type conform.
+/// A number that an array can hold: `Float`, `Double`, or an integer of up to 64 bits. A call
+/// refuses an integer beyond 2^53. Don't make another type conform.
 public protocol Scalar: ArgumentConvertible {
     /// How it is stored. This is for the package's own use.
     static var _elementCode: Int32 { get }
 }
 
 extension Scalar where Self: BinaryInteger {
-    public var kernelArgument: KernelArgument { Double(self).kernelArgument }
+    public var kernelArgument: KernelArgument {
+        if UInt64(clamping: magnitude) <= UInt64(1) << 53 { return Double(self).kernelArgument }
+        return .borrowed { _ in
+            throw PercellError(misuse: "the integer \(self) is beyond 2^53, where JavaScript's numbers skip integers")
+        }
+    }
 }
 
 extension Double: Scalar {
@@ -77,10 +83,10 @@ extension Int16: Scalar { public static var _elementCode: Int32 { PERCELL_INT16 
 extension UInt16: Scalar { public static var _elementCode: Int32 { PERCELL_UINT16 } }
 extension Int32: Scalar { public static var _elementCode: Int32 { PERCELL_INT32 } }
 extension UInt32: Scalar { public static var _elementCode: Int32 { PERCELL_UINT32 } }
-
-extension Int: ArgumentConvertible {
-    public var kernelArgument: KernelArgument { Double(self).kernelArgument }
-}
+extension Int64: Scalar { public static var _elementCode: Int32 { PERCELL_INT64 } }
+extension UInt64: Scalar { public static var _elementCode: Int32 { PERCELL_UINT64 } }
+extension Int: Scalar { public static var _elementCode: Int32 { bitWidth == 64 ? PERCELL_INT64 : PERCELL_INT32 } }
+extension UInt: Scalar { public static var _elementCode: Int32 { bitWidth == 64 ? PERCELL_UINT64 : PERCELL_UINT32 } }
 
 extension Bool: ArgumentConvertible {
     public var kernelArgument: KernelArgument { .plain(percell_boolean(self)) }

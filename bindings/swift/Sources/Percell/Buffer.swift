@@ -26,10 +26,15 @@ public final class Buffer: ArgumentConvertible, @unchecked Sendable {
     public let count: Int
     /// Whether it was drawn with `this.color`, or uploaded as a `Picture`.
     public let isPicture: Bool
+    /// A type that holds each of its numbers: the chosen one, or what it was computed or uploaded as.
+    public let resultType: ResultType
 
     init(_ handle: OpaquePointer) throws {
         let info = try given { percell_buffer_describe(handle, &$0) }.pointee
+        var element: percell_element = 0
+        try require(percell_buffer_result_type(handle, &element))
         self.handle = handle
+        resultType = ResultType(code: element)
         shape = Array([info.shape.0, info.shape.1, info.shape.2, info.shape.3].prefix(info.rank))
         (count, isPicture) = (info.count, info.is_picture)
     }
@@ -43,13 +48,26 @@ public final class Buffer: ArgumentConvertible, @unchecked Sendable {
     /// Blocks until it is computed, and throws any fault, without reading it back.
     public func wait() throws { try require(percell_buffer_wait(handle)) }
 
-    /// Its numbers, with the last length of its shape varying fastest.
+    /// The type in which to hand a result on: the chosen one, `float64` in double precision, and
+    /// otherwise `float32` unless that would round one of its numbers. It may have to read them.
+    public func exactType() throws -> ResultType {
+        var element: percell_element = 0
+        try require(percell_buffer_exact_type(handle, &element))
+        return ResultType(code: element)
+    }
+
+    /// Its numbers, with the last length of its shape varying fastest. Floats round doubles, and
+    /// integers past 2^24.
     public func floats() throws -> [Float] { try array { try read(into: $0) } }
 
     /// Likewise, with nothing rounded.
     public func doubles() throws -> [Double] {
         try array { try require(percell_buffer_read_doubles(handle, $0.baseAddress, $0.count)) }
     }
+
+    /// Likewise, converted as storing into a typed array converts: an integer type drops a fraction
+    /// and wraps. It throws for a 64-bit integer, which no such array holds.
+    public func values<Element: Scalar>(as type: Element.Type) throws -> [Element] { try array { try read(into: $0) } }
 
     /// Its picture's RGBA bytes, top row first.
     public func pixels() throws -> [UInt8] {
@@ -60,6 +78,12 @@ public final class Buffer: ArgumentConvertible, @unchecked Sendable {
     /// Copies its numbers to `result`, which must fit exactly.
     public func read(into result: UnsafeMutableBufferPointer<Float>) throws {
         try require(percell_buffer_read(handle, result.baseAddress, result.count))
+    }
+
+    /// Likewise, converted as by `values(as:)`.
+    public func read<Element: Scalar>(into result: UnsafeMutableBufferPointer<Element>) throws {
+        let memory = UnsafeMutableRawBufferPointer(result)
+        try require(percell_buffer_read_as(handle, Element._elementCode, memory.baseAddress, memory.count))
     }
 
     /// Copies its picture to one of the same size.

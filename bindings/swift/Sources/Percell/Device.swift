@@ -54,8 +54,8 @@ public final class Device: @unchecked Sendable {
     /// Parses a function, or a file that holds one. The first call of each kind compiles it.
     ///
     /// - Parameters:
-    ///   - output: The width, height and depth, as many as it has. Otherwise each call has a cell for
-    ///     each element, vector or pixel of its first array.
+    ///   - output: The width, height and depth, as many as it has. Otherwise each call takes the axes
+    ///     that the kernel uses from the arrays that it indexes by them.
     ///   - constants: `this.constants`. A number is compiled in, and an array is uploaded.
     ///   - functions: Helpers: each a named function, or a file of functions and constants.
     ///   - maps: Functions whose results are further outputs, for `Buffer.mapped`.
@@ -79,6 +79,7 @@ public final class Device: @unchecked Sendable {
             if limit < 1 { throw PercellError(misuse: "the loop limit \(limit) is less than 1") }
             settings.loop_limit = UInt32(clamping: limit)
         }
+        settings.result_type = options.resultType?.code ?? 0
         settings.flags = UInt32((options.doublePrecision ? PERCELL_FLAG_DOUBLE : 0) | (options.checked ? PERCELL_FLAG_CHECKED : 0))
 
         var made: OpaquePointer?

@@ -14,6 +14,9 @@ public final class Kernel: @unchecked Sendable {
         public var doublePrecision = false
         /// Fails a run at an index out of bounds and the like. Only `cpu` can, likewise.
         public var checked = false
+        /// Converts each number that is returned, as storing into a typed array of this type would.
+        /// Otherwise a fraction is a float and an integer is exact.
+        public var resultType: ResultType?
 
         /// The defaults.
         public init() {}
@@ -37,7 +40,8 @@ public final class Kernel: @unchecked Sendable {
         return try Buffer(result!)
     }
 
-    /// Computes every cell straight into `result`, which must fit exactly.
+    /// Computes every cell straight into `result`, which must fit exactly. Floats round integers past
+    /// 2^24, which a `Buffer` keeps.
     public func run(_ arguments: any ArgumentConvertible..., into result: inout [Float]) throws {
         try result.withUnsafeMutableBufferPointer { try run(arguments, into: $0) }
     }

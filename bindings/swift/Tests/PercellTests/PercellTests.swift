@@ -44,6 +44,48 @@ final class PercellTests: XCTestCase {
         XCTAssertEqual(try device.kernel("a => a.length", output: [1]).run([Float]()).floats(), [0])
     }
 
+    func testArgumentsKeepEveryDigit() throws {
+        let rest = try device.kernel("a => a[this.thread.x] % 1000")
+        let integers: [Int] = [20_240_101, 1_700_000_000_123, 1 << 53]
+        let arrays: [any ArgumentConvertible] = [integers, integers.map { UInt64($0) }, integers.map { Double($0) }]
+        for array in arrays { XCTAssertEqual(try rest.run(array).floats(), [101, 123, 992]) }
+        let since = try device.kernel("t => t - this.constants.times[1]", constants: ["times": integers])
+        XCTAssertEqual(try since.run(1_700_000_060_124).floats(), [60001])
+
+        let beyond: Int = 1 << 53 + 1
+        refused(.argument, "element 1, -9007199254740993, is beyond 2^53", try rest.run([0, -beyond]))
+        refused(.argument, "9007199254740993 is beyond 2^53", try since.run(beyond))
+    }
+
+    func testResultsAreReadAndReducedExactly() throws {
+        let kernel = try device.kernel(copy)
+        XCTAssertEqual(try kernel.run([255, 4_278_190_080]).exactType(), .float32)
+        let result = try kernel.run([255, 4_278_190_081])
+        XCTAssertEqual(try result.exactType(), .float64)
+        XCTAssertEqual(try result.doubles(), [255, 4_278_190_081])
+        XCTAssertEqual(try result.values(as: UInt32.self), [255, 4_278_190_081])
+        XCTAssertEqual(try result.values(as: Int32.self), [255, -16_777_215])
+        XCTAssertEqual(try result.values(as: UInt8.self), [255, 1])
+        XCTAssertEqual(try result.reduce(.sum), 4_278_190_336)
+        refused(.argument, "64-bit", try result.values(as: Int.self))
+    }
+
+    func testAResultTypeConvertsAsItsTypedArrayDoes() throws {
+        let cases: [ResultType: [Double]] = [
+            .int8: [-1, -56, 1], .uint8: [255, 200, 1], .uint8Clamped: [0, 201, 255],
+            .int16: [-1, 200, 1], .uint16: [65535, 200, 1],
+            .int32: [-1, 200, -16_777_215], .uint32: [4_294_967_295, 200, 4_278_190_081],
+            .float32: [-1.5, 200.75, 4_278_190_080], .float64: [-1.5, 200.75, 4_278_190_081],
+        ]
+        for (type, expected) in cases {
+            var options = Kernel.Options()
+            options.resultType = type
+            let result = try device.kernel(copy, options: options).run([-1.5, 200.75, 4_278_190_081.0])
+            XCTAssertEqual([result.resultType, try result.exactType()], [type, type])
+            XCTAssertEqual(try result.doubles(), expected)
+        }
+    }
+
     func testScalarsDefaultsAndRows() throws {
         let kernel = try device.kernel(
             "function (a, flip, gain = 10, bias) { return a[this.thread.y][flip ? 2 - this.thread.x : this.thread.x] * gain + bias; }")
