@@ -36,7 +36,7 @@ fn read(
     cells: usize,
 ) -> percell_core::Result<Vec<f32>> {
     let count = cells * output.components();
-    let (mut floats, mut bytes) = (vec![0.0; count], vec![0; count]);
+    let (mut floats, mut bytes) = (vec![0f32; count], vec![0u8; count]);
     match output {
         Output::Pixel => result
             .read(Target::new(&mut bytes))
