@@ -18,8 +18,7 @@ class Floats extends Language {
     return `(${this.pick(
       () => `Math.fround(${f()} ${this.pick('+', '-', '*')} ${f()})`,
       () => `Math.fround(${f()} ${this.pick('+', '-', '*')} ${f()})`,
-      // An integer has no negative zero, so nothing is divided by a zero.
-      () => `Math.fround(${f()} / (${f()} || 0.75))`,
+      () => `Math.fround(${f()} / ${f()})`,
       () => `${f()} % ${f()}`,
       () => `Math.fround(Math.sqrt(${f()}))`,
       () => `Math.${this.pick('min', 'max')}(${f()}, ${f()})`,
@@ -31,7 +30,8 @@ class Floats extends Language {
   calls() {
     const real = () => (this.below(2 ** 30) - 2 ** 29) / 9999991;
     const reals = typed('Float32Array', [real(), real(), real(), real() * 1e8, NaN, -Infinity, real() * 1e-40, Infinity]);
-    return super.calls().map(call => ({ ...call, args: { ...call.args, q: real(), reals } }));
+    // The oracle keeps a scalar as a double, and percell rounds one where it meets a cell's fraction.
+    return super.calls().map(call => ({ ...call, args: { ...call.args, q: Math.fround(real()), reals } }));
   }
 }
 

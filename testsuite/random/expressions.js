@@ -57,7 +57,7 @@ class Expressions extends Choices {
       () => `((g, it) => g(g(it)))(${arrow(sort)}, ${e(sort)})`,
       () => `${arrow('small', () => arrow(sort))}(${e('small')})(${e(sort)})`,
       () => `({ held: ${e(sort)}, get() { return this.held; } }).get()`,
-            // A row that is out of range is `undefined`, but the oracle's row of zeros is not.
+      // A row that is out of range is `undefined`, but the oracle's row of zeros is not.
       () => (sort === 'row' ? e(sort) : `(${e('flag')} ? undefined : ${e(sort)}) ?? ${e(sort)}`),
       () => `${e('small')}, ${e(sort)}`,
     )})`;
@@ -82,7 +82,7 @@ class Expressions extends Choices {
     return this.pick(() => `${e('small')} % ${length + 2}`, () => e('small'), () => e('hash'));
   }
 
-  /** For an argument, which the oracle reads as percell does. */
+  /** For an argument. The oracle's miss is 0, and percell's is `undefined` until a `+` makes it a number. */
   anyIndex(length, e) { return this.strays && this.oneIn(5) ? e('fraction') : this.wholeIndex(length, e); }
 
   /** A fraction that is within a few thousand. */
@@ -104,14 +104,13 @@ class Expressions extends Choices {
       () => `${e('vector')}[${this.index(3, e)}]`,
       () => this.pick(() => `${e('table')}[${this.index(8, e)}]`, () => `${e('table')}[${this.wholeIndex(8, e)}] | 0`),
       () => this.pick(() => `${e('buffer')}[${this.wholeIndex(5, e)}] || 0`, () => `${e('vector')}.reduce(${this.arrow(['small', 'small'], s)}, ${s()})`),
-      () => `${e('row')}[${this.anyIndex(4, e)}]${this.pick('', ' | 0')}`,
+      () => `+${e('row')}[${this.anyIndex(4, e)}]${this.pick('', ' | 0')}`,
       () => `${e('record')}.n`,
     )})`;
   }
 
   hash(e) {
-    // Whole floats are smalls too, and only `| 0` makes integers of them.
-    const h = () => this.pick(() => e('hash'), () => e('hash'), () => `(${e('small')} | 0)`);
+    const h = () => this.pick(() => e('hash'), () => e('hash'), () => e('small'));
     const wide = () => this.pick(() => `(${h()} ${this.pick('+', '-', '*')} ${h()})`, () => `(${h()} * ${this.pick(31, 48271, 1664525, 1103515245)} + ${h()})`, h);
     return `(${this.pick(
       () => `${wide()} ${this.pick('&', '|', '^', '<<', '>>', '>>>')} ${h()}`,
@@ -123,7 +122,7 @@ class Expressions extends Choices {
       () => `Math.${this.pick('min', 'max')}(${h()}, ${h()})`,
       () => `Math.${this.pick('floor', 'ceil', 'trunc')}(${h()} / (${this.pick(h, '8', '1000')} || 3)) | 0`,
       () => this.pick(() => `~${h()}`, () => `Math.abs(${h()})`, () => `${h()} / 7 | 0`, () => `${e('fraction')} ${this.pick('|', '>>>')} 0`),
-      () => this.pick(() => `${e('record')}.h`, () => `${this.pick('ints', 'words')}[${this.anyIndex(4, e)}]`),
+      () => this.pick(() => `${e('record')}.h`, () => `+${this.pick('ints', 'words')}[${this.anyIndex(4, e)}]`),
     )})`;
   }
 
