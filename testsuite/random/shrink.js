@@ -5,7 +5,7 @@
 const { createInterface } = require('node:readline');
 const { trial } = require('./trial');
 
-/** Nothing if JavaScript rejects the kernel, as it does a statement that was lifted out of its scope. */
+/** Nothing if JavaScript rejects the kernel, as it does a statement that was lifted out of its scope, or if tracing does. */
 function lineOf(candidate) {
   try {
     return candidate.line();

@@ -11,6 +11,9 @@ use percell_backend_simd::{Eagerness, Simd};
 
 use generated::{EXACT_EVERYWHERE, Trial, assert_trials, shrink};
 
+/// This family has tests of its own, so that a long run can be of it alone.
+const JAVASCRIPT: &[&str] = &["javascript"];
+
 /// A device, and whether the passes run.
 struct Setting {
     name: &'static str,
@@ -34,16 +37,15 @@ impl Setting {
     }
 }
 
-#[test]
-fn cpu_backends() {
+fn on_the_cpu(families: &[&str], count: usize) {
     // Left to itself, `simd` would not give such small grids code of their own.
     let eager = Device::with_backend(Simd::generating(Eagerness::Always));
     let opened = ["cpu", "simd-portable"].map(|name| (name, Device::open(name).unwrap()));
     let devices = opened.into_iter().chain([("simd", eager)]);
     let settings: Vec<_> = devices.flat_map(|(name, it)| Setting::both(name, it)).collect();
 
-    assert_trials(&["language", "grids", "floats"], 600, |trial| {
-        // JavaScript doesn't decide the sign of an integer's zero, but they must agree on it.
+    assert_trials(families, count, |trial| {
+        // The sign of a zero result isn't promised, but they must agree on it.
         let bits = |values: Vec<f64>| -> Vec<_> {
             values.into_iter().map(|it| (!it.is_nan()).then_some(it.to_bits())).collect()
         };
@@ -53,6 +55,16 @@ fn cpu_backends() {
             false => Err(setting.fault("its bits differ from those of `cpu`")),
         })
     });
+}
+
+#[test]
+fn cpu_backends() {
+    on_the_cpu(&["language", "grids", "floats"], 600);
+}
+
+#[test]
+fn javascript_on_cpu_backends() {
+    on_the_cpu(JAVASCRIPT, 200);
 }
 
 #[test]
@@ -73,11 +85,11 @@ fn checked_mode() {
 }
 
 /// A driver takes long to compile, so each kernel gets one setting, and the seeds take turns.
-fn on_a_gpu(settings: &[[Setting; 2]]) {
+fn on_a_gpu(families: &[&str], settings: &[[Setting; 2]]) {
     // Of each device's three turns, two have the passes on.
     let turns: Vec<_> = settings.iter().flat_map(|[on, off]| [on, on, off]).collect();
-    assert_trials(EXACT_EVERYWHERE, 2 * EXACT_EVERYWHERE.len() * turns.len(), |trial| {
-        turns[trial.origin().1 / EXACT_EVERYWHERE.len() % turns.len()].run(trial).map(drop)
+    assert_trials(families, 2 * families.len() * turns.len(), |trial| {
+        turns[trial.origin().1 / families.len() % turns.len()].run(trial).map(drop)
     });
 }
 
@@ -89,38 +101,74 @@ fn on_gles(
     Setting::both(name, GlesDevice::open(&change(gles::Options::default().tier(tier))).unwrap())
 }
 
-#[test]
-fn gles2() {
-    on_a_gpu(&[
+fn gles2_settings() -> Vec<[Setting; 2]> {
+    vec![
         on_gles(Tier::Gles2, "gles2", |it| it),
         on_gles(Tier::Gles2, "gles2 in tiles", |it| it.tiles(true)),
-    ]);
+    ]
+}
+
+#[test]
+fn gles2() {
+    on_a_gpu(EXACT_EVERYWHERE, &gles2_settings());
+}
+
+#[test]
+fn javascript_on_gles2() {
+    on_a_gpu(JAVASCRIPT, &gles2_settings());
+}
+
+fn gles3_settings() -> Vec<[Setting; 2]> {
+    vec![
+        on_gles(Tier::Gles3, "gles3", |it| it),
+        on_gles(Tier::Gles3, "gles3 in tiles", |it| it.tiles(true)),
+        on_gles(Tier::Gles3, "gles3 packed", |it| it.packed(true)),
+    ]
 }
 
 #[test]
 fn gles3() {
-    on_a_gpu(&[
-        on_gles(Tier::Gles3, "gles3", |it| it),
-        on_gles(Tier::Gles3, "gles3 in tiles", |it| it.tiles(true)),
-        on_gles(Tier::Gles3, "gles3 packed", |it| it.packed(true)),
-    ]);
+    on_a_gpu(EXACT_EVERYWHERE, &gles3_settings());
+}
+
+#[test]
+fn javascript_on_gles3() {
+    on_a_gpu(JAVASCRIPT, &gles3_settings());
+}
+
+fn gles31_settings() -> Vec<[Setting; 2]> {
+    vec![
+        on_gles(Tier::Gles31, "gles31", |it| it),
+        on_gles(Tier::Gles31, "gles31 in tiles", |it| it.tiles(true)),
+    ]
 }
 
 #[test]
 fn gles31() {
-    on_a_gpu(&[
-        on_gles(Tier::Gles31, "gles31", |it| it),
-        on_gles(Tier::Gles31, "gles31 in tiles", |it| it.tiles(true)),
-    ]);
+    on_a_gpu(EXACT_EVERYWHERE, &gles31_settings());
+}
+
+#[test]
+fn javascript_on_gles31() {
+    on_a_gpu(JAVASCRIPT, &gles31_settings());
+}
+
+fn wgpu_settings() -> Vec<[Setting; 2]> {
+    let open = |name, options| Setting::both(name, WgpuDevice::open(&options).unwrap());
+    vec![
+        open("wgpu", wgpu::Options::default()),
+        open("wgpu, guarded and in tiles", wgpu::Options::default().guarded(true).tiles(true)),
+    ]
 }
 
 #[test]
 fn wgpu() {
-    let open = |name, options| Setting::both(name, WgpuDevice::open(&options).unwrap());
-    on_a_gpu(&[
-        open("wgpu", wgpu::Options::default()),
-        open("wgpu, guarded and in tiles", wgpu::Options::default().guarded(true).tiles(true)),
-    ]);
+    on_a_gpu(EXACT_EVERYWHERE, &wgpu_settings());
+}
+
+#[test]
+fn javascript_on_wgpu() {
+    on_a_gpu(JAVASCRIPT, &wgpu_settings());
 }
 
 #[test]

@@ -13,9 +13,14 @@ pub const EXACT_EVERYWHERE: &[&str] = &["language", "grids"];
 /// A long run goes on after a failure, but not after this many.
 const MAX_FAILURES: usize = 10;
 
+/// How much of a failing trial's JSON is shown. It has the arguments, which in a grid can be long.
+const MAX_SHOWN: usize = 3000;
+
 /// One kernel, and its calls in order.
 pub struct Trial {
     pub cases: Vec<Case>,
+    /// The cases as the generator wrote them.
+    json: String,
 }
 
 impl Trial {
@@ -58,7 +63,7 @@ pub fn assert_trials(
         if let Err(why) = check(&trial) {
             let (small, why) = shrink(&trial, &why, check).unwrap_or((trial, why));
             let Case { name, source, .. } = &small.cases[0];
-            eprintln!("{name}: {why}\n{source}\n");
+            eprintln!("{name}: {why}\n{source}\n{:.MAX_SHOWN$}\n", small.json);
             failures.push(name.clone());
             assert!(failures.len() < MAX_FAILURES, "these of the first {tried} fail: {failures:?}");
         }
@@ -102,7 +107,7 @@ impl Script {
 
     fn trials(&mut self) -> impl Iterator<Item = Trial> {
         let lines = BufReader::new(self.0.stdout.take().unwrap()).lines();
-        lines.map(|line| Trial { cases: parse_cases(&line.unwrap()) })
+        lines.map(Result::unwrap).map(|json| Trial { cases: parse_cases(&json), json })
     }
 }
 
