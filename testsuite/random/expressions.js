@@ -110,7 +110,8 @@ class Expressions extends Choices {
   }
 
   hash(e) {
-    const h = () => this.pick(() => e('hash'), () => e('hash'), () => e('small'));
+    // A small may be a square root, which is f32 until `| 0` makes an integer of it.
+    const h = () => this.pick(() => e('hash'), () => e('hash'), () => `(${e('small')} | 0)`);
     const wide = () => this.pick(() => `(${h()} ${this.pick('+', '-', '*')} ${h()})`, () => `(${h()} * ${this.pick(31, 48271, 1664525, 1103515245)} + ${h()})`, h);
     return `(${this.pick(
       () => `${wide()} ${this.pick('&', '|', '^', '<<', '>>', '>>>')} ${h()}`,
