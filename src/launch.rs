@@ -7,7 +7,7 @@ use percell_core::data::{ElementVec, Shape};
 use percell_core::host::DefaultFloats;
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::{self as js, ArrayKind, Input, RandomKey};
+use percell_frontend_js::{self as js, ArrayKind, Forecast, Input, RandomKey, Survey};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
@@ -18,6 +18,9 @@ use crate::read::{check_floats, flip_rows};
 use crate::sources::Lineage;
 use crate::task::Progress;
 use crate::{Argument, Buffer, Canvas, Kernel, Precision, lock, upload};
+
+/// With fewer cells, looking at a result on the host is quicker than working out what it can hold.
+const WORTH_A_FORECAST: usize = 1 << 16;
 
 /// What tells one call from another with the same arguments.
 #[derive(Clone, Copy)]
@@ -33,6 +36,8 @@ struct Ready<'a> {
     program: &'a dyn Program,
     launch: Launch<'a>,
     outcomes: &'a [Outcome],
+    forecast: &'a Forecast,
+    arrays: &'a dyn Survey,
     grid: Grid,
     on_host: bool,
 }
@@ -109,7 +114,7 @@ impl Kernel {
             Some(storage) => contents(output, Some(storage)),
             None => Err(Error::new(ErrorKind::Internal, "the backend gave too few results")),
         };
-        let result = |outcome: &Outcome| {
+        let result = |(outcome, &bound): (&Outcome, _)| {
             let mut whole = match outcome.terms {
                 None => stored(outcome.output)?,
                 Some(_) => {
@@ -120,12 +125,16 @@ impl Kernel {
                     whole
                 }
             };
-            whole.bound = outcome.bound;
+            whole.bound = bound;
             whole.precision = Precision::of(settings, outcome.output);
             let buffer = Buffer::new(whole);
             if run.waits { buffer.wait().map(|()| buffer) } else { Ok(buffer) }
         };
-        ready.outcomes.iter().map(result).collect()
+        let is_cheap_to_measure = ready.on_host && ready.grid.cells() < WORTH_A_FORECAST;
+        let tighter =
+            (!is_cheap_to_measure).then(|| ready.forecast.for_call(ready.arrays)).flatten();
+        let bounds = tighter.as_deref().unwrap_or(ready.forecast.for_any_call());
+        ready.outcomes.iter().zip(bounds).map(result).collect()
     }
 
     fn run_in_pool(&self, ready: &Ready<'_>) -> Result<SmallVec<[Storage; 1]>> {
@@ -232,7 +241,9 @@ impl Kernel {
         launch.monitor = run.progress.map(|it| it.follow(grid.cells()));
         launch.proceed()?;
         let on_host = backend.report().kind == DeviceKind::Cpu;
-        start(Ready { program, launch, outcomes: &compiled.outcomes, grid, on_host })
+        let (outcomes, forecast, arrays) =
+            (&compiled.outcomes, &compiled.forecast, &binding.arrays);
+        start(Ready { program, launch, outcomes, forecast, arrays, grid, on_host })
     }
 
     fn buffers<'a>(&'a self, arguments: &'a [Argument<'_>]) -> impl Iterator<Item = &'a Buffer> {

@@ -7,7 +7,7 @@ use percell_core::backend::{Backend, Program};
 use percell_core::ir::{Module, Output, Scalar, Template};
 use percell_core::passes::prepare;
 use percell_core::{ErrorKind, Result};
-use percell_frontend_js::{Call, STACK_BYTES, Scalars, Signature, Translation, Values};
+use percell_frontend_js::{Call, Forecast, STACK_BYTES, Scalars, Signature, Translation};
 
 use crate::code::Code;
 use crate::lock;
@@ -27,8 +27,6 @@ pub(crate) struct Outcome {
     pub output: Output,
     /// How many of the backend's outputs it takes, if it is an expansion.
     pub terms: Option<usize>,
-    /// What it holds, if that can be told without looking.
-    pub bound: Option<Values>,
 }
 
 impl Outcome {
@@ -42,6 +40,7 @@ impl Outcome {
 pub(crate) struct Compiled {
     pub signature: Signature,
     pub outcomes: Vec<Outcome>,
+    pub forecast: Forecast,
     /// A refusal is kept too, so that a kernel which falls back is not compiled for each call.
     pub program: Result<Arc<dyn Program>>,
     /// The uniforms after the signature's, if the program is a template's.
@@ -79,14 +78,10 @@ impl Programs {
         if let Some(found) = self.find(call) {
             return Ok(found);
         }
-        let Translation { module, signature, scalars, bounds } = code.translate(call)?;
+        let Translation { module, signature, scalars, forecast } = code.translate(call)?;
         let capabilities = self.backend.capabilities();
-        let outcome = |(&output, bound)| Outcome {
-            output,
-            terms: capabilities.terms(&module, output),
-            bound,
-        };
-        let outcomes = module.outputs().iter().zip(bounds).map(outcome).collect();
+        let outcome = |&output| Outcome { output, terms: capabilities.terms(&module, output) };
+        let outcomes = module.outputs().iter().map(outcome).collect();
         let shared = code.is_restless().then(|| self.share(code, &module, &mut templates));
         let (program, filling) = match shared {
             Some(Ok((program, filling))) => (Ok(program), filling),
@@ -94,7 +89,7 @@ impl Programs {
         };
         let lasting = !program.as_ref().is_err_and(|it| it.kind() == ErrorKind::OutOfMemory);
         let last_used = self.clock.fetch_add(1, Relaxed).into();
-        let new = Arc::new(Compiled { signature, outcomes, program, filling, last_used });
+        let new = Arc::new(Compiled { signature, outcomes, forecast, program, filling, last_used });
         if lasting {
             let mut compiled = self.compiled.write().unwrap_or_else(PoisonError::into_inner);
             compiled.sort_by_cached_key(|it| std::cmp::Reverse(it.last_used.load(Relaxed)));

@@ -33,6 +33,7 @@ use percell_core::ir::{Extension, Module};
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 
 pub use builtins::ArrayKind;
+pub use numbers::Forecast;
 pub use signature::{
     Argument, ArrayType, Call, Input, RandomKey, Scalars, Signature, Survey, Values, View,
 };
@@ -185,12 +186,12 @@ impl Source {
         let mut observer = signature::Observer::new(call);
         let mut kernel = evaluate::evaluate(&self.program, &self.settings, &mut observer)?;
         scalars::hoist(&mut kernel, &mut observer, loop_limit);
-        let numbers = numbers::analyze(&mut kernel, &mut observer, loop_limit);
+        let analysis = numbers::Analysis::new(kernel, &mut observer, loop_limit);
+        let numbers = numbers::choose(&analysis, &mut observer);
         let (module, uniforms, inputs) =
-            emit::emit(&kernel, &numbers, &self.settings, &mut observer);
+            emit::emit(&analysis.kernel, &numbers, &self.settings, &mut observer);
         let (signature, scalars) = observer.finish(uniforms, inputs);
-        let bounds = numbers.outputs.iter().map(|it| it.1).collect();
-        Ok(Translation { module, signature, scalars, bounds })
+        Ok(Translation { module, signature, scalars, forecast: Forecast::new(analysis, &numbers) })
     }
 }
 
@@ -203,8 +204,8 @@ pub struct Translation {
     pub signature: Signature,
     /// Those of the call that it was made for.
     pub scalars: Scalars,
-    /// What each output holds, if that can be told without looking.
-    pub bounds: Vec<Option<Values>>,
+    /// What its outputs hold.
+    pub forecast: Forecast,
 }
 
 /// JavaScript that can't be a kernel.

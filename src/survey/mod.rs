@@ -1,5 +1,6 @@
 //! Tells the front end what a call's arrays hold, looking no further than it must.
 
+mod parts;
 mod scan;
 
 use std::cell::RefCell;

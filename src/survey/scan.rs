@@ -6,10 +6,12 @@ use percell_core::data::{Elements, Number};
 use percell_core::ir::unasked;
 use percell_frontend_js::Values;
 
+use super::parts::{Summary, in_parts};
+
 /// Elements are looked at one by one only in a chunk that has something unusual.
-const CHUNK: usize = 512;
+const CHUNK: usize = 2048;
 /// Enough separate results to fill the vector units.
-const LANES: usize = 16;
+const LANES: usize = 32;
 const GLANCE: usize = 16;
 
 /// What its first elements show by themselves, which is at most that `f32`s have fractions.
@@ -21,14 +23,14 @@ pub fn glance(elements: Elements<'_>) -> Option<Values> {
 /// See [`Survey::measure`](percell_frontend_js::Survey::measure).
 pub fn scan(elements: Elements<'_>, thoroughly: bool) -> Values {
     let values = match elements {
-        Elements::I8(it) => integers(it),
-        Elements::U8(it) => integers(it),
-        Elements::I16(it) => integers(it),
-        Elements::U16(it) => integers(it),
-        Elements::I32(it) => integers(it),
-        Elements::U32(it) => integers(it),
-        Elements::F32(it) => floats(it, thoroughly),
-        Elements::F64(it) => floats(it, thoroughly),
+        Elements::I8(it) => in_parts(it, Integers),
+        Elements::U8(it) => in_parts(it, Integers),
+        Elements::I16(it) => in_parts(it, Integers),
+        Elements::U16(it) => in_parts(it, Integers),
+        Elements::I32(it) => in_parts(it, Integers),
+        Elements::U32(it) => in_parts(it, Integers),
+        Elements::F32(it) => in_parts(it, Floats { thoroughly }),
+        Elements::F64(it) => in_parts(it, Floats { thoroughly }),
         _ => unasked(),
     };
     if values.fractions && !thoroughly {
@@ -38,10 +40,18 @@ pub fn scan(elements: Elements<'_>, thoroughly: bool) -> Values {
     }
 }
 
-fn integers<T: Number + Ord + Default>(integers: &[T]) -> Values {
-    let extremes = |(min, max): (T, T), &it| (min.min(it), max.max(it));
-    let (min, max) = integers.iter().fold(Default::default(), extremes);
-    Values::whole(min.into(), max.into())
+#[derive(Clone, Copy)]
+struct Integers;
+
+impl<T: Number + Ord + Default> Summary<T> for Integers {
+    #[inline(always)]
+    fn of(self, integers: &[T]) -> Values {
+        let (mut min, mut max) = (T::default(), T::default());
+        for &integer in integers {
+            (min, max) = (min.min(integer), max.max(integer));
+        }
+        Values::whole(min.into(), max.into())
+    }
 }
 
 fn of_one(number: f64) -> Values {
@@ -82,23 +92,32 @@ impl Float for f64 {
     }
 }
 
-fn floats<T: Float>(floats: &[T], thoroughly: bool) -> Values {
-    let mut values = Values::default();
-    for chunk in floats.chunks(CHUNK) {
-        let is_settled = values.fractions && !thoroughly;
-        if is_settled && (values.wide || !T::IS_WIDE) {
-            break;
+#[derive(Clone, Copy)]
+struct Floats {
+    thoroughly: bool,
+}
+
+impl<T: Float> Summary<T> for Floats {
+    #[inline(always)]
+    fn of(self, floats: &[T]) -> Values {
+        let mut values = Values::default();
+        for chunk in floats.chunks(CHUNK) {
+            let is_settled = values.fractions && !self.thoroughly;
+            if is_settled && (values.wide || !T::IS_WIDE) {
+                break;
+            }
+            values = match small(chunk) {
+                Some((all, true)) => values.join(all),
+                Some(_) if is_settled => values,
+                _ => chunk.iter().map(|&it| of_one(it.into())).fold(values, Values::join),
+            };
         }
-        values = match small(chunk) {
-            Some((all, true)) => values.join(all),
-            Some(_) if is_settled => values,
-            _ => chunk.iter().map(|&it| of_one(it.into())).fold(values, Values::join),
-        };
+        values
     }
-    values
 }
 
 /// If a chunk has no large number: its summary supposing that it is all whole, and whether it is.
+#[inline(always)]
 fn small<T: Float>(chunk: &[T]) -> Option<(Values, bool)> {
     let (rows, []) = chunk.as_chunks::<LANES>() else { return None };
     let (mut min, mut max) = ([T::default(); LANES], [T::default(); LANES]);
@@ -136,6 +155,10 @@ fn one_element_anywhere_decides_the_summary() {
             assert_eq!(scan(numbers[..].into(), false), values, "{odd} at {at}");
         }
     }
+    let mut long = vec![1f32; 1 << 20];
+    (long[3], long[(1 << 20) - 1]) = (-4.0, 9.0);
+    let values = Values { minus_zero: true, ..Values::whole(-4.0, 9.0) };
+    assert_eq!(scan(long[..].into(), false), values);
     // A NaN hides no large number from the search among fractions.
     let mut numbers = vec![0.5; 3 * CHUNK];
     (numbers[2 * CHUNK], numbers[2 * CHUNK + LANES]) = (16_777_217.0, f64::NAN);

@@ -207,7 +207,7 @@ class Values extends Containers {
     const w = () => e('whole');
     return `(${this.pick(
       () => `${w()} ${this.pick(...COMPARISONS)} ${w()}`,
-      () => `${this.pick(() => `a[${this.place(8)}]`, 'floats[x & 6]')} ${this.pick(...COMPARISONS)} ${this.pick('id', 'a[1]', 'id + 0.5', () => exact('floats[2] + 1'))}`,
+      () => `${this.pick(() => `a[${this.place(8)}]`, 'floats[x & 6]')} ${this.pick(...COMPARISONS)} ${this.pick('id', 'a[1]', 'id + 0.5')}`,
       () => `${e(this.pick('whole', 'small', 'real'))} ${this.pick(...COMPARISONS)} ${e('real')}`,
       () => this.pick(() => `${e('fraction')} ${this.pick(...ORDERS)} ${e(this.pick('fraction', 'whole'))}`, () => `${this.pick('!', '!!')}${e(this.pick('whole', 'maybe', 'flag'))}`),
       () => `${e('maybe')} ${this.pick('=== undefined', '!== undefined', '== null', '!= null')}`,

@@ -92,9 +92,9 @@ fn sources_past_the_limits() {
 fn a_kernel_that_grows_too_large_for_a_backend() {
     let doubling: String =
         (1..16).map(|n| format!("const f{n} = v => f{0}(f{0}(v));", n - 1)).collect();
-    let source = format!("const f0 = v => Math.imul(v, v) ^ v; {doubling}");
+    let source = format!("const f0 = v => Math.imul(v, v) ^ v; {doubling} a => f15(a[0])");
     let on_floats = percell::gles::offline(percell::gles::Tier::Gles2).kernel(source);
-    assert_fails(on_floats.build().unwrap().check((7,)), ErrorKind::Limit, "on this backend");
+    assert_fails(on_floats.build().unwrap().check((&[7],)), ErrorKind::Limit, "on this backend");
 }
 
 /// Each of these takes minutes unless all the work that it causes is counted, or isn't done.

@@ -51,9 +51,10 @@ impl Program for TiledProgram {
         let tiles = Launch::new(tile.covering(launch.size), &uniforms, launch.inputs);
         let results = Cpu::default().compile(self.coarsened(tile).module)?.run(&tiles)?;
 
-        let components = self.0.outputs()[0].components();
-        let mut cells = vec![f32::NAN; launch.cells() * components];
-        for (cell, result) in results.iter().enumerate() {
+        let (outputs, components) = (self.0.outputs().len(), self.0.outputs()[0].components());
+        let mut all = vec![vec![f32::NAN; launch.cells() * components]; outputs];
+        for (position, result) in results.iter().enumerate() {
+            let (cell, cells) = (position / outputs, &mut all[position % outputs]);
             let mut numbers = vec![0.0; tiles.cells() * components];
             result.read(Target::new(&mut numbers))?;
             for (at, numbers) in numbers.chunks(components).enumerate() {
@@ -66,7 +67,7 @@ impl Program for TiledProgram {
                 }
             }
         }
-        Ok(vec![Storage::Floats(cells)])
+        Ok(all.into_iter().map(Storage::Floats).collect())
     }
 
     /// Each stretch of a whole tile: its input, whether it is aligned, and its offsets.

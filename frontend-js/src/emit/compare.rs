@@ -72,9 +72,10 @@ impl Emitter<'_, '_> {
         // Past either end of the integer's range the outcome is always the same.
         let limits = self.exact_range(integer).map(|it| it.plus(Interval::new(-1.0, 1.0)));
         let limits = limits.filter(|it| it.within(Interval::I32) && self.ty(integer) == I32);
+        let are_large = [a, b].iter().all(|&it| self.known.fact(it).is_large());
         let ty = match limits {
             Some(_) => I32,
-            None if self.ty(integer) == F32 => F32,
+            None if self.ty(integer) == F32 && !are_large => F32,
             None => F64,
         };
         let bound = match leaf {

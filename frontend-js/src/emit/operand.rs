@@ -136,6 +136,7 @@ impl Emitter<'_, '_> {
     pub fn float_type(&self, nodes: &[Node]) -> Type {
         let needs_more = |&node: &Node| match self.known.fact(node) {
             fact if fact.is_large() && fact.integer && fact.origin == Origin::Integer => true,
+            fact if fact.is_large() && fact.origin == Origin::Rounding => true,
             _ => self.ty(node) == Type::F64 && self.constant(node).is_none(),
         };
         if nodes.iter().any(needs_more) { Type::F64 } else { self.float }

@@ -1,6 +1,6 @@
 //! Calls of functions that the user wrote in GLSL.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use percell_core::ir::{Native, NativeType};
 
@@ -10,7 +10,7 @@ use crate::graph::{Binary, Nodes, Op};
 
 impl Evaluator<'_, '_> {
     pub fn call_native(&mut self, name: &str, arguments: &[Value]) -> Flow {
-        let native = Rc::new(self.overload(name, arguments)?);
+        let native = Arc::new(self.overload(name, arguments)?);
         let mut operands = Nodes::new();
         for (argument, parameter) in arguments.iter().zip(&native.parameters) {
             match parameter {

@@ -8,7 +8,7 @@
 mod fold;
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use percell_core::Span;
 use percell_core::ir::{self, Axis, Intrinsic, Native};
@@ -79,7 +79,7 @@ pub enum Op {
     Phi(Vec<Node>),
     Refined(Refined),
     /// One component of a native function's result, from the components of its arguments.
-    Native(Rc<Native>, u8, Nodes),
+    Native(Arc<Native>, u8, Nodes),
     /// May fail the cell, and has no value.
     Check(Check, Nodes),
 }

@@ -26,7 +26,7 @@ struct Candidate {
     is_inexact: bool,
 }
 
-impl Analysis<'_> {
+impl Analysis {
     fn candidate(
         &self,
         grain: Grain,
@@ -65,7 +65,7 @@ impl Analysis<'_> {
     }
 }
 
-pub(super) fn choose(analysis: &Analysis<'_>, observer: &mut Observer<'_>) -> Numbers {
+pub fn choose(analysis: &Analysis, observer: &mut Observer<'_>) -> Numbers {
     let (arrays, survey) = (&analysis.given.wholes, observer.survey());
     let mut best =
         analysis.widest(|grain| arrays.iter().map(|it| it.bound_class(grain)).collect(), observer);

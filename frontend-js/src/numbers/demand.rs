@@ -136,7 +136,9 @@ impl Known<'_> {
             Op::Binary(Binary::Subtract, a, b) => agree(a, b, false),
             _ => return false,
         };
-        self.fact(node).origin == Origin::Integer
+        let mut operands = self.graph[node].operands().into_iter();
+        let are_large = operands.all(|it| self.fact(it).wide() >= Some(Origin::Division));
+        (self.fact(node).origin == Origin::Integer || are_large)
             && self.has_wide_operand(node)
             && (!is_steady || self.cyclic[node.index()])
     }

@@ -8,8 +8,10 @@ use crate::signature::Values;
 /// Why a number is whole, which says how far a program may count on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
-    /// It came from a division or from among fractions, and happens to be.
+    /// It came from among fractions, and happens to be.
     Chance,
+    /// Whole numbers were divided, and may have left no remainder.
+    Division,
     /// A float was rounded.
     Rounding,
     /// It was given so, or comes from integer arithmetic.
@@ -70,7 +72,9 @@ impl Fact {
 
     pub fn constant(number: f64) -> Self {
         if number.is_finite() && number.fract() != 0.0 {
-            return Self::FLOAT;
+            // An `f32` would lose more than the fraction of a large one, such as a precise time.
+            let large = Self::estimate(Some(Interval::point(number.trunc())), Origin::Division);
+            return if large.is_large() { large } else { Self::FLOAT };
         }
         // Adding 0 makes -0 into 0.
         let whole = Self::integer(Interval::point(number + 0.0));
@@ -93,7 +97,9 @@ impl Fact {
                 Self::estimate(Some(Interval::new(-F64_EXACT, F64_EXACT)), Origin::Integer)
             }
             Values { fractions: true, .. } => {
-                Self { wide: None, ..Self::estimate(Some(values.range()), Origin::Chance) }
+                let is_large = values.range().magnitude() > F32_EXACT;
+                let origin = if is_large { Origin::Rounding } else { Origin::Chance };
+                Self { wide: None, ..Self::estimate(Some(values.range()), origin) }
             }
             Values { special, minus_zero, .. } => Self {
                 nan: special,

@@ -8,7 +8,9 @@ use percell_core::ir::NativeType;
 use super::questions::{self, Uses};
 use super::{Fact, Interval};
 use crate::graph::{Graph, Leaf, Node, Op};
-use crate::signature::{ArrayType, ExpectedElements, Extent, Grain, Observer, Values, View};
+use crate::signature::{
+    ArrayType, ExpectedElements, Extent, Grain, Observer, Survey, Values, View,
+};
 
 /// What the call says of the leaves and the loads.
 pub struct Given {
@@ -27,10 +29,28 @@ pub struct Wholes {
 }
 
 impl Wholes {
+    /// What a call's array in its place holds, or `None` if its type alone is the bound. Admitting
+    /// the call has measured an array that has no bound.
+    pub fn known(&self, survey: &dyn Survey) -> Option<Values> {
+        let known = || survey.glance(self.position);
+        let measured = || survey.measure(self.position, false);
+        by_type(self.ty).is_none().then(|| known().unwrap_or_else(measured))
+    }
+
     /// The class of its bound, or `None` if its type alone is the bound.
     pub fn bound_class(&self, grain: Grain) -> Option<Values> {
         by_type(self.ty).is_none().then(|| self.bound.class(grain))
     }
+}
+
+/// What is asked about next.
+#[derive(Clone, Copy, PartialEq)]
+enum Round {
+    /// The arrays that show a fraction at a glance.
+    Glance,
+    Scalars,
+    /// The other arrays.
+    Measure,
 }
 
 impl Given {
@@ -44,25 +64,25 @@ impl Given {
         let mut given = Self { facts, wholes: Vec::new() };
         let uses = |given: &Self| questions::uses(graph, live, results, &given.facts);
         // What is quickest to learn comes first, as each float found spares questions about others.
-        let mut used = uses(&given);
-        given.ask_scalars(graph, &used, observer);
-        used = uses(&given);
-        let mut arrays = by_array(graph, &used, observer);
-        let (count, survey) = (arrays.len(), observer.survey());
-        arrays.retain(|&(position, uses)| {
-            let is_float = !uses.mixed_and_hashed
-                && survey.glance(position).is_some_and(|it| it.fractions && !it.wide);
-            if is_float {
-                given.ask_array(graph, position, uses, observer);
+        let (mut used, mut asked) = (uses(&given), Vec::new());
+        let survey = observer.survey();
+        let is_plainly_float = |at| survey.glance(at).is_some_and(|it| it.fractions && !it.wide);
+        for round in [Round::Glance, Round::Scalars, Round::Glance, Round::Measure] {
+            let before = given.facts.iter().flatten().count();
+            if round == Round::Scalars {
+                given.ask_scalars(graph, &used, observer);
             }
-            !is_float
-        });
-        if arrays.len() < count && !arrays.is_empty() {
-            let still = by_array(graph, &uses(&given), observer);
-            arrays =
-                still.into_iter().filter(|it| arrays.iter().any(|other| other.0 == it.0)).collect();
+            for (at, uses) in by_array(graph, &used, observer) {
+                let is_quick = round == Round::Glance && !uses.widened && is_plainly_float(at);
+                if (is_quick || round == Round::Measure) && !asked.contains(&at) {
+                    given.ask_array(graph, at, uses, observer);
+                    asked.push(at);
+                }
+            }
+            if round != Round::Measure && given.facts.iter().flatten().count() > before {
+                used = uses(&given);
+            }
         }
-        arrays.into_iter().for_each(|(at, uses)| given.ask_array(graph, at, uses, observer));
 
         for node in graph.nodes() {
             given.facts[node.index()] = given.facts[node.index()].or(match graph[node] {
@@ -98,7 +118,7 @@ impl Given {
         if !values.fractions {
             return self.wholes.push(Wholes { position, ty, bound: values });
         }
-        let (expected, fact) = if uses.mixed_and_hashed && !values.wide {
+        let (expected, fact) = if uses.widened && !values.wide {
             let class = survey.measure(position, true).class(Grain::FINEST);
             (ExpectedElements::Like(class, Grain::FINEST), Fact::element(class))
         } else {

@@ -9,6 +9,7 @@
 mod classes;
 mod demand;
 mod fact;
+mod forecast;
 mod given;
 mod interval;
 mod questions;
@@ -24,8 +25,10 @@ use percell_core::ir::{Output, Type};
 use crate::evaluate::Kernel;
 use crate::graph::{Binary, Graph, Node, Nodes, Op, Unary};
 use crate::signature::{Observer, Values};
+pub use classes::choose;
 pub use demand::{Demand, Known};
 pub use fact::{Fact, Origin};
+pub use forecast::Forecast;
 pub use interval::Interval;
 pub use types::Precision;
 
@@ -49,27 +52,31 @@ pub struct Numbers {
     pub outputs: Vec<(Output, Option<Values>)>,
 }
 
-pub fn analyze(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32) -> Numbers {
-    let structure = refine::refine(&mut kernel.graph);
-    let (graph, results) = (&kernel.graph, &kernel.graph.phis[kernel.end.0]);
-    let live = graph.live(results);
-    let given = given::Given::new(graph, &live, results, observer);
-    let plan = ranges::plan(graph, &structure);
-    let analysis = Analysis { kernel, structure: &structure, live, given, plan, loop_limit };
-    classes::choose(&analysis, observer)
-}
-
-/// All that doesn't depend on the size of the whole numbers in arrays.
-struct Analysis<'a> {
-    kernel: &'a Kernel,
-    structure: &'a refine::Structure,
+/// A kernel, with all that doesn't depend on the size of the whole numbers in its arrays.
+pub struct Analysis {
+    pub kernel: Kernel,
     live: Vec<bool>,
     given: given::Given,
-    plan: ranges::Plan<'a>,
+    plan: ranges::Plan,
     loop_limit: u32,
 }
 
-impl Analysis<'_> {
+impl Analysis {
+    pub fn new(mut kernel: Kernel, observer: &mut Observer<'_>, loop_limit: u32) -> Self {
+        let structure = refine::refine(&mut kernel.graph);
+        let (graph, results) = (&kernel.graph, &kernel.graph.phis[kernel.end.0]);
+        let live = graph.live(results);
+        let given = given::Given::new(graph, &live, results, observer);
+        let plan = ranges::plan(graph, structure);
+        Self { kernel, live, given, plan, loop_limit }
+    }
+
+    /// Each node's fact, if no cell adds a term more than `most` times.
+    fn solve(&self, classes: &[Option<Values>], most: f64) -> ranges::Ranges {
+        let graph = &self.kernel.graph;
+        self.plan.solve(graph, self.given.with(graph, classes), most)
+    }
+
     /// Each output's components.
     fn results(&self) -> impl Iterator<Item = (Output, &[Node])> {
         let mut rest = &self.kernel.graph.phis[self.kernel.end.0][..];
@@ -82,7 +89,7 @@ impl Analysis<'_> {
     fn numbers(&self, classes: &[Option<Values>], observer: &Observer<'_>) -> Numbers {
         let (graph, live, cyclic) =
             (&self.kernel.graph, self.live.clone(), self.plan.cyclic.clone());
-        let solve = |most| self.plan.solve(self.given.with(graph, classes), most);
+        let solve = |most| self.solve(classes, most);
         // More than the limit, so that a counter's range never proves its loop to be within it.
         let ranges::Ranges { facts, repeats } = solve(f64::from(self.loop_limit) + 2.0);
         let known = Known { graph, facts: &facts, cyclic: &cyclic };
@@ -92,7 +99,7 @@ impl Analysis<'_> {
             nodes.iter().map(move |&it| (it, demand))
         });
         let demands = demand::demands(known, &live, wanted.collect(), observer);
-        let sums = sums::FloatSums::new(known, self.structure, &self.plan.sums, &repeats);
+        let sums = sums::FloatSums::new(known, &self.plan.structure, &self.plan.sums, &repeats);
         let (types, precisions) = types::types(known, &demands, &sums.in_memory(), observer);
         let blocks = sums.blocks(&types);
 
@@ -103,8 +110,7 @@ impl Analysis<'_> {
         let ending = self.results().any(is_limited).then(|| solve(self.loop_limit.into()).facts);
         let ending = ending.as_ref().unwrap_or(&facts);
         let output = |(output, nodes): (Output, &[Node])| {
-            let all = nodes.iter().map(|it| ending[it.index()]).reduce(Fact::join);
-            let all = all.unwrap_or(Fact::FLOAT);
+            let all = joined(ending, nodes);
             let are_integers = nodes.iter().all(|it| types[it.index()] != Type::F64);
             match all.integer_type().filter(|_| are_integers) {
                 _ if output == Output::Pixel => (output, None),
@@ -125,6 +131,10 @@ impl Analysis<'_> {
         let max_repeats = repeats.into_iter().map(max_repeats).collect();
         Numbers { live, cyclic, facts, demands, types, precisions, blocks, max_repeats, outputs }
     }
+}
+
+fn joined(facts: &[Fact], nodes: &[Node]) -> Fact {
+    nodes.iter().map(|it| facts[it.index()]).reduce(Fact::join).unwrap_or(Fact::FLOAT)
 }
 
 fn with_element(output: Output, element: Element) -> Output {

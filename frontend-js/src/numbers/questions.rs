@@ -6,7 +6,7 @@
 use percell_core::ir::Intrinsic;
 
 use super::{F32_EXACT, Fact};
-use crate::graph::{self, Action, Binary, Graph, Node, Op, Unary};
+use crate::graph::{self, Action, Binary, Graph, Node, Op, Unary, power_of_two};
 
 /// What becomes of a node's value, if it is whole.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -19,8 +19,9 @@ pub struct Uses {
     pub mixed: bool,
     /// It is an operand of `%`, of a floored division or of a bitwise operator.
     pub hashed: bool,
-    /// A sum, a product or a power of it is.
-    pub mixed_and_hashed: bool,
+    /// Even as an `f32` it may give one that needs more: a sum, a product or a power of it is hashed,
+    /// or it is the dividend of a floored division.
+    pub widened: bool,
     pub divisor: bool,
 }
 
@@ -30,7 +31,7 @@ impl Uses {
         kept: false,
         mixed: false,
         hashed: false,
-        mixed_and_hashed: false,
+        widened: false,
         divisor: false,
     };
     const READ: Self = Self { read: true, ..Self::NONE };
@@ -43,7 +44,7 @@ impl Uses {
             kept: self.kept | other.kept,
             mixed: self.mixed | other.mixed,
             hashed: self.hashed | other.hashed,
-            mixed_and_hashed: self.mixed_and_hashed | other.mixed_and_hashed,
+            widened: self.widened | other.widened,
             divisor: self.divisor | other.divisor,
         }
     }
@@ -70,8 +71,18 @@ pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact
                 pending.extend(exact.map(|(it, _)| (it, Uses::KEPT)));
             }
             Op::Binary(Binary::Remainder, a, b) | Op::Quotient(_, a, b) => {
-                let dividend = Uses::HASHED.or(Uses::KEPT);
-                pending.extend([(a, dividend), (b, Uses { divisor: true, ..dividend })]);
+                let operand = Uses::HASHED.or(Uses::KEPT);
+                let scales = graph.constant(b).is_some_and(|it| power_of_two(it.abs()));
+                let widened = matches!(graph[node], Op::Quotient(..)) && !is_float(b) && !scales;
+                pending.push((a, Uses { widened, ..operand }));
+                pending.push((b, Uses { divisor: true, ..operand }));
+            }
+            // A factor says how large the result is.
+            Op::Unary(op, a)
+                if op.rounds()
+                    && let Op::Binary(Binary::Multiply, x, y) = graph[a] =>
+            {
+                pending.extend([x, y].map(|it| (it, Uses::KEPT)));
             }
             Op::Binary(op, a, b) if op.is_bitwise() => {
                 pending.extend([a, b].map(|it| (it, Uses::HASHED)))
@@ -99,7 +110,7 @@ pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact
         if std::mem::replace(&mut uses[node.index()], all) == all || is_float(node) {
             continue;
         }
-        let mixed = Uses { mixed_and_hashed: all.hashed || all.mixed_and_hashed, ..all };
+        let mixed = Uses { widened: all.hashed || all.widened, ..all };
         let passed = match graph[node] {
             Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, ..) => mixed,
             Op::Library(Intrinsic::Pow, ref operands) => {

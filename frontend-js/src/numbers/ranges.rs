@@ -20,9 +20,8 @@ const PASSES_WITH_SUMS: usize = 48;
 const TIGHTENING_PASSES: usize = 3;
 
 /// What depends on the graph alone, and so serves any facts of its leaves.
-pub struct Plan<'a> {
-    graph: &'a Graph,
-    structure: &'a Structure,
+pub struct Plan {
+    pub structure: Structure,
     counters: Vec<Vec<Counter>>,
     pub sums: Vec<Sum>,
     sum_of: Vec<Option<usize>>,
@@ -37,14 +36,14 @@ pub struct Ranges {
     pub repeats: Vec<Vec<(Node, f64)>>,
 }
 
-pub fn plan<'a>(graph: &'a Graph, structure: &'a Structure) -> Plan<'a> {
+pub fn plan(graph: &Graph, structure: Structure) -> Plan {
     let counters: Vec<_> =
-        (0..graph.phis.len()).map(|it| counters(graph, structure, Label(it))).collect();
+        (0..graph.phis.len()).map(|it| counters(graph, &structure, Label(it))).collect();
     let mut cycles = components(graph, |node| sources(graph, node));
     cycles.retain(|it| it.len() > 1);
     let mut cyclic = vec![false; graph.ops.len()];
     cycles.iter().flatten().for_each(|it| cyclic[it.index()] = true);
-    let sums: Vec<_> = cycles.into_iter().filter_map(|it| Sum::of(graph, structure, it)).collect();
+    let sums: Vec<_> = cycles.into_iter().filter_map(|it| Sum::of(graph, &structure, it)).collect();
     let mut sum_of = vec![None; graph.ops.len()];
     for (index, sum) in sums.iter().enumerate() {
         sum.members.iter().for_each(|it| sum_of[it.index()] = Some(index));
@@ -69,14 +68,14 @@ pub fn plan<'a>(graph: &'a Graph, structure: &'a Structure) -> Plan<'a> {
     };
     let mut order = components(graph, needs);
     order.iter_mut().for_each(|nodes| nodes.sort_by_key(|it| structure.order.get(it)));
-    Plan { graph, structure, counters, sums, sum_of, order, cyclic }
+    Plan { structure, counters, sums, sum_of, order, cyclic }
 }
 
-impl Plan<'_> {
+impl Plan {
     /// `given` has the facts of the leaves and loads, and no cell adds a term more than `most` times.
-    pub fn solve(&self, given: Vec<Option<Fact>>, most: f64) -> Ranges {
+    pub fn solve(&self, graph: &Graph, given: Vec<Option<Fact>>, most: f64) -> Ranges {
         let solved = given.iter().map(Option::is_some).collect();
-        let mut solver = Solver { plan: self, facts: given, solved, most };
+        let mut solver = Solver { graph, plan: self, facts: given, solved, most };
         self.order.iter().for_each(|it| solver.component(it));
         Ranges {
             repeats: (0..self.counters.len())
@@ -143,7 +142,8 @@ fn counters(graph: &Graph, structure: &Structure, label: Label) -> Vec<Counter> 
 }
 
 struct Solver<'a> {
-    plan: &'a Plan<'a>,
+    graph: &'a Graph,
+    plan: &'a Plan,
     facts: Vec<Option<Fact>>,
     solved: Vec<bool>,
     most: f64,
@@ -168,8 +168,7 @@ impl Solver<'_> {
     fn reach(&self, sum: &Sum) -> Interval {
         let range = |node| self.fact(node).and_then(|it| it.range);
         let zero = Interval::point(0.0);
-        let memories =
-            sum.members.iter().filter(|&&it| matches!(self.plan.graph[it], Op::Memory(..)));
+        let memories = sum.members.iter().filter(|&&it| matches!(self.graph[it], Op::Memory(..)));
         let starts = sum.starts.iter().filter_map(|&it| range(it)).chain(memories.map(|_| zero));
         let start = starts.reduce(Interval::join).unwrap_or(zero);
         let most = self.most;
@@ -182,12 +181,12 @@ impl Solver<'_> {
     }
 
     fn evaluate(&self, node: Node) -> Option<Fact> {
-        let inputs = || self.plan.graph.inputs(node).iter().filter_map(|&it| self.fact(it));
-        match &self.plan.graph[node] {
+        let inputs = || self.graph.inputs(node).iter().filter_map(|&it| self.fact(it));
+        match &self.graph[node] {
             Op::Phi(_) => inputs().reduce(Fact::join),
             // A read that is out of range gives 0.
             Op::Memory(..) => Some(inputs().fold(Fact::constant(0.0), Fact::join)),
-            _ => transfer(self.plan.graph, node, |it| self.fact(it)),
+            _ => transfer(self.graph, node, |it| self.fact(it)),
         }
     }
 
@@ -227,7 +226,7 @@ impl Solver<'_> {
         for &node in nodes {
             let Some(mut new) = self.evaluate(node) else { continue };
             let old = self.fact(node);
-            let graph = self.plan.graph;
+            let graph = self.graph;
             let starts_cycle = matches!(graph[node], Op::Memory(..))
                 || self.plan.structure.carried_by(graph, node).is_some();
             if let Some(old) = old {

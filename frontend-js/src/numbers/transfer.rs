@@ -77,8 +77,17 @@ fn rounded(a: Fact) -> Fact {
     Fact { wide: a.wide(), fractions: false, ..Fact::estimate(Some(range), origin) }
 }
 
+/// A quotient is taken for a fraction, unless that would cost the `other` operand its digits.
+fn beside(it: Fact, other: Fact) -> Fact {
+    if it.origin != Origin::Division || other.wide() != Some(Origin::Integer) {
+        return it;
+    }
+    Fact { range: it.range.or(Some(ROUNDED_FLOAT)), origin: Origin::Rounding, ..it }
+}
+
 /// The result of arithmetic on two numbers, which is an integer if both are.
 fn combined(a: Fact, b: Fact, op: impl Fn(Interval, Interval) -> Interval) -> Fact {
+    let (a, b) = (beside(a, b), beside(b, a));
     let range = a.range.zip(b.range).map(|(a, b)| op(a, b));
     let estimate = Fact::estimate(range, a.origin.min(b.origin));
     let infinite = a.may_be_infinite() || b.may_be_infinite();
@@ -128,6 +137,15 @@ fn remainder(a: Fact, b: Fact) -> Fact {
     if b.range.is_none() {
         return Fact { wide: a.wide(), ..Fact::estimate(a.range, a.origin.min(b.origin)) };
     }
+    // What is left by a divisor that an `f32` can't hold may be as wide.
+    let a = match b.wide() {
+        Some(Origin::Integer) if !a.integer => Fact {
+            range: a.range.or(Some(Interval::ALL)),
+            origin: a.origin.max(Origin::Rounding),
+            ..a
+        },
+        _ => a,
+    };
     let remainder = combined(a, b, |dividend, divisor| {
         let is_unbounded = b.integer && b.infinite;
         let most = if is_unbounded { f64::INFINITY } else { (divisor.magnitude() - 1.0).max(0.0) };
@@ -150,18 +168,22 @@ fn divided(a: Fact, b: Fact) -> Fact {
     match large.is_large() {
         true if scales(b) => Fact { wide: a.wide(), ..large },
         true => large,
-        false => Fact::estimate(range, Origin::Chance),
+        false => Fact::estimate(range, large.origin.min(Origin::Division)),
     }
 }
 
 /// Halving keeps an integer's bits, and the quotient of a large one may be whole.
 fn ratio(a: Fact, b: Fact) -> Fact {
-    if b.range.is_some() && (a.is_large() || scales(b)) { divided(a, b) } else { Fact::FLOAT }
+    if b.range.is_some() && (a.is_large() || scales(b)) {
+        return divided(a, b);
+    }
+    Fact::estimate(None, a.origin.min(b.origin).min(Origin::Division))
 }
 
 fn quotient(rounding: Unary, a: Fact, b: Fact) -> Fact {
     if !a.integer || !b.integer {
-        return rounded(divided(a, b));
+        let quotient = rounded(divided(a, b));
+        return Fact { wide: quotient.wide.map(|_| quotient.origin), ..quotient };
     }
     let quotient = combined(a, b, |dividend, divisor| {
         let sides = [Interval::new(f64::NEG_INFINITY, -1.0), Interval::new(1.0, f64::INFINITY)];

@@ -8,7 +8,7 @@ use super::{
     Argument, ArrayType, Call, Expected, ExpectedElements, ExpectedNumber, Formula, FormulaId,
     Input, Scalars, Signature, Survey, Uniform, is_large, scalar,
 };
-use crate::numbers::{F32_EXACT, F64_EXACT, Fact, Interval};
+use crate::numbers::{F32_EXACT, F64_EXACT, Fact, Interval, Origin};
 
 /// What the compiler may know of any value in a call.
 #[derive(Clone, Copy)]
@@ -240,13 +240,17 @@ pub(crate) enum Extent {
 /// wanders about zero needs no further programs.
 pub(super) fn number_class(number: f64, any_sign: bool) -> Fact {
     let fact = Fact::constant(number);
-    if !fact.integer || !number.is_finite() {
+    if fact.range.is_none() {
         return fact;
     }
     let range = class(if any_sign { number.abs().max(1.0) } else { number });
     let range = if any_sign { range.join(range.negated()) } else { range };
-    // Past the whole numbers that a double can count, a float is as good.
-    let wide = Fact::integer(range).wide.filter(|_| number.abs() <= F64_EXACT);
+    if !fact.integer {
+        return Fact { range: Some(range), ..fact };
+    }
+    // Past the whole numbers that a double can count, a float is as good for all but a hash.
+    let origin = if number.abs() <= F64_EXACT { Origin::Integer } else { Origin::Chance };
+    let wide = Fact::estimate(Some(range), origin).wide;
     Fact { wide, minus_zero: any_sign || fact.minus_zero, ..Fact::integer(range) }
 }
 

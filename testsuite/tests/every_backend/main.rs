@@ -30,11 +30,13 @@ mod natives;
 mod pictures;
 mod pipelines;
 mod precision;
+mod programs;
 mod reductions;
 mod regressions;
 mod settings;
 mod tasks;
 mod threads;
+mod whole_numbers;
 
 /// Checks that something failed, of this kind and with these words.
 #[track_caller]

@@ -72,8 +72,8 @@ fn nothing_is_rounded_on_entry() {
 
 #[test]
 fn integers_have_a_negative_zero() {
-    let kernel =
-        on_cpu("function (k) { const { x } = this.thread; return [-x, x * k, k % 2, 0 * -1]; }");
+    let source = "function (k) { const { x } = this.thread; return [-x, x * k, k % 2, 0 * -1]; }";
+    let kernel = double(&Device::open("cpu").unwrap(), source).output([1]).build().unwrap();
     assert_bits(&kernel.run((-4,)).unwrap(), &[-0.0; 4]);
     assert_bits(&kernel.run((4,)).unwrap(), &[-0.0, 0.0, 0.0, -0.0]);
     assert_bits(&kernel.run((-0.0,)).unwrap(), &[-0.0; 4]);

@@ -80,7 +80,7 @@ fn an_index_past_what_a_float_holds_is_exact() {
     (values[PLACE], values[PLACE + 2]) = (0, 0);
     let buffer = Device::open("simd").unwrap().upload(&values).unwrap();
     assert_eq!(buffer.reduce(ArgMin).unwrap(), PLACE as f64);
-    refused(buffer.reduce_rows(ArgMin), ErrorKind::Limit, "exactly");
+    assert_eq!(buffer.reduce_rows(ArgMin).unwrap().to_vec_f64().unwrap(), [PLACE as f64]);
 }
 
 #[test]

@@ -1,11 +1,6 @@
 //! What can change between a kernel's calls.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use percell::{Array, Device, ErrorKind, Image, Report};
-use percell_backend_cpu::Cpu;
-use percell_core::backend::{Backend, Program};
+use percell::{Array, ErrorKind, Image};
 
 use crate::refused;
 
@@ -101,36 +96,4 @@ on_every_backend! {
         let last = kernel.region([1_999_999_998], [2]).run(()).unwrap();
         assert_eq!(last.to_vec().unwrap(), [994.0, 997.0]);
     }
-}
-
-#[derive(Debug, Default)]
-struct Counting(Cpu, Arc<AtomicUsize>);
-
-impl Backend for Counting {
-    fn report(&self) -> &Report {
-        self.0.report()
-    }
-
-    fn compile(&self, module: percell_core::ir::Module) -> percell::Result<Box<dyn Program>> {
-        self.1.fetch_add(1, Relaxed);
-        self.0.compile(module)
-    }
-}
-
-#[test]
-fn a_constant_that_keeps_changing_stops_compiling_and_changes_no_bit() {
-    let backend = Counting::default();
-    let compilations = backend.1.clone();
-    let (counted, plain) = (Device::with_backend(backend), Device::open("cpu").unwrap());
-    let source = "function () { const { t } = this.constants; return Math.sin(this.thread.x * (t / 3 + 0.1)) / t; }";
-    let build =
-        |device: &Device, t| device.kernel(source).constant("t", t).output([9]).build().unwrap();
-    let mut kernel = build(&counted, 1.0);
-    for t in (1..500).map(|it| f64::from(it) * 0.37) {
-        kernel.set_constant("t", t).unwrap();
-        let [changed, fresh] =
-            [&kernel, &build(&plain, t)].map(|it| it.run(()).unwrap().to_vec().unwrap());
-        assert_eq!(changed, fresh);
-    }
-    assert!(compilations.load(Relaxed) < 12, "{compilations:?}");
 }

@@ -128,11 +128,11 @@ fn a_large_runaway_stops_at_its_first_cells() {
     for device in TIERS.map(options).iter().map(open) {
         for end in ["return s", "this.color(s, 0, 0)"] {
             let source = format!(
-                "function (n) {{ let s = this.thread.x;\nwhile (s !== n) s += 2; {end}; }}"
+                "function (n) {{ let s = 2 * this.thread.x;\nwhile (s !== n) s += 2; {end}; }}"
             );
             let kernel = device.kernel(source).output([2048, 2048]).build().unwrap();
             // A run that went on to its end would give a buffer, and fail only when that is read.
-            assert_points_at_a_loop(&kernel.run((-1.5,)).unwrap_err());
+            assert_points_at_a_loop(&kernel.run((1,)).unwrap_err());
         }
     }
 }

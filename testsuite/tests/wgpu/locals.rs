@@ -43,12 +43,16 @@ fn long_and_short_arrays_of_every_type_are_kept_apart_on_any_grid() {
 
 #[test]
 fn a_kernel_that_would_take_minutes_to_compile_is_refused() {
-    let source = "function () {
-      const a = Array.from({ length: 5000 }, (_, i) => i * this.thread.x);
-      a[this.thread.x] += 1;
-      return a[2 * this.thread.x];
-    }";
-    refused(values(&plain(), &[4], source, ()), ErrorKind::Limit, "in a loop");
+    let source = |array: &str| {
+        format!(
+            "function () {{ const x = this.thread.x, a = {array}; a[x] += 1; return a[2 * x]; }}"
+        )
+    };
+    let looped = source("Array.from({ length: 5000 }, (_, i) => i * x)");
+    assert_eq!(values(&plain(), &[4], &looped, ()).unwrap(), [1.0, 2.0, 8.0, 18.0]);
+    let elements: Vec<_> = (0..5000).map(|it| format!("{it} * x")).collect();
+    let written_out = source(&format!("[{}]", elements.join(", ")));
+    refused(values(&plain(), &[4], &written_out, ()), ErrorKind::Limit, "in a loop");
 }
 
 #[test]

@@ -86,10 +86,10 @@ fn a_fault_fails_every_buffer_that_is_computed_from_it_and_no_other() {
 
 #[test]
 fn a_large_runaway_stops_at_its_first_cells() {
-    let source = "function (n) { let s = this.thread.x;\nwhile (s !== n) s += 2; return s; }";
+    let source = "function (n) { let s = 2 * this.thread.x;\nwhile (s !== n) s += 2; return s; }";
     let kernel = plain().kernel(source).output([2048, 2048]).build().unwrap();
     // A run that went on to its end would give a buffer, and fail only when that is read.
-    assert_points_at_a_loop(&kernel.run((-1.5,)).unwrap_err());
+    assert_points_at_a_loop(&kernel.run((1,)).unwrap_err());
 }
 
 #[test]

@@ -1,0 +1,68 @@
+//! Whole numbers past what an `f32` holds, on their way in, between kernels and out.
+
+use percell::{Argument, Buffer, Device, Reduction, ResultType};
+
+fn result<'a>(device: &Device, expression: &str, a: impl Into<Argument<'a>>) -> Buffer {
+    let source = format!("function (a) {{ const {{ x }} = this.thread; return {expression}; }}");
+    device.kernel(source).build().unwrap().run((a.into(),)).unwrap()
+}
+
+fn exactly(buffer: &Buffer) -> Vec<f64> {
+    buffer.to_vec_f64().unwrap()
+}
+
+on_every_backend! {
+    fn a_container_never_changes_a_result(device) {
+        let containers: [Argument<'_>; 4] = [
+            (&[20240102i32, 19991230]).into(),
+            (&[20240102u32, 19991230]).into(),
+            (&[20240102f32, 19991230.0]).into(),
+            (&[20240102f64, 19991230.0]).into(),
+        ];
+        for dates in containers {
+            let mixed = result(device, "(a[x] + 1) * 3 + Math.floor(a[x] / 100) % 100", dates);
+            assert_eq!(exactly(&mixed), [60720310.0, 59973705.0]);
+        }
+    }
+
+    fn a_result_stays_exact_for_the_next_kernel_and_for_reductions(device) {
+        let times = result(device, "a[x] * 1000 + x", &[1700000001u32, 1700000061, 1700000003]);
+        assert_eq!(times.exact_type().unwrap(), ResultType::F64);
+        assert_eq!(exactly(&times), [1700000001000.0, 1700000061001.0, 1700000003002.0]);
+        assert_eq!(times.reduce(Reduction::Sum).unwrap(), 5100000065003.0);
+        assert_eq!(times.reduce(Reduction::Max).unwrap(), 1700000061001.0);
+        let since = result(device, "a[x] - a[0]", &times);
+        assert_eq!(since.exact_type().unwrap(), ResultType::F32);
+        assert_eq!(since.to_vec_as::<i32>().unwrap(), [0, 60001, 2002]);
+    }
+
+    fn a_whole_quotient_leaves_a_large_integer_exact(device) {
+        let sums = result(device, "a[x] + (x * 7 + 3 - (x * 7 + 3) % 7) / 7", &[20160121, 20160121]);
+        assert_eq!(exactly(&sums), [20160121.0, 20160122.0]);
+    }
+
+    fn a_large_float_among_fractions_is_divided_exactly(device) {
+        let thirds = result(device, "Math.floor(a[x] / 3)", &[2147483648f32, 0.5]);
+        assert_eq!(exactly(&thirds), [715827882.0, 0.0]);
+    }
+
+    fn a_precise_time_keeps_its_distance_from_whole_ones(device) {
+        let source = "function (a, start) { return (a[this.thread.x] - start) * 0.5; }";
+        let kernel = device.kernel(source).build().unwrap();
+        let halves = kernel.run((&[1700000000001.0, 1700000000064.0], 1700000000000.5)).unwrap();
+        assert_eq!(exactly(&halves), [0.25, 31.75]);
+    }
+
+    fn a_result_type_converts_as_a_typed_array_does(device) {
+        let source = "function (a) { return a[this.thread.x]; }";
+        let converted = |ty| {
+            let kernel = device.kernel(source).result_type(ty).build().unwrap();
+            exactly(&kernel.run((&[-1.5, 2.5, 300.0, 4294967297.0],)).unwrap())
+        };
+        assert_eq!(converted(ResultType::U8), [255.0, 2.0, 44.0, 1.0]);
+        assert_eq!(converted(ResultType::ClampedU8), [0.0, 2.0, 255.0, 255.0]);
+        assert_eq!(converted(ResultType::I32), [-1.0, 2.0, 300.0, 1.0]);
+        assert_eq!(converted(ResultType::U32), [4294967295.0, 2.0, 300.0, 1.0]);
+        assert_eq!(converted(ResultType::F32), [-1.5, 2.5, 300.0, 4294967296.0]);
+    }
+}
