@@ -10,8 +10,6 @@ use super::parts::{Summary, in_parts};
 
 /// Elements are looked at one by one only in a chunk that has something unusual.
 const CHUNK: usize = 2048;
-/// Enough separate results to fill the vector units.
-const LANES: usize = 32;
 const GLANCE: usize = 16;
 
 /// What its first elements show by themselves, which is at most that `f32`s have fractions.
@@ -71,15 +69,15 @@ trait Float: Number + Default + PartialOrd + Add<Output = Self> + Sub<Output = S
     /// Whether it can hold a whole number that an `f32` can't.
     const IS_WIDE: bool;
 
-    fn sign(self) -> u32;
+    fn single(self) -> f32;
 }
 
 impl Float for f32 {
     const ROUNDER: Self = (3 << 22) as Self;
     const IS_WIDE: bool = false;
 
-    fn sign(self) -> u32 {
-        self.to_bits()
+    fn single(self) -> f32 {
+        self
     }
 }
 
@@ -87,8 +85,8 @@ impl Float for f64 {
     const ROUNDER: Self = (3u64 << 51) as Self;
     const IS_WIDE: bool = true;
 
-    fn sign(self) -> u32 {
-        (self.to_bits() >> 32) as u32
+    fn single(self) -> f32 {
+        self as f32
     }
 }
 
@@ -119,23 +117,17 @@ impl<T: Float> Summary<T> for Floats {
 /// If a chunk has no large number: its summary supposing that it is all whole, and whether it is.
 #[inline(always)]
 fn small<T: Float>(chunk: &[T]) -> Option<(Values, bool)> {
-    let (rows, []) = chunk.as_chunks::<LANES>() else { return None };
-    let (mut min, mut max) = ([T::default(); LANES], [T::default(); LANES]);
-    let (mut signs, mut others) = ([0; LANES], [0u32; LANES]);
-    for row in rows {
-        for (lane, &number) in row.iter().enumerate() {
-            min[lane] = if number < min[lane] { number } else { min[lane] };
-            max[lane] = if number > max[lane] { number } else { max[lane] };
-            signs[lane] |= number.sign();
-            others[lane] |= u32::from(number + T::ROUNDER - T::ROUNDER != number);
-        }
+    // Floats of one sign are ordered as their bits are, and integers' extremes vectorise.
+    let (mut above, mut below, mut others) = (0i32, 0u32, 0u32);
+    for &number in chunk {
+        let bits = number.single().to_bits();
+        (above, below) = (above.max(bits as i32), below.max(bits));
+        others |= u32::from(number + T::ROUNDER - T::ROUNDER != number);
     }
-    let (min, max) = (min.map(Into::into), max.map(Into::into));
-    let values =
-        Values::whole(min.into_iter().fold(0.0, f64::min), max.into_iter().fold(0.0, f64::max));
-    let minus_zero = signs.iter().any(|it| it >> 31 != 0);
-    let is_small = values.max.max(-values.min) < f64::from(1 << 22);
-    is_small.then_some((Values { minus_zero, ..values }, others == [0; LANES]))
+    let minus_zero = below >> 31 != 0;
+    let [min, max] = [if minus_zero { below } else { 0 }, above as u32].map(f32::from_bits);
+    let is_small = [min, max].iter().all(|it| it.abs() < (1 << 22) as f32);
+    is_small.then(|| (Values { minus_zero, ..Values::whole(min.into(), max.into()) }, others == 0))
 }
 
 #[test]
@@ -161,6 +153,6 @@ fn one_element_anywhere_decides_the_summary() {
     assert_eq!(scan(long[..].into(), false), values);
     // A NaN hides no large number from the search among fractions.
     let mut numbers = vec![0.5; 3 * CHUNK];
-    (numbers[2 * CHUNK], numbers[2 * CHUNK + LANES]) = (16_777_217.0, f64::NAN);
+    (numbers[2 * CHUNK], numbers[2 * CHUNK + 16]) = (16_777_217.0, f64::NAN);
     assert_eq!(scan(numbers[..].into(), false), Values { wide: true, ..Values::FLOATS });
 }

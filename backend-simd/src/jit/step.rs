@@ -13,6 +13,8 @@ use crate::lanes::{Kind, Lanes};
 const MAX_OPERATIONS: usize = 2400;
 /// The most elements of a step's local arrays, likewise.
 const MAX_LOCAL_ELEMENTS: usize = 512;
+/// The iterations that make the cost of entering a loop negligible.
+const LONG_LOOP: u32 = 1024;
 /// Words that are a multiple of this apart share a set of the L1 cache.
 const CACHE_WAY: i32 = 1024;
 /// The words that a transposed tile has for each lane.
@@ -167,7 +169,11 @@ impl Survey {
                 _ => continue,
             };
             self.splits_rows |= control.is_some_and(|it| is_uniform(it) && !is_level(it));
-            self.carried = self.carried.max(carried + usize::from(diverges));
+            // What a loop carries around a long one can wait in memory.
+            let is_long = |it: &Statement| matches!(it, Statement::For(it) if it.max_repeats >= Some(LONG_LOOP));
+            if !statement.blocks().any(|it| it.any(&is_long)) {
+                self.carried = self.carried.max(carried + usize::from(diverges));
+            }
             self.has_chain |= matches!(statement, Statement::For(_)) && carried > 0;
             self.diverges |= diverges;
             for inner in statement.blocks() {

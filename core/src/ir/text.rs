@@ -166,6 +166,9 @@ impl Printer<'_, '_> {
                 let numbers = self.names(numbers);
                 format!("fail {:?} ({numbers}) if {}", check.message, self.name(*condition))
             }
+            Statement::Fail { condition, fault: Fault::Refused(check) } => {
+                format!("fail {:?} if {}", check.message, self.name(*condition))
+            }
             Statement::Fail { condition, fault } => {
                 format!("fail {} if {}", word(fault), self.name(*condition))
             }

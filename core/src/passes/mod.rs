@@ -14,6 +14,7 @@ mod promote;
 mod reroll;
 mod rewrite;
 mod simplify;
+mod strip_mine;
 mod unroll;
 
 use crate::backend::Capabilities;
@@ -66,6 +67,7 @@ pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) ->
         return finish(module, capabilities, false);
     }
     module.run(dead_code::run)?;
+    module.run(strip_mine::run)?;
     // Emulated integers turn one operation into hundreds, which unrolling cannot foresee.
     let rolled = (!capabilities.integers).then(|| module.clone());
     module.run(unroll::run)?;

@@ -19,6 +19,7 @@ macro_rules! on_every_backend {
     )*};
 }
 
+mod blocked_sums;
 mod buffers;
 mod checked;
 mod helpers;

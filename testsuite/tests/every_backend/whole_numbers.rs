@@ -53,6 +53,15 @@ on_every_backend! {
         assert_eq!(exactly(&halves), [0.25, 31.75]);
     }
 
+    fn scalars_are_compared_rightly_past_what_the_host_computes(device) {
+        let tests: String = (0..80).map(|it| format!("if (k === {it}) s += x + {it};")).collect();
+        let source = format!("function (k) {{ const {{ x }} = this.thread; let s = 0; {tests} return s; }}");
+        let kernel = device.kernel(source).output([2]).build().unwrap();
+        for k in [0.0, 40.0, 79.0] {
+            assert_eq!(exactly(&kernel.run((k,)).unwrap()), [k, k + 1.0]);
+        }
+    }
+
     fn a_result_type_converts_as_a_typed_array_does(device) {
         let source = "function (a) { return a[this.thread.x]; }";
         let converted = |ty| {
