@@ -40,7 +40,7 @@ pub enum ElementUse {
     None,
     /// They are only returned, as rows could be too.
     Returned,
-    /// They are computed with.
+    /// They are computed with, or are picked from among several.
     Numbers,
 }
 
@@ -62,7 +62,9 @@ impl Usage {
                 Op::Leaf(Leaf::Size(axis)) => usage.sizes[axis as usize] = true,
                 Op::Library(Intrinsic::Random, _) => usage.sizes = [true; 3],
                 Op::Load(position, ref indices) => {
-                    let used = if computed_with[node.index()] {
+                    // A single row has nothing at such an index.
+                    let is_past_first = graph.constant(indices[0]).is_some_and(|it| it >= 1.0);
+                    let used = if computed_with[node.index()] || is_past_first {
                         ElementUse::Numbers
                     } else {
                         ElementUse::Returned

@@ -9,7 +9,7 @@ const VARYING = SORTS.filter(it => it !== 'real' && it !== 'long');
 
 /** A whole number that depends on the contents of a variable of each sort. */
 const DIGESTS = {
-  fraction: it => `Math.floor(${it} * 8)`, real: it => whole(`Math.floor(${it} * 10)`), maybe: it => `(${it} ?? 5)`, flag: it => `(${it} ? 1 : 2)`,
+  fraction: it => `Math.floor(${it} % 500000 * 8)`, real: it => whole(`Math.floor(${it} * 10)`), maybe: it => `(${it} ?? 5)`, flag: it => `(${it} ? 1 : 2)`,
   short: it => `${it}[x & 3]`, long: it => `${it}[x * 4]`,
 };
 

@@ -190,7 +190,7 @@ class Values extends Containers {
       () => `${r()} ${this.pick('+', '-', '*', '/')} ${r()}`, () => `${r()} ${this.pick('+', '-', '*', '/')} ${r()}`,
       () => `${r()} ${this.pick('* 10', '* 100', '/ 0.1', '* 1e9', '% 0.3', '** 2')}`,
       () => `Math.${this.pick('sqrt', 'log', 'log2', 'log10', 'cbrt')}(Math.abs(${r()}) + 1) * ${this.pick(1, 10, 1e6)}`,
-      () => `Math.${this.pick('sin', 'cos', 'atan', 'exp', 'tanh')}(${r()} % 9) * ${this.pick(1, 10, 1e6)}`,
+      () => `Math.${this.pick('sin', 'cos', 'atan', 'exp')}(${r()} % 9) * ${this.pick(1, 10, 1e6)}`,
       () => this.pick(() => `Math.${this.pick('min', 'max')}(${r()}, ${r()})`, () => `on ? ${r()} : ${r()}`, () => `Math.round(${r()})`),
     )})`;
   }

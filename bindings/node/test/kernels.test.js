@@ -201,12 +201,12 @@ test('dev mode calls the function itself', () => {
   assert.deepEqual(seen, [4, 5]);
 });
 
-test('a kernel stored in format 1 still loads, and any other is refused', () => {
+test('a kernel stored in format 1 still loads, and an unknown format is refused', () => {
   const stored = { version: 1, source: '() => f(this.constants.a[1])', settings: {
     output: [1], functions: [{ name: 'f', source: 'x => x + 1' }], constants: { a: { type: 'Int8Array', shape: [2], values: [0, -4] } },
   } };
   assert.deepEqual(new GPU().createKernel(stored)(), floats(-3));
-  refused(() => new GPU().createKernel({ ...stored, version: 2 }), 'Argument', /format version 2, and this percell reads version 1/);
+  refused(() => new GPU().createKernel({ ...stored, version: 3 }), 'Argument', /format version 3, and this percell reads/);
   refused(() => new GPU().createKernel({ settings: {} }), 'Argument', /doesn't come from/);
 });
 

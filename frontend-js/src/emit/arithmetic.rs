@@ -224,7 +224,9 @@ impl Emitter<'_, '_> {
     fn rounded_division(&mut self, rounding: Unary, dividend: Value, divisor: Value) -> Value {
         let (ty, b) = (self.b.ty(dividend), &mut self.b);
         let truncated = b.div(dividend, divisor);
-        if rounding == Unary::Trunc || (rounding == Unary::Floor && ty == U32) {
+        if matches!(rounding, Unary::Trunc | Unary::Round)
+            || (rounding == Unary::Floor && ty == U32)
+        {
             return truncated;
         }
         let (back, signs, zero) =

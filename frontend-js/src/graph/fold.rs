@@ -124,10 +124,19 @@ impl Graph {
             (Binary::Multiply, None, Some(factor)) if halves(factor) => {
                 Op::Binary(Binary::Divide, a, self.number(1.0 / factor))
             }
+            (Binary::Divide, ..) if !self.double && self.is_multiple(a, b) => {
+                Op::Quotient(Unary::Round, a, b)
+            }
             _ if op.is_bitwise() => Op::Binary(op, self.truncated(a), self.truncated(b)),
             _ => Op::Binary(op, a, b),
         };
         self.compute(op)
+    }
+
+    /// Whether `a` is `n - n % divisor`.
+    fn is_multiple(&self, a: Node, divisor: Node) -> bool {
+        matches!(self[a], Op::Binary(Binary::Subtract, n, left)
+            if matches!(self[left], Op::Binary(Binary::Remainder, of, by) if (of, by) == (n, divisor)))
     }
 
     /// `a op number`

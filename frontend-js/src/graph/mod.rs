@@ -57,7 +57,8 @@ pub enum Op {
     Leaf(Leaf),
     Unary(Unary, Node),
     Binary(Binary, Node, Node),
-    /// `Floor`, `Ceil` or `Trunc` of a division, which is exact on integers.
+    /// `Floor`, `Ceil` or `Trunc` of a division, which is exact on integers. With `Round`, the division
+    /// is known to leave no remainder.
     Quotient(Unary, Node, Node),
     Select(Node, Node, Node),
     /// A function on floats; `Random` takes the number of the draw.

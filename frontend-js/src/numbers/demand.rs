@@ -95,9 +95,13 @@ impl Known<'_> {
 
     /// Whether comparing two nodes as `f32`s might confuse two different integers.
     pub fn compare_exactly(self, a: Node, b: Node) -> bool {
-        let (a, b) = (self.fact(a), self.fact(b));
-        a.magnitude().min(b.magnitude()) >= F32_EXACT
-            && a.wide().max(b.wide()) == Some(Origin::Integer)
+        // Nothing bounds the whole numbers in an array of floats.
+        let size = |it, other| match self.graph[self.graph.root(it)] {
+            Op::Load(..) if self.fact(it).fractions && self.fact(other).integer => f64::INFINITY,
+            _ => self.fact(it).magnitude(),
+        };
+        let (least, a, b) = (size(a, b).min(size(b, a)), self.fact(a), self.fact(b));
+        least >= F32_EXACT && a.wide().max(b.wide()) == Some(Origin::Integer)
     }
 
     /// Whether a node may be -0 where that shows, so that it can't be of an integer type.

@@ -69,8 +69,10 @@ pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact
                 let sides = [(a, b), (b, a)].into_iter();
                 // How a scalar is compared depends on whether it is whole.
                 let is_scalar = |it| matches!(graph[graph.root(it)], Op::Leaf(_));
-                let exact = sides
-                    .filter(|&(it, other)| !is_float(other) && (is_scalar(it) || !is_small(other)));
+                let is_element = |it| matches!(graph[graph.root(it)], Op::Load(..));
+                let exact = sides.filter(|&(it, other)| {
+                    (!is_float(other) || is_element(other)) && (is_scalar(it) || !is_small(other))
+                });
                 pending.extend(exact.map(|(it, _)| (it, Uses::KEPT)));
             }
             Op::Binary(Binary::Remainder, a, b) | Op::Quotient(_, a, b) => {

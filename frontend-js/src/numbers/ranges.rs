@@ -186,7 +186,7 @@ impl Solver<'_> {
             Op::Phi(_) => inputs().reduce(Fact::join),
             // A read that is out of range gives 0.
             Op::Memory(..) => Some(inputs().fold(Fact::constant(0.0), Fact::join)),
-            _ => transfer(self.graph, node, |it| self.fact(it)),
+            _ => transfer(self.graph, node, self.plan.cyclic[node.index()], |it| self.fact(it)),
         }
     }
 

@@ -14,8 +14,6 @@ use crate::graph::{Binary, Graph, Label, Node, Op};
 
 /// A partial sum of this many terms is within 1e-4 at worst.
 const BLOCK: f64 = 4096.0;
-/// A sum in a local array has no such parts. It is done in doubles past this many terms an element.
-const LONG_IN_MEMORY: f64 = 65536.0;
 
 /// A cycle whose every value is one of `starts`, plus terms.
 pub struct Sum {
@@ -150,11 +148,21 @@ impl<'a> FloatSums<'a> {
         })
     }
 
-    /// The members of the long sums that are kept in local arrays.
+    /// The members of the long sums in local arrays, which have no parts and are done in doubles.
     pub fn in_memory(&self) -> Vec<Node> {
+        let graph = self.known.graph;
+        // With any other index, all the terms may go to one element, as in a histogram.
+        let takes_turns = |&member: &Node| match graph[member] {
+            Op::Read { index, .. } => {
+                let index = graph.root(index);
+                graph.constant(index).is_some() || self.structure.carried_by(graph, index).is_some()
+            }
+            _ => true,
+        };
         let is_long = |sum: &&&Sum| {
-            let length = self.memory_length(sum);
-            length.is_some_and(|it| self.terms_within(sum, None) > LONG_IN_MEMORY * f64::from(it))
+            let shares = |length| if sum.members.iter().all(takes_turns) { length } else { 1 };
+            let most = self.memory_length(sum).map(|it| BLOCK * f64::from(shares(it)));
+            most.is_some_and(|it| self.terms_within(sum, None) > it)
         };
         self.sums.iter().filter(is_long).flat_map(|it| it.members.iter().copied()).collect()
     }

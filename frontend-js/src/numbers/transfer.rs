@@ -11,7 +11,28 @@ const ROUNDED_FLOAT: Interval = Interval::new(-F32_EXACT / 4.0, F32_EXACT / 4.0)
 const ZERO: Interval = Interval::point(0.0);
 
 /// The fact of an operation other than a leaf, a load or a merge, from its operands' facts.
-pub fn transfer(graph: &Graph, node: Node, of: impl Fn(Node) -> Option<Fact>) -> Option<Fact> {
+///
+/// A quotient of whole numbers is taken for a count, and kept exact, where it grows large in plain
+/// arithmetic or where a loop divides what it has multiplied. A loop that only multiplies one is more
+/// likely an iteration on fractions, such as Mandelbrot's.
+pub fn transfer(
+    graph: &Graph,
+    node: Node,
+    is_cyclic: bool,
+    of: impl Fn(Node) -> Option<Fact>,
+) -> Option<Fact> {
+    let fact = by_operation(graph, node, &of)?;
+    let is_count = match graph[node] {
+        Op::Binary(Binary::Divide, _, b) if is_cyclic => fact.range.is_some() && !scales(of(b)?),
+        Op::Refined(_) => false,
+        _ => !is_cyclic && fact.wide().is_some() && fact.magnitude().is_finite(),
+    };
+    let counted =
+        |origin| if is_count && origin == Origin::Division { Origin::Rounding } else { origin };
+    Some(Fact { origin: counted(fact.origin), wide: fact.wide.map(counted), ..fact })
+}
+
+fn by_operation(graph: &Graph, node: Node, of: impl Fn(Node) -> Option<Fact>) -> Option<Fact> {
     Some(match graph[node] {
         Op::Unary(op, _) if op.gives_boolean() => Fact::BOOLEAN,
         Op::Binary(op, ..) if op.is_comparison() => Fact::BOOLEAN,
@@ -79,10 +100,10 @@ fn rounded(a: Fact) -> Fact {
 
 /// A quotient is taken for a fraction, unless that would cost the `other` operand its digits.
 fn beside(it: Fact, other: Fact) -> Fact {
-    if it.origin != Origin::Division || other.wide() != Some(Origin::Integer) {
+    if it.origin != Origin::Division || other.wide() < Some(Origin::Rounding) {
         return it;
     }
-    Fact { range: it.range.or(Some(ROUNDED_FLOAT)), origin: Origin::Rounding, ..it }
+    Fact { origin: Origin::Rounding, ..it }
 }
 
 /// The result of arithmetic on two numbers, which is an integer if both are.
@@ -172,12 +193,11 @@ fn divided(a: Fact, b: Fact) -> Fact {
     }
 }
 
-/// Halving keeps an integer's bits, and the quotient of a large one may be whole.
+/// A quotient may be whole if both operands may.
 fn ratio(a: Fact, b: Fact) -> Fact {
-    if b.range.is_some() && (a.is_large() || scales(b)) {
-        return divided(a, b);
-    }
-    Fact::estimate(None, a.origin.min(b.origin).min(Origin::Division))
+    let are_whole = a.origin.min(b.origin) > Origin::Chance;
+    let may_be_whole = b.range.is_some() && (are_whole || a.is_large() || scales(b));
+    if may_be_whole { divided(a, b) } else { Fact::FLOAT }
 }
 
 fn quotient(rounding: Unary, a: Fact, b: Fact) -> Fact {

@@ -147,6 +147,7 @@ impl<'a, 'c> Hoister<'a, 'c> {
             Op::Leaf(leaf) => Formula::Leaf(leaf),
             Op::Unary(op, a) => Formula::Unary(op, of(a)),
             Op::Binary(op, a, b) => Formula::Binary(op, of(a), of(b)),
+            Op::Quotient(Unary::Round, a, b) => Formula::Binary(Binary::Divide, of(a), of(b)),
             Op::Quotient(op, a, b) => Formula::Unary(
                 op,
                 self.observer.formula(Formula::Binary(Binary::Divide, of(a), of(b))),

@@ -52,3 +52,15 @@ fn the_blocks_are_the_same_without_the_passes() {
         assert_eq!(sums(&device, body, &terms, |it| it).to_vec().unwrap(), plain.to_vec().unwrap());
     }
 }
+
+on_every_backend! {
+    fn a_histogram_whose_terms_all_fall_in_one_bin_does_not_drift(device) {
+        let source = "function (a) {
+            const bins = new Array(8).fill(0);
+            for (let i = 0; i < 30000; i++) bins[a[0] > 1 ? 1 : 0] += a[0];
+            return bins[0];
+        }";
+        let got = crate::run(device, source, 1, (&[0.1f32],));
+        assert!((got[0] - 3000.0).abs() < 0.3, "{got:?}");
+    }
+}

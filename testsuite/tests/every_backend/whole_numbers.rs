@@ -41,6 +41,13 @@ on_every_backend! {
         assert_eq!(exactly(&sums), [20160121.0, 20160122.0]);
     }
 
+    fn a_count_that_is_multiplied_and_divided_by_turns_stays_exact(device) {
+        let looped = "(n => { let c = 1; for (let i = 1; i <= 15; i++) c = c * (n - i + 1) / i; return c; })(a[x])";
+        assert_eq!(exactly(&result(device, looped, &[30, 40])), [155117520.0, 40225345056.0]);
+        let written_out = "a[x] * (a[x] - 1) / 2 * (a[x] - 2) / 3 * (a[x] - 3) / 4";
+        assert_eq!(exactly(&result(device, written_out, &[5, 1000])), [5.0, 41417124750.0]);
+    }
+
     fn a_large_float_among_fractions_is_divided_exactly(device) {
         let thirds = result(device, "Math.floor(a[x] / 3)", &[2147483648f32, 0.5]);
         assert_eq!(exactly(&thirds), [715827882.0, 0.0]);
