@@ -1,7 +1,8 @@
 //! An array on a device.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use percell_core::Result;
 use percell_core::backend::{Backend, Data, Storage};
@@ -43,6 +44,8 @@ pub(crate) struct Contents {
     pub bound: Option<Values>,
     /// What a quick and a thorough look at them found.
     pub measured: [OnceLock<Values>; 2],
+    /// What the columns that kernels have asked about hold.
+    pub columns: Mutex<BTreeMap<usize, Values>>,
     pub lineage: Lineage,
 }
 
@@ -61,6 +64,7 @@ impl Contents {
             terms: OnceLock::new(),
             bound: None,
             measured: Default::default(),
+            columns: Mutex::default(),
             lineage: Lineage::default(),
         }
     }

@@ -9,7 +9,7 @@ use percell_frontend_js::{Survey, Values};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
-use crate::{Argument, Buffer};
+use crate::{Argument, Buffer, lock};
 
 pub(crate) use scan::scan;
 
@@ -55,9 +55,29 @@ impl Survey for Arrays<'_> {
             values
         })
     }
+
+    fn column(&self, position: usize, column: usize, rows: usize) -> Values {
+        match (&self.get(position).0, self.get(position).buffer()) {
+            (Passed::Host(_, shape, held), _) => scan::column(held.elements(), shape, column, rows),
+            (_, Some(buffer)) => buffer.column(column),
+            _ => Values::FLOATS,
+        }
+    }
 }
 
 impl Buffer {
+    /// What a whole column holds. A kernel's result is not read for this.
+    fn column(&self, column: usize) -> Values {
+        if self.0.made_for.is_some() || self.0.bound == Some(Values::FLOATS) {
+            return Values::FLOATS;
+        }
+        *lock(&self.0.columns).entry(column).or_insert_with(|| {
+            let values =
+                self.with_elements(|it| scan::column(it, &self.0.shape, column, usize::MAX));
+            values.unwrap_or(Values::FLOATS)
+        })
+    }
+
     /// What it holds. On a GPU that takes a read, so a result that was computed from fractions is
     /// taken to be fractions, on every device alike.
     fn measure(&self, thoroughly: bool) -> Values {

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use percell_core::data::{Elements, Number};
+use percell_core::data::{Elements, Number, Shape};
 use percell_core::ir::unasked;
 use percell_frontend_js::Values;
 
@@ -36,6 +36,23 @@ pub fn scan(elements: Elements<'_>, thoroughly: bool) -> Values {
     } else {
         values
     }
+}
+
+/// See [`Survey::column`](percell_frontend_js::Survey::column).
+pub fn column(elements: Elements<'_>, shape: &Shape, column: usize, rows: usize) -> Values {
+    fn of<T: Number>(rows: impl Iterator<Item = T>) -> Option<Values> {
+        let mut each = rows.map(|it| of_one(it.into()));
+        each.try_fold(Values::default(), |all, it| (!it.fractions).then(|| all.join(it)))
+    }
+    let Some(&width) = shape.last().filter(|&&width| column < width) else {
+        return Values::default();
+    };
+    let values = match elements {
+        Elements::F32(it) => of(it.iter().copied().skip(column).step_by(width).take(rows)),
+        Elements::F64(it) => of(it.iter().copied().skip(column).step_by(width).take(rows)),
+        _ => None,
+    };
+    values.unwrap_or(Values::FLOATS)
 }
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use percell_core::ir::{self, Axis, Intrinsic, Native, Type, Value};
 
 use super::{Emitter, Form};
 use crate::graph::{Binary, Node, Op, Unary, power_of_two};
-use crate::numbers::Interval;
+use crate::numbers::{Interval, logarithm};
 use crate::signature::Uniform;
 
 impl Emitter<'_, '_> {
@@ -16,6 +16,12 @@ impl Emitter<'_, '_> {
             Op::Leaf(_) => return,
             _ if self.is_in_blocks(node) => return self.compute_parts(node),
             _ if ty.is_integer() && self.known.wraps(node) => self.wrapping(node, ty),
+            Op::Unary(op, a)
+                if let Some((base, counted)) = logarithm(self.graph, node)
+                    && self.known.fact(counted).integer =>
+            {
+                self.digits(op, a, base, counted)
+            }
             Op::Unary(op, a) => self.unary(op, a, ty),
             Op::Binary(op, a, b) if op.is_comparison() => self.compare(op, a, b),
             Op::Binary(op, a, b) if op.is_bitwise() => self.bitwise(op, a, b),
@@ -91,7 +97,7 @@ impl Emitter<'_, '_> {
         self.b.select(small, exact, near)
     }
 
-    fn unary(&mut self, op: Unary, a: Node, ty: Type) -> Value {
+    pub fn unary(&mut self, op: Unary, a: Node, ty: Type) -> Value {
         let own = self.ty(a);
         let operand = match op {
             Unary::Truthy | Unary::Not => self.get(a, Bool),
@@ -99,6 +105,8 @@ impl Emitter<'_, '_> {
             Unary::IsNan if !own.is_float() => return self.b.constant(false),
             Unary::Abs | Unary::Sign if own.is_integer() && ty.is_integer() => self.get(a, own),
             Unary::Fround => self.get(a, F32),
+            Unary::Sqrt if ty == F64 && !self.graph.double => return self.double_root(a),
+            _ if op.rounds() && own == F64 => self.get(a, F64),
             Unary::Sqrt | Unary::Sign | Unary::IsNan => self.get(a, self.float),
             _ if ty.is_float() => self.get(a, ty),
             _ => self.get(a, self.float_type(&[a])),
@@ -237,33 +245,6 @@ impl Emitter<'_, '_> {
         let moved = b.and(inexact, wrong_way);
         let step = b.convert(ty, moved);
         if rounding == Unary::Floor { b.sub(truncated, step) } else { b.add(truncated, step) }
-    }
-
-    fn is_exact_power(&self, node: Node) -> bool {
-        !self.graph.double && self.ty(node) != F32 && self.known.fact(node).wide().is_some()
-    }
-
-    /// A power by repeated squaring, which is exact while it is whole and a double can count to it.
-    /// Any other exponent than 0 to 63 gives the float's power.
-    fn whole_power(&mut self, base: Node, exponent: Node, ty: Type) -> Value {
-        let exponents =
-            self.known.fact(exponent).certain().filter(|it| it.within(Interval::new(0.0, 63.0)));
-        let bits = exponents.map_or(6, |it| u32::BITS - (it.max as u32).leading_zeros());
-        let floats = [base, exponent].map(|it| self.get(it, F32));
-        let (mut square, b) = (self.get(base, ty), &mut self.b);
-        let (count, mut power) = (b.convert(I32, floats[1]), b.number(ty, 1.0));
-        for bit in 0..bits {
-            let (bit, product) = (b.and(count, 1 << bit), b.mul(power, square));
-            let is_set = b.ne(bit, 0);
-            (power, square) = (b.select(is_set, product, power), b.mul(square, square));
-        }
-        if exponents.is_some() {
-            return power;
-        }
-        let (counted, near) = (b.and(count, 63), b.call(Intrinsic::Pow, &floats));
-        let (counted, near) = (b.convert(F32, counted), b.convert(ty, near));
-        let is_counted = b.eq(counted, floats[1]);
-        b.select(is_counted, power, near)
     }
 
     fn call_native(&mut self, native: &Native, component: u8, operands: &[Node]) -> Value {

@@ -24,7 +24,12 @@ impl Emitter<'_, '_> {
             return self.compare_mixed_signs(comparison, a, b);
         }
         // A fraction that is an `f32` equals the double that it was rounded from.
-        let is_rounded = |it| self.known.fact(it).range.is_none() && self.fraction(it).is_none();
+        let is_rounded = |it: Node| {
+            let is_doubled = self
+                .known
+                .is_doubled(self.graph.root(it), self.numbers.demands[self.graph.root(it).index()]);
+            self.known.fact(it).range.is_none() && self.fraction(it).is_none() && !is_doubled
+        };
         let has_double = types.contains(&F64) && !is_rounded(a) && !is_rounded(b);
         let ty = common.unwrap_or(if is_wide || has_double { F64 } else { self.float });
         let [a, b] = [a, b].map(|it| match self.fraction(it) {

@@ -26,11 +26,13 @@ impl Emitter<'_, '_> {
     }
 
     pub fn declare_inputs(&mut self) -> Vec<Input> {
-        // For each array, the most terms that a load reads, and what its elements are.
-        let mut reads = vec![(None, Fact::FLOAT); self.observer.count()];
+        // For each array, the most terms that a load reads, and what is read.
+        let mut reads = vec![(None, None); self.observer.count()];
         for node in self.graph.nodes().filter(|&it| self.is_needed(it)) {
             if let Op::Load(array, _) = self.graph[node] {
-                reads[array] = (reads[array].0.max(self.terms(node, array)), self.known.fact(node));
+                let ((terms, element), fact) = (reads[array], self.known.fact(node));
+                let element = element.map_or(fact, |it| fact.join(it));
+                reads[array] = (terms.max(self.terms(node, array)), Some(element));
             }
         }
         let mut sources = Vec::new();
@@ -41,7 +43,8 @@ impl Emitter<'_, '_> {
             for term in 0..terms.unwrap_or(1) {
                 let stored = if terms.is_some() { Element::F32 } else { array.ty.element };
                 let input = self.b.input(stored, array.rank, array.max_elements());
-                self.b.promise_elements(input, term_bounds(element, stored, term));
+                self.b
+                    .promise_elements(input, element.and_then(|it| term_bounds(it, stored, term)));
                 self.inputs[position].push(input);
                 sources.push(Input { position, term: terms.map(|_| term) });
             }

@@ -7,6 +7,7 @@ mod control;
 mod inputs;
 mod memory;
 mod operand;
+mod powers;
 mod sums;
 
 use percell_core::Builder;

@@ -7,7 +7,7 @@
 use percell_core::ir::Intrinsic;
 
 use super::transfer::scales;
-use super::{F32_EXACT, F64_EXACT, Fact, Origin};
+use super::{F32_EXACT, F64_EXACT, Fact, Origin, rounding};
 use crate::graph::{self, Action, Binary, Check, Graph, Node, Op, Unary, power_of_two};
 use crate::signature::Observer;
 
@@ -25,6 +25,8 @@ pub enum Accuracy {
     Whole,
     /// All of it, as for `%`.
     Exact,
+    /// All of a fraction too. See [`rounding`].
+    Double,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -45,6 +47,7 @@ impl Demand {
     pub const NEAR: Self = Self { value: Accuracy::Near, ..Self::NONE };
     pub const WHOLE: Self = Self { value: Accuracy::Whole, ..Self::NONE };
     const EXACT: Self = Self { value: Accuracy::Exact, ..Self::NONE };
+    const DOUBLE: Self = Self { value: Accuracy::Double, ..Self::NONE };
     const SIGNED: Self = Self { sign: true, ..Self::NONE };
 
     pub fn is_of_value(self) -> bool {
@@ -147,11 +150,22 @@ impl Known<'_> {
             && (!is_steady || self.cyclic[node.index()])
     }
 
+    /// Whether a node is a fraction on the way from a wide integer to its rounding.
+    pub fn is_doubled(self, node: Node, demand: Demand) -> bool {
+        let op = &self.graph[node];
+        demand.value == Accuracy::Double
+            && !self.fact(node).integer
+            && (rounding::is_link(op) || matches!(op, Op::Leaf(_)))
+    }
+
     /// Whether a node must be a double to meet a demand.
     pub fn is_wide(self, node: Node, demand: Demand) -> bool {
         let (fact, splits) = (self.fact(node), self.wraps(node));
         if self.has_integer_type(node, demand) {
             return false;
+        }
+        if self.is_doubled(node, demand) {
+            return true;
         }
         let Some(origin) = fact.wide() else {
             return match self.graph[node] {
@@ -166,7 +180,7 @@ impl Known<'_> {
             };
         };
         let by_value = match demand.value {
-            Accuracy::Exact => true,
+            Accuracy::Exact | Accuracy::Double => true,
             Accuracy::Whole if origin >= Origin::Rounding => true,
             Accuracy::Whole | Accuracy::Near => self.magnifies_rounding(node),
             Accuracy::None => false,
@@ -201,6 +215,10 @@ impl Known<'_> {
     fn passed_on(self, node: Node, demand: Demand) -> Demand {
         let fact = self.fact(node);
         let is_integer = self.has_integer_type(node, demand);
+        let demand = match self.is_doubled(node, demand) {
+            true => return Demand { sign: demand.sign, ..Demand::DOUBLE },
+            false => Demand { value: demand.value.min(Accuracy::Exact), ..demand },
+        };
         let own = if self.is_wide(node, demand) {
             Demand::EXACT
         } else if matches!(self.graph[node], Op::Unary(Unary::Fround, _)) {
@@ -248,6 +266,16 @@ impl Known<'_> {
                 }
             }
             Op::Unary(op, _) if op.gives_boolean() => Demand::SMALL,
+            Op::Unary(op, a) if op.rounds() => {
+                if let Some((_, counted)) = rounding::logarithm(self.graph, node) {
+                    return need(
+                        counted,
+                        if self.fact(counted).integer { Demand::EXACT } else { Demand::NONE },
+                    );
+                }
+                let size = rounding::doubled_size(self.graph, a, &|it| Some(self.fact(it)));
+                if size.is_some() { Demand::DOUBLE } else { return }
+            }
             Op::Binary(Binary::Divide, _, divisor) => return need(divisor, Demand::SIGNED),
             Op::Library(Intrinsic::Atan2, _) => Demand::NEAR.or(Demand::SIGNED),
             Op::Library(..) | Op::Native(..) => Demand::NEAR,

@@ -5,6 +5,7 @@
 use percell_core::data::Element;
 use percell_core::ir::NativeType;
 
+use super::columns::Column;
 use super::questions::{self, Uses};
 use super::{Fact, Interval};
 use crate::graph::{Graph, Leaf, Node, Op};
@@ -64,7 +65,7 @@ impl Given {
         let mut given = Self { facts, wholes: Vec::new() };
         let uses = |given: &Self| questions::uses(graph, live, results, &given.facts);
         // What is quickest to learn comes first, as each float found spares questions about others.
-        let (mut used, mut asked) = (uses(&given), Vec::new());
+        let (mut used, mut asked, mut columns) = (uses(&given), Vec::new(), Vec::new());
         let survey = observer.survey();
         let is_plainly_float = |at| survey.glance(at).is_some_and(|it| it.fractions && !it.wide);
         for round in [Round::Glance, Round::Scalars, Round::Glance, Round::Measure] {
@@ -75,15 +76,23 @@ impl Given {
             for (at, uses) in by_array(graph, &used, observer) {
                 let is_quick = round == Round::Glance && !uses.widened && is_plainly_float(at);
                 if (is_quick || round == Round::Measure) && !asked.contains(&at) {
-                    given.ask_array(graph, at, uses, observer);
+                    if given.ask_array(graph, at, uses, observer) {
+                        columns.extend(given.set_aside_columns(graph, at, &used, observer));
+                    }
                     asked.push(at);
                 }
             }
-            if round != Round::Measure && given.facts.iter().flatten().count() > before {
+            if (round != Round::Measure || !columns.is_empty())
+                && given.facts.iter().flatten().count() > before
+            {
                 used = uses(&given);
             }
         }
 
+        for (column, otherwise) in columns {
+            let fact = column.matters(&used).then(|| column.measure(observer)).flatten();
+            column.loads.iter().for_each(|it| given.facts[it.index()] = fact.or(otherwise));
+        }
         for node in graph.nodes() {
             given.facts[node.index()] = given.facts[node.index()].or(match graph[node] {
                 Op::Load(array, _) => Some(element(observer.array(array).ty, graph.double)),
@@ -105,18 +114,36 @@ impl Given {
         }
     }
 
+    /// Forgets what an array's columns are, where they may be whole. Each comes with what was known.
+    fn set_aside_columns(
+        &mut self,
+        graph: &Graph,
+        position: usize,
+        uses: &[Uses],
+        observer: &mut Observer<'_>,
+    ) -> Vec<(Column, Option<Fact>)> {
+        let forget = |column: Column| {
+            let known =
+                column.loads.iter().map(|it| self.facts[it.index()].take()).reduce(Option::or);
+            (column, known.flatten())
+        };
+        Column::undecided(graph, position, uses, observer).into_iter().map(forget).collect()
+    }
+
+    /// Says whether it is read as `f32`s that have fractions.
     fn ask_array(
         &mut self,
         graph: &Graph,
         position: usize,
         uses: Uses,
         observer: &mut Observer<'_>,
-    ) {
+    ) -> bool {
         let (ty, survey) = (observer.array(position).ty, observer.survey());
         let known = by_type(ty).or_else(|| survey.glance(position));
         let values = known.unwrap_or_else(|| survey.measure(position, false));
         if !values.fractions {
-            return self.wholes.push(Wholes { position, ty, bound: values });
+            self.wholes.push(Wholes { position, ty, bound: values });
+            return false;
         }
         let (expected, fact) = if uses.widened && !values.wide {
             let class = survey.measure(position, true).class(Grain::FINEST);
@@ -131,6 +158,7 @@ impl Given {
         {
             self.facts[node.index()] = Some(fact);
         }
+        !values.wide
     }
 
     /// Every fact, with a class for each of [`Self::wholes`]; `None` stands for its type's range.

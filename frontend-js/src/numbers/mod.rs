@@ -7,6 +7,7 @@
 //! In double precision nothing is rounded, so every node that isn't such an integer is an `F64`.
 
 mod classes;
+mod columns;
 mod demand;
 mod fact;
 mod forecast;
@@ -15,6 +16,7 @@ mod interval;
 mod questions;
 mod ranges;
 mod refine;
+mod rounding;
 mod sums;
 mod transfer;
 mod types;
@@ -30,6 +32,7 @@ pub use demand::{Demand, Known};
 pub use fact::{Fact, Origin};
 pub use forecast::Forecast;
 pub use interval::Interval;
+pub use rounding::logarithm;
 pub use types::Precision;
 
 /// An `f32` holds every whole number up to this.

@@ -5,8 +5,8 @@
 
 use percell_core::ir::Intrinsic;
 
-use super::{F32_EXACT, Fact};
-use crate::graph::{self, Action, Binary, Graph, Node, Op, Unary, power_of_two};
+use super::{F32_EXACT, Fact, rounding};
+use crate::graph::{self, Action, Binary, Graph, Node, Nodes, Op, Unary, power_of_two};
 
 /// What becomes of a node's value, if it is whole.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -82,12 +82,20 @@ pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact
                 pending.push((a, Uses { widened, ..operand }));
                 pending.push((b, Uses { divisor: true, ..operand }));
             }
-            // A factor says how large the result is.
-            Op::Unary(op, a)
-                if op.rounds()
-                    && let Op::Binary(Binary::Multiply, x, y) = graph[a] =>
-            {
-                pending.extend([x, y].map(|it| (it, Uses::KEPT)));
+            Op::Unary(op, a) if op.rounds() => {
+                let counted = rounding::logarithm(graph, node).map(|it| it.1);
+                let ends = rounding::ends(graph, a);
+                // A factor says how large the result is, even beside a float.
+                let is_product = matches!(graph[a], Op::Binary(Binary::Multiply, ..));
+                let is_plain = |&it: &Node| !is_float(it) || matches!(graph[it], Op::Leaf(_));
+                let asked = if ends.iter().all(is_plain) {
+                    ends
+                } else if is_product {
+                    graph[a].operands()
+                } else {
+                    Nodes::new()
+                };
+                pending.extend(asked.into_iter().chain(counted).map(|it| (it, Uses::KEPT)));
             }
             Op::Binary(op, a, b) if op.is_bitwise() => {
                 pending.extend([a, b].map(|it| (it, Uses::HASHED)))

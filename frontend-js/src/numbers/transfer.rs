@@ -2,6 +2,7 @@
 
 use percell_core::ir::Intrinsic;
 
+use super::rounding::doubled_size;
 use super::{F32_EXACT, F64_EXACT, Fact, Interval, Origin};
 use crate::graph::{Binary, Graph, Node, Op, Refined, Relation, Unary, power_of_two};
 
@@ -37,6 +38,13 @@ fn by_operation(graph: &Graph, node: Node, of: impl Fn(Node) -> Option<Fact>) ->
         Op::Unary(op, _) if op.gives_boolean() => Fact::BOOLEAN,
         Op::Binary(op, ..) if op.is_comparison() => Fact::BOOLEAN,
         Op::Missing(..) => Fact::BOOLEAN,
+        Op::Unary(op, a)
+            if op.rounds()
+                && let Some(size) = doubled_size(graph, a, &of) =>
+        {
+            let range = Interval::new(-size, size).held_to(Interval::new(-F64_EXACT, F64_EXACT));
+            rounded(Fact::estimate(Some(range), Origin::Rounding))
+        }
         // `Math.floor(Math.random() * n)` is about as large as `n`.
         Op::Unary(op, a)
             if op.rounds()

@@ -118,6 +118,10 @@ pub trait Survey: Debug {
     /// What the elements are. Unless `thoroughly`, the whole numbers among fractions are counted
     /// only as far as they decide [`Values::wide`].
     fn measure(&self, position: usize, thoroughly: bool) -> Values;
+
+    /// What the elements with this last index are, in the first so many rows of an array of floats.
+    /// It stops at a fraction, and gives [`Values::FLOATS`].
+    fn column(&self, position: usize, column: usize, rows: usize) -> Values;
 }
 
 /// The key of `Math.random()` for one run.

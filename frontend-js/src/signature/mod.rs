@@ -73,6 +73,8 @@ pub(crate) enum ExpectedElements {
     Within(Values),
     /// Measured values of just this class. Smaller ones have a better program.
     Like(Values, Grain),
+    /// A [column](Survey::column) of just this [class](Values::column_class).
+    Column(usize, Values),
 }
 
 /// Where a uniform's value comes from.
@@ -190,6 +192,9 @@ impl ExpectedElements {
                 Some(bound) if bound.fractions || !measures => false,
                 _ => measured(false).is_within(class),
             },
+            Self::Column(column, class) => {
+                survey.column(position, column, usize::MAX).column_class() == class
+            }
             Self::Like(class, grain) => {
                 known.is_none_or(|it| it.fractions == class.fractions && (measures || it.fractions))
                     && measured(class.fractions).class(grain) == class

@@ -25,8 +25,9 @@ pub(crate) struct Grain(u32);
 
 impl Grain {
     pub const COARSEST: Self = Self(8);
+    pub const MEDIUM: Self = Self(4);
     pub const FINEST: Self = Self(1);
-    pub const ALL: [Self; 3] = [Self::COARSEST, Self(4), Self::FINEST];
+    pub const ALL: [Self; 3] = [Self::COARSEST, Self::MEDIUM, Self::FINEST];
 }
 
 impl Values {
@@ -60,6 +61,10 @@ impl Values {
     /// Whether these are whole numbers that a program for `class` can take.
     pub(crate) fn is_within(self, class: Self) -> bool {
         self.join(class) == class
+    }
+
+    pub(crate) fn column_class(self) -> Self {
+        if self.fractions { Self::FLOATS } else { self.class(Grain::MEDIUM) }
     }
 
     /// The summary that stands for all those of about the same magnitude.

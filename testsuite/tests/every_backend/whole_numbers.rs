@@ -48,6 +48,47 @@ on_every_backend! {
         assert_eq!(exactly(&result(device, written_out, &[5, 1000])), [5.0, 41417124750.0]);
     }
 
+    fn a_rounding_sees_every_digit_of_an_integer(device) {
+        type Rounding = fn(f64) -> f64;
+        let roundings: [(&str, Rounding); 8] = [
+            ("Math.round(n / 300000)", |n| (n / 300000.0).round()),
+            ("Math.floor(n / 100 + 0.5)", |n| (n / 100.0 + 0.5).floor()),
+            ("Math.round(n * 1.0825)", |n| (n * 1.0825).round()),
+            ("Math.floor(Math.sqrt(n))", |n| n.sqrt().floor()),
+            ("Number.isInteger(Math.sqrt(n))", |n| (n.sqrt().fract() == 0.0).into()),
+            ("Math.floor(Math.log10(n))", |n| n.log10().floor()),
+            ("Math.ceil(Math.log2(n))", |n| n.log2().ceil()),
+            ("Math.floor(Math.log2(n))", |n| n.log2().floor()),
+        ];
+        let wide = [1.0, 24999999.0, 25000000.0, 25000001.0, 123456789.0, 27998286700.0, 1706553449000.0, 999999999999.0];
+        let small = [1.0, 1000.0, 9999999.0, 4194303.0, 4194304.0, 4194305.0];
+        for (expression, rounding) in roundings {
+            let of_each = |numbers: &[f64]| {
+                let got = result(device, &format!("(n => {expression})(a[x])"), numbers);
+                assert_eq!(exactly(&got), numbers.iter().map(|&it| rounding(it)).collect::<Vec<_>>(), "{expression}");
+            };
+            of_each(&wide);
+            if expression.contains("log") {
+                of_each(&small);
+            }
+        }
+    }
+
+    fn a_whole_column_beside_fractions_is_exact(device) {
+        let total = "function (rows, k) {
+            let sum = 0;
+            for (let i = 0; i < rows.length; i++) sum += rows[i][0] * k;
+            return [sum, rows[0][0] * rows[1][2], rows[0][1] * rows[1][2]];
+        }";
+        let kernel = device.kernel(total).output([1]).build().unwrap();
+        let rows = vec![[1000001f32, 0.5, 5003.0]; 101];
+        for rows in [Argument::from(&rows), device.upload(&rows).unwrap().into()] {
+            assert_eq!(exactly(&kernel.run((rows, 3)).unwrap()), [303000303.0, 5003005003.0, 2501.5]);
+        }
+        let halves = vec![[0.5f32, 2.0, 0.25]; 101];
+        assert_eq!(exactly(&kernel.run((&halves, 3)).unwrap()), [151.5, 0.125, 0.5]);
+    }
+
     fn a_large_float_among_fractions_is_divided_exactly(device) {
         let thirds = result(device, "Math.floor(a[x] / 3)", &[2147483648f32, 0.5]);
         assert_eq!(exactly(&thirds), [715827882.0, 0.0]);

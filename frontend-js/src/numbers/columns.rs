@@ -1,0 +1,64 @@
+//! The columns of an array that has fractions, such as the quantities in rows of `[quantity, price]`.
+//!
+//! One that a kernel picks by a fixed index may be all whole, and is then an array of integers.
+
+use std::collections::BTreeMap;
+
+use super::Fact;
+use super::questions::Uses;
+use crate::graph::{Graph, Node, Op};
+use crate::signature::{ExpectedElements, Observer, Values};
+
+/// Each column is looked at in every call, so a kernel that names more gets floats for the rest.
+const MOST: usize = 16;
+/// A column with no fraction in so many rows is worth measuring only if it meets no other.
+const GLANCE: usize = 4;
+
+pub struct Column {
+    position: usize,
+    index: usize,
+    pub loads: Vec<Node>,
+}
+
+impl Column {
+    /// The columns of an array that the kernel adds or multiplies, and that start with whole numbers.
+    pub fn undecided(
+        graph: &Graph,
+        position: usize,
+        uses: &[Uses],
+        observer: &mut Observer<'_>,
+    ) -> Vec<Self> {
+        let rank = usize::from(observer.array(position).rank);
+        let mut columns = BTreeMap::<usize, Vec<Node>>::new();
+        for node in graph.nodes() {
+            if let Op::Load(array, ref indices) = graph[node]
+                && (array, indices.len()) == (position, rank)
+                && let Some(index) = graph.constant(indices[rank - 1]).filter(|&it| it >= 0.0)
+            {
+                columns.entry(index as usize).or_default().push(node);
+            }
+        }
+        let columns = columns.into_iter().map(|(index, loads)| Self { position, index, loads });
+        let mut columns: Vec<_> = columns.filter(|it| it.matters(uses)).take(MOST).collect();
+        columns.retain(|it| {
+            let has_fractions = observer.survey().column(position, it.index, GLANCE).fractions;
+            if has_fractions {
+                observer.expect(position, ExpectedElements::Column(it.index, Values::FLOATS));
+            }
+            !has_fractions
+        });
+        columns
+    }
+
+    pub fn matters(&self, uses: &[Uses]) -> bool {
+        self.loads.iter().any(|it| uses[it.index()].mixed)
+    }
+
+    /// The fact of its elements, if they are all whole.
+    pub fn measure(&self, observer: &mut Observer<'_>) -> Option<Fact> {
+        let class = observer.survey().column(self.position, self.index, usize::MAX).column_class();
+        observer.expect(self.position, ExpectedElements::Column(self.index, class));
+        // It holds no whole number that an `f32` would round, or its array would be wide.
+        (!class.fractions).then(|| Fact { wide: None, ..Fact::element(class) })
+    }
+}

@@ -1,0 +1,82 @@
+//! Finds the roundings that an `f32` would get wrong because it lacks an integer's digits.
+//!
+//! In `Math.round(time / 300000)`, `Math.floor(cents * 1.0825)` and `Math.floor(Math.sqrt(n))` a whole
+//! number goes in and another comes out, so what lies between is done in doubles if the first is wide.
+
+use percell_core::ir::Intrinsic;
+
+use super::{F32_EXACT, Fact, Origin};
+use crate::graph::{Binary, Graph, Node, Nodes, Op, Unary};
+
+/// How many operations may lie between.
+const DEPTH: usize = 4;
+
+/// Whether an operation can lie between.
+pub fn is_link(op: &Op) -> bool {
+    use Binary::{Add, Divide, Multiply, Subtract};
+    matches!(op, Op::Binary(Add | Subtract | Multiply | Divide, ..) | Op::Unary(Unary::Sqrt, _))
+}
+
+/// The nodes that a rounded `operand` may be computed from.
+pub fn ends(graph: &Graph, operand: Node) -> Nodes {
+    let step = |nodes: Nodes, _| {
+        let before =
+            |it: Node| if is_link(&graph[it]) { graph[it].operands() } else { [it][..].into() };
+        nodes.into_iter().flat_map(before).collect()
+    };
+    (0..DEPTH).fold([operand][..].into(), step)
+}
+
+/// How large a rounded `operand` gets, if it must be a double.
+pub fn doubled_size(
+    graph: &Graph,
+    operand: Node,
+    of: &impl Fn(Node) -> Option<Fact>,
+) -> Option<f64> {
+    let (size, is_wide) = size(graph, operand, DEPTH, of)?;
+    (is_wide && !of(operand)?.integer).then_some(size)
+}
+
+/// A node's size and whether it comes from a wide integer, if it comes from no fraction but scalars.
+fn size(
+    graph: &Graph,
+    node: Node,
+    depth: usize,
+    of: &impl Fn(Node) -> Option<Fact>,
+) -> Option<(f64, bool)> {
+    let (fact, inner) = (of(node)?, |it| size(graph, it, depth.checked_sub(1)?, of));
+    let of_two = |a, b, size: &dyn Fn(f64, f64) -> f64| {
+        inner(a).zip(inner(b)).map(|(a, b)| (size(a.0, b.0), a.1 || b.1))
+    };
+    match graph[node] {
+        Op::Leaf(_) => {
+            let size = fact.range.map_or(F32_EXACT, |it| it.magnitude());
+            Some((graph.constant(node).map_or(size, f64::abs), false))
+        }
+        _ if fact.integer => {
+            Some((fact.magnitude(), fact.is_large() && fact.origin == Origin::Integer))
+        }
+        Op::Binary(Binary::Add | Binary::Subtract, a, b) => of_two(a, b, &|a, b| a + b),
+        Op::Binary(Binary::Multiply, a, b) => of_two(a, b, &|a, b| a * b),
+        Op::Binary(Binary::Divide, a, b) => {
+            let whole = of(b)?.certain().map(|it| it.abs().min.max(1.0));
+            let least = graph.constant(b).map(f64::abs).or(whole).unwrap_or(F32_EXACT.recip());
+            of_two(a, b, &|a, _| a / least)
+        }
+        Op::Unary(Unary::Sqrt, a) => inner(a).map(|(size, is_wide)| (size.sqrt(), is_wide)),
+        _ => None,
+    }
+}
+
+/// For a logarithm that is rounded up or down, as to count digits: its base and its operand.
+pub fn logarithm(graph: &Graph, node: Node) -> Option<(f64, Node)> {
+    let Op::Unary(Unary::Floor | Unary::Ceil | Unary::Trunc, operand) = graph[node] else {
+        return None;
+    };
+    match graph[operand] {
+        Op::Library(Intrinsic::Log2, ref operands) => Some((2.0, operands[0])),
+        Op::Library(Intrinsic::Log10, ref operands) => Some((10.0, operands[0])),
+        _ => None,
+    }
+    .filter(|_| !graph.double)
+}
