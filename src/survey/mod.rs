@@ -5,6 +5,7 @@ mod scan;
 
 use std::cell::RefCell;
 
+use percell_core::data::Elements;
 use percell_frontend_js::{Survey, Values};
 use smallvec::SmallVec;
 
@@ -61,6 +62,19 @@ impl Survey for Arrays<'_> {
             (Passed::Host(_, shape, held), _) => scan::column(held.elements(), shape, column, rows),
             (_, Some(buffer)) => buffer.column(column),
             _ => Values::FLOATS,
+        }
+    }
+
+    fn element(&self, position: usize, index: usize) -> f64 {
+        let element = |elements: Elements<'_>| {
+            let mut numbers = SmallVec::<[f64; 16]>::from_elem(0.0, elements.count());
+            elements.convert(&mut numbers);
+            numbers.get(index).copied().unwrap_or(0.0)
+        };
+        match (&self.get(position).0, self.get(position).buffer()) {
+            (Passed::Host(.., held), _) => element(held.elements()),
+            // A fault that keeps it from being read also fails whatever is computed from it.
+            (_, buffer) => buffer.and_then(|it| it.with_elements(element).ok()).unwrap_or(0.0),
         }
     }
 }

@@ -32,6 +32,11 @@ export class Watched {
   }
 }
 
+/** Whether a kernel may read a constant's elements as scalars, which are doubles. */
+function isListOfScalars(value: unknown): boolean {
+  return Array.isArray(value) && value.length <= 64 && typeof value[0] === 'number';
+}
+
 export class Constants {
   /** Why some can't be passed. That matters only if the kernel turns out to read one. */
   readonly #faults = new Map<string, unknown>();
@@ -55,7 +60,8 @@ export class Constants {
       if (before?.has(name, value)) continue;
       this.#faults.delete(name);
       try {
-        if (value !== undefined && text.includes(name)) values.set(name, convert(value, kernel.precision === 'double', 'constant', name));
+        const isDouble = kernel.precision === 'double' || isListOfScalars(value);
+        if (value !== undefined && text.includes(name)) values.set(name, convert(value, isDouble, 'constant', name));
       } catch (fault) {
         this.#faults.set(name, fault);
       }

@@ -143,7 +143,7 @@ export class GPU {
   }
 
   #withResident<Answer>(array: T.KernelVariable, use: (resident: Resident) => Answer): Answer {
-    const resident = (this.device ?? Device.open('simd')).addon.upload(convert(array, false, 'argument', 'array'));
+    const resident = (this.device ?? Device.open('simd')).addon.upload(convert(array, true, 'argument', 'array'));
     try {
       return use(resident);
     } finally {

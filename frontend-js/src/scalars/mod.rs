@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::evaluate::Kernel;
 use crate::graph::{self, Action, Binary, Graph, Label, Leaf, Node, Op, Step, Unary};
 use crate::limits;
-use crate::signature::{Formula, FormulaId, Observer, Outline};
+use crate::signature::{Extent, Formula, FormulaId, Observer, Outline};
 
 pub fn hoist(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32) {
     let mut hoister = Hoister::new(&mut kernel.graph, observer);
@@ -97,7 +97,22 @@ impl<'a, 'c> Hoister<'a, 'c> {
         }
     }
 
-    fn classified(&self, node: Node) -> Option<Uniform> {
+    /// The formula for a load, if it picks a fixed element of a short constant.
+    fn element(&mut self, node: Node) -> Option<Formula> {
+        let Op::Load(position, ref indices) = self.graph[node] else { return None };
+        let [index] = indices[..] else { return None };
+        let index = self.graph.constant(index).filter(|&it| it >= 0.0)? as usize;
+        let observer = &mut *self.observer;
+        let is_short = position < observer.constants().len()
+            && observer.array(position).rank == 1
+            && !observer.exceeds(Extent::Length(position, 0), limits::SCALARS_IN_ARRAY);
+        is_short.then_some(Formula::Element { position, index })
+    }
+
+    fn classified(&mut self, node: Node) -> Option<Uniform> {
+        if self.element(node).is_some() {
+            return Some(Uniform { has_scalar: true, ..Uniform::default() });
+        }
         let is_boolean = |it: &Node| self.uniform(*it).is_some_and(|it| it.boolean);
         let mut own = Uniform { boolean: self.graph.is_test(node), ..Uniform::default() };
         match self.graph[node] {
@@ -141,6 +156,9 @@ impl<'a, 'c> Hoister<'a, 'c> {
     }
 
     fn translated(&mut self, node: Node) -> FormulaId {
+        if let Some(element) = self.element(node) {
+            return self.observer.formula(element);
+        }
         let of = |it: Node| self.formulas[&it];
         let formula = match self.graph[node] {
             Op::Leaf(Leaf::Formula { id, .. }) => return id,

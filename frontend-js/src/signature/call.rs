@@ -122,6 +122,9 @@ pub trait Survey: Debug {
     /// What the elements with this last index are, in the first so many rows of an array of floats.
     /// It stops at a fraction, and gives [`Values::FLOATS`].
     fn column(&self, position: usize, column: usize, rows: usize) -> Values;
+
+    /// One element of a short array, or 0 if it has none there.
+    fn element(&self, position: usize, index: usize) -> f64;
 }
 
 /// The key of `Math.random()` for one run.

@@ -15,6 +15,11 @@ pub(crate) struct FormulaId(pub u32);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Formula {
     Leaf(Leaf),
+    /// An element of a constant array.
+    Element {
+        position: usize,
+        index: usize,
+    },
     Unary(Unary, FormulaId),
     Binary(Binary, FormulaId, FormulaId),
     Select(FormulaId, FormulaId, FormulaId),
@@ -42,6 +47,7 @@ impl Scalars {
     pub(crate) fn push(&mut self, formula: &Formula, call: Call<'_>) {
         let number = match *formula {
             Formula::Leaf(leaf) => given(leaf, call),
+            Formula::Element { position, index } => call.survey.element(position, index),
             Formula::Unary(op, a) => op.apply(self[a]),
             Formula::Binary(op, a, b) => op.apply(self[a], self[b]),
             Formula::Select(condition, a, b) => self[if self[condition] != 0.0 { a } else { b }],

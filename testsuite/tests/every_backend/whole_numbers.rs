@@ -89,6 +89,20 @@ on_every_backend! {
         assert_eq!(exactly(&kernel.run((&halves, 3)).unwrap()), [151.5, 0.125, 0.5]);
     }
 
+    fn the_elements_of_a_short_constant_are_scalars(device) {
+        let source = "function () {
+            const [from, to, step] = this.constants.range, { times } = this.constants;
+            let count = 0;
+            for (let t = from; t < to; t += step) count++;
+            return [count, times[1] - times[0], times[2] ?? -1];
+        }";
+        let kernel = device.kernel(source).output([1]).constant("range", &[0.0, 1.0, 0.01]);
+        let mut kernel = kernel.constant("times", &[1700000000.5, 1700000060.5]).build().unwrap();
+        assert_eq!(exactly(&kernel.run(()).unwrap()), [100.0, 60.0, -1.0]);
+        kernel.set_constant("range", &[0.0, 1.0, 0.1]).unwrap();
+        assert_eq!(exactly(&kernel.run(()).unwrap()), [11.0, 60.0, -1.0]);
+    }
+
     fn a_large_float_among_fractions_is_divided_exactly(device) {
         let thirds = result(device, "Math.floor(a[x] / 3)", &[2147483648f32, 0.5]);
         assert_eq!(exactly(&thirds), [715827882.0, 0.0]);
