@@ -46,6 +46,8 @@ pub(crate) struct Contents {
     pub measured: [OnceLock<Values>; 2],
     /// What the columns that kernels have asked about hold.
     pub columns: Mutex<BTreeMap<usize, Values>>,
+    /// Its elements, if it is a short constant that a kernel reads as scalars.
+    pub scalars: OnceLock<Vec<f64>>,
     pub lineage: Lineage,
 }
 
@@ -65,6 +67,7 @@ impl Contents {
             bound: None,
             measured: Default::default(),
             columns: Mutex::default(),
+            scalars: OnceLock::new(),
             lineage: Lineage::default(),
         }
     }

@@ -6,7 +6,7 @@ use percell_core::backend::{Array, Data, Storage};
 use percell_core::data::{Element, ElementVec, Elements, Shape, zeros};
 use percell_core::host::DefaultFloats;
 use percell_core::{Error, ErrorKind, Result, expansion};
-use percell_frontend_js::{ArrayKind, ArrayType, Settings, View};
+use percell_frontend_js::{ArrayKind, ArrayType, SCALARS_IN_ARRAY, Settings, View};
 
 use crate::argument::{Held, Passed};
 use crate::binding::{describe, grid_axes};
@@ -69,9 +69,10 @@ impl Device {
     /// A value that many calls can take without a copy.
     pub(crate) fn resident(&self, value: Argument<'_>) -> Result<Argument<'static>> {
         match value.0 {
-            // The original stays, so that `auto` can go on without its GPU.
             Passed::Host(ty, shape, held) => {
-                self.store(Staged::new(ty, shape, held), self.0.fallback.is_some()).map(Into::into)
+                // The original stays for `auto` to go on without its GPU, or to be read as scalars.
+                let keep = self.0.fallback.is_some() || shape.elements() <= SCALARS_IN_ARRAY;
+                self.store(Staged::new(ty, shape, held), keep).map(Into::into)
             }
             Passed::Buffer(_) => self.upload(value).map(Into::into),
             Passed::Squeezed(buffer, shape) => {

@@ -33,6 +33,7 @@ use percell_core::ir::{Extension, Module};
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 
 pub use builtins::ArrayKind;
+pub use limits::SCALARS_IN_ARRAY;
 pub use numbers::Forecast;
 pub use signature::{
     Argument, ArrayType, Call, Input, RandomKey, Scalars, Signature, Survey, Values, View,

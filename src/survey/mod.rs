@@ -19,9 +19,11 @@ pub(crate) use scan::scan;
 pub(crate) struct Arrays<'a> {
     constants: &'a [Argument<'static>],
     arguments: &'a [Argument<'a>],
-    /// What each host array was found to hold, and whether thoroughly.
-    scanned: RefCell<SmallVec<[((usize, bool), Values); 2]>>,
+    scanned: RefCell<SmallVec<[Scanned; 2]>>,
 }
+
+/// A host array's position, whether it was scanned thoroughly, and what it holds.
+type Scanned = ((usize, bool), Values);
 
 impl<'a> Arrays<'a> {
     pub fn new(constants: &'a [Argument<'static>], arguments: &'a [Argument<'a>]) -> Self {
@@ -66,20 +68,27 @@ impl Survey for Arrays<'_> {
     }
 
     fn element(&self, position: usize, index: usize) -> f64 {
-        let element = |elements: Elements<'_>| {
-            let mut numbers = SmallVec::<[f64; 16]>::from_elem(0.0, elements.count());
-            elements.convert(&mut numbers);
-            numbers.get(index).copied().unwrap_or(0.0)
+        let element = |numbers: &[f64]| numbers.get(index).copied();
+        let found = match (&self.get(position).0, self.get(position).buffer()) {
+            (Passed::Host(.., held), _) => element(&doubles(held.elements())),
+            (_, buffer) => buffer.and_then(|it| element(it.scalars())),
         };
-        match (&self.get(position).0, self.get(position).buffer()) {
-            (Passed::Host(.., held), _) => element(held.elements()),
-            // A fault that keeps it from being read also fails whatever is computed from it.
-            (_, buffer) => buffer.and_then(|it| it.with_elements(element).ok()).unwrap_or(0.0),
-        }
+        found.unwrap_or(0.0)
     }
 }
 
+fn doubles(elements: Elements<'_>) -> Vec<f64> {
+    let mut numbers = vec![0.0; elements.count()];
+    elements.convert(&mut numbers);
+    numbers
+}
+
 impl Buffer {
+    /// Its elements. A fault that keeps it from being read also fails whatever is computed from it.
+    fn scalars(&self) -> &[f64] {
+        self.0.scalars.get_or_init(|| self.with_elements(doubles).unwrap_or_default())
+    }
+
     /// What a whole column holds. A kernel's result is not read for this.
     fn column(&self, column: usize) -> Values {
         if self.0.made_for.is_some() || self.0.bound == Some(Values::FLOATS) {

@@ -207,7 +207,8 @@ class Values extends Containers {
     const w = () => e('whole');
     return `(${this.pick(
       () => `${w()} ${this.pick(...COMPARISONS)} ${w()}`,
-      () => `${this.pick(() => `a[${this.place(8)}]`, 'floats[x & 6]')} ${this.pick(...COMPARISONS)} ${this.pick('id', 'a[1]', 'id + 0.5')}`,
+      () => `a[${this.place(8)}] ${this.pick(...COMPARISONS)} ${this.pick('id', 'a[1]', 'id + 0.5')}`,
+      () => `floats[x & 6] ${this.pick(...COMPARISONS)} ${this.pick('id', 'a[1]')}`,
       () => `${e(this.pick('whole', 'small', 'real'))} ${this.pick(...COMPARISONS)} ${e('real')}`,
       () => this.pick(() => `${e('fraction')} ${this.pick(...ORDERS)} ${e(this.pick('fraction', 'whole'))}`, () => `${this.pick('!', '!!')}${e(this.pick('whole', 'maybe', 'flag'))}`),
       () => `${e('maybe')} ${this.pick('=== undefined', '!== undefined', '== null', '!= null')}`,

@@ -46,6 +46,11 @@ inModes(EVERY_MODE, (gpu, mode) => {
     agrees(function (a) { return a[this.thread.x] > 0.3 ? a[this.thread.x] : 0.25; }, [3], [[0.125, 0.5, 20240101]]);
   });
 
+  test('a short constant holds doubles, and so does a plain array that is reduced', () => {
+    agrees(function () { return this.constants.times[1] - this.constants.times[0]; }, [1], [], { constants: { times: [1700000000.5, 1700000060.5] } });
+    assert.equal(gpu.reduce([1700000000.5, 1700000001.5], 'argmax'), 1);
+  });
+
   test('whole powers are exact', () => {
     agrees(function (n) { return (this.thread.x + 25) ** 5 % n; }, [8], [97]);
     agrees(function (n) { return [Math.floor(n / 10 ** this.thread.x) % 10, 3 ** (2 * this.thread.x)]; }, [13], [1234567890123]);

@@ -140,7 +140,7 @@ impl Emitter<'_, '_> {
             _ if self.b.ty(value) == self.float => self.b.call(Intrinsic::Round, &[value]),
             _ => {
                 let floor = self.b.floor(value);
-                let (fraction, above) = (self.b.sub(value, floor), self.b.add(floor, 1.0f64));
+                let (fraction, above) = (self.b.sub(value, floor), self.b.ceil(value));
                 let up = self.b.ge(fraction, 0.5f64);
                 self.b.select(up, above, floor)
             }

@@ -104,7 +104,7 @@ impl Known<'_> {
             _ => self.fact(it).magnitude(),
         };
         let (least, a, b) = (size(a, b).min(size(b, a)), self.fact(a), self.fact(b));
-        least >= F32_EXACT && a.wide().max(b.wide()) == Some(Origin::Integer)
+        least >= F32_EXACT && a.wide().max(b.wide()) >= Some(Origin::Rounding)
     }
 
     /// Whether a node may be -0 where that shows, so that it can't be of an integer type.
@@ -221,8 +221,9 @@ impl Known<'_> {
         };
         let own = if self.is_wide(node, demand) {
             Demand::EXACT
-        } else if matches!(self.graph[node], Op::Unary(Unary::Fround, _)) {
-            Demand::NEAR
+        } else if let Op::Unary(Unary::Fround, a) = self.graph[node] {
+            // An integer is rounded just once.
+            if self.fact(a).integer { Demand::WHOLE } else { Demand::NEAR }
         } else if self.chooses(node) && fact.integer && !fact.is_large() {
             Demand::SMALL
         } else if self.chooses(node) && !is_integer {

@@ -103,6 +103,11 @@ on_every_backend! {
         assert_eq!(exactly(&kernel.run(()).unwrap()), [11.0, 60.0, -1.0]);
     }
 
+    fn integers_made_from_rounded_floats_are_told_apart(device) {
+        let is_less = "(cell => cell < cell + 1)(Math.floor(a[x]) * 100000)";
+        assert_eq!(exactly(&result(device, is_less, &[5000.5])), [1.0]);
+    }
+
     fn a_large_float_among_fractions_is_divided_exactly(device) {
         let thirds = result(device, "Math.floor(a[x] / 3)", &[2147483648f32, 0.5]);
         assert_eq!(exactly(&thirds), [715827882.0, 0.0]);
