@@ -29,6 +29,8 @@ pub struct Depth {
     pub rank: usize,
     /// Whether the kernel takes what it finds there for numbers. If not, they may as well be rows.
     pub reaches_numbers: bool,
+    /// For each of its indices, whether it asks for more than a length of 1 has.
+    pub several: [bool; MAX_RANK],
 }
 
 impl Kernel {
@@ -77,13 +79,15 @@ impl Kernel {
                 if !ty.is_image() && (shape.elements() == 0 || matches!(shape[..], [1, _, ..])))
         };
         self.guessing(unknown.into(), is_in_doubt, |binding| {
-            let depth = |(value, &elements): (&js::Argument, _)| Depth {
+            let depth = |((value, &elements), &several): ((&js::Argument, _), _)| Depth {
+                several,
                 rank: if let js::Argument::Array(_, shape) = value { shape.len() } else { 0 },
                 // Cells that each return a row of their own need more rows than one.
                 reaches_numbers: elements == ElementUse::Numbers
                     || (elements == ElementUse::Returned && binding.whole.size[0] > 1),
             };
-            Ok(binding.values.iter().zip(&self.usage(binding)?.elements).map(depth).collect())
+            let usage = self.usage(binding)?;
+            Ok(binding.values.iter().zip(&usage.elements).zip(&usage.several).map(depth).collect())
         })
     }
 

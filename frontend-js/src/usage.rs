@@ -1,5 +1,6 @@
 //! How a kernel uses its grid and its arrays, for a caller that has to choose a size or a rank.
 
+use percell_core::data::MAX_RANK;
 use percell_core::ir::{Intrinsic, Output};
 
 use crate::evaluate::Kernel;
@@ -18,6 +19,8 @@ pub struct Usage {
     pub walks: Vec<Walk>,
     /// For each position in the call, what becomes of its elements.
     pub elements: Vec<ElementUse>,
+    /// For each position, the indices that are fixed and past the first, so that a length of 1 won't do.
+    pub several: Vec<[bool; MAX_RANK]>,
 }
 
 /// An index into an array that depends on one coordinate.
@@ -40,7 +43,7 @@ pub enum ElementUse {
     None,
     /// They are only returned, as rows could be too.
     Returned,
-    /// They are computed with, or are picked from among several.
+    /// They are computed with.
     Numbers,
 }
 
@@ -54,6 +57,7 @@ impl Usage {
             draws: outputs[0] == Output::Pixel,
             walks: Vec::new(),
             elements: vec![ElementUse::None; ranks.len()],
+            several: vec![[false; MAX_RANK]; ranks.len()],
         };
         let computed_with = computed_with(graph, &live, &graph.phis[end.0]);
         for node in graph.nodes().filter(|it| live[it.index()]) {
@@ -62,15 +66,15 @@ impl Usage {
                 Op::Leaf(Leaf::Size(axis)) => usage.sizes[axis as usize] = true,
                 Op::Library(Intrinsic::Random, _) => usage.sizes = [true; 3],
                 Op::Load(position, ref indices) => {
-                    // A single row has nothing at such an index.
-                    let is_past_first = graph.constant(indices[0]).is_some_and(|it| it >= 1.0);
-                    let used = if computed_with[node.index()] || is_past_first {
+                    let used = if computed_with[node.index()] {
                         ElementUse::Numbers
                     } else {
                         ElementUse::Returned
                     };
                     usage.elements[position] = usage.elements[position].max(used);
                     for (dimension, &index) in indices.iter().enumerate() {
+                        usage.several[position][dimension] |=
+                            graph.constant(index).is_some_and(|it| it >= 1.0);
                         let Some(axis) = (0..3).find(|it| axes[index.index()] == 1 << it) else {
                             continue;
                         };

@@ -73,6 +73,8 @@ export interface Parameter {
 export interface Depth {
   rank: number;
   reachesNumbers: boolean;
+  /** For each index, whether it asks for more than a length of 1 has. */
+  several: boolean[];
 }
 
 export interface Kernel {

@@ -9,12 +9,13 @@ import { isTexture } from './texture';
 const EMPTY = [0, 0, 0, 4];
 
 /** That of a value which the source alone tells nothing about. */
-export const UNKNOWN_DEPTH: Depth = { rank: 0, reachesNumbers: false };
+export const UNKNOWN_DEPTH: Depth = { rank: 0, reachesNumbers: false, several: [] };
 
-/** How many of a grid's lengths, outermost first, are ones that would leave a kernel rows for numbers. */
+/** How many of a grid's lengths, outermost first, are ones that would leave a kernel rows for numbers, or no row at all. */
 function spare(lengths: number[], depth: () => Depth): number {
   let count = 0;
-  while (lengths[count] === 1 && count + 1 < lengths.length && depth().reachesNumbers && lengths.length - count > depth().rank) count++;
+  const misses = (): boolean => depth().reachesNumbers || depth().several.some((it, at) => it && lengths[count + at] === 1);
+  while (lengths[count] === 1 && count + 1 < lengths.length && misses() && lengths.length - count > depth().rank) count++;
   return count;
 }
 

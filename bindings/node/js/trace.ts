@@ -96,7 +96,7 @@ export class Trace {
   depthOf(parameter: unknown): native.Depth {
     const depths = this.#depths.get(parameter) ?? [];
     if (depths.some((it) => it.rank === 0)) return UNKNOWN_DEPTH;
-    return depths.reduce((a, b) => (a.rank === b.rank ? (a.reachesNumbers ? a : b) : a.rank > b.rank ? a : b), UNKNOWN_DEPTH);
+    return depths.reduce((a, b) => (a.rank === b.rank ? (b.reachesNumbers || (!a.reachesNumbers && b.several.includes(true)) ? b : a) : a.rank > b.rank ? a : b), UNKNOWN_DEPTH);
   }
 
   /** Whether a kernel's settings or constants have changed since it was called. */

@@ -43,6 +43,7 @@ pub struct Parameter {
 pub struct Depth {
     pub rank: u32,
     pub reaches_numbers: bool,
+    pub several: Vec<bool>,
 }
 
 #[napi]
@@ -113,6 +114,7 @@ impl Kernel {
         let depth = |it: percell::Depth| Depth {
             rank: it.rank as u32,
             reaches_numbers: it.reaches_numbers,
+            several: it.several.into(),
         };
         Ok(self.get(env)?.depths().ok().map(|all| all.into_iter().map(depth).collect()))
     }

@@ -29,6 +29,12 @@ impl Emitter<'_, '_> {
             Op::Binary(op @ (Binary::Min | Binary::Max), a, b) if ty.is_integer() => {
                 self.extreme(op, a, b, ty)
             }
+            Op::Binary(op @ (Binary::Add | Binary::Subtract), a, b)
+                if self.known.fact(node).fractions =>
+            {
+                let (a, b) = (self.settled(a, ty), self.settled(b, ty));
+                self.b.op(ir::Op::Binary(plain(op), a, b))
+            }
             Op::Binary(op, a, b) => {
                 let (a, b) = (self.get(a, ty), self.get(b, ty));
                 self.b.op(ir::Op::Binary(plain(op), a, b))
@@ -66,6 +72,15 @@ impl Emitter<'_, '_> {
             value = self.without_cancellation(node, value, bits);
         }
         self.bind((node, Form::Whole), value);
+    }
+
+    /// A node as a term beside a fraction. A GPU's compiler may regroup `(a - b) + 0.25`, which would
+    /// lose the fraction among whole numbers, but it can't see through `floor`.
+    fn settled(&mut self, node: Node, ty: Type) -> Value {
+        let (value, root) = (self.get(node, ty), self.graph.root(node));
+        let is_sum = matches!(self.graph[root], Op::Binary(Binary::Add | Binary::Subtract, ..));
+        let is_whole = self.known.fact(root).integer && [ty, self.ty(root)] == [F32; 2];
+        if is_sum && is_whole { self.b.floor(value) } else { value }
     }
 
     /// A sum, difference, product or negation, modulo 2^32.

@@ -72,9 +72,10 @@ impl Fact {
 
     pub fn constant(number: f64) -> Self {
         if number.is_finite() && number.fract() != 0.0 {
-            // An `f32` would lose more than the fraction of a large one, such as a precise time.
-            let large = Self::estimate(Some(Interval::point(number.trunc())), Origin::Division);
-            return if large.is_large() { large } else { Self::FLOAT };
+            // An `f32` would take some for whole numbers, such as a precise time.
+            let is_lost = (number as f32).fract() == 0.0 && number.abs() > 0.5;
+            let near = Self::estimate(Some(Interval::point(number.round())), Origin::Division);
+            return if is_lost { near } else { Self::FLOAT };
         }
         // Adding 0 makes -0 into 0.
         let whole = Self::integer(Interval::point(number + 0.0));

@@ -54,7 +54,8 @@ impl Uses {
 pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact>]) -> Vec<Uses> {
     let floats = floats(graph, known);
     let is_float = |node: Node| floats[graph.root(node).index()];
-    let is_small = |node| graph.constant(node).is_some_and(|it| it.abs() < F32_EXACT);
+    let is_small =
+        |node| graph.constant(node).is_some_and(|it| it.abs() < F32_EXACT && it.fract() == 0.0);
 
     let mut pending: Vec<_> = results.iter().map(|&it| (it, Uses::KEPT)).collect();
     graph::walk(&graph.steps, &mut |step| match step.action {

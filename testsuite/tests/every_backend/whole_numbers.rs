@@ -108,6 +108,12 @@ on_every_backend! {
         assert_eq!(exactly(&result(device, is_less, &[5000.5])), [1.0]);
     }
 
+    fn a_fraction_is_not_lost_beside_whole_floats(device) {
+        let near = [-16777214f32, -16777213.0];
+        assert_eq!(exactly(&result(device, "a[x] >= -16777213.5", &near)), [0.0, 1.0]);
+        assert_eq!(exactly(&result(device, "a[x] - a[0] + 0.25", &near)), [0.25, 1.25]);
+    }
+
     fn a_large_float_among_fractions_is_divided_exactly(device) {
         let thirds = result(device, "Math.floor(a[x] / 3)", &[2147483648f32, 0.5]);
         assert_eq!(exactly(&thirds), [715827882.0, 0.0]);
