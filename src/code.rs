@@ -13,7 +13,7 @@ use crate::programs::{Programs, with_deep_stack};
 use crate::sources::{Helper, Sources};
 
 /// After this many changes to its scalar constants, a kernel is expected to get more.
-const RESTLESS: usize = 4;
+const VOLATILE_AFTER: usize = 4;
 
 pub(crate) struct Code {
     pub sources: Sources,
@@ -74,7 +74,7 @@ impl Code {
     }
 
     /// Whether its constants change too often to be worth compiling in.
-    pub fn is_restless(&self) -> bool {
-        self.constant_changes.load(Relaxed) >= RESTLESS
+    pub fn is_volatile(&self) -> bool {
+        self.constant_changes.load(Relaxed) >= VOLATILE_AFTER
     }
 }

@@ -234,7 +234,8 @@ impl Kernel {
         });
         let inputs: SmallVec<[_; 6]> = inputs.collect();
         let uniforms = compiled.signature.uniforms(binding.call(), &scalars, run.random);
-        let uniforms: SmallVec<[_; 8]> = uniforms.chain(compiled.filling.iter().copied()).collect();
+        let uniforms: SmallVec<[_; 8]> =
+            uniforms.chain(compiled.lifted_constants.iter().copied()).collect();
 
         let mut launch = Launch::new(grid.size, &uniforms, &inputs);
         launch.origin = binding.call().origin.unwrap_or_default();

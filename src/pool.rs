@@ -10,9 +10,9 @@ use crate::lock;
 
 /// The allocator reuses smaller blocks well. Larger ones go back to the system, and each of their
 /// pages then costs a fault.
-const LEAST_BYTES: usize = 64 << 10;
-const MOST_BYTES: usize = 256 << 20;
-const MOST_BLOCKS: usize = 8;
+const MIN_BYTES: usize = 64 << 10;
+const MAX_BYTES: usize = 256 << 20;
+const MAX_BLOCKS: usize = 8;
 
 /// Spare blocks, each with the output and the number of cells that it is for; oldest first.
 #[derive(Default)]
@@ -36,13 +36,13 @@ impl Pool {
     }
 
     pub fn give(&self, output: Output, cells: usize, storage: Storage) {
-        if !(LEAST_BYTES..=MOST_BYTES).contains(&bytes(&storage)) {
+        if !(MIN_BYTES..=MAX_BYTES).contains(&bytes(&storage)) {
             return;
         }
         let mut spare = lock(&self.0);
         spare.push(((output, cells), storage));
-        while spare.len() > MOST_BLOCKS
-            || spare.iter().map(|it| bytes(&it.1)).sum::<usize>() > MOST_BYTES
+        while spare.len() > MAX_BLOCKS
+            || spare.iter().map(|it| bytes(&it.1)).sum::<usize>() > MAX_BYTES
         {
             spare.remove(0);
         }

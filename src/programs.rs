@@ -44,7 +44,7 @@ pub(crate) struct Compiled {
     /// A refusal is kept too, so that a kernel which falls back is not compiled for each call.
     pub program: Result<Arc<dyn Program>>,
     /// The uniforms after the signature's, if the program is a template's.
-    pub filling: Vec<Scalar>,
+    pub lifted_constants: Vec<Scalar>,
     last_used: AtomicU64,
 }
 
@@ -82,14 +82,21 @@ impl Programs {
         let capabilities = self.backend.capabilities();
         let outcome = |&output| Outcome { output, terms: capabilities.terms(&module, output) };
         let outcomes = module.outputs().iter().map(outcome).collect();
-        let shared = code.is_restless().then(|| self.share(code, &module, &mut templates));
-        let (program, filling) = match shared {
-            Some(Ok((program, filling))) => (Ok(program), filling),
+        let shared = code.is_volatile().then(|| self.share(code, &module, &mut templates));
+        let (program, lifted_constants) = match shared {
+            Some(Ok((program, lifted_constants))) => (Ok(program), lifted_constants),
             _ => (self.compile(code, module), Vec::new()),
         };
         let lasting = !program.as_ref().is_err_and(|it| it.kind() == ErrorKind::OutOfMemory);
         let last_used = self.clock.fetch_add(1, Relaxed).into();
-        let new = Arc::new(Compiled { signature, outcomes, forecast, program, filling, last_used });
+        let new = Arc::new(Compiled {
+            signature,
+            outcomes,
+            forecast,
+            program,
+            lifted_constants,
+            last_used,
+        });
         if lasting {
             let mut compiled = self.compiled.write().unwrap_or_else(PoisonError::into_inner);
             compiled.sort_by_cached_key(|it| std::cmp::Reverse(it.last_used.load(Relaxed)));
@@ -122,7 +129,7 @@ impl Programs {
         program.map(Arc::from).map_err(|it| code.sources.locate(it))
     }
 
-    /// A program that also serves modules with other constants, and its filling for this one.
+    /// A program that also serves modules with other constants, and its lifted constants for this one.
     fn share(
         &self,
         code: &Code,
@@ -141,9 +148,9 @@ impl Programs {
                 (template, program)
             }
         };
-        let filling = template.filling(module);
+        let lifted_constants = template.lifted_constants(module);
         templates.truncate(TEMPLATES - 1);
         templates.insert(0, (template, program.clone()));
-        Ok((program, filling))
+        Ok((program, lifted_constants))
     }
 }

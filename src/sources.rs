@@ -36,12 +36,13 @@ pub(crate) struct Lineage(Vec<Sources>);
 
 impl Lineage {
     /// How many kernels back a fault's place can be named.
-    const LONGEST: usize = 64;
+    const MAX_LENGTH: usize = 64;
 
     pub fn new<'a>(kernel: &'a Sources, inputs: impl Iterator<Item = &'a Lineage>) -> Self {
         let mut all: Vec<Sources> = Vec::new();
         for sources in [kernel].into_iter().chain(inputs.flat_map(|it| &it.0)) {
-            if all.len() < Self::LONGEST && !all.iter().any(|it| Arc::ptr_eq(&it.0, &sources.0)) {
+            if all.len() < Self::MAX_LENGTH && !all.iter().any(|it| Arc::ptr_eq(&it.0, &sources.0))
+            {
                 all.push(sources.clone());
             }
         }

@@ -21,7 +21,7 @@ use crate::run::Run;
 use crate::uniform::Uniform;
 use crate::upload::{Arguments, Source};
 
-const MOST_VARIANTS: usize = 16;
+const MAX_VARIANTS: usize = 16;
 
 /// A shader that was compiled for a plan.
 pub struct Variant {
@@ -86,7 +86,10 @@ impl Compiled {
         }
         arrays.extend(kernel.tables().map(|it| it.map(|(shape, it)| (shape, Source::Host(it)))));
         let wants_quads = |array| {
-            schedule.stretches.iter().any(|it| it.input.index() == array && quads::saving(it) > 0)
+            schedule
+                .coalesced_loads
+                .iter()
+                .any(|it| it.input.index() == array && quads::saving(it) > 0)
         };
         let demand = |(at, it): (usize, &Option<(_, Source<'_>)>)| {
             it.map(|(shape, source)| source.demand(shape, wants_quads(at)))
@@ -142,7 +145,7 @@ impl Compiled {
                 Variant { plan, text: text.into(), shader, uniforms, sites: sites.into() }
             }
         };
-        if variants.len() >= MOST_VARIANTS + self.kernel.plain.module.outputs().len() {
+        if variants.len() >= MAX_VARIANTS + self.kernel.plain.module.outputs().len() {
             variants.remove(0);
         }
         variants.push(variant);

@@ -19,7 +19,7 @@ use crate::pieces::Pieces;
 use crate::placement::Placement;
 use crate::program::Variant;
 use crate::transfer::allocate;
-use crate::uniform::{Draw, MOST_COUNTED_TEXELS};
+use crate::uniform::{Draw, MAX_COUNTED_TEXELS};
 use crate::upload::Arguments;
 use crate::verdict::{Evidence, Record};
 
@@ -190,7 +190,7 @@ impl Run<'_> {
         let Self { tier, launch, placement, cost, .. } = *self;
         let (pass, width, height) = (page.pass, page.pass.grid.width, page.rows.len());
         let counts_in_floats = !tier.has_integers() && pass.writes.walk != Walk::Direct;
-        let most = if counts_in_floats { MOST_COUNTED_TEXELS } else { usize::MAX };
+        let most = if counts_in_floats { MAX_COUNTED_TEXELS } else { usize::MAX };
         // Progress is only true of work that was waited for.
         let is_timed = width * height > self.pace.invocations(cost) || launch.monitor.is_some();
         if is_timed {

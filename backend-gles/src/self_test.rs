@@ -45,7 +45,8 @@ pub fn check_claims(info: &Info, Profile { tier, encoding, limits, .. }: Profile
 
 /// Runs the self-test.
 pub fn run(context: &Arc<Context>, profile: Profile) -> Result<Findings> {
-    let test = SelfTest { integers: profile.tier.has_integers(), longest_row: profile.limits.side };
+    let test =
+        SelfTest { integers: profile.tier.has_integers(), max_row_length: profile.limits.side };
     let compile = |module| Compiled::new(context.clone(), Kernel::new(module, profile));
     let mut findings = test.run(&compile(test.module()))?;
     if test.integers {

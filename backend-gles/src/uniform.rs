@@ -14,7 +14,7 @@ use crate::placement::{Access, Placed, Placement};
 
 /// Without integers, a draw that counts its way to each cell spans at most this many texels, so
 /// that a float can divide them exactly.
-pub const MOST_COUNTED_TEXELS: usize = 1 << 22;
+pub const MAX_COUNTED_TEXELS: usize = 1 << 22;
 
 /// A constant that the driver must not see, lest it simplify with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub enum Opaque {
     Infinity,
     NotANumber,
     /// The integer 0.
-    Nought,
+    IntegerZero,
     /// False.
     No,
 }
@@ -136,7 +136,7 @@ impl Uniform {
     pub fn ty(self, module: &Module, tier: Tier) -> &'static str {
         let (whole, pair) = if tier.has_integers() { ("int", "ivec2") } else { ("float", "vec2") };
         match self {
-            Self::Opaque(Opaque::Nought) => "int",
+            Self::Opaque(Opaque::IntegerZero) => "int",
             Self::Opaque(Opaque::No) => "bool",
             Self::Opaque(_) | Self::FirstComponent => "float",
             Self::Quantity(_, Some(part)) => type_name(part.ty()),
@@ -184,7 +184,7 @@ impl Draw<'_> {
             Uniform::Opaque(Opaque::Least) => Setting::Float(f32::MIN),
             Uniform::Opaque(Opaque::Infinity) => Setting::Float(f32::INFINITY),
             Uniform::Opaque(Opaque::NotANumber) => Setting::Float(f32::NAN),
-            Uniform::Opaque(Opaque::Nought | Opaque::No) => Setting::Int(0),
+            Uniform::Opaque(Opaque::IntegerZero | Opaque::No) => Setting::Int(0),
             Uniform::Quantity(quantity, part) => {
                 let number = self.launch.quantity(quantity, [0; 3]);
                 match part.map_or(number, |part| part.of(number)) {
@@ -223,13 +223,13 @@ impl Draw<'_> {
             Uniform::Origin => pair([self.piece.x, self.piece.y]),
             Uniform::FarCorner => pair([grid.width - 1, self.page.len() - 1]),
             Uniform::Last if integers => whole(grid.span(self.page).len() - 1),
-            Uniform::Last => whole((grid.texels - 1 - self.first_texel()).min(MOST_COUNTED_TEXELS)),
+            Uniform::Last => whole((grid.texels - 1 - self.first_texel()).min(MAX_COUNTED_TEXELS)),
             Uniform::FirstComponent => whole(self.first_texel() % self.pass.writes.spread),
             Uniform::Count(axis) => {
                 let cell = self.launch.cell(self.first_texel() / self.pass.writes.spread);
                 let (at, size) = (cell[axis as usize], self.launch.size[axis as usize]);
                 // No draw counts this far, so anything further is as good.
-                let far = 2 * MOST_COUNTED_TEXELS as u32;
+                let far = 2 * MAX_COUNTED_TEXELS as u32;
                 let parts = [at >> 16, at & 0xffff, (size - at).min(far), size.min(far)];
                 Setting::Vec4(parts.map(|it| it as f32))
             }

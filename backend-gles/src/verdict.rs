@@ -27,7 +27,7 @@ pub const BLOCK: usize = 16;
 const SAMPLING_STRIDE: usize = 4;
 
 /// A chain of runs waits for the GPU when it is this far ahead, which bounds memory.
-const MOST_OPEN_CASES: usize = 32;
+const MAX_OPEN_CASES: usize = 32;
 
 /// What the GPU wrote down about a page of a pass.
 pub enum Record {
@@ -132,7 +132,7 @@ impl Ledger {
         evidence: Vec<Evidence>,
     ) -> Verdict {
         let verdict = self.open.open(premises, evidence);
-        if self.open.count() > MOST_OPEN_CASES {
+        if self.open.count() > MAX_OPEN_CASES {
             self.close_oldest(gl);
         }
         verdict

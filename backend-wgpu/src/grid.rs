@@ -46,14 +46,14 @@ pub struct Pieces {
     group: [u32; 3],
     groups: [u32; 3],
     /// How many groups a dispatch may have along each axis.
-    longest: u32,
+    max_span: u32,
     /// How many groups have been taken, along x first.
     taken: usize,
 }
 
 impl Pieces {
-    pub fn new(size: [u32; 3], group: [u32; 3], longest: u32) -> Self {
-        Self { group, groups: groups(size, group), longest, taken: 0 }
+    pub fn new(size: [u32; 3], group: [u32; 3], max_span: u32) -> Self {
+        Self { group, groups: groups(size, group), max_span, taken: 0 }
     }
 
     /// How many groups there are in all.
@@ -72,7 +72,7 @@ impl Pieces {
         for axis in 0..3 {
             let length = self.groups[axis] as usize;
             let start = position % length;
-            let span = (length - start).min(room.min(self.longest as usize)).max(1);
+            let span = (length - start).min(room.min(self.max_span as usize)).max(1);
             (piece.origin[axis], piece.groups[axis]) =
                 (start as u32 * self.group[axis], span as u32);
             position /= length;
@@ -92,12 +92,12 @@ mod tests {
         for size @ [width, height, depth] in
             [[1, 1, 1], [23, 1, 1], [4, 17, 3], [3, 2, 40], [9, 9, 9]]
         {
-            for (first, longest) in [(0, 100), (5, 100), (100, 7), (usize::MAX, 4)] {
+            for (first, max_span) in [(0, 100), (5, 100), (100, 7), (usize::MAX, 4)] {
                 let mut runs = vec![0; count(size)];
-                let mut pieces = Pieces::new(size, [1; 3], longest);
+                let mut pieces = Pieces::new(size, [1; 3], max_span);
                 let mut paces = [first, 2, 50, 400].into_iter().cycle();
                 while let Some(Piece { origin, groups }) = pieces.take(paces.next().unwrap()) {
-                    assert!(groups.iter().all(|&it| it <= longest));
+                    assert!(groups.iter().all(|&it| it <= max_span));
                     let [xs, ys, zs] = [0, 1, 2].map(|at| origin[at]..origin[at] + groups[at]);
                     assert!(xs.end <= width && ys.end <= height && zs.end <= depth);
                     for row in zs.flat_map(|z| ys.clone().map(move |y| z * height + y)) {

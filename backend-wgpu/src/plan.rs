@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use percell_core::Result;
-use percell_core::analysis::Stretch;
+use percell_core::analysis::CoalescedLoad;
 use percell_core::backend::Launch;
 use percell_core::gpu::quads::{self, QUAD};
 use percell_core::gpu::{Form, Recipe, Schedule};
@@ -22,7 +22,7 @@ pub struct Plan {
     /// The loads that need no bounds check, in order.
     pub inside: Vec<Value>,
     /// The loads that are served by whole quads.
-    pub stretches: Vec<Stretch>,
+    pub coalesced_loads: Vec<CoalescedLoad>,
     /// For each input, then for the tables, then for each output, then for the spill.
     places: Vec<Option<Place>>,
     /// The tables' number among those arrays.
@@ -56,17 +56,17 @@ impl Plan {
         self.places.len() - 1
     }
 
-    /// Has quads serve a stretch, if its array lies so that they can.
-    fn fetch_whole(&mut self, stretch: &Stretch, input: Input, row: usize) {
-        if !stretch.is_aligned || quads::saving(stretch) == 0 || !row.is_multiple_of(QUAD) {
+    /// Has quads serve a coalesced load, if its array lies so that they can.
+    fn fetch_whole(&mut self, coalesced: &CoalescedLoad, input: Input, row: usize) {
+        if !coalesced.is_aligned || quads::saving(coalesced) == 0 || !row.is_multiple_of(QUAD) {
             return;
         }
-        match (stored_bits(input.element), self.place(stretch.input.index())) {
+        match (stored_bits(input.element), self.place(coalesced.input.index())) {
             (8, _) => {}
             (32, Place { page, pages: 1, is_shared: false }) => self.pages[page].is_in_quads = true,
             _ => return,
         }
-        self.stretches.push(stretch.clone());
+        self.coalesced_loads.push(coalesced.clone());
     }
 }
 
@@ -137,7 +137,7 @@ impl Kernel {
             recipe: self.plain.recipe.clone(),
             group: group_for(size),
             inside: Vec::new(),
-            stretches: Vec::new(),
+            coalesced_loads: Vec::new(),
             places: placement.places.clone(),
             tables: self.loads.len(),
             pages: pages.collect(),
@@ -152,9 +152,9 @@ impl Kernel {
             inside: schedule.inside.clone(),
             ..self.plain_plan(placement, schedule.tile().covering(launch.size))
         };
-        for stretch in &schedule.stretches {
-            let shape = launch.inputs[stretch.input.index()].shape;
-            plan.fetch_whole(stretch, self.plain.module[stretch.input], shape[shape.len() - 1]);
+        for coalesced in &schedule.coalesced_loads {
+            let shape = launch.inputs[coalesced.input.index()].shape;
+            plan.fetch_whole(coalesced, self.plain.module[coalesced.input], shape[shape.len() - 1]);
         }
         plan
     }

@@ -10,9 +10,9 @@ use wgpu::BufferUsages;
 
 use crate::context::{Driver, lock};
 
-const MOST_BYTES: u64 = 256 << 20;
-const MOST_BUFFERS: usize = 256;
-const LEAST_SIZE: u64 = 256;
+const MAX_BYTES: u64 = 256 << 20;
+const MAX_BUFFERS: usize = 256;
+const MIN_SIZE: u64 = 256;
 
 /// The spare buffers; the one that was freed last is last.
 #[derive(Debug, Default)]
@@ -25,13 +25,13 @@ impl Pool {
     }
 
     fn give(&self, buffer: wgpu::Buffer) {
-        if buffer.size() > MOST_BYTES {
+        if buffer.size() > MAX_BYTES {
             return;
         }
         let mut spare = lock(&self.0);
         spare.push(buffer);
         let mut bytes: u64 = spare.iter().map(wgpu::Buffer::size).sum();
-        while bytes > MOST_BYTES || spare.len() > MOST_BUFFERS {
+        while bytes > MAX_BYTES || spare.len() > MAX_BUFFERS {
             bytes -= spare.remove(0).size();
         }
     }
@@ -63,7 +63,7 @@ impl Driver<'_> {
     pub fn allocate(&self, words: u64) -> Result<Memory> {
         self.gpu.limits.admit(words)?;
         // Sizes are a sixteenth apart at most, so that arrays of nearly one size share buffers.
-        let bytes = (4 * words).max(LEAST_SIZE);
+        let bytes = (4 * words).max(MIN_SIZE);
         let size =
             bytes.next_multiple_of(1 << (bytes.ilog2() - 4)).min(self.gpu.limits.buffer_bytes);
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;

@@ -22,7 +22,7 @@ use crate::run::Run;
 use crate::shader::{self, Language, Translation, with_deep_stack};
 use crate::spill::Spill;
 
-const MOST_PIPELINES: usize = 16;
+const MAX_PIPELINES: usize = 16;
 
 #[derive(Default)]
 struct State {
@@ -80,7 +80,7 @@ impl Compiled {
             Some(at) => pipelines.remove(at),
             None => with_deep_stack(|| Pipeline::new(&self.context.gpu, form.clone(), plan))?,
         };
-        if pipelines.len() >= MOST_PIPELINES {
+        if pipelines.len() >= MAX_PIPELINES {
             pipelines.remove(0);
         }
         pipelines.push(pipeline);
@@ -106,8 +106,8 @@ impl Program for Compiled {
         let (results, verdict) = self.context.with(|driver| {
             launch.proceed()?;
             let arrays = Arrays::gather(driver, &placement, &demands, &sources)?;
-            let (cost, most_groups) = (schedule.cost, spill.most_groups());
-            let run = Run { launch, pipeline, placement: &placement, cost, most_groups };
+            let (cost, max_groups) = (schedule.cost, spill.max_groups());
+            let run = Run { launch, pipeline, placement: &placement, cost, max_groups };
             let tally = run.dispatch(driver, &arrays, pace)?;
             let premises = sources.iter().filter_map(Source::verdict).collect();
             Ok((arrays.into_results(), driver.tallies.defer(premises, tally)))

@@ -15,7 +15,7 @@ use crate::tally::{Blame, Tally};
 use crate::word::Dispatch;
 
 /// Fewer would take a GPU as long.
-const LEAST_GROUPS: usize = 8;
+const MIN_GROUPS: usize = 8;
 
 pub struct Run<'a> {
     pub launch: &'a Launch<'a>,
@@ -23,7 +23,7 @@ pub struct Run<'a> {
     pub placement: &'a Placement,
     pub cost: Cost,
     /// How many work groups the spilled local arrays have room for.
-    pub most_groups: usize,
+    pub max_groups: usize,
 }
 
 impl Run<'_> {
@@ -33,7 +33,7 @@ impl Run<'_> {
         arrays: &Arrays,
         pace: &mut Pace,
     ) -> Result<Tally> {
-        let Self { launch, pipeline, placement, cost, most_groups } = *self;
+        let Self { launch, pipeline, placement, cost, max_groups } = *self;
         let (gpu, tile) = (driver.gpu, pipeline.plan.recipe.tile);
         let uniforms = Form::uniforms(launch);
         let tiled = &Launch::new(tile.covering(launch.size), &uniforms, launch.inputs);
@@ -47,7 +47,7 @@ impl Run<'_> {
 
         let mut pieces = Pieces::new(tiled.size, pipeline.plan.group, gpu.limits.groups);
         let affordable =
-            |pace: &Pace| (pace.invocations(cost) / GROUP_SIZE).max(LEAST_GROUPS).min(most_groups);
+            |pace: &Pace| (pace.invocations(cost) / GROUP_SIZE).max(MIN_GROUPS).min(max_groups);
         let (total, mut done) = (pieces.count(), 0);
         // Progress is only true of work that was waited for.
         let is_timed = total > affordable(pace) || launch.monitor.is_some();

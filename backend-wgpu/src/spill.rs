@@ -10,15 +10,15 @@ use percell_core::{Error, ErrorKind, Result};
 use crate::grid::GROUP_SIZE;
 
 /// The longest array that stays with the driver, and the elements of all that do.
-const LONGEST_KEPT: u32 = 64;
-const MOST_KEPT: u64 = 128;
+const MAX_KEPT_LENGTH: u32 = 64;
+const MAX_KEPT_ELEMENTS: u64 = 128;
 /// The size of the buffer, unless one work group needs more.
-const MOST_WORDS: u64 = 8 << 20;
+const MAX_WORDS: u64 = 8 << 20;
 /// A spilled array is padded to a multiple of this, and filled this many elements at a time.
 pub const FILLED_AT_ONCE: u32 = 16;
 
 /// lavapipe's time to compile grows with the square of this: 800 take it 5 s.
-const MOST_ACCESSES_IN_SOFTWARE: usize = 1024;
+const MAX_ACCESSES_IN_SOFTWARE: usize = 1024;
 /// The accesses that take it as long as one fill: 16 fills take it 20 s.
 const FILL_IN_SOFTWARE: usize = 96;
 
@@ -38,7 +38,7 @@ impl Spill {
         let (mut this, mut so_far) = (Self { starts: vec![None; locals.len()], words: 0 }, 0);
         for at in order {
             so_far += u64::from(locals[at].length);
-            if locals[at].length > LONGEST_KEPT || so_far > MOST_KEPT {
+            if locals[at].length > MAX_KEPT_LENGTH || so_far > MAX_KEPT_ELEMENTS {
                 this.starts[at] = Some(this.words as u32);
                 this.words += u64::from(locals[at].length.next_multiple_of(FILLED_AT_ONCE));
             }
@@ -53,7 +53,7 @@ impl Spill {
 
     /// Refuses a module that a software driver would seem to hang on.
     pub fn check_for_software(&self, module: &Module) -> Result<()> {
-        let (mut count, most) = (0, MOST_ACCESSES_IN_SOFTWARE);
+        let (mut count, most) = (0, MAX_ACCESSES_IN_SOFTWARE);
         module.body().walk(&mut |it| {
             let (local, places) = match it.statement {
                 Statement::Store { local, .. } => (local, 1),
@@ -82,12 +82,12 @@ impl Spill {
     }
 
     /// How many work groups a dispatch may have.
-    pub fn most_groups(&self) -> usize {
-        MOST_WORDS.checked_div(self.group_words()).map_or(usize::MAX, |it| it.max(1) as usize)
+    pub fn max_groups(&self) -> usize {
+        MAX_WORDS.checked_div(self.group_words()).map_or(usize::MAX, |it| it.max(1) as usize)
     }
 
     /// The buffer's words in a run of so many work groups.
     pub fn words(&self, groups: usize) -> u64 {
-        self.group_words() * groups.min(self.most_groups()) as u64
+        self.group_words() * groups.min(self.max_groups()) as u64
     }
 }

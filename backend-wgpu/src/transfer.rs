@@ -13,8 +13,8 @@ use crate::context::{Driver, Gpu};
 pub const CHUNK: usize = 8 << 20;
 /// Writes wait for the GPU when they are this far ahead. wgpu stages each, and gives the device up
 /// for lost if there is no memory for that.
-const MOST_STAGED: usize = 4 * CHUNK;
-const LEAST_LANDING: u64 = 64 << 10;
+const MAX_STAGED: usize = 4 * CHUNK;
+const MIN_LANDING: u64 = 64 << 10;
 /// The stamp comes first in what is fetched, and leaves the rest aligned.
 const STAMP_BYTES: u64 = 16;
 
@@ -33,7 +33,7 @@ const LANDING_USAGE: BufferUsages = BufferUsages::MAP_READ.union(BufferUsages::C
 impl Port {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let stamp = gpu.buffer(STAMP_BYTES, BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?;
-        Ok(Self { landing: gpu.buffer(LEAST_LANDING, LANDING_USAGE)?, stamp, serial: 0, staged: 0 })
+        Ok(Self { landing: gpu.buffer(MIN_LANDING, LANDING_USAGE)?, stamp, serial: 0, staged: 0 })
     }
 
     /// A word that is unlike those before it, and so unlike what reused memory holds.
@@ -59,7 +59,7 @@ impl Driver<'_> {
     }
 
     fn write_chunk(&mut self, to: &wgpu::Buffer, offset: u64, bytes: &[u8]) -> Result<()> {
-        if self.port.staged + bytes.len() > MOST_STAGED {
+        if self.port.staged + bytes.len() > MAX_STAGED {
             self.fetch(&[], |_| Ok(()))?;
         }
         self.port.staged += bytes.len();

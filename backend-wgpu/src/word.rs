@@ -82,7 +82,7 @@ impl Word {
 fn constant_name(constant: Scalar) -> String {
     match constant {
         Scalar::Bool(it) => it.to_string(),
-        Scalar::I32(0) => "nought".into(),
+        Scalar::I32(0) => "integer_zero".into(),
         Scalar::F32(it) if it.is_nan() => "nan".into(),
         Scalar::F32(it) if it.is_sign_negative() => {
             format!("minus_{}", constant_name((-it).into()))

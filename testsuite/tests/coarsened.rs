@@ -6,8 +6,8 @@ mod generated;
 use percell::{Array, Device, ErrorKind};
 use percell_backend_cpu::Cpu;
 use percell_core::Result;
+use percell_core::analysis::coalesced_loads;
 use percell_core::analysis::ranges::Ranges;
-use percell_core::analysis::stretches;
 use percell_core::backend::{Backend, Capabilities, Launch, Program, Report, Storage, Target};
 use percell_core::ir::{Module, Scalar};
 use percell_core::passes::{Coarsened, Tile, coarsen, row_walks};
@@ -38,8 +38,8 @@ impl Backend for Tiled {
 
 impl TiledProgram {
     fn coarsened(&self, tile: Tile) -> Coarsened {
-        let strided: Vec<_> = row_walks(&self.0).iter().map(|it| it.index).collect();
-        coarsen(&self.0, tile, &strided)
+        let unrolled: Vec<_> = row_walks(&self.0).iter().map(|it| it.index).collect();
+        coarsen(&self.0, tile, &unrolled)
     }
 }
 
@@ -70,10 +70,10 @@ impl Program for TiledProgram {
         Ok(all.into_iter().map(Storage::Floats).collect())
     }
 
-    /// Each stretch of a whole tile: its input, whether it is aligned, and its offsets.
+    /// Each coalesced load of a whole tile: its input, whether it is aligned, and its offsets.
     fn code(&self) -> Option<String> {
         let module = self.coarsened(Tile::new(self.1, [64; 3])).module;
-        let lines = stretches(&module, &Ranges::proven(&module), 4).into_iter().map(|it| {
+        let lines = coalesced_loads(&module, &Ranges::proven(&module), 4).into_iter().map(|it| {
             let offsets: Vec<_> = it.loads.iter().map(|it| it.1).collect();
             let alignment = if it.is_aligned { "aligned" } else { "anywhere" };
             format!("{} {alignment} {offsets:?}\n", it.input.index())
@@ -143,7 +143,7 @@ fn every_loop_limit_fails_just_the_runs_that_it_fails_cell_by_cell() {
     }
 }
 
-fn stretches_of(body: &str, rank: usize, cells: [u32; 2]) -> String {
+fn coalesced_loads_of(body: &str, rank: usize, cells: [u32; 2]) -> String {
     let source = format!("function (a, b, k) {{ const {{ x, y }} = this.thread; {body} }}");
     let kernel = device(cells).kernel(source).output([64, 64]).build().unwrap();
     let zeros = [0.0f32; 64 * 64];
@@ -154,7 +154,8 @@ fn stretches_of(body: &str, rank: usize, cells: [u32; 2]) -> String {
 #[test]
 fn a_product_of_matrices_makes_eight_vector_loads_for_sixty_four_products() {
     let body = "let s = 0; for (let i = 0; i < 64; i++) s += a[y][i] * b[i][x]; return s;";
-    let mut lines: Vec<_> = stretches_of(body, 2, [4, 4]).lines().map(str::to_owned).collect();
+    let mut lines: Vec<_> =
+        coalesced_loads_of(body, 2, [4, 4]).lines().map(str::to_owned).collect();
     lines.sort();
     assert_eq!(lines, [["0 aligned [0, 1, 2, 3]"; 4], ["1 aligned [0, 1, 2, 3]"; 4]].concat());
 }
@@ -164,5 +165,5 @@ fn a_stencil_loads_each_element_once_however_its_index_is_written() {
     let body = "const at = y * 64 + x; return a[at - 1] + a[1 + at] + b[x + (k & 7)] + b[63 - x];";
     let expected =
         "0 aligned [-1, 0, 1, 2, 3, 4]\n1 anywhere [0, 1, 2, 3]\n1 aligned [60, 61, 62, 63]\n";
-    assert_eq!(stretches_of(body, 1, [4, 1]), expected);
+    assert_eq!(coalesced_loads_of(body, 1, [4, 1]), expected);
 }

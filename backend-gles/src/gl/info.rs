@@ -11,8 +11,8 @@ use crate::profile::Limits;
 use crate::workarounds::Workarounds;
 
 /// Every unit and block that may be used has to be saved and restored in an app's context.
-const MOST_BINDINGS: usize = 16;
-const MOST_DRAW_BUFFERS: usize = 8;
+const MAX_BINDINGS: usize = 16;
+const MAX_DRAW_BUFFERS: usize = 8;
 
 /// The functions that this module calls, by the version that has them. glow panics on a call to
 /// one that is missing.
@@ -137,20 +137,20 @@ unsafe fn limits(api: &glow::Context, version: (u32, u32)) -> Limits {
         let viewport = viewport[0].min(viewport[1]).max(0) as usize;
         let mut limits = Limits {
             side: get(glow::MAX_TEXTURE_SIZE).min(viewport).max(1),
-            texture_units: get(glow::MAX_TEXTURE_IMAGE_UNITS).min(MOST_BINDINGS),
+            texture_units: get(glow::MAX_TEXTURE_IMAGE_UNITS).min(MAX_BINDINGS),
             draw_buffers: 1,
             storage_blocks: 0,
             storage_bytes: 0,
         };
         if version >= (3, 0) {
             let most = get(glow::MAX_DRAW_BUFFERS).min(get(glow::MAX_COLOR_ATTACHMENTS));
-            limits.draw_buffers = most.clamp(1, MOST_DRAW_BUFFERS);
+            limits.draw_buffers = most.clamp(1, MAX_DRAW_BUFFERS);
         }
         if version >= (3, 1) {
             let blocks = get(glow::MAX_COMPUTE_SHADER_STORAGE_BLOCKS);
             let bytes = api.get_parameter_i64(glow::MAX_SHADER_STORAGE_BLOCK_SIZE);
             limits.storage_blocks =
-                blocks.min(get(glow::MAX_SHADER_STORAGE_BUFFER_BINDINGS)).min(MOST_BINDINGS);
+                blocks.min(get(glow::MAX_SHADER_STORAGE_BUFFER_BINDINGS)).min(MAX_BINDINGS);
             limits.storage_bytes = bytes.clamp(0, i32::MAX.into()) as usize;
         }
         limits

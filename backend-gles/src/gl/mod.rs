@@ -172,10 +172,10 @@ impl Gl {
     /// Drains the error flags, and reports the gravest.
     pub fn check(&mut self) -> Result<()> {
         /// There are fewer flags than this, and a lost context may never run out of them.
-        const MOST_ERRORS: usize = 16;
+        const MAX_ERRORS: usize = 16;
         // SAFETY: current.
         let next = || Some(unsafe { self.api.get_error() }).filter(|&it| it != glow::NO_ERROR);
-        let errors: Vec<u32> = std::iter::from_fn(next).take(MOST_ERRORS).collect();
+        let errors: Vec<u32> = std::iter::from_fn(next).take(MAX_ERRORS).collect();
         // SAFETY: current.
         let was_reset = self.extra.reset_status.is_some_and(|status| unsafe { status() } != 0);
         self.lost |= was_reset || errors.contains(&glow::CONTEXT_LOST);

@@ -12,8 +12,8 @@ use percell_core::{ErrorKind, Result};
 use super::{Gl, failed};
 use crate::layout::Format;
 
-const MOST_SPARES: usize = 64;
-const MOST_SPARE_BYTES: usize = 256 << 20;
+const MAX_SPARES: usize = 64;
+const MAX_SPARE_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Name {
@@ -110,13 +110,13 @@ impl Gl {
         let bin = &self.stock.bin;
         let dropped = std::mem::take(&mut *bin.lock().unwrap_or_else(PoisonError::into_inner));
         for (name, memory) in dropped {
-            match memory.filter(|it| it.bytes() <= MOST_SPARE_BYTES) {
+            match memory.filter(|it| it.bytes() <= MAX_SPARE_BYTES) {
                 Some(memory) => self.stock.spares.push_back((name, memory)),
                 None => self.delete(name),
             }
         }
         let mut bytes: usize = self.stock.spares.iter().map(|it| it.1.bytes()).sum();
-        while (bytes > MOST_SPARE_BYTES || self.stock.spares.len() > MOST_SPARES)
+        while (bytes > MAX_SPARE_BYTES || self.stock.spares.len() > MAX_SPARES)
             && let Some((name, memory)) = self.stock.spares.pop_front()
         {
             bytes -= memory.bytes();

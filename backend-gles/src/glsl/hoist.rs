@@ -20,13 +20,12 @@ impl Writer<'_> {
                 _ => None,
             }
         };
-        let wanted = self.looped.iter().filter(|it| **it != Uniform::Opaque(Opaque::Nought));
+        let wanted = self.looped.iter().filter(|it| **it != Uniform::Opaque(Opaque::IntegerZero));
         let terms: Vec<_> = wanted.filter_map(bits).collect();
         if self.plan.reads_uniforms_early && !terms.is_empty() {
-            let (position, nought) = (self.position(), self.opaque(Opaque::Nought));
+            let (position, zero) = (self.position(), self.opaque(Opaque::IntegerZero));
             let sum = terms.join(" + ");
-            let line =
-                format!("    {position}.x += {nought} & ({sum}); // Reads these only once.\n");
+            let line = format!("    {position}.x += {zero} & ({sum}); // Reads these only once.\n");
             self.main.insert_str(start, &line);
         }
     }

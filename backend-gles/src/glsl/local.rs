@@ -11,8 +11,8 @@ use super::{Writer, type_name};
 use crate::Tier;
 
 /// Code for each element of a longer array would take a driver too long to compile.
-const LONGEST_SEARCHED: u32 = 1024;
-const LONGEST_FILLED_IN_TURN: u32 = 256;
+const MAX_SEARCHED_LENGTH: u32 = 1024;
+const MAX_UNROLLED_FILL: u32 = 256;
 
 /// Whether a table is written in the shader. Any other travels as an array.
 pub fn spells_out(table: &Table, tier: Tier) -> bool {
@@ -21,17 +21,18 @@ pub fn spells_out(table: &Table, tier: Tier) -> bool {
 }
 
 pub fn is_filled_by_a_loop(local: &Local) -> bool {
-    local.length > LONGEST_FILLED_IN_TURN
+    local.length > MAX_UNROLLED_FILL
 }
 
 /// Refuses a module whose local arrays can't be written without computed indices.
 pub fn check_searchable(module: &Module) -> Result<()> {
-    let Some(length) = module.locals().iter().map(|it| it.length).find(|&it| it > LONGEST_SEARCHED)
+    let Some(length) =
+        module.locals().iter().map(|it| it.length).find(|&it| it > MAX_SEARCHED_LENGTH)
     else {
         return Ok(());
     };
     let message =
-        format!("a local array has {length} elements, and this GPU allows {LONGEST_SEARCHED}");
+        format!("a local array has {length} elements, and this GPU allows {MAX_SEARCHED_LENGTH}");
     Err(Error::new(ErrorKind::Limit, message).with_help("use a shorter one, or another backend"))
 }
 

@@ -17,7 +17,7 @@ mod store;
 
 use std::collections::HashMap;
 
-use percell_core::analysis::Stretch;
+use percell_core::analysis::CoalescedLoad;
 use percell_core::analysis::ranges::Ranges;
 use percell_core::gpu::{Form, Recipe, Schedule, Site};
 use percell_core::ir::*;
@@ -53,7 +53,7 @@ pub struct Plan {
     /// The loads that need no bounds check, in order.
     inside: Vec<Value>,
     /// The loads that are served by whole quads.
-    stretches: Vec<Stretch>,
+    coalesced_loads: Vec<CoalescedLoad>,
 }
 
 impl Plan {
@@ -73,17 +73,17 @@ impl Plan {
             sheets: placement.sheets.iter().map(|it| (it.format, it.grid.pages().len())).collect(),
             writes: pass.writes.clone(),
             inside: Vec::new(),
-            stretches: Vec::new(),
+            coalesced_loads: Vec::new(),
         }
     }
 
     pub fn new(kernel: &Kernel, placement: &Placement, pass: &Pass, schedule: &Schedule) -> Self {
         let in_quads =
-            |it: &&Stretch| placement.arrays[it.input.index()].is_some_and(|it| it.in_quads);
+            |it: &&CoalescedLoad| placement.arrays[it.input.index()].is_some_and(|it| it.in_quads);
         Self {
             recipe: schedule.form.recipe.clone(),
             inside: schedule.inside.clone(),
-            stretches: schedule.stretches.iter().filter(in_quads).cloned().collect(),
+            coalesced_loads: schedule.coalesced_loads.iter().filter(in_quads).cloned().collect(),
             ..Self::plain(kernel, placement, pass)
         }
     }
@@ -108,12 +108,12 @@ pub fn write(Form { module, scalars, failing, .. }: &Form, plan: &Plan) -> Resul
     if !plan.computed_stores {
         local::check_searchable(module)?;
     }
-    let places = plan.stretches.iter().enumerate().flat_map(|(at, stretch)| {
-        stretch.loads.iter().map(move |&(load, offset)| (load, (at, offset)))
+    let places = plan.coalesced_loads.iter().enumerate().flat_map(|(at, coalesced)| {
+        coalesced.loads.iter().map(move |&(load, offset)| (load, (at, offset)))
     });
     let mut writer = Writer {
-        stretch_of: places.collect(),
-        fetched: vec![quad::Fetched::default(); plan.stretches.len()],
+        coalesced_at: places.collect(),
+        fetched: vec![quad::Fetched::default(); plan.coalesced_loads.len()],
         failing: failing.iter(),
         module,
         scalars: *scalars,
@@ -222,8 +222,8 @@ struct Writer<'a> {
     /// Whether each value can be written where it is used, without a variable.
     inlined: Vec<bool>,
     natives: native::Calls,
-    /// The stretch of each load that is in one, and its offset.
-    stretch_of: HashMap<Value, (usize, i32)>,
+    /// The coalesced load of each load that is in one, and its offset.
+    coalesced_at: HashMap<Value, (usize, i32)>,
     fetched: Vec<quad::Fetched>,
     /// The cell of each `Fail` that is still to be written.
     failing: std::slice::Iter<'a, usize>,

@@ -1,6 +1,6 @@
 //! Reading an array that is kept in [quads](percell_core::gpu::quads).
 
-use percell_core::analysis::Stretch;
+use percell_core::analysis::CoalescedLoad;
 use percell_core::gpu::quads;
 use percell_core::ir::*;
 
@@ -9,7 +9,7 @@ use super::expression::Expression;
 use super::{Writer, type_name, vector_name};
 use crate::layout::QUAD;
 
-/// The variables that hold a stretch's quads and windows, by their number in it.
+/// The variables that hold a coalesced load's quads and windows, by their number in it.
 #[derive(Clone, Default)]
 pub struct Fetched {
     quads: Vec<(usize, String)>,
@@ -27,13 +27,13 @@ impl Writer<'_> {
         array: Array,
         indices: &[Value],
     ) -> Expression {
-        let Some(&(at, offset)) = self.stretch_of.get(&value) else {
+        let Some(&(at, offset)) = self.coalesced_at.get(&value) else {
             let name = self.lane_reader(array);
             return self.call(&name, indices);
         };
-        let stretch = &self.plan.stretches[at];
-        let place = offset.abs_diff(quads::start(stretch)) as usize;
-        let vector = match stretch.is_aligned {
+        let coalesced = &self.plan.coalesced_loads[at];
+        let place = offset.abs_diff(quads::start(coalesced)) as usize;
+        let vector = match coalesced.is_aligned {
             true => self.quad(array, at, place / QUAD),
             false => self.window(array, at, place / QUAD),
         };
@@ -63,43 +63,44 @@ impl Writer<'_> {
         })
     }
 
-    /// The index of the element that is `quads` further than a stretch's start.
-    fn index_in(&mut self, stretch: &Stretch, quads: usize) -> String {
-        let offset = quads::start(stretch).wrapping_add((QUAD * quads) as i32);
+    /// The index of the element that is `quads` further than a coalesced load's start.
+    fn index_in(&mut self, coalesced: &CoalescedLoad, quads: usize) -> String {
+        let offset = quads::start(coalesced).wrapping_add((QUAD * quads) as i32);
         let literal = self.constant(offset.into()).operand();
-        match stretch.base.map(|it| self.value(it).operand()) {
+        match coalesced.base.map(|it| self.value(it).operand()) {
             Some(base) if offset != 0 => format!("({base} + {literal})"),
             base => base.unwrap_or(literal),
         }
     }
 
-    /// The variable that holds one of a stretch's quads.
+    /// The variable that holds one of a coalesced load's quads.
     fn quad(&mut self, array: Array, at: usize, number: usize) -> String {
         if let Some(name) = find(&self.fetched[at].quads, number) {
             return name;
         }
-        let stretch = &self.plan.stretches[at];
+        let coalesced = &self.plan.coalesced_loads[at];
         // A quad is inside if any of its elements is. The last of a window's may hold none.
         let is_inside = |&(load, offset): &(Value, i32)| {
-            offset.abs_diff(quads::start(stretch)) as usize / QUAD == number
+            offset.abs_diff(quads::start(coalesced)) as usize / QUAD == number
                 && self.plan.inside.binary_search(&load).is_ok()
         };
-        let is_checked = !(stretch.is_aligned && stretch.loads.iter().any(is_inside));
+        let is_checked = !(coalesced.is_aligned && coalesced.loads.iter().any(is_inside));
         let reader = self.reader("quad", Array { is_checked, ..array });
-        let row: String = stretch.row.iter().map(|&it| format!("{}, ", self.value(it))).collect();
-        let call = format!("{reader}({row}{} >> 2)", self.index_in(stretch, number));
+        let row: String = coalesced.row.iter().map(|&it| format!("{}, ", self.value(it))).collect();
+        let call = format!("{reader}({row}{} >> 2)", self.index_in(coalesced, number));
         let name = self.vector("q", array.element.loaded(), &call);
         self.fetched[at].quads.push((number, name.clone()));
         name
     }
 
-    /// The variable that holds one of a stretch's windows.
+    /// The variable that holds one of a coalesced load's windows.
     fn window(&mut self, array: Array, at: usize, number: usize) -> String {
         if let Some(name) = find(&self.fetched[at].windows, number) {
             return name;
         }
-        let (stretch, ty) = (&self.plan.stretches[at], array.element.loaded());
-        let last = quads::fetches(stretch).expect("a plan's stretches are read from quads") - 1;
+        let (coalesced, ty) = (&self.plan.coalesced_loads[at], array.element.loaded());
+        let last =
+            quads::fetches(coalesced).expect("a plan's coalesced_loads are read from quads") - 1;
         let [low, high] = [number, last.min(number + 1)].map(|it| self.quad(array, at, it));
         let (scalar, vector) = (type_name(ty), vector_name(ty));
         self.function(&format!("window of {scalar}"), |_| {
@@ -114,7 +115,7 @@ impl Writer<'_> {
 "
             )
         });
-        let call = format!("window({low}, {high}, {})", self.index_in(stretch, 0));
+        let call = format!("window({low}, {high}, {})", self.index_in(coalesced, 0));
         let name = self.vector("w", ty, &call);
         self.fetched[at].windows.push((number, name.clone()));
         name

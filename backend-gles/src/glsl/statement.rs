@@ -14,7 +14,7 @@ use super::{Writer, type_name};
 use crate::uniform::Opaque;
 
 /// An expression that is longer than this gets a variable, for the reader's sake.
-const LONGEST_INLINED: usize = 40;
+const MAX_INLINED_LENGTH: usize = 40;
 
 /// For each value, whether it has one use, which is in the block that computes it.
 pub fn used_once_nearby(module: &Module) -> Vec<bool> {
@@ -98,8 +98,10 @@ impl Writer<'_> {
         // A later store must not change what was loaded, and a fetch reads better on its own.
         let loads =
             matches!(op, Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..));
-        let is_short = self.inlined[value.index()] && !loads && expression.len() <= LONGEST_INLINED;
-        if (is_short && !self.lacks_precision(value, op)) || self.stretch_of.contains_key(&value) {
+        let is_short =
+            self.inlined[value.index()] && !loads && expression.len() <= MAX_INLINED_LENGTH;
+        if (is_short && !self.lacks_precision(value, op)) || self.coalesced_at.contains_key(&value)
+        {
             self.values[value.index()] = Some(expression);
         } else {
             self.define(value, &expression.to_string());
@@ -240,7 +242,7 @@ impl Writer<'_> {
     /// Fails the cell unless a counter reached its count.
     pub(super) fn check_count(&mut self, counter: &str, count: &str, span: Span) {
         let short = match self.integers {
-            true => format!("{counter} + {} < {count}", self.opaque(Opaque::Nought)),
+            true => format!("{counter} + {} < {count}", self.opaque(Opaque::IntegerZero)),
             false => format!("{counter} * {} < {count}", self.opaque(Opaque::One)),
         };
         self.check(&short, Site::Loop(span));

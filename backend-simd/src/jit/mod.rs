@@ -206,7 +206,7 @@ fn interior(job: Job<'_>) -> Option<Routine> {
     let mut interior = Interior::of(job.module, job.launch, &grid, &Capabilities::default());
     let walks = step::walks_along_rows(&interior);
     if !walks.is_empty() {
-        interior.module = passes::stride(&interior.module, &walks);
+        interior.module = passes::partial_unroll(&interior.module, &walks);
     }
     Routine::interior(&interior).ok()
 }

@@ -86,8 +86,8 @@ impl Program for Portable {
         let context = Context { level: self.level, plan, launch, arrays: &arrays };
         let grid = |min_bands| Grid::new(layout, launch.size, plan.max_lanes, min_bands);
 
-        let least_effort = (launch.cells() / CHUNK).saturating_mul(plan.steps.len());
-        if least_effort < SOLO_EFFORT && try_alone(&context, &grid(1), targets)? {
+        let min_effort = (launch.cells() / CHUNK).saturating_mul(plan.steps.len());
+        if min_effort < SOLO_EFFORT && try_alone(&context, &grid(1), targets)? {
             return Ok(());
         }
         let grid = grid(threads::count());

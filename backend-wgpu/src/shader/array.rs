@@ -35,9 +35,9 @@ impl Writer<'_> {
     pub(super) fn load(&mut self, value: Value, input: InputId, indices: &[Value]) -> Expr {
         let (element, array) = (self.module[input].element, input.index());
         let bits = stored_bits(element);
-        if let Some(&(stretch, offset)) = self.stretch_of.get(&value) {
+        if let Some(&(coalesced, offset)) = self.coalesced_at.get(&value) {
             let lane = offset.cast_unsigned() % LANES;
-            let quad = self.quad(stretch, offset - lane.cast_signed());
+            let quad = self.quad(coalesced, offset - lane.cast_signed());
             let (word, lane) =
                 if bits == 32 { (self.code.member(quad, lane), 0) } else { (quad, lane) };
             let shift = (bits < 32).then(|| self.code.literal(lane * bits));
@@ -92,24 +92,24 @@ impl Writer<'_> {
         self.code.select(test, word, zero)
     }
 
-    /// The four elements of a stretch from `start` on: a vector of words, or a word of bytes. Rows
-    /// hold whole quads, so they are all inside the array or all outside.
+    /// The four elements of a coalesced load from `start` on: a vector of words, or a word of
+    /// bytes. Rows hold whole quads, so they are all inside the array or all outside.
     fn quad(&mut self, at: usize, start: i32) -> Expr {
         if let Some(&quad) = self.quads.get(&(at, start)) {
             return quad;
         }
-        let stretch = &self.plan.stretches[at];
-        let mut loads = stretch.loads.iter().filter(|it| it.1 & -LANES.cast_signed() == start);
+        let coalesced = &self.plan.coalesced_loads[at];
+        let mut loads = coalesced.loads.iter().filter(|it| it.1 & -LANES.cast_signed() == start);
         let checks = loads.all(|it| self.needs_check(it.0));
-        let mut indices: Vec<_> = stretch.row.iter().map(|&it| self.bits(it)).collect();
-        indices.push(match stretch.base.map(|it| self.bits(it)) {
+        let mut indices: Vec<_> = coalesced.row.iter().map(|&it| self.bits(it)).collect();
+        indices.push(match coalesced.base.map(|it| self.bits(it)) {
             Some(base) => self.code.by(base, Add, start.cast_unsigned()),
             None => self.code.literal(start.cast_unsigned()),
         });
-        let (index, is_inside) = self.flatten(stretch.input, indices, checks);
+        let (index, is_inside) = self.flatten(coalesced.input, indices, checks);
         let (array, index) =
-            (stretch.input.index(), self.code.by(index, ShiftRight, LANES.ilog2()));
-        let quad = if stored_bits(self.module[stretch.input].element) == 8 {
+            (coalesced.input.index(), self.code.by(index, ShiftRight, LANES.ilog2()));
+        let quad = if stored_bits(self.module[coalesced.input].element) == 8 {
             let word = self.load_word(array, index);
             self.or_zero(is_inside, word)
         } else {

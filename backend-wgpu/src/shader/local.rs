@@ -116,8 +116,8 @@ impl Writer<'_> {
         // Several at a time, as a driver may count the iterations.
         let count = self.code.literal(length.div_ceil(FILLED_AT_ONCE).cast_signed());
         // Seeing the count, a driver unrolls the loop, and then takes seconds over the stores.
-        let nought = self.hidden(0);
-        let (count, word) = (self.code.binary(count, Add, nought), self.word_of(id, value));
+        let zero = self.hidden(0);
+        let (count, word) = (self.code.binary(count, Add, zero), self.word_of(id, value));
         self.counted(count, span, |this, turn| {
             let turn = this.code.bitcast(Type::U32, turn);
             let first = this.code.by(turn, Multiply, FILLED_AT_ONCE);

@@ -46,8 +46,8 @@ pub fn write(form: &Form, plan: &Plan) -> Shader {
     // Its members are known only at the end.
     let unknown = code.scalar_type(Type::U32);
     let block = code.global("run".into(), AddressSpace::Uniform, WORDS_BINDING, unknown);
-    let places = plan.stretches.iter().enumerate().flat_map(|(at, stretch)| {
-        stretch.loads.iter().map(move |&(load, offset)| (load, (at, offset)))
+    let places = plan.coalesced_loads.iter().enumerate().flat_map(|(at, coalesced)| {
+        coalesced.loads.iter().map(move |&(load, offset)| (load, (at, offset)))
     });
     let mut writer = Writer {
         module,
@@ -62,7 +62,7 @@ pub fn write(form: &Form, plan: &Plan) -> Shader {
         locals: vec![None; module.locals().len()],
         spill: Spill::of(module),
         first_spilled: None,
-        stretch_of: places.collect(),
+        coalesced_at: places.collect(),
         quads: FxHashMap::default(),
         fault: None,
         failing: form.failing.iter(),
@@ -88,9 +88,9 @@ struct Writer<'a> {
     spill: Spill,
     /// Where this invocation's spilled arrays start in their buffer.
     first_spilled: Option<Expr>,
-    /// The stretch that a load is in, and its offset there.
-    stretch_of: FxHashMap<Value, (usize, i32)>,
-    /// What has been fetched for a stretch at an offset.
+    /// The coalesced load that a load is in, and its offset there.
+    coalesced_at: FxHashMap<Value, (usize, i32)>,
+    /// What has been fetched for a coalesced load at an offset.
     quads: FxHashMap<(usize, i32), Expr>,
     /// The variable that holds the code of the invocation's first fault.
     fault: Option<Expr>,

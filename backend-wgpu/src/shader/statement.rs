@@ -130,8 +130,8 @@ impl Writer<'_> {
         self.code.store(counter, next);
         self.code.close_loop();
 
-        let (nought, reached) = (self.hidden(0), self.code.load(counter));
-        let reached = self.code.binary(reached, Add, nought);
+        let (zero, reached) = (self.hidden(0), self.code.load(counter));
+        let reached = self.code.binary(reached, Add, zero);
         let was_cut_short = self.code.binary(reached, Less, count);
         self.check(was_cut_short, Site::Loop(span));
     }

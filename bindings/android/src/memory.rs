@@ -10,7 +10,7 @@ use jni::objects::JObject;
 use jni::sys::{JNI_ABORT, JNIEnv, jobject};
 use percell::{Error, ErrorKind, Result};
 
-const LEAST_PINNED_BYTES: usize = 16 << 10;
+const MIN_PINNED_BYTES: usize = 16 << 10;
 
 /// An array that stays where it is. No other JNI call may be made until this is dropped.
 struct Pinned {
@@ -69,7 +69,7 @@ impl Loan {
         bytes: Range<usize>,
         written: bool,
     ) -> Result<Self> {
-        let (env, array, pins) = (env.get_raw(), array.as_raw(), bytes.len() >= LEAST_PINNED_BYTES);
+        let (env, array, pins) = (env.get_raw(), array.as_raw(), bytes.len() >= MIN_PINNED_BYTES);
         let pinned = Pinned::new(env, array, written && pins)?;
         if pins {
             return Ok(Self { env, array, bytes, state: State::Pinned(pinned) });

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use percell::{Error, ErrorKind, Result};
 
 /// No struct will grow this large, so such a size was never set.
-const MOST_STRUCT_BYTES: usize = 1024;
+const MAX_STRUCT_BYTES: usize = 1024;
 
 pub fn misuse(message: String) -> Error {
     Error::new(ErrorKind::Argument, message)
@@ -83,7 +83,7 @@ pub unsafe trait Growing: Sized {
 pub unsafe fn claimed_size<T: Growing>(pointer: *const T, name: &str) -> Result<usize> {
     // SAFETY: the caller's promise, and every version starts with its size.
     let size = unsafe { slice(pointer.cast::<usize>(), 1, name) }?[0];
-    if !(T::FIRST_SIZE..=MOST_STRUCT_BYTES).contains(&size) {
+    if !(T::FIRST_SIZE..=MAX_STRUCT_BYTES).contains(&size) {
         let message = format!("`{name}` has a `struct_size` of {size}, which no version has");
         return Err(
             misuse(message).with_help("zero the struct, and set that field to its `sizeof`")

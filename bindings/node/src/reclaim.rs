@@ -14,7 +14,7 @@ use napi::check_status;
 use crate::buffer::Slot;
 
 /// Even a tiny buffer holds a driver's objects.
-const LEAST_BYTES: usize = 16 << 10;
+const MIN_BYTES: usize = 16 << 10;
 /// The list is looked through after this many more bytes, or less often once it is long.
 const SWEEP_BYTES: usize = 8 << 20;
 
@@ -39,7 +39,7 @@ thread_local! {
 
 /// Empties `slot`, at some later call, once `object` is unreachable.
 pub fn watch(env: &Env, object: Unknown<'_>, slot: Weak<Slot>, bytes: usize) -> Result<()> {
-    let (mut weak, bytes) = (null_mut(), bytes.max(LEAST_BYTES));
+    let (mut weak, bytes) = (null_mut(), bytes.max(MIN_BYTES));
     // SAFETY: the object is alive in this environment.
     check_status!(unsafe { sys::napi_create_reference(env.raw(), object.raw(), 0, &mut weak) })?;
     let growth = WATCHLIST.with_borrow_mut(|list| {
@@ -87,6 +87,6 @@ impl Watchlist {
             false
         });
         self.bytes = self.watched.iter().map(|it| it.bytes).sum();
-        self.next_sweep = self.bytes + SWEEP_BYTES.max(self.watched.len() * LEAST_BYTES / 2);
+        self.next_sweep = self.bytes + SWEEP_BYTES.max(self.watched.len() * MIN_BYTES / 2);
     }
 }

@@ -27,11 +27,11 @@ fn extension(path: &Path) -> String {
 /// A kernel's or a native function's source.
 pub fn source(path: &Path) -> Result<String> {
     /// More than the longest kernel takes in UTF-16.
-    const MOST_MIB: u64 = 16;
+    const MAX_MIB: u64 = 16;
     let read = || {
         let mut bytes = Vec::new();
-        let length = File::open(path)?.take((MOST_MIB << 20) + 1).read_to_end(&mut bytes)?;
-        ensure!(length as u64 <= MOST_MIB << 20, "it is longer than {MOST_MIB} MiB");
+        let length = File::open(path)?.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)?;
+        ensure!(length as u64 <= MAX_MIB << 20, "it is longer than {MAX_MIB} MiB");
         text::decode(&bytes)
     };
     read().with_context(|| format!("can't read {}", path.display()))

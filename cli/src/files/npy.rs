@@ -181,10 +181,10 @@ impl<'a> File<'a> {
 /// The tuple that a text starts with. Python 2 wrote an `L` after each length.
 fn lengths(text: &str) -> Option<Vec<usize>> {
     /// NumPy's own limit.
-    const MOST_DIMENSIONS: usize = 64;
+    const MAX_DIMENSIONS: usize = 64;
     let inside = text.strip_prefix('(')?.split_once(')')?.0.trim();
     let each = inside.split_terminator(',').map(|it| it.trim().trim_end_matches('L').parse().ok());
-    each.collect::<Option<Vec<_>>>().filter(|it| it.len() <= MOST_DIMENSIONS)
+    each.collect::<Option<Vec<_>>>().filter(|it| it.len() <= MAX_DIMENSIONS)
 }
 
 /// A number that can be saved.

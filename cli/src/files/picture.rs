@@ -15,9 +15,9 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 /// A few bytes can stand for a picture of any size. One of this size is read in less than 2 GB.
-const MOST_PIXELS: u64 = 1 << 27;
+const MAX_PIXELS: u64 = 1 << 27;
 /// Likewise for a 16-bit picture, whose pixels become four floats each.
-const MOST_DEEP_PIXELS: u64 = 1 << 26;
+const MAX_DEEP_PIXELS: u64 = 1 << 26;
 
 /// A picture as a viewer shows it: turned as its EXIF data says.
 pub fn decode(bytes: &[u8]) -> Result<DynamicImage> {
@@ -34,10 +34,10 @@ pub fn decode(bytes: &[u8]) -> Result<DynamicImage> {
 /// Checks what a header says before any memory is taken for it.
 fn check_size((width, height): (u32, u32), file_length: usize, most: u64) -> Result<()> {
     /// PNG's best is 1,032 bytes of eight pixels in one, and JPEG's a bit for 32 by 8 of them.
-    const MOST_PIXELS_IN_A_BYTE: u64 = 8 * 1032;
+    const MAX_PIXELS_IN_A_BYTE: u64 = 8 * 1032;
     let pixels = u64::from(width) * u64::from(height);
     ensure!(
-        pixels <= file_length as u64 * MOST_PIXELS_IN_A_BYTE,
+        pixels <= file_length as u64 * MAX_PIXELS_IN_A_BYTE,
         "its header gives the size {width} x {height}, which its {file_length} bytes can't hold"
     );
     ensure!(pixels <= most, "its size, {width} x {height}, is more than {most} pixels");
@@ -50,7 +50,7 @@ fn png(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
         PngDecoder::with_limits(Cursor::new(bytes), Limits::default()).context(DAMAGED)?;
     let color = decoder.color_type();
     let is_deep = color.bytes_per_pixel() > color.channel_count();
-    let most = if is_deep { MOST_DEEP_PIXELS } else { MOST_PIXELS };
+    let most = if is_deep { MAX_DEEP_PIXELS } else { MAX_PIXELS };
     check_size(decoder.dimensions(), bytes.len(), most)?;
     let orientation = decoder.orientation().context(DAMAGED)?;
     Ok((DynamicImage::from_decoder(decoder).context(DAMAGED)?, orientation))
@@ -71,7 +71,7 @@ fn jpeg(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
     let (width, height) = decoder.dimensions().context(DAMAGED)?;
     let (width, height) = (width as u32, height as u32);
     ensure!(height > 0, "{DAMAGED}: its header gives no height");
-    check_size((width, height), bytes.len(), MOST_PIXELS)?;
+    check_size((width, height), bytes.len(), MAX_PIXELS)?;
     let orientation = decoder.exif().and_then(|it| Orientation::from_exif_chunk(it));
     let picture = RgbImage::from_raw(width, height, decoder.decode().context(DAMAGED)?);
     Ok((picture.context(DAMAGED)?.into(), orientation.unwrap_or(Orientation::NoTransforms)))

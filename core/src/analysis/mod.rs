@@ -1,14 +1,14 @@
 //! Facts about a module's values, for passes and backends to share.
 
 mod affine;
+mod coalesce;
 pub(crate) mod flow;
 mod linear;
 pub mod ranges;
-mod stretches;
 mod uniformity;
 
 pub use affine::{Affine, Slope};
+pub(crate) use coalesce::base_and_offset;
+pub use coalesce::{CoalescedLoad, coalesced_loads};
 pub use linear::Linear;
-pub(crate) use stretches::base_and_offset;
-pub use stretches::{Stretch, stretches};
 pub use uniformity::Uniformity;

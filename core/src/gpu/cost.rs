@@ -1,6 +1,6 @@
 //! Estimates the work in one invocation of a shader.
 
-use crate::analysis::Stretch;
+use crate::analysis::CoalescedLoad;
 use crate::backend::Launch;
 use crate::ir::*;
 
@@ -19,16 +19,16 @@ pub struct Cost {
 }
 
 impl Cost {
-    /// The cost in a launch, where the loads of `stretches` share their fetches.
-    pub fn of(module: &Module, launch: &Launch<'_>, stretches: &[Stretch]) -> Self {
+    /// The cost in a launch, where the loads of `coalesced_loads` share their fetches.
+    pub fn of(module: &Module, launch: &Launch<'_>, coalesced_loads: &[CoalescedLoad]) -> Self {
         let ambient = |value| match *module.definition(value) {
             Definition::Ambient(ambient) => known(ambient, launch),
             _ => None,
         };
         let known = module.values().map(ambient).collect();
         let mut rides = vec![false; module.values().len()];
-        for stretch in stretches {
-            stretch.loads[..quads::saving(stretch)]
+        for coalesced in coalesced_loads {
+            coalesced.loads[..quads::saving(coalesced)]
                 .iter()
                 .for_each(|it| rides[it.0.index()] = true);
         }

@@ -12,11 +12,11 @@ use crate::backend::Launch;
 /// Watchdogs allow from about half a second to several.
 const DRAW_TIME: Duration = Duration::from_millis(50);
 const FIRST_STEPS: f64 = (1 << 27) as f64;
-const MOST_GROWTH: f64 = 4.0;
+const MAX_GROWTH: f64 = 4.0;
 /// Where the cost depends on the data, cheap cells say little about the next ones, so a draw grows
 /// only to the larger of these.
-const MOST_GUESSED_STEPS: f64 = 8.0 * FIRST_STEPS;
-const MOST_GUESSED_INVOCATIONS: f64 = 65536.0;
+const MAX_GUESSED_STEPS: f64 = 8.0 * FIRST_STEPS;
+const MAX_GUESSED_INVOCATIONS: f64 = 65536.0;
 
 /// How much a program may do in one draw, from what its draws have taken so far.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl Default for Pace {
 impl Pace {
     /// How many invocations the next draw may have.
     pub fn invocations(&self, cost: Cost) -> usize {
-        let most = (MOST_GUESSED_STEPS / cost.steps).max(MOST_GUESSED_INVOCATIONS);
+        let most = (MAX_GUESSED_STEPS / cost.steps).max(MAX_GUESSED_INVOCATIONS);
         (self.steps / cost.steps).min(if cost.is_guess { most } else { f64::INFINITY }) as usize
     }
 
@@ -41,7 +41,7 @@ impl Pace {
     pub fn learn(&mut self, invocations: usize, cost: Cost, took: Duration) {
         let done = cost.in_all(invocations);
         let affordable = done * DRAW_TIME.div_duration_f64(took);
-        self.steps = affordable.min(self.steps.max(done * MOST_GROWTH));
+        self.steps = affordable.min(self.steps.max(done * MAX_GROWTH));
     }
 }
 

@@ -1,16 +1,16 @@
 //! Chooses the form of a kernel that suits a launch: how many cells an invocation computes, which
-//! loops stride, which loads share a fetch, and which need no bounds check.
+//! loops are partly unrolled, which loads share a fetch, and which need no bounds check.
 
 use std::sync::Arc;
 
 use super::Cost;
 use super::quads::{self, QUAD};
 use crate::analysis::ranges::Ranges;
-use crate::analysis::{Stretch, Uniformity, stretches};
+use crate::analysis::{CoalescedLoad, Uniformity, coalesced_loads};
 use crate::backend::Launch;
 use crate::data::Shape;
 use crate::ir::*;
-use crate::passes::{Coarsened, STRIDE, Tile, coarsen, row_walks};
+use crate::passes::{Coarsened, Tile, UNROLL_FACTOR, coarsen, row_walks};
 
 /// The cells that an invocation can have. Rows of a quad make loads and stores vectors, and four
 /// rows let a product of matrices use each element that it loads four times.
@@ -20,24 +20,24 @@ pub const TILES: [[u32; 2]; 2] = [[QUAD as u32, 1], [QUAD as u32, 4]];
 const STEPS_WORTH_ANALYSING: f64 = 1e6;
 
 /// Fewer would leave much of a GPU idle.
-const LEAST_INVOCATIONS: usize = 1 << 14;
+const MIN_INVOCATIONS: usize = 1 << 14;
 /// A larger tile takes more registers, so it must save this share of a cell's work.
-const LEAST_SAVING: f64 = 0.15;
+const MIN_SAVING: f64 = 0.15;
 /// The most instructions in a tile, and elements in its local arrays.
-const MOST_INSTRUCTIONS: usize = 8192;
-const MOST_LOCAL_ELEMENTS: usize = 128;
+const MAX_INSTRUCTIONS: usize = 8192;
+const MAX_LOCAL_ELEMENTS: usize = 128;
 
-/// The most loops that stride, since each becomes two, with several copies of its body.
-const MOST_STRIDED: usize = 4;
+/// The most loops that are partly unrolled, since each becomes two, with several copies of its body.
+const MAX_PARTIAL_UNROLLS: usize = 4;
 
-const MOST_FORMS: usize = 8;
+const MAX_FORMS: usize = 8;
 
 /// How a kernel's module is coarsened.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Recipe {
     /// The cells of one invocation.
     pub tile: Tile,
-    strided: Vec<Value>,
+    unrolled: Vec<Value>,
 }
 
 /// A module that computes a tile.
@@ -55,7 +55,7 @@ pub struct Form {
 impl Form {
     /// A module as it is, which computes one cell.
     pub fn plain(module: Module) -> Self {
-        let recipe = Recipe { tile: Tile::SINGLE, strided: Vec::new() };
+        let recipe = Recipe { tile: Tile::SINGLE, unrolled: Vec::new() };
         Self { recipe, scalars: module.uniforms().len(), module, failing: Vec::new() }
     }
 
@@ -73,7 +73,7 @@ pub struct Schedule {
     /// The loads that need no bounds check, in order.
     pub inside: Vec<Value>,
     /// The loads that can be served by whole quads.
-    pub stretches: Vec<Stretch>,
+    pub coalesced_loads: Vec<CoalescedLoad>,
     /// The work in one invocation.
     pub cost: Cost,
 }
@@ -143,17 +143,17 @@ impl Scheduler {
         let form = plain.clone();
         let cost = Cost::of(&form.module, launch, &[]);
         if cost.in_all(launch.cells()) < STEPS_WORTH_ANALYSING && always != Some(true) {
-            return Schedule { form, inside: Vec::new(), stretches: Vec::new(), cost };
+            return Schedule { form, inside: Vec::new(), coalesced_loads: Vec::new(), cost };
         }
         let may_tile = always != Some(false) && !form.module.uses(Extension::Glsl);
         let Some(shapes) = shapes.filter(|_| may_tile) else {
             let ranges = Ranges::proven_in(&form.module, launch);
             let inside = loads_inside(&form.module, &ranges, launch);
-            return Schedule { form, inside, stretches: Vec::new(), cost };
+            return Schedule { form, inside, coalesced_loads: Vec::new(), cost };
         };
-        let (strided, is_software) = (strided_loops(&form.module, launch), self.is_software);
+        let (unrolled, is_software) = (loops_to_unroll(&form.module, launch), self.is_software);
         let mut analyse = |tile| {
-            let form = self.form(plain, Recipe { tile, strided: strided.clone() });
+            let form = self.form(plain, Recipe { tile, unrolled: unrolled.clone() });
             analyse(form, launch)
         };
         let mut tiles = possible_tiles(&plain.module, shapes, launch.size);
@@ -161,12 +161,12 @@ impl Scheduler {
             return analyse(tiles.next_back().unwrap_or(Tile::SINGLE));
         }
         let mut best = analyse(Tile::SINGLE);
-        for tile in tiles.filter(|it| invocations(*it, launch) >= LEAST_INVOCATIONS) {
+        for tile in tiles.filter(|it| invocations(*it, launch) >= MIN_INVOCATIONS) {
             let larger = analyse(tile);
             // A processor has no other threads to run while one waits for a result, so there a few
             // independent cells are quicker even if they share nothing.
             let is_free = is_software && best.tile() == Tile::SINGLE;
-            let saving = if is_free { 0.0 } else { LEAST_SAVING };
+            let saving = if is_free { 0.0 } else { MIN_SAVING };
             if larger.steps(launch) < (1.0 - saving) * best.steps(launch) {
                 best = larger;
             }
@@ -180,11 +180,11 @@ impl Scheduler {
             None => {
                 let Form { module, scalars, .. } = plain;
                 let Coarsened { module, failing, .. } =
-                    coarsen(module, recipe.tile, &recipe.strided);
+                    coarsen(module, recipe.tile, &recipe.unrolled);
                 Arc::new(Form { recipe, module, scalars: *scalars, failing })
             }
         };
-        if self.forms.len() >= MOST_FORMS {
+        if self.forms.len() >= MAX_FORMS {
             self.forms.remove(0);
         }
         self.forms.push(form.clone());
@@ -206,23 +206,24 @@ fn possible_tiles(
     let elements: usize = module.locals().iter().map(|it| it.length as usize).sum();
     let fitting = shapes.iter().filter(move |it| it[1] == 1 || size[1] > 1);
     fitting.map(move |&cells| Tile::new(cells, size)).filter(move |it| {
-        it.count() * instructions <= MOST_INSTRUCTIONS
-            && it.count() * elements <= MOST_LOCAL_ELEMENTS
+        it.count() * instructions <= MAX_INSTRUCTIONS && it.count() * elements <= MAX_LOCAL_ELEMENTS
     })
 }
 
-/// A strided loop is two loops. Where counts are small or differ between cells, that would only
-/// spend more of the iterations that a driver allows.
-fn strided_loops(module: &Module, launch: &Launch<'_>) -> Vec<Value> {
+/// A partly unrolled loop is two loops. Where counts are small or differ between cells, that would
+/// only spend more of the iterations that a driver allows.
+fn loops_to_unroll(module: &Module, launch: &Launch<'_>) -> Vec<Value> {
     let mut walks = row_walks(module);
     if walks.is_empty() {
         return Vec::new();
     }
     let (ranges, uniformity) = (Ranges::proven_in(module, launch), Uniformity::of(module));
     let most = |count| ranges.get(count).max;
-    walks.retain(|it| uniformity.is_uniform(it.count) && most(it.count) >= f64::from(2 * STRIDE));
+    walks.retain(|it| {
+        uniformity.is_uniform(it.count) && most(it.count) >= f64::from(2 * UNROLL_FACTOR)
+    });
     walks.sort_by(|a, b| most(b.count).total_cmp(&most(a.count)));
-    walks.iter().take(MOST_STRIDED).map(|it| it.index).collect()
+    walks.iter().take(MAX_PARTIAL_UNROLLS).map(|it| it.index).collect()
 }
 
 fn analyse(form: Arc<Form>, launch: &Launch<'_>) -> Schedule {
@@ -230,11 +231,11 @@ fn analyse(form: Arc<Form>, launch: &Launch<'_>) -> Schedule {
     let uniforms = Form::uniforms(launch);
     let launch = &Launch::new(form.recipe.tile.covering(launch.size), &uniforms, launch.inputs);
     let ranges = Ranges::proven_in(module, launch);
-    let mut stretches = stretches(module, &ranges, QUAD as u32);
-    stretches.retain(|it| quads::fetches(it).is_some());
+    let mut coalesced_loads = coalesced_loads(module, &ranges, QUAD as u32);
+    coalesced_loads.retain(|it| quads::fetches(it).is_some());
     let (inside, cost) =
-        (loads_inside(module, &ranges, launch), Cost::of(module, launch, &stretches));
-    Schedule { form, inside, stretches, cost }
+        (loads_inside(module, &ranges, launch), Cost::of(module, launch, &coalesced_loads));
+    Schedule { form, inside, coalesced_loads, cost }
 }
 
 /// The loads whose indices are always inside their array.

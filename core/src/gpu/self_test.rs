@@ -40,18 +40,18 @@ pub struct SelfTest {
     /// Whether it has integers. Only a device without them may fail on special values.
     pub integers: bool,
     /// The most elements in a row of its storage. An array that is longer wraps.
-    pub longest_row: usize,
+    pub max_row_length: usize,
 }
 
 impl Default for SelfTest {
     fn default() -> Self {
-        Self { integers: true, longest_row: 3 * WIDEST }
+        Self { integers: true, max_row_length: 3 * WIDEST }
     }
 }
 
 impl SelfTest {
     fn width(self) -> usize {
-        (self.longest_row / 3).min(WIDEST)
+        (self.max_row_length / 3).min(WIDEST)
     }
 
     /// The kernel. It is written in what the device has, and is compiled without being prepared, so
@@ -71,7 +71,7 @@ impl SelfTest {
         }
         let mut backwards: Vec<f32> = divisors.iter().rev().copied().collect();
         // Too long for one row, so that it wraps.
-        backwards.resize(cells.max(self.longest_row + 1), 0.0);
+        backwards.resize(cells.max(self.max_row_length + 1), 0.0);
 
         let array = |lengths: &[usize], values| Array {
             shape: Shape::new(lengths).expect("the shape is small"),

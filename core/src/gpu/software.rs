@@ -1,14 +1,14 @@
 //! Spares a software driver the shaders that it would seem to hang on.
 
 use crate::ir::{Block, Instruction, Module, Op};
-use crate::passes::fence_loops;
+use crate::passes::single_trip_loops;
 use crate::{Error, ErrorKind, Result};
 
 /// Mesa's time and memory grow with the square of these. Each limit is about a minute or 2 GB.
-const MOST_LOADS: usize = 2_500;
-const MOST_INSTRUCTIONS: usize = 40_000;
+const MAX_LOADS: usize = 2_500;
+const MAX_INSTRUCTIONS: usize = 40_000;
 /// They double with each of these.
-const MOST_NESTED_LOOPS: usize = 16;
+const MAX_NESTED_LOOPS: usize = 16;
 
 /// A prepared module in the form that suits a driver that runs on the host's processor, or an error
 /// if it is too long for one.
@@ -19,12 +19,12 @@ pub fn fit_for_software(module: Module) -> Result<Module> {
     };
     let loads = module.values().filter_map(|it| module.op(it)).filter(is_load).count();
     let sizes = [
-        (loads, MOST_LOADS, "reads of arrays"),
-        (module.body().size(), MOST_INSTRUCTIONS, "operations"),
-        (nested_loops(module.body()), MOST_NESTED_LOOPS, "loops inside one another"),
+        (loads, MAX_LOADS, "reads of arrays"),
+        (module.body().size(), MAX_INSTRUCTIONS, "operations"),
+        (nested_loops(module.body()), MAX_NESTED_LOOPS, "loops inside one another"),
     ];
     let Some((size, most, what)) = sizes.into_iter().find(|(size, most, _)| size > most) else {
-        return Ok(fence_loops(module));
+        return Ok(single_trip_loops(module));
     };
     let message =
         format!("the kernel's code has {size} {what}, and this software driver can compile {most}");

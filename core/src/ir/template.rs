@@ -66,7 +66,7 @@ impl Template {
     }
 
     /// Those further uniforms, for a module that it covers.
-    pub fn filling(&self, covered: &Module) -> Vec<Scalar> {
+    pub fn lifted_constants(&self, covered: &Module) -> Vec<Scalar> {
         self.holes.iter().filter_map(|&it| covered.constant(it)).collect()
     }
 }

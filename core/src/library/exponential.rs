@@ -60,12 +60,12 @@ pub fn tanh(x: Expr<'_>) -> Expr<'_> {
 
 /// A logarithm of `x`, which `finish` makes from `[m, e]` such that `x` is `m 2^e` and `m` is near 1.
 pub fn logarithm<'a>(x: Expr<'a>, finish: impl Fn([Expr<'a>; 2]) -> Expr<'a>) -> Expr<'a> {
-    const LEAST: f32 = std::f32::consts::FRAC_1_SQRT_2;
-    let usual = finish(x.split_normal(LEAST));
+    const MIN_MANTISSA: f32 = std::f32::consts::FRAC_1_SQRT_2;
+    let usual = finish(x.split_normal(MIN_MANTISSA));
     let rare = || {
         let mut tiny = usual.like(-INFINITY);
         if x.code.target.strict_floats {
-            tiny = x.eq(0.0).select(tiny, finish(x.split(LEAST)));
+            tiny = x.eq(0.0).select(tiny, finish(x.split(MIN_MANTISSA)));
         }
         x.lt(0.0).select(NAN, x.lt(1.0).select(tiny, x.to(usual.ty())))
     };

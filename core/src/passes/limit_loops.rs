@@ -9,7 +9,7 @@ use crate::Builder;
 use crate::ir::*;
 
 pub(super) fn run(module: Module, limit: u32) -> Module {
-    if most_repeats(&module.body) <= limit.into() {
+    if max_repeats(&module.body) <= limit.into() {
         return module;
     }
     let mut rewriter = Rewriter::new(&module, Budget { limit, left: LocalId(0) });
@@ -20,9 +20,9 @@ pub(super) fn run(module: Module, limit: u32) -> Module {
     rewriter.finish()
 }
 
-fn most_repeats(block: &Block) -> u64 {
+fn max_repeats(block: &Block) -> u64 {
     let of = |statement: &Statement| {
-        let inside = statement.blocks().map(most_repeats).max().unwrap_or(0);
+        let inside = statement.blocks().map(max_repeats).max().unwrap_or(0);
         let (repeats, last) = match statement {
             Statement::Loop(it) => (it.max_repeats, inside),
             Statement::For(it) => (it.max_repeats, 0),

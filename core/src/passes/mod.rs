@@ -5,7 +5,6 @@
 mod coarsen;
 mod count_loops;
 mod dead_code;
-mod fence_loops;
 mod interior;
 mod legalize;
 mod limit_loops;
@@ -14,6 +13,7 @@ mod promote;
 mod reroll;
 mod rewrite;
 mod simplify;
+mod single_trip_loops;
 mod strip_mine;
 mod unroll;
 
@@ -21,10 +21,10 @@ use crate::backend::Capabilities;
 use crate::ir::{Block, Instruction, Module, validate};
 use crate::{Error, ErrorKind, Result};
 
-pub use coarsen::{Coarsened, STRIDE, Tile, coarsen, row_walks, stride};
-pub(crate) use fence_loops::fence_loops;
+pub use coarsen::{Coarsened, Tile, UNROLL_FACTOR, coarsen, partial_unroll, row_walks};
 pub use interior::{Interior, structural_uniforms};
 pub use linearize::linearize;
+pub(crate) use single_trip_loops::single_trip_loops;
 
 /// How to prepare a module.
 #[derive(Clone, Copy, Debug)]

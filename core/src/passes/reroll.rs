@@ -11,21 +11,20 @@ use super::rewrite::{Rewriter, Rule, rewrite};
 use crate::ir::*;
 
 /// A module that weighs no more stays as it is, which runs faster.
-const MOST_LEFT_ALONE: usize = 10_000;
+const MAX_LEFT_ALONE: usize = 10_000;
 /// The weight of a load or a call, where any other operation has 1.
 const HEAVY: usize = 16;
 /// A loop must stand for this many times its own weight.
-const LEAST_GAIN: usize = 16;
-const MOST_SHAPES: usize = 32;
-const MOST_TOKENS: usize = 1024;
+const MIN_GAIN: usize = 16;
+const MAX_SHAPES: usize = 32;
+const MAX_TOKENS: usize = 1024;
 
 pub(super) fn run(module: Module) -> Module {
-    if module.values().filter_map(|it| module.op(it)).map(weight).sum::<usize>() <= MOST_LEFT_ALONE
-    {
+    if module.values().filter_map(|it| module.op(it)).map(weight).sum::<usize>() <= MAX_LEFT_ALONE {
         return module;
     }
-    let (uses, eras) = (uses(&module), eras(&module));
-    let mut finder = Finder { module: &module, uses, eras, runs: FxHashMap::default() };
+    let (uses, memory_versions) = (uses(&module), memory_versions(&module));
+    let mut finder = Finder { module: &module, uses, memory_versions, runs: FxHashMap::default() };
     finder.block(&module.body);
     if finder.runs.is_empty() { module } else { rewrite(&module, Reroll(finder.runs)) }
 }
@@ -54,17 +53,18 @@ fn uses(module: &Module) -> Vec<usize> {
 }
 
 /// A number for each value. No local array is written between two values that have the same.
-fn eras(module: &Module) -> Vec<usize> {
+fn memory_versions(module: &Module) -> Vec<usize> {
     let writes = |it: &Statement| matches!(it, Statement::Store { .. } | Statement::Fill { .. });
-    let (mut eras, mut era) = (vec![0; module.values().len()], 0);
+    let (mut memory_versions, mut memory_version) = (vec![0; module.values().len()], 0);
     module.body.walk(&mut |Instruction { statement, .. }| match statement {
-        Statement::Compute(value) => eras[value.index()] = era,
+        Statement::Compute(value) => memory_versions[value.index()] = memory_version,
         // A loop's write comes before all of its next iteration.
         it => {
-            era += usize::from(writes(it) || it.is_loop() && it.blocks().any(|it| it.any(&writes)))
+            memory_version +=
+                usize::from(writes(it) || it.is_loop() && it.blocks().any(|it| it.any(&writes)))
         }
     });
-    eras
+    memory_versions
 }
 
 /// A step's tree, each operation before its operands.
@@ -90,22 +90,22 @@ struct Run {
     shapes: Vec<Shape>,
     steps: Vec<Step>,
     /// When its steps read local arrays, if any does. The loop must run then too.
-    era: Option<usize>,
+    memory_version: Option<usize>,
 }
 
 impl Run {
     fn after(start: Value) -> Self {
-        Self { start, shapes: Vec::new(), steps: Vec::new(), era: None }
+        Self { start, shapes: Vec::new(), steps: Vec::new(), memory_version: None }
     }
 
-    fn has_room_for(&self, shape: &Shape, era: usize) -> bool {
-        self.era.is_none_or(|it| it == era)
-            && (self.shapes.len() < MOST_SHAPES || self.shapes.contains(shape))
+    fn has_room_for(&self, shape: &Shape, memory_version: usize) -> bool {
+        self.memory_version.is_none_or(|it| it == memory_version)
+            && (self.shapes.len() < MAX_SHAPES || self.shapes.contains(shape))
     }
 
-    fn push(&mut self, shape: Shape, constants: Vec<Scalar>, era: usize) {
+    fn push(&mut self, shape: Shape, constants: Vec<Scalar>, memory_version: usize) {
         if shape.iter().any(|it| matches!(it, Token::Op(Op::LoadLocal(..)))) {
-            self.era = Some(era);
+            self.memory_version = Some(memory_version);
         }
         let shape = self.shapes.iter().position(|it| *it == shape).unwrap_or_else(|| {
             self.shapes.push(shape);
@@ -120,14 +120,14 @@ impl Run {
             Vec::<usize>::from_iter(self.shapes.iter().map(|it| it.iter().map(of_token).sum()));
         let written: usize = self.steps.iter().map(|it| weights[it.shape]).sum();
         // The loop also reads a table.
-        written >= LEAST_GAIN * (weights.iter().sum::<usize>() + HEAVY)
+        written >= MIN_GAIN * (weights.iter().sum::<usize>() + HEAVY)
     }
 }
 
 struct Finder<'a> {
     module: &'a Module,
     uses: Vec<usize>,
-    eras: Vec<usize>,
+    memory_versions: Vec<usize>,
     /// Each by the value of its last step.
     runs: FxHashMap<Value, Run>,
 }
@@ -149,14 +149,14 @@ impl Finder<'_> {
                 chains.insert(value, chain);
             }
         }
-        chains.values().filter(|it| it.len() > LEAST_GAIN).for_each(|it| self.chain(it));
+        chains.values().filter(|it| it.len() > MIN_GAIN).for_each(|it| self.chain(it));
     }
 
     fn chain(&mut self, chain: &[Value]) {
         let mut run = Run::after(chain[0]);
         for &[previous, value] in chain.array_windows() {
-            let era = self.eras[value.index()];
-            let mut reader = StepReader::new(self, previous, era, chain.len());
+            let memory_version = self.memory_versions[value.index()];
+            let mut reader = StepReader::new(self, previous, memory_version, chain.len());
             let StepReader { shape, constants, .. } = match reader.read(value) {
                 Some(()) => reader,
                 None => {
@@ -164,10 +164,10 @@ impl Finder<'_> {
                     continue;
                 }
             };
-            if !run.has_room_for(&shape, era) {
+            if !run.has_room_for(&shape, memory_version) {
                 self.keep(std::mem::replace(&mut run, Run::after(previous)), previous);
             }
-            run.push(shape, constants, era);
+            run.push(shape, constants, memory_version);
         }
         self.keep(run, chain[chain.len() - 1]);
     }
@@ -182,7 +182,7 @@ impl Finder<'_> {
 struct StepReader<'a> {
     finder: &'a Finder<'a>,
     previous: Value,
-    era: usize,
+    memory_version: usize,
     /// A value with this many uses is computed once, before the loop.
     common: usize,
     shape: Shape,
@@ -190,21 +190,21 @@ struct StepReader<'a> {
 }
 
 impl<'a> StepReader<'a> {
-    fn new(finder: &'a Finder<'a>, previous: Value, era: usize, steps: usize) -> Self {
+    fn new(finder: &'a Finder<'a>, previous: Value, memory_version: usize, steps: usize) -> Self {
         let common = steps / 4;
-        Self { finder, previous, era, common, shape: Vec::new(), constants: Vec::new() }
+        Self { finder, previous, memory_version, common, shape: Vec::new(), constants: Vec::new() }
     }
 
     /// Gives nothing if the tree is too large.
     fn read(&mut self, value: Value) -> Option<()> {
-        let Finder { module, uses, eras, .. } = self.finder;
+        let Finder { module, uses, memory_versions, .. } = self.finder;
         let may_move = |op: &Op| match op {
-            Op::LoadLocal(..) => eras[value.index()] == self.era,
+            Op::LoadLocal(..) => memory_versions[value.index()] == self.memory_version,
             _ => op.is_pure(),
         };
         let is_its_own = self.shape.is_empty() || uses[value.index()] < self.common;
         let token = match (module.constant(value), module.op(value)) {
-            _ if self.shape.len() >= MOST_TOKENS => return None,
+            _ if self.shape.len() >= MAX_TOKENS => return None,
             _ if value == self.previous => Token::Previous,
             (Some(constant), _) if constant.ty() != Type::Bool => {
                 self.constants.push(constant);

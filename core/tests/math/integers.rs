@@ -108,15 +108,14 @@ fn division_by_constants() {
 /// A GPU divides these as floats, and those just under a multiple of the divisor are the hardest.
 #[test]
 fn small_dividends_by_any_divisor() {
-    const MOST: i32 = 1_100_000;
+    const MAX: i32 = 1_100_000;
     let near_multiple = |it: &mut Dice| {
-        let (number, divisor) = (MOST as u32 - it.up_to_bits(20) as u32, it.up_to_bits(12) as u32);
+        let (number, divisor) = (MAX as u32 - it.up_to_bits(20) as u32, it.up_to_bits(12) as u32);
         [(number - number % divisor.max(1)).wrapping_sub(it.pick(&[0, 1])), divisor]
     };
     let cases = [pairs(&edges()), Dice(4).list(4000, near_multiple)].concat();
     for (ty, op) in [(I32, Divide), (I32, Remainder), (U32, Divide), (U32, Remainder)] {
-        let [least, most] =
-            [if ty == I32 { -MOST } else { 0 }, MOST].map(|it| typed(ty, it as u32));
+        let [least, most] = [if ty == I32 { -MAX } else { 0 }, MAX].map(|it| typed(ty, it as u32));
         let build = |b: &mut Builder, operands: [Value; 2]| {
             let [x, y] = operands.map(|it| b.bitcast(ty, it));
             let x = b.max(x, least);

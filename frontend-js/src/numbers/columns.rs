@@ -10,7 +10,7 @@ use crate::graph::{Graph, Node, Op};
 use crate::signature::{ExpectedElements, Observer, Values};
 
 /// Each column is looked at in every call, so a kernel that names more gets floats for the rest.
-const MOST: usize = 16;
+const MAX_COLUMNS: usize = 16;
 /// A column with no fraction in so many rows is worth measuring only if it meets no other.
 const GLANCE: usize = 4;
 
@@ -39,7 +39,7 @@ impl Column {
             }
         }
         let columns = columns.into_iter().map(|(index, loads)| Self { position, index, loads });
-        let mut columns: Vec<_> = columns.filter(|it| it.matters(uses)).take(MOST).collect();
+        let mut columns: Vec<_> = columns.filter(|it| it.matters(uses)).take(MAX_COLUMNS).collect();
         columns.retain(|it| {
             let has_fractions = observer.survey().column(position, it.index, GLANCE).fractions;
             if has_fractions {

@@ -74,10 +74,10 @@ impl Analysis {
         Self { kernel, live, given, plan, loop_limit }
     }
 
-    /// Each node's fact, if no cell adds a term more than `most` times.
-    fn solve(&self, classes: &[Option<Values>], most: f64) -> ranges::Ranges {
+    /// Each node's fact, if no cell adds a term more than `max_repeats` times.
+    fn solve(&self, classes: &[Option<Values>], max_repeats: f64) -> ranges::Ranges {
         let graph = &self.kernel.graph;
-        self.plan.solve(graph, self.given.with(graph, classes), most)
+        self.plan.solve(graph, self.given.with(graph, classes), max_repeats)
     }
 
     /// Each output's components.
@@ -92,7 +92,7 @@ impl Analysis {
     fn numbers(&self, classes: &[Option<Values>], observer: &Observer<'_>) -> Numbers {
         let (graph, live, cyclic) =
             (&self.kernel.graph, self.live.clone(), self.plan.cyclic.clone());
-        let solve = |most| self.solve(classes, most);
+        let solve = |max_repeats| self.solve(classes, max_repeats);
         // More than the limit, so that a counter's range never proves its loop to be within it.
         let ranges::Ranges { facts, repeats } = solve(f64::from(self.loop_limit) + 2.0);
         let known = Known { graph, facts: &facts, cyclic: &cyclic };

@@ -72,10 +72,11 @@ pub fn plan(graph: &Graph, structure: Structure) -> Plan {
 }
 
 impl Plan {
-    /// `given` has the facts of the leaves and loads, and no cell adds a term more than `most` times.
-    pub fn solve(&self, graph: &Graph, given: Vec<Option<Fact>>, most: f64) -> Ranges {
+    /// `given` has the facts of the leaves and loads, and no cell adds a term more than
+    /// `max_repeats` times.
+    pub fn solve(&self, graph: &Graph, given: Vec<Option<Fact>>, max_repeats: f64) -> Ranges {
         let solved = given.iter().map(Option::is_some).collect();
-        let mut solver = Solver { graph, plan: self, facts: given, solved, most };
+        let mut solver = Solver { graph, plan: self, facts: given, solved, max_repeats };
         self.order.iter().for_each(|it| solver.component(it));
         Ranges {
             repeats: (0..self.counters.len())
@@ -146,7 +147,7 @@ struct Solver<'a> {
     plan: &'a Plan,
     facts: Vec<Option<Fact>>,
     solved: Vec<bool>,
-    most: f64,
+    max_repeats: f64,
 }
 
 impl Solver<'_> {
@@ -159,8 +160,8 @@ impl Solver<'_> {
         let solved = self.plan.counters[label.0].iter().filter(|it| self.solved[it.phi.index()]);
         solved.filter_map(|&Counter { phi, step, .. }| {
             let range = self.fact(phi)?.certain().filter(|it| it.integer_type().is_some())?;
-            let least_step = self.fact(step)?.certain()?.abs().min;
-            (least_step >= 1.0).then(|| (phi, ((range.max - range.min) / least_step).floor()))
+            let min_step = self.fact(step)?.certain()?.abs().min;
+            (min_step >= 1.0).then(|| (phi, ((range.max - range.min) / min_step).floor()))
         })
     }
 
@@ -171,10 +172,11 @@ impl Solver<'_> {
         let memories = sum.members.iter().filter(|&&it| matches!(self.graph[it], Op::Memory(..)));
         let starts = sum.starts.iter().filter_map(|&it| range(it)).chain(memories.map(|_| zero));
         let start = starts.reduce(Interval::join).unwrap_or(zero);
-        let most = self.most;
+        let max_repeats = self.max_repeats;
         sum.terms.iter().fold(start, |reach, Term { node, subtracted, loops }| {
-            let passes = |&label| 1.0 + self.repeats(label).map(|it| it.1).fold(most, f64::min);
-            let times = loops.iter().map(passes).product::<f64>().min(most);
+            let passes =
+                |&label| 1.0 + self.repeats(label).map(|it| it.1).fold(max_repeats, f64::min);
+            let times = loops.iter().map(passes).product::<f64>().min(max_repeats);
             let term = range(*node).map_or(zero, |it| if *subtracted { it.negated() } else { it });
             reach.plus(term.times(Interval::new(0.0, times)))
         })

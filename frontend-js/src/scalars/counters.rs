@@ -32,15 +32,15 @@ impl Hoister<'_, '_> {
         self.classify();
     }
 
-    fn visit(&mut self, steps: &mut [Step], comparisons: &Comparisons, most: u32) {
+    fn visit(&mut self, steps: &mut [Step], comparisons: &Comparisons, max_count: u32) {
         for Step { action, .. } in steps {
             if let Some(body) = action.body_mut() {
-                self.visit(body, comparisons, most);
+                self.visit(body, comparisons, max_count);
             }
             let Action::Loop(label, body) = action else { continue };
             for phi in self.graph.phis[label.0].clone() {
                 if let Some(tests) = comparisons.get(&phi) {
-                    self.count(phi, (*label, body), tests, most);
+                    self.count(phi, (*label, body), tests, max_count);
                 }
             }
         }
@@ -79,7 +79,7 @@ impl Hoister<'_, '_> {
         phi: Node,
         (label, body): (Label, &mut Vec<Step>),
         tests: &[Node],
-        most: u32,
+        max_count: u32,
     ) {
         let [first, next] = *self.graph.inputs(phi) else { return };
         let (Some((from, written, by)), Some(start)) = (self.stepped(next), self.uniform(first))
@@ -124,7 +124,7 @@ impl Hoister<'_, '_> {
                 Some(_) => continue,
             };
             let (at_first, bound) = (counter_first == (direction > 0.0), self.formula(bound));
-            let crossing = Test { op: comparison, bound, counter_first, at_first, most };
+            let crossing = Test { op: comparison, bound, counter_first, at_first, max_count };
             let id =
                 self.observer.formula(Formula::Count(Progression { start, ..terms }, crossing));
             let count = match [first, by, if counter_first { b } else { a }]

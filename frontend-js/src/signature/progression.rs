@@ -20,7 +20,7 @@ pub(crate) struct Test<T> {
     pub counter_first: bool,
     pub at_first: bool,
     /// The count at which to give up, as the loop limit has then failed the cell.
-    pub most: u32,
+    pub max_count: u32,
 }
 
 impl<T> Progression<T> {
@@ -31,8 +31,8 @@ impl<T> Progression<T> {
 
 impl<T> Test<T> {
     pub fn map<U>(self, f: impl Fn(T) -> U) -> Test<U> {
-        let Self { op, bound, counter_first, at_first, most } = self;
-        Test { op, bound: f(bound), counter_first, at_first, most }
+        let Self { op, bound, counter_first, at_first, max_count } = self;
+        Test { op, bound: f(bound), counter_first, at_first, max_count }
     }
 }
 
@@ -57,16 +57,16 @@ impl Progression<f64> {
             let (a, b) = if test.counter_first { (term, test.bound) } else { (test.bound, term) };
             (test.op.apply(a, b) != 0.0) == test.at_first
         };
-        let (mut term, mut count, most) = (self.start, 0.0, f64::from(test.most));
-        while goes_on(term) && count < most {
+        let (mut term, mut count, max_count) = (self.start, 0.0, f64::from(test.max_count));
+        while goes_on(term) && count < max_count {
             let next = self.after(term);
             if next == term {
-                return most;
+                return max_count;
             }
             let (steps, stride) = self.leap(next, test.bound);
             (term, count) = (next + steps * stride, count + 1.0 + steps);
         }
-        count.min(most)
+        count.min(max_count)
     }
 
     /// How many steps from `term` can be taken at once without reaching `bound`, and their size.
@@ -100,7 +100,7 @@ fn leaps_count_what_single_steps_do() {
             let terms = std::iter::successors(Some(start), |it| Some(it + step));
             let expected = terms.take_while(|it| sign * it <= sign * bound).count();
             let (op, counter_first) = (Binary::LessOrEqual, sign > 0.0);
-            let test = Test { op, bound, counter_first, at_first: true, most: 1 << 24 };
+            let test = Test { op, bound, counter_first, at_first: true, max_count: 1 << 24 };
             let count = Progression { start, op: Binary::Add, step }.count(test);
             assert_eq!(count, expected as f64, "from {start} by {step} to {bound}");
         }

@@ -49,12 +49,12 @@ pub fn tree(text: &str) -> Result<Tree> {
     /// recovering from them is slow.
     const CHUNK: usize = 2000;
     /// The scanner goes over valid text a few times, but to the end for each `/*` that isn't closed.
-    const MOST_READINGS: usize = 64;
+    const MAX_READINGS: usize = 64;
 
     let broken = || Error::new(ErrorKind::Internal, "the JavaScript parser did not finish");
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_javascript::LANGUAGE.into()).map_err(|_| broken())?;
-    let (end, mut allowance) = (Cell::new(text.len()), MOST_READINGS * text.len().max(1 << 16));
+    let (end, mut allowance) = (Cell::new(text.len()), MAX_READINGS * text.len().max(1 << 16));
     let chunk_end = |start: usize| text.ceil_char_boundary(start + CHUNK).min(end.get());
     let mut watch = |state: &ParseState| {
         if state.has_error() {

@@ -2,16 +2,16 @@
 //!
 //! The cells run in step. What doesn't depend on an axis is computed once along it, their loops
 //! become one loop, and a load that two of them make is made once. What remains are loads of
-//! neighbouring elements, which [`stretches`](crate::analysis::stretches) finds.
+//! neighbouring elements, which [`coalesced_loads`](crate::analysis::coalesced_loads) finds.
 
 mod jam;
 mod offsets;
-mod stride;
+mod partial_unroll;
 
 use super::dead_code;
 use crate::ir::{Module, Value};
 
-pub use stride::row_walks;
+pub use partial_unroll::row_walks;
 
 /// The cells that one invocation computes. They are numbered along x first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,13 +68,13 @@ pub struct Coarsened {
 /// Coarsens a module that was prepared for a backend with integers, and uses no
 /// [`Extension`](crate::ir::Extension).
 ///
-/// Each of the `For`s whose index is in `strided` also runs [`STRIDE`] iterations at a time; see
-/// [`row_walks`]. No cell's results, faults or count of iterations change.
-pub fn coarsen(module: &Module, tile: Tile, strided: &[Value]) -> Coarsened {
+/// Each of the `For`s whose index is in `unrolled` also runs [`UNROLL_FACTOR`] iterations at a
+/// time; see [`row_walks`]. No cell's results, faults or count of iterations change.
+pub fn coarsen(module: &Module, tile: Tile, unrolled: &[Value]) -> Coarsened {
     assert!(module.extensions.is_empty(), "a cell that isn't live would run an extension too");
-    let Coarsened { module, failing } = match strided {
+    let Coarsened { module, failing } = match unrolled {
         [] => jam::run(module, tile),
-        _ => jam::run(&stride::run(module, strided), tile),
+        _ => jam::run(&partial_unroll::run(module, unrolled), tile),
     };
     // This keeps every `Fail`, and their order.
     let module = dead_code::run(module);
@@ -82,10 +82,10 @@ pub fn coarsen(module: &Module, tile: Tile, strided: &[Value]) -> Coarsened {
     Coarsened { module, failing }
 }
 
-/// Only runs the `For`s whose index is in `strided` [`STRIDE`] iterations at a time.
-pub fn stride(module: &Module, strided: &[Value]) -> Module {
-    dead_code::run(stride::run(module, strided))
+/// Only runs the `For`s whose index is in `unrolled` [`UNROLL_FACTOR`] iterations at a time.
+pub fn partial_unroll(module: &Module, unrolled: &[Value]) -> Module {
+    dead_code::run(partial_unroll::run(module, unrolled))
 }
 
-/// How many iterations a strided loop runs at a time: the elements of a GPU's vector.
-pub const STRIDE: u32 = 4;
+/// How many iterations a partly unrolled loop runs at a time: the elements of a GPU's vector.
+pub const UNROLL_FACTOR: u32 = 4;

@@ -11,7 +11,7 @@ const MAX_GAP: i64 = 4;
 /// Loads in one block, from one row of an input, at indices that differ by small constants.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Stretch {
+pub struct CoalescedLoad {
     /// What they load from.
     pub input: InputId,
     /// Their indices, but for the last.
@@ -24,9 +24,10 @@ pub struct Stretch {
     pub loads: Vec<(Value, i32)>,
 }
 
-/// Puts each load of a module that has integers in a stretch, for vectors of `width` elements: a
-/// power of two. Alignment may rest on a value that `ranges` knows exactly, such as a row's length.
-pub fn stretches(module: &Module, ranges: &Ranges, width: u32) -> Vec<Stretch> {
+/// Puts each load of a module that has integers in a coalesced load, for vectors of `width`
+/// elements: a power of two. Alignment may rest on a value that `ranges` knows exactly, such as a
+/// row's length.
+pub fn coalesced_loads(module: &Module, ranges: &Ranges, width: u32) -> Vec<CoalescedLoad> {
     let mut zeros = vec![0; module.values().len()];
     // An operation's operands come before it, and nothing is known of what a loop carries.
     for value in module.values().filter(|&it| module.ty(it).is_integer()) {
@@ -72,12 +73,12 @@ fn trailing_zeros(module: &Module, value: Value, ranges: &Ranges, known: &[u32])
     }
 }
 
-/// Adds the stretches of a block's own loads, in the order of their rows' first loads.
+/// Adds the coalesced loads of a block's own loads, in the order of their rows' first loads.
 fn gather(
     module: &Module,
     block: &Block,
     is_aligned: &impl Fn(Value) -> bool,
-    found: &mut Vec<Stretch>,
+    found: &mut Vec<CoalescedLoad>,
 ) {
     let (mut rows, mut places) = (Vec::new(), FxHashMap::default());
     for instruction in &block.instructions {
@@ -87,7 +88,13 @@ fn gather(
         let (base, offset) = base_and_offset(module, last);
         let at = *places.entry((input, row, base)).or_insert_with(|| {
             let is_aligned = base.is_none_or(is_aligned);
-            rows.push(Stretch { input, row: row.into(), base, is_aligned, loads: Vec::new() });
+            rows.push(CoalescedLoad {
+                input,
+                row: row.into(),
+                base,
+                is_aligned,
+                loads: Vec::new(),
+            });
             rows.len() - 1
         });
         rows[at].loads.push((value, offset));
@@ -96,6 +103,6 @@ fn gather(
         let mut loads = std::mem::take(&mut row.loads);
         loads.sort_by_key(|it| it.1);
         let near = loads.chunk_by(|a, b| i64::from(b.1) - i64::from(a.1) <= MAX_GAP);
-        found.extend(near.map(|it| Stretch { loads: it.to_vec(), ..row.clone() }));
+        found.extend(near.map(|it| CoalescedLoad { loads: it.to_vec(), ..row.clone() }));
     }
 }

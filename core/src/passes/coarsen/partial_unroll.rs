@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::STRIDE;
+use super::UNROLL_FACTOR;
 use crate::ir::*;
 use crate::passes::rewrite::{Rewriter, Rule, rewrite};
 
@@ -55,13 +55,13 @@ fn walks_a_row(module: &Module, it: &For) -> bool {
     false
 }
 
-pub fn run(module: &Module, strided: &[Value]) -> Module {
-    rewrite(module, Stride(strided))
+pub fn run(module: &Module, unrolled: &[Value]) -> Module {
+    rewrite(module, PartialUnroll(unrolled))
 }
 
-struct Stride<'a>(&'a [Value]);
+struct PartialUnroll<'a>(&'a [Value]);
 
-impl Rule for Stride<'_> {
+impl Rule for PartialUnroll<'_> {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
         let Statement::For(it) = statement else { return false };
         if !rewriter.rule.0.contains(&it.index) {
@@ -70,12 +70,12 @@ impl Rule for Stride<'_> {
         let count = rewriter.get(it.count);
         let b = &mut rewriter.builder;
         let (zero, count) = (b.constant(0), b.max(count, 0));
-        let (strides, rest) =
-            (b.shr(count, STRIDE.ilog2() as i32), b.and(count, STRIDE as i32 - 1));
-        let done = b.mul(strides, STRIDE as i32);
+        let (groups, rest) =
+            (b.shr(count, UNROLL_FACTOR.ilog2() as i32), b.and(count, UNROLL_FACTOR as i32 - 1));
+        let done = b.mul(groups, UNROLL_FACTOR as i32);
 
         let state = rewriter.get_all(it.carried.iter().map(|it| it.initial));
-        let state = repeat(rewriter, it, state, (zero, STRIDE), strides);
+        let state = repeat(rewriter, it, state, (zero, UNROLL_FACTOR), groups);
         let state = match rewriter.builder.module().constant(rest) {
             Some(rest) => iterations(rewriter, it, state, (done, rest.bits() as u32)),
             None => repeat(rewriter, it, state, (done, 1), rest),
@@ -85,28 +85,28 @@ impl Rule for Stride<'_> {
     }
 }
 
-/// A loop that runs `count` times, `stride` iterations of `it` each time, from `first` on.
+/// A loop that runs `count` times, `factor` iterations of `it` each time, from `first` on.
 fn repeat(
-    rewriter: &mut Rewriter<'_, Stride<'_>>,
+    rewriter: &mut Rewriter<'_, PartialUnroll<'_>>,
     it: &For,
     state: Vec<Value>,
-    (first, stride): (Value, u32),
+    (first, factor): (Value, u32),
     count: Value,
 ) -> Vec<Value> {
     let (index, carried) = rewriter.builder.open_for(&state);
     rewriter.carry(&it.carried, &carried);
-    let moved = rewriter.builder.mul(index, stride as i32);
+    let moved = rewriter.builder.mul(index, factor as i32);
     let first = rewriter.builder.add(first, moved);
     let current = carried.iter().map(|it| it.current).collect();
-    let next = iterations(rewriter, it, current, (first, stride));
+    let next = iterations(rewriter, it, current, (first, factor));
     let max_repeats =
-        if stride == 1 { Some(STRIDE - 1) } else { it.max_repeats.map(|n| n / stride) };
+        if factor == 1 { Some(UNROLL_FACTOR - 1) } else { it.max_repeats.map(|n| n / factor) };
     rewriter.builder.close_for(count, (index, carried), next, max_repeats)
 }
 
 /// Copies the body for each of `count` iterations from `first` on, and gives the state after them.
 fn iterations(
-    rewriter: &mut Rewriter<'_, Stride<'_>>,
+    rewriter: &mut Rewriter<'_, PartialUnroll<'_>>,
     it: &For,
     state: Vec<Value>,
     (first, count): (Value, u32),

@@ -2,18 +2,18 @@
 //!
 //! Mesa's count the iterations of all a shader's loops in one variable. LLVM works out its value
 //! after each innermost loop from its value before, at a cost that doubles with each loop: 16 take
-//! 20 s. It gives up at a loop that holds another, so every few are put in a *fence*: a loop that
+//! 20 s. It gives up at a loop that holds another, so every few are put in a *single-trip loop*, which
 //! runs once.
 
 use super::rewrite::{Rewriter, Rule, rewrite};
 use crate::Iteration;
 use crate::ir::*;
 
-const MOST_IN_A_ROW: usize = 6;
+const MAX_IN_A_ROW: usize = 6;
 
 /// Changes nothing that a cell computes.
-pub(crate) fn fence_loops(module: Module) -> Module {
-    if loops(&module.body) <= MOST_IN_A_ROW { module } else { rewrite(&module, Row(0)) }
+pub(crate) fn single_trip_loops(module: Module) -> Module {
+    if loops(&module.body) <= MAX_IN_A_ROW { module } else { rewrite(&module, Row(0)) }
 }
 
 fn loops(block: &Block) -> usize {
@@ -22,7 +22,7 @@ fn loops(block: &Block) -> usize {
     count
 }
 
-/// How many innermost loops have been copied since the last fence.
+/// How many innermost loops have been copied since the last single-trip loop.
 struct Row(usize);
 
 impl Rule for Row {
@@ -30,15 +30,15 @@ impl Rule for Row {
         if !statement.is_loop() || statement.blocks().any(|it| loops(it) > 0) {
             return false;
         }
-        rewriter.rule.0 = (rewriter.rule.0 + 1) % (MOST_IN_A_ROW + 1);
+        rewriter.rule.0 = (rewriter.rule.0 + 1) % (MAX_IN_A_ROW + 1);
         if rewriter.rule.0 > 0 {
             return false;
         }
-        // Two, since the driver may unroll what is inside.
-        let fences = [(); 2].map(|()| rewriter.builder.open_loop(&[]));
+        // A driver may unroll the inner loop away, so a second wrapper keeps one loop inside another.
+        let wrappers = [(); 2].map(|()| rewriter.builder.open_loop(&[]));
         rewriter.copy(statement);
         let mut results = rewriter.get_all(statement.results().iter().copied());
-        for carried in fences {
+        for carried in wrappers {
             let once =
                 Iteration { repeat: rewriter.builder.constant(false), next: vec![], results };
             results = rewriter.builder.close_loop(carried, once, Some(0));
