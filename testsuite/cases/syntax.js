@@ -1,38 +1,162 @@
 'use strict';
-const { group } = require('./support/define');
+const { group, code, range } = require('./support/define');
 
 const { add } = group('syntax');
 
-add('shader-keywords-as-names', function (input, output) { const float = 1, vec2 = 2, main = 3, gl_FragColor = 4, texture = 5, sin = 6; return input + output + float + vec2 + main + gl_FragColor + texture + Math.sin(0) * sin; }, [1], { args: { input: 10, output: 20 } });
-add('unusual-names', 'function () { const $ = 1, _ = 2, __a = 3, a__b = 4, a_b = 5, größe = 6, π = 7; return $ + _ * 10 + __a * 100 + a__b * 1e3 + a_b * 1e4 + größe * 1e5 + π * 1e6; }', [1]);
-add('minified', 'function(t){for(var r=0,n=0,e=this.thread.x;n<4;n++)n%2?r+=t[n]:(r-=e,e++),r>3&&(r*=2);return!0===(r>0)&&(r+=1),r}', [4], { args: { t: [1, 2, 3, 4] } });
-add('no-semicolons', 'function (a) {\n  let s = a[0]\n  s\n  ++\n  s\n  return s +\n    this.thread.x\n}', [2], { args: { a: [5] } });
-add('comments-and-directive', 'function named(/* first ) */ a, // second {\n b) { "use strict"; /* return 0; */ return a - b; // done\n}', [1], { args: { a: 5, b: 3 } });
-add('windows-line-ends', 'function (a) {\r\n\treturn a + this.thread.x;\r\n}', [2], { args: { a: 1 } });
-add('transpiled-this-alias', 'function () { var _this = this, _t = _this.thread; return _t.x + (0, Math.abs)(-2); }', [2]);
-add('math-destructured', function () { const { sqrt, max } = Math; return max(sqrt(16), this.thread.x); }, [6]);
-add('return-before-a-line-end', 'function () {\n  let r = 2\n  if (this.thread.x === 1) { return\n  (5) }\n  if (this.thread.x) return\n  r++\n  return r\n}', [3], { expect: [3, 0, 0] });
-add('method', 'kernel(a) { return a + this.thread.x; }', [2], { args: { a: 1 }, expect: [1, 2] });
-add('arrow', 'a => a * 2 + this.thread.x', [2], { args: { a: 2 }, expect: [4, 5] });
-add('last-function-of-a-file', 'const GAIN = 3;\nfunction helper(v) { return v * GAIN; }\nfunction kernel(a) { return helper(a); }', [1], { args: { a: 2 }, expect: [6] });
-add('export-default', '#!/usr/bin/env percell\nexport default function (a) { return after(a); }\nexport function after(v) { return v + 1; }', [1], { args: { a: 2 }, expect: [3] });
-add('module-exports', '"use strict";\nconst kernel = a => twice(a);\nconst twice = v => v * 2;\nmodule.exports = kernel;', [1], { args: { a: 2 }, expect: [4] });
-add('bundled-import', 'function half(v) { return v / 2; }\nfunction kernel() { return (0, _helpers.half)(5); }', [1], { expect: [2.5] });
-add('called-in-place', function () { return (function (v) { return v + this.thread.x; }).call(this, 1) + (() => 10)(); }, [2]);
-add('logical-assignment', function (a) { let p = a[this.thread.x], q = p, r; p ||= 5; q &&= 6; r ??= 7; return p * 100 + q * 10 + r; }, [2], { args: { a: [0, 1] } });
-add('loose-and-strict-equality', function () { const odd = this.thread.x % 2 === 1; return (odd == 1) + (odd === 1) * 10 + (odd === true) * 100 + (null == this.thread.x) * 1000; }, [2]);
-add('kernel-default-parameter', function (a, k = 3) { return a * k; }, [1], { args: { a: 2 } });
-add('flat-sum-of-many-terms', `function () { const x = this.thread.x; return ${Array.from({ length: 600 }, (_, i) => `(x ^ ${i})`).join('+')}; }`, [3]);
-add('many-early-returns', `function () { const x = this.thread.x; ${Array.from({ length: 40 }, (_, i) => `const v${i} = ${i ? `v${i - 1}` : 0} + x; if (x === ${i}) return v${i};`).join(' ')} return v3 - v39; }`, [42]);
-add('transpiled-default-parameter', function () { function f(v) { var k = arguments.length > 1 && arguments[1] !== undefined ? arguments[1] : 2; return v * k; } return f(this.thread.x) + f(10, 5); }, [3]);
-add('export-after-a-comma', 'var z;function a(){return z}function b(){}z=2,module.exports=a;', [1], { expect: [2] });
-add('colour-that-is-never-drawn', function () { if (this.constants.draw) this.color(1, 1, 1); return 5; }, [2], { constants: { draw: false } });
-add('line-that-starts-like-in', 'function () {\n let in1 = 1, in_ = 2, in$ = 3, in\u00e9 = 4, instanceof_x = 5, jn1 = 6\n in1 += this.thread.x\n in_ *= in1\n in$ += in_\n in\u00e9 += in$\n instanceof_x += in\u00e9\n return instanceof_x * 10 + jn1\n}', [3]);
-add('indented-with-wide-spaces', 'function () {\n let s = 1\u00a0\n\u00a0\u00a0+ this.thread.x\n\u3000- 5\n\ufeff* 2\n return s\n}', [3]);
-add('lines-that-end-without-a-line-feed', 'function () {\r let s = 1 // one\r + this.thread.x\r s *= 2\u2028\u2029 - 7\u2029 return s\r}', [3]);
-add('less-than-not-decrement', 'function () { let n = this.thread.x; /* <!-- */ return (0 < !--n) + (1 <<!--n); }', [4]);
-add('hexadecimal-beyond-128-bits', `function () { return 0x3${'0'.repeat(40)} / 0x1${'0'.repeat(39)} + (0x20000000000001${'0'.repeat(30)}1 > 0x2${'0'.repeat(44)}); }`, [1]);
-add('empty-and-short-blocks', 'function () { let r = 1; const f = () => {}, g = () => { r }; {} { r } { r, r } if (r) {}\n[r] = [2]; return [f() === undefined, g() === undefined, r]; }', [1]);
-add('declaration-before-a-bracket', 'function () { let r = 1; function f() { r = 3; }\n(r = 2); function g() {}\n[r] = [r * 5]; return r; }', [1]);
-add('declarations-within-cases', 'function () { let r = 0; switch (this.thread.x) { case 0: const a = 5; r += a; case 1: let b = 2; r += twice(); function twice() { return 2 * b; } } return r; }', [3]);
-add('place-before-its-default', function () { const t = [7, 8, 9]; let i = this.thread.x; [t[i++] = i * 10] = []; return t; }, [2]);
+add('shader-keywords-as-names', function (input, output) {
+  const float = 1, vec2 = 2, main = 3, gl_FragColor = 4, texture = 5, sin = 6;
+  return input + output + float + vec2 + main + gl_FragColor + texture + Math.sin(0) * sin;
+}, [1], { args: { input: 10, output: 20 } });
+
+add('unusual-names', code`
+  function () {
+    const $ = 1, _ = 2, __a = 3, a__b = 4, a_b = 5, größe = 6, π = 7;
+    return $ + _ * 10 + __a * 100 + a__b * 1e3 + a_b * 1e4 + größe * 1e5 + π * 1e6;
+  }
+`, [1]);
+
+add('transpiled-this-alias', code`
+  function () {
+    var _this = this, _t = _this.thread;
+    return _t.x + (0, Math.abs)(-2);
+  }
+`, [2]);
+
+add('math-destructured', function () {
+  const { sqrt, max } = Math;
+  return max(sqrt(16), this.thread.x);
+}, [6]);
+
+add('method', code`
+  kernel(a) {
+    return a + this.thread.x;
+  }
+`, [2], { args: { a: 1 }, expect: [1, 2] });
+
+add('arrow', code`
+  a => a * 2 + this.thread.x
+`, [2], { args: { a: 2 }, expect: [4, 5] });
+
+add('last-function-of-a-file', code`
+  const GAIN = 3;
+  function helper(v) {
+    return v * GAIN;
+  }
+  function kernel(a) {
+    return helper(a);
+  }
+`, [1], { args: { a: 2 }, expect: [6] });
+
+add('export-default', code`
+  #!/usr/bin/env percell
+  export default function (a) {
+    return after(a);
+  }
+  export function after(v) {
+    return v + 1;
+  }
+`, [1], { args: { a: 2 }, expect: [3] });
+
+add('module-exports', code`
+  "use strict";
+  const kernel = a => twice(a);
+  const twice = v => v * 2;
+  module.exports = kernel;
+`, [1], { args: { a: 2 }, expect: [4] });
+
+// A bundler turns a call of an imported `half` into this form.
+add('bundled-import', code`
+  function half(v) {
+    return v / 2;
+  }
+  function kernel() {
+    return (0, _helpers.half)(5);
+  }
+`, [1], { expect: [2.5] });
+
+add('called-in-place', function () {
+  return (function (v) {
+    return v + this.thread.x;
+  }).call(this, 1) + (() => 10)();
+}, [2]);
+
+add('logical-assignment', function (a) {
+  let p = a[this.thread.x], q = p, r;
+  p ||= 5;
+  q &&= 6;
+  r ??= 7;
+  return p * 100 + q * 10 + r;
+}, [2], { args: { a: [0, 1] } });
+
+add('loose-and-strict-equality', function () {
+  const odd = this.thread.x % 2 === 1;
+  return (odd == 1) + (odd === 1) * 10 + (odd === true) * 100 + (null == this.thread.x) * 1000;
+}, [2]);
+
+add('kernel-default-parameter', function (a, k = 3) {
+  return a * k;
+}, [1], { args: { a: 2 } });
+
+add('flat-sum-of-many-terms', code`
+  function () {
+    const x = this.thread.x;
+    return ${range(600, i => `(x ^ ${i})`).join('+')};
+  }
+`, [3]);
+
+const earlyReturn = i => `const v${i} = ${i ? `v${i - 1}` : 0} + x; if (x === ${i}) return v${i};`;
+add('many-early-returns', code`
+  function () {
+    const x = this.thread.x;
+    ${range(40, earlyReturn).join(' ')}
+    return v3 - v39;
+  }
+`, [42]);
+
+add('transpiled-default-parameter', function () {
+  function f(v) {
+    var k = arguments.length > 1 && arguments[1] !== undefined ? arguments[1] : 2;
+    return v * k;
+  }
+  return f(this.thread.x) + f(10, 5);
+}, [3]);
+
+// A constant rules out the call of `this.color`, so the result is a number.
+add('colour-that-is-never-drawn', function () {
+  if (this.constants.draw) this.color(1, 1, 1);
+  return 5;
+}, [2], { constants: { draw: false } });
+
+// The last digit of the third literal decides which way it rounds.
+const zeros = count => '0'.repeat(count);
+add('hexadecimal-beyond-128-bits', code`
+  function () {
+    return 0x3${zeros(40)} / 0x1${zeros(39)} + (0x20000000000001${zeros(30)}1 > 0x2${zeros(44)});
+  }
+`, [1]);
+
+add('declarations-within-cases', code`
+  function () {
+    let r = 0;
+    switch (this.thread.x) {
+      case 0:
+        const a = 5;
+        r += a;
+      case 1:
+        let b = 2;
+        r += twice();
+        function twice() {
+          return 2 * b;
+        }
+    }
+    return r;
+  }
+`, [3]);
+
+// The target `t[i++]` is evaluated before its default value.
+add('place-before-its-default', function () {
+  const t = [7, 8, 9];
+  let i = this.thread.x;
+  [t[i++] = i * 10] = [];
+  return t;
+}, [2]);

@@ -10,6 +10,13 @@ function group(prefix) {
   return { add, refuse };
 }
 
+/** A kernel as text, for one that can't be written as a function. Its first line is the one below the backtick. */
+function code(strings, ...values) {
+  const text = String.raw({ raw: strings }, ...values);
+  const margin = /^\n */.exec(text)[0];
+  return text.replaceAll(margin, '\n').trim();
+}
+
 const range = (n, f = i => i) => Array.from({ length: n }, (_, i) => f(i));
 const grid = (h, w, f) => range(h, y => range(w, x => f(y, x)));
 
@@ -18,4 +25,4 @@ const NEAR = { tolerance: 2e-6 };
 /** What a GPU's `Math` functions may be off by. */
 const MATH = { tolerance: 2e-5 };
 
-module.exports = { cases, group, typed, range, grid, NEAR, MATH };
+module.exports = { cases, group, code, typed, range, grid, NEAR, MATH };
