@@ -67,6 +67,8 @@ pub use outputs::Outputs;
 pub use percell_core::backend::{DeviceKind, Report};
 pub use percell_core::{Error, ErrorKind, Location, Result};
 #[doc(hidden)]
+pub use percell_core::{ir::Module, passes::Observer, passes::set_observer};
+#[doc(hidden)]
 pub use percell_frontend_js::{ArrayKind, View};
 pub use pipeline::Pipeline;
 pub use reduce::Reduction;

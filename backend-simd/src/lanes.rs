@@ -5,8 +5,9 @@
 //! local arrays, failures and loops look at it. A loop saves a lane's results when it leaves, and
 //! lets it compute rubbish from then on.
 
-use percell_core::analysis::{Affine, Slope, Uniformity};
-use percell_core::ir::{Axis, Binary, Block, If, Loop, Module, Op, Statement, Type, Unary, Value};
+use percell_core::analysis::{Access, Affine, CostModel, Slope, Uniformity};
+use percell_core::backend::Capabilities;
+use percell_core::ir::{Axis, Binary, Block, If, Loop, Module, Op, Statement, Value};
 use smallvec::{SmallVec, smallvec};
 
 /// An arm with no more effort than this runs in every lane: finding those that need it is no cheaper.
@@ -41,6 +42,7 @@ pub struct Stay {
 
 pub struct Lanes<'a> {
     module: &'a Module,
+    costs: CostModel<'a>,
     pub uniformity: Uniformity,
     affine: Option<(Axis, Affine)>,
 }
@@ -50,7 +52,7 @@ impl<'a> Lanes<'a> {
     pub fn new(module: &'a Module, axis: Option<Axis>) -> Self {
         let uniformity = Uniformity::of(module);
         let affine = axis.map(|axis| (axis, Affine::along(axis, module, &uniformity)));
-        Self { module, uniformity, affine }
+        Self { module, costs: CostModel::new(module, &Capabilities::default()), uniformity, affine }
     }
 
     pub fn kind(&self, value: Value) -> Kind {
@@ -93,20 +95,12 @@ impl<'a> Lanes<'a> {
 
     /// What an operation costs, in additions.
     pub fn effort(&self, value: Value) -> usize {
-        let is_irregular = |index: &Value| self.kind(*index) == Kind::Varying;
-        let each = match self.module.op(value) {
-            _ if self.kind(value) == Kind::Uniform => 1,
-            Some(op @ (Op::Load(..) | Op::LoadTable(..) | Op::LoadLocal(..)))
-                if op.operands().iter().any(is_irregular) =>
-            {
-                16
-            }
-            Some(
-                Op::Binary(Binary::Divide | Binary::Remainder, ..) | Op::Unary(Unary::Sqrt, _),
-            ) => 8,
-            _ => 1,
-        };
-        if self.module.ty(value) == Type::F64 { 2 * each } else { each }
+        if self.kind(value) == Kind::Uniform {
+            return 1;
+        }
+        let is_irregular = |it: &Op| it.operands().iter().any(|&it| self.kind(it) == Kind::Varying);
+        let is_gather = self.module.op(value).is_some_and(is_irregular);
+        self.costs.time(value, if is_gather { Access::Scattered } else { Access::Adjacent })
     }
 
     /// The only value that a result of an `If` can be, if the other arm leaves it undefined.

@@ -5,6 +5,7 @@
 mod bench;
 mod call;
 mod devices;
+mod emit;
 mod files;
 mod gles;
 mod numbers;
@@ -39,17 +40,7 @@ enum Command {
         call: Call,
     },
     /// Print the code that a backend runs for a kernel: its shader, or else the IR
-    Emit {
-        #[command(flatten)]
-        call: Call,
-        /// Print the IR, even if the backend has a shader
-        #[arg(long)]
-        ir: bool,
-        /// Print the shader of `wgpu` in this language; SPIR-V is binary
-        #[cfg(feature = "wgpu")]
-        #[arg(long, value_name = "NAME", conflicts_with_all = ["ir", "gpu", "packed"])]
-        language: Option<wgpu::Language>,
-    },
+    Emit(emit::Emit),
     /// Time a kernel on each backend, or on the one that --backend names
     #[command(mut_arg("backend", |it| it.help("The one backend to time; `auto` times them all")))]
     Bench {
@@ -82,15 +73,7 @@ fn execute(command: Command, stdout: &mut impl Write) -> anyhow::Result<()> {
             kernel.check(arguments)?;
             writeln!(stdout, "{}: ok", call.file.display())?;
         }
-        #[cfg(feature = "wgpu")]
-        Command::Emit { call, language: Some(language), .. } => {
-            wgpu::emit(&call, language, stdout)?
-        }
-        Command::Emit { call, ir, .. } => {
-            let (kernel, arguments) = call.prepare(Missing::Guess)?;
-            let code = if ir { None } else { kernel.code(&arguments)? };
-            write!(stdout, "{}", code.map_or_else(|| kernel.ir(&arguments), Ok)?)?;
-        }
+        Command::Emit(emit) => emit.execute(stdout)?,
         Command::Bench { call } => bench::run(&call, stdout)?,
         #[cfg(feature = "view")]
         Command::View { call } => view::show(&call)?,

@@ -118,6 +118,25 @@ fn checks_and_emits_without_arguments() {
     folder.says("check typo.js", 1, "typo.js:1:11");
 }
 
+#[test]
+fn lists_dumps_and_times_passes() {
+    let folder = Folder::with(SCALE);
+    let emit = |flags: &str| folder.run(&format!("emit k.js --backend gles2 {flags}"), 0);
+    let passes = emit("--list-passes");
+    assert!(passes.starts_with("input\n") && passes.contains("\nemulate-integers\n"), "{passes}");
+    folder.says("emit k.js --backend cpu --dump-after emulate-integers", 2, "--list-passes");
+
+    assert_eq!(emit("--dump-after compact"), format!("; after compact\n{}", emit("--ir")));
+    let dumps = emit("--dump-after all");
+    assert!(dumps.lines().filter_map(|it| it.strip_prefix("; after ")).eq(passes.lines()));
+
+    let times = emit("--time-passes");
+    let rows: Vec<Vec<_>> =
+        times.lines().skip(1).map(|it| it.split_whitespace().collect()).collect();
+    assert!(rows.iter().map(|it| it[0]).eq(passes.lines()), "{times}");
+    assert!(rows.iter().map(|it| it[1].parse::<f64>().unwrap()).sum::<f64>() > 0.0, "{times}");
+}
+
 #[cfg(feature = "wgpu")]
 #[test]
 fn runs_on_wgpu_and_emits_its_languages() {

@@ -2,6 +2,7 @@
 
 mod affine;
 mod coalesce;
+mod cost;
 pub(crate) mod flow;
 mod linear;
 pub mod ranges;
@@ -10,5 +11,6 @@ mod uniformity;
 pub use affine::{Affine, Slope};
 pub(crate) use coalesce::base_and_offset;
 pub use coalesce::{CoalescedLoad, coalesced_loads};
+pub use cost::{Access, CostModel};
 pub use linear::Linear;
 pub use uniformity::Uniformity;

@@ -162,13 +162,7 @@ impl Builder {
         if let Some(&value) = self.known.get(&definition) {
             return value;
         }
-        let ty = match ambient {
-            Ambient::Constant(scalar) => scalar.ty(),
-            Ambient::Undefined(ty) => ty,
-            Ambient::Uniform(index) => self.module.uniforms[index as usize],
-            Ambient::Cell(_) | Ambient::Size(_) | Ambient::Length(..) => Type::I32,
-            Ambient::Part(part, _) => part.ty(),
-        };
+        let ty = self.module.ambient_type(ambient).expect("the module declares what it reads");
         let value = self.define(ty, definition.clone(), 0);
         self.known.insert(definition, value);
         value

@@ -25,6 +25,7 @@ mod scalar;
 mod statement;
 mod template;
 mod text;
+mod typing;
 mod validate;
 
 pub use extension::{Check, Extension, Native, NativeSource, NativeType};
@@ -39,6 +40,8 @@ pub use scalar::{Scalar, Type};
 pub use statement::{Block, Carried, Fault, For, If, Instruction, Loop, Statement};
 #[doc(hidden)]
 pub use template::Template;
+#[doc(hidden)]
+pub use text::parse;
 pub use validate::validate;
 
 /// The last arm of a backend's `match`. A variant that is newer than a backend reaches it only if its

@@ -12,8 +12,8 @@ use crate::Builder;
 use crate::analysis::ranges::Ranges;
 use crate::ir::*;
 
-pub(super) fn run(module: Module) -> Module {
-    rewrite(&module, CountLoops { decided: Vec::new(), ranges: OnceCell::new() })
+pub(super) fn run(module: &Module) -> Module {
+    rewrite(module, CountLoops { decided: Vec::new(), ranges: OnceCell::new() })
 }
 
 struct CountLoops {

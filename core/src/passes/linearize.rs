@@ -1,15 +1,17 @@
 //! Lays a grid out as one line, for a backend whose lanes would be idle in short rows.
 
-use super::rewrite::{Rewriter, Rule};
+use super::rewrite::{Identity, Rewriter};
+use super::{dead_code, run_pass};
 use crate::ir::*;
 
 /// A module whose cell `(i, 0, 0)` computes the `i`th cell of the original's output, or the last if
 /// there are fewer. Its sizes are still the original's.
 pub fn linearize(module: &Module) -> Module {
-    struct Copy;
-    impl Rule for Copy {}
+    run_pass("linearize", || dead_code::run(with_linear_cells(module)))
+}
 
-    let mut rewriter = Rewriter::new(module, Copy);
+fn with_linear_cells(module: &Module) -> Module {
+    let mut rewriter = Rewriter::new(module, Identity);
     let b = &mut rewriter.builder;
     let [width, height, depth] = Axis::ALL.map(|axis| b.ambient(Ambient::Size(axis)));
     let (index, plane) = (b.ambient(Ambient::Cell(Axis::X)), b.mul(width, height));
@@ -23,5 +25,5 @@ pub fn linearize(module: &Module) -> Module {
             rewriter.set(value, cell[*axis as usize]);
         }
     }
-    super::dead_code::run(rewriter.finish())
+    rewriter.finish()
 }

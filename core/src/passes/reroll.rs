@@ -8,33 +8,32 @@
 use rustc_hash::FxHashMap;
 
 use super::rewrite::{Rewriter, Rule, rewrite};
+use crate::analysis::{Access, CostModel};
+use crate::backend::Capabilities;
 use crate::ir::*;
 
-/// A module that weighs no more stays as it is, which runs faster.
-const MAX_LEFT_ALONE: usize = 10_000;
-/// The weight of a load or a call, where any other operation has 1.
-const HEAVY: usize = 16;
-/// A loop must stand for this many times its own weight.
+/// A module that is no larger than this stays as it is, which runs faster.
+const MAX_STRAIGHT_SIZE: usize = 10_000;
+/// A loop must replace this many times its own size.
 const MIN_GAIN: usize = 16;
 const MAX_SHAPES: usize = 32;
 const MAX_TOKENS: usize = 1024;
 
-pub(super) fn run(module: Module) -> Module {
-    if module.values().filter_map(|it| module.op(it)).map(weight).sum::<usize>() <= MAX_LEFT_ALONE {
-        return module;
-    }
-    let (uses, memory_versions) = (uses(&module), memory_versions(&module));
-    let mut finder = Finder { module: &module, uses, memory_versions, runs: FxHashMap::default() };
-    finder.block(&module.body);
-    if finder.runs.is_empty() { module } else { rewrite(&module, Reroll(finder.runs)) }
+/// Whether a shader compiler would take long over a module.
+pub(super) fn is_long(module: &Module, target: &Capabilities) -> bool {
+    CostModel::new(module, target).block_size(&module.body, Access::Scattered) > MAX_STRAIGHT_SIZE
 }
 
-/// Roughly how much code a shader has for an operation.
-fn weight(op: &Op) -> usize {
-    match op {
-        Op::Load(..) | Op::LoadTable(..) | Op::LoadLocal(..) | Op::Call(..) => HEAVY,
-        _ => 1,
-    }
+pub(super) fn run(module: Module, target: &Capabilities) -> Module {
+    let mut finder = Finder {
+        module: &module,
+        costs: CostModel::new(&module, target),
+        uses: uses(&module),
+        memory_versions: memory_versions(&module),
+        runs: FxHashMap::default(),
+    };
+    finder.block(&module.body);
+    if finder.runs.is_empty() { module } else { rewrite(&module, Reroll(finder.runs)) }
 }
 
 /// How many operations read each value.
@@ -82,6 +81,7 @@ enum Token {
 struct Step {
     shape: usize,
     constants: Vec<Scalar>,
+    size: usize,
 }
 
 /// Steps in a row, which become one loop.
@@ -103,7 +103,7 @@ impl Run {
             && (self.shapes.len() < MAX_SHAPES || self.shapes.contains(shape))
     }
 
-    fn push(&mut self, shape: Shape, constants: Vec<Scalar>, memory_version: usize) {
+    fn push(&mut self, StepReader { shape, constants, size, memory_version, .. }: StepReader<'_>) {
         if shape.iter().any(|it| matches!(it, Token::Op(Op::LoadLocal(..)))) {
             self.memory_version = Some(memory_version);
         }
@@ -111,21 +111,21 @@ impl Run {
             self.shapes.push(shape);
             self.shapes.len() - 1
         });
-        self.steps.push(Step { shape, constants });
+        self.steps.push(Step { shape, constants, size });
     }
 
     fn pays(&self) -> bool {
-        let of_token = |it: &Token| if let Token::Op(op) = it { weight(op) } else { 0 };
-        let weights =
-            Vec::<usize>::from_iter(self.shapes.iter().map(|it| it.iter().map(of_token).sum()));
-        let written: usize = self.steps.iter().map(|it| weights[it.shape]).sum();
+        let mut sizes = vec![0; self.shapes.len()];
+        self.steps.iter().for_each(|it| sizes[it.shape] = it.size);
+        let written: usize = self.steps.iter().map(|it| it.size).sum();
         // The loop also reads a table.
-        written >= MIN_GAIN * (weights.iter().sum::<usize>() + HEAVY)
+        written >= MIN_GAIN * (sizes.iter().sum::<usize>() + Access::Scattered.cost())
     }
 }
 
 struct Finder<'a> {
     module: &'a Module,
+    costs: CostModel<'a>,
     uses: Vec<usize>,
     memory_versions: Vec<usize>,
     /// Each by the value of its last step.
@@ -149,33 +149,29 @@ impl Finder<'_> {
                 chains.insert(value, chain);
             }
         }
-        chains.values().filter(|it| it.len() > MIN_GAIN).for_each(|it| self.chain(it));
+        for chain in chains.values().filter(|it| it.len() > MIN_GAIN) {
+            let runs = self.chain(chain);
+            self.runs.extend(runs.into_iter().filter(|(_, run)| run.pays()));
+        }
     }
 
-    fn chain(&mut self, chain: &[Value]) {
-        let mut run = Run::after(chain[0]);
+    /// Cuts a chain into runs.
+    fn chain(&self, chain: &[Value]) -> Vec<(Value, Run)> {
+        let (mut runs, mut run) = (Vec::new(), Run::after(chain[0]));
         for &[previous, value] in chain.array_windows() {
             let memory_version = self.memory_versions[value.index()];
-            let mut reader = StepReader::new(self, previous, memory_version, chain.len());
-            let StepReader { shape, constants, .. } = match reader.read(value) {
-                Some(()) => reader,
-                None => {
-                    self.keep(std::mem::replace(&mut run, Run::after(value)), previous);
-                    continue;
-                }
-            };
-            if !run.has_room_for(&shape, memory_version) {
-                self.keep(std::mem::replace(&mut run, Run::after(previous)), previous);
+            let mut step = StepReader::new(self, previous, memory_version, chain.len());
+            if step.read(value).is_none() {
+                runs.push((previous, std::mem::replace(&mut run, Run::after(value))));
+                continue;
             }
-            run.push(shape, constants, memory_version);
+            if !run.has_room_for(&step.shape, memory_version) {
+                runs.push((previous, std::mem::replace(&mut run, Run::after(previous))));
+            }
+            run.push(step);
         }
-        self.keep(run, chain[chain.len() - 1]);
-    }
-
-    fn keep(&mut self, run: Run, last: Value) {
-        if run.pays() {
-            self.runs.insert(last, run);
-        }
+        runs.push((chain[chain.len() - 1], run));
+        runs
     }
 }
 
@@ -187,12 +183,13 @@ struct StepReader<'a> {
     common: usize,
     shape: Shape,
     constants: Vec<Scalar>,
+    size: usize,
 }
 
 impl<'a> StepReader<'a> {
     fn new(finder: &'a Finder<'a>, previous: Value, memory_version: usize, steps: usize) -> Self {
-        let common = steps / 4;
-        Self { finder, previous, memory_version, common, shape: Vec::new(), constants: Vec::new() }
+        let (common, shape, constants) = (steps / 4, Vec::new(), Vec::new());
+        Self { finder, previous, memory_version, common, shape, constants, size: 0 }
     }
 
     /// Gives nothing if the tree is too large.
@@ -211,6 +208,7 @@ impl<'a> StepReader<'a> {
                 Token::Constant(constant.ty())
             }
             (_, Some(op)) if may_move(op) && is_its_own => {
+                self.size += self.finder.costs.size(value, Access::Scattered);
                 self.shape.push(Token::Op(op.map(|_| Value(0))));
                 return op.operands().iter().try_for_each(|&it| self.read(it));
             }

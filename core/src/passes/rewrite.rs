@@ -31,6 +31,16 @@ pub(crate) fn rewrite(source: &Module, rule: impl Rule) -> Module {
     Rewriter::new(source, rule).finish()
 }
 
+/// The rule that replaces nothing.
+pub(crate) struct Identity;
+
+impl Rule for Identity {}
+
+/// Drops unused values and declarations, and changes nothing else.
+pub(super) fn compact(module: &Module) -> Module {
+    rewrite(module, Identity)
+}
+
 impl<'a, R: Rule> Rewriter<'a, R> {
     pub fn new(source: &'a Module, rule: R) -> Self {
         Self {

@@ -1,33 +1,30 @@
 //! Copies a module, so that the builder folds, shares and hoists its operations, and turns short
 //! branches into selects.
 
-use super::rewrite::{Rewriter, Rule, rewrite};
+use super::rewrite::{Rewriter, Rule};
+use crate::analysis::{Access, CostModel};
+use crate::backend::Capabilities;
 use crate::ir::*;
 
 /// Computing this much that a cell doesn't need is cheaper than a branch, on lanes and on GPUs.
-const MAX_SPECULATED_COST: usize = 12;
+const MAX_SPECULATED_TIME: usize = 12;
 
-/// Drops unused values and declarations, and changes nothing else.
-pub(super) fn compact(module: Module) -> Module {
-    struct Copy;
-    impl Rule for Copy {}
-    rewrite(&module, Copy)
-}
-
-/// Flattens short branches, and moves what doesn't change in a loop out of it.
-pub(super) fn hoisting(module: Module) -> Module {
-    let mut rewriter = Rewriter::new(&module, Flatten);
+pub(super) fn run(module: &Module, target: &Capabilities) -> Module {
+    let mut rewriter =
+        Rewriter::new(module, Flatten { module, costs: CostModel::new(module, target) });
     rewriter.builder.hoist();
     rewriter.finish()
 }
 
-struct Flatten;
+struct Flatten<'a> {
+    module: &'a Module,
+    costs: CostModel<'a>,
+}
 
-impl Rule for Flatten {
+impl Rule for Flatten<'_> {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
         let Statement::If(it) = statement else { return false };
-        let mut budget = MAX_SPECULATED_COST;
-        if spend(rewriter.source, statement, &mut budget).is_none() {
+        if rewriter.rule.speculate(statement, MAX_SPECULATED_TIME).is_none() {
             return false;
         }
         let condition = rewriter.get(it.condition);
@@ -40,20 +37,20 @@ impl Rule for Flatten {
     }
 }
 
-/// Takes the cost of always running `statement` from `budget`, if it can be run and paid for.
-fn spend(module: &Module, statement: &Statement, budget: &mut usize) -> Option<()> {
-    let cost = match statement {
-        Statement::If(_) => 1,
-        Statement::Compute(value) => match module.op(*value)? {
-            Op::Call(..) => return None,
-            _ if module.ty(*value) == Type::F64 => MAX_SPECULATED_COST / 2,
-            Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..) => 4,
-            Op::Binary(Binary::Divide | Binary::Remainder, ..) | Op::Unary(Unary::Sqrt, _) => 4,
-            _ => 1,
-        },
-        _ => return None,
-    };
-    *budget = budget.checked_sub(cost)?;
-    let mut inside = statement.blocks().flat_map(|block| &block.instructions);
-    inside.try_for_each(|it| spend(module, &it.statement, budget))
+impl Flatten<'_> {
+    /// What is left of `budget` if `statement` always runs; `None` if it can't, or costs more.
+    fn speculate(&self, statement: &Statement, budget: usize) -> Option<usize> {
+        match statement {
+            // A native function may never end, and any other is long.
+            Statement::Compute(value) if matches!(self.module.op(*value), Some(Op::Call(..))) => {
+                None
+            }
+            Statement::Compute(value) => {
+                budget.checked_sub(self.costs.time(*value, Access::Unknown))
+            }
+            Statement::If(_) => (statement.blocks().flat_map(|arm| &arm.instructions))
+                .try_fold(budget.checked_sub(1)?, |left, it| self.speculate(&it.statement, left)),
+            _ => None,
+        }
+    }
 }

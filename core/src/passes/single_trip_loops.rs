@@ -6,14 +6,16 @@
 //! runs once.
 
 use super::rewrite::{Rewriter, Rule, rewrite};
+use super::run_pass;
 use crate::Iteration;
 use crate::ir::*;
 
 const MAX_IN_A_ROW: usize = 6;
 
 /// Changes nothing that a cell computes.
-pub(crate) fn single_trip_loops(module: Module) -> Module {
-    if loops(&module.body) <= MAX_IN_A_ROW { module } else { rewrite(&module, Row(0)) }
+pub fn single_trip_loops(module: Module) -> Module {
+    let is_short = loops(&module.body) <= MAX_IN_A_ROW;
+    run_pass("single-trip-loops", || if is_short { module } else { rewrite(&module, Row(0)) })
 }
 
 fn loops(block: &Block) -> usize {

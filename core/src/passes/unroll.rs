@@ -4,6 +4,8 @@
 //! neighbours in a stencil.
 
 use super::rewrite::{Rewriter, Rule, rewrite};
+use crate::analysis::{Access, CostModel};
+use crate::backend::Capabilities;
 use crate::ir::*;
 
 const MAX_COUNT: usize = 16;
@@ -12,24 +14,27 @@ const MAX_SIZE: usize = 1024;
 /// The most that a module may grow by, so that compile time stays in step with its size.
 const MAX_GROWTH: usize = 16 * MAX_SIZE;
 
-pub(super) fn run(module: Module) -> Module {
-    rewrite(&module, Unroll { allowance: MAX_GROWTH })
+pub(super) fn run(module: &Module, target: &Capabilities) -> Module {
+    rewrite(module, Unroll { costs: CostModel::new(module, target), allowance: MAX_GROWTH })
 }
 
-struct Unroll {
+struct Unroll<'a> {
+    costs: CostModel<'a>,
+    /// How much more the module may grow by.
     allowance: usize,
 }
 
-impl Rule for Unroll {
+impl Rule for Unroll<'_> {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
         let Statement::For(it) = statement else { return false };
         let count = rewriter.get(it.count);
         let Some(count) = short_count(rewriter.builder.module(), count) else { return false };
-        let size = unrolled_size(rewriter.source, &it.body).saturating_mul(count);
+        let size = unrolled_size(rewriter, &it.body).saturating_mul(count);
         if count > 1 && size > MAX_SIZE.min(rewriter.rule.allowance) {
             return false;
         }
-        let growth = it.body.size() * count.saturating_sub(1);
+        let body = rewriter.rule.costs.block_size(&it.body, Access::Adjacent);
+        let growth = body * count.saturating_sub(1);
         rewriter.rule.allowance = rewriter.rule.allowance.saturating_sub(growth);
 
         let mut state = rewriter.get_all(it.carried.iter().map(|it| it.initial));
@@ -50,13 +55,14 @@ fn short_count(module: &Module, count: Value) -> Option<usize> {
 }
 
 /// About how many instructions a block becomes. A loop that stays makes copying it pointless.
-fn unrolled_size(module: &Module, block: &Block) -> usize {
+fn unrolled_size(rewriter: &Rewriter<'_, Unroll<'_>>, block: &Block) -> usize {
     let of = |statement: &Statement| {
-        let inside = statement.blocks().map(|it| unrolled_size(module, it));
+        let inside = statement.blocks().map(|it| unrolled_size(rewriter, it));
         let inside = inside.fold(1, usize::saturating_add);
         match statement {
-            Statement::Compute(value) if matches!(module.op(*value), Some(Op::Call(..))) => 32,
-            Statement::Fill { local, .. } => module[*local].length as usize,
+            // The copies of a load read neighbours.
+            Statement::Compute(value) => rewriter.rule.costs.size(*value, Access::Adjacent),
+            Statement::Fill { local, .. } => rewriter.source[*local].length as usize,
             Statement::Loop(_) => MAX_SIZE,
             Statement::For(it) => match it.max_repeats.map(|it| it as usize) {
                 Some(count @ ..=MAX_COUNT) => inside.saturating_mul(count),

@@ -8,7 +8,7 @@ mod jam;
 mod offsets;
 mod partial_unroll;
 
-use super::dead_code;
+use super::{dead_code, run_pass};
 use crate::ir::{Module, Value};
 
 pub use partial_unroll::row_walks;
@@ -72,19 +72,22 @@ pub struct Coarsened {
 /// time; see [`row_walks`]. No cell's results, faults or count of iterations change.
 pub fn coarsen(module: &Module, tile: Tile, unrolled: &[Value]) -> Coarsened {
     assert!(module.extensions.is_empty(), "a cell that isn't live would run an extension too");
-    let Coarsened { module, failing } = match unrolled {
-        [] => jam::run(module, tile),
-        _ => jam::run(&partial_unroll::run(module, unrolled), tile),
-    };
-    // This keeps every `Fail`, and their order.
-    let module = dead_code::run(module);
-    debug_assert!(crate::ir::validate(&module).is_ok(), "{:?}", crate::ir::validate(&module));
+    let mut failing = Vec::new();
+    let module = run_pass("coarsen", || {
+        let jammed = match unrolled {
+            [] => jam::run(module, tile),
+            _ => jam::run(&partial_unroll::run(module, unrolled), tile),
+        };
+        failing = jammed.failing;
+        // This keeps every `Fail`, and their order.
+        dead_code::run(jammed.module)
+    });
     Coarsened { module, failing }
 }
 
 /// Only runs the `For`s whose index is in `unrolled` [`UNROLL_FACTOR`] iterations at a time.
 pub fn partial_unroll(module: &Module, unrolled: &[Value]) -> Module {
-    dead_code::run(partial_unroll::run(module, unrolled))
+    run_pass("partial-unroll", || dead_code::run(partial_unroll::run(module, unrolled)))
 }
 
 /// How many iterations a partly unrolled loop runs at a time: the elements of a GPU's vector.

@@ -3,7 +3,7 @@
 use crate::analysis::flow::Flow;
 use crate::backend::Launch;
 use crate::ir::*;
-use crate::passes::rewrite::{Rewriter, Rule};
+use crate::passes::rewrite::{Identity, Rewriter};
 
 /// The positions of the uniforms that shape a module's indices, loop counts, divisors and border
 /// tests, such as a width or a radius. A seed or a time that changes with each call is rarely one.
@@ -39,11 +39,8 @@ pub fn structural_uniforms(module: &Module) -> Vec<usize> {
 }
 
 pub(super) fn run(module: &Module, launch: &Launch<'_>) -> Module {
-    struct Copy;
-    impl Rule for Copy {}
-
     let structural = structural_uniforms(module);
-    let mut rewriter = Rewriter::new(module, Copy);
+    let mut rewriter = Rewriter::new(module, Identity);
     for value in module.values() {
         let quantity = match *module.definition(value) {
             Definition::Ambient(Ambient::Size(axis)) => Quantity::Size(axis),

@@ -8,7 +8,8 @@
 mod decide;
 mod fix;
 
-use super::{dead_code, legalize, promote, simplify, unroll};
+use super::legalize::division;
+use super::{dead_code, promote, run_pass, simplify, unroll};
 use crate::analysis::ranges::{Ranges, Region};
 use crate::backend::{Capabilities, Launch};
 use crate::ir::{InputId, Module};
@@ -34,20 +35,9 @@ pub struct Interior {
 impl Interior {
     /// The interior of `grid`, for a module that was prepared for a backend with integers.
     pub fn of(module: &Module, launch: &Launch<'_>, grid: &Region, target: &Capabilities) -> Self {
-        let mut module = optimize(fix::run(module, launch));
         let mut region = grid.clone();
-        let middle = grid.clone().map(|axis| {
-            let length = axis.end - axis.start;
-            let margin = (length / 16).max((length / 8).min(16));
-            axis.start + margin..axis.end - margin
-        });
-        // Once clamps are gone, a window's loop has a constant count, which decides more.
-        if module.body().any(&|it| it.is_loop()) {
-            module = optimize(decide::run(&module, &middle, &mut region, None));
-        }
-        let module = optimize(decide::run(&module, &middle, &mut region, Some(launch)));
-        let module = legalize::divide(module, |it| Ranges::within(it, &region), target);
-        Self { module: dead_code::run(module), region }
+        let module = run_pass("interior", || specialize(module, launch, &mut region, target));
+        Self { module, region }
     }
 
     /// Which of the original's inputs `input` is a view of, if it is one.
@@ -56,12 +46,33 @@ impl Interior {
     }
 }
 
-/// What is worth doing again once more is constant.
-fn optimize(mut module: Module) -> Module {
+/// Narrows `region` from the whole grid to its interior, and gives the module for that.
+fn specialize(
+    module: &Module,
+    launch: &Launch<'_>,
+    region: &mut Region,
+    target: &Capabilities,
+) -> Module {
+    let middle = region.clone().map(|axis| {
+        let length = axis.end - axis.start;
+        let margin = (length / 16).max((length / 8).min(16));
+        axis.start + margin..axis.end - margin
+    });
+    let mut module = optimize(fix::run(module, launch), target);
+    // Once clamps are gone, a window's loop has a constant count, which decides more.
+    if module.body().any(&|it| it.is_loop()) {
+        module = optimize(decide::run(&module, &middle, region, None), target);
+    }
+    let module = optimize(decide::run(&module, &middle, region, Some(launch)), target);
+    dead_code::run(division::run(module, |it| Ranges::within(it, region), target))
+}
+
+/// The passes that are worth running again once more values are constant.
+fn optimize(mut module: Module, target: &Capabilities) -> Module {
     module = dead_code::run(module);
     if module.body().any(&|it| it.is_loop()) {
-        module = dead_code::run(promote::run(unroll::run(module)));
-        module = simplify::hoisting(module);
+        module = dead_code::run(promote::run(unroll::run(&module, target)));
+        module = simplify::run(&module, target);
     }
     module
 }

@@ -6,17 +6,13 @@
 
 use crate::backend::Capabilities;
 use crate::ir::{Module, Output};
-use crate::passes::rewrite::{Rewriter, Rule};
-
-struct Copy;
-
-impl Rule for Copy {}
+use crate::passes::rewrite::{Identity, Rewriter};
 
 pub fn run(module: Module, target: &Capabilities) -> Module {
     if module.outputs.iter().all(|&it| target.terms(&module, it).is_none()) {
         return module;
     }
-    let mut rewriter = Rewriter::new(&module, Copy);
+    let mut rewriter = Rewriter::new(&module, Identity);
     let old = rewriter.inline(&module.body);
     let (mut b, mut old) = (rewriter.builder, &old[..]);
     let (mut outputs, mut yields) = (Vec::new(), Vec::new());

@@ -1,0 +1,131 @@
+//! What an operation costs on a target, in code and in time. The unit of both is one addition.
+//!
+//! Whatever weighs code asks here, and keeps only its own limits. A module need not be legal yet: an
+//! operation that the target lacks costs about as much as its emulation will.
+
+use super::ranges::{Range, Ranges};
+use crate::backend::Capabilities;
+use crate::ir::*;
+
+/// How a load's address relates to those of the loads that run beside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// It shares their address arithmetic and their fetch.
+    Adjacent,
+    /// Nothing is known yet.
+    Unknown,
+    /// It has an address, a bounds check and a fetch of its own.
+    Scattered,
+}
+
+impl Access {
+    /// Both the size and the time of such a load.
+    pub fn cost(self) -> usize {
+        match self {
+            Self::Adjacent => 1,
+            Self::Unknown => 4,
+            Self::Scattered => 16,
+        }
+    }
+}
+
+/// The costs of a module's operations on one target.
+pub struct CostModel<'a> {
+    module: &'a Module,
+    has_doubles: bool,
+    has_exact_division: bool,
+    /// Only for a target that emulates integers, where an operation's cost depends on their width.
+    ranges: Option<Ranges>,
+}
+
+impl<'a> CostModel<'a> {
+    /// For the target that has these capabilities.
+    pub fn new(module: &'a Module, target: &Capabilities) -> Self {
+        Self {
+            module,
+            has_doubles: target.f64 && target.integers,
+            has_exact_division: target.exact_division,
+            ranges: (!target.integers).then(|| Ranges::of(module)),
+        }
+    }
+
+    /// How many instructions compute a value. `access` matters only if it is loaded.
+    pub fn size(&self, value: Value, access: Access) -> usize {
+        let Some(op) = self.module.op(value) else { return 0 };
+        let involves = |is: fn(Type) -> bool| {
+            is(self.module.ty(value)) || op.operands().iter().any(|&it| is(self.module.ty(it)))
+        };
+        match op {
+            Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..) => {
+                access.cost()
+            }
+            _ if !self.has_doubles && involves(|ty| ty == Type::F64) => {
+                emulated_double(op) * if self.ranges.is_some() { 8 } else { 1 }
+            }
+            _ if let Some(ranges) = &self.ranges
+                && involves(Type::is_integer) =>
+            {
+                self.emulated_integer(value, op, ranges)
+            }
+            Op::Call(..) => 32,
+            _ => 1,
+        }
+    }
+
+    /// How many instructions a block has, with those inside its branches and loops.
+    pub fn block_size(&self, block: &Block, access: Access) -> usize {
+        let mut size = 0;
+        block.walk(&mut |it| match it.statement {
+            Statement::Compute(value) => size += self.size(value, access),
+            _ => size += 1,
+        });
+        size
+    }
+
+    /// How long it takes to compute a value.
+    pub fn time(&self, value: Value, access: Access) -> usize {
+        let time = match self.module.op(value) {
+            Some(
+                Op::Binary(Binary::Divide | Binary::Remainder, ..) | Op::Unary(Unary::Sqrt, _),
+            ) => self.size(value, access).max(if self.has_exact_division { 8 } else { 4 }),
+            _ => self.size(value, access),
+        };
+        // A vector holds half as many doubles.
+        if self.has_doubles && self.module.ty(value) == Type::F64 { 2 * time } else { time }
+    }
+
+    /// The size of an operation on integers that are held in floats.
+    fn emulated_integer(&self, value: Value, op: &Op, ranges: &Ranges) -> usize {
+        use Binary::*;
+        let is_constant = |value| self.module.constant(value).is_some();
+        // An integer is one float if it is narrow, and else two halves.
+        let is_wide = |value| {
+            self.module.ty(value).is_integer() && ranges.get(value).magnitude() > MAX_EXACT.into()
+        };
+        let wraps = ranges.get(value) == Range::all(self.module.ty(value));
+        let (narrow, wide) = match *op {
+            Op::Binary(Add | Subtract, ..) if wraps => (12, 12),
+            Op::Binary(Multiply, ..) if wraps => (40, 40),
+            Op::Binary(Divide | Remainder, ..) => (8, 128),
+            Op::Binary(ShiftLeft | ShiftRight | And, _, b) if is_constant(b) => (2, 12),
+            Op::Binary(ShiftLeft | ShiftRight, ..) => (24, 48),
+            Op::Binary(Or | Xor, _, b) if is_constant(b) => (8, 48),
+            Op::Binary(And | Or | Xor, ..) => (64, 256),
+            Op::Bitcast(to, a) if to == Type::F32 || self.module.ty(a) == Type::F32 => (64, 64),
+            Op::Call(Intrinsic::Random, _) => (2048, 2048),
+            Op::Call(..) => (32, 32),
+            _ => (1, 1),
+        };
+        if op.operands().into_iter().any(is_wide) { wide } else { narrow }
+    }
+}
+
+/// The size of an operation on doubles that are held in pairs of integers.
+fn emulated_double(op: &Op) -> usize {
+    match op {
+        Op::Binary(Binary::Divide, ..) | Op::Call(Intrinsic::Fmod, _) => 192,
+        Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, ..) => 48,
+        Op::Call(..) => 32,
+        _ => 6,
+    }
+}

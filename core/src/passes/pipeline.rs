@@ -1,0 +1,172 @@
+//! The passes that prepare a front end's module for a backend, in order.
+
+use super::legalize::{division, doubles, floats, integers, outputs, total};
+use super::*;
+use crate::analysis::ranges::Ranges;
+use crate::backend::Capabilities;
+use crate::ir::{Block, Instruction, Module, validate};
+use crate::{Error, ErrorKind, Result};
+
+/// Each pass has a file of tests, `core/tests/passes/NAME.ir`.
+#[rustfmt::skip]
+pub const PIPELINE: &[Pass] = &[
+    // This changes nothing. It lets an observer see what the front end made.
+    pass("input",            always,            |m, _| m),
+    pass("dead-values",      always,            |m, _| dead_code::keeping_loops(m)),
+    pass("simplify",         optimizing,        |m, c| simplify::run(&m, &c.capabilities)),
+    pass("count-loops",      optimizing,        |m, _| count_loops::run(&m)),
+    // The limit comes before unrolling, so that the same iterations count with or without that.
+    pass("limit-loops",      always,            |m, c| limit_loops::run(m, c.options.loop_limit)),
+    pass("reroll",           is_too_long,       |m, c| reroll::run(m, &c.capabilities)),
+    pass("dead-code",        optimizing,        |m, _| dead_code::run(m)),
+    pass("strip-mine",       optimizing,        |m, _| strip_mine::run(m)),
+    pass("unroll",           optimizing,        |m, c| unroll::run(&m, &c.capabilities)),
+    pass("promote",          optimizing,        |m, _| promote::run(m)),
+    pass("dead-code",        optimizing,        |m, _| dead_code::run(m)),
+    pass("simplify",         optimizing,        |m, c| simplify::run(&m, &c.capabilities)),
+    // Legalisation rewrites what the backend lacks. Each pass may use what a later one removes.
+    pass("split-outputs",    always,            |m, c| outputs::run(m, &c.capabilities)),
+    pass("legalize-floats",  always,            |m, c| floats::run(&m, &c.capabilities)),
+    pass("emulate-doubles",  lacks_doubles,     |m, c| doubles::run(&m, &c.capabilities)),
+    pass("dead-code",        always,            |m, _| dead_code::run(m)),
+    pass("emulate-integers", lacks_integers,    |m, c| integers::run(&m, &c.capabilities)),
+    pass("reduce-division",  optimizing_integers, |m, c| division::run(m, Ranges::of, &c.capabilities)),
+    pass("total-integers",   lacks_total_integers, |m, c| total::run(&m, &c.capabilities)),
+    pass("dead-code",        always,            |m, _| dead_code::run(m)),
+    pass("compact",          always,            |m, _| rewrite::compact(&m)),
+];
+
+/// An entry of the [`PIPELINE`].
+pub struct Pass {
+    /// What observers and test files call it.
+    pub name: &'static str,
+    is_needed: fn(&Module, &Context) -> bool,
+    rewrite: fn(Module, &Context) -> Module,
+}
+
+const fn pass(
+    name: &'static str,
+    is_needed: fn(&Module, &Context) -> bool,
+    rewrite: fn(Module, &Context) -> Module,
+) -> Pass {
+    Pass { name, is_needed, rewrite }
+}
+
+impl Pass {
+    /// Runs it, whether or not the pipeline would.
+    pub fn run(&self, module: Module, context: &Context) -> Module {
+        run_pass(self.name, || (self.rewrite)(module, context))
+    }
+}
+
+fn always(_: &Module, _: &Context) -> bool {
+    true
+}
+
+fn optimizing(_: &Module, context: &Context) -> bool {
+    context.options.optimize
+}
+
+fn optimizing_integers(_: &Module, context: &Context) -> bool {
+    context.options.optimize && context.capabilities.integers
+}
+
+fn is_too_long(module: &Module, context: &Context) -> bool {
+    !context.capabilities.long_code && reroll::is_long(module, &context.capabilities)
+}
+
+fn lacks_doubles(module: &Module, context: &Context) -> bool {
+    !context.capabilities.f64 && module.values().any(|it| module.ty(it) == crate::ir::Type::F64)
+}
+
+fn lacks_integers(_: &Module, context: &Context) -> bool {
+    !context.capabilities.integers
+}
+
+fn lacks_total_integers(_: &Module, context: &Context) -> bool {
+    context.capabilities.integers && !context.capabilities.total_integers
+}
+
+/// How to prepare a module.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// How many times a cell's loops may repeat in all; at most [`Self::MAX_LOOP_LIMIT`].
+    pub loop_limit: u32,
+    /// Whether to run the passes that only make a program faster.
+    pub optimize: bool,
+}
+
+impl Options {
+    /// The highest loop limit, so that an `I32` can count to one past it.
+    pub const MAX_LOOP_LIMIT: u32 = i32::MAX as u32 - 1;
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { loop_limit: 1 << 24, optimize: true }
+    }
+}
+
+/// What a pass is told besides the module.
+pub struct Context {
+    capabilities: Capabilities,
+    options: Options,
+}
+
+impl Context {
+    /// The context for a backend.
+    pub fn new(capabilities: &Capabilities, options: Options) -> Self {
+        let f64 = capabilities.f64 && capabilities.integers;
+        Self { capabilities: Capabilities { f64, ..capabilities.clone() }, options }
+    }
+}
+
+/// Enforces the loop limit, optimises, and rewrites whatever `capabilities` lack. An
+/// [extension](crate::ir::Extension) that they lack is an error.
+pub fn prepare(
+    mut module: Module,
+    capabilities: &Capabilities,
+    options: Options,
+) -> Result<Module> {
+    capabilities.admit(&module)?;
+    check_depth(&module.body, 0, MAX_DEPTH)?;
+    validate(&module)?;
+    let context = Context::new(capabilities, options);
+    for pass in PIPELINE {
+        if (pass.is_needed)(&module, &context) {
+            module = pass.run(module, &context);
+            check_size(&module)?;
+        }
+    }
+    if let Some(max) = capabilities.max_nesting {
+        check_depth(&module.body, 0, max)
+            .map_err(|it| it.with_help("flatten them, or use a CPU backend"))?;
+    }
+    Ok(module)
+}
+
+/// Backends and drivers recurse as deep as blocks nest, on stacks that aren't ours.
+const MAX_DEPTH: usize = 256;
+
+fn check_depth(block: &Block, depth: usize, max: usize) -> Result<()> {
+    for Instruction { statement, span } in &block.instructions {
+        for inner in statement.blocks() {
+            if depth == max {
+                let message = format!("branches and loops nest more than {max} deep here");
+                return Err(Error::new(ErrorKind::Limit, message).at(*span));
+            }
+            check_depth(inner, depth + 1, max)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_size(module: &Module) -> Result<()> {
+    if !is_too_large(module) {
+        return Ok(());
+    }
+    let message = format!("the kernel takes more than {MAX_VALUES} operations on this backend");
+    Err(Error::new(ErrorKind::Limit, message)
+        .with_help("use loops in place of repeated code, or split the kernel"))
+}
