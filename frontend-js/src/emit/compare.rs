@@ -86,7 +86,7 @@ impl Emitter<'_, '_> {
         let bound = match leaf {
             Leaf::Formula { id, .. } => {
                 let mut id = self.observer.formula(Formula::Unary(rounding, id));
-                id = limits.map_or(id, |it| self.held_to(id, it));
+                id = limits.map_or(id, |it| self.clamp(id, it));
                 let bound = self.uniform(Uniform::Formula(id, ty), ty);
                 self.b.promise(bound, limits.map(Interval::bounds));
                 bound
@@ -95,7 +95,7 @@ impl Emitter<'_, '_> {
                 let bound = Interval::point(rounding.apply(
                     self.graph.constant(self.graph.root(if integer_first { b } else { a }))?,
                 ));
-                self.b.number(ty, limits.map_or(bound, |it| bound.held_to(it)).min)
+                self.b.number(ty, limits.map_or(bound, |it| bound.clamp(it)).min)
             }
         };
         let integer = self.get(integer, ty);
@@ -103,7 +103,7 @@ impl Emitter<'_, '_> {
         Some(self.b.op(ir::Op::Compare(comparison, a, b)))
     }
 
-    fn held_to(&mut self, id: FormulaId, limits: Interval) -> FormulaId {
+    fn clamp(&mut self, id: FormulaId, limits: Interval) -> FormulaId {
         [(Binary::Max, limits.min), (Binary::Min, limits.max)].into_iter().fold(
             id,
             |id, (op, limit)| {

@@ -236,7 +236,7 @@ fn within_type(ty: ArrayType, fact: Fact) -> Fact {
     let limits = by_type(ty).map_or(Interval::ALL, Values::range);
     let is_single = ty.element == Element::F32 && !ty.is_expansion;
     Fact {
-        range: fact.range.map(|it| it.held_to(limits)),
+        range: fact.range.map(|it| it.clamp(limits)),
         wide: fact.wide.filter(|_| !is_single),
         ..fact
     }

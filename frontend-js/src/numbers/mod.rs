@@ -12,7 +12,6 @@ mod demand;
 mod fact;
 mod forecast;
 mod given;
-mod interval;
 mod questions;
 mod ranges;
 mod refine;
@@ -31,7 +30,7 @@ pub use classes::choose;
 pub use demand::{Demand, Known};
 pub use fact::{Fact, Origin};
 pub use forecast::Forecast;
-pub use interval::Interval;
+pub use percell_core::analysis::Interval;
 pub use rounding::logarithm;
 pub use types::Precision;
 

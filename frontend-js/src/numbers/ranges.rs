@@ -204,7 +204,7 @@ impl Solver<'_> {
             let widen = starts_cycle && passes >= PASSES_BEFORE_WIDENING;
             let mut joined = old.join(new);
             if let (Some(old), Some(grown), true) = (old.range, joined.range, widen) {
-                joined.range = Some(old.widened(grown));
+                joined.range = Some(widened(old, grown));
             }
             joined
         }) {
@@ -236,11 +236,25 @@ impl Solver<'_> {
             }
             if let Some(sum) = self.plan.sum_of[node.index()].filter(|_| use_sums && starts_cycle) {
                 let reach = *reaches.entry(sum).or_insert_with(|| self.reach(&self.plan.sums[sum]));
-                new.range = new.range.map(|it| it.held_to(reach));
+                new.range = new.range.map(|it| it.clamp(reach));
             }
             changed |= old != Some(new);
             self.facts[node.index()] = Some(new);
         }
         changed
     }
+}
+
+/// `grown`, with each end that has moved from `old` pushed on to a threshold, so that a loop settles.
+fn widened(old: Interval, grown: Interval) -> Interval {
+    let thresholds = [0, 4, 8, 12, 16, 24, 30, 31, 32, 53].map(|bits| (1u64 << bits) as f64);
+    // An integer type's greatest value is one short of a power of two.
+    let beyond = |number: f64, shortfall: f64| {
+        let ends = thresholds.map(|it| if it > 2e9 { it - shortfall } else { it });
+        [0.0].into_iter().chain(ends).find(|&it| it >= number).unwrap_or(f64::INFINITY)
+    };
+    Interval::new(
+        if grown.min < old.min { -beyond(-grown.min, 0.0) } else { old.min },
+        if grown.max > old.max { beyond(grown.max, 1.0) } else { old.max },
+    )
 }

@@ -42,7 +42,7 @@ fn by_operation(graph: &Graph, node: Node, of: impl Fn(Node) -> Option<Fact>) ->
             if op.rounds()
                 && let Some(size) = doubled_size(graph, a, &of) =>
         {
-            let range = Interval::new(-size, size).held_to(Interval::new(-F64_EXACT, F64_EXACT));
+            let range = Interval::new(-size, size).clamp(Interval::new(-F64_EXACT, F64_EXACT));
             rounded(Fact::estimate(Some(range), Origin::Rounding))
         }
         // `Math.floor(Math.random() * n)` is about as large as `n`.
@@ -92,7 +92,7 @@ fn unary(op: Unary, a: Fact) -> Fact {
         Unary::Sign => {
             let signs = Interval::new(-1.0, 1.0);
             let range =
-                a.range.filter(|_| a.certain().is_some()).map_or(signs, |it| it.held_to(signs));
+                a.range.filter(|_| a.certain().is_some()).map_or(signs, |it| it.clamp(signs));
             Fact { nan: a.nan, minus_zero: a.minus_zero, ..Fact::integer(range) }
         }
         Unary::LeadingZeros => Fact::integer(Interval::new(0.0, 32.0)),
@@ -177,8 +177,8 @@ fn remainder(a: Fact, b: Fact) -> Fact {
     };
     let remainder = combined(a, b, |dividend, divisor| {
         let is_unbounded = b.integer && b.infinite;
-        let most = if is_unbounded { f64::INFINITY } else { (divisor.magnitude() - 1.0).max(0.0) };
-        dividend.join(ZERO).held_to(Interval::new(-most, most))
+        let limit = if is_unbounded { f64::INFINITY } else { (divisor.magnitude() - 1.0).max(0.0) };
+        dividend.remainder(limit)
     });
     Fact {
         nan: a.nan || a.may_be_infinite() || b.nan || b.may_be_zero(),
@@ -250,25 +250,17 @@ fn as_bits(fact: Fact) -> Interval {
 fn bitwise(op: Binary, left: Fact, right: Fact) -> Interval {
     let (a, b) = (as_bits(left), as_bits(right));
     let fitting = |range: Interval| if range.within(Interval::I32) { range } else { Interval::I32 };
-    let counts = if b.within(Interval::new(0.0, 31.0)) { b } else { Interval::new(0.0, 31.0) };
-    let shifted_right = |a: Interval| a.corners(counts, |a, count| (a / count.exp2()).floor());
     match op {
-        Binary::And if a.min >= 0.0 || b.min >= 0.0 => {
-            let masks = [a, b].into_iter().filter(|it| it.min >= 0.0);
-            Interval::new(0.0, masks.fold(f64::INFINITY, |most, it| most.min(it.max)))
+        Binary::And => a.and(b),
+        Binary::Or | Binary::Xor if b == ZERO => a,
+        Binary::Xor if b == Interval::point(-1.0) => a.inverted(),
+        Binary::Or | Binary::Xor => a.bitwise(b),
+        Binary::ShiftLeft => fitting(a.shifted_left(b)),
+        Binary::ShiftRight => a.shifted_right(b),
+        Binary::ShiftRightUnsigned => {
+            let unsigned = left.certain().filter(|it| it.within(Interval::U32));
+            unsigned.unwrap_or(Interval::U32).shifted_right(b)
         }
-        Binary::Or | Binary::Xor if b == Interval::point(0.0) => a,
-        Binary::Xor if b == Interval::point(-1.0) => a.negated().plus(b),
-        Binary::And | Binary::Or | Binary::Xor => {
-            let both = a.join(b);
-            let span = (both.max.max(-1.0 - both.min) as u64 + 1).next_power_of_two() as f64;
-            Interval::new(if both.min < 0.0 { -span } else { 0.0 }, span - 1.0)
-        }
-        Binary::ShiftLeft => fitting(a.corners(counts, |a, count| a * count.exp2())),
-        Binary::ShiftRight => shifted_right(a),
-        Binary::ShiftRightUnsigned => shifted_right(
-            left.certain().filter(|it| it.within(Interval::U32)).unwrap_or(Interval::U32),
-        ),
         _ => fitting(a.times(b)),
     }
 }
@@ -299,7 +291,7 @@ fn refined(Refined { relation, or_nan, .. }: Refined, previous: Fact, bound: Fac
         Relation::Unequal => Interval::ALL,
     };
     Fact {
-        range: Some(range.held_to(limits)),
+        range: Some(range.clamp(limits)),
         nan: previous.nan && or_nan,
         infinite: previous.infinite
             && (relation != Relation::Equal || limits.magnitude().is_infinite()),

@@ -77,7 +77,7 @@ impl Values {
         if let Some(&ty) =
             [Interval::I32, Interval::U32].iter().find(|&&it| self.range().within(it))
         {
-            range = range.held_to(ty);
+            range = range.clamp(ty);
         }
         let wide = if self.fractions { self.wide } else { Self::whole(range.min, range.max).wide };
         let special = self.fractions || self.special;

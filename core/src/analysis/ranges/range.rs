@@ -1,5 +1,6 @@
-//! A set of numbers.
+//! An interval, and whether fractions and NaN are in it.
 
+use crate::analysis::Interval;
 use crate::ir::{Bounds, Scalar, Type};
 
 /// What a value can be. A `Bool` counts as 0 or 1, and -0 as 0.
@@ -29,12 +30,20 @@ impl Range {
     pub fn all(ty: Type) -> Self {
         match ty {
             Type::Bool => Self::whole(0.0, 1.0),
-            Type::I32 => Self::whole(i32::MIN.into(), i32::MAX.into()),
-            Type::U32 => Self::whole(0.0, u32::MAX.into()),
-            Type::F32 | Type::F64 => {
-                Self { min: f64::NEG_INFINITY, max: f64::INFINITY, fractions: true, nan: true }
-            }
+            Type::I32 => Interval::I32.into(),
+            Type::U32 => Interval::U32.into(),
+            Type::F32 | Type::F64 => Self { fractions: true, nan: true, ..Interval::ALL.into() },
         }
+    }
+
+    /// Its ends.
+    pub fn interval(self) -> Interval {
+        Interval { min: self.min, max: self.max }
+    }
+
+    /// The same kinds of number, between other ends.
+    pub(crate) fn with(self, Interval { min, max }: Interval) -> Self {
+        Self { min, max, ..self }
     }
 
     /// Whether it holds no number. It may still hold NaN.
@@ -49,53 +58,40 @@ impl Range {
 
     /// Whether it may hold `number`.
     pub fn contains(self, number: f64) -> bool {
-        let inside = self.min <= number && number <= self.max;
-        if number.is_nan() {
-            self.nan
-        } else {
-            inside && (self.fractions || number.floor() == number)
-        }
+        let is_of_its_kind = self.fractions || number.floor() == number;
+        if number.is_nan() { self.nan } else { is_of_its_kind && self.interval().contains(number) }
     }
 
     /// The greatest magnitude in it.
     pub fn magnitude(self) -> f64 {
-        self.max.max(-self.min)
+        self.interval().magnitude()
     }
 
     /// What either holds.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
-        Self {
-            min: self.min.min(other.min),
-            max: self.max.max(other.max),
-            fractions: self.fractions || other.fractions,
-            nan: self.nan || other.nan,
-        }
+        let either = self.interval().join(other.interval()).into();
+        Self { fractions: self.fractions || other.fractions, nan: self.nan || other.nan, ..either }
     }
 
     /// What both hold.
     #[must_use]
     pub fn intersection(self, other: Self) -> Self {
-        let (min, max) = (self.min.max(other.min), self.max.min(other.max));
-        let both = if min > max { Self::EMPTY } else { Self::whole(min, max) };
+        let both = self.interval().meet(other.interval()).map_or(Self::EMPTY, Self::from);
         Self { fractions: self.fractions && other.fractions, nan: self.nan && other.nan, ..both }
     }
 
     pub(crate) fn negated(self) -> Self {
-        Self { min: -self.max, max: -self.min, ..self }
+        self.with(self.interval().negated())
     }
 
     pub(crate) fn abs(self) -> Self {
-        Self { min: self.min.max(-self.max).max(0.0), max: self.magnitude(), ..self }
+        self.with(self.interval().abs())
     }
 
     /// The results of a function that is monotonic in each operand, and never NaN for these.
     pub(crate) fn corners(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self {
-        let corners = [self.min, self.max].map(|a| [other.min, other.max].map(|b| f(a, b)));
-        let corners = corners.into_iter().flatten();
-        let (min, max) = corners
-            .fold((f64::INFINITY, f64::NEG_INFINITY), |(min, max), it| (min.min(it), max.max(it)));
-        Self { min, max, ..self.union(other) }
+        self.union(other).with(self.interval().corners(other.interval(), f))
     }
 
     /// What these whole numbers are once they have wrapped to an integer type.
@@ -115,6 +111,13 @@ impl From<Scalar> for Range {
             number if number.is_nan() => Self { nan: true, ..Self::EMPTY },
             number => Self { fractions: number.floor() != number, ..Self::whole(number, number) },
         }
+    }
+}
+
+/// The whole numbers in an interval.
+impl From<Interval> for Range {
+    fn from(Interval { min, max }: Interval) -> Self {
+        Self::whole(min, max)
     }
 }
 

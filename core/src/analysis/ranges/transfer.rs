@@ -1,6 +1,7 @@
 //! The range of an operation's result, from those of its operands. None of them is empty.
 
 use super::Range;
+use crate::analysis::Interval;
 use crate::ir::{Binary, Intrinsic, MAX_EXACT, Type, Unary};
 
 pub fn unary(op: Unary, ty: Type, a: Range) -> Range {
@@ -9,7 +10,7 @@ pub fn unary(op: Unary, ty: Type, a: Range) -> Range {
         _ if ty == Type::Bool => Range::all(ty),
         Unary::Negate if ty.is_integer() => a.negated().wrapped(ty),
         Unary::Abs if ty.is_integer() => a.abs().wrapped(ty),
-        Unary::Not => Range::whole(-a.max - 1.0, -a.min - 1.0).wrapped(ty),
+        Unary::Not => a.with(a.interval().inverted()).wrapped(ty),
         Unary::Negate => a.negated(),
         Unary::Abs => a.abs(),
         Unary::Floor => rounded(f64::floor),
@@ -25,51 +26,30 @@ pub fn unary(op: Unary, ty: Type, a: Range) -> Range {
 pub fn binary(op: Binary, ty: Type, a: Range, b: Range) -> Range {
     match ty {
         Type::Bool => Range::all(ty),
-        Type::I32 | Type::U32 => integer(op, ty, a, b).wrapped(ty),
+        Type::I32 | Type::U32 => Range::from(integer(op, a.interval(), b.interval())).wrapped(ty),
         Type::F32 | Type::F64 => float(op, ty, a, b),
     }
 }
 
-/// Before it wraps.
-fn integer(op: Binary, ty: Type, a: Range, b: Range) -> Range {
-    let count = if b.min == b.max {
-        Range::whole(b.min.rem_euclid(32.0), b.min.rem_euclid(32.0))
-    } else if b.is_within(0.0, 31.0) {
-        b
-    } else {
-        Range::whole(0.0, 31.0)
-    };
-    let power = |count: f64| f64::from(1u32 << count as u32);
+/// The result of an integer operation, before it wraps.
+fn integer(op: Binary, a: Interval, b: Interval) -> Interval {
+    let count = if b.min == b.max { Interval::point(b.min.rem_euclid(32.0)) } else { b };
     match op {
-        Binary::Add => a.corners(b, |a, b| a + b),
-        Binary::Subtract => a.corners(b, |a, b| a - b),
-        Binary::Multiply => a.corners(b, |a, b| a * b),
+        Binary::Add => a.plus(b),
+        Binary::Subtract => a.plus(b.negated()),
+        Binary::Multiply => a.times(b),
         Binary::Divide if !b.contains(0.0) => a.corners(b, |a, b| (a / b).trunc()),
-        Binary::Divide if b.min >= 0.0 => a.union(Range::whole(0.0, 0.0)),
-        Binary::Divide => a.union(a.negated()),
-        Binary::Remainder if b.contains(0.0) => toward_zero(a, f64::INFINITY),
-        Binary::Remainder => toward_zero(a, b.magnitude() - 1.0),
+        Binary::Divide if b.min >= 0.0 => a.join(Interval::point(0.0)),
+        Binary::Divide => a.join(a.negated()),
+        Binary::Remainder if b.contains(0.0) => a.remainder(f64::INFINITY),
+        Binary::Remainder => a.remainder(b.magnitude() - 1.0),
         Binary::Min => a.corners(b, f64::min),
         Binary::Max => a.corners(b, f64::max),
-        Binary::ShiftLeft => a.corners(count, |a, count| a * power(count)),
-        Binary::ShiftRight => a.corners(count, |a, count| (a / power(count)).floor()),
-        Binary::And if a.min >= 0.0 || b.min >= 0.0 => {
-            let ceiling = |it: Range| if it.min >= 0.0 { it.max } else { f64::INFINITY };
-            Range::whole(0.0, ceiling(a).min(ceiling(b)))
-        }
-        Binary::And | Binary::Or | Binary::Xor => {
-            let both = a.union(b);
-            let span = (both.max as i64 + 1).max(-both.min as i64).cast_unsigned();
-            let span = span.next_power_of_two() as f64;
-            Range::whole(if both.min < 0.0 { -span } else { 0.0 }, span - 1.0)
-                .intersection(Range::all(ty))
-        }
+        Binary::ShiftLeft => a.shifted_left(count),
+        Binary::ShiftRight => a.shifted_right(count),
+        Binary::And => a.and(b),
+        Binary::Or | Binary::Xor => a.bitwise(b),
     }
-}
-
-/// Numbers with the sign of `a`, that are no larger than it or than `limit`.
-fn toward_zero(a: Range, limit: f64) -> Range {
-    Range { min: a.min.clamp(-limit, 0.0), max: a.max.clamp(0.0, limit), ..a }
 }
 
 fn float(op: Binary, ty: Type, a: Range, b: Range) -> Range {
@@ -137,7 +117,7 @@ pub fn call(function: Intrinsic, ty: Type, operands: &[Range]) -> Range {
             let Range { fractions, nan, .. } = a.union(b);
             let nan = nan || a.magnitude().is_infinite() || b.abs().min < 1e-30;
             let limit = if fractions { b.magnitude() } else { (b.magnitude() - 1.0).max(0.0) };
-            Range { fractions, nan, ..toward_zero(a, limit) }
+            Range { fractions, nan, ..a.interval().remainder(limit).into() }
         }
         _ => Range::all(ty),
     }
