@@ -9,7 +9,7 @@ export default [
   js.configs.recommended,
   ...typescript.configs.recommended.map(config => ({ ...config, files: ['**/*.ts', '**/*.mts'] })),
   { languageOptions: { globals: globals.node } },
-  { files: ['**/*.js'], ignores: ['examples/**', 'src/**'], languageOptions: { sourceType: 'commonjs' } },
+  { files: ['**/*.js'], ignores: ['examples/**'], languageOptions: { sourceType: 'commonjs' } },
   // A file of helpers declares functions for other kernels.
   { files: ['examples/common/*.js'], languageOptions: { sourceType: 'script' } },
   {

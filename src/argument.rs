@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use percell_core::data::{ElementVec, Elements, MAX_ELEMENTS, MAX_RANK, Shape};
 use percell_core::host::DefaultFloats;
-use percell_frontend_js::{ArrayType, View};
+use percell_signature::{ArrayType, View};
 use smallvec::SmallVec;
 
 use crate::canvas::Rows;

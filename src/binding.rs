@@ -3,7 +3,7 @@
 use percell_core::data::{MAX_ELEMENTS, Shape};
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result, Span};
-use percell_frontend_js::{self as js, ArrayType, Call, View};
+use percell_signature::{ArrayType, Call, Descriptor, View};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
@@ -96,15 +96,15 @@ impl Region {
     }
 }
 
-/// A call, as the front end sees it.
+/// A call whose arguments and output size have been checked.
 pub(crate) struct Binding<'k> {
     kernel: &'k Kernel,
-    /// The output, as the kernel sees it.
+    /// The whole output, which is what `this.output` gives even in a region.
     pub whole: Grid,
     /// The first cell and the grid of a region.
     part: Option<([u32; 3], Grid)>,
     /// The constants, then the arguments.
-    pub values: SmallVec<[js::Argument; 8]>,
+    pub values: SmallVec<[Descriptor; 8]>,
     pub arrays: Arrays<'k>,
 }
 
@@ -125,15 +125,15 @@ impl Binding<'_> {
     }
 }
 
-/// What the front end sees of a value, or what is wrong with it.
-pub(crate) fn describe<'a>(argument: &'a Argument<'_>) -> Result<js::Argument, &'a str> {
+/// A value's descriptor, or else what is wrong with the value, as the end of a sentence.
+pub(crate) fn describe<'a>(argument: &'a Argument<'_>) -> Result<Descriptor, &'a str> {
     match &argument.0 {
-        Passed::Number(number) => Ok(js::Argument::Number(*number)),
-        Passed::Boolean(truth) => Ok(js::Argument::Boolean(*truth)),
-        Passed::Host(ty, shape, _) => Ok(js::Argument::Array(*ty, *shape)),
-        Passed::Buffer(buffer) => Ok(js::Argument::Array(buffer.0.ty, buffer.0.shape)),
-        Passed::Squeezed(buffer, shape) => Ok(js::Argument::Array(buffer.0.ty, *shape)),
-        Passed::Omitted => Ok(js::Argument::Undefined),
+        Passed::Number(number) => Ok(Descriptor::Number(*number)),
+        Passed::Boolean(truth) => Ok(Descriptor::Boolean(*truth)),
+        Passed::Host(ty, shape, _) => Ok(Descriptor::Array(*ty, *shape)),
+        Passed::Buffer(buffer) => Ok(Descriptor::Array(buffer.0.ty, buffer.0.shape)),
+        Passed::Squeezed(buffer, shape) => Ok(Descriptor::Array(buffer.0.ty, *shape)),
+        Passed::Omitted => Ok(Descriptor::Undefined),
         Passed::Unknown => Err("is unknown, so the kernel can't run"),
         Passed::Malformed(why) => Err(why),
     }
@@ -146,8 +146,8 @@ impl Kernel {
 
     /// Checks that `count` arguments, of which some are `omitted`, fit the parameters.
     pub(crate) fn check_count(&self, count: usize, omitted: impl Fn(usize) -> bool) -> Result<()> {
-        let parameters = self.code.source.parameters();
-        let mut required = parameters.iter().enumerate().filter(|(_, it)| !it.optional);
+        let parameters = &self.code.interface().parameters;
+        let mut required = parameters.iter().enumerate().filter(|(_, it)| !it.has_default);
         if let Some((_, missing)) = required.find(|&(at, _)| at >= count || omitted(at)) {
             let error =
                 self.refusal(format!("no argument is given for `{}`", missing.name), missing.span);
@@ -157,7 +157,7 @@ impl Kernel {
             let takes = parameters.len();
             let message =
                 format!("too many arguments: the kernel takes {takes}, and is given {count}");
-            return Err(self.refusal(message, self.code.source.parameters_span()));
+            return Err(self.refusal(message, self.code.interface().parameters_span));
         }
         Ok(())
     }
@@ -174,7 +174,7 @@ impl Kernel {
     pub(crate) fn bind_values<'a>(&'a self, arguments: &'a [Argument<'_>]) -> Result<Binding<'a>> {
         self.check_count(arguments.len(), |at| matches!(arguments[at].0, Passed::Omitted))?;
         let mut values: SmallVec<_> = self.constants.iter().flat_map(describe).collect();
-        for (argument, parameter) in arguments.iter().zip(self.code.source.parameters()) {
+        for (argument, parameter) in arguments.iter().zip(&self.code.interface().parameters) {
             let malformed =
                 |why| self.refusal(format!("argument `{}` {why}", parameter.name), parameter.span);
             values.push(describe(argument).map_err(malformed)?);

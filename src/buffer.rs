@@ -8,7 +8,7 @@ use percell_core::Result;
 use percell_core::backend::{Backend, Data, Storage};
 use percell_core::data::{ElementVec, Shape};
 use percell_core::ir::Output;
-use percell_frontend_js::{ArrayKind, ArrayType, Values, View};
+use percell_signature::{ArrayKind, ArrayType, Values, View};
 
 use crate::binding::Grid;
 use crate::sources::Lineage;

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use percell_core::host::DefaultFloats;
-use percell_core::ir::Output;
+use percell_core::ir::{Extension, Output};
 use percell_core::passes::Options;
 use percell_core::{Result, SourceFile};
-use percell_frontend_js::Settings;
+use percell_signature::Interface;
 
 use crate::binding::Grid;
 use crate::code::Code;
-use crate::sources::Helper;
+use crate::javascript::{self, Helper, Settings};
 use crate::{Argument, Device, Kernel, ResultType, lock};
 
 /// How exact a kernel's numbers are.
@@ -26,8 +26,9 @@ pub enum Precision {
 
 impl Precision {
     /// That of one of a kernel's outputs.
-    pub(crate) fn of(settings: &Settings, output: Output) -> Self {
-        if settings.double && output != Output::Pixel { Self::Double } else { Self::Single }
+    pub(crate) fn of(interface: &Interface, output: Output) -> Self {
+        let is_double = interface.extensions.contains(&Extension::DoublePrecision);
+        if is_double && output != Output::Pixel { Self::Double } else { Self::Single }
     }
 }
 
@@ -186,7 +187,8 @@ impl KernelBuilder {
         }
         let names = self.constants.iter().map(|(name, _)| name.clone()).collect();
         let file = SourceFile::new(self.name, self.text);
-        let code = Code::new(&device, file, &helpers, &mapped, names, options, settings)?;
+        let (front_end, sources) = javascript::parse(file, &helpers, &mapped, settings)?;
+        let code = Code::new(&device, front_end, sources, names, options)?;
 
         let constants = self.constants.into_iter().map(|(name, it)| device.constant(&name, it));
         let constants = constants.collect::<Result<_>>()?;

@@ -1,27 +1,30 @@
-//! A parsed kernel and its programs: what clones of a kernel share.
+//! A kernel's front end and its programs: what clones of a kernel share.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use percell_core::host::ProcessBound;
 use percell_core::passes::Options;
-use percell_core::{Error, Result, SourceFile};
-use percell_frontend_js::{Call, Settings, Signature, Source, Translation, Usage};
+use percell_core::{Error, Result};
+use percell_signature::{Call, FrontEnd, Interface, Observer, Signature, Translation, Usage};
 
 use crate::Device;
-use crate::programs::{Programs, with_deep_stack};
-use crate::sources::{Helper, Sources};
+use crate::cache::Cache;
+use crate::javascript::with_deep_stack;
+use crate::programs::Programs;
+use crate::sources::Sources;
 
 /// After this many changes to its scalar constants, a kernel is expected to get more.
 const VOLATILE_AFTER: usize = 4;
+const MAX_USAGES: usize = 8;
 
 pub(crate) struct Code {
     pub sources: Sources,
-    pub source: Source,
+    front_end: Box<dyn FrontEnd>,
     pub constant_names: Vec<String>,
     pub options: Options,
-    /// What it makes of recent kinds of call that had no output size; the latest first.
-    pub usages: Mutex<Vec<(Arc<Usage>, Signature)>>,
+    /// Its usage in recent kinds of call that had no output size.
+    usages: Cache<(Arc<Usage>, Signature)>,
     pub programs: ProcessBound<Programs>,
     pub fallback: Option<ProcessBound<Programs>>,
     pub fallback_reason: Mutex<Option<Error>>,
@@ -33,24 +36,18 @@ pub(crate) struct Code {
 impl Code {
     pub fn new(
         device: &Device,
-        file: SourceFile,
-        helpers: &[Helper],
-        mapped: &[String],
+        front_end: impl FrontEnd + 'static,
+        sources: Sources,
         constant_names: Vec<String>,
         options: Options,
-        settings: Settings,
     ) -> Result<Self> {
-        let (backend, fallback) = device.backends_for(&settings)?;
-        let sources = Sources::new(file, helpers);
-        let helpers: Vec<_> = helpers.iter().map(|it| it.parsed.clone()).collect();
-        let source =
-            with_deep_stack(|| Source::parse(sources.kernel(), &helpers, mapped, settings));
+        let (backend, fallback) = device.backends_for(&front_end.interface().extensions)?;
         Ok(Self {
-            source: source.map_err(|it| sources.locate(it))?,
+            front_end: Box::new(front_end),
             sources,
             constant_names,
             options,
-            usages: Mutex::default(),
+            usages: Cache::new(MAX_USAGES),
             programs: ProcessBound::new(Programs::new(backend)),
             fallback: fallback.map(Programs::new).map(ProcessBound::new),
             fallback_reason: Mutex::default(),
@@ -63,10 +60,44 @@ impl Code {
         self.sources.kernel().name()
     }
 
+    pub fn interface(&self) -> &Interface {
+        self.front_end.interface()
+    }
+
     /// The front end's module for a call.
     pub fn translate(&self, call: Call<'_>) -> Result<Translation> {
-        with_deep_stack(|| self.source.compile(call, self.options.loop_limit))
+        with_deep_stack(|| self.front_end.translate(Observer::new(call), self.options.loop_limit))
             .map_err(|it| self.sources.locate(it))
+    }
+
+    /// How the kernel uses its grid and its arrays in a call.
+    pub fn usage(&self, call: Call<'_>) -> Result<Arc<Usage>> {
+        if let Some((known, _)) = self.usages.find(|(_, signature)| signature.admit(call, false)) {
+            return Ok(known.0.clone());
+        }
+        let mut observer = Observer::new(call);
+        let usage = Arc::new(self.observe(&mut observer)?);
+        let (signature, _) = observer.finish(Vec::new(), Vec::new());
+        self.usages.insert(Arc::new((usage.clone(), signature)));
+        Ok(usage)
+    }
+
+    /// The constants that the kernel has no way to read in a call.
+    pub fn unused_constants(&self, call: Call<'_>) -> Result<Vec<String>> {
+        let mut observer = Observer::new(call);
+        self.observe(&mut observer)?;
+        let unread = call.constants.iter().zip(observer.read).filter(|(_, read)| !read);
+        Ok(unread.map(|(name, _)| name.clone()).collect())
+    }
+
+    /// The position of a value in a call that the kernel indexes more deeply than its rank allows.
+    pub fn too_shallow(&self, call: Call<'_>) -> Option<usize> {
+        let mut observer = Observer::new(call);
+        self.observe(&mut observer).err().and(observer.too_shallow)
+    }
+
+    fn observe(&self, observer: &mut Observer<'_>) -> Result<Usage> {
+        with_deep_stack(|| self.front_end.usage(observer)).map_err(|it| self.sources.locate(it))
     }
 
     pub fn note_constant_change(&self) {

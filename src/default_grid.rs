@@ -1,17 +1,11 @@
 //! The output of a kernel that was given no size: a cell for each place that it reads in its arrays.
 
-use std::sync::Arc;
-
 use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::{self as js, ElementUse, Usage, Walk};
+use percell_signature::{Descriptor, ElementUse, Walk};
 use smallvec::SmallVec;
 
+use crate::Kernel;
 use crate::binding::{Binding, Grid, grid_axes};
-use crate::programs::with_deep_stack;
-use crate::{Kernel, lock};
-
-/// How many kinds of call a kernel remembers its usage for.
-const USAGES: usize = 8;
 
 type Lengths = SmallVec<[usize; 3]>;
 
@@ -21,7 +15,7 @@ impl Kernel {
         let Some((first, lengths)) =
             arguments.find_map(|at| Some((at, grid_lengths(binding, at)?)))
         else {
-            if self.usage(binding)?.coordinates.contains(&true) {
+            if self.code.usage(binding.call())?.coordinates.contains(&true) {
                 let message = "the kernel reads `this.thread`, but has no output size and no array to take one from";
                 return Err(Error::new(ErrorKind::Output, message).with_help("set its output size"));
             }
@@ -33,7 +27,7 @@ impl Kernel {
         };
         // A kernel may use the size for an array's length, so it needs one to be looked at.
         binding.whole = grid(&lengths.iter().map(|&it| it.max(1)).collect::<Lengths>())?;
-        let usage = self.usage(binding)?;
+        let usage = self.code.usage(binding.call())?;
         let axes =
             (0..3).rfind(|&it| usage.coordinates[it] || (usage.sizes[it] && it < lengths.len()));
         let is_followed =
@@ -60,28 +54,16 @@ impl Kernel {
         }
         grid(&lengths.iter().map(|it| it.unwrap_or(1)).collect::<Lengths>())
     }
-
-    pub(crate) fn usage(&self, binding: &Binding<'_>) -> Result<Arc<Usage>> {
-        let (mut usages, call) = (lock(&self.code.usages), binding.call());
-        if let Some((usage, _)) = usages.iter().find(|it| it.1.admit(call, false).is_some()) {
-            return Ok(usage.clone());
-        }
-        let (usage, signature) = with_deep_stack(|| self.code.source.usage(call))
-            .map_err(|it| self.code.sources.locate(it))?;
-        usages.truncate(USAGES - 1);
-        usages.insert(0, (Arc::new(usage), signature));
-        Ok(usages[0].0.clone())
-    }
 }
 
 /// The size of an array's grid, width first.
 fn grid_lengths(binding: &Binding<'_>, position: usize) -> Option<Lengths> {
-    let js::Argument::Array(ty, shape) = binding.values[position] else { return None };
+    let Descriptor::Array(ty, shape) = binding.values[position] else { return None };
     Some(shape[..grid_axes(ty, &shape)].iter().rev().copied().collect())
 }
 
 fn walked(binding: &Binding<'_>, walk: &Walk) -> usize {
-    let js::Argument::Array(_, shape) = binding.values[walk.position] else {
+    let Descriptor::Array(_, shape) = binding.values[walk.position] else {
         unreachable!("only an array is indexed")
     };
     walk.dimension.map_or(shape.elements(), |it| shape[it])

@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use percell_core::backend::{Backend, Report};
 use percell_core::glsl::Natives;
 use percell_core::host::{DefaultFloats, ProcessBound};
+use percell_core::ir::Extension;
 use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::Settings;
 
+use crate::builtin::Builtins;
+use crate::javascript::Helper;
 use crate::pool::Pool;
-use crate::reduce::Folds;
-use crate::sources::Helper;
 use crate::task::Queue;
 use crate::{KernelBuilder, lock, registry};
 
@@ -35,7 +35,7 @@ pub(crate) struct Shared {
     natives: Mutex<Natives>,
     pub pool: Pool,
     pub queue: Arc<Queue>,
-    pub folds: Folds,
+    pub builtins: Builtins,
     closed: AtomicBool,
 }
 
@@ -128,15 +128,15 @@ impl Device {
         }
     }
 
-    /// The backend for a kernel with these settings, and its fallback.
+    /// The backend for a kernel that needs these extensions, and its fallback.
     pub(crate) fn backends_for(
         &self,
-        settings: &Settings,
+        extensions: &[Extension],
     ) -> Result<(AnyBackend, Option<AnyBackend>)> {
         let suited = |backend: AnyBackend| {
             let (capabilities, name) = (backend.capabilities(), &backend.report().backend);
             let require = |it| capabilities.require(it, &format!("the `{name}` backend"));
-            settings.extensions().try_for_each(require).map(|()| backend.clone())
+            extensions.iter().copied().try_for_each(require).map(|()| backend.clone())
         };
         match suited(self.0.backend.clone()) {
             Ok(backend) => Ok((backend, self.0.fallback.clone().and_then(|it| suited(it).ok()))),
@@ -187,7 +187,7 @@ impl Shared {
             natives: Mutex::default(),
             pool: Pool::default(),
             queue: Arc::default(),
-            folds: Folds::default(),
+            builtins: Builtins::default(),
             closed: AtomicBool::new(false),
         }
     }

@@ -17,7 +17,7 @@ use percell_core::backend::Storage;
 use percell_core::data::Element;
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::{ArrayKind, Values};
+use percell_signature::{ArrayKind, Values};
 
 use crate::binding::Grid;
 use crate::buffer::Contents;

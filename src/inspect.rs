@@ -6,19 +6,18 @@ use percell_core::Result;
 use percell_core::backend::Program;
 use percell_core::data::{Element, MAX_RANK, Shape};
 use percell_core::host::DefaultFloats;
-use percell_frontend_js::{self as js, ArrayType, ElementUse};
+use percell_signature::{ArrayType, Descriptor, ElementUse};
 
 use crate::argument::Passed;
 use crate::binding::{Binding, Grid};
-use crate::programs::with_deep_stack;
 use crate::{Argument, Arguments, Kernel};
 
 /// What an unknown number, length or size is taken to be.
 const GUESS: usize = 16;
 
-fn guessed_array(rank: usize) -> Option<js::Argument> {
+fn guessed_array(rank: usize) -> Option<Descriptor> {
     let shape = Shape::new(&[GUESS, GUESS, GUESS, 4][..rank])?;
-    Some(js::Argument::Array(ArrayType::typed(Element::F32), shape))
+    Some(Descriptor::Array(ArrayType::typed(Element::F32), shape))
 }
 
 /// How deeply a kernel indexes one of its constants or arguments.
@@ -62,10 +61,7 @@ impl Kernel {
         self.guessing(
             arguments.into(),
             |_| false,
-            |binding| {
-                with_deep_stack(|| self.code.source.unused_constants(binding.call()))
-                    .map_err(|it| self.code.sources.locate(it))
-            },
+            |binding| self.code.unused_constants(binding.call()),
         )
     }
 
@@ -74,19 +70,19 @@ impl Kernel {
     #[doc(hidden)]
     pub fn depths(&self) -> Result<Vec<Depth>> {
         let unknown: Vec<_> = self.parameters().map(|_| Argument::unknown()).collect();
-        let is_in_doubt = |constant: &js::Argument| {
-            matches!(constant, js::Argument::Array(ty, shape)
+        let is_in_doubt = |constant: &Descriptor| {
+            matches!(constant, Descriptor::Array(ty, shape)
                 if !ty.is_image() && (shape.elements() == 0 || matches!(shape[..], [1, _, ..])))
         };
         self.guessing(unknown.into(), is_in_doubt, |binding| {
-            let depth = |((value, &elements), &several): ((&js::Argument, _), _)| Depth {
+            let depth = |((value, &elements), &several): ((&Descriptor, _), _)| Depth {
                 several,
-                rank: if let js::Argument::Array(_, shape) = value { shape.len() } else { 0 },
+                rank: value.rank(),
                 // Cells that each return a row of their own need more rows than one.
                 reaches_numbers: elements == ElementUse::Numbers
                     || (elements == ElementUse::Returned && binding.whole.size[0] > 1),
             };
-            let usage = self.usage(binding)?;
+            let usage = self.code.usage(binding.call())?;
             Ok(binding.values.iter().zip(&usage.elements).zip(&usage.several).map(depth).collect())
         })
     }
@@ -128,7 +124,7 @@ impl Kernel {
     fn guessing<T>(
         &self,
         Arguments(mut arguments): Arguments<'_>,
-        is_unknown: fn(&js::Argument) -> bool,
+        is_unknown: fn(&Descriptor) -> bool,
         look: impl FnOnce(&Binding<'_>) -> Result<T>,
     ) -> Result<T> {
         self.device.check_process("the kernel")?;
@@ -152,13 +148,13 @@ impl Kernel {
         }
         let has_array = binding.values[self.constants.len()..]
             .iter()
-            .any(|it| matches!(it, js::Argument::Array(..)));
+            .any(|it| matches!(it, Descriptor::Array(..)));
         if has_array && ranks.iter().all(Option::is_none) {
             return look(&self.bind(&arguments)?);
         }
         binding.whole = self.grid.map_or_else(|| Grid::new(&[GUESS; 3]), Ok)?;
         while ranks.iter().any(Option::is_some)
-            && let Some(position) = with_deep_stack(|| self.code.source.too_shallow(binding.call()))
+            && let Some(position) = self.code.too_shallow(binding.call())
             && let Some(rank @ ..MAX_RANK) = &mut ranks[position]
             && let Some(array) = guessed_array(*rank + 1)
         {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::RandomKey;
+use percell_signature::RandomKey;
 
 use crate::binding::{Grid, Region};
 use crate::code::Code;
@@ -56,11 +56,11 @@ impl Kernel {
 
     /// Its parameters, in order.
     pub fn parameters(&self) -> impl ExactSizeIterator<Item = Parameter<'_>> {
-        let parameters = self.code.source.parameters().iter();
+        let parameters = self.code.interface().parameters.iter();
         parameters.map(|it| Parameter {
             name: &it.name,
-            has_default: it.optional,
-            is_used: it.used,
+            has_default: it.has_default,
+            is_used: it.is_used,
         })
     }
 
@@ -127,7 +127,7 @@ impl Kernel {
     }
 
     fn outputs(&self, arguments: &[Argument<'_>], run: Run<'_>) -> Result<Outputs> {
-        Ok(Outputs::new(self.code.source.mapped(), self.results(arguments, run)?.into_vec()))
+        Ok(Outputs::new(&self.code.interface().mapped, self.results(arguments, run)?.into_vec()))
     }
 
     /// Counts a call.

@@ -7,7 +7,7 @@ use percell_core::data::{ElementVec, Shape};
 use percell_core::host::DefaultFloats;
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::{self as js, ArrayKind, Forecast, Input, RandomKey, Survey};
+use percell_signature::{ArrayKind, Descriptor, Forecast, InputSource, RandomKey, Survey};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
@@ -51,10 +51,10 @@ enum Source<'a> {
 impl Binding<'_> {
     fn source(
         &self,
-        Input { position, term }: Input,
+        InputSource { position, term }: InputSource,
         backend: &dyn Backend,
     ) -> Result<(Shape, Source<'_>)> {
-        let (argument, js::Argument::Array(_, shape)) =
+        let (argument, Descriptor::Array(_, shape)) =
             (self.arrays.get(position), self.values[position])
         else {
             unreachable!("an input is an array")
@@ -103,9 +103,9 @@ impl Kernel {
             true => (self.run_in_pool(ready)?, Lineage::default()),
             false => (ready.program.run(&ready.launch)?.into(), self.lineage(arguments)),
         };
-        let (mut storage, settings) = (storage.into_iter(), self.code.source.settings());
+        let (mut storage, interface) = (storage.into_iter(), self.code.interface());
         let contents = |output, storage| {
-            let kind = settings.result.unwrap_or(ArrayKind::Plain);
+            let kind = interface.result_kind.unwrap_or(ArrayKind::Plain);
             let mut contents = Contents::result(&self.device, ready.grid, output, kind)?;
             (contents.storage, contents.lineage) = (storage, lineage.clone());
             Ok(contents)
@@ -126,7 +126,7 @@ impl Kernel {
                 }
             };
             whole.bound = bound;
-            whole.precision = Precision::of(settings, outcome.output);
+            whole.precision = Precision::of(interface, outcome.output);
             let buffer = Buffer::new(whole);
             if run.waits { buffer.wait().map(|()| buffer) } else { Ok(buffer) }
         };
@@ -172,7 +172,7 @@ impl Kernel {
         run: Run<'_>,
         mut canvas: Canvas<'_>,
     ) -> Result<()> {
-        if !self.code.source.mapped().is_empty() || canvas.has_gaps() {
+        if !self.code.interface().mapped.is_empty() || canvas.has_gaps() {
             return self.results(arguments, run)?[0].read_picture_into(canvas);
         }
         self.launch(arguments, run, |Ready { program, launch, outcomes, grid, .. }| {

@@ -4,7 +4,7 @@ use percell_core::Result;
 use percell_core::data::Shape;
 use percell_core::host::DefaultFloats;
 use percell_core::ir::Output;
-use percell_frontend_js::ArrayKind;
+use percell_signature::ArrayKind;
 
 use crate::{Arguments, Kernel, Precision, ResultType};
 
@@ -22,13 +22,14 @@ impl Kernel {
     pub fn layout<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Layout> {
         let _floats = DefaultFloats::enter();
         let arguments = arguments.into().0;
-        let (binding, settings) = (self.bind(&arguments)?, self.code.source.settings());
+        let (binding, interface) = (self.bind(&arguments)?, self.code.interface());
         let output = self.code.programs.get(&self.code, binding.call())?.0.outcomes[0].output;
-        let kind = settings.result.filter(|_| output != Output::Pixel).unwrap_or(ArrayKind::Plain);
+        let kind =
+            interface.result_kind.filter(|_| output != Output::Pixel).unwrap_or(ArrayKind::Plain);
         Ok(Layout {
             shape: binding.grid().shape(output)?,
             output,
-            precision: Precision::of(settings, output),
+            precision: Precision::of(interface, output),
             kind,
         })
     }

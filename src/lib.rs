@@ -21,6 +21,8 @@ mod argument;
 mod binding;
 mod buffer;
 mod builder;
+mod builtin;
+mod cache;
 mod canvas;
 mod code;
 mod default_grid;
@@ -30,6 +32,7 @@ pub mod gles;
 #[cfg(feature = "image")]
 mod image;
 mod inspect;
+mod javascript;
 mod kernel;
 mod launch;
 mod layout;
@@ -69,7 +72,7 @@ pub use percell_core::{Error, ErrorKind, Location, Result};
 #[doc(hidden)]
 pub use percell_core::{ir::Module, passes::Observer, passes::set_observer};
 #[doc(hidden)]
-pub use percell_frontend_js::{ArrayKind, View};
+pub use percell_signature::{ArrayKind, View};
 pub use pipeline::Pipeline;
 pub use reduce::Reduction;
 pub use result_type::ResultType;

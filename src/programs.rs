@@ -1,25 +1,20 @@
 //! A kernel's compiled programs on one backend: one for each kind of call.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex};
 
 use percell_core::backend::{Backend, Program};
 use percell_core::ir::{Module, Output, Scalar, Template};
 use percell_core::passes::prepare;
 use percell_core::{ErrorKind, Result};
-use percell_frontend_js::{Call, Forecast, STACK_BYTES, Scalars, Signature, Translation};
+use percell_signature::{Call, Forecast, Scalars, Signature, Translation};
 
+use crate::cache::Cache;
 use crate::code::Code;
+use crate::javascript::with_deep_stack;
 use crate::lock;
 
-/// Beyond this many, the one that was used longest ago goes.
-const CAPACITY: usize = 32;
-const TEMPLATES: usize = 8;
-
-/// Parsing and compiling recurse as deep as the kernel nests, and the caller's stack may be small.
-pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
-}
+const MAX_PROGRAMS: usize = 32;
+const MAX_TEMPLATES: usize = 8;
 
 /// One result of a program.
 #[derive(Clone, Copy)]
@@ -37,35 +32,38 @@ impl Outcome {
     }
 }
 
+/// A kernel, compiled for the calls that its signature admits.
 pub(crate) struct Compiled {
     pub signature: Signature,
     pub outcomes: Vec<Outcome>,
     pub forecast: Forecast,
     /// A refusal is kept too, so that a kernel which falls back is not compiled for each call.
     pub program: Result<Arc<dyn Program>>,
-    /// The uniforms after the signature's, if the program is a template's.
+    /// The uniforms that follow the signature's, if the program is a template's.
     pub lifted_constants: Vec<Scalar>,
-    last_used: AtomicU64,
 }
 
-/// Programs that serve many values of the constants; most recently used first.
-type Templates = Vec<(Template, Arc<dyn Program>)>;
+/// A program that serves every module which differs from its template only in lifted constants.
+struct SharedProgram {
+    template: Template,
+    program: Arc<dyn Program>,
+}
 
 pub(crate) struct Programs {
     pub backend: Arc<dyn Backend>,
-    compiled: RwLock<Vec<Arc<Compiled>>>,
+    compiled: Cache<Compiled>,
+    shared: Cache<SharedProgram>,
     /// Held while compiling, so that threads with the same call compile it once.
-    templates: Mutex<Templates>,
-    clock: AtomicU64,
+    compiling: Mutex<()>,
 }
 
 impl Programs {
     pub fn new(backend: Arc<dyn Backend>) -> Self {
         Self {
             backend,
-            compiled: RwLock::default(),
-            templates: Mutex::default(),
-            clock: AtomicU64::default(),
+            compiled: Cache::new(MAX_PROGRAMS),
+            shared: Cache::new(MAX_TEMPLATES),
+            compiling: Mutex::default(),
         }
     }
 
@@ -74,7 +72,7 @@ impl Programs {
         if let Some(found) = self.find(call) {
             return Ok(found);
         }
-        let mut templates = lock(&self.templates);
+        let _compiling = lock(&self.compiling);
         if let Some(found) = self.find(call) {
             return Ok(found);
         }
@@ -82,39 +80,24 @@ impl Programs {
         let capabilities = self.backend.capabilities();
         let outcome = |&output| Outcome { output, terms: capabilities.terms(&module, output) };
         let outcomes = module.outputs().iter().map(outcome).collect();
-        let shared = code.is_volatile().then(|| self.share(code, &module, &mut templates));
-        let (program, lifted_constants) = match shared {
-            Some(Ok((program, lifted_constants))) => (Ok(program), lifted_constants),
-            _ => (self.compile(code, module), Vec::new()),
-        };
-        let lasting = !program.as_ref().is_err_and(|it| it.kind() == ErrorKind::OutOfMemory);
-        let last_used = self.clock.fetch_add(1, Relaxed).into();
-        let new = Arc::new(Compiled {
-            signature,
-            outcomes,
-            forecast,
-            program,
-            lifted_constants,
-            last_used,
-        });
-        if lasting {
-            let mut compiled = self.compiled.write().unwrap_or_else(PoisonError::into_inner);
-            compiled.sort_by_cached_key(|it| std::cmp::Reverse(it.last_used.load(Relaxed)));
-            compiled.truncate(CAPACITY - 1);
-            compiled.insert(0, new.clone());
+        let (program, lifted_constants) =
+            match code.is_volatile().then(|| self.share(code, &module)) {
+                Some(Ok(it)) => (Ok(it.program.clone()), it.template.lifted_constants(&module)),
+                _ => (self.compile(code, module), Vec::new()),
+            };
+        // Memory may be freed before the next call, so running out of it is no lasting refusal.
+        let is_lasting = !program.as_ref().is_err_and(|it| it.kind() == ErrorKind::OutOfMemory);
+        let new = Arc::new(Compiled { signature, outcomes, forecast, program, lifted_constants });
+        if is_lasting {
+            self.compiled.insert(new.clone());
         }
         Ok((new, scalars))
     }
 
-    /// Measuring an array may take a read from a GPU, so bounds are tried first.
+    /// Measuring an array may take a read from a GPU, so every signature is first tried without.
     fn find(&self, call: Call<'_>) -> Option<(Arc<Compiled>, Scalars)> {
-        let compiled = self.compiled.read().unwrap_or_else(PoisonError::into_inner);
-        let search = |measures| {
-            compiled.iter().find_map(|it| Some((it, it.signature.admit(call, measures)?)))
-        };
-        let (found, scalars) = search(false).or_else(|| search(true))?;
-        found.last_used.store(self.clock.fetch_add(1, Relaxed), Relaxed);
-        Some((found.clone(), scalars))
+        let search = |may_measure| self.compiled.find(|it| it.signature.admit(call, may_measure));
+        search(false).or_else(|| search(true))
     }
 
     /// The module that the backend is given.
@@ -129,28 +112,20 @@ impl Programs {
         program.map(Arc::from).map_err(|it| code.sources.locate(it))
     }
 
-    /// A program that also serves modules with other constants, and its lifted constants for this one.
-    fn share(
-        &self,
-        code: &Code,
-        module: &Module,
-        templates: &mut Templates,
-    ) -> Result<(Arc<dyn Program>, Vec<Scalar>)> {
-        let mut kin = templates.iter().enumerate();
-        let found =
-            with_deep_stack(|| kin.find_map(|(at, (it, _))| Some((at, it.widened(module)?))));
-        let (template, program) = match found.map(|(at, wider)| (templates.remove(at), wider)) {
-            Some(((template, program), wider)) if template == wider => (template, program),
-            other => {
-                let template =
-                    other.map_or_else(|| Template::of(module.clone()), |(_, wider)| wider);
-                let program = self.compile(code, template.module())?;
-                (template, program)
+    /// A program for `module` that also serves the earlier modules which differ only in constants.
+    fn share(&self, code: &Code, module: &Module) -> Result<Arc<SharedProgram>> {
+        let template = match with_deep_stack(|| self.shared.find(|it| it.template.widened(module)))
+        {
+            Some((known, widened)) if widened == known.template => return Ok(known),
+            Some((known, widened)) => {
+                self.shared.remove(&known);
+                widened
             }
+            None => Template::of(module.clone()),
         };
-        let lifted_constants = template.lifted_constants(module);
-        templates.truncate(TEMPLATES - 1);
-        templates.insert(0, (template, program.clone()));
-        Ok((program, lifted_constants))
+        let program = self.compile(code, template.module())?;
+        let shared = Arc::new(SharedProgram { template, program });
+        self.shared.insert(shared.clone());
+        Ok(shared)
     }
 }

@@ -6,7 +6,7 @@ use percell_core::backend::{Storage, Target};
 use percell_core::data::{self, ElementVec, Elements, Shape, zeros};
 use percell_core::host::DefaultFloats;
 use percell_core::{Error, ErrorKind, Result, expansion};
-use percell_frontend_js::ArrayKind;
+use percell_signature::ArrayKind;
 
 use crate::canvas::check_picture;
 use crate::{Buffer, Element, Precision, ResultType};

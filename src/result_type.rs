@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use percell_core::data::Element;
 use percell_core::{Error, ErrorKind, Result};
-use percell_frontend_js::ArrayKind;
+use percell_signature::ArrayKind;
 
 /// The type of a result's numbers. Each is that of one of JavaScript's typed arrays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,23 +2,15 @@
 
 use std::sync::Arc;
 
-use percell_core::{Error, Result, SourceFile};
-use percell_frontend_js as js;
-
-use crate::programs::with_deep_stack;
+use percell_core::{Error, SourceFile};
 
 /// A kernel's own file, and then its helpers'. Clones share them.
 #[derive(Clone, Debug)]
 pub(crate) struct Sources(Arc<[Arc<SourceFile>]>);
 
 impl Sources {
-    pub fn new(kernel: SourceFile, helpers: &[Helper]) -> Self {
-        Self(
-            [Arc::new(kernel)]
-                .into_iter()
-                .chain(helpers.iter().map(|it| it.file.clone()))
-                .collect(),
-        )
+    pub fn new(files: impl IntoIterator<Item = Arc<SourceFile>>) -> Self {
+        Self(files.into_iter().collect())
     }
 
     pub fn kernel(&self) -> &SourceFile {
@@ -51,33 +43,5 @@ impl Lineage {
 
     pub fn locate(&self, error: Error) -> Error {
         self.0.iter().fold(error, |error, sources| sources.locate(error))
-    }
-}
-
-/// A parsed source of shared functions.
-#[derive(Clone, Debug)]
-pub(crate) struct Helper {
-    file: Arc<SourceFile>,
-    pub parsed: js::Helper,
-}
-
-impl Helper {
-    pub fn parse(text: String) -> Result<Self> {
-        let file = Arc::new(SourceFile::new("helper.js", text));
-        let parsed =
-            with_deep_stack(|| js::Helper::parse(&file)).map_err(|it| it.located(&file))?;
-        Ok(Self { file, parsed })
-    }
-
-    /// Like [`Self::parse`], but an error waits for a kernel that needs the function `name`.
-    pub fn spare(name: String, text: String) -> Self {
-        let file = Arc::new(SourceFile::new("helper.js", text));
-        let parsed = with_deep_stack(|| js::Helper::parse(&file))
-            .unwrap_or_else(|error| js::Helper::refused(name, error));
-        Self { file, parsed }
-    }
-
-    pub fn text(&self) -> &str {
-        self.file.text()
     }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use percell_core::backend::{Array, Data, Storage};
 use percell_core::data::{Element, ElementVec, Elements, Shape, zeros};
 use percell_core::host::DefaultFloats;
+use percell_core::ir::Extension;
 use percell_core::{Error, ErrorKind, Result, expansion};
-use percell_frontend_js::{ArrayKind, ArrayType, SCALARS_IN_ARRAY, Settings, View};
+use percell_signature::{ArrayKind, ArrayType, MAX_SCALAR_ELEMENTS, View};
 
 use crate::argument::{Held, Passed};
 use crate::binding::{describe, grid_axes};
@@ -71,7 +72,7 @@ impl Device {
         match value.0 {
             Passed::Host(ty, shape, held) => {
                 // The original stays for `auto` to go on without its GPU, or to be read as scalars.
-                let keep = self.0.fallback.is_some() || shape.elements() <= SCALARS_IN_ARRAY;
+                let keep = self.0.fallback.is_some() || shape.elements() <= MAX_SCALAR_ELEMENTS;
                 self.store(Staged::new(ty, shape, held), keep).map(Into::into)
             }
             Passed::Buffer(_) => self.upload(value).map(Into::into),
@@ -90,7 +91,7 @@ impl Device {
             _ => Held::Owned(Arc::new(buffer.on_host()?)),
         };
         let mut staged = Staged::like(buffer, held);
-        if self.backends_for(&Settings { double: true, ..Settings::default() }).is_err() {
+        if self.backends_for(&[Extension::DoublePrecision]).is_err() {
             staged.precision = Precision::Single;
         }
         self.store(staged, false)

@@ -4,6 +4,7 @@ use std::f64::consts;
 
 use percell_core::data::Element;
 use percell_core::ir::Intrinsic;
+use percell_signature::ArrayKind;
 
 use crate::graph::{Binary, Unary};
 
@@ -54,17 +55,6 @@ pub enum NumberTest {
     Finite,
     Integer,
     SafeInteger,
-}
-
-/// What an array does to a value that is stored in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ArrayKind {
-    /// Nothing, as an `Array`.
-    Plain,
-    /// Wraps or rounds it, as the typed array of this element.
-    Typed(Element),
-    /// Clamps it to a byte, as a `Uint8ClampedArray`.
-    Clamped,
 }
 
 pub const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;

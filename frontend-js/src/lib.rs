@@ -22,23 +22,15 @@ mod graph;
 mod limits;
 mod numbers;
 mod scalars;
-mod signature;
 mod syntax;
 mod usage;
 
 use std::sync::Arc;
 
 use percell_core::glsl::Natives;
-use percell_core::ir::{Extension, Module};
+use percell_core::ir::Extension;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
-
-pub use builtins::ArrayKind;
-pub use limits::SCALARS_IN_ARRAY;
-pub use numbers::Forecast;
-pub use signature::{
-    Argument, ArrayType, Call, Input, RandomKey, Scalars, Signature, Survey, Values, View,
-};
-pub use usage::{ElementUse, Usage, Walk};
+use percell_signature::{ArrayKind, FrontEnd, Interface, Observer, Parameter, Translation, Usage};
 
 /// Enough stack to compile any kernel that is within the limits.
 pub const STACK_BYTES: usize = 64 << 20;
@@ -47,7 +39,7 @@ pub const STACK_BYTES: usize = 64 << 20;
 #[derive(Debug)]
 pub struct Source {
     program: syntax::Program,
-    parameters: Vec<Parameter>,
+    interface: Interface,
     settings: Settings,
 }
 
@@ -68,7 +60,7 @@ pub struct Settings {
 
 impl Settings {
     /// What a backend must have to run any kernel with these settings.
-    pub fn extensions(&self) -> impl Iterator<Item = Extension> + use<> {
+    fn extensions(&self) -> impl Iterator<Item = Extension> + use<> {
         let double = self.double.then_some(Extension::DoublePrecision);
         double.into_iter().chain(self.checked.then_some(Extension::Checks))
     }
@@ -88,19 +80,6 @@ impl Helper {
     pub fn refused(name: String, error: Error) -> Self {
         Self(Arc::new(syntax::Unit::refused(name, error)))
     }
-}
-
-/// A parameter of a kernel.
-#[derive(Clone, Debug)]
-pub struct Parameter {
-    /// Its name, or `_` and its position if it is a pattern.
-    pub name: String,
-    /// Whether it has a default.
-    pub optional: bool,
-    /// Whether the kernel mentions it.
-    pub used: bool,
-    /// Where it is written.
-    pub span: Span,
 }
 
 impl Source {
@@ -126,65 +105,27 @@ impl Source {
                 syntax::Pattern::Binding(name) => name.text.clone(),
                 _ => format!("_{position}"),
             },
-            optional: it.default.is_some(),
-            used: !matches!(&it.pattern, syntax::Pattern::Binding(name) if program.kernel.unused.contains(&name.text)),
+            has_default: it.default.is_some(),
+            is_used: !matches!(&it.pattern, syntax::Pattern::Binding(name) if program.kernel.unused.contains(&name.text)),
             span: it.span,
         };
-        let parameters = list.each.iter().flatten().enumerate().map(parameter).collect();
-        Ok(Self { program, parameters, settings })
+        let interface = Interface {
+            parameters: list.each.iter().flatten().enumerate().map(parameter).collect(),
+            parameters_span: list.span,
+            mapped: mapped.to_vec(),
+            result_kind: settings.result,
+            extensions: settings.extensions().collect(),
+        };
+        Ok(Self { program, interface, settings })
+    }
+}
+
+impl FrontEnd for Source {
+    fn interface(&self) -> &Interface {
+        &self.interface
     }
 
-    /// The kernel's parameters.
-    pub fn parameters(&self) -> &[Parameter] {
-        &self.parameters
-    }
-
-    /// What it was parsed with.
-    pub fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
-    /// The names of the mapped functions.
-    pub fn mapped(&self) -> &[String] {
-        &self.program.mapped
-    }
-
-    /// Where the list of parameters is written.
-    pub fn parameters_span(&self) -> Span {
-        self.program.kernel.parameters.span
-    }
-
-    /// The position of a value in `call` that the kernel indexes more deeply than it can be.
-    pub fn too_shallow(&self, call: Call<'_>) -> Option<usize> {
-        let mut observer = signature::Observer::new(call);
-        evaluate::evaluate(&self.program, &self.settings, &mut observer)
-            .err()
-            .and(observer.too_shallow)
-    }
-
-    /// The constants that the kernel has no way to read in `call`.
-    pub fn unused_constants(&self, call: Call<'_>) -> Result<Vec<String>> {
-        let mut observer = signature::Observer::new(call);
-        evaluate::evaluate(&self.program, &self.settings, &mut observer)?;
-        let unread = call.constants.iter().zip(observer.read).filter(|(_, read)| !read);
-        Ok(unread.map(|(name, _)| name.clone()).collect())
-    }
-
-    /// How the kernel uses its grid and its arrays, in `call` and in those that the signature admits.
-    pub fn usage(&self, call: Call<'_>) -> Result<(Usage, Signature)> {
-        let mut observer = signature::Observer::new(call);
-        let kernel = evaluate::evaluate(&self.program, &self.settings, &mut observer)?;
-        let rank =
-            |value: &Argument| if let Argument::Array(_, shape) = value { shape.len() } else { 0 };
-        let ranks: Vec<_> = call.values.iter().map(rank).collect();
-        Ok((Usage::of(&kernel, &ranks), observer.finish(Vec::new(), Vec::new()).0))
-    }
-
-    /// Compiles the kernel for `call`, and for every other call that the signature admits.
-    ///
-    /// Integers' ranges rest on `loop_limit`, so the module must be prepared with the same.
-    pub fn compile(&self, call: Call<'_>, loop_limit: u32) -> Result<Translation> {
-        let mut observer = signature::Observer::new(call);
+    fn translate(&self, mut observer: Observer<'_>, loop_limit: u32) -> Result<Translation> {
         let mut kernel = evaluate::evaluate(&self.program, &self.settings, &mut observer)?;
         scalars::hoist(&mut kernel, &mut observer, loop_limit);
         let analysis = numbers::Analysis::new(kernel, &mut observer, loop_limit);
@@ -192,21 +133,14 @@ impl Source {
         let (module, uniforms, inputs) =
             emit::emit(&analysis.kernel, &numbers, &self.settings, &mut observer);
         let (signature, scalars) = observer.finish(uniforms, inputs);
-        Ok(Translation { module, signature, scalars, forecast: Forecast::new(analysis, &numbers) })
+        let forecast = numbers::forecast(analysis, &numbers);
+        Ok(Translation { module, signature, scalars, forecast })
     }
-}
 
-/// A kernel as IR.
-#[derive(Debug)]
-pub struct Translation {
-    /// The IR.
-    pub module: Module,
-    /// The calls that it is right for.
-    pub signature: Signature,
-    /// Those of the call that it was made for.
-    pub scalars: Scalars,
-    /// What its outputs hold.
-    pub forecast: Forecast,
+    fn usage(&self, observer: &mut Observer<'_>) -> Result<Usage> {
+        let kernel = evaluate::evaluate(&self.program, &self.settings, observer)?;
+        Ok(usage::usage(&kernel, observer))
+    }
 }
 
 /// JavaScript that can't be a kernel.

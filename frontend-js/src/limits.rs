@@ -15,5 +15,3 @@ pub const ARRAY_LENGTH: usize = 65_536;
 pub const LOOP_PASSES: usize = 100;
 /// Distinct expressions of scalars that the host computes. Each is a uniform, of which a GPU has few.
 pub const FORMULAS: usize = 32;
-/// Elements of a constant array that the host may read as scalars, such as `[low, high, step]`.
-pub const SCALARS_IN_ARRAY: usize = 64;

@@ -29,7 +29,7 @@ use std::sync::Arc;
 
 use percell_core::{Error, ErrorKind, Result};
 
-use crate::reduce::Extent;
+use crate::reduce::Scope;
 use crate::{Argument, Arguments, Buffer, Device, Kernel, Reduction, Task};
 pub use record::{Handle, Plan};
 
@@ -60,7 +60,7 @@ struct Step {
 
 enum Action {
     Call { kernel: Kernel, arguments: Vec<Slot>, results: Vec<Slot> },
-    Reduce { input: Slot, reduction: Reduction, extent: Extent, result: Slot },
+    Reduce { input: Slot, reduction: Reduction, scope: Scope, result: Slot },
     StopIf { value: Slot, test: Box<dyn Fn(f64) -> bool + Send + Sync> },
     Repeat(Repeat),
 }

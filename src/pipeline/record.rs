@@ -10,7 +10,7 @@ use super::{
     Action, Carried, Pipeline, Recording, Repeat, Slot, Step, check_device, liveness, misuse,
 };
 use crate::binding::describe;
-use crate::reduce::Extent;
+use crate::reduce::Scope;
 use crate::{Argument, Device, Kernel, Reduction};
 
 /// Stands for a value while a pipeline is recorded. One that is made in a loop stands, after it,
@@ -85,7 +85,7 @@ impl Plan {
         self.note(check_device(&what, &kernel.device, &self.recording.device));
         self.note(kernel.check_count(arguments.len(), |_| false));
         let handles: Vec<_> =
-            (0..=kernel.code.source.mapped().len()).map(|_| self.handle()).collect();
+            (0..=kernel.code.interface().mapped.len()).map(|_| self.handle()).collect();
         let results = self.slots(&handles);
         self.push(Action::Call { kernel: kernel.clone(), arguments, results });
         handles
@@ -93,17 +93,17 @@ impl Plan {
 
     /// Reduces all of an array to one of shape `[1]`, which stays on the device.
     pub fn reduce(&mut self, array: Handle, reduction: Reduction) -> Handle {
-        self.reduced(array, reduction, Extent::Whole)
+        self.reduced(array, reduction, Scope::Whole)
     }
 
     /// Reduces each row, as [`Buffer::reduce_rows`](crate::Buffer::reduce_rows) does.
     pub fn reduce_rows(&mut self, array: Handle, reduction: Reduction) -> Handle {
-        self.reduced(array, reduction, Extent::Rows)
+        self.reduced(array, reduction, Scope::Rows)
     }
 
-    fn reduced(&mut self, array: Handle, reduction: Reduction, extent: Extent) -> Handle {
+    fn reduced(&mut self, array: Handle, reduction: Reduction, scope: Scope) -> Handle {
         let (input, handle) = (self.slot(array), self.handle());
-        self.push(Action::Reduce { input, reduction, extent, result: handle.slot });
+        self.push(Action::Reduce { input, reduction, scope, result: handle.slot });
         handle
     }
 

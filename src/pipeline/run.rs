@@ -92,8 +92,8 @@ impl<'a> Machine<'a> {
                     self.slots[slot] = Some(result.into());
                 }
             }
-            &Action::Reduce { input, reduction, extent, result } => {
-                self.slots[result] = Some(self.buffer(input)?.reduced(reduction, extent)?.into());
+            &Action::Reduce { input, reduction, scope, result } => {
+                self.slots[result] = Some(self.buffer(input)?.reduced(reduction, scope)?.into());
             }
             Action::StopIf { value, test } => return Ok(test(self.number(*value)?)),
             Action::Repeat(repeat) => self.repeat(repeat, share)?,

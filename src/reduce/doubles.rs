@@ -1,8 +1,8 @@
-//! Reduces doubles on the host, where they are, as no kernel but a slow one would keep them.
+//! Reduces doubles on the host. They are already there, and a kernel would need slow emulation to keep them.
 
 use percell_core::ir::{Binary, eval};
 
-use super::{FAN, Reduction};
+use super::{FAN_IN, Reduction};
 
 /// The answer for each run of `length` elements.
 pub fn rows(doubles: &[f64], length: usize, reduction: Reduction) -> Vec<f64> {
@@ -26,13 +26,13 @@ pub fn rows(doubles: &[f64], length: usize, reduction: Reduction) -> Vec<f64> {
     doubles.chunks_exact(length).map(answer).collect()
 }
 
-/// Adds in the order of `fold.js`.
+/// Adds in the same order as the [stages](super::stage) do.
 fn sum(row: &[f64]) -> f64 {
-    let width = row.len().div_ceil(FAN);
+    let width = row.len().div_ceil(FAN_IN);
     let cell = |x| {
-        let mut terms: [f64; FAN] =
+        let mut terms: [f64; FAN_IN] =
             std::array::from_fn(|k| row.get(x + k * width).copied().unwrap_or(0.0));
-        for count in std::iter::successors(Some(FAN / 2), |&it| (it > 1).then_some(it / 2)) {
+        for count in std::iter::successors(Some(FAN_IN / 2), |&it| (it > 1).then_some(it / 2)) {
             (0..count).for_each(|at| terms[at] = terms[2 * at] + terms[2 * at + 1]);
         }
         terms[0]

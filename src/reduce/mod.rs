@@ -1,22 +1,18 @@
 //! Sums, extremes and their places, computed by kernels on a buffer's own device.
 
 mod doubles;
-
-use std::sync::{Arc, OnceLock};
+mod stage;
 
 use percell_core::data::{Elements, Shape};
 use percell_core::host::DefaultFloats;
-use percell_core::passes::Options;
-use percell_core::{Error, ErrorKind, Result, SourceFile};
-use percell_frontend_js::Settings;
+use percell_core::{Error, ErrorKind, Result};
 
 use crate::binding::Grid;
-use crate::code::Code;
-use crate::{Argument, Buffer, Device, Kernel};
+use crate::builtin::Builtin;
+use crate::{Argument, Buffer};
 
-/// How many times shorter a step of `fold.js` makes a row.
-const FAN: usize = 16;
-const CONSTANTS: [&str; 6] = ["adds", "maximises", "seeks", "rank", "soughtRank", "isLast"];
+/// How many elements a cell combines in one stage.
+const FAN_IN: usize = 16;
 
 /// A way to make one number of many. Integers stay exact, and doubles stay doubles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,72 +30,56 @@ pub enum Reduction {
     ArgMax,
 }
 
-/// What a step does.
-#[derive(Clone, Copy)]
-enum Fold<'a> {
-    Sum,
-    Min,
-    Max,
-    /// The least index of the elements that equal these.
-    Seek(&'a Buffer),
-}
-
 /// What is reduced to one number.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Extent {
+pub(crate) enum Scope {
     Whole,
     Rows,
-}
-
-/// A device's copy of `fold.js` for each kind of [`Fold`], so that each has its own cache.
-#[derive(Default)]
-pub(crate) struct Folds([OnceLock<Result<Arc<Code>>>; 4]);
-
-impl Folds {
-    fn of(&self, fold: Fold<'_>) -> &OnceLock<Result<Arc<Code>>> {
-        let [sum, min, max, seek] = &self.0;
-        match fold {
-            Fold::Sum => sum,
-            Fold::Min => min,
-            Fold::Max => max,
-            Fold::Seek(_) => seek,
-        }
-    }
 }
 
 impl Buffer {
     /// Reduces all its elements on its device, and reads back only the answer. An index counts
     /// elements as they lie in [`Self::to_vec`].
     pub fn reduce(&self, reduction: Reduction) -> Result<f64> {
-        Ok(self.reduced(reduction, Extent::Whole)?.to_vec_f64()?[0])
+        Ok(self.reduced(reduction, Scope::Whole)?.to_vec_f64()?[0])
     }
 
     /// Reduces each row, which is its last dimension, and leaves the answers on its device. The
     /// answer for a single row has shape `[1]`.
     pub fn reduce_rows(&self, reduction: Reduction) -> Result<Buffer> {
-        self.reduced(reduction, Extent::Rows)
+        self.reduced(reduction, Scope::Rows)
     }
 
-    pub(crate) fn reduced(&self, reduction: Reduction, extent: Extent) -> Result<Buffer> {
+    pub(crate) fn reduced(&self, reduction: Reduction, scope: Scope) -> Result<Buffer> {
         let _floats = DefaultFloats::enter();
-        let (fold, seeks) = self.plan(reduction)?;
+        self.check_reducible()?;
         if let Some(Elements::F64(doubles)) = self.host_elements() {
-            return self.reduced_on_host(doubles, reduction, extent);
+            return self.reduced_on_host(doubles, reduction, scope);
         }
-        let value = self.fold(fold, extent)?;
-        if seeks { self.fold(Fold::Seek(&value), extent) } else { Ok(value) }
+        // A single row is the whole.
+        let scope = if self.shape().len() == 1 { Scope::Whole } else { scope };
+        let kernel = match reduction {
+            Reduction::Sum => &stage::SUM,
+            Reduction::Min | Reduction::ArgMin => &stage::MIN,
+            Reduction::Max | Reduction::ArgMax => &stage::MAX,
+        };
+        let value = self.later_stages(self.stage(kernel, None)?, kernel, scope)?;
+        if !matches!(reduction, Reduction::ArgMin | Reduction::ArgMax) {
+            return Ok(value);
+        }
+        let find = if scope == Scope::Rows { &stage::FIND_IN_ROWS } else { &stage::FIND };
+        self.later_stages(self.stage(find, Some(&value))?, &stage::MIN, scope)
     }
 
     fn reduced_on_host(
         &self,
         doubles: &[f64],
         reduction: Reduction,
-        extent: Extent,
+        scope: Scope,
     ) -> Result<Buffer> {
-        self.check_open()?;
         let (&length, outer) = self.shape().split_last().expect("a buffer has a dimension");
-        let (answers, shape) = match (extent, reduction) {
-            (Extent::Rows, _) if !outer.is_empty() => {
+        let (answers, shape) = match (scope, reduction) {
+            (Scope::Rows, _) if !outer.is_empty() => {
                 (doubles::rows(doubles, length, reduction), outer)
             }
             (_, Reduction::Sum) => {
@@ -118,8 +98,7 @@ impl Buffer {
         )
     }
 
-    /// The fold that finds a value, and whether its index is wanted instead.
-    fn plan(&self, reduction: Reduction) -> Result<(Fold<'static>, bool)> {
+    fn check_reducible(&self) -> Result<()> {
         self.check_open()?;
         if self.is_picture() {
             return Err(Error::new(ErrorKind::Argument, "a picture can't be reduced")
@@ -129,61 +108,27 @@ impl Buffer {
             let message = format!("a buffer of shape {:?} has nothing to reduce", self.0.shape);
             return Err(Error::new(ErrorKind::Argument, message));
         }
-        Ok(match reduction {
-            Reduction::Sum => (Fold::Sum, false),
-            Reduction::Min | Reduction::ArgMin => (Fold::Min, reduction == Reduction::ArgMin),
-            Reduction::Max | Reduction::ArgMax => (Fold::Max, reduction == Reduction::ArgMax),
-        })
+        Ok(())
     }
 
-    fn row_length(&self) -> usize {
-        self.0.shape[self.0.shape.len() - 1]
-    }
-
-    fn fold(&self, first: Fold<'_>, extent: Extent) -> Result<Buffer> {
-        let later = if let Fold::Seek(_) = first { Fold::Min } else { first };
-        let is_done = |it: &Buffer| match extent {
-            Extent::Rows if self.shape().len() > 1 => it.shape().len() < self.shape().len(),
-            _ => it.shape() == [1],
+    /// Runs stages on `partial`, the result of this buffer's first stage, until the answer is left.
+    fn later_stages(&self, mut partial: Buffer, kernel: &Builtin, scope: Scope) -> Result<Buffer> {
+        let is_answer = |it: &Buffer| match scope {
+            Scope::Rows => it.shape().len() < self.shape().len(),
+            Scope::Whole => it.shape() == [1],
         };
-        let mut folded = self.step(first, extent)?;
-        while !is_done(&folded) {
-            folded = folded.step(later, extent)?;
+        while !is_answer(&partial) {
+            partial = partial.stage(kernel, None)?;
         }
-        Ok(folded)
+        Ok(partial)
     }
 
-    fn step(&self, fold: Fold<'_>, extent: Extent) -> Result<Buffer> {
-        let (rank, is_last) = (self.shape().len(), self.row_length() <= FAN);
+    /// Runs one stage. If that leaves one element of each row, the result has no dimension for them.
+    fn stage(&self, kernel: &Builtin, sought: Option<&Buffer>) -> Result<Buffer> {
         let mut size: Vec<_> = self.shape().iter().rev().copied().collect();
-        size[0] = size[0].div_ceil(FAN);
-        let grid = Grid::new(&size[usize::from(is_last && rank > 1)..])?;
-
-        let mut arguments = vec![Argument::from(self)];
-        if let Fold::Seek(sought) = fold {
-            let count =
-                if extent == Extent::Rows { self.row_length() } else { self.0.shape.elements() };
-            arguments.extend([sought.into(), count.into()]);
-        }
-        let constants = vec![
-            matches!(fold, Fold::Sum).into(),
-            matches!(fold, Fold::Max).into(),
-            matches!(fold, Fold::Seek(_)).into(),
-            rank.into(),
-            (if extent == Extent::Rows { rank - 1 } else { 0 }).into(),
-            is_last.into(),
-        ];
-        let device = &self.0.device;
-        let code = device.0.folds.of(fold).get_or_init(|| parse(device)).clone()?;
-        let mut kernel = Kernel::new(device.clone(), code, constants);
-        kernel.grid = Some(grid);
-        kernel.run(arguments)
+        size[0] = size[0].div_ceil(FAN_IN);
+        let grid = Grid::new(if size[0] == 1 && size.len() > 1 { &size[1..] } else { &size })?;
+        let arguments: Vec<_> = [self].into_iter().chain(sought).map(Argument::from).collect();
+        self.0.device.builtin(kernel, grid)?.run(arguments)
     }
-}
-
-fn parse(device: &Device) -> Result<Arc<Code>> {
-    let file = SourceFile::new("fold.js", include_str!("fold.js"));
-    let constants = CONSTANTS.map(String::from).to_vec();
-    Code::new(device, file, &[], &[], constants, Options::default(), Settings::default())
-        .map(Arc::new)
 }

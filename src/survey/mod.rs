@@ -1,4 +1,4 @@
-//! Tells the front end what a call's arrays hold, looking no further than it must.
+//! Tells a signature or a compiler what a call's arrays hold, scanning them only when it must.
 
 mod parts;
 mod scan;
@@ -6,7 +6,7 @@ mod scan;
 use std::cell::RefCell;
 
 use percell_core::data::Elements;
-use percell_frontend_js::{Survey, Values};
+use percell_signature::{Survey, Values};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
@@ -42,7 +42,7 @@ impl Survey for Arrays<'_> {
         match (&self.get(position).0, self.get(position).buffer()) {
             (Passed::Host(.., held), _) => scan::glance(held.elements()),
             (_, Some(buffer)) => buffer.0.measured[0].get().copied().or(buffer.0.bound),
-            // An array that is only guessed at.
+            // `Kernel::check` and its kin guess an unknown array to hold fractions.
             _ => Some(Values::FLOATS),
         }
     }
@@ -84,12 +84,12 @@ fn doubles(elements: Elements<'_>) -> Vec<f64> {
 }
 
 impl Buffer {
-    /// Its elements. A fault that keeps it from being read also fails whatever is computed from it.
+    /// Its elements, or none if it can't be read. That fault surfaces when the call's result is read.
     fn scalars(&self) -> &[f64] {
         self.0.scalars.get_or_init(|| self.with_elements(doubles).unwrap_or_default())
     }
 
-    /// What a whole column holds. A kernel's result is not read for this.
+    /// What a whole column holds. A kernel's result counts as fractions, to spare a read from a GPU.
     fn column(&self, column: usize) -> Values {
         if self.0.made_for.is_some() || self.0.bound == Some(Values::FLOATS) {
             return Values::FLOATS;
@@ -108,7 +108,7 @@ impl Buffer {
             return Values::FLOATS;
         }
         *self.0.measured[usize::from(thoroughly)].get_or_init(|| {
-            // A fault that keeps it from being read also fails whatever is computed from it.
+            // If it can't be read any answer will do, as the fault surfaces in the call's result too.
             let unreadable = self.0.bound.unwrap_or(Values::FLOATS);
             self.with_elements(|it| scan(it, thoroughly)).unwrap_or(unreadable)
         })

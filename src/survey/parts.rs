@@ -1,7 +1,7 @@
-//! Spreads a scan over the threads and the widest vectors that backend `simd` has, since the kernel
-//! that waits for it may take little longer than the scan.
+//! Runs a scan on the threads and the widest vectors that backend `simd` has. Otherwise the scan could
+//! take longer than the kernel that waits for it.
 
-use percell_frontend_js::Values;
+use percell_signature::Values;
 
 /// A way to summarise elements. `of` must be inlined to be compiled for each instruction set.
 pub trait Summary<T>: Copy + Sync {
@@ -23,7 +23,7 @@ pub fn in_parts<T: Sync>(elements: &[T], summary: impl Summary<T>) -> Values {
     use crate::lock;
 
     const PART_BYTES: usize = 128 << 10;
-    /// With fewer parts each, waking the threads takes longer than they save.
+    /// A thread with fewer parts than this takes longer to wake than it saves.
     const PARTS_PER_THREAD: usize = 4;
 
     let (level, parts) = (Level::new(), elements.chunks(PART_BYTES / size_of::<T>()));

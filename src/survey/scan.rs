@@ -4,21 +4,22 @@ use std::ops::{Add, Sub};
 
 use percell_core::data::{Elements, Number, Shape};
 use percell_core::ir::unasked;
-use percell_frontend_js::Values;
+use percell_signature::Values;
 
 use super::parts::{Summary, in_parts};
 
 /// Elements are looked at one by one only in a chunk that has something unusual.
 const CHUNK: usize = 2048;
+/// How many elements `glance` looks at.
 const GLANCE: usize = 16;
 
-/// What its first elements show by themselves, which is at most that `f32`s have fractions.
+/// `Values::FLOATS` if the elements are `f32`s and one of the first has a fraction.
 pub fn glance(elements: Elements<'_>) -> Option<Values> {
     let Elements::F32(floats) = elements else { return None };
     floats.iter().take(GLANCE).any(|&it| of_one(it.into()).fractions).then_some(Values::FLOATS)
 }
 
-/// See [`Survey::measure`](percell_frontend_js::Survey::measure).
+/// See [`Survey::measure`](percell_signature::Survey::measure).
 pub fn scan(elements: Elements<'_>, thoroughly: bool) -> Values {
     let values = match elements {
         Elements::I8(it) => in_parts(it, Integers),
@@ -38,7 +39,7 @@ pub fn scan(elements: Elements<'_>, thoroughly: bool) -> Values {
     }
 }
 
-/// See [`Survey::column`](percell_frontend_js::Survey::column).
+/// See [`Survey::column`](percell_signature::Survey::column).
 pub fn column(elements: Elements<'_>, shape: &Shape, column: usize, rows: usize) -> Values {
     fn of<T: Number>(rows: impl Iterator<Item = T>) -> Option<Values> {
         let mut each = rows.map(|it| of_one(it.into()));
@@ -131,10 +132,12 @@ impl<T: Float> Summary<T> for Floats {
     }
 }
 
-/// If a chunk has no large number: its summary supposing that it is all whole, and whether it is.
+/// The fast path, for a chunk whose numbers are all below 2^22. It gives the summary that the chunk has
+/// if all are whole, and whether they are.
 #[inline(always)]
 fn small<T: Float>(chunk: &[T]) -> Option<(Values, bool)> {
-    // Floats of one sign are ordered as their bits are, and integers' extremes vectorise.
+    // The extremes are found on the bits, because integer `max` vectorises and float `max` doesn't.
+    // Floats of one sign are ordered as their bits are.
     let (mut above, mut below, mut others) = (0i32, 0u32, 0u32);
     for &number in chunk {
         let bits = number.single().to_bits();

@@ -2,11 +2,11 @@
 
 use percell_core::ir::Type::{Bool, F32, F64, I32, U32};
 use percell_core::ir::{self, Axis, Intrinsic, Native, Type, Value};
+use percell_signature::UniformSource;
 
 use super::{Emitter, Form};
 use crate::graph::{Binary, Node, Op, Unary, power_of_two};
 use crate::numbers::{Interval, logarithm};
-use crate::signature::Uniform;
 
 impl Emitter<'_, '_> {
     pub fn compute(&mut self, node: Node) {
@@ -271,8 +271,8 @@ impl Emitter<'_, '_> {
     }
 
     fn random(&mut self, draw: Node) -> Value {
-        let key =
-            [Uniform::SeedLow, Uniform::SeedHigh, Uniform::Run].map(|it| self.uniform(it, U32));
+        let key = [UniformSource::SeedLow, UniformSource::SeedHigh, UniformSource::Run]
+            .map(|it| self.uniform(it, U32));
         let mut cell = self.cell(Axis::Z, |_, _| ());
         for axis in [Axis::Y, Axis::X] {
             let (size, within) = (self.size(axis), self.cell(axis, |_, _| ()));

@@ -2,11 +2,11 @@
 
 use percell_core::ir::Type::{F32, F64, I32, U32};
 use percell_core::ir::{self, Comparison, Value};
+use percell_signature::{Formula, FormulaId, UniformSource};
 
 use super::Emitter;
 use crate::graph::{Binary, Leaf, Node, Op, Unary};
 use crate::numbers::Interval;
-use crate::signature::{Formula, FormulaId, Uniform};
 
 impl Emitter<'_, '_> {
     pub fn compare(&mut self, op: Binary, a: Node, b: Node) -> Value {
@@ -33,7 +33,7 @@ impl Emitter<'_, '_> {
         let has_double = types.contains(&F64) && !is_rounded(a) && !is_rounded(b);
         let ty = common.unwrap_or(if is_wide || has_double { F64 } else { self.float });
         let [a, b] = [a, b].map(|it| match self.fraction(it) {
-            Some(Leaf::Formula { id, .. }) => self.uniform(Uniform::Formula(id, ty), ty),
+            Some(Leaf::Formula { id, .. }) => self.uniform(UniformSource::Formula(id, ty), ty),
             _ => self.get(it, ty),
         });
         self.b.op(ir::Op::Compare(comparison, a, b))
@@ -87,7 +87,7 @@ impl Emitter<'_, '_> {
             Leaf::Formula { id, .. } => {
                 let mut id = self.observer.formula(Formula::Unary(rounding, id));
                 id = limits.map_or(id, |it| self.clamp(id, it));
-                let bound = self.uniform(Uniform::Formula(id, ty), ty);
+                let bound = self.uniform(UniformSource::Formula(id, ty), ty);
                 self.b.promise(bound, limits.map(Interval::bounds));
                 bound
             }
@@ -107,7 +107,7 @@ impl Emitter<'_, '_> {
         [(Binary::Max, limits.min), (Binary::Min, limits.max)].into_iter().fold(
             id,
             |id, (op, limit)| {
-                let limit = self.observer.formula(Formula::Leaf(Leaf::Number(limit.to_bits())));
+                let limit = self.observer.formula(Formula::Constant(limit.into()));
                 self.observer.formula(Formula::Binary(op, id, limit))
             },
         )

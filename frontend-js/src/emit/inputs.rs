@@ -2,13 +2,13 @@
 
 use percell_core::data::Element;
 use percell_core::expansion::{MAX_TERMS, terms_for};
-use percell_core::ir::{self, Bounds, InputId, Type, Value};
+use percell_core::ir::{self, InputId, Type, Value};
+use percell_signature::{InputSource, Outline, View};
 use smallvec::SmallVec;
 
 use super::Emitter;
 use crate::graph::{Node, Op};
-use crate::numbers::{F32_EXACT, Fact};
-use crate::signature::{Input, Outline, View};
+use crate::numbers::Fact;
 
 /// An array's input, or one for each term of its expansion that the kernel reads.
 pub type Terms = SmallVec<[InputId; MAX_TERMS]>;
@@ -25,7 +25,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    pub fn declare_inputs(&mut self) -> Vec<Input> {
+    pub fn declare_inputs(&mut self) -> Vec<InputSource> {
         // For each array, the most terms that a load reads, and what is read.
         let mut reads = vec![(None, None); self.observer.count()];
         for node in self.graph.nodes().filter(|&it| self.is_needed(it)) {
@@ -43,10 +43,12 @@ impl Emitter<'_, '_> {
             for term in 0..terms.unwrap_or(1) {
                 let stored = if terms.is_some() { Element::F32 } else { array.ty.element };
                 let input = self.b.input(stored, array.rank, array.max_elements());
-                self.b
-                    .promise_elements(input, element.and_then(|it| term_bounds(it, stored, term)));
+                let source = InputSource { position, term: terms.map(|_| term) };
+                let whole = element.and_then(Fact::certain);
+                let bounds = whole.map(|it| source.bounds(it, stored.loaded()));
+                self.b.promise_elements(input, bounds);
                 self.inputs[position].push(input);
-                sources.push(Input { position, term: terms.map(|_| term) });
+                sources.push(source);
             }
         }
         sources
@@ -90,15 +92,4 @@ impl Emitter<'_, '_> {
         }
         missing
     }
-}
-
-/// The bounds of a term of such elements, if they are whole.
-fn term_bounds(element: Fact, stored: Element, term: usize) -> Option<Bounds> {
-    let range = element.certain()?;
-    let rounded = |end: f64| if stored.bounds().is_some() { end } else { (end as f32).into() };
-    let most = (range.magnitude() / F32_EXACT.powi(term as i32)).ceil() as i64;
-    Some(match term {
-        0 => Bounds { min: rounded(range.min) as i64, max: rounded(range.max) as i64 },
-        _ => Bounds { min: -most, max: most },
-    })
 }

@@ -12,20 +12,20 @@ mod sums;
 
 use percell_core::Builder;
 use percell_core::ir::{Ambient, Axis, Bounds, Module, Type, Value};
+use percell_signature::{InputSource, Observer, UniformSource};
 use rustc_hash::FxHashMap;
 
 use crate::Settings;
 use crate::evaluate::Kernel;
 use crate::graph::{Graph, Leaf, Node, Op};
 use crate::numbers::{F64_EXACT, Interval, Known, Numbers};
-use crate::signature::{Input, Observer, Uniform};
 
 pub fn emit(
     kernel: &Kernel,
     numbers: &Numbers,
     settings: &Settings,
     observer: &mut Observer<'_>,
-) -> (Module, Vec<Uniform>, Vec<Input>) {
+) -> (Module, Vec<UniformSource>, Vec<InputSource>) {
     let graph = &kernel.graph;
     let mut b = Builder::default();
     settings.extensions().for_each(|it| b.require(it));
@@ -77,7 +77,7 @@ struct Emitter<'a, 'c> {
     float: Type,
     /// For each position in the call, its input or those of its terms.
     inputs: Vec<inputs::Terms>,
-    uniforms: Vec<Uniform>,
+    uniforms: Vec<UniformSource>,
     /// For each node, its forms.
     values: Vec<[Option<Value>; Form::COUNT]>,
     memories: FxHashMap<Node, memory::Memory>,
@@ -98,7 +98,7 @@ impl Emitter<'_, '_> {
         self.graph.constant(node).or(self.known.fact(node).only())
     }
 
-    fn uniform(&mut self, uniform: Uniform, ty: Type) -> Value {
+    fn uniform(&mut self, uniform: UniformSource, ty: Type) -> Value {
         match self.uniforms.iter().position(|&it| it == uniform) {
             Some(index) => self.b.ambient(Ambient::Uniform(index as u32)),
             None => {
@@ -129,7 +129,7 @@ impl Emitter<'_, '_> {
                 Leaf::Size(axis) => self.size(axis),
                 Leaf::Length(array, dimension) => self.length(array, dimension),
                 Leaf::Formula { id, .. } => {
-                    self.uniform(Uniform::Formula(id, self.ty(node)), self.ty(node))
+                    self.uniform(UniformSource::Formula(id, self.ty(node)), self.ty(node))
                 }
                 Leaf::Scalar(_) => unreachable!("a formula has taken its place"),
             };
@@ -144,7 +144,7 @@ impl Emitter<'_, '_> {
         if !self.observer.is_partial() {
             return launched;
         }
-        let origin = self.uniform(Uniform::Origin(axis), Type::I32);
+        let origin = self.uniform(UniformSource::Origin(axis), Type::I32);
         bound(self, launched);
         bound(self, origin);
         self.b.add(launched, origin)
@@ -153,7 +153,7 @@ impl Emitter<'_, '_> {
     /// The size of the whole output.
     fn size(&mut self, axis: Axis) -> Value {
         match self.observer.is_partial() {
-            true => self.uniform(Uniform::Size(axis), Type::I32),
+            true => self.uniform(UniformSource::Size(axis), Type::I32),
             false => self.b.ambient(Ambient::Size(axis)),
         }
     }

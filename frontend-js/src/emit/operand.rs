@@ -1,9 +1,10 @@
 //! A node as the kind of operand that its user wants.
 
 use percell_core::ir::{Intrinsic, Type, Value};
+use percell_signature::to_int32;
 
 use super::{Emitter, Form};
-use crate::graph::{Node, to_int32};
+use crate::graph::Node;
 use crate::numbers::{Interval, Origin, Precision};
 
 impl Emitter<'_, '_> {

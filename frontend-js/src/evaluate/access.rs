@@ -1,13 +1,13 @@
 //! Reads and writes elements and properties.
 
 use percell_core::ir::Axis;
+use percell_signature::View;
 
 use super::checks::{READ, WRITE};
 use super::value::{Primitive, Reference};
 use super::{Evaluator, Flow, Object, ObjectId, Value};
 use crate::builtins::{Builtin, Function, Namespace};
 use crate::graph::{Leaf, Node, Nodes, Op};
-use crate::signature::View;
 use crate::syntax::Name;
 
 #[derive(Clone, Copy)]

@@ -3,14 +3,14 @@
 use percell_core::data::Element;
 use percell_core::ir::unasked;
 use percell_core::{Error, ErrorKind, Span};
+use percell_signature::{ArrayKind, Extent};
 
 use super::object::{Elements, Memory};
 use super::value::{Part, Primitive};
 use super::{Evaluator, Flow, Object, Value};
-use crate::builtins::{ArrayKind, Builtin};
+use crate::builtins::Builtin;
 use crate::graph::{Action, Binary, Leaf, Node, Op, Unary};
 use crate::limits;
-use crate::signature::Extent;
 
 /// Arrays up to this long are vectors or tuples, whose elements may differ in type.
 const MAX_IN_SLOTS: usize = 4;

@@ -1,9 +1,10 @@
 //! Assignment and destructuring.
 
+use percell_signature::ArrayKind;
+
 use super::access::Selector;
 
 use super::{Evaluator, Flow, Value};
-use crate::builtins::ArrayKind;
 use crate::graph::Binary;
 use crate::syntax::{Defaulted, Elements, Expression, Infix, Name, Pattern, Place};
 

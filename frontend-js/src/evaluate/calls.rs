@@ -1,12 +1,13 @@
 //! Inlines calls.
 
 use percell_core::Span;
+use percell_signature::ArrayKind;
 
 use super::access::Selector;
 use super::methods::Method;
 use super::value::Reference;
 use super::{Evaluator, Flow, Object, ObjectId, Stop, Value};
-use crate::builtins::{ArrayKind, Builtin, Namespace};
+use crate::builtins::{Builtin, Namespace};
 use crate::graph::Label;
 use crate::syntax::{
     Expression, ExpressionKind, Function, FunctionKind, Item, Mutability, Program,

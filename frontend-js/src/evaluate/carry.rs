@@ -7,11 +7,13 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
+use percell_signature::ArrayKind;
+
 use super::long::SHORT;
 use super::loops::Plan;
 use super::object::{Elements, Memory};
 use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
-use crate::builtins::{ArrayKind, Builtin};
+use crate::builtins::Builtin;
 use crate::graph::{Binary, Node, Nodes};
 
 #[derive(Clone, PartialEq)]

@@ -6,11 +6,11 @@
 
 use percell_core::Span;
 use percell_core::ir::Check as Wording;
+use percell_signature::ArrayKind;
 use rustc_hash::FxHashMap;
 
 use super::object::Elements;
 use super::{Evaluator, Object, ObjectId, Slot, Value};
-use crate::builtins::ArrayKind;
 use crate::graph::{Binary, Check, Node, Op, Unary};
 
 const OUTGROWN: &Wording = &Wording::new(

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use percell_core::ErrorKind;
 use percell_core::ir::Intrinsic;
+use percell_signature::{ArrayKind, Extent};
 
 use super::object::{Elements, Memory};
 use super::{Evaluator, Flow, Object, Stop, Value};
-use crate::builtins::{ArrayKind, Builtin, Function};
+use crate::builtins::{Builtin, Function};
 use crate::graph::{Binary, Node, Op};
-use crate::signature::Extent;
 use crate::syntax::Item;
 
 /// The longest array whose elements each get code of their own.

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use percell_signature::ArrayKind;
+
 use super::long::{Length, SHORT};
 use super::object::Elements;
 use super::{Evaluator, Flow, Object, Value};
-use crate::builtins::ArrayKind;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {

@@ -31,10 +31,10 @@ use std::rc::Rc;
 
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result, Span};
+use percell_signature::Observer;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::graph::{self, Action, Graph, Label, Op};
-use crate::signature::Observer;
 use crate::syntax::Program;
 use crate::{Settings, builtins::Builtin, limits};
 use object::{Object, ObjectId};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use percell_core::ir::{Native, NativeType};
+use percell_signature::ArrayKind;
 
 use super::{Evaluator, Flow, Value};
-use crate::builtins::ArrayKind;
 use crate::graph::{Binary, Nodes, Op};
 
 impl Evaluator<'_, '_> {

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use percell_signature::{ArrayKind, Outline};
+
 use super::{Evaluator, Scope, Slot, Value};
-use crate::builtins::{ArrayKind, Builtin};
+use crate::builtins::Builtin;
 use crate::graph::{Leaf, Node, Nodes};
-use crate::signature::Outline;
 use crate::syntax::Function;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

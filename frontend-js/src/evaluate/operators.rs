@@ -1,10 +1,11 @@
 //! Operators, and the conversions that they apply.
 
+use percell_signature::View;
+
 use super::checks::ROW_AS_NUMBER;
 use super::value::{Part, Primitive};
 use super::{Evaluator, Flow, Object, Value};
 use crate::graph::{Binary, Leaf, Node, Op, Unary};
-use crate::signature::View;
 use crate::syntax::{Expression, ExpressionKind, Infix, Prefix};
 
 /// A value, and how it was written.

@@ -2,11 +2,10 @@
 
 use percell_core::Span;
 use percell_core::ir::{Intrinsic, Output};
+use percell_signature::{ArrayKind, Extent};
 
 use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
-use crate::builtins::ArrayKind;
 use crate::graph::{Action, Binary, Label, Op, Unary};
-use crate::signature::Extent;
 
 #[derive(Default)]
 pub struct Results {

@@ -1,71 +1,11 @@
 //! Makes nodes. Arithmetic on constants is done here, in doubles, exactly as JavaScript does it.
 
-use percell_core::ir::{self, Intrinsic, eval};
+use percell_core::ir::{Intrinsic, eval};
 
 use super::{Binary, Graph, Leaf, Node, Op, Unary};
 
-/// JavaScript's `ToInt32`.
-pub fn to_int32(number: f64) -> i32 {
-    (number % 4_294_967_296.0) as i64 as i32
-}
-
 pub fn power_of_two(number: f64) -> bool {
     number.is_normal() && number > 0.0 && number.to_bits() << 12 == 0
-}
-
-impl Unary {
-    pub fn apply(self, a: f64) -> f64 {
-        let truthy = a != 0.0 && !a.is_nan();
-        match self {
-            Self::Negate => -a,
-            Self::Abs => a.abs(),
-            Self::Floor => a.floor(),
-            Self::Ceil => a.ceil(),
-            Self::Trunc => a.trunc(),
-            Self::Round => (a.floor() + f64::from(a - a.floor() >= 0.5)).copysign(a),
-            Self::Sign if truthy => a.signum(),
-            Self::Sign => a,
-            Self::Sqrt => a.sqrt(),
-            Self::Fround => (a as f32).into(),
-            Self::LeadingZeros => to_int32(a).leading_zeros().into(),
-            Self::Truthy => truthy.into(),
-            Self::Not => (!truthy).into(),
-            Self::IsNan => a.is_nan().into(),
-        }
-    }
-
-    pub fn rounds(self) -> bool {
-        matches!(self, Self::Floor | Self::Ceil | Self::Trunc | Self::Round)
-    }
-
-    pub fn gives_boolean(self) -> bool {
-        matches!(self, Self::Truthy | Self::Not | Self::IsNan)
-    }
-}
-
-impl Binary {
-    pub fn apply(self, a: f64, b: f64) -> f64 {
-        let (x, y) = (to_int32(a), to_int32(b));
-        match self {
-            Self::Add => a + b,
-            Self::Subtract => a - b,
-            Self::Multiply => a * b,
-            Self::Divide => a / b,
-            Self::Remainder => a % b,
-            Self::Min => eval::binary(ir::Binary::Min, a.into(), b.into()).to_f64(),
-            Self::Max => eval::binary(ir::Binary::Max, a.into(), b.into()).to_f64(),
-            Self::And => (x & y).into(),
-            Self::Or => (x | y).into(),
-            Self::Xor => (x ^ y).into(),
-            Self::ShiftLeft => (x << (y & 31)).into(),
-            Self::ShiftRight => (x >> (y & 31)).into(),
-            Self::ShiftRightUnsigned => (x.cast_unsigned() >> (y & 31)).into(),
-            Self::Imul => x.wrapping_mul(y).into(),
-            Self::Less => (a < b).into(),
-            Self::LessOrEqual => (a <= b).into(),
-            Self::Equal => (a == b).into(),
-        }
-    }
 }
 
 impl Graph {

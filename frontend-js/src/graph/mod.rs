@@ -12,11 +12,12 @@ use std::sync::Arc;
 
 use percell_core::Span;
 use percell_core::ir::{self, Axis, Intrinsic, Native};
+use percell_signature::FormulaId;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::signature::FormulaId;
-pub use fold::{power_of_two, to_int32};
+pub use fold::power_of_two;
+pub use percell_signature::{Binary, Unary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(u32);
@@ -119,57 +120,6 @@ pub enum Relation {
     Unequal,
     AtLeast,
     Above,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Unary {
-    Negate,
-    Abs,
-    Floor,
-    Ceil,
-    Trunc,
-    Round,
-    Sign,
-    Sqrt,
-    Fround,
-    LeadingZeros,
-    Truthy,
-    /// Of a boolean.
-    Not,
-    IsNan,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Binary {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    Min,
-    Max,
-    And,
-    Or,
-    Xor,
-    ShiftLeft,
-    ShiftRight,
-    ShiftRightUnsigned,
-    Imul,
-    Less,
-    LessOrEqual,
-    Equal,
-}
-
-impl Binary {
-    /// Whether it takes the low 32 bits of each operand.
-    pub fn is_bitwise(self) -> bool {
-        use Binary::*;
-        matches!(self, And | Or | Xor | ShiftLeft | ShiftRight | ShiftRightUnsigned | Imul)
-    }
-
-    pub fn is_comparison(self) -> bool {
-        matches!(self, Self::Less | Self::LessOrEqual | Self::Equal)
-    }
 }
 
 impl Op {

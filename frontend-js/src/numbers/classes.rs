@@ -4,9 +4,9 @@
 //! class that costs no more, and measures an array that has a bound only if that could spare doubles.
 
 use percell_core::ir::Type;
+use percell_signature::{ExpectedElements, Grain, Observer, Values};
 
 use super::{Analysis, Known, Numbers};
-use crate::signature::{ExpectedElements, Grain, Observer, Values};
 
 /// What large numbers cost a program, the dearest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,10 +4,11 @@
 
 use std::collections::BTreeMap;
 
+use percell_signature::{ExpectedElements, Observer, Values};
+
 use super::Fact;
 use super::questions::Uses;
 use crate::graph::{Graph, Node, Op};
-use crate::signature::{ExpectedElements, Observer, Values};
 
 /// Each column is looked at in every call, so a kernel that names more gets floats for the rest.
 const MAX_COLUMNS: usize = 16;

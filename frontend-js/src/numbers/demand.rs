@@ -5,11 +5,11 @@
 //! its low bits.
 
 use percell_core::ir::Intrinsic;
+use percell_signature::Observer;
 
 use super::transfer::scales;
 use super::{F32_EXACT, F64_EXACT, Fact, Origin, rounding};
 use crate::graph::{self, Action, Binary, Check, Graph, Node, Op, Unary, power_of_two};
-use crate::signature::Observer;
 
 /// Up to here an `f32` is near enough to tell whether the low bits are the whole number.
 const SPLIT_INDEX: f64 = (1u64 << 48) as f64;

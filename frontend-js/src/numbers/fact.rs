@@ -1,9 +1,9 @@
 //! What is known of a node's values.
 
 use percell_core::ir::Type;
+use percell_signature::{NumberClass, Values, is_nearly_whole};
 
 use super::{F32_EXACT, F64_EXACT, Interval};
-use crate::signature::Values;
 
 /// Why a number is whole, which says how far a program may count on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,10 +72,8 @@ impl Fact {
 
     pub fn constant(number: f64) -> Self {
         if number.is_finite() && number.fract() != 0.0 {
-            // An `f32` would take some for whole numbers, such as a precise time.
-            let is_lost = (number as f32).fract() == 0.0 && number.abs() > 0.5;
             let near = Self::estimate(Some(Interval::point(number.round())), Origin::Division);
-            return if is_lost { near } else { Self::FLOAT };
+            return if is_nearly_whole(number) { near } else { Self::FLOAT };
         }
         // Adding 0 makes -0 into 0.
         let whole = Self::integer(Interval::point(number + 0.0));
@@ -91,23 +89,41 @@ impl Fact {
         }
     }
 
+    /// A scalar of this class.
+    pub fn scalar(class: NumberClass) -> Self {
+        match class {
+            NumberClass::Whole { range, minus_zero } => {
+                // Past the whole numbers that a double can count, a float is as good for all but a hash.
+                let is_counted = range.magnitude() <= F64_EXACT;
+                let origin = if is_counted { Origin::Integer } else { Origin::Chance };
+                let wide = Self::estimate(Some(range), origin).wide;
+                Self { wide, minus_zero, ..Self::integer(range) }
+            }
+            NumberClass::NearlyWhole { range, is_large } => Self {
+                wide: is_large.then_some(Origin::Division),
+                ..Self::estimate(Some(range), Origin::Division)
+            },
+            NumberClass::Fraction => Self::FLOAT,
+            NumberClass::Infinite => Self::constant(f64::INFINITY),
+            NumberClass::NaN => Self::constant(f64::NAN),
+        }
+    }
+
     /// An element of an array of these values.
     pub fn element(values: Values) -> Self {
+        let range = values.range();
         match values {
             Values { fractions: true, wide: true, .. } => {
                 Self::estimate(Some(Interval::new(-F64_EXACT, F64_EXACT)), Origin::Integer)
             }
             Values { fractions: true, .. } => {
-                let is_large = values.range().magnitude() > F32_EXACT;
+                let is_large = range.magnitude() > F32_EXACT;
                 let origin = if is_large { Origin::Rounding } else { Origin::Chance };
-                Self { wide: None, ..Self::estimate(Some(values.range()), origin) }
+                Self { wide: None, ..Self::estimate(Some(range), origin) }
             }
-            Values { special, minus_zero, .. } => Self {
-                nan: special,
-                infinite: special,
-                minus_zero,
-                ..Self::integer(values.range())
-            },
+            Values { special, minus_zero, .. } => {
+                Self { nan: special, infinite: special, minus_zero, ..Self::integer(range) }
+            }
         }
     }
 

@@ -4,14 +4,14 @@
 
 use percell_core::data::Element;
 use percell_core::ir::NativeType;
+use percell_signature::{
+    ArrayType, ExpectedElements, Extent, Grain, Observer, Survey, Values, View,
+};
 
 use super::columns::Column;
 use super::questions::{self, Uses};
 use super::{Fact, Interval};
 use crate::graph::{Graph, Leaf, Node, Op};
-use crate::signature::{
-    ArrayType, ExpectedElements, Extent, Grain, Observer, Survey, Values, View,
-};
 
 /// What the call says of the leaves and the loads.
 pub struct Given {
@@ -35,12 +35,12 @@ impl Wholes {
     pub fn known(&self, survey: &dyn Survey) -> Option<Values> {
         let known = || survey.glance(self.position);
         let measured = || survey.measure(self.position, false);
-        by_type(self.ty).is_none().then(|| known().unwrap_or_else(measured))
+        self.ty.bound().is_none().then(|| known().unwrap_or_else(measured))
     }
 
     /// The class of its bound, or `None` if its type alone is the bound.
     pub fn bound_class(&self, grain: Grain) -> Option<Values> {
-        by_type(self.ty).is_none().then(|| self.bound.class(grain))
+        self.ty.bound().is_none().then(|| self.bound.class(grain))
     }
 }
 
@@ -109,7 +109,8 @@ impl Given {
             if let (Op::Leaf(Leaf::Formula { id, is_rounded, .. }), None) = (&graph[node], *fact)
                 && uses.read
             {
-                *fact = Some(observer.number_class(*id, *is_rounded && !uses.divisor));
+                *fact =
+                    Some(Fact::scalar(observer.number_class(*id, *is_rounded && !uses.divisor)));
             }
         }
     }
@@ -139,7 +140,7 @@ impl Given {
         observer: &mut Observer<'_>,
     ) -> bool {
         let (ty, survey) = (observer.array(position).ty, observer.survey());
-        let known = by_type(ty).or_else(|| survey.glance(position));
+        let known = ty.bound().or_else(|| survey.glance(position));
         let values = known.unwrap_or_else(|| survey.measure(position, false));
         if !values.fractions {
             self.wholes.push(Wholes { position, ty, bound: values });
@@ -204,36 +205,34 @@ fn unasked(graph: &Graph, node: Node, live: &[bool], observer: &mut Observer<'_>
         }
         _ => return None,
     };
+    let mut extent_class = |extent| {
+        let (min, max) = observer.extent_class(extent).into_inner();
+        Interval::new(min as f64, max as f64)
+    };
     Some(match leaf {
         Leaf::Number(bits) => Fact::constant(f64::from_bits(bits)),
         Leaf::Boolean(truth) => Fact { boolean: true, ..Fact::constant(u8::from(truth).into()) },
         _ if !live[node.index()] => Fact::FLOAT,
         Leaf::Cell(axis) => {
-            Fact::integer(Interval::new(0.0, observer.extent_class(Extent::Size(axis)).max - 1.0))
+            Fact::integer(Interval::new(0.0, extent_class(Extent::Size(axis)).max - 1.0))
         }
-        Leaf::Size(axis) => Fact::integer(observer.extent_class(Extent::Size(axis))),
+        Leaf::Size(axis) => Fact::integer(extent_class(Extent::Size(axis))),
         Leaf::Length(array, dimension) => {
-            Fact::integer(observer.extent_class(Extent::Length(array, dimension)))
+            Fact::integer(extent_class(Extent::Length(array, dimension)))
         }
         Leaf::Formula { boolean, .. } => return boolean.then_some(Fact::BOOLEAN),
         Leaf::Scalar(_) => unreachable!("a formula has taken its place"),
     })
 }
 
-/// The bound that an array's type sets on its elements.
-fn by_type(ty: ArrayType) -> Option<Values> {
-    let bounds = if ty.view == View::Booleans { Some((0, 1)) } else { ty.element.bounds() };
-    bounds.map(|(min, max)| Values::whole(min as f64, max as f64))
-}
-
 /// An element of an array that nobody looked into. In double precision all its terms are read.
 fn element(ty: ArrayType, double: bool) -> Fact {
     let anything = Values { wide: true, ..Values::FLOATS };
-    by_type(ty).or((double && ty.is_wide()).then_some(anything)).map_or(Fact::FLOAT, Fact::element)
+    ty.bound().or((double && ty.is_wide()).then_some(anything)).map_or(Fact::FLOAT, Fact::element)
 }
 
 fn within_type(ty: ArrayType, fact: Fact) -> Fact {
-    let limits = by_type(ty).map_or(Interval::ALL, Values::range);
+    let limits = ty.bound().map_or(Interval::ALL, Values::range);
     let is_single = ty.element == Element::F32 && !ty.is_expansion;
     Fact {
         range: fact.range.map(|it| it.clamp(limits)),

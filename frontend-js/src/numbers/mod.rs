@@ -22,22 +22,18 @@ mod types;
 
 use percell_core::data::Element;
 use percell_core::ir::{Output, Type};
+use percell_signature::{Observer, Values};
 
 use crate::evaluate::Kernel;
 use crate::graph::{Binary, Graph, Node, Nodes, Op, Unary};
-use crate::signature::{Observer, Values};
 pub use classes::choose;
 pub use demand::{Demand, Known};
 pub use fact::{Fact, Origin};
-pub use forecast::Forecast;
+pub use forecast::forecast;
 pub use percell_core::analysis::Interval;
+pub use percell_signature::{F32_EXACT, F64_EXACT};
 pub use rounding::logarithm;
 pub use types::Precision;
-
-/// An `f32` holds every whole number up to this.
-pub const F32_EXACT: f64 = (1 << 24) as f64;
-/// A double does up to this, so wrapping arithmetic gives the same low bits as JavaScript's.
-pub const F64_EXACT: f64 = (1u64 << 53) as f64;
 
 /// What was decided, by [`Node::index`].
 pub struct Numbers {

@@ -1,11 +1,11 @@
 //! Picks each node's machine type, from its fact and the demand on it.
 
 use percell_core::ir::{Intrinsic, Type};
+use percell_signature::Observer;
 
 use super::demand::Accuracy;
 use super::{Demand, Fact, Known, ingredients};
 use crate::graph::{Graph, Node, Nodes, Op};
-use crate::signature::Observer;
 
 /// How much of an integer's true value its machine form has.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

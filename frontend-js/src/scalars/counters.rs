@@ -4,11 +4,11 @@
 //! for (t = 0; t < 1; t += 0.01) f(t)    =>    for (i = 0; i < 100; i++) f(0 + i * 0.01)
 //! ```
 
+use percell_signature::{ExitTest, Formula, FormulaId, Progression};
 use rustc_hash::FxHashMap;
 
 use super::Hoister;
 use crate::graph::{Action, Binary, Label, Leaf, Node, Op, Step, Unary};
-use crate::signature::{Formula, FormulaId, Progression, Test};
 
 /// For each node, the orderings that compare it with something uniform.
 type Comparisons = FxHashMap<Node, Vec<Node>>;
@@ -124,7 +124,7 @@ impl Hoister<'_, '_> {
                 Some(_) => continue,
             };
             let (at_first, bound) = (counter_first == (direction > 0.0), self.formula(bound));
-            let crossing = Test { op: comparison, bound, counter_first, at_first, max_count };
+            let crossing = ExitTest { op: comparison, bound, counter_first, at_first, max_count };
             let id =
                 self.observer.formula(Formula::Count(Progression { start, ..terms }, crossing));
             let count = match [first, by, if counter_first { b } else { a }]

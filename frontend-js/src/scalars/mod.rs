@@ -7,12 +7,12 @@
 mod counters;
 
 use percell_core::ir::Intrinsic;
+use percell_signature::{Extent, Formula, FormulaId, MAX_SCALAR_ELEMENTS, Observer, Outline};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::evaluate::Kernel;
 use crate::graph::{self, Action, Binary, Graph, Label, Leaf, Node, Op, Step, Unary};
 use crate::limits;
-use crate::signature::{Extent, Formula, FormulaId, Observer, Outline};
 
 pub fn hoist(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32) {
     let mut hoister = Hoister::new(&mut kernel.graph, observer);
@@ -105,7 +105,7 @@ impl<'a, 'c> Hoister<'a, 'c> {
         let observer = &mut *self.observer;
         let is_short = position < observer.constants().len()
             && observer.array(position).rank == 1
-            && !observer.exceeds(Extent::Length(position, 0), limits::SCALARS_IN_ARRAY);
+            && !observer.exceeds(Extent::Length(position, 0), MAX_SCALAR_ELEMENTS);
         is_short.then_some(Formula::Element { position, index })
     }
 
@@ -162,7 +162,11 @@ impl<'a, 'c> Hoister<'a, 'c> {
         let of = |it: Node| self.formulas[&it];
         let formula = match self.graph[node] {
             Op::Leaf(Leaf::Formula { id, .. }) => return id,
-            Op::Leaf(leaf) => Formula::Leaf(leaf),
+            Op::Leaf(Leaf::Number(bits)) => Formula::Constant(f64::from_bits(bits).into()),
+            Op::Leaf(Leaf::Boolean(truth)) => Formula::Constant(truth.into()),
+            Op::Leaf(Leaf::Size(axis)) => Formula::Size(axis),
+            Op::Leaf(Leaf::Scalar(position)) => Formula::Scalar(position),
+            Op::Leaf(Leaf::Length(position, dimension)) => Formula::Length(position, dimension),
             Op::Unary(op, a) => Formula::Unary(op, of(a)),
             Op::Binary(op, a, b) => Formula::Binary(op, of(a), of(b)),
             Op::Quotient(Unary::Round, a, b) => Formula::Binary(Binary::Divide, of(a), of(b)),

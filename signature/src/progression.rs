@@ -1,38 +1,43 @@
 //! How often JavaScript runs a loop whose counter has fractions.
 
-use crate::graph::Binary;
+use crate::Binary;
 
-/// The values of a counter: `start`, and then each one before, `op` and `step`.
+/// The values of a loop's counter: `start`, `start op step`, and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Progression<T> {
+pub struct Progression<T> {
+    /// The first term.
     pub start: T,
     /// `Add`, `Multiply` or `Divide`.
     pub op: Binary,
+    /// The right operand of `op`.
     pub step: T,
 }
 
-/// A comparison of a counter with a bound, and the outcome that it has until the two cross.
+/// A comparison of a counter with a bound, whose outcome changes once, when the two cross.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Test<T> {
+pub struct ExitTest<T> {
     /// `Less` or `LessOrEqual`.
     pub op: Binary,
+    /// What the counter is compared with.
     pub bound: T,
+    /// Whether the counter is the left operand.
     pub counter_first: bool,
+    /// The outcome until they cross.
     pub at_first: bool,
     /// The count at which to give up, as the loop limit has then failed the cell.
     pub max_count: u32,
 }
 
 impl<T> Progression<T> {
-    pub fn map<U>(self, f: impl Fn(T) -> U) -> Progression<U> {
+    pub(crate) fn map<U>(self, f: impl Fn(T) -> U) -> Progression<U> {
         Progression { start: f(self.start), op: self.op, step: f(self.step) }
     }
 }
 
-impl<T> Test<T> {
-    pub fn map<U>(self, f: impl Fn(T) -> U) -> Test<U> {
+impl<T> ExitTest<T> {
+    pub(crate) fn map<U>(self, f: impl Fn(T) -> U) -> ExitTest<U> {
         let Self { op, bound, counter_first, at_first, max_count } = self;
-        Test { op, bound: f(bound), counter_first, at_first, max_count }
+        ExitTest { op, bound: f(bound), counter_first, at_first, max_count }
     }
 }
 
@@ -52,7 +57,7 @@ impl Progression<f64> {
     }
 
     /// How many of its first terms give a test its first outcome.
-    pub fn count(self, test: Test<f64>) -> f64 {
+    pub fn count(self, test: ExitTest<f64>) -> f64 {
         let goes_on = |term| {
             let (a, b) = if test.counter_first { (term, test.bound) } else { (test.bound, term) };
             (test.op.apply(a, b) != 0.0) == test.at_first
@@ -100,7 +105,7 @@ fn leaps_count_what_single_steps_do() {
             let terms = std::iter::successors(Some(start), |it| Some(it + step));
             let expected = terms.take_while(|it| sign * it <= sign * bound).count();
             let (op, counter_first) = (Binary::LessOrEqual, sign > 0.0);
-            let test = Test { op, bound, counter_first, at_first: true, max_count: 1 << 24 };
+            let test = ExitTest { op, bound, counter_first, at_first: true, max_count: 1 << 24 };
             let count = Progression { start, op: Binary::Add, step }.count(test);
             assert_eq!(count, expected as f64, "from {start} by {step} to {bound}");
         }

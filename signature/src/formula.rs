@@ -1,33 +1,47 @@
 //! Arithmetic on a call's scalars, which the host does in doubles.
 
-use percell_core::ir::{Intrinsic, eval};
+use percell_core::ir::{Axis, Intrinsic, Scalar, eval};
 use smallvec::SmallVec;
 
-use super::progression::{Progression, Test};
-use super::{Argument, Call};
-use crate::graph::{Binary, Leaf, Unary};
+use crate::{Binary, Call, Descriptor, ExitTest, Progression, Unary};
 
-/// A formula's place in its list.
+/// The longest constant array whose elements a formula may read, such as `[low, high, step]`.
+pub const MAX_SCALAR_ELEMENTS: usize = 64;
+
+/// A formula's place in its signature's list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct FormulaId(pub u32);
+pub struct FormulaId(pub(crate) u32);
 
-/// One step, whose operands come earlier in the list. A boolean is 1 or 0.
+/// One operation, whose operands come earlier in the list. A boolean is 1 or 0.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Formula {
-    Leaf(Leaf),
-    /// An element of a constant array.
+pub enum Formula {
+    /// A number or a boolean that is the same in every call.
+    Constant(Scalar),
+    /// The output's size.
+    Size(Axis),
+    /// The number or boolean at this position in the call.
+    Scalar(usize),
+    /// The length of the array at this position, in a dimension.
+    Length(usize, u8),
+    /// An element of a constant array of at most [`MAX_SCALAR_ELEMENTS`].
     Element {
+        /// The array's position in the call.
         position: usize,
+        /// The element's index.
         index: usize,
     },
+    /// An operator on one number.
     Unary(Unary, FormulaId),
+    /// An operator on two numbers.
     Binary(Binary, FormulaId, FormulaId),
+    /// The second if the first isn't 0, and otherwise the third.
     Select(FormulaId, FormulaId, FormulaId),
+    /// A function of the math library, in doubles.
     Library(Intrinsic, SmallVec<[FormulaId; 2]>),
     /// [`Progression::direction`].
     Direction(Progression<FormulaId>),
     /// [`Progression::count`].
-    Count(Progression<FormulaId>, Test<FormulaId>),
+    Count(Progression<FormulaId>, ExitTest<FormulaId>),
 }
 
 /// The value of each formula in one call.
@@ -46,7 +60,15 @@ impl Scalars {
     /// Computes the next formula of a list.
     pub(crate) fn push(&mut self, formula: &Formula, call: Call<'_>) {
         let number = match *formula {
-            Formula::Leaf(leaf) => given(leaf, call),
+            Formula::Constant(scalar) => scalar.to_f64(),
+            Formula::Size(axis) => call.size[axis as usize].into(),
+            Formula::Scalar(position) => {
+                call.values[position].scalar().expect("the value is a scalar").to_f64()
+            }
+            Formula::Length(position, dimension) => match call.values[position] {
+                Descriptor::Array(_, shape) => shape[usize::from(dimension)] as f64,
+                _ => unreachable!("value {position} is not an array"),
+            },
             Formula::Element { position, index } => call.survey.element(position, index),
             Formula::Unary(op, a) => op.apply(self[a]),
             Formula::Binary(op, a, b) => op.apply(self[a], self[b]),
@@ -59,23 +81,5 @@ impl Scalars {
             Formula::Count(terms, test) => terms.map(|it| self[it]).count(test.map(|it| self[it])),
         };
         self.0.push(number);
-    }
-}
-
-fn given(leaf: Leaf, call: Call<'_>) -> f64 {
-    match leaf {
-        Leaf::Number(bits) => f64::from_bits(bits),
-        Leaf::Boolean(truth) => u8::from(truth).into(),
-        Leaf::Size(axis) => call.size[axis as usize].into(),
-        Leaf::Scalar(position) => match call.values[position] {
-            Argument::Number(number) => number,
-            Argument::Boolean(truth) => u8::from(truth).into(),
-            _ => unreachable!("value {position} is not a scalar"),
-        },
-        Leaf::Length(position, dimension) => match call.values[position] {
-            Argument::Array(_, shape) => shape[usize::from(dimension)] as f64,
-            _ => unreachable!("value {position} is not an array"),
-        },
-        Leaf::Cell(_) | Leaf::Formula { .. } => unreachable!("a formula can't read {leaf:?}"),
     }
 }

@@ -1,15 +1,15 @@
-//! A call of a kernel, as the front end sees it.
+//! A call of a kernel, as its compiler may see it.
 
 use std::fmt::Debug;
 
 use percell_core::data::{Element, Shape};
+use percell_core::ir::Scalar;
 
-use super::Values;
-use crate::builtins::ArrayKind;
+use crate::Values;
 
 /// An argument or a constant, without an array's elements.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Argument {
+pub enum Descriptor {
     /// Nothing, so that a default applies.
     Undefined,
     /// A number.
@@ -20,12 +20,28 @@ pub enum Argument {
     Array(ArrayType, Shape),
 }
 
+impl Descriptor {
+    /// Its value, if it is a number or a boolean.
+    pub(crate) fn scalar(self) -> Option<Scalar> {
+        match self {
+            Self::Number(number) => Some(number.into()),
+            Self::Boolean(truth) => Some(truth.into()),
+            Self::Undefined | Self::Array(..) => None,
+        }
+    }
+
+    /// How many dimensions it has, which is 0 unless it is an array.
+    pub fn rank(self) -> usize {
+        if let Self::Array(_, shape) = self { shape.len() } else { 0 }
+    }
+}
+
 /// How an array's elements are stored, and how a kernel sees them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArrayType {
     /// Their type.
     pub element: Element,
-    /// Whether they are to be had only as an [expansion](percell_core::expansion).
+    /// Whether they are stored only as an [expansion](percell_core::expansion).
     pub is_expansion: bool,
     /// What they stand for.
     pub view: View,
@@ -47,6 +63,17 @@ pub enum View {
         /// Whether the top row is stored first.
         top_first: bool,
     },
+}
+
+/// What an array does to a value that is stored in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ArrayKind {
+    /// Nothing, as an `Array`.
+    Plain,
+    /// Wraps or rounds it, as the typed array of this element.
+    Typed(Element),
+    /// Clamps it to a byte, as a `Uint8ClampedArray`.
+    Clamped,
 }
 
 impl ArrayType {
@@ -78,7 +105,14 @@ impl ArrayType {
         }
     }
 
-    /// The same without what few kernels can tell: its kind, and whether its rows are vectors.
+    /// The bound that the type alone sets on the elements.
+    pub fn bound(self) -> Option<Values> {
+        let bounds = if self.view == View::Booleans { Some((0, 1)) } else { self.element.bounds() };
+        bounds.map(|(min, max)| Values::whole(min as f64, max as f64))
+    }
+
+    /// The type without its kind, and without whether its rows are vectors. Few kernels can tell those
+    /// apart, so most programs serve them all.
     pub(crate) fn general(self) -> Self {
         match self.view {
             View::Numbers(_) | View::Vectors(_) => {
@@ -89,7 +123,7 @@ impl ArrayType {
     }
 
     /// Whether it can hold a whole number that its loaded type would round.
-    pub(crate) fn is_wide(self) -> bool {
+    pub fn is_wide(self) -> bool {
         self.is_expansion || self.element == Element::F64
     }
 }
@@ -104,7 +138,7 @@ pub struct Call<'a> {
     /// The names of the constants.
     pub constants: &'a [String],
     /// The constants in that order, and then the arguments.
-    pub values: &'a [Argument],
+    pub values: &'a [Descriptor],
     /// The way to learn about the arrays' elements.
     pub survey: &'a dyn Survey,
 }

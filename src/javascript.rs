@@ -1,0 +1,58 @@
+//! Parses kernels and their helpers. Only this file uses the JavaScript front end.
+
+use std::sync::Arc;
+
+use percell_core::{Result, SourceFile};
+use percell_frontend_js as js;
+pub(crate) use percell_frontend_js::Settings;
+use percell_signature::FrontEnd;
+
+use crate::sources::Sources;
+
+/// The front end and the passes recurse as deep as a kernel nests, and the caller's stack may be small.
+pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(js::STACK_BYTES / 2, js::STACK_BYTES, work)
+}
+
+/// Parses a kernel, and gives the files that its errors may point into too.
+pub(crate) fn parse(
+    file: SourceFile,
+    helpers: &[Helper],
+    mapped: &[String],
+    settings: Settings,
+) -> Result<(impl FrontEnd + use<>, Sources)> {
+    let files = [Arc::new(file)].into_iter().chain(helpers.iter().map(|it| it.file.clone()));
+    let sources = Sources::new(files);
+    let helpers: Vec<_> = helpers.iter().map(|it| it.parsed.clone()).collect();
+    let kernel =
+        with_deep_stack(|| js::Source::parse(sources.kernel(), &helpers, mapped, settings));
+    Ok((kernel.map_err(|it| sources.locate(it))?, sources))
+}
+
+/// A parsed source of shared functions.
+#[derive(Clone, Debug)]
+pub(crate) struct Helper {
+    file: Arc<SourceFile>,
+    parsed: js::Helper,
+}
+
+impl Helper {
+    pub fn parse(text: String) -> Result<Self> {
+        let file = Arc::new(SourceFile::new("helper.js", text));
+        let parsed =
+            with_deep_stack(|| js::Helper::parse(&file)).map_err(|it| it.located(&file))?;
+        Ok(Self { file, parsed })
+    }
+
+    /// Like [`Self::parse`], but an error waits for a kernel that needs the function `name`.
+    pub fn spare(name: String, text: String) -> Self {
+        let file = Arc::new(SourceFile::new("helper.js", text));
+        let parsed = with_deep_stack(|| js::Helper::parse(&file))
+            .unwrap_or_else(|error| js::Helper::refused(name, error));
+        Self { file, parsed }
+    }
+
+    pub fn text(&self) -> &str {
+        self.file.text()
+    }
+}

@@ -1,0 +1,187 @@
+//! The kernels for one stage of a reduction, which makes each row [`FAN_IN`] times shorter.
+//!
+//! Cell `x` combines elements `x`, `x + width`, `x + 2 * width` and so on of its row, in a balanced
+//! tree. So neighbouring cells read neighbouring elements, and the tree depends only on the row's
+//! length. With a fan-in of 4, a stage of a sum would be:
+//!
+//! ```text
+//! out[y][x] = (in[y][x] + in[y][x + width]) + (in[y][x + 2 * width] + in[y][x + 3 * width])
+//! ```
+//!
+//! In a row's last stage it becomes one cell, and the grid loses an axis.
+
+use std::ops::Range;
+
+use percell_core::Builder;
+use percell_core::ir::{Axis, Binary, Op, Type, Value};
+use percell_signature::{Extent, F64_EXACT, Forecast, Translation, Values};
+
+use super::{FAN_IN, Scope};
+use crate::builtin::{ArrayInput, Builtin, Writer, sum_bound, widened};
+
+pub const SUM: Builtin = Builtin { name: "sum", parameters: &["values"], build: sum };
+
+pub const MIN: Builtin =
+    Builtin { name: "min", parameters: &["values"], build: |w| extreme(w, Binary::Min) };
+
+pub const MAX: Builtin =
+    Builtin { name: "max", parameters: &["values"], build: |w| extreme(w, Binary::Max) };
+
+/// The first stage of a search for `sought[0]` in the whole array. The later ones are [`MIN`]'s.
+pub const FIND: Builtin =
+    Builtin { name: "find", parameters: &["values", "sought"], build: |w| find(w, Scope::Whole) };
+
+/// Like [`FIND`], but `sought` has an element for each row, and an index counts within its row.
+pub const FIND_IN_ROWS: Builtin = Builtin {
+    name: "find in rows",
+    parameters: &["values", "sought"],
+    build: |w| find(w, Scope::Rows),
+};
+
+/// The elements that one cell combines: `first`, `first + stride` and so on, in a row of `array`.
+struct Lane {
+    array: ArrayInput,
+    /// The row's indices, outermost first.
+    row: Vec<Value>,
+    length: Value,
+    first: Value,
+    stride: Value,
+}
+
+impl Lane {
+    fn new(w: &mut Writer<'_>, array: ArrayInput) -> Self {
+        let last = array.rank - 1;
+        let (first, stride, row_axes) =
+            match w.observer.exceeds(Extent::Length(array.position, last), FAN_IN) {
+                true => (w.cell(Axis::X), w.size(Axis::X), &Axis::ALL[1..]),
+                false => (w.b.constant(0), w.b.constant(1), &Axis::ALL[..]),
+            };
+        let row = row_axes[..last.into()].iter().rev().map(|&axis| w.cell(axis)).collect();
+        Self { row, length: w.length(&array, last), first, stride, array }
+    }
+
+    /// The index in the row of the cell's `k`th element, which may be past the end.
+    fn index(&self, b: &mut Builder, k: usize) -> Value {
+        let offset = b.mul(self.stride, k as i32);
+        b.add(self.first, offset)
+    }
+
+    fn load(&self, w: &mut Writer<'_>, index: Value) -> Value {
+        w.load(&self.array, &[&self.row[..], &[index]].concat())
+    }
+}
+
+/// Combines `leaves` in a balanced tree. `combine` is also told how many leaves its operands cover.
+fn tree(
+    w: &mut Writer<'_>,
+    leaves: Range<usize>,
+    leaf: &impl Fn(&mut Writer<'_>, usize) -> Value,
+    combine: &impl Fn(&mut Builder, [Value; 2], usize) -> Value,
+) -> Value {
+    if leaves.len() == 1 {
+        return leaf(w, leaves.start);
+    }
+    let middle = leaves.start + leaves.len() / 2;
+    let halves = [leaves.start..middle, middle..leaves.end].map(|it| tree(w, it, leaf, combine));
+    combine(&mut w.b, halves, leaves.len())
+}
+
+fn sum(mut w: Writer<'_>) -> Translation {
+    let array = w.array(0, FAN_IN);
+    let (values, lane) = (array.values, Lane::new(&mut w, array));
+    // A load past the end of the row gives 0, so it needs no test.
+    let term = |w: &mut Writer<'_>, k| {
+        let index = lane.index(&mut w.b, k);
+        lane.load(w, index)
+    };
+    let add = |b: &mut Builder, operands: [Value; 2], terms| {
+        let ty = widened(b.ty(operands[0]), sum_bound(values, terms));
+        let [left, right] = operands.map(|it| b.convert(ty, it));
+        b.add(left, right)
+    };
+    let mut total = tree(&mut w, 0..FAN_IN, &term, &add);
+    if values.fractions && values.wide {
+        total = round_fraction(&mut w.b, total);
+    }
+    w.finish(total, sum_bound(values, FAN_IN), forecast(values, FAN_IN))
+}
+
+/// A double as a kernel's result: a whole number is kept if an `f32` reaches it, and all else is rounded.
+fn round_fraction(b: &mut Builder, number: Value) -> Value {
+    let (floor, single) = (b.floor(number), b.convert(Type::F32, number));
+    let (magnitude, rounded) = (b.abs(single), b.convert(Type::F64, single));
+    let (is_whole, is_finite) = (b.eq(floor, number), b.le(magnitude, f32::MAX));
+    let is_kept = b.and(is_whole, is_finite);
+    b.select(is_kept, number, rounded)
+}
+
+fn extreme(mut w: Writer<'_>, op: Binary) -> Translation {
+    let array = w.array(0, 1);
+    let (values, lane) = (array.values, Lane::new(&mut w, array));
+    // The first element stands in for those past the end of the row, as repeating it changes nothing.
+    let first = lane.load(&mut w, lane.first);
+    let element = |w: &mut Writer<'_>, k| {
+        let index = lane.index(&mut w.b, k);
+        let (is_inside, element) = (w.b.lt(index, lane.length), lane.load(w, index));
+        w.b.select(is_inside, element, first)
+    };
+    let choose = |b: &mut Builder, [left, right]: [Value; 2], _| b.op(Op::Binary(op, left, right));
+    let extreme = tree(&mut w, 0..FAN_IN, &element, &choose);
+    w.finish(extreme, values, forecast(values, 1))
+}
+
+/// What a stage gives that adds `terms` elements of an array of the class `values`.
+fn forecast(values: Values, terms: usize) -> Forecast {
+    let bound = move |values: Values| match sum_bound(values, terms) {
+        sum if sum.fractions => (!sum.wide).then_some(sum),
+        sum => (sum.range().magnitude() <= F64_EXACT).then_some(sum),
+    };
+    let forecast = Forecast::new(vec![bound(values)]);
+    if values.fractions {
+        return forecast;
+    }
+    forecast.refined_by(move |survey| vec![survey.glance(0).and_then(bound)])
+}
+
+/// Gives the index of a cell's first element that is the one sought, or NaN. A cell that has none
+/// gives a number that is above every index.
+fn find(mut w: Writer<'_>, scope: Scope) -> Translation {
+    let (array, sought) = (w.array(0, 1), w.array(1, 1));
+    // An extreme that is a fraction was rounded to the sought array's type, so its elements must be too.
+    let ty = if sought.values.fractions { sought.ty } else { array.ty };
+    let lane = Lane::new(&mut w, array);
+    let place = if scope == Scope::Rows { lane.row.clone() } else { vec![w.b.constant(0)] };
+    let sought = w.load(&sought, &place);
+    let sought = w.b.convert(ty, sought);
+
+    let mut found = w.b.constant(-1);
+    for k in (0..FAN_IN).rev() {
+        let index = lane.index(&mut w.b, k);
+        let element = lane.load(&mut w, index);
+        let element = w.b.convert(ty, element);
+        let mut matches = w.b.eq(element, sought);
+        if lane.array.values.special && ty.is_float() {
+            let is_nan = w.b.is_nan(element);
+            matches = w.b.or(matches, is_nan);
+        }
+        let is_inside = w.b.lt(index, lane.length);
+        let is_found = w.b.and(is_inside, matches);
+        found = w.b.select(is_found, index, found);
+    }
+
+    // The dimensions that an index counts through, and the most elements that they can have.
+    let last = lane.array.rank - 1;
+    let dimensions = if scope == Scope::Rows { last..=last } else { 0..=last };
+    let (mut index, mut count) = (w.b.constant(0), 1usize);
+    for dimension in dimensions {
+        let length = w.length(&lane.array, dimension);
+        let start = w.b.mul(index, length);
+        index = w.b.add(start, *lane.row.get(usize::from(dimension)).unwrap_or(&found));
+        count = count.saturating_mul(*w.observer.extent_class(Extent::Length(0, dimension)).end());
+    }
+    let count = count.min(w.observer.array(0).max_elements() as usize) as i32;
+    let is_missing = w.b.lt(found, 0);
+    let index = w.b.select(is_missing, count, index);
+    let values = Values::whole(0.0, count.into());
+    w.finish(index, values, Forecast::new(vec![Some(values)]))
+}
