@@ -64,7 +64,7 @@ fn constant(number: f64) -> Builtin {
 }
 
 impl Builtin {
-    /// More than there are built-ins that aren't numbers.
+    /// An upper bound on the number of built-ins that are objects.
     pub const MAX_OBJECTS: usize = 128;
 
     pub fn global(name: &str) -> Option<Self> {

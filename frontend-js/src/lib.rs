@@ -10,7 +10,7 @@
 //!    be, and gives each a machine type.
 //! 5. `emit` writes the IR, with jumps turned into structure.
 //!
-//! Each step recurses as deep as the kernel nests, so run it on a stack of [`STACK_BYTES`].
+//! Each stage recurses as deep as the kernel nests, so run it on a stack of [`STACK_BYTES`].
 
 #![doc(hidden)]
 #![forbid(unsafe_code)]

@@ -32,7 +32,7 @@ impl Emitter<'_, '_> {
             Op::Binary(op @ (Binary::Add | Binary::Subtract), a, b)
                 if self.known.fact(node).fractions =>
             {
-                let (a, b) = (self.settled(a, ty), self.settled(b, ty));
+                let (a, b) = (self.unregrouped(a, ty), self.unregrouped(b, ty));
                 self.b.op(ir::Op::Binary(plain(op), a, b))
             }
             Op::Binary(op, a, b) => {
@@ -62,7 +62,7 @@ impl Emitter<'_, '_> {
             Op::Missing(array, ref indices) => self.missing(array, indices),
             Op::Read { memory, index } => self.read(memory, index),
             Op::LostKind | Op::Memory(..) | Op::Phi(_) | Op::Refined(_) => {
-                unreachable!("no step computes it")
+                unreachable!("no instruction computes it")
             }
         };
         let mut value = self.cast(value, ty);
@@ -76,7 +76,7 @@ impl Emitter<'_, '_> {
 
     /// A node as a term beside a fraction. A GPU's compiler may regroup `(a - b) + 0.25`, which would
     /// lose the fraction among whole numbers, but it can't see through `floor`.
-    fn settled(&mut self, node: Node, ty: Type) -> Value {
+    fn unregrouped(&mut self, node: Node, ty: Type) -> Value {
         let (value, root) = (self.get(node, ty), self.graph.root(node));
         let is_sum = matches!(self.graph[root], Op::Binary(Binary::Add | Binary::Subtract, ..));
         let is_whole = self.known.fact(root).integer && [ty, self.ty(root)] == [F32; 2];

@@ -1,4 +1,4 @@
-//! Tests that fail a cell. Each computes just what the access that it guards does.
+//! Writes the checks that fail a cell. Each computes its index just as the access that it guards does.
 
 use percell_core::ir::Type::{Bool, F32, F64, U32};
 use percell_core::ir::{self, Fault, Value};
@@ -26,15 +26,15 @@ impl Emitter<'_, '_> {
                 let quotient = self.b.div(a, b);
                 self.fail_on_fraction(wording, quotient);
             }
-            (Check::Inside(wording, most), &[applies, index, length]) => {
-                let position = self.index(index, most);
+            (Check::Inside(wording, max), &[applies, index, length]) => {
+                let position = self.index(index, max);
                 let (position, length) = (self.b.bitcast(U32, position), self.get(length, U32));
                 let (applies, outside) = (self.get(applies, Bool), self.b.ge(position, length));
                 let (failed, shown) = (self.b.and(applies, outside), self.unrounded(index));
                 self.b.fail(failed, Fault::Check(wording, [shown, length]));
             }
-            (Check::Outgrown(wording, length), &[applies, least, most, ref index @ ..]) => {
-                let lost = self.outgrown(length, [least, most], index.first().copied());
+            (Check::Outgrown(wording, length), &[applies, min, max, ref index @ ..]) => {
+                let lost = self.outgrown(length, [min, max], index.first().copied());
                 let applies = self.get(applies, Bool);
                 let failed = self.b.and(applies, lost);
                 self.b.fail(failed, Fault::Refused(wording));
@@ -51,18 +51,19 @@ impl Emitter<'_, '_> {
         if written.iter().all(is_inside) || index.as_ref().is_some_and(is_inside) {
             return self.b.constant(false);
         }
-        let [least, most] = written.map(|it| self.get(it, F32));
+        let [min, max] = written.map(|it| self.get(it, F32));
         let Some(index) = index.map(|it| self.get(it, F32)) else {
-            return self.b.ge(most, length as f32);
+            return self.b.ge(max, length as f32);
         };
         let b = &mut self.b;
-        let (above, below) = (b.ge(index, least), b.le(index, most));
+        let (above, below) = (b.ge(index, min), b.le(index, max));
         let (before, beyond) = (b.lt(index, 0f32), b.ge(index, length as f32));
         let (written, outside) = (b.and(above, below), b.or(before, beyond));
         b.and(written, outside)
     }
 
-    /// NaN and the infinities have none; they are outside every array instead.
+    /// Fails where a number has a fraction. NaN and the infinities pass, and fail the bounds check
+    /// instead.
     fn fail_on_fraction(&mut self, wording: &'static ir::Check, number: Value) {
         let floor = self.b.floor(number);
         let failed = self.b.lt(floor, number);

@@ -23,7 +23,8 @@ impl Emitter<'_, '_> {
         if common.is_none() && types.iter().all(|it| it.is_integer()) {
             return self.compare_mixed_signs(comparison, a, b);
         }
-        // A fraction that is an `f32` equals the double that it was rounded from.
+        // A fraction that was rounded to an `f32` must equal the double that it came from, so the
+        // two are compared as `f32`s.
         let is_rounded = |it: Node| {
             let is_doubled = self
                 .known
@@ -39,7 +40,7 @@ impl Emitter<'_, '_> {
         self.b.op(ir::Op::Compare(comparison, a, b))
     }
 
-    /// One may be negative and the other past 2^31. If it isn't, they compare as unsigned.
+    /// Compares an `I32` with a `U32`. Unless the `I32` is negative, they compare as unsigned.
     fn compare_mixed_signs(&mut self, comparison: Comparison, a: Node, b: Node) -> Value {
         let first_signed = self.ty(a) == I32;
         let signed = self.get(if first_signed { a } else { b }, I32);

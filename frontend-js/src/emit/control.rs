@@ -1,6 +1,6 @@
 //! Turns jumps into the IR's branches and loops, which have none.
 //!
-//! Writing a list of steps gives its [`Exits`]: for each label that it may jump to, a flag that says
+//! Writing a list of instructions gives its [`Exits`]: for each label that it may jump to, a flag that says
 //! whether it did, and the values that it takes along. What follows a possible jump goes under an
 //! `If`, and the label's own scope picks the values up.
 
@@ -10,19 +10,19 @@ use percell_core::Iteration;
 use percell_core::ir::{Output, Type, Value};
 
 use super::{Emitter, Form, sums};
-use crate::graph::{self, Action, Graph, Label, Node, Step};
+use crate::graph::{self, Action, Graph, Instruction, Label, Node};
 use crate::numbers::Numbers;
 
 /// How many possible jumps in a row nest what follows them. Nesting gives the shortest code, and
 /// starting afresh keeps a thousand early returns from being a thousand deep.
 const MAX_NESTED: usize = 6;
 
-/// Where one run of steps goes on to the next.
+/// The label of falling through from one group of instructions to the next.
 const ONWARD: Label = Label(usize::MAX);
 
 type Key = (Node, Form);
 
-/// The ways out of some steps. Exactly one is taken.
+/// The ways out of some instructions. Exactly one is taken.
 type Exits = BTreeMap<Label, Exit>;
 
 #[derive(Clone)]
@@ -34,7 +34,7 @@ struct Exit {
 
 /// What is known of the kernel's paths, and the state of the one being written.
 pub struct Paths {
-    /// For each node, the time of the last step that uses it.
+    /// For each node, the time of the last instruction that uses it.
     last_use: Vec<usize>,
     /// For each scope, whether something inside jumps past its end.
     leaks: Vec<bool>,
@@ -47,12 +47,12 @@ pub struct Paths {
 impl Paths {
     pub fn new(graph: &Graph, numbers: &Numbers) -> Self {
         let mut last_use = vec![0; graph.ops.len()];
-        graph::walk(&graph.steps, &mut |step| {
+        graph::walk(&graph.instructions, &mut |instruction| {
             let live = |node: &&Node| numbers.live[node.index()];
             let passed = |label: &Label, edge: usize| {
                 graph.phis[label.0].iter().filter(live).map(|&it| graph.inputs(it)[edge]).collect()
             };
-            let used: graph::Nodes = match &step.action {
+            let used: graph::Nodes = match &instruction.action {
                 Action::Compute(node) if live(&node) => graph[*node].operands(),
                 Action::Compute(_) | Action::Scope(..) => return,
                 Action::Fill { values, .. } => values[..].into(),
@@ -63,16 +63,16 @@ impl Paths {
             };
             for node in used {
                 let last = &mut last_use[graph.root(node).index()];
-                *last = step.time.max(*last);
+                *last = instruction.time.max(*last);
             }
         });
         let mut leaks = vec![false; graph.phis.len()];
-        outermost_target(&graph.steps, &mut leaks);
+        outermost_target(&graph.instructions, &mut leaks);
         Self { last_use, leaks, bound: Vec::new(), extents: vec![None; graph.phis.len()] }
     }
 
-    fn may_jump(&self, step: &Step) -> bool {
-        match step.action {
+    fn may_jump(&self, instruction: &Instruction) -> bool {
+        match instruction.action {
             Action::Guard { .. } => true,
             Action::Scope(label, _) => self.leaks[label.0],
             _ => false,
@@ -80,30 +80,30 @@ impl Paths {
     }
 }
 
-/// The outermost label that these steps jump to. Labels are numbered from the outside in.
-fn outermost_target(steps: &[Step], leaks: &mut [bool]) -> Label {
-    let target = |step: &Step| {
-        let inside = outermost_target(step.action.body(), leaks);
-        match step.action {
+/// The outermost label that these instructions jump to. Labels are numbered from the outside in.
+fn outermost_target(instructions: &[Instruction], leaks: &mut [bool]) -> Label {
+    let target = |instruction: &Instruction| {
+        let inside = outermost_target(instruction.action.body(), leaks);
+        match instruction.action {
             Action::Jump(label, _) => return label,
             Action::Scope(label, _) => leaks[label.0] = inside < label,
             _ => {}
         }
         inside
     };
-    steps.iter().map(target).min().unwrap_or(ONWARD)
+    instructions.iter().map(target).min().unwrap_or(ONWARD)
 }
 
 impl Emitter<'_, '_> {
     /// Writes the whole kernel, and returns its outputs' components.
     pub fn kernel(&mut self, end: Label, outputs: &[Output]) -> Vec<Value> {
-        let exits = self.steps(&self.graph.steps);
+        let exits = self.instructions(&self.graph.instructions);
         self.arrive(exits.get(&end));
         let mut phis = self.graph.phis[end.0].iter();
         let types = outputs.iter().flat_map(|it| vec![it.ty(); it.components()]);
         let component = |ty| match phis.next() {
             Some(&phi) => self.result(phi, ty),
-            // A kernel that never ends has none.
+            // A kernel that never ends has no results.
             None => self.b.number(ty, 0.0),
         };
         types.map(component).collect()
@@ -114,7 +114,8 @@ impl Emitter<'_, '_> {
         self.paths.bound.push(key);
     }
 
-    /// Writes something, then forgets what it bound: that is visible only through its exits.
+    /// Runs `write`, and then forgets the values that it bound, which are visible only through its
+    /// exits.
     fn apart(&mut self, write: impl FnOnce(&mut Self) -> Exits) -> Exits {
         let outer = self.paths.bound.len();
         let exits = write(self);
@@ -128,17 +129,19 @@ impl Emitter<'_, '_> {
         exit.into_iter().flat_map(|it| &it.values).for_each(|(&key, &value)| self.bind(key, value));
     }
 
-    fn steps(&mut self, mut steps: &[Step]) -> Exits {
+    fn instructions(&mut self, mut instructions: &[Instruction]) -> Exits {
         let mut exits = self.leave(ONWARD, BTreeMap::new(), None);
         while let Some(onward) = exits.remove(&ONWARD) {
-            let mut jumps = (0..steps.len()).filter(|&it| self.paths.may_jump(&steps[it]));
-            let (run, rest) = steps.split_at(jumps.nth(MAX_NESTED).unwrap_or(steps.len()));
+            let mut jumps =
+                (0..instructions.len()).filter(|&it| self.paths.may_jump(&instructions[it]));
+            let (run, rest) =
+                instructions.split_at(jumps.nth(MAX_NESTED).unwrap_or(instructions.len()));
             let extent = run.last().filter(|_| !rest.is_empty()).map(|it| it.time);
             self.arrive(Some(&onward));
             let extent = extent.map(|end| (self.paths.bound.len(), end));
             exits =
                 self.apart(|this| this.unless_left(&onward, exits, |this| this.run(run, extent)));
-            steps = rest;
+            instructions = rest;
         }
         exits
     }
@@ -153,19 +156,21 @@ impl Emitter<'_, '_> {
         if others.is_empty() { rest(self) } else { self.branch(reached.taken, rest, |_| others) }
     }
 
-    /// Writes steps that end in a jump, or else go [`ONWARD`] from the `extent` of their run.
-    fn run(&mut self, steps: &[Step], extent: Option<(usize, usize)>) -> Exits {
-        for (position, step) in steps.iter().enumerate() {
-            let rest = |this: &mut Self| this.run(&steps[position + 1..], extent);
-            self.b.at(step.span);
-            match &step.action {
+    /// Writes instructions that end in a jump, or else go [`ONWARD`] from the `extent` of their run.
+    fn run(&mut self, instructions: &[Instruction], extent: Option<(usize, usize)>) -> Exits {
+        for (position, instruction) in instructions.iter().enumerate() {
+            let rest = |this: &mut Self| this.run(&instructions[position + 1..], extent);
+            self.b.at(instruction.span);
+            match &instruction.action {
                 Action::Compute(node) if self.is_needed(*node) => self.compute(*node),
                 Action::Compute(_) => {}
                 Action::Fill { memory, values } => self.fill(*memory, values),
                 Action::Write { memory, index, value } => self.write(*memory, *index, *value),
                 Action::Guard { condition, when, body } => {
                     let (condition, body) =
-                        (self.get(*condition, Type::Bool), |this: &mut Self| this.steps(body));
+                        (self.get(*condition, Type::Bool), |this: &mut Self| {
+                            this.instructions(body)
+                        });
                     return if *when {
                         self.branch(condition, body, rest)
                     } else {
@@ -173,8 +178,8 @@ impl Emitter<'_, '_> {
                     };
                 }
                 Action::Scope(label, body) => {
-                    self.paths.extents[label.0] = Some((self.paths.bound.len(), step.time));
-                    let mut exits = self.apart(|this| this.steps(body));
+                    self.paths.extents[label.0] = Some((self.paths.bound.len(), instruction.time));
+                    let mut exits = self.apart(|this| this.instructions(body));
                     let Some(reached) = exits.remove(label) else { return exits };
                     self.arrive(Some(&reached));
                     if !exits.is_empty() {
@@ -288,7 +293,7 @@ impl Emitter<'_, '_> {
         exits
     }
 
-    fn repeat(&mut self, label: Label, body: &[Step]) -> Exits {
+    fn repeat(&mut self, label: Label, body: &[Instruction]) -> Exits {
         let (span, initial) = (self.b.span(), self.passed(label, 0));
         let carried = self.b.open_loop(&initial.values().copied().collect::<Vec<_>>());
         let mut exits = self.apart(|this| {
@@ -299,7 +304,7 @@ impl Emitter<'_, '_> {
                 }
                 this.bind(key, it.current);
             }
-            this.steps(body)
+            this.instructions(body)
         });
         let (repeat, next) = match exits.remove(&label) {
             Some(Exit { taken, values }) => (taken, values.into_values().collect()),

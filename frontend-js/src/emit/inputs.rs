@@ -59,7 +59,8 @@ impl Emitter<'_, '_> {
         let outline = self.observer.array(array);
         let mut indices: ir::Operands =
             indices.iter().map(|&it| self.index(it, outline.max_elements())).collect();
-        // A flat index: peel off the inner dimensions. Whatever is wrong with it ends up in one of them.
+        // A flat index is divided up among the inner dimensions. If it is out of range, so is one
+        // of the indices.
         for dimension in (indices.len() as u8..outline.rank).rev() {
             let length = self.length(array, dimension);
             indices.insert(1, self.b.rem(indices[0], length));

@@ -17,7 +17,7 @@ impl Emitter<'_, '_> {
     pub fn declare_memories(&mut self) {
         // What each is filled with, if that is the only thing that sets it.
         let mut fills: FxHashMap<Node, Option<&[Node]>> = FxHashMap::default();
-        graph::walk(&self.graph.steps, &mut |step| match &step.action {
+        graph::walk(&self.graph.instructions, &mut |instruction| match &instruction.action {
             Action::Fill { memory, values } => {
                 fills.entry(*memory).and_modify(|it| *it = None).or_insert(Some(values));
             }

@@ -57,7 +57,8 @@ enum Form {
     Whole,
     /// The low bits of a node that is split.
     Low,
-    /// In place of the whole, the two parts of a sum in blocks, and the terms in the second.
+    /// A sum in blocks has three values in place of `Whole`: its total, its partial sum, and the
+    /// count of terms in that.
     Total,
     Partial,
     Terms,
@@ -138,7 +139,8 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// A coordinate in the whole output. `bound` is shown each term, none of which is larger.
+    /// A coordinate in the whole output. `bound` is called with each term of it, none of which is
+    /// larger than the coordinate.
     fn cell(&mut self, axis: Axis, bound: impl Fn(&mut Self, Value)) -> Value {
         let launched = self.b.ambient(Ambient::Cell(axis));
         if !self.observer.is_partial() {

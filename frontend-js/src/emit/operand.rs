@@ -5,7 +5,7 @@ use percell_signature::to_int32;
 
 use super::{Emitter, Form};
 use crate::graph::Node;
-use crate::numbers::{Interval, Origin, Precision};
+use crate::numbers::{Exactness, Interval, Origin};
 
 impl Emitter<'_, '_> {
     pub fn form(&self, node: Node, form: Form) -> Option<Value> {
@@ -13,7 +13,7 @@ impl Emitter<'_, '_> {
     }
 
     pub fn is_split(&self, node: Node) -> bool {
-        self.numbers.precisions[node.index()] == Precision::LowBits
+        self.numbers.exactness[node.index()] == Exactness::LowBits
     }
 
     /// The low bits of a node that is split, or that is another name for one.
@@ -29,18 +29,18 @@ impl Emitter<'_, '_> {
         let own = self.ty(node);
         let sum = self.parts(node).map(|[total, partial, _]| self.b.add(total, partial));
         let Some(mut value) = sum.or(self.form(node, Form::Whole)) else {
-            // It was never computed, so this path can't be the one that needs it.
+            // The node wasn't computed on this path, so nothing on this path depends on it.
             return self.b.undefined(ty);
         };
-        // A test may have shown it to fit a type that its root doesn't.
+        // A refined node may fit an integer type that the node which it renames doesn't.
         if own.is_integer() && (self.split_bits(node).is_some() || self.b.ty(value).is_integer()) {
             value = self.b.bitcast(own, self.split_bits(node).unwrap_or(value));
         }
         self.cast(value, ty)
     }
 
-    /// A node as a component of an output. In single precision a fraction is an `f32` there, and so
-    /// is what an `f32` can't reach.
+    /// A node as a component of an output. In single precision, a fraction is rounded to an `f32`
+    /// there, and so is a number beyond the range of one.
     pub fn result(&mut self, node: Node, ty: Type) -> Value {
         let (value, fact) = (self.get(node, ty), self.known.fact(node));
         let is_kept = fact.integer && fact.magnitude() <= f32::MAX.into();
@@ -123,7 +123,7 @@ impl Emitter<'_, '_> {
 
     /// The range of a node whose machine form is exactly its integer.
     pub fn exact_range(&self, node: Node) -> Option<Interval> {
-        let is_exact = self.numbers.precisions[node.index()] == Precision::Exact;
+        let is_exact = self.numbers.exactness[node.index()] == Exactness::Exact;
         self.known.fact(node).certain().filter(|_| is_exact)
     }
 

@@ -52,7 +52,7 @@ impl Emitter<'_, '_> {
 
     /// The rounded `logarithm` of an integer, by counting the powers of the base that it reaches.
     pub fn digits(&mut self, rounding: Unary, logarithm: Node, base: f64, integer: Node) -> Value {
-        let most = self.known.fact(integer).magnitude().clamp(1.0, F64_EXACT);
+        let max = self.known.fact(integer).magnitude().clamp(1.0, F64_EXACT);
         let ty = if self.ty(integer).is_integer() {
             self.ty(integer)
         } else {
@@ -62,7 +62,7 @@ impl Emitter<'_, '_> {
         let b = &mut self.b;
         let mut count = b.constant(if rounding == Unary::Ceil { 0f32 } else { -1.0 });
         for power in
-            std::iter::successors(Some(1.0), |it| Some(it * base)).take_while(|&it| it <= most)
+            std::iter::successors(Some(1.0), |it| Some(it * base)).take_while(|&it| it <= max)
         {
             let power = b.number(ty, power);
             let reaches =
@@ -70,8 +70,8 @@ impl Emitter<'_, '_> {
             let step = b.convert(F32, reaches);
             count = b.add(count, step);
         }
-        let [least, most] = [1.0, most].map(|it| b.number(ty, it));
-        let (is_positive, is_within) = (b.ge(number, least), b.le(number, most));
+        let [min, max] = [1.0, max].map(|it| b.number(ty, it));
+        let (is_positive, is_within) = (b.ge(number, min), b.le(number, max));
         let is_counted = b.and(is_positive, is_within);
         b.select(is_counted, count, near)
     }

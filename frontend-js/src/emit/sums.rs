@@ -10,7 +10,8 @@ pub type Parts = [Value; 3];
 
 pub const PARTS: [Form; 3] = [Form::Total, Form::Partial, Form::Terms];
 
-/// Far more than a block has, and few enough for a device without integers to count.
+/// The bounds of a partial sum's count of terms. They are far above a block, and low enough for a
+/// device without integers to count in one float.
 pub const TERMS: Bounds = Bounds { min: 0, max: 1 << 23 };
 
 impl Emitter<'_, '_> {

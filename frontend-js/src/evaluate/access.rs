@@ -74,7 +74,7 @@ impl<'a> Evaluator<'a, '_> {
                 Some(found) => found,
                 None => {
                     self.blame(value);
-                    self.doubt(self.no_property(value, name))
+                    self.defer_error(self.no_property(value, name))
                 }
             }),
         }
@@ -87,7 +87,7 @@ impl<'a> Evaluator<'a, '_> {
         Ok(found.unwrap_or_else(|| self.not_an_array(value)))
     }
 
-    /// Notes which argument a number comes from that should have been an array.
+    /// Records the argument that a number comes from, when the kernel indexes that number as an array.
     fn blame(&mut self, value: &Value) {
         if let Some(&Op::Leaf(Leaf::Scalar(position)) | &Op::Load(position, _)) =
             value.number.map(|it| &self.graph[it])
@@ -99,7 +99,7 @@ impl<'a> Evaluator<'a, '_> {
     fn not_an_array(&mut self, value: &Value) -> Value {
         self.blame(value);
         let message = format!("{} is used as an array", self.describe(value));
-        self.doubt(self.error(message, "check how many dimensions the argument or array has"))
+        self.defer_error(self.error(message, "check how many dimensions the argument or array has"))
     }
 
     fn element_of(&mut self, reference: &Reference, index: Node) -> Flow<Option<Value>> {
@@ -124,7 +124,7 @@ impl<'a> Evaluator<'a, '_> {
         if let View::Image { .. } = view {
             number = graph.channel(number);
         }
-        // In checked mode the read of a missing one has failed.
+        // In checked mode a cell that reads a missing element has already failed.
         let missing = match self.settings.checked {
             true => graph.number(Primitive::Number as u32),
             false => graph.compute(Op::Missing(array, indices)),
@@ -136,7 +136,7 @@ impl<'a> Evaluator<'a, '_> {
                 graph.select(missing, kinds[0], kinds[1])
             }
             View::Coerced => graph.compute(Op::LostKind),
-            // False and true are the tags of a number and of `undefined`.
+            // The test serves as the tag: false is the tag of a number, and true that of `undefined`.
             _ => missing,
         };
         Value { tag, ..self.number(number) }

@@ -6,7 +6,7 @@ use percell_core::{Error, ErrorKind, Span};
 use percell_signature::{ArrayKind, Extent};
 
 use super::object::{Elements, Memory};
-use super::value::{Part, Primitive};
+use super::value::{Primitive, ValuePart};
 use super::{Evaluator, Flow, Object, Value};
 use crate::builtins::Builtin;
 use crate::graph::{Action, Binary, Leaf, Node, Op, Unary};
@@ -139,8 +139,10 @@ impl Evaluator<'_, '_> {
     }
 
     /// A memory's nodes, each with the part of a value that it holds.
-    fn planes(memory: Memory) -> impl Iterator<Item = (Node, Part)> {
-        [(memory.numbers, Part::Number)].into_iter().chain(memory.tags.map(|it| (it, Part::Tag)))
+    fn planes(memory: Memory) -> impl Iterator<Item = (Node, ValuePart)> {
+        [(memory.numbers, ValuePart::Number)]
+            .into_iter()
+            .chain(memory.tags.map(|it| (it, ValuePart::Tag)))
     }
 
     /// Sets every element, to one value each or to one for all.
@@ -250,7 +252,7 @@ impl Evaluator<'_, '_> {
     pub fn require_primitive(&mut self, memory: Memory, value: &Value) {
         if !value.references.is_empty() {
             self.findings.unrolled.insert(memory.site);
-            self.doubt(
+            self.defer_error(
                 self.error("this array can only hold numbers", "make it with its rows in place"),
             );
         }

@@ -6,7 +6,7 @@ use super::access::Selector;
 
 use super::{Evaluator, Flow, Value};
 use crate::graph::Binary;
-use crate::syntax::{Defaulted, Elements, Expression, Infix, Name, Pattern, Place};
+use crate::syntax::{Defaulted, Elements, Expression, Infix, LValue, Name, Pattern};
 
 /// A place whose object and index have been evaluated.
 enum Located<'a> {
@@ -15,10 +15,10 @@ enum Located<'a> {
 }
 
 impl<'a> Evaluator<'a, '_> {
-    fn locate(&mut self, place: &'a Place) -> Flow<Located<'a>> {
+    fn locate(&mut self, place: &'a LValue) -> Flow<Located<'a>> {
         Ok(match place {
-            Place::Variable(name) => Located::Variable(name),
-            Place::Access(it) => {
+            LValue::Variable(name) => Located::Variable(name),
+            LValue::Access(it) => {
                 Located::Member(self.expression(&it.object)?, self.selector(&it.key)?, it.span)
             }
         })
@@ -52,7 +52,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn assign(&mut self, pattern: &'a Pattern, value: &'a Expression) -> Flow {
-        if let Pattern::Place(place) = pattern {
+        if let Pattern::LValue(place) = pattern {
             let place = self.locate(place)?;
             return self.expression(value).and_then(|it| self.write(&place, it));
         }
@@ -60,13 +60,18 @@ impl<'a> Evaluator<'a, '_> {
         self.destructure(pattern, value.clone()).map(|()| value)
     }
 
-    pub fn compound(&mut self, place: &'a Place, operator: Infix, operand: &'a Expression) -> Flow {
+    pub fn compound(
+        &mut self,
+        place: &'a LValue,
+        operator: Infix,
+        operand: &'a Expression,
+    ) -> Flow {
         let (span, place) = (self.graph.span, self.locate(place)?);
         let old = self.read_for_update(&place, span)?;
         self.infix(old, operator, operand, |this, new| this.write(&place, new))
     }
 
-    pub fn step(&mut self, place: &'a Place, by: f64, gives_old: bool) -> Flow {
+    pub fn increment(&mut self, place: &'a LValue, by: f64, gives_old: bool) -> Flow {
         let (span, place) = (self.graph.span, self.locate(place)?);
         let old = self.read_for_update(&place, span)?;
         let old = self.number_of(&old)?;
@@ -79,7 +84,7 @@ impl<'a> Evaluator<'a, '_> {
     pub fn destructure(&mut self, pattern: &'a Pattern, value: Value) -> Flow<()> {
         match pattern {
             Pattern::Binding(name) => self.initialize(name, value),
-            Pattern::Place(place) => {
+            Pattern::LValue(place) => {
                 self.locate(place).and_then(|it| self.write(&it, value)).map(drop)
             }
             Pattern::Array(elements) => {
@@ -102,7 +107,7 @@ impl<'a> Evaluator<'a, '_> {
     fn defaulted(&mut self, it: &'a Defaulted, take: impl FnOnce(&mut Self) -> Flow) -> Flow<()> {
         // JavaScript finds the place before it takes the value.
         let place = match &it.pattern {
-            Pattern::Place(place) => Some(self.locate(place)?),
+            Pattern::LValue(place) => Some(self.locate(place)?),
             _ => None,
         };
         let mut value = take(self)?;

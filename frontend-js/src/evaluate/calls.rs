@@ -15,8 +15,8 @@ use crate::syntax::{
 
 /// A call in progress.
 pub struct Frame {
-    /// The function, then the functions that were passed to it. A helper may run inside itself only
-    /// through others, as in `twice(x => twice(f, x), 1)`.
+    /// The function, then the functions that were passed to it. A call is recursion only if all of
+    /// these repeat, so `twice(x => twice(f, x), 1)` is allowed.
     identity: Vec<ObjectId>,
     end: Label,
 }
@@ -124,7 +124,7 @@ impl<'a> Evaluator<'a, '_> {
             evaluator.error(format!("{what} is called as a function"), "check what this name holds")
         };
         if callee.references.is_empty() {
-            return Ok(self.doubt(uncallable(self, self.describe(callee))));
+            return Ok(self.defer_error(uncallable(self, self.describe(callee))));
         }
         self.with_any(callee, |evaluator, id| match evaluator.object(id) {
             Object::Closure(function, scope) => evaluator.scoped(|evaluator| {

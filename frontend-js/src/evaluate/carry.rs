@@ -10,7 +10,7 @@ use std::rc::Rc;
 use percell_signature::ArrayKind;
 
 use super::long::SHORT;
-use super::loops::Plan;
+use super::loops::LoopState;
 use super::object::{Elements, Memory};
 use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
 use crate::builtins::Builtin;
@@ -81,13 +81,13 @@ impl<'a> Evaluator<'a, '_> {
     /// The next iteration's values for the `changed` slots, and for those of the carriers.
     ///
     /// Objects from `first_movable` on are the carriers and the iteration's own. A carrier that is
-    /// missing is added to `plan`, which makes this pass void.
+    /// missing is added to `guess`, which makes this pass void.
     pub fn hand_over(
         &mut self,
         changed: Vec<Slot>,
         first_movable: ObjectId,
         carriers: &[Carrier<'a>],
-        plan: &mut Plan<'a>,
+        guess: &mut LoopState<'a>,
     ) -> Flow<BTreeMap<Slot, Value>> {
         let inner: BTreeSet<Slot> =
             carriers.iter().flat_map(|it| self.slots_of(it.object)).collect();
@@ -110,7 +110,7 @@ impl<'a> Evaluator<'a, '_> {
                 let Some(carrier) =
                     carriers.iter().find(|it| it.owner == slot && it.layout == layout)
                 else {
-                    plan.carriers.push((slot, layout));
+                    guess.carriers.push((slot, layout));
                     continue;
                 };
                 self.check_growth(&holder, None);

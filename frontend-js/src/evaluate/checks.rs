@@ -1,6 +1,6 @@
 //! Checked mode: fails a cell where percell gives a number and JavaScript doesn't.
 //!
-//! A check is a step like any other, so only the cells that reach it make it. Where a value may be
+//! A check is an instruction like any other, so only the cells that reach it make it. Where a value may be
 //! one of several objects, each object's check applies only to the cells that have that one.
 
 use percell_core::ir::Check as Wording;
@@ -126,7 +126,7 @@ impl Evaluator<'_, '_> {
         self.forbid(is_null, NO_OBJECT);
         for Reference { object, indices } in &value.references {
             let chosen = self.refers_to(value, *object);
-            let (length, most) = match self.object(*object) {
+            let (length, max) = match self.object(*object) {
                 Object::Array(_, elements) => {
                     (self.graph.number(elements.length() as u32), limits::ARRAY_LENGTH as u32)
                 }
@@ -145,7 +145,7 @@ impl Evaluator<'_, '_> {
                 _ => continue,
             };
             if let Some(index) = index {
-                self.add_check(Check::Inside(wording, most), &[chosen, index, length]);
+                self.add_check(Check::Inside(wording, max), &[chosen, index, length]);
             }
         }
     }

@@ -66,7 +66,7 @@ impl<'a> Evaluator<'a, '_> {
             }),
             Kind::Assign(pattern, value) => self.assign(pattern, value),
             Kind::Compound(place, operator, operand) => self.compound(place, *operator, operand),
-            Kind::Step { place, by, gives_old } => self.step(place, *by, *gives_old),
+            Kind::Update { place, by, gives_old } => self.increment(place, *by, *gives_old),
         }
     }
 

@@ -3,25 +3,25 @@
 use std::mem::{replace, take};
 
 use super::{Evaluator, Flow, State, Stop, Value};
-use crate::graph::{Action, Label, Node, Step};
-use crate::syntax::Target;
+use crate::graph::{Action, Instruction, Label, Node};
+use crate::syntax::JumpTarget;
 
 /// A label that is open, and the paths that have reached it.
 pub struct Join {
     pub label: Label,
     /// The name by which `break` or `continue` finds it.
-    target: Option<Target>,
+    target: Option<JumpTarget>,
     pub edges: Vec<(State, Value)>,
 }
 
 impl Evaluator<'_, '_> {
-    /// The steps of something that never goes on past its end.
-    pub fn record(&mut self, evaluate: impl FnOnce(&mut Self) -> Stop) -> Flow<Vec<Step>> {
-        let outer = take(&mut self.graph.steps);
+    /// The instructions of something that never goes on past its end.
+    pub fn record(&mut self, evaluate: impl FnOnce(&mut Self) -> Stop) -> Flow<Vec<Instruction>> {
+        let outer = take(&mut self.graph.instructions);
         let stop = evaluate(self);
-        let steps = replace(&mut self.graph.steps, outer);
+        let instructions = replace(&mut self.graph.instructions, outer);
         match stop {
-            Stop::Left => Ok(steps),
+            Stop::Left => Ok(instructions),
             failed => Err(failed),
         }
     }
@@ -29,24 +29,24 @@ impl Evaluator<'_, '_> {
     /// Evaluates something that may also jump to its own end. Gives the value that arrives there.
     pub fn join(
         &mut self,
-        target: Option<Target>,
+        target: Option<JumpTarget>,
         evaluate: impl FnOnce(&mut Self, Label) -> Flow,
     ) -> Flow {
         let label = self.graph.label();
         self.joins.push(Join { label, target, edges: Vec::new() });
-        let steps = self.record(|this| {
+        let instructions = self.record(|this| {
             let value = evaluate(this, label);
             this.leave(label, value)
         });
         let mut edges = self.joins.pop().expect("the label is open").edges;
-        let mut steps = steps?;
+        let mut instructions = instructions?;
 
-        let ends_here = |step: &Step| matches!(step.action, Action::Jump(to, _) if to == label);
-        if edges.len() == 1 && steps.last().is_some_and(ends_here) {
-            steps.pop();
-            self.graph.steps.append(&mut steps);
+        let ends_here = |instruction: &Instruction| matches!(instruction.action, Action::Jump(to, _) if to == label);
+        if edges.len() == 1 && instructions.last().is_some_and(ends_here) {
+            instructions.pop();
+            self.graph.instructions.append(&mut instructions);
         } else {
-            self.graph.push(Action::Scope(label, steps));
+            self.graph.push(Action::Scope(label, instructions));
         }
         let states: Vec<_> = edges.iter().map(|(state, _)| state).collect();
         self.state = self.merge_states(label, &states)?;
@@ -57,7 +57,7 @@ impl Evaluator<'_, '_> {
     /// [`Self::join`] for statements.
     pub fn join_at(
         &mut self,
-        target: Option<Target>,
+        target: Option<JumpTarget>,
         evaluate: impl FnOnce(&mut Self, Label) -> Flow<()>,
     ) -> Flow<()> {
         self.join(target, |this, label| evaluate(this, label).map(|()| this.undefined())).map(drop)
@@ -76,7 +76,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// `break` or `continue`.
-    pub fn jump(&mut self, target: Target) -> Stop {
+    pub fn jump(&mut self, target: JumpTarget) -> Stop {
         let join = self.joins.iter().rfind(|it| it.target == Some(target));
         let (label, undefined) = (join.expect("the parser found it").label, self.undefined());
         self.leave(label, Ok(undefined))

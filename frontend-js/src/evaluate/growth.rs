@@ -34,7 +34,7 @@ impl Evaluator<'_, '_> {
             return None;
         };
         let site = match elements {
-            Elements::Slots(slots) => self.origins[slots.first()?.0].0,
+            Elements::Slots(slots) => self.sites[slots.first()?.0].0,
             Elements::Memory(memory) => memory.site,
         };
         Some((site, elements.length()))
@@ -63,14 +63,14 @@ impl Evaluator<'_, '_> {
         if self.graph.constant(index).is_some_and(|it| it > -1.0 && it < length as f64) {
             return;
         }
-        let Some(&[least, most]) = self.growth.reaches.get(&object) else {
+        let Some(&[min, max]) = self.growth.reaches.get(&object) else {
             self.findings.growing.insert(site);
             return;
         };
         let index = self.graph.unary(Unary::Trunc, index);
-        for slot in [least, most] {
+        for slot in [min, max] {
             let reach = self.reach(slot);
-            let (a, b) = if slot == least { (index, reach) } else { (reach, index) };
+            let (a, b) = if slot == min { (index, reach) } else { (reach, index) };
             let is_further = self.graph.binary(Binary::Less, a, b);
             let reach = self.graph.select(is_further, index, reach);
             let reach = self.number(reach);
@@ -89,10 +89,10 @@ impl Evaluator<'_, '_> {
             else {
                 continue;
             };
-            let (chosen, [least, most]) =
+            let (chosen, [min, max]) =
                 (self.refers_to(array, object), reach.map(|it| self.reach(it)));
             let index = index.map(|it| self.graph.unary(Unary::Trunc, it));
-            let operands = [chosen, least, most].into_iter().chain(index).collect();
+            let operands = [chosen, min, max].into_iter().chain(index).collect();
             self.graph.compute(Op::Check(Check::Outgrown(OUTGROWN, length as u32), operands));
         }
     }

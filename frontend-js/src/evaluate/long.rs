@@ -63,12 +63,13 @@ impl<'a> Evaluator<'a, '_> {
                 });
             }
         };
-        let (site, doubts) = (self.graph.span, self.doubts.len());
+        let (site, pending_errors) = (self.graph.span, self.pending_errors.len());
         let outcome = self.count(start, end, None, body);
-        // What a loop can't do, such as make an array whose length is the index, may work unrolled.
+        // If the loop is refused, as for making an array whose length is the index, the unrolled
+        // form may still work.
         let is_refused =
             matches!(&outcome, Err(Stop::Failed(it)) if it.kind() == ErrorKind::Kernel);
-        if is_refused || self.doubts.len() > doubts {
+        if is_refused || self.pending_errors.len() > pending_errors {
             self.findings.unrolled.insert(site);
         }
         outcome
@@ -98,7 +99,8 @@ impl<'a> Evaluator<'a, '_> {
         length: usize,
         element: impl Fn(&mut Self, Node) -> Flow,
     ) -> Flow {
-        // Constants make a table, which costs a cell nothing, and references need slots.
+        // Constant elements are better as a table, and references need slots, so neither is filled
+        // by a loop.
         let may_loop = self.may_loop();
         let mut values: Vec<Value> = Vec::new();
         while values.len() < length {

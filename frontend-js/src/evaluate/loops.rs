@@ -6,15 +6,15 @@
 use std::collections::BTreeMap;
 
 use super::carry::{Carrier, Layout};
-use super::value::{Part, Reference};
+use super::value::{Reference, ValuePart};
 use super::{Evaluator, Flow, ObjectId, Slot, Stop, Value};
 use crate::graph::{Action, Binary, Label, Node};
 use crate::limits;
-use crate::syntax::Target;
+use crate::syntax::JumpTarget;
 
-/// The guess: what a loop's state consists of, beyond what it is on entry.
+/// The slots and objects that a loop carries from one iteration to the next.
 #[derive(Clone, Default, PartialEq)]
-pub struct Plan<'a> {
+pub struct LoopState<'a> {
     /// For each carrier, the slot whose objects it takes over, and their layout.
     pub carriers: Vec<(Slot, Layout<'a>)>,
     changed: BTreeMap<Slot, Alternatives>,
@@ -35,7 +35,7 @@ impl<'a> Evaluator<'a, '_> {
         &mut self,
         start: usize,
         end: Node,
-        exit: Option<Target>,
+        exit: Option<JumpTarget>,
         body: impl Fn(&mut Self, Node) -> Flow<()>,
     ) -> Flow<()> {
         let start = self.constant(start as u32);
@@ -59,28 +59,30 @@ impl<'a> Evaluator<'a, '_> {
     pub fn repeat(&mut self, iteration: impl Fn(&mut Self) -> Flow<()>) -> Stop {
         let span = self.graph.span;
         let (mark, entry) = (self.graph.mark(), self.state.clone());
-        let (slots, objects, doubts) = (self.origins.len(), self.objects.len(), self.doubts.len());
+        let (slots, objects, pending_errors) =
+            (self.sites.len(), self.objects.len(), self.pending_errors.len());
         let edges: Vec<_> = self.joins.iter().map(|it| it.edges.len()).collect();
 
-        // Starting from last time's answer keeps nested loops from doubling the work at each level.
-        let mut plan = Plan::default();
-        for origin in self.changed_by.get(&span).into_iter().flatten() {
-            let slot = self.latest.get(origin).filter(|it| self.origins.get(it.0) == Some(origin));
+        // The guess starts from this loop's last evaluation, or nested loops would double the work
+        // at each level.
+        let mut guess = LoopState::default();
+        for site in self.changed_by.get(&span).into_iter().flatten() {
+            let slot = self.latest.get(site).filter(|it| self.sites.get(it.0) == Some(site));
             let slot = slot.filter(|&&slot| entry.get(slot).is_some());
-            plan.changed.extend(slot.map(|&slot| (slot, Alternatives::default())));
+            guess.changed.extend(slot.map(|&slot| (slot, Alternatives::default())));
         }
 
         for _ in 0..limits::LOOP_PASSES {
-            let (guess, label) = (plan.clone(), self.graph.label());
-            let body = self.record(|this| match this.pass(label, &mut plan, &iteration) {
+            let (before, label) = (guess.clone(), self.graph.label());
+            let body = self.record(|this| match this.pass(label, &mut guess, &iteration) {
                 Ok(()) => Stop::Left,
                 Err(stop) => stop,
             });
             match body {
                 Err(failed) => return failed,
-                Ok(body) if plan == guess => {
-                    let changed = plan.changed.keys().filter(|slot| slot.0 < slots);
-                    self.changed_by.insert(span, changed.map(|it| self.origins[it.0]).collect());
+                Ok(body) if guess == before => {
+                    let changed = guess.changed.keys().filter(|slot| slot.0 < slots);
+                    self.changed_by.insert(span, changed.map(|it| self.sites[it.0]).collect());
                     self.graph.push(Action::Loop(label, body));
                     return Stop::Left;
                 }
@@ -88,27 +90,27 @@ impl<'a> Evaluator<'a, '_> {
             }
             self.graph.rewind(mark);
             self.state = entry.clone();
-            self.origins.truncate(slots);
+            self.sites.truncate(slots);
             self.objects.truncate(objects);
-            self.doubts.truncate(doubts);
+            self.pending_errors.truncate(pending_errors);
             self.joins.iter_mut().zip(&edges).for_each(|(it, &count)| it.edges.truncate(count));
         }
         let help = "a variable can be rebound only to something of the same shape";
         self.error("this loop builds ever larger arrays or objects", help).into()
     }
 
-    /// Evaluates one iteration on the guess `plan`, and adds to that what it turns out to lack.
+    /// Evaluates one iteration with the state that `guess` lists, and adds to `guess` what it lacks.
     fn pass(
         &mut self,
         label: Label,
-        plan: &mut Plan<'a>,
+        guess: &mut LoopState<'a>,
         iteration: impl Fn(&mut Self) -> Flow<()>,
     ) -> Flow<()> {
         let first_movable = ObjectId(self.objects.len());
-        let carriers = plan.carriers.iter().map(|(slot, layout)| self.carrier(*slot, layout));
+        let carriers = guess.carriers.iter().map(|(slot, layout)| self.carrier(*slot, layout));
         let carriers: Vec<Carrier<'a>> = carriers.collect();
-        let (slots, entry) = (self.origins.len(), self.state.clone());
-        for (&slot, alternatives) in &plan.changed {
+        let (slots, entry) = (self.sites.len(), self.state.clone());
+        for (&slot, alternatives) in &guess.changed {
             let current = self.carried(label, slot, alternatives);
             self.state.set(slot, current);
         }
@@ -118,14 +120,14 @@ impl<'a> Evaluator<'a, '_> {
 
         let mut changed = self.state.written_since(&start);
         changed.retain(|&slot| slot.0 < slots && start.get(slot).is_some());
-        changed.extend(plan.changed.keys());
+        changed.extend(guess.changed.keys());
         changed.sort_unstable();
         changed.dedup();
-        for (slot, next) in self.hand_over(changed, first_movable, &carriers, plan)? {
+        for (slot, next) in self.hand_over(changed, first_movable, &carriers, guess)? {
             let (Some(initial), Some(current)) = (entry.get(slot), start.get(slot)) else {
                 continue;
             };
-            let alternatives = plan.changed.entry(slot).or_default();
+            let alternatives = guess.changed.entry(slot).or_default();
             alternatives.number |= next.number.is_some() && initial.number.is_none();
             alternatives.retagged |= next.tag != current.tag;
             for Reference { object, indices } in &next.references {
@@ -156,7 +158,7 @@ impl<'a> Evaluator<'a, '_> {
         };
         Value::union(&[&initial, &later], |part| {
             let input = initial.part(part, &mut self.graph);
-            let fixed = part == Part::Tag && !alternatives.retagged;
+            let fixed = part == ValuePart::Tag && !alternatives.retagged;
             if fixed { input } else { self.graph.phi(label, vec![input]) }
         })
     }

@@ -39,7 +39,7 @@ use crate::syntax::Program;
 use crate::{Settings, builtins::Builtin, limits};
 use object::{Object, ObjectId};
 use scope::Scope;
-use state::{Origin, Slot, State};
+use state::{Slot, SlotSite, State};
 use value::Value;
 
 /// An evaluated kernel.
@@ -65,7 +65,8 @@ pub fn evaluate(
     }
 }
 
-/// What an evaluation found out too late about places in the source, so that it must start again.
+/// What an evaluation learned about places in the source after it had passed them. It starts again
+/// with that.
 #[derive(Default)]
 struct Findings {
     /// Where a long array is made or gone through, but each element needs code of its own.
@@ -85,9 +86,9 @@ fn refuse_lost_kinds(kernel: Kernel) -> Result<Kernel> {
     let (graph, mut place) = (&kernel.graph, None);
     if graph.ops.iter().any(|it| matches!(it, Op::LostKind)) {
         let live = graph.live(&graph.phis[kernel.end.0]);
-        graph::walk(&graph.steps, &mut |step| match step.action {
+        graph::walk(&graph.instructions, &mut |instruction| match instruction.action {
             Action::Compute(it) if live[it.index()] && matches!(graph[it], Op::LostKind) => {
-                place.get_or_insert(step.span);
+                place.get_or_insert(instruction.span);
             }
             _ => {}
         });
@@ -99,15 +100,15 @@ fn refuse_lost_kinds(kernel: Kernel) -> Result<Kernel> {
         .with_help("pass only numbers or only booleans; NaN can stand for a missing number"))
 }
 
-/// Gives each memory its inputs, now that no more steps can be discarded.
+/// Gives each memory its inputs, now that no more instructions can be discarded.
 fn list_stored_values(mut kernel: Kernel) -> Kernel {
-    let steps = std::mem::take(&mut kernel.graph.steps);
-    graph::walk(&steps, &mut |step| match &step.action {
+    let instructions = std::mem::take(&mut kernel.graph.instructions);
+    graph::walk(&instructions, &mut |instruction| match &instruction.action {
         Action::Fill { memory, values } => kernel.graph.inputs_mut(*memory).extend(values),
         Action::Write { memory, value, .. } => kernel.graph.inputs_mut(*memory).push(*value),
         _ => {}
     });
-    kernel.graph.steps = steps;
+    kernel.graph.instructions = instructions;
     kernel
 }
 
@@ -132,9 +133,9 @@ struct Evaluator<'a, 'c> {
     graph: Graph,
     state: State,
     /// Where each slot was declared.
-    origins: Vec<Origin>,
+    sites: Vec<SlotSite>,
     /// The slot that was made last for each origin.
-    latest: FxHashMap<Origin, Slot>,
+    latest: FxHashMap<SlotSite, Slot>,
     objects: Vec<Object<'a>>,
     builtins: FxHashMap<Builtin, ObjectId>,
     /// For each array in the call, the object that stands for the whole of it.
@@ -146,11 +147,11 @@ struct Evaluator<'a, 'c> {
     joins: Vec<flow::Join>,
     calls: Vec<calls::Frame>,
     /// What each loop in the source changed when it was last evaluated.
-    changed_by: FxHashMap<Span, Vec<Origin>>,
+    changed_by: FxHashMap<Span, Vec<SlotSite>>,
     findings: &'a mut Findings,
     growth: growth::Growth,
-    /// Errors that a later pass over a loop may find to be none.
-    doubts: Vec<Error>,
+    /// Errors that are dropped if the loop that they are in is evaluated again.
+    pending_errors: Vec<Error>,
     results: results::Results,
     depth: usize,
     /// What has counted toward [`limits::WORK`], in this evaluation and those that were given up.
@@ -169,7 +170,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             observer,
             graph: Graph::new(settings.double),
             state: State::default(),
-            origins: Vec::new(),
+            sites: Vec::new(),
             latest: FxHashMap::default(),
             objects: Vec::new(),
             builtins: FxHashMap::default(),
@@ -181,7 +182,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             changed_by: FxHashMap::default(),
             findings,
             growth: growth::Growth::default(),
-            doubts: Vec::new(),
+            pending_errors: Vec::new(),
             results: results::Results::default(),
             depth: 0,
             work,
@@ -193,8 +194,8 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         self.declare_outside_objects();
         let end = self.graph.label();
         let finished = self.run(program).and_then(|()| self.finish(end));
-        if let Some(doubt) = self.doubts.first() {
-            return Err(doubt.clone());
+        if let Some(defer_error) = self.pending_errors.first() {
+            return Err(defer_error.clone());
         }
         match finished {
             Err(Stop::Failed(error)) => Err(error),
@@ -245,8 +246,8 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     }
 
     /// Notes an error that stands unless this pass over a loop is discarded, and gives `undefined`.
-    fn doubt(&mut self, error: Error) -> Value {
-        self.doubts.push(error);
+    fn defer_error(&mut self, error: Error) -> Value {
+        self.pending_errors.push(error);
         self.undefined()
     }
 }

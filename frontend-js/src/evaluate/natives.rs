@@ -58,30 +58,34 @@ impl Evaluator<'_, '_> {
             format!("({})", names.join(", "))
         };
         let takes = overloads.iter().map(list).collect::<Vec<_>>().join(" or ");
-        let gets = given.iter().map(Shape::description).collect::<Vec<_>>().join(", ");
+        let gets = given.iter().map(ArgumentKind::description).collect::<Vec<_>>().join(", ");
         self.refuse(
             format!("the native function `{name}` takes {takes}, and is given ({gets})"),
             "pass a number or a boolean for a scalar, and an array of its length for a vector",
         )
     }
 
-    fn shape(&mut self, value: &Value) -> Flow<Shape> {
+    fn shape(&mut self, value: &Value) -> Flow<ArgumentKind> {
         if !value.references.is_empty() {
-            return self.common_length(value).map(Shape::Array);
+            return self.common_length(value).map(ArgumentKind::Array);
         }
         let boolean = self.is(value, super::value::Primitive::Boolean);
-        Ok(if self.graph.constant(boolean) == Some(1.0) { Shape::Boolean } else { Shape::Number })
+        Ok(if self.graph.constant(boolean) == Some(1.0) {
+            ArgumentKind::Boolean
+        } else {
+            ArgumentKind::Number
+        })
     }
 }
 
 /// What an argument is.
-enum Shape {
+enum ArgumentKind {
     Number,
     Boolean,
     Array(usize),
 }
 
-impl Shape {
+impl ArgumentKind {
     fn is(&self, ty: NativeType) -> bool {
         match *self {
             Self::Number => ty == NativeType::Floats(1),

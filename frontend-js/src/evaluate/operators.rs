@@ -3,7 +3,7 @@
 use percell_signature::View;
 
 use super::checks::ROW_AS_NUMBER;
-use super::value::{Part, Primitive};
+use super::value::{Primitive, ValuePart};
 use super::{Evaluator, Flow, Object, Value};
 use crate::graph::{Binary, Leaf, Node, Op, Unary};
 use crate::syntax::{Expression, ExpressionKind, Infix, Prefix};
@@ -18,7 +18,7 @@ fn says_undefined(expression: &Expression) -> bool {
 impl<'a> Evaluator<'a, '_> {
     pub fn number_of(&mut self, value: &Value) -> Flow<Node> {
         self.check_defined(value);
-        let mut number = value.part(Part::Number, &mut self.graph);
+        let mut number = value.part(ValuePart::Number, &mut self.graph);
         for reference in &value.references {
             let flat = match self.object(reference.object) {
                 Object::Row { array, depth }
@@ -49,7 +49,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn truthy(&mut self, value: &Value) -> Node {
-        let number = value.part(Part::Number, &mut self.graph);
+        let number = value.part(ValuePart::Number, &mut self.graph);
         let (reference, nonzero) =
             (self.is_reference(value), self.graph.unary(Unary::Truthy, number));
         let missing = self.is_missing_row(value);
@@ -152,7 +152,7 @@ impl<'a> Evaluator<'a, '_> {
                 return then(self, value);
             }
         };
-        // What `&&` stops at is no object, or a row that isn't there.
+        // `&&` gives its left operand only if that is falsy, so it is then no object, or a missing row.
         let left =
             if operator == Infix::And { Value { references: Vec::new(), ..left } } else { left };
         self.only_if(goes_on, left, |this| this.expression(right).and_then(|it| then(this, it)))
@@ -201,8 +201,9 @@ impl<'a> Evaluator<'a, '_> {
         let [kind_a, kind_b] =
             [&a, &b].map(|it| self.graph.with(it.tag, Binary::Max, numeric as u32));
         let mut equal = self.graph.binary(Binary::Equal, kind_a, kind_b);
-        let indices = a.parts().map(|(part, _)| part).filter(|it| matches!(it, Part::Index(..)));
-        for part in indices.chain([Part::Number]) {
+        let indices =
+            a.parts().map(|(part, _)| part).filter(|it| matches!(it, ValuePart::Index(..)));
+        for part in indices.chain([ValuePart::Number]) {
             let [x, y] = [&a, &b].map(|it| it.part(part, &mut self.graph));
             let same = self.graph.binary(Binary::Equal, x, y);
             equal = self.graph.both(equal, same);

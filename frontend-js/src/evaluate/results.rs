@@ -188,7 +188,7 @@ impl Evaluator<'_, '_> {
             let level = self.number_of(&channel)?;
             let graph = &mut self.graph;
             let (zero, one) = (graph.number(0), graph.number(1));
-            // In this order, so that NaN is 0.
+            // The tests come in this order so that NaN gives 0.
             let (lit, dim) =
                 (graph.binary(Binary::Less, zero, level), graph.binary(Binary::Less, level, one));
             let level = graph.select(dim, level, one);

@@ -11,7 +11,7 @@ use super::{Evaluator, Value};
 pub struct Slot(pub usize);
 
 /// Where a slot was declared, and its position among those declared there.
-pub type Origin = (Span, usize);
+pub type SlotSite = (Span, usize);
 
 /// A slot takes about as much time and memory as this many operations.
 const WORK_OF_A_SLOT: usize = 4;
@@ -95,11 +95,11 @@ impl State {
 
 impl Evaluator<'_, '_> {
     /// A new slot, without a value.
-    pub fn slot(&mut self, origin: Origin) -> Slot {
-        let slot = Slot(self.origins.len());
+    pub fn slot(&mut self, site: SlotSite) -> Slot {
+        let slot = Slot(self.sites.len());
         *self.work += WORK_OF_A_SLOT;
-        self.origins.push(origin);
-        self.latest.insert(origin, slot);
+        self.sites.push(site);
+        self.latest.insert(site, slot);
         slot
     }
 

@@ -41,20 +41,23 @@ impl ObjectId {
 
 impl Value {
     /// The nodes that make it up, each with what it stands for.
-    pub fn parts(&self) -> impl Iterator<Item = (Part, Node)> {
+    pub fn parts(&self) -> impl Iterator<Item = (ValuePart, Node)> {
         let indices = self.references.iter().flat_map(|Reference { object, indices }| {
-            indices.iter().enumerate().map(|(depth, &index)| (Part::Index(*object, depth), index))
+            indices
+                .iter()
+                .enumerate()
+                .map(|(depth, &index)| (ValuePart::Index(*object, depth), index))
         });
-        let number = self.number.map(|number| (Part::Number, number));
-        [(Part::Tag, self.tag)].into_iter().chain(number).chain(indices)
+        let number = self.number.map(|number| (ValuePart::Number, number));
+        [(ValuePart::Tag, self.tag)].into_iter().chain(number).chain(indices)
     }
 
     /// One of its parts, or zero if it has no such part.
-    pub fn part(&self, part: Part, graph: &mut Graph) -> Node {
+    pub fn part(&self, part: ValuePart, graph: &mut Graph) -> Node {
         let node = match part {
-            Part::Tag => Some(self.tag),
-            Part::Number => self.number,
-            Part::Index(object, depth) => {
+            ValuePart::Tag => Some(self.tag),
+            ValuePart::Number => self.number,
+            ValuePart::Index(object, depth) => {
                 let at = self.references.binary_search_by_key(&object, |it| it.object);
                 at.ok().map(|at| self.references[at].indices[depth])
             }
@@ -63,16 +66,18 @@ impl Value {
     }
 
     /// A value that may be any of `values`, with each part from `merge`.
-    pub fn union(values: &[&Value], mut merge: impl FnMut(Part) -> Node) -> Value {
+    pub fn union(values: &[&Value], mut merge: impl FnMut(ValuePart) -> Node) -> Value {
         let all = values.iter().flat_map(|it| &it.references);
         let depths: BTreeMap<_, _> = all.map(|it| (it.object, it.indices.len())).collect();
         Value {
-            tag: merge(Part::Tag),
-            number: values.iter().any(|it| it.number.is_some()).then(|| merge(Part::Number)),
+            tag: merge(ValuePart::Tag),
+            number: values.iter().any(|it| it.number.is_some()).then(|| merge(ValuePart::Number)),
             references: (depths.into_iter())
                 .map(|(object, depth)| Reference {
                     object,
-                    indices: (0..depth).map(|depth| merge(Part::Index(object, depth))).collect(),
+                    indices: (0..depth)
+                        .map(|depth| merge(ValuePart::Index(object, depth)))
+                        .collect(),
                 })
                 .collect(),
         }
@@ -80,7 +85,7 @@ impl Value {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum ValuePart {
     Tag,
     Number,
     Index(ObjectId, usize),

@@ -54,13 +54,15 @@ impl Graph {
                 return self.folded(op.apply(a, b), op.is_comparison());
             }
             (Binary::Multiply, Some(_), None) => return self.binary(op, b, a),
-            // JavaScript gets a byte back from its 255th, and a GPU's division may not.
+            // In JavaScript `byte / 255 * 255` is exactly the byte, which a GPU's division may not
+            // give.
             (Binary::Multiply, None, Some(255.0)) if let Some(byte) = self.channels.get(&a) => {
                 return *byte;
             }
             // The tag of an element that may be missing is 0 or 1.
             (Binary::Max, None, Some(1.0..)) if self.is_test(a) => return b,
-            // One spelling for `n * 0.5` and `n / 2`, which keep an integer's bits.
+            // `n * 0.5` becomes `n / 2`, so that later stages see one form of what keeps an
+            // integer's bits.
             (Binary::Multiply, None, Some(factor)) if halves(factor) => {
                 Op::Binary(Binary::Divide, a, self.number(1.0 / factor))
             }
@@ -126,10 +128,10 @@ impl Graph {
 
     pub fn power(&mut self, base: Node, exponent: Node) -> Node {
         // In doubles, a longer product than a square would round more often than a power does.
-        let most = if self.double { 2.0 } else { 4.0 };
+        let max = if self.double { 2.0 } else { 4.0 };
         match (self.constant(base), self.constant(exponent)) {
             (None, Some(exponent))
-                if exponent.fract() == 0.0 && (1.0..=most).contains(&exponent) =>
+                if exponent.fract() == 0.0 && (1.0..=max).contains(&exponent) =>
             {
                 let multiply = |product, _| self.binary(Binary::Multiply, product, base);
                 (1..exponent as u32).fold(base, multiply)

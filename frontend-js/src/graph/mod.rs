@@ -140,7 +140,7 @@ impl Op {
         }
     }
 
-    /// Replaces the operands of something that a step computes.
+    /// Replaces the operands of something that an instruction computes.
     pub fn substitute(&mut self, mut f: impl FnMut(Node) -> Node) {
         let mut replace = |node: &mut Node| *node = f(*node);
         match self {
@@ -162,14 +162,14 @@ impl Op {
 pub struct Label(pub usize);
 
 #[derive(Debug)]
-pub struct Step {
+pub struct Instruction {
     pub action: Action,
     pub span: Span,
-    /// Grows in the order in which steps end.
+    /// Grows in the order in which instructions end.
     pub time: usize,
 }
 
-/// A list of steps ends in a `Jump`, a `Loop`, or a `Scope` that nothing jumps to the end of.
+/// A list of instructions ends in a `Jump`, a `Loop`, or a `Scope` that nothing jumps to the end of.
 #[derive(Debug)]
 pub enum Action {
     Compute(Node),
@@ -183,27 +183,27 @@ pub enum Action {
         index: Node,
         value: Node,
     },
-    /// Runs `body` in place of the steps that follow, if `condition` is `when`.
+    /// Runs `body` in place of the instructions that follow, if `condition` is `when`.
     Guard {
         condition: Node,
         when: bool,
-        body: Vec<Step>,
+        body: Vec<Instruction>,
     },
-    Scope(Label, Vec<Step>),
-    Loop(Label, Vec<Step>),
+    Scope(Label, Vec<Instruction>),
+    Loop(Label, Vec<Instruction>),
     /// Goes to a label, giving each of its phis the input at this position.
     Jump(Label, usize),
 }
 
 impl Action {
-    pub fn body(&self) -> &[Step] {
+    pub fn body(&self) -> &[Instruction] {
         match self {
             Self::Guard { body, .. } | Self::Scope(_, body) | Self::Loop(_, body) => body,
             _ => &[],
         }
     }
 
-    pub fn body_mut(&mut self) -> Option<&mut Vec<Step>> {
+    pub fn body_mut(&mut self) -> Option<&mut Vec<Instruction>> {
         match self {
             Self::Guard { body, .. } | Self::Scope(_, body) | Self::Loop(_, body) => Some(body),
             _ => None,
@@ -211,11 +211,11 @@ impl Action {
     }
 }
 
-/// Visits every step at any depth, each before those inside it.
-pub fn walk<'a>(steps: &'a [Step], visit: &mut impl FnMut(&'a Step)) {
-    for step in steps {
-        visit(step);
-        walk(step.action.body(), visit);
+/// Visits every instruction at any depth, each before those inside it.
+pub fn walk<'a>(instructions: &'a [Instruction], visit: &mut impl FnMut(&'a Instruction)) {
+    for instruction in instructions {
+        visit(instruction);
+        walk(instruction.action.body(), visit);
     }
 }
 
@@ -224,9 +224,9 @@ pub struct Graph {
     pub ops: Vec<Op>,
     /// The phis of each label.
     pub phis: Vec<Vec<Node>>,
-    /// The open list of steps; in the end, the whole kernel.
-    pub steps: Vec<Step>,
-    /// Where the next step is written.
+    /// The open list of instructions; in the end, the whole kernel.
+    pub instructions: Vec<Instruction>,
+    /// Where the next instruction is written.
     pub span: Span,
     /// Whether its numbers are JavaScript's own doubles, -0 and all.
     pub double: bool,
@@ -260,7 +260,7 @@ impl Graph {
         (0..self.ops.len()).map(Node::at)
     }
 
-    /// A node that no step computes.
+    /// A node that no instruction computes.
     pub fn add(&mut self, op: Op) -> Node {
         self.ops.push(op);
         Node::at(self.ops.len() - 1)
@@ -275,10 +275,10 @@ impl Graph {
 
     pub fn push(&mut self, action: Action) {
         self.time += 1;
-        self.steps.push(Step { action, span: self.span, time: self.time });
+        self.instructions.push(Instruction { action, span: self.span, time: self.time });
     }
 
-    /// How many steps were ever made, discarded ones included.
+    /// How many instructions were ever made, discarded ones included.
     pub fn time(&self) -> usize {
         self.time
     }
@@ -309,7 +309,7 @@ impl Graph {
     /// Which nodes `roots`, the branches and the checks need.
     pub fn live(&self, roots: &[Node]) -> Vec<bool> {
         let (mut pending, mut indices) = (roots.to_vec(), FxHashMap::<Node, Vec<Node>>::default());
-        walk(&self.steps, &mut |step| match step.action {
+        walk(&self.instructions, &mut |instruction| match instruction.action {
             Action::Guard { condition, .. } => pending.push(condition),
             Action::Write { memory, index, .. } => indices.entry(memory).or_default().push(index),
             Action::Compute(node) if matches!(self[node], Op::Check(..)) => pending.push(node),
@@ -360,7 +360,7 @@ impl Graph {
         Mark { nodes: self.ops.len(), labels: self.phis.len() }
     }
 
-    /// Forgets the nodes and labels made since `mark`. The caller drops the steps.
+    /// Forgets the nodes and labels made since `mark`. The caller drops the instructions.
     pub fn rewind(&mut self, mark: Mark) {
         for op in self.ops.drain(mark.nodes..) {
             if let Op::Leaf(leaf) = op {

@@ -1,19 +1,20 @@
 //! Chooses how much a program assumes about the size of the whole numbers in its arrays.
 //!
-//! Smaller numbers give a faster program, and a wider class serves more calls. So it takes the widest
-//! class that costs no more, and measures an array that has a bound only if that could spare doubles.
+//! Smaller numbers give a faster program, and a wider class serves more calls. So this takes the
+//! widest class that costs no more. It scans an array whose bound is known only if a tighter bound
+//! could save doubles.
 
 use percell_core::ir::Type;
 use percell_signature::{ExpectedElements, Grain, Observer, Values};
 
 use super::{Analysis, Known, Numbers};
 
-/// What large numbers cost a program, the dearest first.
+/// What a class of large numbers costs a program. Fields are compared in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Cost {
-    /// The nodes that are doubles, or that a program for smaller numbers would round less.
+struct ClassCost {
+    /// How many nodes are doubles, or are rounded more often than they would be for smaller numbers.
     doubles: usize,
-    /// Those that an `f32` can't hold.
+    /// How many nodes an `f32` can't hold.
     wide: usize,
 }
 
@@ -21,7 +22,7 @@ struct Candidate {
     grain: Grain,
     classes: Vec<Option<Values>>,
     numbers: Numbers,
-    cost: Cost,
+    cost: ClassCost,
     /// Whether a program for another class might give a fraction other last bits.
     is_inexact: bool,
 }
@@ -35,7 +36,7 @@ impl Analysis {
     ) -> Candidate {
         let (graph, numbers) = (&self.kernel.graph, self.numbers(&classes, observer));
         let known = Known { graph, facts: &numbers.facts, cyclic: &numbers.cyclic };
-        let (mut cost, mut is_inexact) = (Cost { doubles: 0, wide: 0 }, false);
+        let (mut cost, mut is_inexact) = (ClassCost { doubles: 0, wide: 0 }, false);
         for node in
             graph.nodes().filter(|&it| self.live[it.index()] && graph.constant(it).is_none())
         {
@@ -66,19 +67,19 @@ impl Analysis {
 }
 
 pub fn choose(analysis: &Analysis, observer: &mut Observer<'_>) -> Numbers {
-    let (arrays, survey) = (&analysis.given.wholes, observer.survey());
+    let (arrays, survey) = (&analysis.given.integer_arrays, observer.survey());
     let mut best =
         analysis.widest(|grain| arrays.iter().map(|it| it.bound_class(grain)).collect(), observer);
     let mut is_exact_class = false;
     if best.cost.doubles > 0 && !arrays.is_empty() {
         let smallest = vec![Some(Values::whole(0.0, 1.0)); arrays.len()];
-        let least = analysis.candidate(Grain::FINEST, smallest, observer).cost.doubles;
-        if best.cost.doubles > least {
+        let min = analysis.candidate(Grain::FINEST, smallest, observer).cost.doubles;
+        if best.cost.doubles > min {
             let measured: Vec<_> =
                 arrays.iter().map(|it| survey.measure(it.position, false)).collect();
             let classes = |grain| measured.iter().map(|it| Some(it.class(grain))).collect();
             best = analysis.widest(classes, observer);
-            is_exact_class = best.cost.doubles > least;
+            is_exact_class = best.cost.doubles > min;
             if is_exact_class && best.is_inexact && best.grain != Grain::FINEST {
                 best = analysis.candidate(Grain::FINEST, classes(Grain::FINEST), observer);
             }

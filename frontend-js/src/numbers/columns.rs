@@ -1,6 +1,6 @@
 //! The columns of an array that has fractions, such as the quantities in rows of `[quantity, price]`.
 //!
-//! One that a kernel picks by a fixed index may be all whole, and is then an array of integers.
+//! A column that a kernel picks by a fixed index may be all whole, and then counts as integers.
 
 use std::collections::BTreeMap;
 
@@ -10,10 +10,10 @@ use super::Fact;
 use super::questions::Uses;
 use crate::graph::{Graph, Node, Op};
 
-/// Each column is looked at in every call, so a kernel that names more gets floats for the rest.
+/// Each call has to scan these columns, so any further ones count as floats.
 const MAX_COLUMNS: usize = 16;
-/// A column with no fraction in so many rows is worth measuring only if it meets no other.
-const GLANCE: usize = 4;
+/// How many rows are sampled first. A fraction among them saves scanning the whole column.
+const SAMPLED_ROWS: usize = 4;
 
 pub struct Column {
     position: usize,
@@ -42,7 +42,8 @@ impl Column {
         let columns = columns.into_iter().map(|(index, loads)| Self { position, index, loads });
         let mut columns: Vec<_> = columns.filter(|it| it.matters(uses)).take(MAX_COLUMNS).collect();
         columns.retain(|it| {
-            let has_fractions = observer.survey().column(position, it.index, GLANCE).fractions;
+            let has_fractions =
+                observer.survey().column(position, it.index, SAMPLED_ROWS).fractions;
             if has_fractions {
                 observer.expect(position, ExpectedElements::Column(it.index, Values::FLOATS));
             }
@@ -59,7 +60,7 @@ impl Column {
     pub fn measure(&self, observer: &mut Observer<'_>) -> Option<Fact> {
         let class = observer.survey().column(self.position, self.index, usize::MAX).column_class();
         observer.expect(self.position, ExpectedElements::Column(self.index, class));
-        // It holds no whole number that an `f32` would round, or its array would be wide.
+        // The column has no whole number that an `f32` would round, or its array would be marked wide.
         (!class.fractions).then(|| Fact { wide: None, ..Fact::element(class) })
     }
 }

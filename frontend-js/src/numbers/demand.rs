@@ -11,7 +11,8 @@ use super::transfer::scales;
 use super::{F32_EXACT, F64_EXACT, Fact, Origin, rounding};
 use crate::graph::{self, Action, Binary, Check, Graph, Node, Op, Unary, power_of_two};
 
-/// Up to here an `f32` is near enough to tell whether the low bits are the whole number.
+/// Up to this magnitude, a split number's `f32` is near enough to tell whether its low 32 bits are
+/// all of it.
 const SPLIT_INDEX: f64 = (1u64 << 48) as f64;
 
 /// How much of a number's value a use needs.
@@ -103,8 +104,8 @@ impl Known<'_> {
             Op::Load(..) if self.fact(it).fractions && self.fact(other).integer => f64::INFINITY,
             _ => self.fact(it).magnitude(),
         };
-        let (least, a, b) = (size(a, b).min(size(b, a)), self.fact(a), self.fact(b));
-        least >= F32_EXACT && a.wide().max(b.wide()) >= Some(Origin::Rounding)
+        let (min, a, b) = (size(a, b).min(size(b, a)), self.fact(a), self.fact(b));
+        min >= F32_EXACT && a.wide().max(b.wide()) >= Some(Origin::Rounding)
     }
 
     /// Whether a node may be -0 where that shows, so that it can't be of an integer type.
@@ -121,7 +122,7 @@ impl Known<'_> {
         operands.any(|it| self.fact(it).wide() == Some(Origin::Integer))
     }
 
-    /// Whether an `f32` would round a node's operands and then its value, though no more than that.
+    /// Whether `f32` arithmetic would round a node's operands and then its value too.
     pub fn is_rounded_twice(self, node: Node) -> bool {
         matches!(
             self.graph[node],
@@ -169,7 +170,8 @@ impl Known<'_> {
         }
         let Some(origin) = fact.wide() else {
             return match self.graph[node] {
-                // The quotient may be whole. One of at most 1 is a fraction, as of a random number.
+                // A quotient of wide integers may be whole, unless it is at most 1, as when a
+                // random integer is scaled to a fraction.
                 Op::Binary(Binary::Divide, a, b) => {
                     demand.value >= Accuracy::Whole
                         && self.fact(a).wide() == Some(Origin::Integer)
@@ -199,7 +201,8 @@ impl Known<'_> {
             || (demand.small && origin == Origin::Integer && !is_small_enough)
     }
 
-    /// Whether the node is small only if the operand that it stands for is.
+    /// Whether the node passes on one of its operands, perhaps rounded or negated, so that it is
+    /// small only if that operand is.
     pub fn chooses(self, node: Node) -> bool {
         match self.graph[node] {
             Op::Binary(op, ..) => matches!(op, Binary::Min | Binary::Max),
@@ -252,7 +255,7 @@ impl Known<'_> {
         if large_array && !split { Demand::EXACT } else { Demand::SMALL }
     }
 
-    /// What a node needs of those operands that aren't its [ingredients](super::ingredients).
+    /// What a node needs of those operands that aren't its [`value_operands`](super::value_operands).
     fn made_by(self, node: Node, observer: &Observer<'_>, mut need: impl FnMut(Node, Demand)) {
         let of_all = match self.graph[node] {
             Op::Binary(op, ..) if op.is_bitwise() || self.mask(node).is_some() => Demand::LOW,
@@ -301,7 +304,7 @@ pub fn demands(
     observer: &Observer<'_>,
 ) -> Vec<Demand> {
     let (graph, mut pending) = (known.graph, results);
-    graph::walk(&graph.steps, &mut |step| match step.action {
+    graph::walk(&graph.instructions, &mut |instruction| match instruction.action {
         Action::Write { memory, index, .. } if live[memory.index()] => {
             pending.push((index, Demand::SMALL));
         }
@@ -318,7 +321,7 @@ pub fn demands(
             continue;
         }
         let passed = known.passed_on(node, demand);
-        pending.extend(super::ingredients(graph, node).into_iter().map(|it| (it, passed)));
+        pending.extend(super::value_operands(graph, node).into_iter().map(|it| (it, passed)));
         match graph[node] {
             Op::Library(Intrinsic::Pow, ref operands) => {
                 let is_exact =

@@ -25,9 +25,10 @@ pub struct Fact {
     /// For an integer, the range of its finite values. For anything else, an estimate of its whole
     /// ones. `None` if it has none, or if they come from no integer.
     pub range: Option<Interval>,
-    /// The best origin that a whole value of it may have.
+    /// The most reliable origin that a whole value of the node may have.
     pub origin: Origin,
-    /// The best origin of one that an `f32` would round. See [`Self::wide`].
+    /// The most reliable origin among its whole values that an `f32` would round. See
+    /// [`Self::wide`].
     pub wide: Option<Origin>,
     /// Whether it may have a fraction. A rounded float has none, though nothing bounds it.
     pub fractions: bool,
@@ -77,7 +78,7 @@ impl Fact {
         }
         // Adding 0 makes -0 into 0.
         let whole = Self::integer(Interval::point(number + 0.0));
-        // Past the whole numbers that a double can count, a float is as good.
+        // Past 2^53 a double isn't exact either, so rounding to an `f32` is accepted.
         let is_rounded = f64::from(number as f32) != number && number.abs() <= F64_EXACT;
         Self {
             range: whole.range.filter(|_| number.is_finite()),
@@ -127,7 +128,7 @@ impl Fact {
         }
     }
 
-    /// What an array of its values holds, if that can be told without looking.
+    /// What an array of the node's values holds, if that is known without scanning the array.
     pub fn values(self) -> Option<Values> {
         let Interval { min, max } = self.range.unwrap_or(Interval::point(0.0));
         if self.integer && self.magnitude() <= F64_EXACT {
@@ -161,8 +162,8 @@ impl Fact {
         self.magnitude() > F32_EXACT
     }
 
-    /// The best origin of a whole value that an `f32` would round, if it may have one. A large
-    /// number has none if it was read as an `f32`, or is a power of two.
+    /// The most reliable origin among its whole values that an `f32` would round, if it may have
+    /// any. A large number has none if it was read as an `f32`, or is a power of two.
     pub fn wide(self) -> Option<Origin> {
         self.wide.filter(|_| self.is_large())
     }

@@ -8,16 +8,17 @@ use super::{Analysis, Numbers, joined};
 /// The forecast keeps the analysis only if smaller arrays give tighter bounds.
 pub fn forecast(analysis: Analysis, numbers: &Numbers) -> Forecast {
     let forecast = Forecast::new(numbers.outputs.iter().map(|it| it.1).collect());
-    let wholes = &analysis.given.wholes;
-    let can_tighten = !wholes.is_empty() && !analysis.kernel.graph.double && {
-        let least = analysis.bounds(&vec![Some(Values::whole(0.0, 1.0)); wholes.len()]);
-        forecast.tightened(least) != forecast.for_any_call()
+    let arrays = &analysis.given.integer_arrays;
+    let can_tighten = !arrays.is_empty() && !analysis.kernel.graph.double && {
+        let min = analysis.bounds(&vec![Some(Values::whole(0.0, 1.0)); arrays.len()]);
+        forecast.tightened(min) != forecast.for_any_call()
     };
     if !can_tighten {
         return forecast;
     }
     forecast.refined_by(move |survey| {
-        let classes: Vec<_> = analysis.given.wholes.iter().map(|it| it.known(survey)).collect();
+        let classes: Vec<_> =
+            analysis.given.integer_arrays.iter().map(|it| it.known(survey)).collect();
         analysis.bounds(&classes)
     })
 }

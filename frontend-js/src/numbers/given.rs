@@ -1,6 +1,7 @@
 //! The facts that come from the call: of arguments, lengths, coordinates and loads.
 //!
-//! Each question narrows the calls that the module serves, so only those that matter are asked.
+//! Each question to the observer narrows the calls that the module serves, so this asks only those
+//! whose answers change the code.
 
 use percell_core::data::Element;
 use percell_core::ir::NativeType;
@@ -17,21 +18,21 @@ use crate::graph::{Graph, Leaf, Node, Op};
 pub struct Given {
     facts: Vec<Option<Fact>>,
     /// The arrays of whole numbers whose size matters. Their loads have no facts yet.
-    pub wholes: Vec<Wholes>,
+    pub integer_arrays: Vec<IntegerArray>,
 }
 
 /// An array of whole numbers.
 #[derive(Clone, Copy)]
-pub struct Wholes {
+pub struct IntegerArray {
     pub position: usize,
     ty: ArrayType,
-    /// A bound on them that cost nothing, or else what they were measured to be.
+    /// A bound on the elements that was known without a scan, or else what a scan found.
     pub bound: Values,
 }
 
-impl Wholes {
-    /// What a call's array in its place holds, or `None` if its type alone is the bound. Admitting
-    /// the call has measured an array that has no bound.
+impl IntegerArray {
+    /// What the array at this position of a call holds, or `None` if its type alone is the bound.
+    /// If the array had no bound, admitting the call has already scanned it.
     pub fn known(&self, survey: &dyn Survey) -> Option<Values> {
         let known = || survey.glance(self.position);
         let measured = || survey.measure(self.position, false);
@@ -62,9 +63,10 @@ impl Given {
         observer: &mut Observer<'_>,
     ) -> Self {
         let facts = graph.nodes().map(|it| unasked(graph, it, live, observer)).collect();
-        let mut given = Self { facts, wholes: Vec::new() };
+        let mut given = Self { facts, integer_arrays: Vec::new() };
         let uses = |given: &Self| questions::uses(graph, live, results, &given.facts);
-        // What is quickest to learn comes first, as each float found spares questions about others.
+        // The cheapest questions come first, since each float that is found saves asking about the
+        // values that meet it.
         let (mut used, mut asked, mut columns) = (uses(&given), Vec::new(), Vec::new());
         let survey = observer.survey();
         let is_plainly_float = |at| survey.glance(at).is_some_and(|it| it.fractions && !it.wide);
@@ -115,7 +117,8 @@ impl Given {
         }
     }
 
-    /// Forgets what an array's columns are, where they may be whole. Each comes with what was known.
+    /// Takes out the facts of an array's columns that may be whole, and returns each column with
+    /// its old fact.
     fn set_aside_columns(
         &mut self,
         graph: &Graph,
@@ -131,7 +134,7 @@ impl Given {
         Column::undecided(graph, position, uses, observer).into_iter().map(forget).collect()
     }
 
-    /// Says whether it is read as `f32`s that have fractions.
+    /// Asks what an array holds. Returns whether it is read as `f32`s that have fractions.
     fn ask_array(
         &mut self,
         graph: &Graph,
@@ -143,7 +146,7 @@ impl Given {
         let known = ty.bound().or_else(|| survey.glance(position));
         let values = known.unwrap_or_else(|| survey.measure(position, false));
         if !values.fractions {
-            self.wholes.push(Wholes { position, ty, bound: values });
+            self.integer_arrays.push(IntegerArray { position, ty, bound: values });
             return false;
         }
         let (expected, fact) = if uses.widened && !values.wide {
@@ -162,12 +165,12 @@ impl Given {
         !values.wide
     }
 
-    /// Every fact, with a class for each of [`Self::wholes`]; `None` stands for its type's range.
+    /// Every fact, with a class for each of [`Self::integer_arrays`]; `None` stands for its type's range.
     pub fn with(&self, graph: &Graph, classes: &[Option<Values>]) -> Vec<Option<Fact>> {
         let fact = |(op, &fact): (&Op, _)| {
             let &Op::Load(array, _) = op else { return fact };
-            match self.wholes.iter().zip(classes).find(|(it, _)| it.position == array) {
-                Some((wholes, &Some(class))) => Some(within_type(wholes.ty, Fact::element(class))),
+            match self.integer_arrays.iter().zip(classes).find(|(it, _)| it.position == array) {
+                Some((array, &Some(class))) => Some(within_type(array.ty, Fact::element(class))),
                 _ => fact,
             }
         };
@@ -225,7 +228,8 @@ fn unasked(graph: &Graph, node: Node, live: &[bool], observer: &mut Observer<'_>
     })
 }
 
-/// An element of an array that nobody looked into. In double precision all its terms are read.
+/// The fact of an element of an array that wasn't scanned. In double precision all the terms of its
+/// expansion are read.
 fn element(ty: ArrayType, double: bool) -> Fact {
     let anything = Values { wide: true, ..Values::FLOATS };
     ty.bound().or((double && ty.is_wide()).then_some(anything)).map_or(Fact::FLOAT, Fact::element)

@@ -33,20 +33,20 @@ pub use forecast::forecast;
 pub use percell_core::analysis::Interval;
 pub use percell_signature::{F32_EXACT, F64_EXACT};
 pub use rounding::logarithm;
-pub use types::Precision;
+pub use types::Exactness;
 
-/// What was decided, by [`Node::index`].
+/// What the analysis decided for each node, by [`Node::index`].
 pub struct Numbers {
     pub live: Vec<bool>,
     pub cyclic: Vec<bool>,
     pub facts: Vec<Fact>,
     pub demands: Vec<Demand>,
     pub types: Vec<Type>,
-    pub precisions: Vec<Precision>,
+    pub exactness: Vec<Exactness>,
     pub blocks: sums::Blocks,
     /// For each label that starts a loop, how often that can repeat.
     pub max_repeats: Vec<Option<u32>>,
-    /// Each output, and what it holds if that can be told without looking.
+    /// Each output, and what it holds if that is known without reading it.
     pub outputs: Vec<(Output, Option<Values>)>,
 }
 
@@ -55,7 +55,7 @@ pub struct Analysis {
     pub kernel: Kernel,
     live: Vec<bool>,
     given: given::Given,
-    plan: ranges::Plan,
+    equations: ranges::Equations,
     loop_limit: u32,
 }
 
@@ -65,20 +65,20 @@ impl Analysis {
         let (graph, results) = (&kernel.graph, &kernel.graph.phis[kernel.end.0]);
         let live = graph.live(results);
         let given = given::Given::new(graph, &live, results, observer);
-        let plan = ranges::plan(graph, structure);
-        Self { kernel, live, given, plan, loop_limit }
+        let equations = ranges::equations(graph, structure);
+        Self { kernel, live, given, equations, loop_limit }
     }
 
     /// Each node's fact, if no cell adds a term more than `max_repeats` times.
     fn solve(&self, classes: &[Option<Values>], max_repeats: f64) -> ranges::Ranges {
         let graph = &self.kernel.graph;
-        self.plan.solve(graph, self.given.with(graph, classes), max_repeats)
+        self.equations.solve(graph, self.given.with(graph, classes), max_repeats)
     }
 
     /// Each output's components.
     fn results(&self) -> impl Iterator<Item = (Output, &[Node])> {
         let mut rest = &self.kernel.graph.phis[self.kernel.end.0][..];
-        // A kernel that never ends has none.
+        // A kernel that never ends has no result nodes.
         let mut take = move |count| rest.split_off(..count).unwrap_or_default();
         self.kernel.outputs.iter().map(move |&it| (it, take(it.components())))
     }
@@ -86,9 +86,10 @@ impl Analysis {
     /// The decisions for one class of each of the arrays of whole numbers.
     fn numbers(&self, classes: &[Option<Values>], observer: &Observer<'_>) -> Numbers {
         let (graph, live, cyclic) =
-            (&self.kernel.graph, self.live.clone(), self.plan.cyclic.clone());
+            (&self.kernel.graph, self.live.clone(), self.equations.cyclic.clone());
         let solve = |max_repeats| self.solve(classes, max_repeats);
-        // More than the limit, so that a counter's range never proves its loop to be within it.
+        // The bound is above the loop limit, so that a counter's range never proves that its loop
+        // keeps to the limit.
         let ranges::Ranges { facts, repeats } = solve(f64::from(self.loop_limit) + 2.0);
         let known = Known { graph, facts: &facts, cyclic: &cyclic };
 
@@ -97,14 +98,16 @@ impl Analysis {
             nodes.iter().map(move |&it| (it, demand))
         });
         let demands = demand::demands(known, &live, wanted.collect(), observer);
-        let sums = sums::FloatSums::new(known, &self.plan.structure, &self.plan.sums, &repeats);
-        let (types, precisions) = types::types(known, &demands, &sums.in_memory(), observer);
+        let sums =
+            sums::FloatSums::new(known, &self.equations.structure, &self.equations.sums, &repeats);
+        let (types, exactness) = types::types(known, &demands, &sums.in_memory(), observer);
         let blocks = sums.blocks(&types);
 
-        // A cell that gives a result has kept to the limit, so a count of its iterations is an `f32`.
+        // A cell that gives a result has kept to the loop limit, which may bound a wide sum enough
+        // for an `f32` output.
         let is_wide = |&it: &Node| facts[it.index()].wide().is_some();
         let is_limited =
-            |(_, nodes): (_, &[Node])| nodes.iter().any(is_wide) && !self.plan.sums.is_empty();
+            |(_, nodes): (_, &[Node])| nodes.iter().any(is_wide) && !self.equations.sums.is_empty();
         let ending = self.results().any(is_limited).then(|| solve(self.loop_limit.into()).facts);
         let ending = ending.as_ref().unwrap_or(&facts);
         let output = |(output, nodes): (Output, &[Node])| {
@@ -123,11 +126,11 @@ impl Analysis {
 
         let max_repeats = |counters: Vec<(Node, f64)>| {
             let exact =
-                counters.into_iter().filter(|it| precisions[it.0.index()] == Precision::Exact);
+                counters.into_iter().filter(|it| exactness[it.0.index()] == Exactness::Exact);
             exact.map(|(_, repeats)| repeats as u32).min()
         };
         let max_repeats = repeats.into_iter().map(max_repeats).collect();
-        Numbers { live, cyclic, facts, demands, types, precisions, blocks, max_repeats, outputs }
+        Numbers { live, cyclic, facts, demands, types, exactness, blocks, max_repeats, outputs }
     }
 }
 
@@ -141,7 +144,7 @@ fn with_element(output: Output, element: Element) -> Output {
 
 /// The operands whose rounding would show in a node's value. Operations that make their own
 /// demands, such as `%` and the bitwise ones, have none.
-fn ingredients(graph: &Graph, node: Node) -> Nodes {
+fn value_operands(graph: &Graph, node: Node) -> Nodes {
     match graph[node] {
         Op::Unary(op, _) if op.gives_boolean() || op == Unary::LeadingZeros => Nodes::new(),
         Op::Binary(op, ..) if op.is_comparison() || op.is_bitwise() || op == Binary::Remainder => {

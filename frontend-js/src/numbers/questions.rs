@@ -1,7 +1,7 @@
 //! Finds which arguments the kernel could tell apart from their nearest floats.
 //!
-//! Asking whether a scalar is whole costs programs, and asking about an array's elements costs a
-//! pass over them, so neither is done for a value that meets a fraction at once.
+//! Asking whether a scalar is whole means a program for each answer, and asking about an array's
+//! elements means a scan of them. So neither is asked of a value that meets a fraction at once.
 
 use percell_core::ir::Intrinsic;
 
@@ -19,8 +19,8 @@ pub struct Uses {
     pub mixed: bool,
     /// It is an operand of `%`, of a floored division or of a bitwise operator.
     pub hashed: bool,
-    /// Even as an `f32` it may give one that needs more: a sum, a product or a power of it is hashed,
-    /// or it is the dividend of a floored division.
+    /// It may fit an `f32` and still lead to a number that doesn't: a sum, a product or a power of
+    /// it is hashed, or it is the dividend of a floored division.
     pub widened: bool,
     pub divisor: bool,
 }
@@ -58,7 +58,7 @@ pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact
         |node| graph.constant(node).is_some_and(|it| it.abs() < F32_EXACT && it.fract() == 0.0);
 
     let mut pending: Vec<_> = results.iter().map(|&it| (it, Uses::KEPT)).collect();
-    graph::walk(&graph.steps, &mut |step| match step.action {
+    graph::walk(&graph.instructions, &mut |instruction| match instruction.action {
         Action::Write { memory, index, .. } if live[memory.index()] => {
             pending.push((index, Uses::READ));
         }
@@ -135,7 +135,7 @@ pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact
             Op::Binary(Binary::Divide, ..) => Uses { kept: all.mixed || all.hashed, ..all },
             _ => all,
         };
-        pending.extend(super::ingredients(graph, node).into_iter().map(|it| (it, passed)));
+        pending.extend(super::value_operands(graph, node).into_iter().map(|it| (it, passed)));
     }
     uses
 }

@@ -1,8 +1,8 @@
 //! Finds a [`Fact`] for every node.
 //!
-//! Nodes that depend on each other are solved together: their ranges grow, by leaps, until they
-//! hold, and are then tightened. A cycle that only adds, such as a counter or a running total, is
-//! also held to what its loops' iterations can add up to.
+//! Nodes that depend on each other are solved together: their ranges are widened to a fixed point,
+//! and then narrowed. A cycle that only adds, such as a counter or a running total, is also clamped
+//! to what its loops' iterations can add up to.
 
 use percell_core::ir::Intrinsic;
 use petgraph::algo::kosaraju_scc;
@@ -15,12 +15,13 @@ use super::{Fact, Interval};
 use crate::graph::{Binary, Graph, Label, Node, Nodes, Op};
 
 const PASSES_BEFORE_WIDENING: usize = 2;
-/// Sums that feed each other's bounds could creep on for long. After this they go unbounded.
+/// Sums that bound each other could grow a little in each pass for a long time. After this many
+/// passes, their bounds are no longer used.
 const PASSES_WITH_SUMS: usize = 48;
 const TIGHTENING_PASSES: usize = 3;
 
-/// What depends on the graph alone, and so serves any facts of its leaves.
-pub struct Plan {
+/// The graph's data-flow equations, in the order to solve them. They serve any facts of its leaves.
+pub struct Equations {
     pub structure: Structure,
     counters: Vec<Vec<Counter>>,
     pub sums: Vec<Sum>,
@@ -36,7 +37,7 @@ pub struct Ranges {
     pub repeats: Vec<Vec<(Node, f64)>>,
 }
 
-pub fn plan(graph: &Graph, structure: Structure) -> Plan {
+pub fn equations(graph: &Graph, structure: Structure) -> Equations {
     let counters: Vec<_> =
         (0..graph.phis.len()).map(|it| counters(graph, &structure, Label(it))).collect();
     let mut cycles = components(graph, |node| sources(graph, node));
@@ -49,7 +50,8 @@ pub fn plan(graph: &Graph, structure: Structure) -> Plan {
         sum.members.iter().for_each(|it| sum_of[it.index()] = Some(index));
     }
 
-    // A total waits for the counters that its loops test; those wait for nothing of the kind.
+    // A sum is solved after the counters that its loops test, since those bound how many terms it
+    // takes.
     let tested = |label: &Label| counters[label.0].iter().filter(|it| it.tested).map(|it| it.phi);
     let needs = |node: Node| {
         let mut needs = sources(graph, node);
@@ -68,15 +70,15 @@ pub fn plan(graph: &Graph, structure: Structure) -> Plan {
     };
     let mut order = components(graph, needs);
     order.iter_mut().for_each(|nodes| nodes.sort_by_key(|it| structure.order.get(it)));
-    Plan { structure, counters, sums, sum_of, order, cyclic }
+    Equations { structure, counters, sums, sum_of, order, cyclic }
 }
 
-impl Plan {
+impl Equations {
     /// `given` has the facts of the leaves and loads, and no cell adds a term more than
     /// `max_repeats` times.
     pub fn solve(&self, graph: &Graph, given: Vec<Option<Fact>>, max_repeats: f64) -> Ranges {
         let solved = given.iter().map(Option::is_some).collect();
-        let mut solver = Solver { graph, plan: self, facts: given, solved, max_repeats };
+        let mut solver = Solver { graph, equations: self, facts: given, solved, max_repeats };
         self.order.iter().for_each(|it| solver.component(it));
         Ranges {
             repeats: (0..self.counters.len())
@@ -144,7 +146,7 @@ fn counters(graph: &Graph, structure: &Structure, label: Label) -> Vec<Counter> 
 
 struct Solver<'a> {
     graph: &'a Graph,
-    plan: &'a Plan,
+    equations: &'a Equations,
     facts: Vec<Option<Fact>>,
     solved: Vec<bool>,
     max_repeats: f64,
@@ -157,7 +159,8 @@ impl Solver<'_> {
 
     /// A loop's solved counters, each with how often it lets the loop repeat.
     fn repeats(&self, label: Label) -> impl Iterator<Item = (Node, f64)> {
-        let solved = self.plan.counters[label.0].iter().filter(|it| self.solved[it.phi.index()]);
+        let solved =
+            self.equations.counters[label.0].iter().filter(|it| self.solved[it.phi.index()]);
         solved.filter_map(|&Counter { phi, step, .. }| {
             let range = self.fact(phi)?.certain().filter(|it| it.integer_type().is_some())?;
             let min_step = self.fact(step)?.certain()?.abs().min;
@@ -188,7 +191,9 @@ impl Solver<'_> {
             Op::Phi(_) => inputs().reduce(Fact::join),
             // A read that is out of range gives 0.
             Op::Memory(..) => Some(inputs().fold(Fact::constant(0.0), Fact::join)),
-            _ => transfer(self.graph, node, self.plan.cyclic[node.index()], |it| self.fact(it)),
+            _ => {
+                transfer(self.graph, node, self.equations.cyclic[node.index()], |it| self.fact(it))
+            }
         }
     }
 
@@ -230,12 +235,15 @@ impl Solver<'_> {
             let old = self.fact(node);
             let graph = self.graph;
             let starts_cycle = matches!(graph[node], Op::Memory(..))
-                || self.plan.structure.carried_by(graph, node).is_some();
+                || self.equations.structure.carried_by(graph, node).is_some();
             if let Some(old) = old {
                 new = update(old, new, starts_cycle);
             }
-            if let Some(sum) = self.plan.sum_of[node.index()].filter(|_| use_sums && starts_cycle) {
-                let reach = *reaches.entry(sum).or_insert_with(|| self.reach(&self.plan.sums[sum]));
+            if let Some(sum) =
+                self.equations.sum_of[node.index()].filter(|_| use_sums && starts_cycle)
+            {
+                let reach =
+                    *reaches.entry(sum).or_insert_with(|| self.reach(&self.equations.sums[sum]));
                 new.range = new.range.map(|it| it.clamp(reach));
             }
             changed |= old != Some(new);

@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::graph::{Action, Binary, Graph, Label, Node, Op, Refined, Relation, Step, Unary};
+use crate::graph::{Action, Binary, Graph, Instruction, Label, Node, Op, Refined, Relation, Unary};
 
 /// Where things are in the kernel.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl Structure {
 }
 
 pub fn refine(graph: &mut Graph) -> Structure {
-    let mut steps = std::mem::take(&mut graph.steps);
+    let mut instructions = std::mem::take(&mut graph.instructions);
     let mut refiner = Refiner {
         graph,
         names: FxHashMap::default(),
@@ -35,14 +35,14 @@ pub fn refine(graph: &mut Graph) -> Structure {
         structure: Structure::default(),
         innermost: None,
     };
-    refiner.steps(&mut steps);
-    refiner.graph.steps = steps;
+    refiner.instructions(&mut instructions);
+    refiner.graph.instructions = instructions;
     refiner.structure
 }
 
 struct Refiner<'a> {
     graph: &'a mut Graph,
-    /// The present name of each node that has another.
+    /// The latest refinement of each node that has one.
     names: FxHashMap<Node, Node>,
     undo: Vec<(Node, Node)>,
     /// For the result of `a && b` or `a || b`: the truth that it has only if `b` was evaluated, the
@@ -84,9 +84,9 @@ impl Refiner<'_> {
         }
     }
 
-    fn steps(&mut self, steps: &mut [Step]) {
-        for step in steps {
-            match &mut step.action {
+    fn instructions(&mut self, instructions: &mut [Instruction]) {
+        for instruction in instructions {
+            match &mut instruction.action {
                 Action::Compute(node) => {
                     let names = &self.names;
                     self.graph.ops[node.index()].substitute(|it| *names.get(&it).unwrap_or(&it));
@@ -97,12 +97,12 @@ impl Refiner<'_> {
                 Action::Guard { condition, when, body } => {
                     self.scoped(|this| {
                         this.assume(*condition, *when);
-                        this.steps(body);
+                        this.instructions(body);
                     });
                     self.assume(*condition, !*when);
                 }
                 Action::Scope(label, body) => {
-                    self.scoped(|this| this.steps(body));
+                    self.scoped(|this| this.instructions(body));
                     self.place_phis(*label);
                     self.note_shortcut(*label, body);
                 }
@@ -111,7 +111,7 @@ impl Refiner<'_> {
                     let outer = self.innermost.replace(*label);
                     self.structure.loops.insert(*label, outer);
                     self.place_phis(*label);
-                    self.scoped(|this| this.steps(body));
+                    self.scoped(|this| this.instructions(body));
                     self.innermost = outer;
                 }
                 Action::Jump(label, edge) => self.pass(*label, *edge),
@@ -120,8 +120,10 @@ impl Refiner<'_> {
     }
 
     /// Looks for a phi that is the very value which a guard tested, unless the guard's body ran.
-    fn note_shortcut(&mut self, label: Label, body: &[Step]) {
-        let [Step { action: Action::Guard { condition, when, .. }, .. }, _] = *body else { return };
+    fn note_shortcut(&mut self, label: Label, body: &[Instruction]) {
+        let [Instruction { action: Action::Guard { condition, when, .. }, .. }, _] = *body else {
+            return;
+        };
         let (mut tested, mut truth) = (condition, when);
         while let Op::Unary(op @ (Unary::Not | Unary::Truthy), inner) = self.graph[tested] {
             (tested, truth) = (self.graph.root(inner), truth != (op == Unary::Not));

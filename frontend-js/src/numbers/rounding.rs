@@ -8,10 +8,10 @@ use percell_core::ir::Intrinsic;
 use super::{F32_EXACT, Fact, Origin};
 use crate::graph::{Binary, Graph, Node, Nodes, Op, Unary};
 
-/// How many operations may lie between.
+/// How many operations may lie between the integer and the rounding.
 const DEPTH: usize = 4;
 
-/// Whether an operation can lie between.
+/// Whether an operation may lie between the integer and the rounding.
 pub fn is_link(op: &Op) -> bool {
     use Binary::{Add, Divide, Multiply, Subtract};
     matches!(op, Op::Binary(Add | Subtract | Multiply | Divide, ..) | Op::Unary(Unary::Sqrt, _))
@@ -60,8 +60,8 @@ fn size(
         Op::Binary(Binary::Multiply, a, b) => of_two(a, b, &|a, b| a * b),
         Op::Binary(Binary::Divide, a, b) => {
             let whole = of(b)?.certain().map(|it| it.abs().min.max(1.0));
-            let least = graph.constant(b).map(f64::abs).or(whole).unwrap_or(F32_EXACT.recip());
-            of_two(a, b, &|a, _| a / least)
+            let min = graph.constant(b).map(f64::abs).or(whole).unwrap_or(F32_EXACT.recip());
+            of_two(a, b, &|a, _| a / min)
         }
         Op::Unary(Unary::Sqrt, a) => inner(a).map(|(size, is_wide)| (size.sqrt(), is_wide)),
         _ => None,

@@ -66,14 +66,14 @@ impl Sum {
 /// The sums that are done in blocks.
 #[derive(Default)]
 pub struct Blocks {
-    /// For each member of one, that sum's first.
+    /// For each member of such a sum, the sum's first member.
     pub sum_of: FxHashMap<Node, Node>,
     /// For each member that a loop carries, what an iteration does about it.
-    pub iterations: FxHashMap<Node, Iteration>,
+    pub iterations: FxHashMap<Node, PerIteration>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Iteration {
+pub struct PerIteration {
     /// The terms that it adds, outside its inner loops.
     pub terms: u32,
     /// The count of terms at which it moves the partial sum, unless the loop is too short for that.
@@ -121,7 +121,8 @@ impl<'a> FloatSums<'a> {
             let mut subtracted = sum.members.iter().filter_map(|it| differences.get(it));
             !subtracted.any(|it| sum.members.binary_search(it).is_ok())
         });
-        // A program serves arrays of many sizes of number, and its blocks must not depend on which.
+        // Where a block ends decides a sum's last bits, so it must not depend on how large the
+        // numbers in the arrays are. Counters that do are ignored.
         let from_arrays = from_arrays(graph);
         let repeats = |counters: &Vec<(Node, f64)>| {
             let steady = counters.iter().filter(|it| !from_arrays[it.0.index()]);
@@ -151,7 +152,8 @@ impl<'a> FloatSums<'a> {
     /// The members of the long sums in local arrays, which have no parts and are done in doubles.
     pub fn in_memory(&self) -> Vec<Node> {
         let graph = self.known.graph;
-        // With any other index, all the terms may go to one element, as in a histogram.
+        // A constant or a loop's counter spreads the terms over the elements. With any other index
+        // they may all go to one, as in a histogram.
         let takes_turns = |&member: &Node| match graph[member] {
             Op::Read { index, .. } => {
                 let index = graph.root(index);
@@ -161,8 +163,8 @@ impl<'a> FloatSums<'a> {
         };
         let is_long = |sum: &&&Sum| {
             let shares = |length| if sum.members.iter().all(takes_turns) { length } else { 1 };
-            let most = self.memory_length(sum).map(|it| BLOCK * f64::from(shares(it)));
-            most.is_some_and(|it| self.terms_within(sum, None) > it)
+            let max = self.memory_length(sum).map(|it| BLOCK * f64::from(shares(it)));
+            max.is_some_and(|it| self.terms_within(sum, None) > it)
         };
         self.sums.iter().filter(is_long).flat_map(|it| it.members.iter().copied()).collect()
     }
@@ -185,10 +187,11 @@ impl<'a> FloatSums<'a> {
                 let depths =
                     sum.terms.iter().filter_map(|it| it.loops.iter().position(|&it| it == label));
                 let (own, nested): (Vec<_>, Vec<_>) = depths.partition(|&depth| depth == 0);
-                // An inner loop may add a whole block before this one looks again.
+                // An inner loop may add a whole block between two tests of this one, so this one
+                // moves the sum at half a block.
                 let full = if nested.is_empty() { BLOCK } else { BLOCK / 2.0 };
                 let moves_at = (self.terms_within(sum, Some(label)) > BLOCK).then_some(full as u32);
-                blocks.iterations.insert(phi, Iteration { terms: own.len() as u32, moves_at });
+                blocks.iterations.insert(phi, PerIteration { terms: own.len() as u32, moves_at });
             }
         }
         blocks

@@ -106,7 +106,8 @@ fn rounded(a: Fact) -> Fact {
     Fact { wide: a.wide(), fractions: false, ..Fact::estimate(Some(range), origin) }
 }
 
-/// A quotient is taken for a fraction, unless that would cost the `other` operand its digits.
+/// A quotient counts as a fraction, unless rounding it to an `f32` would lose digits of the `other`
+/// operand.
 fn beside(it: Fact, other: Fact) -> Fact {
     if it.origin != Origin::Division || other.wide() < Some(Origin::Rounding) {
         return it;
@@ -166,7 +167,7 @@ fn remainder(a: Fact, b: Fact) -> Fact {
     if b.range.is_none() {
         return Fact { wide: a.wide(), ..Fact::estimate(a.range, a.origin.min(b.origin)) };
     }
-    // What is left by a divisor that an `f32` can't hold may be as wide.
+    // A remainder may be as wide as its divisor, so a wide divisor makes the dividend wide too.
     let a = match b.wide() {
         Some(Origin::Integer) if !a.integer => Fact {
             range: a.range.or(Some(Interval::ALL)),
@@ -188,11 +189,11 @@ fn remainder(a: Fact, b: Fact) -> Fact {
     }
 }
 
-/// About how large a quotient gets, and the origin of its whole values. A small one is a fraction
-/// for all that is known, while a large one may be a count of something.
+/// An estimate of a quotient's size, and the origin of its whole values. A small quotient counts as
+/// a fraction, and a large one as a possible count.
 fn divided(a: Fact, b: Fact) -> Fact {
-    let least = b.certain().map_or(1.0, |it| it.abs().min.max(1.0));
-    let range = a.range.map(|it| Interval::new((it.min / least).floor(), (it.max / least).ceil()));
+    let min = b.certain().map_or(1.0, |it| it.abs().min.max(1.0));
+    let range = a.range.map(|it| Interval::new((it.min / min).floor(), (it.max / min).ceil()));
     let large = Fact::estimate(range, a.origin.min(b.origin));
     match large.is_large() {
         true if scales(b) => Fact { wide: a.wide(), ..large },
@@ -230,15 +231,15 @@ fn quotient(rounding: Unary, a: Fact, b: Fact) -> Fact {
 
 fn power(base: Fact, exponent: Fact) -> Fact {
     let Some((bases, exponents)) = base.range.zip(exponent.range) else { return Fact::FLOAT };
-    let most = (bases.magnitude().max(1.0).powf(exponents.max.max(0.0)) * (1.0 + 1e-12)).floor();
-    let range = Interval::new(if bases.min < 0.0 { -most } else { bases.min.min(1.0) }, most);
+    let max = (bases.magnitude().max(1.0).powf(exponents.max.max(0.0)) * (1.0 + 1e-12)).floor();
+    let range = Interval::new(if bases.min < 0.0 { -max } else { bases.min.min(1.0) }, max);
     let power = match (base.certain(), exponent.certain()) {
         (Some(_), Some(it)) if it.min >= 0.0 => {
             Fact { minus_zero: base.minus_zero, ..Fact::integer(range) }
         }
         _ => Fact::estimate(Some(range), base.origin.min(exponent.origin)),
     };
-    // An `f32` holds the powers of two that it can reach.
+    // A power of two is exact in an `f32`, however large it is.
     Fact { wide: power.wide.filter(|_| !scales(base)), ..power }
 }
 

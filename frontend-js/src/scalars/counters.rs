@@ -8,9 +8,9 @@ use percell_signature::{ExitTest, Formula, FormulaId, Progression};
 use rustc_hash::FxHashMap;
 
 use super::Hoister;
-use crate::graph::{Action, Binary, Label, Leaf, Node, Op, Step, Unary};
+use crate::graph::{Action, Binary, Instruction, Label, Leaf, Node, Op, Unary};
 
-/// For each node, the orderings that compare it with something uniform.
+/// For each node, the `<` and `<=` tests that compare it with a uniform value.
 type Comparisons = FxHashMap<Node, Vec<Node>>;
 
 impl Hoister<'_, '_> {
@@ -26,14 +26,19 @@ impl Hoister<'_, '_> {
                 comparisons.entry(counter).or_default().push(node);
             }
         }
-        let mut steps = std::mem::take(&mut self.graph.steps);
-        self.visit(&mut steps, &comparisons, loop_limit + 1);
-        self.graph.steps = steps;
+        let mut instructions = std::mem::take(&mut self.graph.instructions);
+        self.visit(&mut instructions, &comparisons, loop_limit + 1);
+        self.graph.instructions = instructions;
         self.classify();
     }
 
-    fn visit(&mut self, steps: &mut [Step], comparisons: &Comparisons, max_count: u32) {
-        for Step { action, .. } in steps {
+    fn visit(
+        &mut self,
+        instructions: &mut [Instruction],
+        comparisons: &Comparisons,
+        max_count: u32,
+    ) {
+        for Instruction { action, .. } in instructions {
             if let Some(body) = action.body_mut() {
                 self.visit(body, comparisons, max_count);
             }
@@ -46,7 +51,7 @@ impl Hoister<'_, '_> {
         }
     }
 
-    /// What a node moves, how, and by which uniform step.
+    /// If a node is `from op step` with a uniform step: `from`, `op` and `step`.
     fn stepped(&self, node: Node) -> Option<(Node, Binary, Node)> {
         use Binary::{Add, Divide, Multiply, Subtract};
         match self.graph[node] {
@@ -62,7 +67,7 @@ impl Hoister<'_, '_> {
         }
     }
 
-    /// The step as something to add, if it is subtracted.
+    /// An operation and its step, with a subtraction turned into adding the negated step.
     fn normalized(&mut self, op: Binary, step: Node) -> (Binary, FormulaId) {
         let step = self.formula(step);
         match op {
@@ -77,7 +82,7 @@ impl Hoister<'_, '_> {
     fn count(
         &mut self,
         phi: Node,
-        (label, body): (Label, &mut Vec<Step>),
+        (label, body): (Label, &mut Vec<Instruction>),
         tests: &[Node],
         max_count: u32,
     ) {
@@ -105,10 +110,10 @@ impl Hoister<'_, '_> {
         let index = self.graph.phi(label, vec![zero]);
         let increased = self.graph.add(Op::Binary(Binary::Add, index, one));
         self.graph.inputs_mut(index).push(increased);
-        let like = |step: &Step, node| Step {
+        let like = |it: &Instruction, node| Instruction {
             action: Action::Compute(node),
-            span: step.span,
-            time: step.time,
+            span: it.span,
+            time: it.time,
         };
         body.insert(body.len() - 1, like(&body[body.len() - 1], increased));
 

@@ -11,7 +11,7 @@ use percell_signature::{Extent, Formula, FormulaId, MAX_SCALAR_ELEMENTS, Observe
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::evaluate::Kernel;
-use crate::graph::{self, Action, Binary, Graph, Label, Leaf, Node, Op, Step, Unary};
+use crate::graph::{self, Action, Binary, Graph, Instruction, Label, Leaf, Node, Op, Unary};
 use crate::limits;
 
 pub fn hoist(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32) {
@@ -27,44 +27,44 @@ pub fn hoist(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32) 
 struct Uniform {
     /// Whether it reads a scalar argument.
     has_scalar: bool,
-    /// Whether a step of it may have a fraction, though its operands have none.
+    /// Whether a part of it may have a fraction, though its operands have none.
     has_fraction: bool,
     boolean: bool,
 }
 
-/// The way to a label, as a chain of guards: each one's condition, the outcome that leaves the chain
-/// and its edge; and then the edge that is taken if none does.
+/// The paths to a label, as a chain of guards. Each has its condition, the outcome that leaves the
+/// chain, and its edge. Last comes the edge that is taken if no guard leaves.
 type Choice = (Vec<(Node, bool, usize)>, usize);
 
 struct Hoister<'a, 'c> {
     graph: &'a mut Graph,
     observer: &'a mut Observer<'c>,
     uniform: Vec<Option<Uniform>>,
-    /// For each phi that only chooses, how.
+    /// The guards that decide each phi which is a plain choice between its inputs.
     choices: FxHashMap<Node, Choice>,
     formulas: FxHashMap<Node, FormulaId>,
 }
 
-/// How the steps of a scope choose an edge, if they do nothing else that matters to that.
-fn choice(label: Label, steps: &[Step]) -> Option<Choice> {
-    let edge = |steps: &[Step]| match steps.split_last()? {
-        (&Step { action: Action::Jump(to, edge), .. }, _) if to == label => Some(edge),
+/// How the instructions of a scope choose an edge, if they do nothing else that matters to that.
+fn choice(label: Label, instructions: &[Instruction]) -> Option<Choice> {
+    let edge = |instructions: &[Instruction]| match instructions.split_last()? {
+        (&Instruction { action: Action::Jump(to, edge), .. }, _) if to == label => Some(edge),
         _ => None,
     };
     let mut guards = Vec::new();
-    for step in steps {
-        if let Action::Guard { condition, when, ref body } = step.action {
+    for instruction in instructions {
+        if let Action::Guard { condition, when, ref body } = instruction.action {
             guards.push((condition, when, edge(body)?));
         }
     }
-    Some((guards, edge(steps)?))
+    Some((guards, edge(instructions)?))
 }
 
 impl<'a, 'c> Hoister<'a, 'c> {
     fn new(graph: &'a mut Graph, observer: &'a mut Observer<'c>) -> Self {
         let mut choices = FxHashMap::default();
-        graph::walk(&graph.steps, &mut |step| {
-            if let Action::Scope(label, body) = &step.action
+        graph::walk(&graph.instructions, &mut |instruction| {
+            if let Action::Scope(label, body) = &instruction.action
                 && let Some(&phi) = graph.phis[label.0].first()
                 && let Some(choice) = choice(*label, body)
                 && choice.0.len() + 1 == graph.inputs(phi).len()
@@ -89,7 +89,7 @@ impl<'a, 'c> Hoister<'a, 'c> {
         self.graph[node].operands().into_iter().chain(guards.map(|it| it.0)).collect()
     }
 
-    /// Finds out about the nodes that are new since the last time.
+    /// Finds which of the nodes that were added since the last call are uniform.
     fn classify(&mut self) {
         for node in self.graph.nodes().skip(self.uniform.len()) {
             let uniform = self.classified(node);
@@ -202,7 +202,7 @@ impl<'a, 'c> Hoister<'a, 'c> {
     fn replace(mut self, end: Label) {
         let live = self.graph.live(&self.graph.phis[end.0]);
         let mut used = Vec::new();
-        graph::walk(&self.graph.steps, &mut |step| match step.action {
+        graph::walk(&self.graph.instructions, &mut |instruction| match instruction.action {
             Action::Guard { condition, .. } => used.push(condition),
             Action::Write { memory, index, .. } if live[memory.index()] => used.push(index),
             _ => {}

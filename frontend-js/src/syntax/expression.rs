@@ -113,7 +113,7 @@ impl Reader<'_> {
             "update_expression" => {
                 self.require_one_line(node)?;
                 let argument = self.field(node, "argument")?;
-                Kind::Step {
+                Kind::Update {
                     place: Box::new(self.place(argument)?),
                     by: if operator == "++" { 1.0 } else { -1.0 },
                     gives_old: argument.start_byte() == node.start_byte(),
@@ -198,7 +198,7 @@ impl Reader<'_> {
             let operator = self.infix_of(node).ok_or_else(|| {
                 self.refuse(node, "`in` or `instanceof`", "a value's shape is known beforehand")
             })?;
-            // A script ends the line there, and a module reads three operators.
+            // `<!--` starts a comment in a script and is three operators in a module, so it is refused.
             if self.text_from(self.field(node, "operator")?).starts_with("<!--") {
                 let help = "start a comment with `//`, or put a space after `<`";
                 return Err(self.refuse(self.field(node, "operator")?, "`<!--`", help));

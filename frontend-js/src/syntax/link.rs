@@ -39,8 +39,9 @@ pub fn link(
     };
     let mut used = reach(wanted, &FxHashSet::default())?;
 
-    // A call of a variable may turn out to mean the helper that it hides. It may as well not, so a
-    // helper that can't be used is left out.
+    // A call of a variable means the helper that the variable hides, if the variable turns out not
+    // to be a function. Since that is only possible, a helper with an error is left out here, not
+    // reported.
     let calls = |at: &usize| &helpers[*at].called;
     let mut called: Vec<_> =
         kernel.called.iter().chain(mapped).chain(used.iter().flat_map(calls)).collect();

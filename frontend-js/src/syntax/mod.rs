@@ -146,21 +146,21 @@ pub enum StatementKind {
     Loop(Box<Loop>),
     ForOf(Box<ForOf>),
     Switch(Box<Switch>),
-    Labelled(Target, Box<Statement>),
+    Labelled(JumpTarget, Box<Statement>),
     /// `break` or `continue`.
-    Jump(Target),
+    Jump(JumpTarget),
     Return(Option<Expression>),
 }
 
 /// The end of a statement, or of a loop's body. Unique within a source.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Target(pub u32);
+pub struct JumpTarget(pub u32);
 
 /// Where `break` and `continue` go.
 #[derive(Clone, Copy, Debug)]
 pub struct LoopTargets {
-    pub exit: Target,
-    pub next: Target,
+    pub exit: JumpTarget,
+    pub next: JumpTarget,
 }
 
 /// `while`, `do…while`, or a `for` after its first clause.
@@ -184,7 +184,7 @@ pub struct ForOf {
 
 #[derive(Debug)]
 pub struct Switch {
-    pub exit: Target,
+    pub exit: JumpTarget,
     pub subject: Expression,
     pub declarations: Declarations,
     /// Each `case`, or `default`, with its statements.
@@ -220,10 +220,10 @@ pub enum ExpressionKind {
     Conditional(Vec<(Expression, Expression)>, Box<Expression>),
     Assign(Box<Pattern>, Box<Expression>),
     /// `place op= operand`
-    Compound(Box<Place>, Infix, Box<Expression>),
+    Compound(Box<LValue>, Infix, Box<Expression>),
     /// `++` or `--`.
-    Step {
-        place: Box<Place>,
+    Update {
+        place: Box<LValue>,
         by: f64,
         gives_old: bool,
     },
@@ -284,7 +284,7 @@ pub enum Infix {
 
 /// What can be assigned to.
 #[derive(Debug)]
-pub enum Place {
+pub enum LValue {
     Variable(Name),
     Access(Access),
 }
@@ -293,7 +293,7 @@ pub enum Place {
 pub enum Pattern {
     /// A `let`, a `const` or a parameter, getting its first value.
     Binding(Name),
-    Place(Place),
+    LValue(LValue),
     Array(Box<Elements>),
     Object(Vec<(Name, Defaulted)>),
 }

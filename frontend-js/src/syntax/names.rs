@@ -5,7 +5,7 @@ use std::sync::Arc;
 use percell_core::{Error, ErrorKind, Result, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Declarations, Function, LoopTargets, Mutability, Name, Target};
+use super::{Declarations, Function, JumpTarget, LoopTargets, Mutability, Name};
 
 /// How a name comes to be bound.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,9 +52,9 @@ pub struct FunctionNames {
 
 /// A statement that `break` or `continue` can name.
 pub enum Enclosing {
-    Label(String, Target),
+    Label(String, JumpTarget),
     Loop(LoopTargets),
-    Switch(Target),
+    Switch(JumpTarget),
     /// Any other statement. It comes between a label and the loops inside it.
     Other,
 }
@@ -173,9 +173,9 @@ impl Names {
         uses
     }
 
-    pub fn target(&mut self) -> Target {
+    pub fn target(&mut self) -> JumpTarget {
         self.targets += 1;
-        Target(self.targets)
+        JumpTarget(self.targets)
     }
 
     pub fn enter(&mut self, statement: Enclosing) {
@@ -195,7 +195,7 @@ impl Names {
         }
     }
 
-    pub fn break_target(&mut self, label: Option<&Name>, span: Span) -> Result<Target> {
+    pub fn break_target(&mut self, label: Option<&Name>, span: Span) -> Result<JumpTarget> {
         let found = self.function().enclosing.iter().rev().find_map(|it| match (it, label) {
             (Enclosing::Label(name, exit), Some(label)) if *name == label.text => Some(*exit),
             (Enclosing::Loop(LoopTargets { exit, .. }) | Enclosing::Switch(exit), None) => {
@@ -209,7 +209,7 @@ impl Names {
         })
     }
 
-    pub fn continue_target(&mut self, label: Option<&Name>, span: Span) -> Result<Target> {
+    pub fn continue_target(&mut self, label: Option<&Name>, span: Span) -> Result<JumpTarget> {
         let enclosing = &self.function().enclosing;
         let found = match label {
             None => enclosing.iter().rfind(|it| matches!(it, Enclosing::Loop(_))),

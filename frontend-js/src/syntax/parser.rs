@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 use percell_core::{Error, ErrorKind, Result};
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
-/// The source with every byte in its place, but without what misleads the grammar's scanner about
-/// where a statement ends. That knows only ASCII spaces, doesn't end a line at a lone CR, and takes
-/// `in1` for the operator `in`. Names are read from the source itself.
+/// The source, with whatever would mislead the grammar's scanner replaced by text of the same
+/// length. The scanner knows only ASCII spaces, doesn't end a line at a lone CR, and takes `in1`
+/// for the operator `in`. Names are read from the original.
 pub fn plain(source: &str) -> String {
     let mut plain = String::with_capacity(source.len());
     for (at, character) in source.char_indices() {

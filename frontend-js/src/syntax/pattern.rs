@@ -26,7 +26,7 @@ impl Reader<'_> {
                     this.members(node)?.into_iter().map(|it| this.field_pattern(it, declarer));
                 Ok(Pattern::Object(fields.collect::<Result<_>>()?))
             }
-            (_, None) => Ok(Pattern::Place(this.place(node)?)),
+            (_, None) => Ok(Pattern::LValue(this.place(node)?)),
             (
                 "identifier" | "undefined" | "shorthand_property_identifier_pattern",
                 Some(declarer),
@@ -34,7 +34,7 @@ impl Reader<'_> {
                 let name = this.identifier(node)?;
                 this.names.declare(&name, declarer)?;
                 Ok(match declarer {
-                    Declarer::Var => Pattern::Place(Place::Variable(name)),
+                    Declarer::Var => Pattern::LValue(LValue::Variable(name)),
                     _ => Pattern::Binding(name),
                 })
             }
@@ -42,13 +42,13 @@ impl Reader<'_> {
         })
     }
 
-    pub fn place(&mut self, node: Node<'_>) -> Result<Place> {
+    pub fn place(&mut self, node: Node<'_>) -> Result<LValue> {
         let node = self.unwrapped(node)?;
         match node.kind() {
             "identifier" | "shorthand_property_identifier_pattern" => {
-                Ok(Place::Variable(self.variable(node)?))
+                Ok(LValue::Variable(self.variable(node)?))
             }
-            "member_expression" | "subscript_expression" => Ok(Place::Access(self.access(node)?)),
+            "member_expression" | "subscript_expression" => Ok(LValue::Access(self.access(node)?)),
             _ => Err(self.invalid(node, "this can't be assigned to")),
         }
     }

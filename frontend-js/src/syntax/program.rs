@@ -155,7 +155,7 @@ impl Reader<'_> {
                 StatementKind::Expression(value) => note(None, value),
                 StatementKind::Initialize(declarators) => {
                     for (pattern, value) in declarators {
-                        if let Pattern::Binding(name) | Pattern::Place(Place::Variable(name)) =
+                        if let Pattern::Binding(name) | Pattern::LValue(LValue::Variable(name)) =
                             pattern
                         {
                             note(Some(name), value);

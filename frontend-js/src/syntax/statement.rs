@@ -45,7 +45,8 @@ impl Reader<'_> {
             if uses_arguments { Default::default() } else { self.names.unused_parameters() };
         let own_name = name.as_ref().filter(|_| kind == FunctionKind::Expression);
         let (names, declarations) = self.names.close_function(own_name);
-        // JavaScript then has two variables, and only a closure among the parameters can tell.
+        // A `var` with a parameter's name is a second variable in JavaScript. Only a closure in a
+        // default value could tell the two apart.
         let makes_closure = |it: &Defaulted| {
             matches!(it.default, Some(Expression { kind: ExpressionKind::Function(_), .. }))
         };
