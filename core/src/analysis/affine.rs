@@ -1,7 +1,7 @@
 //! The integers that change by a fixed step from one cell to the next.
 
 use super::Uniformity;
-use super::flow::Flow;
+use super::flow::DataFlow;
 use crate::ir::*;
 
 /// What an integer gains, with wrapping, from one cell to the next along an axis.
@@ -18,36 +18,38 @@ pub enum Slope {
 /// Cells are compared as in [`Uniformity`].
 #[derive(Clone, Debug)]
 pub struct Affine {
-    facts: Vec<Fact>,
+    facts: Vec<SlopeFact>,
 }
 
-/// In rising order.
+/// What is known of a value's slope, in the order in which the solver raises it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Fact {
+enum SlopeFact {
     Unreached,
     Sloped(Slope),
     Irregular,
 }
 
-const FLAT: Fact = Fact::Sloped(Slope::Constant(0));
+const FLAT: SlopeFact = SlopeFact::Sloped(Slope::Constant(0));
 
 impl Affine {
     /// Analyses a valid module, in time that is linear in its size.
     pub fn along(axis: Axis, module: &Module, uniformity: &Uniformity) -> Self {
-        let flow = Flow::of(module);
+        let flow = DataFlow::of(module);
         let uniform = |value| uniformity.is_uniform_along(value, axis);
-        let facts = flow.solve(Fact::Unreached, |value, facts| {
+        let facts = flow.solve(SlopeFact::Unreached, |value, facts| {
             let fact = |it: Value| facts[it.index()];
             let found = match module.definition(value) {
                 _ if uniform(value) => FLAT,
-                _ if !module.ty(value).is_integer() => Fact::Irregular,
-                Definition::Ambient(_) => Fact::Sloped(Slope::Constant(1)),
+                _ if !module.ty(value).is_integer() => SlopeFact::Irregular,
+                Definition::Ambient(_) => SlopeFact::Sloped(Slope::Constant(1)),
                 Definition::Op(op) => of_op(module, op, fact, uniform),
                 Definition::Bound => match flow.merge(value) {
-                    merge if merge.control.is_none_or(uniform) => {
-                        merge.choices.iter().map(|&it| fact(it)).fold(Fact::Unreached, Fact::join)
-                    }
-                    _ => Fact::Irregular,
+                    merge if merge.control.is_none_or(uniform) => merge
+                        .choices
+                        .iter()
+                        .map(|&it| fact(it))
+                        .fold(SlopeFact::Unreached, SlopeFact::join),
+                    _ => SlopeFact::Irregular,
                 },
             };
             found.join(fact(value))
@@ -58,8 +60,8 @@ impl Affine {
     /// A value's slope, if it is affine. That of a uniform value of any type is 0.
     pub fn slope(&self, value: Value) -> Option<Slope> {
         match self.facts[value.index()] {
-            Fact::Sloped(slope) => Some(slope),
-            Fact::Unreached | Fact::Irregular => None,
+            SlopeFact::Sloped(slope) => Some(slope),
+            SlopeFact::Unreached | SlopeFact::Irregular => None,
         }
     }
 }
@@ -67,12 +69,12 @@ impl Affine {
 fn of_op(
     module: &Module,
     op: &Op,
-    fact: impl Fn(Value) -> Fact,
+    fact: impl Fn(Value) -> SlopeFact,
     uniform: impl Fn(Value) -> bool,
-) -> Fact {
+) -> SlopeFact {
     let factor = |value| {
         let constant = module.constant(value).map(|it| Slope::Constant(it.bits() as i32));
-        Fact::Sloped(constant.unwrap_or(Slope::Uniform))
+        SlopeFact::Sloped(constant.unwrap_or(Slope::Uniform))
     };
     match *op {
         Op::Unary(Unary::Negate | Unary::Not, a) => FLAT.with(fact(a), i32::wrapping_sub),
@@ -87,11 +89,11 @@ fn of_op(
         }
         Op::Bitcast(_, a) => fact(a),
         Op::Select(condition, a, b) if uniform(condition) => fact(a).join(fact(b)),
-        _ => Fact::Irregular,
+        _ => SlopeFact::Irregular,
     }
 }
 
-impl Fact {
+impl SlopeFact {
     /// What holds of a value that is one or the other.
     fn join(self, other: Self) -> Self {
         match (self, other) {

@@ -3,6 +3,8 @@
 //! Whatever weighs code asks here, and keeps only its own limits. A module need not be legal yet: an
 //! operation that the target lacks costs about as much as its emulation will.
 
+use std::cell::OnceCell;
+
 use super::ranges::{Range, Ranges};
 use crate::backend::Capabilities;
 use crate::ir::*;
@@ -32,10 +34,11 @@ impl Access {
 /// The costs of a module's operations on one target.
 pub struct CostModel<'a> {
     module: &'a Module,
+    has_integers: bool,
     has_doubles: bool,
     has_exact_division: bool,
-    /// Only for a target that emulates integers, where an operation's cost depends on their width.
-    ranges: Option<Ranges>,
+    /// What emulation costs depends on how wide the numbers are.
+    ranges: OnceCell<Ranges>,
 }
 
 impl<'a> CostModel<'a> {
@@ -43,9 +46,10 @@ impl<'a> CostModel<'a> {
     pub fn new(module: &'a Module, target: &Capabilities) -> Self {
         Self {
             module,
+            has_integers: target.integers,
             has_doubles: target.f64 && target.integers,
             has_exact_division: target.exact_division,
-            ranges: (!target.integers).then(|| Ranges::of(module)),
+            ranges: OnceCell::new(),
         }
     }
 
@@ -55,21 +59,22 @@ impl<'a> CostModel<'a> {
         let involves = |is: fn(Type) -> bool| {
             is(self.module.ty(value)) || op.operands().iter().any(|&it| is(self.module.ty(it)))
         };
-        match op {
+        let size = match op {
             Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..) => {
                 access.cost()
             }
             _ if !self.has_doubles && involves(|ty| ty == Type::F64) => {
-                emulated_double(op) * if self.ranges.is_some() { 8 } else { 1 }
+                self.emulated_double(value, op)
             }
-            _ if let Some(ranges) = &self.ranges
-                && involves(Type::is_integer) =>
-            {
-                self.emulated_integer(value, op, ranges)
+            _ if !self.has_integers && involves(Type::is_integer) => {
+                self.emulated_integer(value, op)
             }
+            _ if divides(op) => 4,
             Op::Call(..) => 32,
             _ => 1,
-        }
+        };
+        // A vector holds half as many doubles.
+        if self.has_doubles && self.module.ty(value) == Type::F64 { 2 * size } else { size }
     }
 
     /// How many instructions a block has, with those inside its branches and loops.
@@ -84,32 +89,42 @@ impl<'a> CostModel<'a> {
 
     /// How long it takes to compute a value.
     pub fn time(&self, value: Value, access: Access) -> usize {
-        let time = match self.module.op(value) {
-            Some(
-                Op::Binary(Binary::Divide | Binary::Remainder, ..) | Op::Unary(Unary::Sqrt, _),
-            ) => self.size(value, access).max(if self.has_exact_division { 8 } else { 4 }),
-            _ => self.size(value, access),
+        let is_slow = self.has_exact_division && self.module.op(value).is_some_and(divides);
+        self.size(value, access) * if is_slow { 2 } else { 1 }
+    }
+
+    fn range(&self, value: Value) -> Range {
+        self.ranges.get_or_init(|| Ranges::of(self.module)).get(value)
+    }
+
+    /// The size of an operation on doubles that are held in pairs of integers.
+    fn emulated_double(&self, value: Value, op: &Op) -> usize {
+        let (whole, general) = match op {
+            Op::Binary(Binary::Divide, ..) => (256, 256),
+            Op::Call(Intrinsic::Fmod, _) => (64, 256),
+            Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, ..) => (16, 128),
+            _ => (4, 32),
         };
-        // A vector holds half as many doubles.
-        if self.has_doubles && self.module.ty(value) == Type::F64 { 2 * time } else { time }
+        let is_whole = op.operands().into_iter().chain([value]).all(|it| !self.range(it).fractions);
+        (if is_whole { whole } else { general }) * if self.has_integers { 1 } else { 4 }
     }
 
     /// The size of an operation on integers that are held in floats.
-    fn emulated_integer(&self, value: Value, op: &Op, ranges: &Ranges) -> usize {
+    fn emulated_integer(&self, value: Value, op: &Op) -> usize {
         use Binary::*;
         let is_constant = |value| self.module.constant(value).is_some();
         // An integer is one float if it is narrow, and else two halves.
         let is_wide = |value| {
-            self.module.ty(value).is_integer() && ranges.get(value).magnitude() > MAX_EXACT.into()
+            self.module.ty(value).is_integer() && self.range(value).magnitude() > MAX_EXACT.into()
         };
-        let wraps = ranges.get(value) == Range::all(self.module.ty(value));
+        let wraps = self.range(value) == Range::all(self.module.ty(value));
         let (narrow, wide) = match *op {
             Op::Binary(Add | Subtract, ..) if wraps => (12, 12),
-            Op::Binary(Multiply, ..) if wraps => (40, 40),
-            Op::Binary(Divide | Remainder, ..) => (8, 128),
+            Op::Binary(Multiply, ..) if wraps => (56, 56),
+            Op::Binary(Divide | Remainder, ..) => (8, 160),
             Op::Binary(ShiftLeft | ShiftRight | And, _, b) if is_constant(b) => (2, 12),
             Op::Binary(ShiftLeft | ShiftRight, ..) => (24, 48),
-            Op::Binary(Or | Xor, _, b) if is_constant(b) => (8, 48),
+            Op::Binary(Or | Xor, _, b) if is_constant(b) => (8, 64),
             Op::Binary(And | Or | Xor, ..) => (64, 256),
             Op::Bitcast(to, a) if to == Type::F32 || self.module.ty(a) == Type::F32 => (64, 64),
             Op::Call(Intrinsic::Random, _) => (2048, 2048),
@@ -120,12 +135,6 @@ impl<'a> CostModel<'a> {
     }
 }
 
-/// The size of an operation on doubles that are held in pairs of integers.
-fn emulated_double(op: &Op) -> usize {
-    match op {
-        Op::Binary(Binary::Divide, ..) | Op::Call(Intrinsic::Fmod, _) => 192,
-        Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, ..) => 48,
-        Op::Call(..) => 32,
-        _ => 6,
-    }
+fn divides(op: &Op) -> bool {
+    matches!(op, Op::Binary(Binary::Divide | Binary::Remainder, ..) | Op::Unary(Unary::Sqrt, _))
 }

@@ -16,13 +16,13 @@ pub(crate) struct Merge {
     pub control: Option<Value>,
 }
 
-pub(crate) struct Flow<'a> {
+pub(crate) struct DataFlow<'a> {
     module: &'a Module,
     merges: Vec<Merge>,
     users: Vec<Operands>,
 }
 
-impl<'a> Flow<'a> {
+impl<'a> DataFlow<'a> {
     pub fn of(module: &'a Module) -> Self {
         let count = module.values().len();
         let mut flow = Self {
@@ -40,8 +40,8 @@ impl<'a> Flow<'a> {
     }
 
     /// The least facts that `rule` leaves as they are. A fact may only rise, and a few times at most.
-    pub fn solve<T: Copy + PartialEq>(&self, least: T, rule: impl Fn(Value, &[T]) -> T) -> Vec<T> {
-        let mut facts = vec![least; self.users.len()];
+    pub fn solve<T: Copy + PartialEq>(&self, min: T, rule: impl Fn(Value, &[T]) -> T) -> Vec<T> {
+        let mut facts = vec![min; self.users.len()];
         let mut pending: VecDeque<Value> = self.module.values().collect();
         while let Some(value) = pending.pop_front() {
             let fact = rule(value, &facts);

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::ir::*;
 
 /// How many operations to look through, so that a long chain costs no more than a short one.
-const EFFORT: u32 = 24;
+const MAX_VISITED: u32 = 24;
 
 /// A sum that has the same 32 bits as some integer. Its arithmetic wraps.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,7 +26,7 @@ impl Linear {
     /// This sum, and `factor` times an integer.
     #[must_use]
     pub fn plus(mut self, module: &Module, value: Value, factor: i32) -> Self {
-        self.add(module, value, factor, &mut { EFFORT });
+        self.add(module, value, factor, &mut { MAX_VISITED });
         self.terms.retain(|(_, factor)| *factor != 0);
         self
     }

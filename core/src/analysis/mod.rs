@@ -8,6 +8,7 @@ mod interval;
 mod linear;
 pub mod ranges;
 mod uniformity;
+mod uses;
 
 pub use affine::{Affine, Slope};
 pub(crate) use coalesce::base_and_offset;
@@ -16,3 +17,4 @@ pub use cost::{Access, CostModel};
 pub use interval::Interval;
 pub use linear::Linear;
 pub use uniformity::Uniformity;
+pub(crate) use uses::use_counts;

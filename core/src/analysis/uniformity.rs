@@ -1,6 +1,6 @@
 //! The axes along which each value can change.
 
-use super::flow::Flow;
+use super::flow::DataFlow;
 use crate::ir::*;
 
 const EVERY_AXIS: u8 = 0b111;
@@ -19,7 +19,7 @@ pub struct Uniformity {
 impl Uniformity {
     /// Analyses a valid module, in time that is linear in its size.
     pub fn of(module: &Module) -> Self {
-        let flow = Flow::of(module);
+        let flow = DataFlow::of(module);
         let varies = flow.solve(0, |value, varies| {
             let union = |axes, it: &Value| axes | varies[it.index()];
             match module.definition(value) {

@@ -48,7 +48,7 @@ impl Template {
         }
         let limits = repeat_limits(&mut wider.example.body);
         for (ours, theirs) in limits.into_iter().zip(repeat_limits(&mut other.body)) {
-            *ours = ours.filter(|&most| theirs.is_some_and(|it| it <= most));
+            *ours = ours.filter(|&max| theirs.is_some_and(|it| it <= max));
             *theirs = *ours;
         }
         (wider.example == other && wider.holes.len() <= MAX_HOLES).then_some(wider)

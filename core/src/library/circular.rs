@@ -18,7 +18,7 @@ pub struct Angle<'a> {
 }
 
 /// How finely to reduce an angle.
-struct Precision {
+struct AngleReduction {
     half_pi: &'static [f32],
     /// Up to this angle, the quarter turns times each leading piece of `half_pi` are exact.
     limit: f64,
@@ -27,11 +27,13 @@ struct Precision {
 }
 
 /// Enough for a sine or a cosine.
-const ABSOLUTE: Precision = Precision { half_pi: &HALF_PI_COARSE, limit: two_to(15), columns: 4 };
+const ABSOLUTE: AngleReduction =
+    AngleReduction { half_pi: &HALF_PI_COARSE, limit: two_to(15), columns: 4 };
 
 /// Near a pole of the tangent the rest must be accurate relative to its own size. No `F32` comes
 /// within 2^-33 turns of one.
-const RELATIVE: Precision = Precision { half_pi: &HALF_PI_FINE, limit: two_to(11), columns: 6 };
+const RELATIVE: AngleReduction =
+    AngleReduction { half_pi: &HALF_PI_FINE, limit: two_to(11), columns: 6 };
 
 /// The angles reduced so far. The builder shares operations but not branches, so this lets the sine
 /// and cosine of one angle share theirs.
@@ -53,7 +55,10 @@ impl Angles {
 }
 
 impl<'a> Angle<'a> {
-    fn of((x, range): Operand<'a>, &Precision { half_pi, limit, columns }: &Precision) -> Self {
+    fn of(
+        (x, range): Operand<'a>,
+        &AngleReduction { half_pi, limit, columns }: &AngleReduction,
+    ) -> Self {
         let quarters = (x * FRAC_2_PI).nearest();
         let less = |rest: Expr<'a>, piece: f32| rest - quarters * f64::from(piece);
         let rest = half_pi[1..].iter().fold(less(x, half_pi[0]), |it, &by| less(it.pinned(), by));

@@ -31,8 +31,8 @@ fn shorten(x: Expr<'_>, bits: u32) -> Expr<'_> {
 /// A quotient that is exact if it is whole and the operands are whole and at most 2^24, or if the
 /// divisor is a power of two.
 ///
-/// It moves the device's quotient to a nearby anchor whose product with the divisor is exact in
-/// those cases, and adds what the remainder is worth.
+/// It rounds the device's quotient to a nearby *anchor*, whose product with the divisor is exact in
+/// those cases, and then adds the remainder over the divisor.
 pub fn divide<'a>(a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
     let quotient = a / b;
     if a.code.target.exact_division || a.ty() != F32 || quotient.constant().is_some() {
@@ -42,7 +42,8 @@ pub fn divide<'a>(a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
     let anchor = if quotient.has_bits() {
         shorten(quotient, 20)
     } else {
-        // A large anchor may overshoot, and only even products are exact past 2^24.
+        // A large anchor is made even, since its product may pass 2^24, where only even numbers are
+        // exact.
         let whole = size.lt(two_to(20)).select(quotient.nearest(), (quotient * 0.5).floor() * 2.0);
         (quotient - whole).abs().le(size * two_to(-19)).select(whole, quotient)
     };
@@ -81,7 +82,8 @@ pub fn sqrt(x: Expr<'_>) -> Expr<'_> {
     let short = if root.has_bits() {
         shorten(root, 12)
     } else {
-        // Any unit serves that is between the root's error and its last bit.
+        // The root is rounded to a multiple of a unit. Any unit serves that is between the root's
+        // error and its last bit.
         let coarser = |units: [_; 2], power: i32| {
             let large = root.ge(two_to(power + 11));
             [large.select(two_to(power), units[0]), large.select(two_to(-power), units[1])]

@@ -35,7 +35,7 @@ pub fn expm1(x: Expr<'_>) -> Expr<'_> {
     x.eq(0.0).select(x, result).or_nan_of(x)
 }
 
-/// Half of e to a magnitude, which is finite for a little longer than the whole.
+/// Half of e to the power of `magnitude`. It stays finite a little beyond where the whole overflows.
 fn half_exp(magnitude: Expr<'_>) -> Expr<'_> {
     let [p, k] = exp_parts(magnitude.min(90.0));
     (p + 1.0).scaled(k - 1.0)

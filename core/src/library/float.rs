@@ -21,9 +21,9 @@ pub fn is_whole_power_of_two(number: f64) -> bool {
     (1.0..=two_to(100)).contains(&number) && number.to_bits() << 12 == 0
 }
 
-/// Descending powers of two whose sum is at least `most`.
-fn rungs(most: i32) -> impl Iterator<Item = i32> {
-    (0..=most.ilog2()).rev().map(|bit| 1 << bit)
+/// Descending powers of two whose sum is at least `max`.
+fn descending_powers(max: i32) -> impl Iterator<Item = i32> {
+    (0..=max.ilog2()).rev().map(|bit| 1 << bit)
 }
 
 impl Expr<'_> {
@@ -83,46 +83,46 @@ impl Expr<'_> {
         }
     }
 
-    /// `[m, e]` for a positive normal number `m * 2^e`, with `m` from `least` up to twice that.
-    /// `least` is from a half to 1. Any other number gives an `e` of about the same range.
-    pub fn split_normal(self, least: f32) -> [Self; 2] {
+    /// `[m, e]` for a positive normal number `m * 2^e`, with `m` from `min` up to twice that.
+    /// `min` is from a half to 1. Any other number gives an `e` of about the same range.
+    pub fn split_normal(self, min: f32) -> [Self; 2] {
         if self.has_bits() {
             let bits = self.bitcast(I32);
-            let exponent = (bits - least.to_bits()) >> 23;
+            let exponent = (bits - min.to_bits()) >> 23;
             return [(bits - (exponent << 23)).bitcast(F32), exponent.to(F32)];
         }
-        let most = self.max_exponent();
+        let max = self.max_exponent();
         let small = self.lt(1.0);
-        let raised = small.select(self * two_to(most), self);
-        let [m, e] = raised.descend(small.select(self.like(-most), 0.0), most);
-        if least == 1.0 {
+        let raised = small.select(self * two_to(max), self);
+        let [m, e] = raised.descend(small.select(self.like(-max), 0.0), max);
+        if min == 1.0 {
             return [m, e];
         }
-        let over = m.ge(2.0 * f64::from(least));
+        let over = m.ge(2.0 * f64::from(min));
         [over.select(m * 0.5, m), over.select(e + 1.0, e)]
     }
 
-    /// Halves a number of at least 1 up to `most` times, until it is below 2, and counts the
+    /// Halves a number of at least 1 up to `max` times, until it is below 2, and counts the
     /// halvings onto `exponent`.
-    pub fn descend(self, exponent: Self, most: i32) -> [Self; 2] {
-        rungs(most).fold([self, exponent], |[m, e], rung| {
+    pub fn descend(self, exponent: Self, max: i32) -> [Self; 2] {
+        descending_powers(max).fold([self, exponent], |[m, e], rung| {
             let over = m.ge(two_to(rung));
             [over.select(m * two_to(-rung), m), over.select(e + rung, e)]
         })
     }
 
     /// [`Self::split_normal`] for denormals too, where the device keeps them.
-    pub fn split(self, least: f32) -> [Self; 2] {
+    pub fn split(self, min: f32) -> [Self; 2] {
         if !self.code.target.strict_floats {
-            return self.split_normal(least);
+            return self.split_normal(min);
         }
         let denormal = self.lt(two_to(1 - self.max_exponent()));
-        let [m, e] = denormal.select(self * two_to(64), self).split_normal(least);
+        let [m, e] = denormal.select(self * two_to(64), self).split_normal(min);
         [m, denormal.select(e - 64.0, e)]
     }
 
-    /// 2 to this whole power, which is from 0 to `most`.
-    pub fn exact_exp2(self, most: i32) -> Self {
+    /// 2 to this whole power, which is from 0 to `max`.
+    pub fn exact_exp2(self, max: i32) -> Self {
         if self.has_bits() {
             return normal_power(self.to(I32));
         }
@@ -130,7 +130,7 @@ impl Expr<'_> {
             let over = left.ge(rung);
             [over.select(power * two_to(rung), power), over.select(left - rung, left)]
         };
-        rungs(most).fold([self.like(1.0), self], climb)[0]
+        descending_powers(max).fold([self.like(1.0), self], climb)[0]
     }
 
     /// This number times 2 to a whole power, which may be half as large again as any exponent.
@@ -146,8 +146,11 @@ impl Expr<'_> {
             let over = left.ge(rung);
             [over.select(x * factor, x), over.select(left - rung, left)]
         };
-        let most = self.max_exponent();
-        rungs(most).take(1).chain(rungs(most)).fold([self, power.abs()], climb)[0]
+        let max = self.max_exponent();
+        descending_powers(max)
+            .take(1)
+            .chain(descending_powers(max))
+            .fold([self, power.abs()], climb)[0]
     }
 }
 

@@ -7,7 +7,7 @@ use crate::analysis::ranges::Range;
 use crate::ir::Type::{F32, F64, I32, U32};
 
 pub fn wrap((x, range): Operand<'_>) -> Expr<'_> {
-    /// Infinity leaves NaN, which converts to 0.
+    /// The low 32 bits of a whole float. An infinity gives NaN on the way, which converts to 0.
     fn low_bits(whole: Expr<'_>) -> Expr<'_> {
         (whole - (whole / two_to(32)).floor() * two_to(32)).to(U32).to(I32)
     }

@@ -7,12 +7,12 @@ use super::expr::Expr;
 use super::float::{INFINITY, MAX, MIN_NORMAL, NAN, two_to};
 use crate::ir::Type::{F32, F64};
 
-/// 3^15 is the last power of an odd number that an `F32` holds. Higher ones are exact only for a
-/// power of two, whose logarithm is.
+/// The highest power that is computed by products. 3^15 is the last power of an odd number that an
+/// `F32` holds. A higher one is exact only for a power of two, and the logarithm gets those right.
 const MAX_BY_PRODUCTS: i32 = 15;
 
-/// The method depends on the exponent's value, so a constant one keeps just its own method, and
-/// gives the same result as a variable.
+/// `Pow`. The method is chosen by the exponent's value, so a constant exponent folds to one method,
+/// and gives the same result as a variable would.
 pub fn pow<'a>(x: Expr<'a>, y: Expr<'a>) -> Expr<'a> {
     // Unlike a square root, it is positive for -0 and for -∞.
     let root = || x.eq(-INFINITY).select(INFINITY, exact::sqrt(x + 0.0));
@@ -35,10 +35,10 @@ fn whole_power<'a>(x: Expr<'a>, n: Expr<'a>) -> Expr<'a> {
     )
 }
 
-/// `x` to a whole power from 0 to `most`. If the result is exact, so is each product on the way.
-fn by_products<'a>(x: Expr<'a>, n: Expr<'a>, most: i32) -> Expr<'a> {
+/// `x` to a whole power from 0 to `max`. If the result is exact, so is each product on the way.
+fn by_products<'a>(x: Expr<'a>, n: Expr<'a>, max: i32) -> Expr<'a> {
     let (mut power, mut left) = (x.like(1.0), n);
-    for bit in (0..=most.ilog2()).rev() {
+    for bit in (0..=max.ilog2()).rev() {
         let set = left.ge(1 << bit);
         power = power * power * set.select(x, 1.0);
         left = set.select(left - (1 << bit), left);

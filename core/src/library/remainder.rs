@@ -56,15 +56,15 @@ fn lift<'a>(rest: Expr<'a>, divisor: Expr<'a>) -> Expr<'a> {
     rest.lt(0.0).select(rest + divisor, rest)
 }
 
-/// Whether one or two digits do, and what they leave.
+/// Whether a quotient of one or two digits is enough, and the remainder that it leaves.
 fn short_division<'a>((a, of_a): Operand<'a>, (b, of_b): Operand<'a>) -> (Expr<'a>, Expr<'a>) {
     let two_digits = |divisor: Divisor<'a>, place| divisor.reduce(divisor.reduce(a, place), 1.0);
     let unsplit = Divisor { head: b, tail: None };
     let known = a.code.truth(true);
-    let at_most = |most| if of_a.is_within(0.0, most) { known } else { a.le(most) };
-    let whole_up_to = |most| match !of_b.fractions && of_b.is_within(1.0, most) {
+    let at_most = |max| if of_a.is_within(0.0, max) { known } else { a.le(max) };
+    let whole_up_to = |max| match !of_b.fractions && of_b.is_within(1.0, max) {
         true => known,
-        false => b.is_whole() & b.ge(1.0) & b.le(most),
+        false => b.is_whole() & b.ge(1.0) & b.le(max),
     };
     // Whole products are exact up to 2^53 or 2^24, and a digit overshoots by at most a third.
     if a.ty() == F64 {

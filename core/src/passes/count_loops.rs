@@ -1,5 +1,15 @@
 //! Turns a `Loop` that only steps a counter toward a bound into a `For`.
 //!
+//! ```text
+//! %0 = loop (%i = 0, %s = 0.0) {    =>    %1 = max %n, 0
+//!   %go = less %i, %n                     %0 = for %i < %1 (%s = 0.0) {
+//!   %t = add %s, %x                         %t = add %s, %x
+//!   %j = add %i, 1                          repeat (%t)
+//!   repeat (%j, %t) if %go                }
+//!   yield %s
+//! }
+//! ```
+//!
 //! The `For` runs the iterations that repeat, with `repeat` known to be true. The last one follows
 //! with it false, which leaves little more than the test.
 
@@ -101,7 +111,8 @@ impl Counter {
         }
 
         let guarded = |statement: &Statement| matches!(statement, Statement::If(arms) if arms.condition == it.repeat);
-        // Whatever the last iteration runs is copied, and nested loops would double at each level.
+        // The last iteration becomes a second copy of the body. If it held a loop, the code would
+        // double at each level of nesting.
         let last_is_short = statements().all(|statement| {
             let mut last = statement.blocks().skip(usize::from(guarded(statement)));
             !statement.is_loop() && !last.any(|block| block.any(&Statement::is_loop))
@@ -115,7 +126,8 @@ impl Counter {
         }
         let &Op::Binary(Binary::Add, from, step) = module.op(next)? else { return None };
         let step = module.constant(step)?.bits() as i32;
-        // Only a step of one can't jump the bound and wrap; a bounded loop doesn't either.
+        // A counter must not jump over its bound and wrap. A step of one can't, and nor can a loop
+        // with a known `max_repeats`.
         let ends = it.max_repeats.is_some() || (step == direction && !inclusive);
         (from == current && step.signum() == direction && ends && last_is_short).then_some(Self {
             position,
@@ -127,8 +139,8 @@ impl Counter {
 
     /// How often the loop repeats, held at `i32::MAX`, which is past any loop limit.
     ///
-    /// The ends of a *window* both move, and are too small for their distance to wrap. Its count
-    /// then depends on that distance alone, which is often constant.
+    /// A *window* is a loop such as `x - 2` to `x + 2`, whose ends both vary and are too small for
+    /// their distance to wrap. Its count depends on that distance alone, which is often constant.
     fn repeats(&self, b: &mut Builder, start: Value, bound: Value, is_window: bool) -> Value {
         if self.step == 1 && !self.inclusive && b.module().constant(start) == Some(0.into()) {
             return b.max(bound, 0);

@@ -1,5 +1,11 @@
 //! Removes whatever no output and no failure depends on.
 //!
+//! ```text
+//! %0 = multiply cell.x, 3    =>    %1 = negate cell.y
+//! %1 = negate cell.y               yield %1
+//! yield %1
+//! ```
+//!
 //! Until the loop limit is in place, a loop stays even if nothing uses it: it may have to fail the
 //! run, and the front end's ranges and bounds count on that.
 
@@ -14,23 +20,23 @@ pub(super) fn keeping_loops(module: Module) -> Module {
 }
 
 fn sweep(mut module: Module, keep_loops: bool) -> Module {
-    let live = Graph::of(&module, keep_loops).live();
+    let live = Dependencies::of(&module, keep_loops).live();
     let mut body = std::mem::take(&mut module.body);
     Sweep { live, statements: module.values.len() + module.locals.len() }.block(&mut body);
     module.body = body;
     module
 }
 
-/// What needs what. Its nodes are the values, then the local arrays, then the statements other than
-/// `Compute`, in the order of [`Block::walk`].
-struct Graph<'a> {
+/// The graph of what needs what. Its nodes are the values, then the local arrays, then the
+/// statements other than `Compute`, in the order of [`Block::walk`].
+struct Dependencies<'a> {
     module: &'a Module,
     needs: Vec<smallvec::SmallVec<[u32; 4]>>,
     roots: Vec<usize>,
     keep_loops: bool,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> Dependencies<'a> {
     fn of(module: &'a Module, keep_loops: bool) -> Self {
         let needs = vec![Default::default(); module.values.len() + module.locals.len()];
         let roots = module.body.yields.iter().map(|it| it.index()).collect();

@@ -1,5 +1,13 @@
 //! Makes a cell fail when its loops repeat more often than the limit.
 //!
+//! ```text
+//! for %i < %n { ... }    =>    local0[..] = 100
+//!                              %left = subtract local0[0], %n
+//!                              local0[..] = %left
+//!                              fail loop_limit(100) if %left < 0
+//!                              for %i < (%left < 0 ? 0 : %n) { ... }
+//! ```
+//!
 //! Most kernels' loops are bounded well below it, and are left alone. Otherwise the cell gets a
 //! budget, which a `Loop` pays for each repeat and a `For` on entry. Once it is overdrawn no loop
 //! repeats, so the cell ends soon on a backend that can't stop it at once.
@@ -37,7 +45,8 @@ fn max_repeats(block: &Block) -> u64 {
 #[derive(Clone, Copy)]
 struct Budget {
     limit: u32,
-    /// One element: the repeats that are left; negative once overdrawn.
+    /// An array of one element: the repeats that are left, which is negative once the budget is
+    /// overdrawn.
     left: LocalId,
 }
 
@@ -75,8 +84,8 @@ impl Rule for Budget {
                 let carried = rewriter.open_loop(&it.carried);
                 let mut iteration = rewriter.iteration(it);
                 let b = &mut rewriter.builder;
-                // Paying for every pass and taking the last back keeps the budget the same in
-                // all the cells that are still in the loop.
+                // Every iteration pays, and the last one is refunded after the loop. So the budget
+                // is uniform among the cells that are still in the loop.
                 let left = budget.left(b);
                 let less = b.sub(left, 1);
                 b.fill(budget.left, less);

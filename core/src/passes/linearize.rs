@@ -1,4 +1,10 @@
 //! Lays a grid out as one line, for a backend whose lanes would be idle in short rows.
+//!
+//! ```text
+//! yield cell.x, cell.y    =>    %i = min cell.x, the last cell's position
+//!                               %row = divide %i, size.x
+//!                               yield (remainder %i, size.x), (remainder %row, size.y)
+//! ```
 
 use super::rewrite::{Identity, Rewriter};
 use super::{dead_code, run_pass};

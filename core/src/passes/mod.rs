@@ -1,6 +1,8 @@
 //! Rewrites of a module. No pass changes what a cell computes on a CPU, bit for bit.
 //!
 //! [`prepare`] runs the [`PIPELINE`] for every backend. A backend may then run the others here.
+//! Each opens with an example, in a shorthand of the IR's text that leaves out types and nests
+//! operations. `core/tests/passes` has the exact ones.
 
 mod coarsen;
 mod count_loops;

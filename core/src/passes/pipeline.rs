@@ -20,7 +20,7 @@ pub const PIPELINE: &[Pass] = &[
     pass("reroll",           is_too_long,       |m, c| reroll::run(m, &c.capabilities)),
     pass("dead-code",        optimizing,        |m, _| dead_code::run(m)),
     pass("strip-mine",       optimizing,        |m, _| strip_mine::run(m)),
-    pass("unroll",           optimizing,        |m, c| unroll::run(&m, &c.capabilities)),
+    pass("unroll",           optimizing,        |m, c| unroll::run(m, &c.capabilities)),
     pass("promote",          optimizing,        |m, _| promote::run(m)),
     pass("dead-code",        optimizing,        |m, _| dead_code::run(m)),
     pass("simplify",         optimizing,        |m, c| simplify::run(&m, &c.capabilities)),

@@ -1,4 +1,10 @@
 //! Turns a short local array that is only ever indexed by constants into plain values.
+//!
+//! ```text
+//! local0[0] = %a              =>    %0 = if %c { yield %b } else { yield %a }
+//! if %c { local0[0] = %b }
+//! %0 = local0[0]
+//! ```
 
 use std::collections::BTreeSet;
 
@@ -37,27 +43,27 @@ fn access(module: &Module, statement: &Statement) -> Option<(LocalId, Value)> {
     }
 }
 
-/// The present elements of each promoted array.
+/// The current value of each element of each array, or `None` for an array that isn't promoted.
 struct Promote(Vec<Option<Vec<Value>>>);
 
 /// An array, and a position in it.
-type Place = (LocalId, usize);
+type ElementId = (LocalId, usize);
 
 impl Promote {
-    fn element(&mut self, (local, position): Place) -> &mut Value {
+    fn element(&mut self, (local, position): ElementId) -> &mut Value {
         &mut self.0[local.index()].as_mut().expect("the array is promoted")[position]
     }
 
-    fn read(&mut self, places: &[Place]) -> Vec<Value> {
-        places.iter().map(|&place| *self.element(place)).collect()
+    fn read(&mut self, ids: &[ElementId]) -> Vec<Value> {
+        ids.iter().map(|&id| *self.element(id)).collect()
     }
 
-    fn write(&mut self, places: &[Place], values: impl IntoIterator<Item = Value>) {
-        places.iter().zip(values).for_each(|(&place, value)| *self.element(place) = value);
+    fn write(&mut self, ids: &[ElementId], values: impl IntoIterator<Item = Value>) {
+        ids.iter().zip(values).for_each(|(&id, value)| *self.element(id) = value);
     }
 
     /// The promoted elements that a statement itself sets.
-    fn set_by(&self, module: &Module, statement: &Statement) -> Option<Vec<Place>> {
+    fn set_by(&self, module: &Module, statement: &Statement) -> Option<Vec<ElementId>> {
         let (Statement::Store { local, .. } | Statement::Fill { local, .. }) = *statement else {
             return None;
         };
@@ -71,15 +77,15 @@ impl Promote {
         })
     }
 
-    /// Those that the blocks inside a statement set.
-    fn set_inside(&self, module: &Module, statement: &Statement) -> Vec<Place> {
-        let mut places = BTreeSet::new();
+    /// The promoted elements that the blocks inside a statement set.
+    fn set_inside(&self, module: &Module, statement: &Statement) -> Vec<ElementId> {
+        let mut ids = BTreeSet::new();
         for block in statement.blocks() {
             block.walk(&mut |it| {
-                places.extend(self.set_by(module, &it.statement).unwrap_or_default());
+                ids.extend(self.set_by(module, &it.statement).unwrap_or_default());
             });
         }
-        places.into_iter().collect()
+        ids.into_iter().collect()
     }
 }
 
@@ -96,48 +102,48 @@ impl Rule for Promote {
                 rewriter.set(value, position.map_or(zero, |at| elements[at]));
             }
             Statement::Store { value, .. } | Statement::Fill { value, .. } => {
-                let Some(places) = rewriter.rule.set_by(source, statement) else { return false };
+                let Some(ids) = rewriter.rule.set_by(source, statement) else { return false };
                 let value = rewriter.get(value);
-                rewriter.rule.write(&places, std::iter::repeat(value));
+                rewriter.rule.write(&ids, std::iter::repeat(value));
             }
             _ => {
-                let places = rewriter.rule.set_inside(source, statement);
-                if places.is_empty() {
+                let ids = rewriter.rule.set_inside(source, statement);
+                if ids.is_empty() {
                     return false;
                 }
-                let results = thread(rewriter, statement, &places);
+                let results = thread(rewriter, statement, &ids);
                 let (own, elements) = results.split_at(statement.results().len());
                 rewriter.set_all(statement.results().iter().copied(), own);
-                rewriter.rule.write(&places, elements.iter().copied());
+                rewriter.rule.write(&ids, elements.iter().copied());
             }
         }
         true
     }
 }
 
-/// Copies a branch or loop so that it gives the elements at `places` after its own results.
+/// Copies a branch or loop so that it gives the elements at `ids` after its own results.
 fn thread(
     rewriter: &mut Rewriter<'_, Promote>,
     statement: &Statement,
-    places: &[Place],
+    ids: &[ElementId],
 ) -> Vec<Value> {
-    let before = rewriter.rule.read(places);
+    let before = rewriter.rule.read(ids);
     let initial = |rewriter: &mut Rewriter<'_, Promote>, old: &[Carried]| {
         [rewriter.get_all(old.iter().map(|it| it.initial)), before.clone()].concat()
     };
     let enter = |rewriter: &mut Rewriter<'_, Promote>, old: &[Carried], new: &[Carried]| {
         rewriter.carry(old, new);
-        for (&place, it) in places.iter().zip(&new[old.len()..]) {
-            rewriter.builder.promise(it.current, rewriter.source[place.0].bounds);
-            *rewriter.rule.element(place) = it.current;
+        for (&id, it) in ids.iter().zip(&new[old.len()..]) {
+            rewriter.builder.promise(it.current, rewriter.source[id.0].bounds);
+            *rewriter.rule.element(id) = it.current;
         }
     };
     match statement {
         Statement::If(it) => {
             let condition = rewriter.get(it.condition);
             rewriter.branch(condition, it, |rewriter, arm| {
-                rewriter.rule.write(places, before.iter().copied());
-                [rewriter.inline(arm), rewriter.rule.read(places)].concat()
+                rewriter.rule.write(ids, before.iter().copied());
+                [rewriter.inline(arm), rewriter.rule.read(ids)].concat()
             })
         }
         Statement::Loop(it) => {
@@ -145,8 +151,8 @@ fn thread(
             let carried = rewriter.builder.open_loop(&initial);
             enter(rewriter, &it.carried, &carried);
             let mut iteration = rewriter.iteration(it);
-            iteration.next.extend(rewriter.rule.read(places));
-            iteration.results.extend(rewriter.rule.read(places));
+            iteration.next.extend(rewriter.rule.read(ids));
+            iteration.results.extend(rewriter.rule.read(ids));
             rewriter.builder.close_loop(carried, iteration, it.max_repeats)
         }
         Statement::For(it) => {
@@ -156,7 +162,7 @@ fn thread(
             rewriter.set(it.index, index);
             rewriter.inline(&it.body);
             let mut next = rewriter.get_all(it.carried.iter().map(|it| it.next));
-            next.extend(rewriter.rule.read(places));
+            next.extend(rewriter.rule.read(ids));
             rewriter.builder.close_for(count, (index, carried), next, it.max_repeats)
         }
         _ => unreachable!("only branches and loops hold blocks"),

@@ -1,14 +1,21 @@
 //! Turns a long sum that was written out, as generated code has, back into a loop.
 //!
-//! A shader compiler takes minutes over a few thousand terms in a row. A *step* of a sum, or of any
-//! chain of binary operations, is its link and the term that it brings in. Steps have one *shape* if
-//! only their constants differ. The loop has a branch for each shape, and reads from tables which one
-//! to take and with what constants, so it does the same operations in the same order.
+//! ```text
+//! %0 = add 0.0, input0[5]       =>    table0: i32[] = (5, 2, ...)
+//! %1 = add %0, input0[2]              %999 = for %i < 1000 (%s = 0.0) {
+//! ...                                   repeat (add %s, input0[table0[%i]])
+//! %999 = add %998, input0[7]          }
+//! ```
+//!
+//! A shader compiler takes minutes over a few thousand terms in a row. A *link* of a sum, or of any
+//! chain of binary operations, is one operation and the term that it brings in. Links have one
+//! *pattern* if only their constants differ. The loop has a branch for each pattern, and reads from
+//! tables which one to take and with what constants, so it does the same operations in the same order.
 
 use rustc_hash::FxHashMap;
 
 use super::rewrite::{Rewriter, Rule, rewrite};
-use crate::analysis::{Access, CostModel};
+use crate::analysis::{Access, CostModel, use_counts};
 use crate::backend::Capabilities;
 use crate::ir::*;
 
@@ -16,8 +23,8 @@ use crate::ir::*;
 const MAX_STRAIGHT_SIZE: usize = 10_000;
 /// A loop must replace this many times its own size.
 const MIN_GAIN: usize = 16;
-const MAX_SHAPES: usize = 32;
-const MAX_TOKENS: usize = 1024;
+const MAX_PATTERNS: usize = 32;
+const MAX_NODES: usize = 1024;
 
 /// Whether a shader compiler would take long over a module.
 pub(super) fn is_long(module: &Module, target: &Capabilities) -> bool {
@@ -25,39 +32,24 @@ pub(super) fn is_long(module: &Module, target: &Capabilities) -> bool {
 }
 
 pub(super) fn run(module: Module, target: &Capabilities) -> Module {
-    let mut finder = Finder {
+    let mut finder = ChainFinder {
         module: &module,
         costs: CostModel::new(&module, target),
-        uses: uses(&module),
+        uses: use_counts(&module),
         memory_versions: memory_versions(&module),
-        runs: FxHashMap::default(),
+        segments: FxHashMap::default(),
     };
     finder.block(&module.body);
-    if finder.runs.is_empty() { module } else { rewrite(&module, Reroll(finder.runs)) }
+    if finder.segments.is_empty() { module } else { rewrite(&module, Reroll(finder.segments)) }
 }
 
-/// How many operations read each value.
-fn uses(module: &Module) -> Vec<usize> {
-    let mut uses = vec![0; module.values().len()];
-    module.body.walk(&mut |it| {
-        if let Statement::Compute(value) = it.statement {
-            module
-                .op(value)
-                .iter()
-                .flat_map(|it| it.operands())
-                .for_each(|it| uses[it.index()] += 1);
-        }
-    });
-    uses
-}
-
-/// A number for each value. No local array is written between two values that have the same.
+/// Each value's memory version. No local array is written between two values of one version.
 fn memory_versions(module: &Module) -> Vec<usize> {
     let writes = |it: &Statement| matches!(it, Statement::Store { .. } | Statement::Fill { .. });
     let (mut memory_versions, mut memory_version) = (vec![0; module.values().len()], 0);
     module.body.walk(&mut |Instruction { statement, .. }| match statement {
         Statement::Compute(value) => memory_versions[value.index()] = memory_version,
-        // A loop's write comes before all of its next iteration.
+        // A loop that writes starts a version, since its write comes before all of its next iteration.
         it => {
             memory_version +=
                 usize::from(writes(it) || it.is_loop() && it.blocks().any(|it| it.any(&writes)))
@@ -66,75 +58,79 @@ fn memory_versions(module: &Module) -> Vec<usize> {
     memory_versions
 }
 
-/// A step's tree, each operation before its operands.
-type Shape = Vec<Token>;
+/// A link's tree, each operation before its operands.
+type Pattern = Vec<PatternNode>;
 
 #[derive(Clone, PartialEq)]
-enum Token {
-    /// With its operands blanked.
+enum PatternNode {
+    /// An operation, with blanks for its operands.
     Op(Op),
     Constant(Type),
     Previous,
     Shared(Value),
 }
 
-struct Step {
-    shape: usize,
+struct Link {
+    pattern: usize,
     constants: Vec<Scalar>,
     size: usize,
 }
 
-/// Steps in a row, which become one loop.
-struct Run {
+/// Links in a row, which become one loop.
+struct Segment {
     start: Value,
-    shapes: Vec<Shape>,
-    steps: Vec<Step>,
-    /// When its steps read local arrays, if any does. The loop must run then too.
+    patterns: Vec<Pattern>,
+    links: Vec<Link>,
+    /// The memory version that its links read local arrays in, if any does. The loop must run in it
+    /// too.
     memory_version: Option<usize>,
 }
 
-impl Run {
+impl Segment {
     fn after(start: Value) -> Self {
-        Self { start, shapes: Vec::new(), steps: Vec::new(), memory_version: None }
+        Self { start, patterns: Vec::new(), links: Vec::new(), memory_version: None }
     }
 
-    fn has_room_for(&self, shape: &Shape, memory_version: usize) -> bool {
+    fn has_room_for(&self, pattern: &Pattern, memory_version: usize) -> bool {
         self.memory_version.is_none_or(|it| it == memory_version)
-            && (self.shapes.len() < MAX_SHAPES || self.shapes.contains(shape))
+            && (self.patterns.len() < MAX_PATTERNS || self.patterns.contains(pattern))
     }
 
-    fn push(&mut self, StepReader { shape, constants, size, memory_version, .. }: StepReader<'_>) {
-        if shape.iter().any(|it| matches!(it, Token::Op(Op::LoadLocal(..)))) {
+    fn push(
+        &mut self,
+        LinkReader { pattern, constants, size, memory_version, .. }: LinkReader<'_>,
+    ) {
+        if pattern.iter().any(|it| matches!(it, PatternNode::Op(Op::LoadLocal(..)))) {
             self.memory_version = Some(memory_version);
         }
-        let shape = self.shapes.iter().position(|it| *it == shape).unwrap_or_else(|| {
-            self.shapes.push(shape);
-            self.shapes.len() - 1
+        let pattern = self.patterns.iter().position(|it| *it == pattern).unwrap_or_else(|| {
+            self.patterns.push(pattern);
+            self.patterns.len() - 1
         });
-        self.steps.push(Step { shape, constants, size });
+        self.links.push(Link { pattern, constants, size });
     }
 
     fn pays(&self) -> bool {
-        let mut sizes = vec![0; self.shapes.len()];
-        self.steps.iter().for_each(|it| sizes[it.shape] = it.size);
-        let written: usize = self.steps.iter().map(|it| it.size).sum();
+        let mut sizes = vec![0; self.patterns.len()];
+        self.links.iter().for_each(|it| sizes[it.pattern] = it.size);
+        let written: usize = self.links.iter().map(|it| it.size).sum();
         // The loop also reads a table.
         written >= MIN_GAIN * (sizes.iter().sum::<usize>() + Access::Scattered.cost())
     }
 }
 
-struct Finder<'a> {
+struct ChainFinder<'a> {
     module: &'a Module,
     costs: CostModel<'a>,
     uses: Vec<usize>,
     memory_versions: Vec<usize>,
-    /// Each by the value of its last step.
-    runs: FxHashMap<Value, Run>,
+    /// The segments that are worth a loop, by the value of their last link.
+    segments: FxHashMap<Value, Segment>,
 }
 
-impl Finder<'_> {
+impl ChainFinder<'_> {
     fn block(&mut self, block: &Block) {
-        // Each by its last value so far. The first value of a chain is what it starts from.
+        // The open chains, by their last value. A chain's first value is the one that it starts from.
         let mut chains: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
         for Instruction { statement, .. } in &block.instructions {
             statement.blocks().for_each(|it| self.block(it));
@@ -150,85 +146,92 @@ impl Finder<'_> {
             }
         }
         for chain in chains.values().filter(|it| it.len() > MIN_GAIN) {
-            let runs = self.chain(chain);
-            self.runs.extend(runs.into_iter().filter(|(_, run)| run.pays()));
+            let segments = self.chain(chain);
+            self.segments.extend(segments.into_iter().filter(|(_, segment)| segment.pays()));
         }
     }
 
-    /// Cuts a chain into runs.
-    fn chain(&self, chain: &[Value]) -> Vec<(Value, Run)> {
-        let (mut runs, mut run) = (Vec::new(), Run::after(chain[0]));
+    /// Cuts a chain into segments.
+    fn chain(&self, chain: &[Value]) -> Vec<(Value, Segment)> {
+        let (mut segments, mut segment) = (Vec::new(), Segment::after(chain[0]));
         for &[previous, value] in chain.array_windows() {
             let memory_version = self.memory_versions[value.index()];
-            let mut step = StepReader::new(self, previous, memory_version, chain.len());
-            if step.read(value).is_none() {
-                runs.push((previous, std::mem::replace(&mut run, Run::after(value))));
+            let mut link = LinkReader::new(self, previous, memory_version, chain.len());
+            if link.read(value).is_none() {
+                segments.push((previous, std::mem::replace(&mut segment, Segment::after(value))));
                 continue;
             }
-            if !run.has_room_for(&step.shape, memory_version) {
-                runs.push((previous, std::mem::replace(&mut run, Run::after(previous))));
+            if !segment.has_room_for(&link.pattern, memory_version) {
+                segments
+                    .push((previous, std::mem::replace(&mut segment, Segment::after(previous))));
             }
-            run.push(step);
+            segment.push(link);
         }
-        runs.push((chain[chain.len() - 1], run));
-        runs
+        segments.push((chain[chain.len() - 1], segment));
+        segments
     }
 }
 
-struct StepReader<'a> {
-    finder: &'a Finder<'a>,
+struct LinkReader<'a> {
+    finder: &'a ChainFinder<'a>,
     previous: Value,
     memory_version: usize,
     /// A value with this many uses is computed once, before the loop.
     common: usize,
-    shape: Shape,
+    pattern: Pattern,
     constants: Vec<Scalar>,
     size: usize,
 }
 
-impl<'a> StepReader<'a> {
-    fn new(finder: &'a Finder<'a>, previous: Value, memory_version: usize, steps: usize) -> Self {
-        let (common, shape, constants) = (steps / 4, Vec::new(), Vec::new());
-        Self { finder, previous, memory_version, common, shape, constants, size: 0 }
+impl<'a> LinkReader<'a> {
+    fn new(
+        finder: &'a ChainFinder<'a>,
+        previous: Value,
+        memory_version: usize,
+        links: usize,
+    ) -> Self {
+        let (common, pattern, constants) = (links / 4, Vec::new(), Vec::new());
+        Self { finder, previous, memory_version, common, pattern, constants, size: 0 }
     }
 
-    /// Gives nothing if the tree is too large.
+    /// Adds a value's tree to the pattern. Gives `None` if the tree is too large.
     fn read(&mut self, value: Value) -> Option<()> {
-        let Finder { module, uses, memory_versions, .. } = self.finder;
+        let ChainFinder { module, uses, memory_versions, .. } = self.finder;
         let may_move = |op: &Op| match op {
             Op::LoadLocal(..) => memory_versions[value.index()] == self.memory_version,
             _ => op.is_pure(),
         };
-        let is_its_own = self.shape.is_empty() || uses[value.index()] < self.common;
-        let token = match (module.constant(value), module.op(value)) {
-            _ if self.shape.len() >= MAX_TOKENS => return None,
-            _ if value == self.previous => Token::Previous,
+        let is_its_own = self.pattern.is_empty() || uses[value.index()] < self.common;
+        let node = match (module.constant(value), module.op(value)) {
+            _ if self.pattern.len() >= MAX_NODES => return None,
+            _ if value == self.previous => PatternNode::Previous,
             (Some(constant), _) if constant.ty() != Type::Bool => {
                 self.constants.push(constant);
-                Token::Constant(constant.ty())
+                PatternNode::Constant(constant.ty())
             }
             (_, Some(op)) if may_move(op) && is_its_own => {
                 self.size += self.finder.costs.size(value, Access::Scattered);
-                self.shape.push(Token::Op(op.map(|_| Value(0))));
+                self.pattern.push(PatternNode::Op(op.map(|_| Value(0))));
                 return op.operands().iter().try_for_each(|&it| self.read(it));
             }
-            _ => Token::Shared(value),
+            _ => PatternNode::Shared(value),
         };
-        self.shape.push(token);
+        self.pattern.push(node);
         Some(())
     }
 }
 
-struct Reroll(FxHashMap<Value, Run>);
+struct Reroll(FxHashMap<Value, Segment>);
 
 impl Rule for Reroll {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
         let Statement::Compute(last) = *statement else { return false };
-        let Some(run) = rewriter.rule.0.remove(&last) else { return false };
-        let (start, count) = (rewriter.get(run.start), run.steps.len() as i32);
+        let Some(segment) = rewriter.rule.0.remove(&last) else { return false };
+        let (start, count) = (rewriter.get(segment.start), segment.links.len() as i32);
         let (index, carried) = rewriter.builder.open_for(&[start]);
-        let mut body = Body { rewriter, run: &run, index, previous: carried[0].current };
-        let next = body.any_of(0..run.shapes.len());
+        let mut body =
+            BodyWriter { rewriter, segment: &segment, index, previous: carried[0].current };
+        let next = body.any_of(0..segment.patterns.len());
         let count = rewriter.builder.constant(count);
         let results = rewriter.builder.close_for(count, (index, carried), vec![next], None);
         rewriter.set(last, results[0]);
@@ -237,24 +240,28 @@ impl Rule for Reroll {
 }
 
 /// Writes a loop's body.
-struct Body<'a, 'b> {
+struct BodyWriter<'a, 'b> {
     rewriter: &'a mut Rewriter<'b, Reroll>,
-    run: &'a Run,
+    segment: &'a Segment,
     index: Value,
     previous: Value,
 }
 
-impl Body<'_, '_> {
-    /// The current step's value, given that it has one of these shapes.
-    fn any_of(&mut self, shapes: std::ops::Range<usize>) -> Value {
-        if shapes.len() == 1 {
-            return self.tree(shapes.start, &mut self.run.shapes[shapes.start].iter(), &mut 0);
+impl BodyWriter<'_, '_> {
+    /// The current link's value, given that it has one of these patterns.
+    fn any_of(&mut self, patterns: std::ops::Range<usize>) -> Value {
+        if patterns.len() == 1 {
+            return self.tree(
+                patterns.start,
+                &mut self.segment.patterns[patterns.start].iter(),
+                &mut 0,
+            );
         }
-        let middle = shapes.start.midpoint(shapes.end);
-        let shape =
-            self.element(self.run.steps.iter().map(|it| (it.shape as i32).into()).collect());
-        let is_lower = self.rewriter.builder.lt(shape, middle as i32);
-        let [lower, upper] = [shapes.start..middle, middle..shapes.end].map(|half| {
+        let middle = patterns.start.midpoint(patterns.end);
+        let pattern =
+            self.element(self.segment.links.iter().map(|it| (it.pattern as i32).into()).collect());
+        let is_lower = self.rewriter.builder.lt(pattern, middle as i32);
+        let [lower, upper] = [patterns.start..middle, middle..patterns.end].map(|half| {
             self.rewriter.builder.open();
             let value = self.any_of(half);
             self.rewriter.builder.close(vec![value])
@@ -264,40 +271,41 @@ impl Body<'_, '_> {
 
     fn tree(
         &mut self,
-        shape: usize,
-        tokens: &mut std::slice::Iter<Token>,
+        pattern: usize,
+        nodes: &mut std::slice::Iter<PatternNode>,
         constants: &mut usize,
     ) -> Value {
-        match tokens.next().expect("a shape has all its operands") {
-            Token::Previous => self.previous,
-            Token::Shared(value) => self.rewriter.get(*value),
-            Token::Op(op) => {
-                let op = op.map(|_| self.tree(shape, tokens, constants));
+        match nodes.next().expect("a pattern has all its operands") {
+            PatternNode::Previous => self.previous,
+            PatternNode::Shared(value) => self.rewriter.get(*value),
+            PatternNode::Op(op) => {
+                let op = op.map(|_| self.tree(pattern, nodes, constants));
                 let op = self.rewriter.declared(op);
                 self.rewriter.builder.op(op)
             }
-            Token::Constant(_) => {
+            PatternNode::Constant(_) => {
                 *constants += 1;
-                self.constant(shape, *constants - 1)
+                self.constant(pattern, *constants - 1)
             }
         }
     }
 
-    /// The current step's constant at a position in a shape.
-    fn constant(&mut self, shape: usize, position: usize) -> Value {
-        let steps = &self.run.steps;
-        let mut own = steps.iter().filter(|it| it.shape == shape).map(|it| it.constants[position]);
-        let first = own.next().expect("each shape has a step");
+    /// The current link's constant at a position in a pattern.
+    fn constant(&mut self, pattern: usize, position: usize) -> Value {
+        let links = &self.segment.links;
+        let mut own =
+            links.iter().filter(|it| it.pattern == pattern).map(|it| it.constants[position]);
+        let first = own.next().expect("each pattern has a link");
         if own.all(|it| it == first) {
             return self.rewriter.builder.constant(first);
         }
-        // Filled alike for every shape, so that they share the table.
-        let of = |it: &Step| it.constants.get(position).copied().filter(|it| it.ty() == first.ty());
-        let filler = steps.iter().find_map(of).unwrap_or(first);
-        self.element(steps.iter().map(|it| of(it).unwrap_or(filler)).collect())
+        // The links of other patterns get their own constants, so that all patterns share one table.
+        let of = |it: &Link| it.constants.get(position).copied().filter(|it| it.ty() == first.ty());
+        let filler = links.iter().find_map(of).unwrap_or(first);
+        self.element(links.iter().map(|it| of(it).unwrap_or(filler)).collect())
     }
 
-    /// The current step's element, of one for each step.
+    /// Reads the current link's element from a table that has one for each link.
     fn element(&mut self, elements: Vec<Scalar>) -> Value {
         let builder = &mut self.rewriter.builder;
         let table = builder.table(elements[0].ty(), elements);

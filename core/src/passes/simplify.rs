@@ -1,5 +1,13 @@
 //! Copies a module, so that the builder folds, shares and hoists its operations, and turns short
 //! branches into selects.
+//!
+//! ```text
+//! %0 = if %c {              =>    %1 = multiply %x, 3
+//!   %2 = add 1, 2                 %0 = select %c, %1, 0
+//!   %1 = multiply %x, %2
+//!   yield %1
+//! } else { yield 0 }
+//! ```
 
 use super::rewrite::{Rewriter, Rule};
 use crate::analysis::{Access, CostModel};
@@ -7,9 +15,11 @@ use crate::backend::Capabilities;
 use crate::ir::*;
 
 /// Computing this much that a cell doesn't need is cheaper than a branch, on lanes and on GPUs.
-const MAX_SPECULATED_TIME: usize = 12;
+const MAX_SPECULATED_SIZE: usize = 12;
 
 pub(super) fn run(module: &Module, target: &Capabilities) -> Module {
+    // Integers are weighed as native, so that a kernel has the same branches with and without them.
+    let target = &Capabilities { integers: true, ..target.clone() };
     let mut rewriter =
         Rewriter::new(module, Flatten { module, costs: CostModel::new(module, target) });
     rewriter.builder.hoist();
@@ -24,7 +34,7 @@ struct Flatten<'a> {
 impl Rule for Flatten<'_> {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
         let Statement::If(it) = statement else { return false };
-        if rewriter.rule.speculate(statement, MAX_SPECULATED_TIME).is_none() {
+        if rewriter.rule.speculate(statement, MAX_SPECULATED_SIZE).is_none() {
             return false;
         }
         let condition = rewriter.get(it.condition);
@@ -41,12 +51,12 @@ impl Flatten<'_> {
     /// What is left of `budget` if `statement` always runs; `None` if it can't, or costs more.
     fn speculate(&self, statement: &Statement, budget: usize) -> Option<usize> {
         match statement {
-            // A native function may never end, and any other is long.
+            // A native call may never end, and an intrinsic expands to long code.
             Statement::Compute(value) if matches!(self.module.op(*value), Some(Op::Call(..))) => {
                 None
             }
             Statement::Compute(value) => {
-                budget.checked_sub(self.costs.time(*value, Access::Unknown))
+                budget.checked_sub(self.costs.size(*value, Access::Unknown))
             }
             Statement::If(_) => (statement.blocks().flat_map(|arm| &arm.instructions))
                 .try_fold(budget.checked_sub(1)?, |left, it| self.speculate(&it.statement, left)),

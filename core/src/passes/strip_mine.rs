@@ -1,78 +1,65 @@
 //! Takes what a `For` does only every so often out of it, by running it in strips.
 //!
 //! ```text
-//! for i in 0..n { work; if ++t >= 4096 { rare; t = 0 } }
-//!     =>    for each strip { for i in strip { work; ++t }; if t >= 4096 { rare; t = 0 } }
+//! for %i < %n {                        =>    for %strip < %n / 4096, rounded up {
+//!   sum += x[%i]; count += 1                   for %i in the strip { sum += x[%i] }
+//!   if count >= 4096 {                         count += the strip's length
+//!     total += sum; sum = count = 0            if count >= 4096 {
+//!   }                                            total += sum; sum = count = 0
+//! }                                            }
+//!                                            }
 //! ```
 //!
 //! A sum in blocks has this form, and its inner loop is then that of a plain sum.
 
 use super::rewrite::{Rewriter, Rule, rewrite};
 use crate::Builder;
+use crate::analysis::use_counts;
 use crate::ir::*;
 
 pub(super) fn run(module: Module) -> Module {
-    let rule = StripMine { uses: use_counts(&module), quiet: Vec::new() };
-    let has_tally =
-        |it: &Statement| matches!(it, Statement::For(it) if !rule.tallies(&module, it).is_empty());
-    if module.body.any(&has_tally) { rewrite(&module, rule) } else { module }
+    let rule = StripMine { uses: use_counts(&module), false_tests: Vec::new() };
+    let has_counter =
+        |it: &Statement| matches!(it, Statement::For(it) if !rule.counters(&module, it).is_empty());
+    if module.body.any(&has_counter) { rewrite(&module, rule) } else { module }
 }
 
 struct StripMine {
     /// How often each value is read.
     uses: Vec<usize>,
-    /// The tests that can't hold inside a strip.
-    quiet: Vec<Value>,
-}
-
-fn use_counts(module: &Module) -> Vec<usize> {
-    let mut uses = vec![0; module.values().len()];
-    module.body.walk(&mut |Instruction { statement, .. }| {
-        let ends =
-            |it: &[Carried]| it.iter().flat_map(|it| [it.initial, it.next]).collect::<Vec<_>>();
-        let mut read = |values: &[Value]| values.iter().for_each(|it| uses[it.index()] += 1);
-        statement.blocks().for_each(|it| read(&it.yields));
-        match statement {
-            Statement::Compute(value) => {
-                module.op(*value).into_iter().for_each(|it| read(&it.operands()))
-            }
-            Statement::Store { index, value, .. } => read(&[*index, *value]),
-            Statement::Fill { value, .. } => read(&[*value]),
-            Statement::Fail { condition, fault } => {
-                read(&[&[*condition], fault.operands()].concat())
-            }
-            Statement::If(it) => read(&[it.condition]),
-            Statement::Loop(it) => read(&[ends(&it.carried), vec![it.repeat]].concat()),
-            Statement::For(it) => read(&[ends(&it.carried), vec![it.count]].concat()),
-        }
-    });
-    uses
+    /// The tests of block counters, which are false everywhere inside a strip.
+    false_tests: Vec<Value>,
 }
 
 /// A carried count that goes up by `step`, and back to 0 when it is `full`.
-struct Tally<'a> {
+struct BlockCounter<'a> {
     /// Its position among the carried values.
     position: usize,
     initial: Value,
     step: i32,
     full: i32,
     is_full: Value,
-    /// What happens when it is full. These only change carried values, by what those are otherwise.
-    rare: Vec<&'a If>,
+    /// The branches that run when it is full. Each only computes new carried values from the old ones.
+    on_full: Vec<&'a If>,
 }
 
 impl StripMine {
-    /// The tallies of a loop that are full in the same iterations as its first.
-    fn tallies<'a>(&self, module: &Module, it: &'a For) -> Vec<Tally<'a>> {
+    /// The block counters of a loop that are full in the same iterations as its first.
+    fn counters<'a>(&self, module: &Module, it: &'a For) -> Vec<BlockCounter<'a>> {
         let mut all: Vec<_> =
-            (0..it.carried.len()).filter_map(|at| self.tally(module, it, at)).collect();
-        let timing = |it: &Tally<'_>| (it.initial, it.step, it.full);
+            (0..it.carried.len()).filter_map(|at| self.counter(module, it, at)).collect();
+        let timing = |it: &BlockCounter<'_>| (it.initial, it.step, it.full);
         let first = all.first().map(timing);
         all.retain(|it| Some(timing(it)) == first);
         all
     }
 
-    fn tally<'a>(&self, module: &Module, it: &'a For, position: usize) -> Option<Tally<'a>> {
+    fn counter<'a>(
+        &self,
+        module: &Module,
+        it: &'a For,
+        position: usize,
+    ) -> Option<BlockCounter<'a>> {
         let Carried { current, initial, next } = it.carried[position];
         let integer =
             |value| if let Scalar::I32(it) = module.constant(value)? { Some(it) } else { None };
@@ -92,26 +79,28 @@ impl StripMine {
             Statement::If(branch) if branch.condition == is_full => Some(&**branch),
             _ => None,
         });
-        let rare: Vec<_> = branches.collect();
+        let on_full: Vec<_> = branches.collect();
         let is_only_carried = |value: &Value| {
             self.uses[value.index()] == 1 && it.carried.iter().any(|it| it.next == *value)
         };
-        let can_wait =
-            |branch: &&If| is_closed(module, branch) && branch.results.iter().all(is_only_carried);
-        let is_apart = self.uses[is_full.index()] == 1 + rare.len() && is_only_carried(&next);
-        (is_apart && rare.iter().all(can_wait)).then_some(Tally {
+        let can_wait = |branch: &&If| {
+            is_self_contained(module, branch) && branch.results.iter().all(is_only_carried)
+        };
+        let is_separable =
+            self.uses[is_full.index()] == 1 + on_full.len() && is_only_carried(&next);
+        (is_separable && on_full.iter().all(can_wait)).then_some(BlockCounter {
             position,
             initial,
             step,
             full,
             is_full,
-            rare,
+            on_full,
         })
     }
 }
 
-/// Whether a branch only computes, and from nothing but what it would yield otherwise.
-fn is_closed(module: &Module, branch: &If) -> bool {
+/// Whether a branch has no effect, and reads only constants and the values that its `else` yields.
+fn is_self_contained(module: &Module, branch: &If) -> bool {
     let mut known = branch.otherwise.yields.clone();
     let is_known =
         |known: &[Value], it: &Value| known.contains(it) || module.constant(*it).is_some();
@@ -130,26 +119,26 @@ fn is_closed(module: &Module, branch: &If) -> bool {
 impl Rule for StripMine {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
         match statement {
-            Statement::Compute(test) if rewriter.rule.quiet.contains(test) => {
+            Statement::Compute(test) if rewriter.rule.false_tests.contains(test) => {
                 let never = rewriter.builder.constant(false);
                 rewriter.set(*test, never);
                 true
             }
             Statement::For(it) => {
-                let tallies = rewriter.rule.tallies(rewriter.source, it);
-                if !tallies.is_empty() {
-                    in_strips(rewriter, it, &tallies);
+                let counters = rewriter.rule.counters(rewriter.source, it);
+                if !counters.is_empty() {
+                    in_strips(rewriter, it, &counters);
                 }
-                !tallies.is_empty()
+                !counters.is_empty()
             }
             _ => false,
         }
     }
 }
 
-fn in_strips(rewriter: &mut Rewriter<'_, StripMine>, it: &For, tallies: &[Tally<'_>]) {
-    let (count, tallied) = (rewriter.get(it.count), rewriter.get(tallies[0].initial));
-    let strips = Strips::new(&mut rewriter.builder, &tallies[0], tallied, count);
+fn in_strips(rewriter: &mut Rewriter<'_, StripMine>, it: &For, counters: &[BlockCounter<'_>]) {
+    let (count, counted_before) = (rewriter.get(it.count), rewriter.get(counters[0].initial));
+    let strips = Strips::new(&mut rewriter.builder, &counters[0], counted_before, count);
     let initial = rewriter.get_all(it.carried.iter().map(|it| it.initial));
     let (strip, outer) = rewriter.builder.open_for(&initial);
     rewriter.carry(&it.carried, &outer);
@@ -160,37 +149,38 @@ fn in_strips(rewriter: &mut Rewriter<'_, StripMine>, it: &For, tallies: &[Tally<
     rewriter.carry(&it.carried, &inner);
     let index = rewriter.builder.add(start, within);
     rewriter.set(it.index, index);
-    rewriter.rule.quiet.extend(tallies.iter().map(|it| it.is_full));
+    rewriter.rule.false_tests.extend(counters.iter().map(|it| it.is_full));
     rewriter.inline(&it.body);
     let next = rewriter.get_all(it.carried.iter().map(|it| it.next));
-    let most = it.max_repeats.unwrap_or(u32::MAX).min(strips.length as u32);
+    let max = it.max_repeats.unwrap_or(u32::MAX).min(strips.length as u32);
     let is_kept: Vec<_> = inner.iter().zip(&next).map(|(it, &next)| it.current == next).collect();
-    let results = rewriter.builder.close_for(length, (within, inner), next, Some(most));
+    let results = rewriter.builder.close_for(length, (within, inner), next, Some(max));
 
-    // What the strip doesn't change, or only counts, then need not be carried through it.
+    // A value that the strip leaves alone, or only counts in, is worked out here, so that the inner
+    // loop needn't carry it.
     let mut state: Vec<_> =
         (0..before.len()).map(|at| if is_kept[at] { before[at] } else { results[at] }).collect();
-    let counted = rewriter.builder.mul(length, tallies[0].step);
-    tallies
+    let counted = rewriter.builder.mul(length, counters[0].step);
+    counters
         .iter()
         .for_each(|it| state[it.position] = rewriter.builder.add(before[it.position], counted));
 
-    tallies.iter().for_each(|tally| end_strip(rewriter, it, tally, &mut state));
-    let most = it.max_repeats.map(|it| it / strips.length as u32 + 2);
-    let results = rewriter.builder.close_for(strips.count, (strip, outer), state, most);
+    counters.iter().for_each(|counter| end_strip(rewriter, it, counter, &mut state));
+    let max = it.max_repeats.map(|it| it / strips.length as u32 + 2);
+    let results = rewriter.builder.close_for(strips.count, (strip, outer), state, max);
     rewriter.set_all(it.results.iter().copied(), &results);
 }
 
-/// Does to the carried values what the last iteration of a strip left undone.
+/// Runs the branches for a full counter, which were left out of the strip's last iteration.
 fn end_strip(
     rewriter: &mut Rewriter<'_, StripMine>,
     it: &For,
-    tally: &Tally<'_>,
+    counter: &BlockCounter<'_>,
     state: &mut [Value],
 ) {
-    let is_full = rewriter.builder.ge(state[tally.position], tally.full);
-    state[tally.position] = rewriter.builder.select(is_full, 0, state[tally.position]);
-    for branch in &tally.rare {
+    let is_full = rewriter.builder.ge(state[counter.position], counter.full);
+    state[counter.position] = rewriter.builder.select(is_full, 0, state[counter.position]);
+    for branch in &counter.on_full {
         let carrier = |result: &Value| it.carried.iter().position(|it| it.next == *result);
         let positions: Vec<_> = branch.results.iter().filter_map(carrier).collect();
         let (operands, now): (_, Vec<_>) =
@@ -204,39 +194,45 @@ fn end_strip(
     }
 }
 
-/// How a loop's iterations fall into strips. The first is shorter if the tally doesn't start at 0.
+/// How a loop's iterations fall into strips. The first is shorter if the counter doesn't start at
+/// 0.
 struct Strips {
     count: Value,
-    /// Of a whole one.
+    /// The iterations in a whole strip.
     length: i32,
-    /// How many iterations the first lacks.
-    lack: Value,
+    /// How many iterations the first strip has fewer than a whole one.
+    shortfall: Value,
     iterations: Value,
 }
 
 impl Strips {
-    fn new(b: &mut Builder, tally: &Tally<'_>, tallied: Value, iterations: Value) -> Self {
-        let length = (tally.full + tally.step - 1) / tally.step;
-        let room = b.sub(tally.full + tally.step - 1, tallied);
-        let first = b.div(room, tally.step);
+    fn new(
+        b: &mut Builder,
+        counter: &BlockCounter<'_>,
+        counted_before: Value,
+        iterations: Value,
+    ) -> Self {
+        let length = (counter.full + counter.step - 1) / counter.step;
+        let room = b.sub(counter.full + counter.step - 1, counted_before);
+        let first = b.div(room, counter.step);
         let first = b.max(first, 1);
         let (has_more, rest) = (b.lt(first, iterations), b.sub(iterations, first));
         let rest = b.sub(rest, 1);
         let rest = b.div(rest, length);
         let (several, one) = (b.add(rest, 2), b.min(iterations, 1));
-        let (count, lack) = (b.select(has_more, several, one), b.sub(length, first));
-        Self { count, length, lack, iterations }
+        let (count, shortfall) = (b.select(has_more, several, one), b.sub(length, first));
+        Self { count, length, shortfall, iterations }
     }
 
     /// A strip's first iteration, and how many it has.
     fn at(&self, b: &mut Builder, strip: Value) -> (Value, Value) {
         let start = b.mul(strip, self.length);
-        let start = b.sub(start, self.lack);
-        let (start, missed) = match b.module().constant(self.lack) {
-            Some(Scalar::I32(0)) => (start, self.lack),
+        let start = b.sub(start, self.shortfall);
+        let (start, skipped) = match b.module().constant(self.shortfall) {
+            Some(Scalar::I32(0)) => (start, self.shortfall),
             _ => (b.max(start, 0), b.min(start, 0)),
         };
-        let (left, most) = (b.sub(self.iterations, start), b.add(missed, self.length));
-        (start, b.min(left, most))
+        let (left, max) = (b.sub(self.iterations, start), b.add(skipped, self.length));
+        (start, b.min(left, max))
     }
 }

@@ -1,8 +1,15 @@
 //! Replaces a short `For` with a copy of its body for each index.
 //!
+//! ```text
+//! %0 = for %i < 2 (%s = %x) {      =>    %1 = add %x, input0[0]
+//!   repeat (add %s, input0[%i])          %0 = add %1, input0[1]
+//! }
+//! ```
+//!
 //! Beyond the loop's own cost, this makes indices constant: of tables, of local arrays, and of the
 //! neighbours in a stencil.
 
+use super::dead_code;
 use super::rewrite::{Rewriter, Rule, rewrite};
 use crate::analysis::{Access, CostModel};
 use crate::backend::Capabilities;
@@ -13,9 +20,20 @@ const MAX_COUNT: usize = 16;
 const MAX_SIZE: usize = 1024;
 /// The most that a module may grow by, so that compile time stays in step with its size.
 const MAX_GROWTH: usize = 16 * MAX_SIZE;
+/// The size that emulated integers may bring a module to, before its loops are left as they are.
+const MAX_EMULATED_SIZE: usize = 4096;
 
-pub(super) fn run(module: &Module, target: &Capabilities) -> Module {
-    rewrite(module, Unroll { costs: CostModel::new(module, target), allowance: MAX_GROWTH })
+pub(super) fn run(module: Module, target: &Capabilities) -> Module {
+    let costs = CostModel::new(&module, &Capabilities::default());
+    let unrolled = rewrite(&module, Unroll { costs, allowance: MAX_GROWTH });
+    if target.integers {
+        return unrolled;
+    }
+    // Emulation is weighed after unrolling, whose constants and narrower ranges often make it cheap.
+    let size = |it: &Module| CostModel::new(it, target).block_size(&it.body, Access::Adjacent);
+    let unrolled = dead_code::run(unrolled);
+    let after = size(&unrolled);
+    if after > MAX_EMULATED_SIZE && size(&module) < after / 2 { module } else { unrolled }
 }
 
 struct Unroll<'a> {
@@ -54,13 +72,14 @@ fn short_count(module: &Module, count: Value) -> Option<usize> {
     module.constant(count).map(|it| it.to_f64() as usize).filter(|&count| count <= MAX_COUNT)
 }
 
-/// About how many instructions a block becomes. A loop that stays makes copying it pointless.
+/// About how many instructions a block becomes once it is unrolled. A loop in it that can't be
+/// unrolled counts as too large, since copying the block would then gain nothing.
 fn unrolled_size(rewriter: &Rewriter<'_, Unroll<'_>>, block: &Block) -> usize {
     let of = |statement: &Statement| {
         let inside = statement.blocks().map(|it| unrolled_size(rewriter, it));
         let inside = inside.fold(1, usize::saturating_add);
         match statement {
-            // The copies of a load read neighbours.
+            // The copies of a load usually read neighbouring elements.
             Statement::Compute(value) => rewriter.rule.costs.size(*value, Access::Adjacent),
             Statement::Fill { local, .. } => rewriter.source[*local].length as usize,
             Statement::Loop(_) => MAX_SIZE,

@@ -370,9 +370,9 @@ impl Jam<'_> {
         let (needed, counts) = (self.needed(count, live), self.partners([(count, count)]));
         let b = &mut self.builder;
         let none = b.constant(0);
-        needed.into_iter().zip(counts).fold(none, |most, (needed, count)| {
+        needed.into_iter().zip(counts).fold(none, |max, (needed, count)| {
             let count = b.select(needed, count, none);
-            b.max(most, count)
+            b.max(max, count)
         })
     }
 }

@@ -1,5 +1,13 @@
 //! Makes one invocation of a module compute a tile of several cells.
 //!
+//! ```text
+//! %0 = input0[cell.x]        =>    %x = multiply cell.x, 2
+//! %1 = input0[cell.x + 1]          %0 = input0[%x]
+//! yield add %0, %1                 %1 = input0[%x + 1]
+//!                                  %2 = input0[%x + 2]
+//!                                  yield (add %0, %1), (add %1, %2)
+//! ```
+//!
 //! The cells run in step. What doesn't depend on an axis is computed once along it, their loops
 //! become one loop, and a load that two of them make is made once. What remains are loads of
 //! neighbouring elements, which [`coalesced_loads`](crate::analysis::coalesced_loads) finds.

@@ -1,5 +1,10 @@
 //! Runs a loop that walks along a row several iterations at a time, so that its loads are
 //! neighbours in one block. A second loop runs the iterations that are left.
+//!
+//! ```text
+//! for %i < %n { body(%i) }    =>    for %j < %n / 4 { body(4 * %j); ...; body(4 * %j + 3) }
+//!                                   for %j < %n % 4 { body(%n / 4 * 4 + %j) }
+//! ```
 
 use rustc_hash::FxHashMap;
 
@@ -7,7 +12,7 @@ use super::UNROLL_FACTOR;
 use crate::ir::*;
 use crate::passes::rewrite::{Rewriter, Rule, rewrite};
 
-/// A longer body gains little from its loads, and takes a driver long to compile five times.
+/// A longer body gains little from coalesced loads, and its five copies take a driver long to compile.
 const MAX_BODY: usize = 128;
 
 /// The short innermost `For`s in which a load moves one element along a row with each iteration.

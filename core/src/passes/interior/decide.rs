@@ -50,7 +50,8 @@ fn decide(
     }
 }
 
-/// Moves each side of `region` out to `limit`, or to the least power of two short of it that `holds`.
+/// Grows each side of `region` toward `limit`. It leaves the least margin, of 0 or a power of two,
+/// for which `holds` is true.
 fn grow(mut region: Region, limit: &Region, holds: impl Fn(&Region) -> bool) -> Region {
     if holds(limit) {
         return limit.clone();

@@ -1,6 +1,6 @@
 //! Makes constants of a launch's sizes, lengths and structural uniforms.
 
-use crate::analysis::flow::Flow;
+use crate::analysis::flow::DataFlow;
 use crate::backend::Launch;
 use crate::ir::*;
 use crate::passes::rewrite::{Identity, Rewriter};
@@ -20,7 +20,7 @@ pub fn structural_uniforms(module: &Module) -> Vec<usize> {
         _ => {}
     });
 
-    let flow = Flow::of(module);
+    let flow = DataFlow::of(module);
     let mut seen = vec![false; module.values().len()];
     let mut found = Vec::new();
     while let Some(value) = pending.pop() {
@@ -29,7 +29,7 @@ pub fn structural_uniforms(module: &Module) -> Vec<usize> {
         }
         match module.definition(value) {
             Definition::Ambient(Ambient::Uniform(position)) => found.push(*position as usize),
-            // What has been through an exclusive or is a hash.
+            // The operands of an exclusive or are taken for a hash's seeds, which shape nothing.
             Definition::Ambient(_) | Definition::Op(Op::Binary(Binary::Xor, ..)) => {}
             Definition::Op(op) => pending.extend(op.operands()),
             Definition::Bound => pending.extend(&flow.merge(value).choices),

@@ -1,5 +1,11 @@
 //! Splits a grid's interior from its edge.
 //!
+//! ```text
+//! %0 = add cell.x, 1         =>    %0 = add cell.x, 1
+//! %1 = min %0, size.x - 1          %2 = input1[cell.y * 64 + %0]    ; a flat view of input0
+//! %2 = input0[cell.y, %1]
+//! ```
+//!
 //! Away from the edge, clamps don't bite, indices don't wrap, border tests have one answer and loads
 //! are in bounds. So this finds what [ranges](Ranges::within) decide for the middle of the grid,
 //! grows that box for as long as they still do, and rewrites the module for it. No promise of the
@@ -71,7 +77,7 @@ fn specialize(
 fn optimize(mut module: Module, target: &Capabilities) -> Module {
     module = dead_code::run(module);
     if module.body().any(&|it| it.is_loop()) {
-        module = dead_code::run(promote::run(unroll::run(&module, target)));
+        module = dead_code::run(promote::run(unroll::run(module, target)));
         module = simplify::run(&module, target);
     }
     module

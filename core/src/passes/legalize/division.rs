@@ -1,4 +1,9 @@
 //! Divides integers without integer division, which vector units lack.
+//!
+//! ```text
+//! assume cell.x in [0, 63]    =>    %1 = multiply cell.x, 37u
+//! %0 = divide cell.x, 7             %0 = shift_right %1, 8u
+//! ```
 
 use super::replace::replace_knowing;
 use crate::analysis::Uniformity;
@@ -83,8 +88,8 @@ fn by_variable<'a>(
     Some(quotient.to(I32).to(x.ty()))
 }
 
-/// `None` leaves it to a backend, which has a shorter way: the high half of a product, or a shift
-/// that rounds toward zero.
+/// A quotient by a constant. `None` leaves it to the backend, which has a shorter way: the high
+/// half of a product, or a shift that rounds toward zero.
 fn quotient((x, range): Operand<'_>, divisor: u32) -> Option<Expr<'_>> {
     if divisor.is_power_of_two() {
         return (range.min >= 0.0).then(|| x >> divisor.ilog2());
@@ -104,11 +109,11 @@ fn quotient((x, range): Operand<'_>, divisor: u32) -> Option<Expr<'_>> {
     x.code.target.f64.then(|| (x.to(F64) * reciprocal).to(x.ty()))
 }
 
-/// A factor and a shift that divide every number up to `most` within 32 bits.
-fn fixed_point(most: u64, divisor: u64) -> Option<(u32, u32)> {
+/// A factor and a shift that divide every number up to `max` within 32 bits.
+fn fixed_point(max: u64, divisor: u64) -> Option<(u32, u32)> {
     (0..32).find_map(|shift| {
         let factor = (1u64 << shift).div_ceil(divisor);
         let excess = factor * divisor - (1 << shift);
-        (excess * most < 1 << shift && factor * most < 1 << 32).then_some((factor as u32, shift))
+        (excess * max < 1 << shift && factor * max < 1 << 32).then_some((factor as u32, shift))
     })
 }

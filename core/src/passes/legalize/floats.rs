@@ -1,5 +1,10 @@
 //! Expands intrinsics, and corrects the float operations that a device only approximates.
 //!
+//! ```text
+//! %0 = max %x, 1.0    =>    %1 = max %x, 1.0
+//!                           %0 = select (is_nan %x), %x, %1
+//! ```
+//!
 //! It is one pass so that the library's own divisions and maximums stay plain.
 
 use super::replace::replace;

@@ -1,7 +1,11 @@
 //! Writes each output that a backend lacks as an [expansion](crate::expansion).
 //!
 //! ```text
-//! cell -> u32x1 { yield %1 }    =>    cell -> f32x1, f32x1 { %2 = f32 %1; %3 = ...; yield %2, %3 }
+//! cell -> i32x1 {    =>    cell -> f32x1, f32x1 {
+//!   yield %n                 %0: f32 = convert %n
+//! }                          %1: f32 = convert (subtract %n, wrap(%0))
+//!                            yield %0, %1
+//!                          }
 //! ```
 
 use crate::backend::Capabilities;

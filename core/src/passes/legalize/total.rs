@@ -1,4 +1,9 @@
 //! Keeps integer operations to the operands for which shading languages define them.
+//!
+//! ```text
+//! %0 = shift_left %x, %n    =>    %1 = and %n, 31
+//!                                 %0 = shift_left %x, %1
+//! ```
 
 use super::replace::replace;
 use crate::analysis::ranges::Range;
@@ -9,7 +14,8 @@ use crate::library::Operand;
 use crate::library::expr::Expr;
 use crate::library::float::two_to;
 
-/// Up to this dividend, half a step is further from a whole quotient than a GPU's 3 ulp can reach.
+/// Up to this dividend, `(a + 0.5) / b` in floats truncates to the right quotient even if it is 3
+/// ulp off.
 const SMALL: f64 = 1.1e6;
 
 pub fn run(module: &Module, target: &Capabilities) -> Module {
@@ -41,7 +47,8 @@ fn convert(to: Type, (x, range): Operand<'_>) -> Option<Expr<'_>> {
 }
 
 fn divide<'a>(op: Binary, (a, of_a): Operand<'a>, (b, of_b): Operand<'a>) -> Option<Expr<'a>> {
-    // No GPU has an integer divider, and a driver's stand-in must allow for all 32 bits.
+    // GPUs have no integer divider, and a driver's routine is long since it serves all 32 bits. So
+    // small dividends are divided as floats.
     let is_small = of_a.magnitude() <= SMALL && b.constant().is_none();
     if of_a.min >= 0.0 && of_b.min >= 1.0 && !is_small {
         return None;

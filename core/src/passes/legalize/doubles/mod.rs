@@ -1,5 +1,11 @@
 //! Emulates `F64` with 32-bit integers.
 //!
+//! ```text
+//! %0: f64 = convert cell.x       =>    %2: u32 = multiply cell.x, 50000000u
+//! %1: f64 = multiply %0, 5e7d
+//! %2: u32 = convert %1
+//! ```
+//!
 //! A value is built in every form that it can have, and the forms that nothing uses are dropped as
 //! dead code. Across branches, loops and arrays it travels as two words: those of its whole form if
 //! its range gives it one, and else its bits.

@@ -205,14 +205,14 @@ impl<'a> Soft<'a> {
     pub fn product(self, other: Self) -> Self {
         let (a, b) = (self.significand, other.significand);
         // With 21 bits in each high word, the middle terms can't overflow.
-        let least = Long::product(a.low, b.low);
+        let min = Long::product(a.low, b.low);
         let middle =
-            Long::product(a.high, b.low) + Long::product(a.low, b.high) + Long::of(least.high);
-        let most = Long::product(a.high, b.high) + Long::of(middle.high);
-        let wide = (most << 21) + Long::of(middle.low >> 11);
+            Long::product(a.high, b.low) + Long::product(a.low, b.high) + Long::of(min.high);
+        let max = Long::product(a.high, b.high) + Long::of(middle.high);
+        let wide = (max << 21) + Long::of(middle.low >> 11);
         let full = wide.high.ge(1 << 30);
         let wide =
-            Long::select(full, wide, wide << 1).sticky(least.low.ne(0) | (middle.low << 21).ne(0));
+            Long::select(full, wide, wide << 1).sticky(min.low.ne(0) | (middle.low << 21).ne(0));
 
         let infinite = self.is_infinite() | other.is_infinite();
         let exponent = self.exponent + other.exponent - BIAS + full.to(I32);

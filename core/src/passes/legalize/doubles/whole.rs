@@ -20,8 +20,8 @@ pub struct Whole<'a> {
 impl<'a> Whole<'a> {
     /// Whether every number in `range` has this form, with room to round up.
     pub fn holds(range: Range) -> bool {
-        let most = two_to(64) - two_to(12);
-        !range.fractions && range.is_within(-most, most)
+        let max = two_to(64) - two_to(12);
+        !range.fractions && range.is_within(-max, max)
     }
 
     pub fn of_integer(x: Expr<'a>, range: Range) -> Self {
@@ -121,10 +121,10 @@ impl<'a> Whole<'a> {
         }
     }
 
-    /// `Fmod` by a divisor from 1 to 2^47, where the quotient is at most `most`.
-    pub fn remainder(self, divisor: Self, most: f64) -> Self {
+    /// `Fmod` by a divisor from 1 to 2^47, where the quotient is at most `max`.
+    pub fn remainder(self, divisor: Self, max: f64) -> Self {
         let (dividend, divisor) = (self.magnitude, divisor.magnitude);
-        let digits = (0..3).take_while(|it| most >= two_to(17 + 16 * it)).count() as u32;
+        let digits = (0..3).take_while(|it| max >= two_to(17 + 16 * it)).count() as u32;
         let mut rest = (dividend >> (16 * digits)).reduce(0, divisor).1;
         for place in (0..digits).rev() {
             let Long { high, low } = rest << 16;

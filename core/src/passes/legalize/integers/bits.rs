@@ -24,9 +24,9 @@ fn logic<'a>(op: Binary, a: Exact<'a>, b: Exact<'a>) -> Exact<'a> {
 
 /// 2 to a power from 0 to 31.
 fn power_of_two(power: Exact<'_>) -> Exact<'_> {
-    let [least, most] = [power.range.min, power.range.max].map(|it| it as i32);
-    let float = power.float.exact_exp2(most.max(1));
-    Exact { float, range: Range::whole(two_to(least), two_to(most)), zeros: least }
+    let [min, max] = [power.range.min, power.range.max].map(|it| it as i32);
+    let float = power.float.exact_exp2(max.max(1));
+    Exact { float, range: Range::whole(two_to(min), two_to(max)), zeros: min }
 }
 
 impl<'a> Int<'a> {
@@ -58,18 +58,19 @@ impl<'a> Int<'a> {
 
     pub fn shifted_right(self, count: Self) -> Self {
         let count = count.shift_count();
-        let most = count.range.max as i32;
-        let inverse = power_of_two(count.like(most.into()) - count).float * two_to(-most);
+        let max = count.range.max as i32;
+        let inverse = power_of_two(count.like(max.into()) - count).float * two_to(-max);
         let shift = |it: Exact<'a>| {
             let range =
                 it.range.corners(count.range, |it, count| (it / two_to(count as i32)).floor());
-            let zeros = (it.zeros - most).max(0);
+            let zeros = (it.zeros - max).max(0);
             Exact { zeros, ..Exact::new((it.float * inverse).floor(), range) }
         };
         if let Some(narrow) = self.narrow() {
             return Self::from_float(self.ty, shift(narrow));
         }
-        // The high half's share is whole unless the low half's is zero.
+        // The two halves are shifted apart. The high one's result can have a fraction only when the
+        // low one's is 0, so rounding each down is exact.
         let [high, low] = shift(self.high << 16).split(16);
         let low = (low + shift(self.low)).within(Range::whole(0.0, 65535.0));
         let shifted = Self::from_halves(self.ty, high, low);

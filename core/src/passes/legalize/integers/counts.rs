@@ -1,4 +1,8 @@
 //! Turns a `For` that a float can't count into a `Loop`.
+//!
+//! ```text
+//! for %i < %n { ... }    =>    if %n > 0 { loop (%i = 0) { ...; repeat (%i + 1) if %i + 1 < %n } }
+//! ```
 
 use crate::Iteration;
 use crate::analysis::ranges::Ranges;
@@ -12,7 +16,7 @@ pub fn run(module: &Module) -> Option<Module> {
 }
 
 fn is_unbounded(it: &For) -> bool {
-    it.max_repeats.is_none_or(|most| most > MAX_EXACT)
+    it.max_repeats.is_none_or(|max| max > MAX_EXACT)
 }
 
 struct LongCounts(Ranges);
@@ -20,8 +24,8 @@ struct LongCounts(Ranges);
 impl Rule for LongCounts {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
         let Statement::For(it) = statement else { return false };
-        let most = rewriter.rule.0.get(it.count).max;
-        if !is_unbounded(it) || most <= MAX_EXACT.into() {
+        let max = rewriter.rule.0.get(it.count).max;
+        if !is_unbounded(it) || max <= MAX_EXACT.into() {
             return false;
         }
         let count = rewriter.get(it.count);
@@ -40,7 +44,7 @@ impl Rule for LongCounts {
         let following = b.add(index, 1);
         let next = [&results[..], &[following]].concat();
         let iteration = Iteration { repeat: b.lt(following, count), next, results };
-        let last = b.close_loop(carried, iteration, it.max_repeats.or(Some(most as u32)));
+        let last = b.close_loop(carried, iteration, it.max_repeats.or(Some(max as u32)));
         let then = b.close(last);
         let results = b.branch(entered, then, Block { instructions: Vec::new(), yields: initial });
         rewriter.set_all(it.results.iter().copied(), &results);

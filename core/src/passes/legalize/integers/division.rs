@@ -7,7 +7,7 @@ use crate::ir::{Binary, Comparison, Type};
 use crate::library::expr::Expr;
 use crate::library::float::two_to;
 
-/// Up to this dividend, half a unit outweighs the division's error.
+/// Up to this dividend, `(a + 0.5) / b` rounds down to the right quotient despite the division's error.
 const DIRECT: f64 = two_to(20);
 
 impl<'a> Int<'a> {
@@ -25,7 +25,7 @@ impl<'a> Int<'a> {
         ]
     }
 
-    /// As a `U32`, which holds that of `i32::MIN`.
+    /// The magnitude, as a `U32` so that it holds that of `i32::MIN`.
     pub fn magnitude(self) -> Self {
         if self.range().min >= 0.0 {
             return self.to(Type::U32);
@@ -59,20 +59,21 @@ impl<'a> Int<'a> {
         ]
     }
 
-    /// Each estimate gains 17 bits, and leaves the quotient at most 1 short once that is all of them.
+    /// Divides by estimating the quotient in floats. Each estimate adds 17 bits, and the last
+    /// leaves the quotient at most 1 short.
     fn by_estimates(self, divisor: Self) -> [Self; 2] {
         let (mut quotient, mut rest) = (self.like(0.0), self);
-        let (within, mut most) =
+        let (within, mut max) =
             (Range::whole(0.0, self.range().max), self.range().max / divisor.range().min);
         loop {
-            let digit = Exact::new(underestimate(rest, divisor), Range::whole(0.0, most.floor()));
+            let digit = Exact::new(underestimate(rest, divisor), Range::whole(0.0, max.floor()));
             let digit = Self::from_float(self.ty, digit);
             quotient = quotient.plus(digit);
             rest = rest.minus(digit.times(divisor).within(within)).within(within);
-            if most < two_to(17) {
+            if max < two_to(17) {
                 break;
             }
-            most = most / two_to(17) + 2.0;
+            max = max / two_to(17) + 2.0;
         }
         let settled = rest.lt(divisor);
         [

@@ -7,7 +7,8 @@ use crate::ir::Type::F32;
 use crate::library::expr::{Code, Expr};
 use crate::library::float::two_to;
 
-/// Its operations don't check that their results are exact: whoever uses one knows why it is.
+/// A whole float. Its operations don't check that their results are exact: each caller must make
+/// sure of that.
 #[derive(Clone, Copy)]
 pub struct Exact<'a> {
     /// A zero may have either sign.
@@ -115,7 +116,7 @@ impl<'a> Exact<'a> {
         common.within(Range::whole(0.0, other.range.max))
     }
 
-    /// Each run of ones in a mask is a field of the number.
+    /// `And` with a constant, as a sum of fields: one for each run of ones in the mask.
     fn masked(self, mut mask: u32) -> Self {
         let mut fields = self.like(0.0);
         while mask != 0 {

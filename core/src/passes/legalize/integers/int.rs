@@ -13,7 +13,7 @@ pub fn is_narrow(range: Range) -> bool {
     range.magnitude() <= LIMIT
 }
 
-/// It is built in both forms, and the one that nothing uses is dropped as dead code.
+/// An integer, both as one float and as two halves. The form that nothing uses is dropped as dead code.
 #[derive(Clone, Copy)]
 pub struct Int<'a> {
     pub ty: Type,
@@ -152,8 +152,8 @@ impl<'a> Int<'a> {
         Self { near: Exact { range, ..self.near }, high, low, ..self }
     }
 
-    /// The same number, with a `near` that was computed directly. That is of use only if the
-    /// operation didn't wrap, which its range shows.
+    /// The same number, with a `near` that was computed directly. That `near` is kept only if
+    /// `range` shows that the operation didn't wrap.
     pub fn with_near(self, near: Expr<'a>, range: Range) -> Self {
         let all = Range::all(self.ty);
         let near = Exact { float: near, range, zeros: self.near.zeros };
@@ -246,7 +246,8 @@ impl<'a> Int<'a> {
         let halves = Sum { high: apply(self.high, other.high), low: apply(self.low, other.low) };
         let (a, b) = (self.range(), if subtract { other.range().negated() } else { other.range() });
         let both = a.union(b);
-        // A large operand's `near` is good only if the other can't bring it back.
+        // A wide operand's `near` is inexact, so it serves only if the other operand can't cancel
+        // it down to a narrow sum.
         if is_narrow(both) || both.min >= 0.0 || both.max <= 0.0 {
             halves
                 .finish(self.ty)

@@ -1,5 +1,10 @@
 //! Emulates 32-bit integers with floats, for GLSL ES 1.00.
 //!
+//! ```text
+//! %0: i32 = and cell.x, 15    =>    %1: f32 = floor (multiply cell.x.whole, 0.0625)
+//!                                   %0: f32 = subtract cell.x.whole, (multiply %1, 16.0)
+//! ```
+//!
 //! An integer that stays within 24 bits is one float, and its arithmetic is plain float arithmetic.
 //! Any other is two halves of 16 bits. Every sum and product is exact, so fusing changes nothing.
 
@@ -162,7 +167,7 @@ fn truncate((x, range): (Expr<'_>, Range)) -> Expr<'_> {
     }
 }
 
-/// Float arithmetic may have left -0, which an integer never is.
+/// An integer as an `F32`. The emulation may have left a -0, which must become 0.
 fn to_float(x: Int<'_>) -> Expr<'_> {
     let float = x.rounded();
     let supplied = matches!(
