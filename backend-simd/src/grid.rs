@@ -5,9 +5,9 @@ use std::ops::Range;
 use percell_core::ir::Axis;
 
 /// Blocks hold a multiple of this many cells where they can, so that vectors are full.
-const ROUND: usize = 16;
+const BLOCK_MULTIPLE: usize = 16;
 /// An axis this long is worth running lanes along.
-const LONG: u32 = 32;
+const LONG_AXIS: u32 = 32;
 
 /// How cells map to lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,8 +26,8 @@ impl Layout {
         let longest = Axis::ALL.into_iter().rev().max_by_key(|&it| length(it)).unwrap_or(Axis::X);
         let is_line = size.iter().filter(|&&it| it > 1).count() <= 1;
         match longest {
-            _ if length(Axis::X) >= LONG => Self::Along(Axis::X),
-            axis if length(axis) >= LONG || is_line => Self::Along(axis),
+            _ if length(Axis::X) >= LONG_AXIS => Self::Along(Axis::X),
+            axis if length(axis) >= LONG_AXIS || is_line => Self::Along(axis),
             _ => Self::Packed,
         }
     }
@@ -43,14 +43,14 @@ impl Layout {
 
 /// Cells that are computed together.
 #[derive(Clone, Copy, Debug)]
-pub struct Block {
+pub struct CellBlock {
     /// The first lane's coordinates; in [`Layout::Packed`], its index and two zeros.
     pub origin: [u32; 3],
     /// How many cells it has.
     pub lanes: usize,
     /// The index of the first lane's cell in an output.
     pub first: usize,
-    /// The distance there from one lane's cell to the next.
+    /// The distance in an output from one lane's cell to the next.
     pub spacing: usize,
 }
 
@@ -74,7 +74,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Has blocks of at most `max_lanes`, and at least `min_bands` bands if they needn't be tiny.
+    /// A grid with blocks of at most `max_lanes`, and at least `min_bands` bands if they needn't be
+    /// tiny.
     pub fn new(layout: Layout, size: [u32; 3], max_lanes: usize, min_bands: usize) -> Self {
         let [width, height, depth] = size.map(|it| it as usize);
         let (spacing, length, lines) = match layout {
@@ -84,7 +85,8 @@ impl Grid {
             Layout::Packed => (1, width * height * depth, 1),
         };
         let cuts = length.div_ceil(max_lanes).max(min_bands.div_ceil(lines));
-        let lanes = length.div_ceil(cuts).next_multiple_of(ROUND).min(max_lanes).min(length);
+        let lanes =
+            length.div_ceil(cuts).next_multiple_of(BLOCK_MULTIPLE).min(max_lanes).min(length);
         Self { layout, size, length, spacing, lines, lanes, bands_per_line: length.div_ceil(lanes) }
     }
 
@@ -104,7 +106,7 @@ impl Grid {
     }
 
     /// The blocks of some bands.
-    pub fn blocks(&self, bands: Range<usize>) -> impl Iterator<Item = Block> {
+    pub fn blocks(&self, bands: Range<usize>) -> impl Iterator<Item = CellBlock> {
         let [width, height, _] = self.size;
         bands.flat_map(move |band| {
             let (line, start) =
@@ -119,7 +121,7 @@ impl Grid {
                     Layout::Along(Axis::Z) => [within % width, within / width, start],
                     Layout::Packed => [start, 0, 0],
                 };
-                Block { origin, lanes, first: first + within as usize, spacing: self.spacing }
+                CellBlock { origin, lanes, first: first + within as usize, spacing: self.spacing }
             })
         })
     }

@@ -3,16 +3,17 @@
 //!
 //! The *mask* says which lanes are active. Operations are total, so they ignore it; only stores to
 //! local arrays, failures and loops look at it. A loop saves a lane's results when it leaves, and
-//! lets it compute rubbish from then on.
+//! lets it compute values that nothing uses from then on.
 
 use percell_core::analysis::{Access, Affine, CostModel, Slope, Uniformity};
 use percell_core::backend::Capabilities;
 use percell_core::ir::{Axis, Binary, Block, If, Loop, Module, Op, Statement, Value};
 use smallvec::{SmallVec, smallvec};
 
-/// An arm with no more effort than this runs in every lane: finding those that need it is no cheaper.
+/// An arm with no more effort than this always runs, since a test to skip it would cost as much.
 const CHEAP_ARM: usize = 8;
-/// The same for the arm that only lanes about to leave a loop skip, which few do at a time.
+/// The limit for an arm that a lane skips only when it leaves a loop. It is higher because such an
+/// arm can hardly ever be skipped.
 const CHEAP_LOOP_BODY: usize = 64;
 
 /// How a value differs from lane to lane.

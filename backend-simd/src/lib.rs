@@ -1,9 +1,9 @@
 //! Backends `simd-portable` and `simd`: one cell in each lane of the processor's vectors, on
 //! rayon's threads. Their results are those of backend `cpu`, bit for bit.
 //!
-//! A *tier* is a way to compute neighbouring cells. `portable` is an interpreter, and `jit` generates
-//! machine code. They share `lanes`, which decides what lanes have in common and what needs a mask,
-//! and `threads`.
+//! A *tier* is a way to compute neighbouring cells. `portable` is an interpreter, and `jit`
+//! generates machine code. They share `lanes`, which decides what lanes have in common and what
+//! needs a mask, and `threads`.
 
 #![deny(unsafe_code)]
 
@@ -31,7 +31,7 @@ use percell_core::ir::Module;
 pub struct Simd {
     level: Level,
     packs_short_lines: bool,
-    generates: Option<Eagerness>,
+    generator: Option<jit::Generator>,
     report: Report,
 }
 
@@ -59,10 +59,10 @@ impl Simd {
     #[doc(hidden)]
     pub fn generating(eagerness: Eagerness) -> Self {
         let portable = Self::new("simd", Level::new());
-        match jit::instruction_set() {
-            Ok(instructions) => Self {
-                generates: Some(eagerness),
-                report: report("simd", "jit", instructions, "machine code"),
+        match jit::Generator::new(eagerness) {
+            Ok(generator) => Self {
+                report: report("simd", "jit", generator.instruction_set(), "machine code"),
+                generator: Some(generator),
                 ..portable
             },
             Err(why) => Self { report: portable.report.with("no machine code", why), ..portable },
@@ -70,7 +70,8 @@ impl Simd {
     }
 
     /// `simd-portable` on each instruction set that this machine can run, for tests. These run
-    /// lanes along an axis wherever they can, so that small grids take the same paths as large ones.
+    /// lanes along an axis wherever they can, so that small grids take the same paths as large
+    /// ones.
     #[doc(hidden)]
     pub fn portable_on_every_instruction_set() -> Vec<Self> {
         let open =
@@ -81,7 +82,7 @@ impl Simd {
     fn new(name: &str, level: Level) -> Self {
         let instructions = instruction_sets(level).next().map_or("scalar", |(name, _)| name);
         let report = report(name, "portable", instructions, "batch interpreter");
-        Self { level, packs_short_lines: true, generates: None, report }
+        Self { level, packs_short_lines: true, generator: None, report }
     }
 }
 
@@ -98,8 +99,8 @@ impl Backend for Simd {
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
         let portable = portable::Portable::new(self.level, self.packs_short_lines, module);
-        Ok(match self.generates {
-            Some(eagerness) => jit::program(portable, eagerness),
+        Ok(match &self.generator {
+            Some(generator) => generator.program(portable),
             None => Box::new(portable),
         })
     }

@@ -12,9 +12,9 @@ use smallvec::SmallVec;
 
 use crate::grid::Grid;
 
-/// A thread takes this fraction of its fair share of what is left. Tasks shrink toward the end, so
+/// A thread takes this fraction of its fair share of what is left. Items shrink toward the end, so
 /// that threads finish together however uneven the cells are.
-const TASKS_PER_SHARE: usize = 8;
+const ITEMS_PER_SHARE: usize = 8;
 
 /// How many threads a run can have.
 pub fn count() -> usize {
@@ -22,23 +22,24 @@ pub fn count() -> usize {
 }
 
 /// Some bands, and the part of each output that they fill.
-pub struct Task<'a> {
+pub struct WorkItem<'a> {
     pub bands: Range<usize>,
     pub targets: SmallVec<[Target<'a>; 2]>,
 }
 
-/// The threads of a run.
-pub struct Crew<'a> {
+/// The threads of a run, which all stop if one fails.
+pub struct Workers<'a> {
     launch: &'a Launch<'a>,
     failed: AtomicBool,
 }
 
-impl<'a> Crew<'a> {
+impl<'a> Workers<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Self {
         Self { launch, failed: AtomicBool::new(false) }
     }
 
-    /// Runs `worker` on this thread and on rayon's, and returns the first error, which stops the rest.
+    /// Runs `worker` on this thread and on rayon's, and returns the first error, which stops the
+    /// rest.
     pub fn work(&self, threads: usize, worker: impl Fn(&Self) -> Result<()> + Sync) -> Result<()> {
         let failure = OnceLock::new();
         let work = || {
@@ -68,11 +69,11 @@ impl<'a> Crew<'a> {
 
 /// The bands that no thread has taken yet.
 pub struct Queue<'a> {
-    pub crew: Crew<'a>,
+    pub workers: Workers<'a>,
     grid: &'a Grid,
     outputs: &'a [Output],
     threads: usize,
-    rest: Mutex<Task<'a>>,
+    rest: Mutex<WorkItem<'a>>,
 }
 
 /// Runs `worker` on as many threads as a grid has work for.
@@ -85,24 +86,24 @@ pub fn share(
 ) -> Result<()> {
     let threads = count().min(grid.bands());
     let targets = targets.iter_mut().map(Target::reborrow).collect();
-    let rest = Mutex::new(Task { bands: 0..grid.bands(), targets });
-    let queue = Queue { crew: Crew::new(launch), grid, outputs, threads, rest };
-    queue.crew.work(threads, |_| worker(&queue))
+    let rest = Mutex::new(WorkItem { bands: 0..grid.bands(), targets });
+    let queue = Queue { workers: Workers::new(launch), grid, outputs, threads, rest };
+    queue.workers.work(threads, |_| worker(&queue))
 }
 
 impl<'a> Queue<'a> {
-    pub fn take(&self) -> Option<Task<'a>> {
+    pub fn take(&self) -> Option<WorkItem<'a>> {
         let mut rest = self.rest.lock().unwrap_or_else(PoisonError::into_inner);
         if rest.bands.is_empty() {
             return None;
         }
         let start = rest.bands.start;
-        let end = start + rest.bands.len().div_ceil(self.threads * TASKS_PER_SHARE);
+        let end = start + rest.bands.len().div_ceil(self.threads * ITEMS_PER_SHARE);
         let cells = self.grid.first_cell(end) - self.grid.first_cell(start);
         let parts = std::mem::take(&mut rest.targets).into_iter().zip(self.outputs);
         let (targets, others) =
             parts.map(|(it, kind)| it.split_at(cells * kind.components())).unzip();
-        *rest = Task { bands: end..rest.bands.end, targets: others };
-        Some(Task { bands: start..end, targets })
+        *rest = WorkItem { bands: end..rest.bands.end, targets: others };
+        Some(WorkItem { bands: start..end, targets })
     }
 }

@@ -1,6 +1,6 @@
-//! What the generator needs of a processor.
+//! What the register allocator needs of a processor.
 
-use super::lir::{Class, Function, Location, Op, Test};
+use super::function::{Class, Location, Operation, PerClass, Test};
 
 /// A place in the code.
 #[derive(Clone, Copy, Debug)]
@@ -8,57 +8,40 @@ pub struct Label(pub usize);
 
 /// What an operation asks of the register allocator.
 #[derive(Clone, Copy, Default)]
-pub struct Needs {
-    /// A bit for each input that needn't be in a register.
+pub struct Constraints {
+    /// A bit for each input that may stay in memory, or be an immediate.
     pub anywhere: u8,
-    /// How many vector registers it spoils.
+    /// Whether its two inputs may trade places.
+    pub commutes: bool,
+    /// How many vector registers it needs to work in.
     pub temporaries: u8,
-    /// Whether it writes an output before it has read every input.
-    pub writes_early: bool,
+    /// Whether it writes an output before it has read every input, so they can't share a register.
+    pub early_clobber: bool,
 }
 
-/// Called now and then by [`Op::Poll`], with what the function was given. True stops the function.
-pub type Poll<'a> = dyn FnMut() -> bool + 'a;
-
-/// Encodes a [`Function`] for one instruction set. Registers are numbered from 0 in each class.
+/// Encodes one function's instructions, in order. Registers are numbered from 0 in each class.
 pub trait Assembler {
-    const NAME: &str;
-    /// The words in a vector.
-    const LANES: usize;
-    /// How many registers of each [`Class`] the allocator may use; at most 32.
-    const REGISTERS: [u8; 2];
+    type Op: Operation;
 
-    /// Whether this processor has the instructions.
-    fn is_supported() -> bool;
+    /// How many registers of each class the allocator may use; at most 32.
+    fn registers(&self) -> PerClass<u8>;
 
-    fn needs(op: Op) -> Needs;
+    fn constraints(&self, op: Self::Op) -> Constraints;
 
-    /// Starts a function.
-    fn new() -> Self;
-
-    /// Copies between any two places.
+    /// Copies from any location to a register or a slot.
     fn copy(&mut self, class: Class, to: Location, from: Location);
 
-    /// Any operation but a control instruction.
-    fn operation(&mut self, op: Op, outputs: &[u8], inputs: &[Location], temporaries: &[u8]);
+    /// Encodes an operation whose operands meet its [`Constraints`].
+    fn operation(&mut self, op: Self::Op, outputs: &[u8], inputs: &[Location], temporaries: &[u8]);
 
+    /// A label that has yet to be bound.
     fn label(&mut self) -> Label;
 
-    fn place(&mut self, label: Label, starts_loop: bool);
+    /// Makes a label name the next instruction.
+    fn bind(&mut self, label: Label, starts_loop: bool);
 
     fn jump(&mut self, to: Label);
 
-    /// Jumps if a test's answer is `when`. Vectors are in registers, and scalars anywhere.
-    fn branch(&mut self, test: Test, inputs: [Location; 2], when: bool, to: Label);
-
-    /// The code and its constants, to be placed at the start of a page.
-    fn finish(self, function: &Function) -> Vec<u8>;
-
-    /// Runs a function.
-    ///
-    /// # Safety
-    ///
-    /// `code` is what [`Self::finish`] gave, in executable memory. `frame` is aligned for a vector,
-    /// has every slot that the function uses, and starts with arguments that are right for it.
-    unsafe fn call(code: *const u8, frame: *mut u8, poll: &mut Poll<'_>);
+    /// Jumps if a test's answer is `when`. A mask is in a register, and scalars are anywhere.
+    fn branch(&mut self, test: Test, inputs: &[Location], when: bool, to: Label);
 }

@@ -5,43 +5,41 @@ use std::cell::Cell;
 use percell_core::analysis::ranges::Region;
 use percell_core::backend::{Data, Launch};
 use percell_core::data::{Elements, MAX_ELEMENTS, zeros};
-use percell_core::ir::{Module, Scalar};
+use percell_core::ir::Module;
 use percell_core::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 
-use super::Native;
-use super::assembler::{Assembler, Poll};
-use super::lir::Argument;
-use super::outputs::Room;
+use super::function::{Argument, repeated_bits};
+use super::isa::Poll;
+use super::outputs::OutputSlice;
 use super::routine::Routine;
 
-const LANES: usize = Native::LANES;
 /// A thread keeps no more memory than this between runs.
 const KEPT_WORDS: usize = 1 << 18;
 /// The words in a cache line, to which a frame is aligned.
 const LINE: usize = 16;
-/// The slots of [`Argument::Failure`] ahead of its lanes.
-const FAILURE_HEAD: usize = 3;
+/// The slots of [`Argument::Failure`] that come before those of the failing lanes.
+const FAILURE_HEADER: usize = 3;
 
-/// A launch that suits a module, and the memory of its outputs.
-pub struct Call<'a> {
+/// A launch that has been checked against a module, and the memory of its outputs.
+pub struct CheckedLaunch<'a> {
     pub launch: &'a Launch<'a>,
     /// Whether the module was linearized.
     is_line: bool,
-    /// The cells along each axis that the outputs have room for.
+    /// The cells along each axis that the outputs hold.
     size: [u32; 3],
     inputs: SmallVec<[Elements<'a>; 6]>,
-    outputs: &'a [Room<'a>],
+    outputs: &'a [OutputSlice<'a>],
 }
 
-impl<'a> Call<'a> {
+impl<'a> CheckedLaunch<'a> {
     /// Checks all that generated code takes for granted. The outputs hold `size` cells.
     pub fn new(
         module: &Module,
         launch: &'a Launch<'a>,
         is_line: bool,
         size: [u32; 3],
-        outputs: &'a [Room<'a>],
+        outputs: &'a [OutputSlice<'a>],
     ) -> Result<Self> {
         let cells = size.iter().fold(1usize, |cells, &it| cells.saturating_mul(it as usize));
         let inputs = launch.inputs.iter().zip(module.inputs()).map_while(|(array, input)| {
@@ -50,15 +48,15 @@ impl<'a> Call<'a> {
             (found == (input.element, array.shape.elements(), input.rank.into()))
                 .then_some(elements)
         });
-        let call = Self { launch, is_line, size, inputs: inputs.collect(), outputs };
+        let checked = Self { launch, is_line, size, inputs: inputs.collect(), outputs };
         let suits = (1..=MAX_ELEMENTS).contains(&cells)
-            && call.inputs.len() == module.inputs().len()
-            && call.inputs.len() == launch.inputs.len()
+            && checked.inputs.len() == module.inputs().len()
+            && checked.inputs.len() == launch.inputs.len()
             && outputs.len() == module.outputs().len()
-            && outputs.iter().zip(module.outputs()).all(|(room, &it)| room.holds(it, cells))
+            && outputs.iter().zip(module.outputs()).all(|(slice, &it)| slice.holds(it, cells))
             && launch.uniforms.iter().map(|it| it.ty()).eq(module.uniforms().iter().copied());
         suits
-            .then_some(call)
+            .then_some(checked)
             .ok_or_else(|| Error::new(ErrorKind::Internal, "a launch doesn't suit its program"))
     }
 }
@@ -69,7 +67,7 @@ thread_local! {
 
 /// One thread's memory for a routine: its slots, local arrays, failure, zeros and tiny arrays.
 pub struct Frame<'a, 'c> {
-    call: &'a Call<'c>,
+    checked: &'a CheckedLaunch<'c>,
     routine: &'a Routine,
     memory: Vec<u32>,
     /// The first slot, in `memory`.
@@ -77,34 +75,34 @@ pub struct Frame<'a, 'c> {
 }
 
 impl<'a, 'c> Frame<'a, 'c> {
-    pub fn new(call: &'a Call<'c>, routine: &'a Routine) -> Result<Self> {
+    pub fn new(checked: &'a CheckedLaunch<'c>, routine: &'a Routine) -> Result<Self> {
+        let lanes = routine.step.lanes;
         let failure = routine.frame_slots + routine.local_slots;
-        let blank = failure + FAILURE_HEAD + routine.step.vectors();
-        let words = (blank + 1 + call.inputs.len()) * LANES + LINE;
-        let mut memory = trade_spare(routine, Vec::new());
+        let zeros_slot = failure + FAILURE_HEADER + routine.step.vectors();
+        let words = (zeros_slot + 1 + checked.inputs.len()) * lanes + LINE;
+        let mut memory = swap_spare(routine, Vec::new());
         if memory.len() < words {
             memory = zeros(words)?;
         }
         let aligned = memory.as_ptr().addr().wrapping_neg() / 4 % LINE;
         let start = memory[aligned..].as_mut_ptr();
-        let mut frame = Self { call, routine, memory, start };
+        let mut frame = Self { checked, routine, memory, start };
         frame.set(failure, 0);
-        frame.set(blank, 0);
+        frame.set(zeros_slot, 0);
 
-        let address = |slot: usize| start.wrapping_add(slot * LANES).expose_provenance() as u64;
+        let address = |slot: usize| start.wrapping_add(slot * lanes).expose_provenance() as u64;
         for (slot, argument) in routine.arguments.iter().enumerate() {
             let bits = match *argument {
                 Argument::First(_) | Argument::Last(_) => 0,
-                Argument::Quantity(quantity) => match call.launch.quantity(quantity, [0; 3]) {
-                    Scalar::F64(number) => number.to_bits(),
-                    Scalar::Bool(true) => u64::MAX,
-                    word => word.bits() << 32 | word.bits(),
-                },
+                Argument::Quantity(quantity) => {
+                    repeated_bits(checked.launch.quantity(quantity, [0; 3]))
+                }
                 Argument::Array(number) => {
-                    match call.inputs.get(number as usize).map(|it| it.bytes()) {
-                        // A gather reads whole words.
+                    match checked.inputs.get(number as usize).map(|it| it.bytes()) {
+                        // A gather reads whole words, so an array of under four bytes is copied to
+                        // a slot.
                         Some(tiny @ ([] | [_] | [_, _] | [_, _, _])) => {
-                            let copy = blank + 1 + number as usize;
+                            let copy = zeros_slot + 1 + number as usize;
                             frame.set(
                                 copy,
                                 tiny.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
@@ -112,19 +110,19 @@ impl<'a, 'c> Frame<'a, 'c> {
                             address(copy)
                         }
                         Some(bytes) => bytes.as_ptr().expose_provenance() as u64,
-                        None => routine.tables[number as usize - call.inputs.len()]
+                        None => routine.tables[number as usize - checked.inputs.len()]
                             .as_ptr()
                             .expose_provenance() as u64,
                     }
                 }
                 Argument::LastWord(number) => {
-                    let elements = call.inputs[number as usize];
+                    let elements = checked.inputs[number as usize];
                     let size = elements.bytes().len().checked_div(elements.count()).unwrap_or(1);
                     elements.count().saturating_sub(4 / size) as u64
                 }
-                Argument::Output(number) => call.outputs[number as usize].address() as u64,
+                Argument::Output(number) => checked.outputs[number as usize].address() as u64,
                 Argument::Locals => address(routine.frame_slots),
-                Argument::Zeros => address(blank),
+                Argument::Zeros => address(zeros_slot),
                 Argument::Failure => address(failure),
             };
             frame.set(slot, bits);
@@ -132,26 +130,27 @@ impl<'a, 'c> Frame<'a, 'c> {
         Ok(frame)
     }
 
-    fn slot(&mut self, slot: usize) -> &mut [u32; LANES] {
-        assert!((slot + 1) * LANES + LINE <= self.memory.len());
+    fn slot(&mut self, slot: usize) -> &mut [u32] {
+        let lanes = self.routine.step.lanes;
+        assert!((slot + 1) * lanes + LINE <= self.memory.len());
         // SAFETY: `start` is less than a line into `memory`, which only this frame uses.
-        unsafe { &mut *self.start.add(slot * LANES).cast() }
+        unsafe { std::slice::from_raw_parts_mut(self.start.add(slot * lanes), lanes) }
     }
 
     /// Fills a slot with copies of 64 bits.
     fn set(&mut self, slot: usize, bits: u64) {
-        *self.slot(slot) = std::array::from_fn(|word| (bits >> (word % 2 * 32)) as u32);
+        self.slot(slot).as_chunks_mut().0.fill([bits as u32, (bits >> 32) as u32]);
     }
 
     /// Computes a box of cells that holds at least a step, unless `poll` stops it.
     ///
     /// # Safety
     ///
-    /// The routine was made from the call's module, for a launch like the call's if it has a region.
-    /// No other thread computes any of these cells.
+    /// The routine was made from the launch's module, and for a launch of the same kind if it has a
+    /// region. No other thread computes any of these cells.
     pub unsafe fn compute(&mut self, cells: &Region, poll: &mut Poll<'_>) -> Result<()> {
         let (routine, [width, height]) = (self.routine, self.routine.step.size());
-        let grid = self.call.size.map(|it| 0..it);
+        let grid = self.checked.size.map(|it| 0..it);
         for limit in routine.region.iter().chain([&grid]) {
             assert!(
                 cells
@@ -179,10 +178,12 @@ impl<'a, 'c> Frame<'a, 'c> {
                 stopped = poll();
                 stopped
             };
-            // SAFETY: The frame has the routine's slots and arguments. Its stores to outputs are for
-            // these cells, which the outputs have. It checks each load against lengths that `Call`
-            // checked, unless ranges proved that load in bounds for every cell of its region.
-            unsafe { Native::call(routine.code.as_ptr(), self.start.cast(), &mut poll) };
+            // SAFETY: A routine exists only for an instruction set that this processor has. The
+            // frame has the routine's slots and arguments. Its stores to outputs are for these
+            // cells, which the outputs have. It checks each load against lengths that
+            // `CheckedLaunch` checked, unless ranges proved that load in bounds for every cell of
+            // its region.
+            unsafe { routine.isa.call(routine.code.as_ptr(), self.start.cast(), &mut poll) };
             self.failure(z)?;
             if stopped {
                 break;
@@ -191,6 +192,7 @@ impl<'a, 'c> Frame<'a, 'c> {
         Ok(())
     }
 
+    /// The error that the routine recorded in plane `z` of the grid, if it did.
     fn failure(&mut self, z: u32) -> Result<()> {
         let (routine, record) = (self.routine, self.routine.frame_slots + self.routine.local_slots);
         let [number, x, y] = [0, 1, 2].map(|it| self.slot(record + it)[0]);
@@ -199,29 +201,29 @@ impl<'a, 'c> Frame<'a, 'c> {
         };
         let cell = (0..routine.step.vectors()).find_map(|vector| {
             let lane =
-                self.slot(record + FAILURE_HEAD + vector).iter().position(|it| it >> 31 == 1)?;
+                self.slot(record + FAILURE_HEADER + vector).iter().position(|it| it >> 31 == 1)?;
             let x = x + (routine.step.first_lane(vector) + lane) as u32;
-            let (y, launch) = (y + (vector / routine.step.columns) as u32, self.call.launch);
-            Some(if self.call.is_line {
+            let (y, launch) = (y + (vector / routine.step.columns) as u32, self.checked.launch);
+            Some(if self.checked.is_line {
                 launch.cell((x as usize).min(launch.cells() - 1))
             } else {
                 [x, y, z]
             })
         });
-        Err(fault.error(span, cell.map(|it| self.call.launch.in_whole(it))))
+        Err(fault.error(span, cell.map(|it| self.checked.launch.in_whole(it))))
     }
 }
 
 impl Drop for Frame<'_, '_> {
     fn drop(&mut self) {
         if self.memory.len() <= KEPT_WORDS {
-            trade_spare(self.routine, std::mem::take(&mut self.memory));
+            swap_spare(self.routine, std::mem::take(&mut self.memory));
         }
     }
 }
 
-/// Swaps the memory that this thread keeps for routines of the same kind.
-fn trade_spare(routine: &Routine, mut memory: Vec<u32>) -> Vec<u32> {
+/// Swaps `memory` with what this thread keeps: one for general routines, and one for interiors.
+fn swap_spare(routine: &Routine, mut memory: Vec<u32>) -> Vec<u32> {
     // This fails only while the thread ends, when there is no next run.
     _ = SPARE.try_with(|spare| {
         let mut both = spare.take();

@@ -1,38 +1,41 @@
-//! What a program remembers of each kind of launch, to tell when code of its own pays.
+//! What a program remembers of each kind of launch, to tell when compiling its interior pays.
 //!
-//! It does once the general code has taken, or is about to take, as long as compiling would. So
-//! launches that are never alike cost at most about twice what they would with foresight.
+//! It pays once the general code has taken, or is about to take, as long as compiling would. That
+//! way no series of launches takes more than about twice as long as it would with foresight.
 
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use lru::LruCache;
 use percell_core::backend::Launch;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::routine::Routine;
 
 /// Beyond this many kinds, the one that was seen longest ago is forgotten.
-const CAPACITY: usize = 64;
+const MAX_KINDS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 /// All that an interior depends on: the size, the arrays' shapes and the structural uniforms.
-#[derive(Clone, PartialEq)]
-pub struct Key(SmallVec<[u32; 16]>);
+#[derive(PartialEq, Eq, Hash)]
+pub struct LaunchKey(SmallVec<[u32; 16]>);
 
-/// Times are in nanoseconds, summed over threads.
+/// What is known of one kind of launch. Times are in nanoseconds, summed over threads.
 #[derive(Clone, Default)]
-pub struct Record {
-    /// What all such launches took.
+pub struct LaunchRecord {
+    /// The time that all such launches took.
     pub spent: f32,
-    /// What the last took, with the code that it has now.
+    /// The time that the latest took.
     pub last: Option<f32>,
-    /// Once it has been compiled: the interior's routine, unless there is none.
+    /// `None` until its interior is compiled, and `Some(None)` if that failed.
     pub interior: Option<Option<Arc<Routine>>>,
 }
 
-/// The latest first.
-#[derive(Default)]
-pub struct History(Mutex<Vec<(Key, Record)>>);
+type Records = LruCache<LaunchKey, LaunchRecord, FxBuildHasher>;
 
-impl Key {
+pub struct History(Mutex<Records>);
+
+impl LaunchKey {
     pub fn of(launch: &Launch<'_>, structural: &[usize]) -> Self {
         let mut words = SmallVec::from_slice(&launch.size);
         launch.inputs.iter().for_each(|it| words.extend(it.shape.iter().map(|&it| it as u32)));
@@ -42,25 +45,19 @@ impl Key {
 }
 
 impl History {
-    fn lock(&self) -> MutexGuard<'_, Vec<(Key, Record)>> {
+    pub fn new() -> Self {
+        Self(Mutex::new(LruCache::with_hasher(MAX_KINDS, FxBuildHasher)))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Records> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn get(&self, key: &Key) -> Record {
-        self.lock().iter().find(|it| it.0 == *key).map(|it| it.1.clone()).unwrap_or_default()
+    pub fn get(&self, key: &LaunchKey) -> LaunchRecord {
+        self.lock().get(key).cloned().unwrap_or_default()
     }
 
-    pub fn set(&self, key: Key, record: Record) {
-        let mut all = self.lock();
-        match all.iter().position(|it| it.0 == key) {
-            Some(at) => {
-                all[at].1 = record;
-                all[..=at].rotate_right(1);
-            }
-            None => {
-                all.truncate(CAPACITY - 1);
-                all.insert(0, (key, record));
-            }
-        }
+    pub fn set(&self, key: LaunchKey, record: LaunchRecord) {
+        self.lock().put(key, record);
     }
 }

@@ -6,19 +6,19 @@ use percell_core::backend::Target;
 use percell_core::ir::Output;
 use smallvec::SmallVec;
 
-/// Memory for one output.
-pub struct Room<'a> {
+/// One output's memory, which several threads may write at once.
+pub struct OutputSlice<'a> {
     start: *mut u8,
     bytes: usize,
     borrow: PhantomData<&'a mut [u8]>,
 }
 
-pub type Rooms<'a> = SmallVec<[Room<'a>; 2]>;
+pub type OutputSlices<'a> = SmallVec<[OutputSlice<'a>; 2]>;
 
 // SAFETY: It is an exclusive borrow, and `Frame::compute` requires that threads write apart.
-unsafe impl Sync for Room<'_> {}
+unsafe impl Sync for OutputSlice<'_> {}
 
-impl<'a> Room<'a> {
+impl<'a> OutputSlice<'a> {
     pub fn of(target: &'a mut Target<'_>) -> Self {
         let memory = target.bytes();
         Self { start: memory.as_mut_ptr(), bytes: memory.len(), borrow: PhantomData }

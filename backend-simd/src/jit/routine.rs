@@ -8,14 +8,16 @@ use percell_core::analysis::ranges::Region;
 use percell_core::ir::{Fault, Module, Table, Type};
 use percell_core::passes::Interior;
 
-use super::assembler::Assembler;
-use super::lir::{Argument, Function};
-use super::step::Step;
-use super::{Native, allocate, lower};
+use super::function::Argument;
+use super::isa::{Isa, MachineCode};
+use super::lower::{Lowered, lower};
+use super::step::StepShape;
 
 pub struct Routine {
+    /// An instruction set that this processor has.
+    pub isa: &'static dyn Isa,
     pub code: Mmap,
-    pub step: Step,
+    pub step: StepShape,
     /// The only cells that it may be given. `None` means any at all, even outside the grid.
     pub region: Option<Region>,
     pub arguments: Vec<Argument>,
@@ -29,20 +31,27 @@ pub struct Routine {
 
 impl Routine {
     /// Computes any cell of any launch, and checks every load.
-    pub fn general(module: &Module) -> io::Result<Self> {
-        Self::new(module, None, Step::single(Native::LANES))
+    pub fn general(isa: &'static dyn Isa, module: &Module) -> io::Result<Self> {
+        Self::new(isa, module, None, StepShape::single(isa.lanes()))
     }
 
-    pub fn interior(interior: &Interior) -> io::Result<Self> {
-        let step = Step::for_interior(interior, Native::LANES, Native::REGISTERS[1].into());
-        Self::new(&interior.module, Some(interior), step)
+    /// Computes only an interior's cells, and is faster at it.
+    pub fn interior(isa: &'static dyn Isa, interior: &Interior) -> io::Result<Self> {
+        let step = StepShape::for_interior(interior, isa.lanes(), isa.vector_registers());
+        Self::new(isa, &interior.module, Some(interior), step)
     }
 
-    fn new(module: &Module, interior: Option<&Interior>, step: Step) -> io::Result<Self> {
-        let (function, effort) = lower::lower(module, interior, step);
-        let (bytes, frame_slots) = allocate::assemble::<Native>(&function);
-        let Function { arguments, local_slots, faults, .. } = function;
+    fn new(
+        isa: &'static dyn Isa,
+        module: &Module,
+        interior: Option<&Interior>,
+        step: StepShape,
+    ) -> io::Result<Self> {
+        assert!(isa.is_supported(), "this processor lacks {}", isa.name());
+        let Lowered { function, local_slots, faults, effort } = lower(module, interior, step);
+        let MachineCode { bytes, arguments, frame_slots } = isa.compile(&function);
         Ok(Self {
+            isa,
             code: executable(&bytes)?,
             step,
             region: interior.map(|it| it.region.clone()),
@@ -56,6 +65,7 @@ impl Routine {
     }
 }
 
+/// A copy of `bytes` that can be run, unless the system refuses.
 pub fn executable(bytes: &[u8]) -> io::Result<Mmap> {
     let mut pages = MmapMut::map_anon(bytes.len())?;
     pages.copy_from_slice(bytes);

@@ -1,4 +1,5 @@
-//! Chooses how many cells one pass of the generated code computes.
+//! Chooses the shape of a *step*: the cells that one iteration of the generated code's loop over
+//! the grid computes.
 //!
 //! More vectors hide the latency of each one's chain of operations, and more rows share loads. Both
 //! need registers.
@@ -11,28 +12,29 @@ use crate::lanes::{Kind, Lanes};
 
 /// The most operations in a step, so that its code stays in the processor's caches.
 const MAX_OPERATIONS: usize = 2400;
-/// The most elements of a step's local arrays, likewise.
+/// The most elements of a step's local arrays, so that they stay in the L1 cache.
 const MAX_LOCAL_ELEMENTS: usize = 512;
 /// The iterations that make the cost of entering a loop negligible.
 const LONG_LOOP: u32 = 1024;
 /// Words that are a multiple of this apart share a set of the L1 cache.
 const CACHE_WAY: i32 = 1024;
-/// The words that a transposed tile has for each lane.
-const TILE: usize = 4;
+/// The consecutive words that a transposed load reads for each lane.
+const TRANSPOSED_WORDS: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
+pub struct StepShape {
     pub lanes: usize,
     /// The vectors in a row.
     pub columns: usize,
     pub rows: usize,
 }
 
-/// What a module's shape says about its step.
+/// What decides the shape of a module's step.
 #[derive(Default)]
-struct Survey {
+struct ModuleTraits {
     /// The most registers that a loop carries for one vector.
     carried: usize,
+    /// Whether lanes may leave a loop at different times.
     diverges: bool,
     /// Whether a loop carries a vector from one iteration to the next.
     has_chain: bool,
@@ -46,35 +48,38 @@ struct Survey {
     splits_rows: bool,
 }
 
-impl Step {
+impl StepShape {
     pub fn single(lanes: usize) -> Self {
         Self { lanes, columns: 1, rows: 1 }
     }
 
-    /// For a processor with this many lanes and vector registers.
+    /// The shape that suits an interior, on a processor with this many lanes and vector registers.
     pub fn for_interior(interior: &Interior, lanes: usize, registers: usize) -> Self {
         let module = &interior.module;
-        let mut survey = Survey::default();
-        survey.block(interior, &Lanes::new(module, Some(Axis::X)), module.body(), false);
+        let mut traits = ModuleTraits::default();
+        traits.block(interior, &Lanes::new(module, Some(Axis::X)), module.body(), false);
         let [width, height, _] = interior.region.clone().map(|it| it.len());
 
         let elements = module.locals().iter().map(|it| it.length as usize).sum::<usize>();
         let mut vectors = (MAX_OPERATIONS / module.body().size().max(1))
             .min(MAX_LOCAL_ELEMENTS / elements.max(1))
-            .min((registers - 3) / survey.carried.max(1))
+            .min((registers - 3) / traits.carried.max(1))
             .clamp(1, 8);
         if module.body().size() <= MAX_OPERATIONS / 2 && elements <= MAX_LOCAL_ELEMENTS / 2 {
             vectors = vectors.max(2);
         }
         let rows = match vectors {
-            _ if survey.splits_rows || survey.diverges => 1,
-            TILE.. if survey.transposes && height >= TILE => TILE,
-            _ if survey.shares_rows => (vectors / 2).clamp(1, height),
+            _ if traits.splits_rows || traits.diverges => 1,
+            TRANSPOSED_WORDS.. if traits.transposes && height >= TRANSPOSED_WORDS => {
+                TRANSPOSED_WORDS
+            }
+            _ if traits.shares_rows => (vectors / 2).clamp(1, height),
             _ => 1,
         };
         let mut columns = (vectors / rows).clamp(1, 4);
-        // Each vector waits for the step's slowest lane, which only pays if it hides latency.
-        if (survey.diverges && !survey.has_chain && elements == 0) || survey.collides {
+        // In a divergent loop every vector waits for the step's slowest lane, so more vectors pay
+        // only if there is latency to hide.
+        if (traits.diverges && !traits.has_chain && elements == 0) || traits.collides {
             columns = 1;
         }
         // The last step of a row overlaps the one before, which must not waste much.
@@ -100,7 +105,7 @@ impl Step {
     }
 }
 
-/// What the index of a load from a view gains with an axis' coordinate.
+/// How much an index grows when the cell's coordinate on an axis grows by one.
 fn factor(module: &Module, index: &Linear, axis: Axis) -> i32 {
     let is_cell = |term| *module.definition(term) == Definition::Ambient(Ambient::Cell(axis));
     index.terms.iter().find(|it| is_cell(it.0)).map_or(0, |it| it.1)
@@ -111,26 +116,30 @@ fn scattered(interior: &Interior, statement: &Statement) -> Option<Linear> {
     let (module, &Statement::Compute(value)) = (&interior.module, statement) else { return None };
     let Op::Load(input, indices) = module.op(value)? else { return None };
     let index = interior.viewed(*input).map(|_| Linear::of(module, indices[0]))?;
-    (factor(module, &index, Axis::X).unsigned_abs() as usize >= TILE).then_some(index)
+    (factor(module, &index, Axis::X).unsigned_abs() as usize >= TRANSPOSED_WORDS).then_some(index)
 }
 
 /// The indices of the loops in which each cell walks along its own row, so that a few iterations
-/// read a tile between them.
+/// can share one transposed load.
 ///
 /// Their counts are the same in every cell. Otherwise an idle lane would go on from its own last
-/// stride, to an index that the interior never proved to be in bounds.
+/// iteration, to an index that the interior never proved to be in bounds.
 pub fn walks_along_rows(interior: &Interior) -> Vec<Value> {
     let uniformity = Uniformity::of(&interior.module);
-    let reads_tiles = |it: &&For| {
+    let reads_along_rows = |it: &&For| {
         let mut indices =
             it.body.instructions.iter().filter_map(|it| scattered(interior, &it.statement));
         uniformity.is_uniform(it.count)
             && indices.any(|index| index.factor(it.index).unsigned_abs() == 1)
     };
-    passes::row_walks(&interior.module).into_iter().filter(reads_tiles).map(|it| it.index).collect()
+    passes::row_walks(&interior.module)
+        .into_iter()
+        .filter(reads_along_rows)
+        .map(|it| it.index)
+        .collect()
 }
 
-impl Survey {
+impl ModuleTraits {
     fn block(&mut self, interior: &Interior, lanes: &Lanes<'_>, block: &Block, in_loop: bool) {
         let module = &interior.module;
         let is_level = |value| lanes.uniformity.is_uniform_along(value, Axis::Y);
@@ -169,7 +178,7 @@ impl Survey {
                 _ => continue,
             };
             self.splits_rows |= control.is_some_and(|it| is_uniform(it) && !is_level(it));
-            // What a loop carries around a long one can wait in memory.
+            // A loop around a long one needs no registers for what it carries: that can be spilled.
             let is_long = |it: &Statement| matches!(it, Statement::For(it) if it.max_repeats >= Some(LONG_LOOP));
             if !statement.blocks().any(|it| it.any(&is_long)) {
                 self.carried = self.carried.max(carried + usize::from(diverges));

@@ -3,13 +3,14 @@
 use percell_core::analysis::ranges::Region;
 use smallvec::SmallVec;
 
-use super::step::Step;
+use super::step::StepShape;
 
-/// The width of a tile whose rows share what they load, so that it stays in the cache from one step
-/// to the one below.
-const STRIP: u32 = 128;
+/// The widest tile for a step whose rows share loads. What one step loads is then still in the
+/// cache for the step below it.
+const MAX_SHARING_WIDTH: u32 = 128;
 
-/// The last tile along an axis also has what is left over, so none is smaller than the others.
+/// A grid's tiles. The last along an axis also has what is left over, so none is smaller than the
+/// others.
 pub struct Tiles {
     grid: [u32; 3],
     tile: [u32; 3],
@@ -18,12 +19,12 @@ pub struct Tiles {
 
 impl Tiles {
     /// Tiles of about `cells`, that are a whole number of steps.
-    pub fn new(grid: [u32; 3], step: Step, cells: usize) -> Self {
+    pub fn new(grid: [u32; 3], step: StepShape, cells: usize) -> Self {
         let [across, down] = step.size();
-        let fitting = |room: usize, unit: u32, length: u32| {
-            ((room.min(u32::MAX as usize) as u32 / unit).max(1) * unit).min(length)
+        let fitting = |wanted: usize, unit: u32, length: u32| {
+            ((wanted.min(u32::MAX as usize) as u32 / unit).max(1) * unit).min(length)
         };
-        let widest = if step.rows > 1 { STRIP as usize } else { usize::MAX };
+        let widest = if step.rows > 1 { MAX_SHARING_WIDTH as usize } else { usize::MAX };
         let width = fitting((cells / down as usize).min(widest), across, grid[0]);
         let height = fitting(cells / width as usize, down, grid[1]);
         let depth = if height < grid[1] {
@@ -58,7 +59,7 @@ impl Tiles {
 pub fn split(
     tile: &Region,
     region: &Region,
-    step: Step,
+    step: StepShape,
 ) -> Option<(Region, SmallVec<[Region; 2]>)> {
     let mut inner =
         [0, 1, 2].map(|it| tile[it].start.max(region[it].start)..tile[it].end.min(region[it].end));

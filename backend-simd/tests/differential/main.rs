@@ -1,9 +1,9 @@
-//! Compares the vector backend with the reference backend, bit for bit, on every tier and instruction
-//! set that this machine can run. Generated code has guard pages around every buffer.
+//! Compares the vector backend with the reference backend, bit for bit, on every tier and
+//! instruction set that this machine can run. Generated code has guard pages around every buffer.
 
-mod fences;
 mod fusion;
 mod generated;
+mod guard_pages;
 mod interiors;
 mod limits;
 mod operations;
@@ -18,7 +18,7 @@ use percell_core::data::{Elements, Shape};
 use percell_core::ir::*;
 use percell_core::{Builder, ErrorKind};
 
-use fences::{End, fenced_outcome};
+use guard_pages::{End, guarded_outcome};
 
 /// A module, compiled for the reference and for each instruction set.
 struct Rivals {
@@ -49,11 +49,11 @@ impl Rivals {
     /// Checks that all give the same result or the same kind of error, and returns that kind.
     fn agree(&self, launch: &Launch<'_>, case: impl std::fmt::Debug) -> Option<ErrorKind> {
         let expected = outcome(self.reference.as_ref(), launch);
-        let fenced =
+        let guarded =
             self.generated.iter().flat_map(|it| [(it, Some(End::First)), (it, Some(End::Last))]);
-        for ((name, program), end) in self.tested.iter().map(|it| (it, None)).chain(fenced) {
+        for ((name, program), end) in self.tested.iter().map(|it| (it, None)).chain(guarded) {
             let found = match end {
-                Some(end) => fenced_outcome(program.as_ref(), self.module.outputs(), launch, end),
+                Some(end) => guarded_outcome(program.as_ref(), self.module.outputs(), launch, end),
                 None => outcome(program.as_ref(), launch),
             };
             let difference = match (&found, &expected) {

@@ -1,33 +1,36 @@
-//! Brackets. The first path to a meeting point decides where variables are, and the second conforms.
+//! Allocates registers across brackets. The first path to reach a merge point decides where each
+//! variable is, and the second moves its variables to match.
 //!
-//! So a skipped arm costs the path around it nothing, and a loop settles on entry which of the
+//! So the path around a skipped arm has no moves, and a loop settles on entry which of the
 //! variables from outside it keeps in registers.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Allocator, Holders};
 use crate::jit::assembler::{Assembler, Label};
-use crate::jit::lir::*;
+use crate::jit::function::*;
 
 /// A loop leaves this many registers of each class to what it doesn't carry.
 const WORKING_REGISTERS: u8 = 3;
 
-/// A meeting point that one path has reached.
-pub struct Open {
+/// A `Join`, or the top of a loop, that one path has reached.
+pub struct MergePoint {
     label: Label,
     /// The position of its `Skip` or `Loop`.
     start: usize,
     /// The variables from outside that are in registers there.
     residents: Holders,
-    /// Where what is passed goes.
-    places: Vec<Location>,
-    /// How many variables had been saved.
+    /// Where the variables that the bracket passes on go.
+    locations: Vec<Location>,
+    /// The length of [`Allocator::saved`] when the bracket opened.
     saved: usize,
 }
 
 /// A class, where to copy to, and where from.
 type Move = (Class, Location, Location);
 
+/// Each variable that is in a register, with that register.
 fn each(holders: &Holders) -> impl Iterator<Item = (Var, u8)> {
     let of_class = |holders: &[Option<Var>; 32]| {
         (*holders).into_iter().zip(0..).filter_map(|(var, register)| Some((var?, register)))
@@ -36,59 +39,59 @@ fn each(holders: &Holders) -> impl Iterator<Item = (Var, u8)> {
 }
 
 impl<A: Assembler> Allocator<'_, A> {
-    pub(super) fn skip(&mut self, test: Test, it: &Instruction) {
-        let tested = self.tested(it);
+    pub(super) fn skip(&mut self, it: &Instruction<A::Op>) {
+        let (test, inputs) = self.conditions(it).remove(0);
         let end = self.liveness.brackets[&self.position].end;
         let mut residents = self.holders;
         for holder in residents.as_flattened_mut() {
             holder.take_if(|&mut var| !self.liveness.is_live_after(var, end));
         }
-        let mut taken = [0u32; 2];
-        let mut places = Vec::new();
+        let mut taken = PerClass::<u32>::default();
+        let mut locations = Vec::new();
         for &var in it.passed() {
             let class = self.class(var) as usize;
             let own = self.registers[var.index()]
                 .filter(|&it| residents[class][usize::from(it)].is_none());
-            let free = (0..A::REGISTERS[class])
+            let free = (0..self.register_counts[class])
                 .filter(|&it| self.holders[class][usize::from(it)].is_none());
             let register = own.into_iter().chain(free).find(|it| taken[class] >> it & 1 == 0);
             taken[class] |= register.map_or(0, |it| 1 << it);
-            places
+            locations
                 .push(register.map_or_else(|| Location::Slot(self.new_slot()), Location::Register));
         }
-        self.shuffle(self.moves(it.passed(), &places).collect());
+        self.parallel_move(self.moves(it.passed(), &locations).collect());
         let label = self.assembler.label();
-        self.assembler.branch(test, tested[0], false, label);
-        self.open(label, end, residents, places);
+        self.assembler.branch(test, &inputs, false, label);
+        self.open(label, end, residents, locations);
     }
 
-    pub(super) fn join(&mut self, it: &Instruction) {
-        let open = self.open.pop().expect("brackets match");
-        self.shuffle(self.conforming(&open, it.passed()));
-        self.assembler.place(open.label, false);
-        for var in self.saved.drain(open.saved..) {
+    pub(super) fn join(&mut self, it: &Instruction<A::Op>) {
+        let merge = self.merge_points.pop().expect("brackets match");
+        self.parallel_move(self.moves_to(&merge, it.passed()));
+        self.assembler.bind(merge.label, false);
+        for var in self.saved.drain(merge.saved..) {
             self.free_slots.extend(self.slots[var.index()].take());
         }
-        self.adopt(&open.residents, &it.outputs, &open.places);
+        self.adopt(&merge.residents, &it.outputs, &merge.locations);
     }
 
-    pub(super) fn enter(&mut self, it: &Instruction) {
+    pub(super) fn enter_loop(&mut self, it: &Instruction<A::Op>) {
         let bracket = &self.liveness.brackets[&self.position];
         let (end, has_inner) = (bracket.end, bracket.has_inner);
         let wanted = self.worth_keeping(it);
 
-        // Whatever is in a register and stays in one keeps its own.
-        let mut residents: Holders = [[None; 32]; 2];
-        let mut taken = [0u32; 2];
+        // A variable that is in a register, and will be in the loop too, keeps the one it has.
+        let mut residents = Holders::default();
+        let mut taken = PerClass::<u32>::default();
         let vars: Vec<_> = wanted.iter().chain(it.passed()).copied().collect();
-        let mut room = A::REGISTERS.map(|it| it - WORKING_REGISTERS);
+        let mut available = self.register_counts.map(|it| it.saturating_sub(WORKING_REGISTERS));
         let mut registers = vec![None; vars.len()];
         let mut needy = Vec::new();
         for (at, &var) in vars.iter().enumerate() {
             let class = self.class(var) as usize;
             if at >= wanted.len() {
-                let Some(left) = room[class].checked_sub(1) else { continue };
-                room[class] = left;
+                let Some(left) = available[class].checked_sub(1) else { continue };
+                available[class] = left;
             }
             registers[at] = self.registers[var.index()].filter(|it| taken[class] >> it & 1 == 0);
             match registers[at] {
@@ -97,7 +100,7 @@ impl<A: Assembler> Allocator<'_, A> {
             }
         }
         for (at, class) in needy {
-            registers[at] = (0..A::REGISTERS[class]).find(|it| taken[class] >> it & 1 == 0);
+            registers[at] = (0..self.register_counts[class]).find(|it| taken[class] >> it & 1 == 0);
             taken[class] |= registers[at].map_or(0, |it| 1 << it);
         }
         for (&var, &register) in wanted.iter().zip(&registers) {
@@ -105,32 +108,33 @@ impl<A: Assembler> Allocator<'_, A> {
                 residents[self.class(var) as usize][usize::from(register)] = Some(var);
             }
         }
-        // What an inner bracket may push out is better saved once, here.
+        // A variable that an inner bracket may evict is spilled here, and not in every iteration.
         for (var, register) in each(&{ self.holders }) {
             let stays = residents[self.class(var) as usize][usize::from(register)] == Some(var);
             if self.liveness.is_live_after(var, self.position) && (has_inner || !stays) {
                 self.save(var);
             }
         }
-        let place = |it: &Option<u8>| {
+        let location = |it: &Option<u8>| {
             it.map_or_else(|| Location::Slot(self.new_slot()), Location::Register)
         };
-        let places: Vec<_> = registers[wanted.len()..].iter().map(place).collect();
+        let locations: Vec<_> = registers[wanted.len()..].iter().map(location).collect();
 
         let label = self.assembler.label();
-        self.open(label, end, residents, places.clone());
-        self.shuffle(self.conforming(&self.open[self.open.len() - 1], it.passed()));
-        self.assembler.place(label, true);
-        self.adopt(&residents, &it.outputs, &places);
+        self.open(label, end, residents, locations.clone());
+        let top = self.merge_points.last().expect("it was just opened");
+        self.parallel_move(self.moves_to(top, it.passed()));
+        self.assembler.bind(label, true);
+        self.adopt(&residents, &it.outputs, &locations);
     }
 
     /// The variables from outside that a loop has registers for: first those that it uses most.
-    fn worth_keeping(&self, it: &Instruction) -> Vec<Var> {
+    fn worth_keeping(&self, it: &Instruction<A::Op>) -> Vec<Var> {
         let bracket = &self.liveness.brackets[&self.position];
-        let mut spare = [Class::Scalar, Class::Vector].map(|class| {
+        let mut spare = Class::ALLOCATED.map(|class| {
             let carried = it.outputs.iter().filter(|&&it| self.class(it) == class).count();
             let pressure = bracket.pressure[class as usize].max(carried);
-            usize::from(A::REGISTERS[class as usize]).saturating_sub(pressure)
+            usize::from(self.register_counts[class as usize]).saturating_sub(pressure)
         });
         let bystanders = each(&self.holders).map(|it| it.0);
         let mut kept = Vec::new();
@@ -149,62 +153,62 @@ impl<A: Assembler> Allocator<'_, A> {
         kept
     }
 
-    pub(super) fn repeat(&mut self, it: &Instruction) {
-        let open = self.open.pop().expect("brackets match");
-        let tested = self.tested(it);
-        let moves = self.conforming(&open, it.passed());
+    pub(super) fn repeat(&mut self, it: &Instruction<A::Op>) {
+        let merge = self.merge_points.pop().expect("brackets match");
+        let conditions = self.conditions(it);
+        let moves = self.moves_to(&merge, it.passed());
         let exit = self.assembler.label();
-        for (at, (test, &inputs)) in it.op.tests().zip(&tested).enumerate() {
-            let returns = moves.is_empty() && at + 1 == tested.len();
-            self.assembler.branch(test, inputs, returns, if returns { open.label } else { exit });
+        for (at, (test, inputs)) in conditions.iter().enumerate() {
+            let goes_back = moves.is_empty() && at + 1 == conditions.len();
+            self.assembler.branch(
+                *test,
+                inputs,
+                goes_back,
+                if goes_back { merge.label } else { exit },
+            );
         }
         if !moves.is_empty() {
-            self.shuffle(moves);
-            self.assembler.jump(open.label);
+            self.parallel_move(moves);
+            self.assembler.jump(merge.label);
         }
-        self.assembler.place(exit, false);
-        let bracket = self.liveness.brackets.remove(&open.start).expect("it was found");
+        self.assembler.bind(exit, false);
+        let bracket = self.liveness.brackets.remove(&merge.start).expect("it was found");
         self.release_dead(&bracket.invariants);
     }
 
-    /// Where the inputs of each test are, once they are where tests need them.
-    fn tested(&mut self, it: &Instruction) -> Vec<[Location; 2]> {
-        let inputs = &it.inputs[..it.inputs.len() - it.passed().len()];
-        inputs.iter().for_each(|&it| self.pin(it));
-        for &input in inputs {
-            if self.class(input) == Class::Vector {
-                self.fetch(input);
+    /// Each of an instruction's tests, and where its inputs are once its mask is in a register.
+    fn conditions(&mut self, it: &Instruction<A::Op>) -> Vec<(Test, SmallVec<[Location; 2]>)> {
+        it.conditions().flat_map(|(_, inputs)| inputs).for_each(|&it| self.pin(it));
+        for (test, inputs) in it.conditions() {
+            if test == Test::Any {
+                self.fetch(inputs[0]);
             }
         }
-        inputs
-            .as_chunks()
-            .0
-            .iter()
-            .map(|pair: &[Var; 2]| pair.map(|it| self.location(it)))
-            .collect()
+        let locate = |inputs: &[Var]| inputs.iter().map(|&it| self.location(it)).collect();
+        it.conditions().map(|(test, inputs)| (test, locate(inputs))).collect()
     }
 
-    fn open(&mut self, label: Label, end: usize, residents: Holders, places: Vec<Location>) {
-        for (var, place) in self.function.instructions[end].passed().iter().zip(&places) {
-            if let Location::Register(register) = place {
+    fn open(&mut self, label: Label, end: usize, residents: Holders, locations: Vec<Location>) {
+        for (var, location) in self.function.instructions[end].passed().iter().zip(&locations) {
+            if let Location::Register(register) = location {
                 self.hints[var.index()] = Some(*register);
             }
         }
-        self.open.push(Open {
+        self.merge_points.push(MergePoint {
             label,
             start: self.position,
             residents,
-            places,
+            locations,
             saved: self.saved.len(),
         });
     }
 
-    /// Takes on the state of a meeting point.
-    fn adopt(&mut self, residents: &Holders, outputs: &[Var], places: &[Location]) {
+    /// Takes on the state of a merge point.
+    fn adopt(&mut self, residents: &Holders, outputs: &[Var], locations: &[Location]) {
         each(&{ self.holders }).for_each(|(var, _)| self.vacate(var));
         each(residents).for_each(|(var, register)| self.hold(var, register));
-        for (&var, &place) in outputs.iter().zip(places) {
-            match place {
+        for (&var, &location) in outputs.iter().zip(locations) {
+            match location {
                 Location::Register(register) => self.hold(var, register),
                 Location::Slot(slot) => self.slots[var.index()] = Some(slot),
                 _ => unreachable!("nothing is passed to a constant"),
@@ -212,24 +216,30 @@ impl<A: Assembler> Allocator<'_, A> {
         }
     }
 
-    fn moves<'a>(&'a self, vars: &'a [Var], places: &'a [Location]) -> impl Iterator<Item = Move> {
+    fn moves<'a>(
+        &'a self,
+        vars: &'a [Var],
+        locations: &'a [Location],
+    ) -> impl Iterator<Item = Move> {
         let moves =
-            vars.iter().zip(places).map(|(&var, &to)| (self.class(var), to, self.location(var)));
+            vars.iter().zip(locations).map(|(&var, &to)| (self.class(var), to, self.location(var)));
         moves.filter(|(_, to, from)| to != from)
     }
 
-    /// What takes the present state to that of a meeting point.
-    fn conforming(&self, open: &Open, passed: &[Var]) -> Vec<Move> {
-        let (vars, places): (Vec<_>, Vec<_>) = each(&open.residents)
+    /// The moves that take the present state to that of a merge point.
+    fn moves_to(&self, merge: &MergePoint, passed: &[Var]) -> Vec<Move> {
+        let (vars, locations): (Vec<_>, Vec<_>) = each(&merge.residents)
             .map(|(var, register)| (var, Location::Register(register)))
             .unzip();
-        self.moves(&vars, &places).chain(self.moves(passed, &open.places)).collect()
+        self.moves(&vars, &locations).chain(self.moves(passed, &merge.locations)).collect()
     }
 
     /// Makes moves as if all at once.
-    fn shuffle(&mut self, moves: Vec<Move>) {
-        // Slots are common to both classes.
-        let key = |class, place| (matches!(place, Location::Register(_)).then_some(class), place);
+    fn parallel_move(&mut self, moves: Vec<Move>) {
+        // Registers are numbered within their class, and slots are common to all classes.
+        let key = |class, location| {
+            (matches!(location, Location::Register(_)).then_some(class), location)
+        };
         let mut readers = FxHashMap::<_, u32>::default();
         moves
             .iter()
@@ -246,7 +256,8 @@ impl<A: Assembler> Allocator<'_, A> {
                 readers.entry(next).and_modify(|it| *it -= 1);
             }
         }
-        // What is left are cycles. The slot that breaks one can't be a place that a loop has let go.
+        // The moves that are left form cycles. A new slot breaks them, since a free one may still
+        // be where a loop expects a variable.
         let spare = Location::Slot(self.slot_count);
         self.slot_count += u32::from(!pending.is_empty());
         for &(class, first, from) in &moves {

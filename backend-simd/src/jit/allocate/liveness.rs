@@ -1,9 +1,9 @@
-//! Where each variable is used, and what each loop asks of the registers.
+//! Where each variable is used, and how many registers each loop needs.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::jit::lir::*;
+use crate::jit::function::*;
 
 pub struct Liveness {
     /// For each variable, the positions that use it, last first. One that a loop takes from outside
@@ -17,15 +17,20 @@ pub struct Liveness {
 pub struct Bracket {
     /// The position of its `Join` or `Repeat`.
     pub end: usize,
-    /// What a loop takes from outside, most used first.
+    /// The variables that a loop takes from outside, most used first.
     pub invariants: Vec<Var>,
     /// The most registers of each class that a loop's own variables need, outside inner brackets.
-    pub pressure: [usize; 2],
+    pub pressure: PerClass<usize>,
+    /// Whether another bracket is inside it.
     pub has_inner: bool,
 }
 
 impl Liveness {
-    pub fn of(function: &Function, extra_registers: impl Fn(Op) -> usize) -> Self {
+    /// `extra_registers` says how many an operation needs beside those of its live variables.
+    pub fn of<O: Copy>(
+        function: &Function<O>,
+        extra_registers: impl Fn(O) -> PerClass<usize>,
+    ) -> Self {
         let mut liveness = Self {
             uses: vec![SmallVec::new(); function.variables.len()],
             brackets: FxHashMap::default(),
@@ -56,7 +61,7 @@ impl Liveness {
         }
     }
 
-    fn find_uses(&mut self, function: &Function) {
+    fn find_uses<O>(&mut self, function: &Function<O>) {
         // One more than the position that assigns each variable; 0 if none does.
         let mut births = vec![0; function.variables.len()];
         // Each open bracket's position, and how often it uses each variable from outside.
@@ -71,18 +76,19 @@ impl Liveness {
                 }
             }
             it.outputs.iter().for_each(|it| births[it.index()] = position + 1);
-            if matches!(it.op, Op::Skip(_) | Op::Loop) {
+            if it.opcode.opens_bracket() {
                 open.push((position, FxHashMap::default()));
-            } else if it.op.is_control() {
+            } else if it.opcode.closes_bracket() {
                 let (start, weights) = open.pop().expect("brackets match");
                 let mut weights: Vec<_> = weights.into_iter().collect();
                 weights.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
                 if let Some((outer_start, outer)) = open.last_mut() {
-                    // A skipped arm may be rare, and an inner loop fetches what it wants.
+                    // These uses count for little outside: a skipped arm may be rare, and an inner
+                    // loop loads its own invariants on entry.
                     let outside = weights.iter().filter(|it| births[it.0.index()] <= *outer_start);
                     outside.for_each(|&(var, _)| *outer.entry(var).or_default() += 0.125);
                 }
-                let is_loop = it.op != Op::Join;
+                let is_loop = matches!(it.opcode, Opcode::Repeat(..));
                 let invariants: Vec<_> =
                     weights.iter().map(|it| it.0).filter(|_| is_loop).collect();
                 invariants.iter().for_each(|&it| self.note_use(it, position));
@@ -92,36 +98,44 @@ impl Liveness {
         }
     }
 
-    fn find_pressure(&mut self, function: &Function, extra_registers: impl Fn(Op) -> usize) {
+    fn find_pressure<O: Copy>(
+        &mut self,
+        function: &Function<O>,
+        extra_registers: impl Fn(O) -> PerClass<usize>,
+    ) {
         // How many variables of each class come to life at each position, less those that die.
-        let mut changes = vec![[0isize; 2]; function.instructions.len()];
+        let mut changes = vec![PerClass::<isize>::default(); function.instructions.len()];
         for (position, it) in function.instructions.iter().enumerate() {
             for output in &it.outputs {
-                let class = function.variables[output.index()].class as usize;
+                let class = function.class(*output) as usize;
                 changes[position][class] += 1;
                 changes[self.uses[output.index()].first().map_or(position, |&it| it as usize)]
                     [class] -= 1;
             }
         }
-        let mut live = [0isize; 2];
-        // Each open bracket's position, and what lives through it.
-        let mut open: Vec<(usize, [isize; 2])> = Vec::new();
+        let mut live = PerClass::<isize>::default();
+        // Each open bracket's position, and how many variables from outside are live at its start.
+        let mut open: Vec<(usize, PerClass<isize>)> = Vec::new();
         for (position, it) in function.instructions.iter().enumerate() {
-            live = [0, 1].map(|class| live[class] + changes[position][class]);
+            live = std::array::from_fn(|class| live[class] + changes[position][class]);
             if let Some(&(start, outside)) = open.last() {
                 let bracket = self.brackets.get_mut(&start).expect("it was found");
-                bracket.has_inner |= matches!(it.op, Op::Skip(_) | Op::Loop);
-                for (class, extra) in [0, extra_registers(it.op)].into_iter().enumerate() {
+                bracket.has_inner |= it.opcode.opens_bracket();
+                let extra = match it.opcode {
+                    Opcode::Op(op) => extra_registers(op),
+                    _ => PerClass::default(),
+                };
+                for (class, extra) in extra.into_iter().enumerate() {
                     let own = (live[class] - outside[class]).max(0) as usize + extra;
                     bracket.pressure[class] = bracket.pressure[class].max(own);
                 }
             }
-            if matches!(it.op, Op::Skip(_) | Op::Loop) {
+            if it.opcode.opens_bracket() {
                 let mut outside = live;
                 let carried = it.outputs.iter().filter(|&&it| self.is_live_after(it, position));
-                carried.for_each(|it| outside[function.variables[it.index()].class as usize] -= 1);
+                carried.for_each(|&it| outside[function.class(it) as usize] -= 1);
                 open.push((position, outside));
-            } else if it.op.is_control() {
+            } else if it.opcode.closes_bracket() {
                 open.pop();
             }
         }

@@ -1,7 +1,7 @@
 //! Gives variables registers, and hands each instruction to the assembler, in one pass.
 //!
-//! When registers run out, the variable whose next use is furthest away moves to a slot of the frame.
-//! `control` sees to it that paths agree where they meet.
+//! When registers run out, the variable whose next use is furthest away is spilled to a slot of the
+//! frame. `control` makes the paths that meet at a bracket agree on where each variable is.
 
 mod control;
 mod liveness;
@@ -9,19 +9,23 @@ mod liveness;
 use smallvec::SmallVec;
 
 use super::assembler::Assembler;
-use super::lir::*;
-use control::Open;
+use super::function::*;
+use control::MergePoint;
 use liveness::Liveness;
 
 /// The variable in each register of each class.
-type Holders = [[Option<Var>; 32]; 2];
+type Holders = PerClass<[Option<Var>; 32]>;
 
-struct Allocator<'a, A> {
-    function: &'a Function,
-    assembler: A,
+struct Allocator<'a, A: Assembler> {
+    function: &'a Function<A::Op>,
+    assembler: &'a mut A,
+    /// How many registers each class has.
+    register_counts: PerClass<u8>,
     liveness: Liveness,
+    /// The position of the instruction that is being allocated.
     position: usize,
     holders: Holders,
+    /// The register that each variable is in.
     registers: Vec<Option<u8>>,
     /// The slot that has a copy of each variable, on every path to this point.
     slots: Vec<Option<u32>>,
@@ -30,66 +34,71 @@ struct Allocator<'a, A> {
     free_slots: Vec<u32>,
     slot_count: u32,
     /// The registers of each class that the current instruction needs, as bits.
-    pinned: [u32; 2],
+    pinned: PerClass<u32>,
     /// The register that the end of a bracket wants each variable in.
     hints: Vec<Option<u8>>,
-    open: Vec<Open>,
+    /// One for each open bracket, outermost first.
+    merge_points: Vec<MergePoint>,
 }
 
-/// The machine code of a function, and how many slots its frame needs.
-pub fn assemble<A: Assembler>(function: &Function) -> (Vec<u8>, usize) {
-    let extra_registers = |op: Op| match A::needs(op) {
-        _ if op.is_control() => 0,
-        needs => usize::from(needs.temporaries) + usize::from(needs.writes_early),
+/// Drives an assembler through a function, and returns how many slots its frame needs.
+pub fn assemble<A: Assembler>(function: &Function<A::Op>, assembler: &mut A) -> usize {
+    let extra_registers = |op| {
+        let constraints = assembler.constraints(op);
+        [0, usize::from(constraints.temporaries) + usize::from(constraints.early_clobber), 0]
     };
     let count = function.variables.len();
     let mut allocator = Allocator {
         function,
-        assembler: A::new(),
         liveness: Liveness::of(function, extra_registers),
+        register_counts: assembler.registers(),
+        assembler,
         position: 0,
-        holders: [[None; 32]; 2],
+        holders: Holders::default(),
         registers: vec![None; count],
         slots: vec![None; count],
         saved: Vec::new(),
         free_slots: Vec::new(),
         slot_count: function.arguments.len() as u32,
-        pinned: [0; 2],
+        pinned: PerClass::default(),
         hints: vec![None; count],
-        open: Vec::new(),
+        merge_points: Vec::new(),
     };
     for (position, it) in function.instructions.iter().enumerate() {
-        (allocator.position, allocator.pinned) = (position, [0; 2]);
-        match it.op {
-            Op::Skip(test) => allocator.skip(test, it),
-            Op::Join => allocator.join(it),
-            Op::Loop => allocator.enter(it),
-            Op::Repeat(..) => allocator.repeat(it),
-            _ => allocator.operation(it),
+        (allocator.position, allocator.pinned) = (position, PerClass::default());
+        match it.opcode {
+            Opcode::Op(op) => allocator.operation(op, it),
+            Opcode::Skip(_) => allocator.skip(it),
+            Opcode::Join => allocator.join(it),
+            Opcode::Loop => allocator.enter_loop(it),
+            Opcode::Repeat(..) => allocator.repeat(it),
         }
         allocator.release_dead(&it.inputs);
         allocator.release_dead(&it.outputs);
     }
-    (allocator.assembler.finish(function), allocator.slot_count as usize)
+    allocator.slot_count as usize
 }
 
 impl<A: Assembler> Allocator<'_, A> {
-    fn operation(&mut self, it: &Instruction) {
-        let (needs, mut inputs) = (A::needs(it.op), it.inputs.clone());
-        if it.op.commutes() && self.registers[inputs[0].index()].is_none() {
+    fn operation(&mut self, op: A::Op, it: &Instruction<A::Op>) {
+        let (constraints, mut inputs) = (self.assembler.constraints(op), it.inputs.clone());
+        // It is the second input that may stay in memory.
+        if constraints.commutes && self.registers[inputs[0].index()].is_none() {
             inputs.swap(0, 1);
         }
         inputs.iter().for_each(|&it| self.pin(it));
-        for (_, &input) in inputs.iter().enumerate().filter(|(at, _)| needs.anywhere >> at & 1 == 0)
-        {
-            self.fetch(input);
+        for (at, &input) in inputs.iter().enumerate() {
+            if constraints.anywhere >> at & 1 == 0 {
+                self.fetch(input);
+            }
         }
-        let places: SmallVec<[_; 6]> = inputs.iter().map(|&it| self.location(it)).collect();
+        let locations: SmallVec<[_; 6]> = inputs.iter().map(|&it| self.location(it)).collect();
         let temporaries: SmallVec<[_; 4]> =
-            (0..needs.temporaries).map(|_| self.claim(Class::Vector, None)).collect();
+            (0..constraints.temporaries).map(|_| self.claim(Class::Vector, None)).collect();
 
+        // An output may take the register of an input that dies here.
         let mut freed = None;
-        for &input in inputs.iter().rev().filter(|_| !needs.writes_early) {
+        for &input in inputs.iter().rev().filter(|_| !constraints.early_clobber) {
             if let Some(register) = self.registers[input.index()]
                 && !self.liveness.is_live_after(input, self.position)
             {
@@ -107,18 +116,18 @@ impl<A: Assembler> Allocator<'_, A> {
             self.hold(output, register);
             outputs.push(register);
         }
-        self.assembler.operation(it.op, &outputs, &places, &temporaries);
+        self.assembler.operation(op, &outputs, &locations, &temporaries);
     }
 
     fn class(&self, var: Var) -> Class {
-        self.function.variables[var.index()].class
+        self.function.class(var)
     }
 
     fn in_memory(&self, var: Var) -> Option<Location> {
         self.function.variables[var.index()].home.or(self.slots[var.index()].map(Location::Slot))
     }
 
-    /// The best place that has a live variable.
+    /// Where a live variable is: in its register if it has one.
     fn location(&self, var: Var) -> Location {
         let register = self.registers[var.index()].map(Location::Register);
         register.or(self.in_memory(var)).expect("a live variable is somewhere")
@@ -157,7 +166,7 @@ impl<A: Assembler> Allocator<'_, A> {
         })
     }
 
-    /// Sees to it that memory has a copy of a variable.
+    /// Spills a variable, unless memory has a copy already. It keeps its register.
     fn save(&mut self, var: Var) {
         if self.in_memory(var).is_none() {
             let slot = self.new_slot();
@@ -176,12 +185,13 @@ impl<A: Assembler> Allocator<'_, A> {
         }
     }
 
-    /// Empties a register and pins it: a preferred one if that is free.
+    /// Takes a register and pins it: a free preferred one, another free one, or one that it spills.
     fn claim(&mut self, class: Class, preferred: impl IntoIterator<Item = u8>) -> u8 {
         let (holders, pinned) = (&self.holders[class as usize], self.pinned[class as usize]);
-        let unpinned = || (0..A::REGISTERS[class as usize]).filter(|it| pinned >> it & 1 == 0);
+        let count = self.register_counts[class as usize];
+        let unpinned = || (0..count).filter(|it| pinned >> it & 1 == 0);
         let is_free = |it: &u8| holders[usize::from(*it)].is_none() && pinned >> it & 1 == 0;
-        // Loops carry their variables in the low registers.
+        // The search starts at the top, because loops carry their variables in the low registers.
         let free = preferred.into_iter().chain(unpinned().rev()).find(is_free);
         let register = free.unwrap_or_else(|| {
             let mut distance = |register: &u8| {
@@ -189,6 +199,7 @@ impl<A: Assembler> Allocator<'_, A> {
                 let next = self.liveness.next_use(var, self.position).unwrap_or(usize::MAX / 2);
                 let is_saved = self.function.variables[var.index()].home.is_some()
                     || self.slots[var.index()].is_some();
+                // One that memory already has is cheaper to evict, as that takes no store.
                 (next - self.position) * if is_saved { 2 } else { 1 }
             };
             unpinned().max_by_key(&mut distance).expect("no instruction needs every register")

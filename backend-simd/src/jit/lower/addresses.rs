@@ -9,10 +9,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
-use crate::jit::lir::*;
+use crate::jit::function::Var;
+use crate::jit::lir::Op;
 
 /// The most elements that one factor or constant may span, so that every byte offset fits 32 bits.
-const REACH: i64 = 1 << 26;
+const MAX_DISTANCE: i64 = 1 << 26;
 
 type Terms = SmallVec<[(Value, i32); 4]>;
 
@@ -22,16 +23,17 @@ pub struct Views<'a> {
     /// For loads of words whose lanes are far apart: the offsets that the same block reads from the
     /// same terms.
     neighbours: FxHashMap<(InputId, Terms), FxHashSet<i32>>,
-    /// The offset at which the tile of each such load starts.
-    tiles: FxHashMap<(InputId, Terms, i32), i32>,
+    /// For each such load that a `LoadTransposed` serves, the offset at which that starts.
+    transposed: FxHashMap<(InputId, Terms, i32), i32>,
 }
 
 /// The position of a step's first lane, as a sum that doesn't wrap. It counts elements.
 pub struct Position {
     terms: Terms,
     constant: i32,
-    /// What each row adds to the constant. The term for y is always that of the first.
+    /// What each row of the step adds to the constant. A term for y is always the first row's.
     rise: i32,
+    /// What each lane adds.
     stride: i32,
 }
 
@@ -47,7 +49,12 @@ pub struct Spaced {
 impl<'a> Views<'a> {
     pub fn new(interior: &'a Interior) -> Self {
         let ranges = Ranges::within(&interior.module, &interior.region);
-        Self { interior, ranges, neighbours: FxHashMap::default(), tiles: FxHashMap::default() }
+        Self {
+            interior,
+            ranges,
+            neighbours: FxHashMap::default(),
+            transposed: FxHashMap::default(),
+        }
     }
 }
 
@@ -63,10 +70,10 @@ impl Lowering<'_> {
     pub fn position(&self, index: Value) -> Option<Position> {
         let ranges = &self.views.as_ref()?.ranges;
         let [width, rows] = self.step.size().map(|it| it as i64);
-        let is_near = |distance: i64| distance.abs() <= REACH;
-        let apart = || {
+        let is_near = |distance: i64| distance.abs() <= MAX_DISTANCE;
+        let as_sum = || {
             let Linear { terms, constant, .. } = Linear::of(self.module, index);
-            let (mut stride, mut rise, mut magnitude) = (0, 0, (3 * REACH) as f64);
+            let (mut stride, mut rise, mut magnitude) = (0, 0, (3 * MAX_DISTANCE) as f64);
             for &(term, factor) in &terms {
                 let factor = Some(i64::from(factor)).filter(|&it| is_near(it))?;
                 stride += i64::from(self.slope(term)?) * factor;
@@ -78,13 +85,14 @@ impl Lowering<'_> {
                 && [constant.into(), stride * width, rise * rows].into_iter().all(is_near);
             fits.then_some(Position { terms, constant, rise: rise as i32, stride: stride as i32 })
         };
-        // The first lane's index is in bounds, and the others are too near it to wrap.
-        let whole = || {
+        // Otherwise the whole index is one term. The first lane's is in bounds, and the others are
+        // too near it to wrap.
+        let as_one_term = || {
             let stride = self.slope(index).filter(|&it| is_near(i64::from(it) * width))?;
             let rise = i32::from(self.is_y(index));
             Some(Position { terms: smallvec![(index, 1)], constant: 0, rise, stride })
         };
-        apart().or_else(whole)
+        as_sum().or_else(as_one_term)
     }
 
     /// The elements of vector `at`, in an array with elements of `size` bytes.
@@ -93,7 +101,7 @@ impl Lowering<'_> {
         let scalar =
             |&(term, factor)| (self.scalar(term, if self.is_y(term) { 0 } else { row }), factor);
         let mut terms: SmallVec<[_; 4]> = position.terms.iter().map(scalar).collect();
-        // What changes least goes first, so that it is added outside the loops.
+        // The terms from outer loops go first, so that their sum is hoisted out of the inner ones.
         terms.sort_by_key(|&(scalar, _)| self.b.depth_of(scalar));
         let add = |pointer, (scalar, factor): (Var, i32)| {
             self.b.op(Op::Offset(factor * size), &[pointer, scalar])
@@ -120,7 +128,7 @@ impl Lowering<'_> {
                 found.push((*input, self.rows_alike(&position), position));
             }
         }
-        let Some(Views { neighbours, tiles, .. }) = &mut self.views else { return };
+        let Some(Views { neighbours, transposed, .. }) = &mut self.views else { return };
         for (input, rows, Position { terms, constant, rise, .. }) in found {
             let offsets = (0..rows as i32).map(|row| constant + row * rise);
             neighbours.entry((input, terms)).or_default().extend(offsets);
@@ -128,29 +136,34 @@ impl Lowering<'_> {
         for ((input, terms), offsets) in neighbours.drain() {
             let mut offsets: Vec<_> = offsets.into_iter().collect();
             offsets.sort_unstable();
-            for run in offsets.chunk_by(|a, b| a + 1 == *b).filter(|it| it.len() >= 4) {
-                for (at, &offset) in run.iter().enumerate() {
-                    tiles.insert(
+            for consecutive in offsets.chunk_by(|a, b| a + 1 == *b).filter(|it| it.len() >= 4) {
+                for (at, &offset) in consecutive.iter().enumerate() {
+                    transposed.insert(
                         (input, terms.clone(), offset),
-                        run[(at / 4 * 4).min(run.len() - 4)],
+                        consecutive[(at / 4 * 4).min(consecutive.len() - 4)],
                     );
                 }
             }
         }
     }
 
-    /// How many rows' positions differ only by their rise: all, or one.
+    /// The step's number of rows if their positions differ only by `rise`, and otherwise 1.
     fn rows_alike(&self, position: &Position) -> usize {
         let is_level =
             |term| self.is_y(term) || self.lanes.uniformity.is_uniform_along(term, Axis::Y);
         if position.terms.iter().all(|&(term, _)| is_level(term)) { self.step.rows } else { 1 }
     }
 
-    /// Which of a tile's four vectors a load is, if it is in one.
-    pub fn place_in_tile(&self, input: InputId, position: &Position, at: usize) -> Option<i32> {
+    /// Which of the four outputs of a `LoadTransposed` a load is, if one serves it.
+    pub fn word_of_transposed(
+        &self,
+        input: InputId,
+        position: &Position,
+        at: usize,
+    ) -> Option<i32> {
         let row = (at / self.step.columns % self.rows_alike(position)) as i32;
         let offset = position.constant + row * position.rise;
-        let tiles = Some(&self.views.as_ref()?.tiles).filter(|it| !it.is_empty())?;
-        Some(offset - tiles.get(&(input, position.terms.clone(), offset))?)
+        let transposed = Some(&self.views.as_ref()?.transposed).filter(|it| !it.is_empty())?;
+        Some(offset - transposed.get(&(input, position.terms.clone(), offset))?)
     }
 }

@@ -1,17 +1,22 @@
 //! Lowers statements. The vectors of a step take every branch and loop together.
 
 use percell_core::Span;
-use percell_core::ir::{Axis, Block, Fault, For, If, Loop, Statement, Type, Value, unasked};
+use percell_core::ir::{
+    Axis, Binary, Block, Comparison, Fault, For, If, Loop, Scalar, Statement, Type, Unary, Value,
+    unasked,
+};
 use rustc_hash::FxHashSet;
+use smallvec::smallvec;
 
-use super::{LESS, Lowering};
+use super::{LESS, Lowering, compare};
 use crate::jit::builder::Condition;
-use crate::jit::lir::*;
+use crate::jit::function::*;
+use crate::jit::lir::{Integer, Op};
 use crate::lanes::Branch;
 
 /// How often a loop is taken to repeat when that isn't known.
 const LIKELY_REPEATS: f32 = 32.0;
-/// A counted loop with no more effort than this in all doesn't poll.
+/// A counted loop whose iterations take no more effort than this in all doesn't poll.
 const BRIEF_EFFORT: f32 = 65_536.0;
 
 impl Lowering<'_> {
@@ -30,9 +35,9 @@ impl Lowering<'_> {
                 }
                 Statement::Fill { local, value } => self.fill_local(*local, *value),
                 Statement::Fail { condition, fault } => self.fail(*condition, *fault, it.span),
-                Statement::If(it) => self.branch(it, likely),
-                Statement::Loop(it) => self.repeat(it),
-                Statement::For(it) => self.count(it),
+                Statement::If(it) => self.lower_if(it, likely),
+                Statement::Loop(it) => self.lower_loop(it),
+                Statement::For(it) => self.lower_for(it),
                 _ => unasked(),
             }
         }
@@ -52,50 +57,49 @@ impl Lowering<'_> {
         self.slope(value).is_some() && !self.module.ty(value).is_float()
     }
 
-    fn halves_of(&self, value: Value) -> usize {
-        if self.module.ty(value) == Type::F64 { 2 } else { 1 }
-    }
-
-    /// The variables that give the first of each pair the contents of the second.
+    /// The variables to pass through a bracket, so that the first value of each pair gets the
+    /// contents of the second. They are as few as the first one's [extent](Self::extent) allows.
     fn parts(&mut self, pairs: impl IntoIterator<Item = (Value, Value)>) -> Vec<Var> {
         let mut parts = Vec::new();
         for (to, from) in pairs {
             let [rows, columns] = self.extent(to);
             for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |it| (row, it))) {
-                if self.is_scalar(to) {
-                    parts.push(self.scalar(from, row));
+                parts.push(if self.is_scalar(to) {
+                    self.scalar(from, row)
                 } else {
-                    parts.extend(
-                        &self.pair(from, row * self.step.columns + column)[..self.halves_of(to)],
-                    );
-                }
+                    self.vector(from, row * self.step.columns + column)
+                });
             }
         }
         parts
     }
 
-    /// Zeros in the place of [`Self::parts`].
+    /// Zeros in the place of the [parts](Self::parts) of values that have no contents yet.
     fn blank_parts(&mut self, values: &[Value]) -> Vec<Var> {
-        let blanks = [self.b.words(0), self.b.immediate(0)];
-        let of = |&it: &Value| {
-            let count = self.extent(it).iter().product::<usize>() * self.halves_of(it);
-            std::iter::repeat_n(blanks[usize::from(self.is_scalar(it))], count)
-        };
-        values.iter().flat_map(of).collect()
+        let mut parts = Vec::new();
+        for &value in values {
+            let ty = self.module.ty(value);
+            let zero = if self.is_scalar(value) {
+                self.b.immediate(0)
+            } else {
+                self.b.splat(Class::of(ty), Scalar::from_bits(ty, 0))
+            };
+            parts.extend(std::iter::repeat_n(zero, self.extent(value).iter().product()));
+        }
+        parts
     }
 
-    /// Sets values from the first of some [parts](Self::parts), and returns the others.
+    /// Sets values from the first of some [parts](Self::parts), and returns the parts that are
+    /// left.
     fn bind<'p>(&mut self, values: &[Value], mut parts: &'p [Var]) -> &'p [Var] {
         for &value in values {
-            let ([rows, columns], halves, step) =
-                (self.extent(value), self.halves_of(value), self.step);
-            let own = parts.split_off(..rows * columns * halves).expect("each value has its parts");
+            let ([rows, columns], step) = (self.extent(value), self.step);
+            let own = parts.split_off(..rows * columns).expect("each value has its parts");
             if self.is_scalar(value) {
                 self.set_scalars(value, (0..step.rows).map(|row| own[row % rows]).collect());
             } else {
                 self.set_vectors(value, |_, at| {
-                    let first = (at / step.columns % rows * columns + at % columns) * halves;
-                    [own[first], own[first + halves - 1]]
+                    own[at / step.columns % rows * columns + at % columns]
                 });
             }
         }
@@ -106,46 +110,52 @@ impl Lowering<'_> {
     fn set_blend(&mut self, value: Value, mask: &[Var], then: Value, otherwise: Value) {
         let ty = self.module.ty(value);
         self.set_vectors(value, |this, at| {
-            this.blend(ty, mask[at], this.pair(then, at), this.pair(otherwise, at))
+            this.b
+                .op(Op::Select(ty), &[mask[at], this.vector(then, at), this.vector(otherwise, at)])
         });
     }
 
     fn vectors(&self, value: Value) -> Vec<Var> {
-        self.places[value.index()].vectors.iter().map(|it| it[0]).collect()
+        self.vars[value.index()].vectors.to_vec()
     }
 
-    /// The active lanes among some.
+    /// Narrows a mask for each vector to the lanes that are active.
     fn active(&mut self, mut lanes: Vec<Var>) -> Vec<Var> {
-        for (lanes, &mask) in lanes.iter_mut().zip(&self.mask) {
-            *lanes = self.b.integer(Integer::And, mask, *lanes);
+        for (lanes, mask) in lanes.iter_mut().zip(self.mask.clone()) {
+            *lanes = self.both(mask, *lanes);
         }
         lanes
     }
 
-    fn any(&mut self, lanes: &[Var]) -> Condition {
-        let union = lanes.iter().copied().reduce(|a, b| self.b.integer(Integer::Or, a, b));
-        (Test::Any, [union.expect("a step has a vector"); 2])
+    /// The condition that any lane of any of these masks is true.
+    fn any(&mut self, masks: &[Var]) -> Condition {
+        let either = Op::Binary(Binary::Or, Type::Bool);
+        let union = masks.iter().copied().reduce(|a, b| self.b.op(either, &[a, b]));
+        (Test::Any, smallvec![union.expect("a step has a vector")])
     }
 
+    /// Fills in [`Argument::Failure`] and returns, if a condition holds in any active lane.
     fn fail(&mut self, condition: Value, fault: Fault, span: Span) {
         let failing = self.active(self.vectors(condition));
         let enters = self.any(&failing);
-        self.b.function.faults.push((fault, span));
-        let number = self.b.immediate(self.b.function.faults.len() as i32);
+        self.faults.push((fault, span));
+        let number = self.b.immediate(self.faults.len() as i32);
         self.b.open_skip();
-        let place = [number, self.origin[0], self.origin[1]].map(|it| self.b.op(Op::Splat, &[it]));
+        let header = [number, self.origin[0], self.origin[1]]
+            .map(|it| self.b.op(Op::Splat(Class::Vector), &[it]));
+        let failing: Vars = failing.into_iter().map(|it| self.mask_to_words(it)).collect();
         let record = self.b.argument(Class::Scalar, Argument::Failure);
-        for (slot, vector) in (0..).zip(place.into_iter().chain(failing)) {
-            let offset = slot * self.b.slot_bytes();
+        for (slot, vector) in (0..).zip(header.into_iter().chain(failing)) {
+            let offset = slot * self.b.vector_bytes();
             self.b.effect(Op::Store { offset, components: 1 }, &[record, vector]);
         }
         self.b.effect(Op::Return, &[]);
         self.b.close_skip(enters, &[], &[]);
     }
 
-    /// Runs one arm, and then the other inside a bracket that also merges their results. So where
-    /// that one is skipped, the first one's values are the results as they stand.
-    fn branch(&mut self, it: &If, likely: &[Value]) {
+    /// Runs one arm, and then the other. The second arm's `Skip` also holds the merging of their
+    /// results, so when it is skipped the first arm's values are the results, with no blend.
+    fn lower_if(&mut self, it: &If, likely: &[Value]) {
         let (how, arms) = (self.lanes.branch(it, likely), [&it.then, &it.otherwise]);
         let guarded = match how {
             Branch::Jump => [true, !it.otherwise.instructions.is_empty()],
@@ -157,7 +167,11 @@ impl Lowering<'_> {
             let mut lanes = Vec::new();
             if how != Branch::Jump {
                 lanes = self.vectors(it.condition);
-                lanes.iter_mut().filter(|_| arm == 1).for_each(|it| *it = self.b.not(*it));
+                if arm == 1 {
+                    lanes
+                        .iter_mut()
+                        .for_each(|it| *it = self.b.op(Op::Unary(Unary::Not, Type::Bool), &[*it]));
+                }
             }
             let bracket = guarded[arm].then(|| {
                 let skipped = match turn {
@@ -178,7 +192,7 @@ impl Lowering<'_> {
             {
                 let sole = self.lanes.sole_source(it, position);
                 if turn == 0 || how == Branch::Jump || sole == Some(own) {
-                    self.places[result.index()] = self.places[own.index()].clone();
+                    self.vars[result.index()] = self.vars[own.index()].clone();
                 } else if sole.is_none() {
                     self.set_blend(result, &lanes, own, result);
                 }
@@ -192,7 +206,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn repeat(&mut self, it: &Loop) {
+    fn lower_loop(&mut self, it: &Loop) {
         let (stay, outer, effort) = (self.lanes.stay(it), self.mask.clone(), self.effort);
         let current: Vec<_> = it.carried.iter().map(|it| it.current).collect();
         let mut initial = self.parts(it.carried.iter().map(|it| (it.current, it.initial)));
@@ -200,7 +214,7 @@ impl Lowering<'_> {
         let saved = if stay.varying.is_some() { &it.results[..] } else { &[] };
         initial.extend(self.blank_parts(saved));
         if stay.varying.is_some() {
-            let all = vec![self.b.words(u32::MAX); self.step.vectors()];
+            let all = vec![self.every_lane(); self.step.vectors()];
             initial.extend(if outer.is_empty() { &all } else { &outer });
         }
 
@@ -211,7 +225,8 @@ impl Lowering<'_> {
             self.mask.clone_from(&active);
         }
         let is_carried: FxHashSet<_> = current.iter().collect();
-        // Saving a carried value first lets its register go sooner.
+        // A result that is a carried value is saved before the body, which frees its register
+        // sooner.
         let save = |this: &mut Self, early: bool| {
             for (&result, &last) in saved.iter().zip(&it.body.yields) {
                 if is_carried.contains(&last) == early {
@@ -238,19 +253,20 @@ impl Lowering<'_> {
         for (result, last) in
             it.results.iter().zip(&it.body.yields).filter(|_| stay.varying.is_none())
         {
-            self.places[result.index()] = self.places[last.index()].clone();
+            self.vars[result.index()] = self.vars[last.index()].clone();
         }
         let repeats =
             it.max_repeats.map_or(LIKELY_REPEATS, |it| LIKELY_REPEATS.min(it as f32 + 1.0));
         (self.mask, self.effort) = (outer, effort + self.effort * repeats);
     }
 
-    fn count(&mut self, it: &For) {
+    fn lower_for(&mut self, it: &For) {
         let (is_shared, outer, effort) =
             (self.slope(it.count) == Some(0), self.mask.clone(), self.effort);
         let known = self.module.constant(it.count).map(|it| it.to_f64() as f32);
         let current: Vec<_> = it.carried.iter().map(|it| it.current).collect();
-        // The results that are saved as each lane leaves. One that varies in the loop just stops there.
+        // When counts differ, a value that is uniform or affine in the loop isn't so after it. Such
+        // a result is carried apart from that value, and saved as each lane leaves.
         let apart = |at: &usize| !is_shared && self.slope(current[*at]).is_some();
         let apart: Vec<_> = (0..current.len()).filter(apart).collect();
         let saved: Vec<_> = apart.iter().map(|&at| it.results[at]).collect();
@@ -262,7 +278,7 @@ impl Lowering<'_> {
             .extend(self.parts(apart.iter().map(|&at| (it.results[at], it.carried[at].initial))));
         let skipped =
             self.parts(it.results.iter().zip(&it.carried).map(|(&to, it)| (to, it.initial)));
-        let (enters, active) = self.counts_past(it.count, zero);
+        let (enters, active) = self.below_count(it.count, zero);
         initial.extend(active);
         let may_skip = known.is_none_or(|it| it < 1.0);
         if may_skip {
@@ -281,7 +297,7 @@ impl Lowering<'_> {
 
         for (at, (&result, carried)) in it.results.iter().zip(&it.carried).enumerate() {
             if is_shared {
-                self.places[result.index()] = self.places[carried.next.index()].clone();
+                self.vars[result.index()] = self.vars[carried.next.index()].clone();
             } else {
                 let before =
                     if apart.binary_search(&at).is_ok() { result } else { carried.current };
@@ -296,7 +312,7 @@ impl Lowering<'_> {
         });
         let mut next = vec![index];
         next.extend(self.parts(sources.chain(saved.iter().map(|&it| (it, it)))));
-        let (repeats, staying) = self.counts_past(it.count, index);
+        let (repeats, staying) = self.below_count(it.count, index);
         next.extend(staying);
         if known.is_none_or(|it| it * self.effort > BRIEF_EFFORT) {
             self.poll();
@@ -312,18 +328,19 @@ impl Lowering<'_> {
             (outer, effort + self.effort * known.unwrap_or(LIKELY_REPEATS).max(0.0));
     }
 
-    /// Whether any active lane's count is past a scalar; and which, unless they share the count.
-    fn counts_past(&mut self, count: Value, index: Var) -> (Condition, Vec<Var>) {
+    /// The condition that `index` is below the count of any active lane, and the masks of those
+    /// lanes. There are no masks if the count is uniform.
+    fn below_count(&mut self, count: Value, index: Var) -> (Condition, Vec<Var>) {
         if self.slope(count) == Some(0) {
-            return ((LESS, [index, self.scalar(count, 0)]), Vec::new());
+            return (compare(LESS, index, self.scalar(count, 0)), Vec::new());
         }
-        let index = self.b.op(Op::Splat, &[index]);
-        let past = self
+        let index = self.b.op(Op::Splat(Class::Vector), &[index]);
+        let below = self
             .vectors(count)
             .into_iter()
-            .map(|it| self.b.op(Op::Greater, &[it, index]))
+            .map(|it| self.b.op(Op::Compare(Comparison::Less, Type::I32), &[index, it]))
             .collect();
-        let active = self.active(past);
+        let active = self.active(below);
         (self.any(&active), active)
     }
 

@@ -1,16 +1,17 @@
 //! Lowers local arrays.
 //!
-//! Each vector of a step has a *plane* for each word of an element, with a slot for each element. Two
-//! more follow: zeros for loads that miss, and a bin for stores that do.
+//! Each vector of a step has its own copy of an array: a *plane*, with one slot for each element.
+//! An array of `F64`s has a plane for the low words and one for the high. A plane ends with two
+//! more slots: zeros for loads that are out of bounds, and a discard slot for stores that are.
 
-use percell_core::data::Element;
-use percell_core::ir::{Comparison, LocalId, Type, Value};
+use percell_core::ir::{Binary, Comparison, LocalId, Type, Value};
 
-use super::{BELOW, LESS, Lowering, Pair};
-use crate::jit::lir::*;
+use super::{BELOW, LESS, Lowering, compare};
+use crate::jit::function::*;
+use crate::jit::lir::{Integer, Op};
 
-/// A longer array is filled by a loop.
-const SHORT: u32 = 16;
+/// An array longer than this is filled by a loop.
+const MAX_UNROLLED_FILL: u32 = 16;
 
 fn words(ty: Type) -> usize {
     if ty == Type::F64 { 2 } else { 1 }
@@ -19,71 +20,74 @@ fn words(ty: Type) -> usize {
 impl Lowering<'_> {
     pub fn declare_locals(&mut self) {
         for local in self.module.locals() {
-            let (first, slots) = (self.b.function.local_slots, local.length as usize + 2);
+            let (first, slots) = (self.local_slots, local.length as usize + 2);
             let planes = words(local.ty) * self.step.vectors();
             self.locals.push(first);
-            self.b.function.local_slots += planes * slots;
+            self.local_slots += planes * slots;
             let inputs = [self.b.argument(Class::Scalar, Argument::Locals), self.b.words(0)];
             for plane in 0..planes {
                 let offset =
-                    (first + plane * slots + local.length as usize) as i32 * self.b.slot_bytes();
+                    (first + plane * slots + local.length as usize) as i32 * self.b.vector_bytes();
                 self.b.effect(Op::Store { offset, components: 1 }, &inputs);
             }
         }
     }
 
-    /// The offset of a plane.
+    /// The offset in bytes of the plane for one vector and one word of the elements.
     fn plane(&self, local: LocalId, at: usize, word: usize) -> i32 {
         let (it, first) = (&self.module[local], self.locals[local.index()]);
-        (first + (at * words(it.ty) + word) * (it.length as usize + 2)) as i32 * self.b.slot_bytes()
+        (first + (at * words(it.ty) + word) * (it.length as usize + 2)) as i32
+            * self.b.vector_bytes()
     }
 
-    /// Points to the slot of a scalar index in the first plane of all, or else to slot `missed`.
+    /// A pointer that, with a plane's offset, reaches the slot of a scalar index. An index that is
+    /// out of bounds gets slot `missed`.
     fn slot(&mut self, local: LocalId, index: Var, missed: u32) -> Var {
         let [length, missed] =
             [self.module[local].length, missed].map(|it| self.b.immediate(it as i32));
         let slot = self.b.op(Op::Choose(BELOW), &[index, length, index, missed]);
         let start = self.b.argument(Class::Scalar, Argument::Locals);
-        self.b.op(Op::Offset(self.b.slot_bytes()), &[start, slot])
+        self.b.op(Op::Offset(self.b.vector_bytes()), &[start, slot])
     }
 
-    /// The position of each lane's own word in its slot.
+    /// The position within a plane of each lane's own word, given each lane's slot.
     fn positions(&mut self, slots: Var) -> Var {
-        let firsts =
-            self.b.op(Op::Shift(Integer::ShiftLeft, self.step.lanes.ilog2() as u8), &[slots]);
-        let lanes = self.b.constant(|lane| lane);
-        self.b.integer(Integer::Add, firsts, lanes)
+        let firsts = self.shift(Binary::ShiftLeft, Type::I32, slots, self.step.lanes.ilog2());
+        let lanes = self.b.constant(Class::Vector, |lane| lane);
+        self.integer(Binary::Add, firsts, lanes)
     }
 
+    /// What one vector of a value puts in each plane.
     fn words_of(&mut self, value: Value, at: usize) -> Vars {
-        let pair = self.pair(value, at);
+        let vector = self.vector(value, at);
         match self.module.ty(value) {
-            Type::F64 => (0..2).map(|word| self.b.op(Op::Unzip(word), &pair)).collect(),
-            _ => pair[..1].into(),
+            Type::F64 => (0..2).map(|word| self.b.op(Op::WordOfDoubles(word), &[vector])).collect(),
+            _ => Vars::from_slice(&[vector]),
         }
     }
 
-    pub fn load_local(&mut self, local: LocalId, index: Value, at: usize) -> Pair {
+    pub fn load_local(&mut self, local: LocalId, index: Value, at: usize) -> Var {
         let (ty, length) = (self.module[local].ty, self.module[local].length);
         let mut load = |word| {
             let offset = self.plane(local, at, word);
             if self.slope(index) == Some(0) {
                 let index = self.scalar(index, at / self.step.columns);
                 let slot = self.slot(local, index, length);
-                return self.b.read(Op::Load { element: Element::U32, offset, stride: 4 }, &[slot]);
+                return self.b.read(Op::LoadLocal { offset }, &[slot]);
             }
-            let [zeros, all] = [length, u32::MAX].map(|it| self.b.words(it));
-            let slots = self.b.op(Op::Min { signed: false }, &[self.vector(index, at), zeros]);
-            let inputs =
-                [self.b.argument(Class::Scalar, Argument::Locals), self.positions(slots), all];
-            self.b.read(Op::Gather { offset, scale: 4 }, &inputs)
+            let zeros_slot = self.b.words(length);
+            let slots = self
+                .b
+                .op(Op::Binary(Binary::Min, Type::U32), &[self.vector(index, at), zeros_slot]);
+            let inputs = [self.b.argument(Class::Scalar, Argument::Locals), self.positions(slots)];
+            self.b.read(Op::GatherLocal { offset }, &inputs)
         };
         let low = load(0);
         if ty != Type::F64 {
-            return [low; 2];
+            return low;
         }
         let high = load(1);
-        self.zip(low, high)
+        self.b.op(Op::DoublesOfWords, &[low, high])
     }
 
     pub fn store_local(&mut self, local: LocalId, index: Value, value: Value) {
@@ -96,13 +100,15 @@ impl Lowering<'_> {
                 self.store_slot(local, slot, 0, value, at);
                 continue;
             }
-            let [limit, bin] = [length, length + 1].map(|it| self.b.words(it));
-            let mut stored =
-                self.integer_compare(Comparison::Less, false, self.vector(index, at), limit);
+            let [limit, discard] = [length, length + 1].map(|it| self.b.words(it));
+            let mut stored = self
+                .b
+                .op(Op::Compare(Comparison::Less, Type::U32), &[self.vector(index, at), limit]);
             if let Some(&mask) = self.mask.get(at) {
-                stored = self.b.integer(Integer::And, stored, mask);
+                stored = self.both(stored, mask);
             }
-            let slots = self.b.op(Op::Blend, &[stored, self.vector(index, at), bin]);
+            let slots =
+                self.b.op(Op::Select(Type::U32), &[stored, self.vector(index, at), discard]);
             let (start, positions) =
                 (self.b.argument(Class::Scalar, Argument::Locals), self.positions(slots));
             for (word, vector) in self.words_of(value, at).into_iter().enumerate() {
@@ -112,14 +118,13 @@ impl Lowering<'_> {
         }
     }
 
-    /// Sets the active lanes of the slot that is `past` one that [`Self::slot`] gave.
+    /// Stores the active lanes, `past` slots after the one that [`Self::slot`] gave.
     fn store_slot(&mut self, local: LocalId, slot: Var, past: u32, value: Value, at: usize) {
         for (word, mut vector) in self.words_of(value, at).into_iter().enumerate() {
-            let offset = self.plane(local, at, word) + past as i32 * self.b.slot_bytes();
+            let offset = self.plane(local, at, word) + past as i32 * self.b.vector_bytes();
             if let Some(&mask) = self.mask.get(at) {
-                let old =
-                    self.b.read(Op::Load { element: Element::U32, offset, stride: 4 }, &[slot]);
-                vector = self.b.op(Op::Blend, &[mask, vector, old]);
+                let old = self.b.read(Op::LoadLocal { offset }, &[slot]);
+                vector = self.b.op(Op::Select(Type::U32), &[mask, vector, old]);
             }
             self.b.effect(Op::Store { offset, components: 1 }, &[slot, vector]);
         }
@@ -129,7 +134,7 @@ impl Lowering<'_> {
         let (length, vectors) = (self.module[local].length, 0..self.step.vectors());
         let start = self.b.argument(Class::Scalar, Argument::Locals);
         self.effort += length as f32;
-        if length <= SHORT {
+        if length <= MAX_UNROLLED_FILL {
             for at in vectors {
                 (0..length).for_each(|index| self.store_slot(local, start, index, value, at));
             }
@@ -137,9 +142,9 @@ impl Lowering<'_> {
         }
         let [zero, one, length] = [0, 1, length as i32].map(|it| self.b.immediate(it));
         let index = self.b.open_loop(&[zero])[0];
-        let slot = self.b.op(Op::Offset(self.b.slot_bytes()), &[start, index]);
+        let slot = self.b.op(Op::Offset(self.b.vector_bytes()), &[start, index]);
         vectors.for_each(|at| self.store_slot(local, slot, 0, value, at));
         let next = self.b.op(Op::Scalar(Integer::Add), &[index, one]);
-        self.b.close_loop(&[(LESS, [next, length])], &[next]);
+        self.b.close_loop(&[compare(LESS, next, length)], &[next]);
     }
 }

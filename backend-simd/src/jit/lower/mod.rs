@@ -1,62 +1,88 @@
-//! Lowers a module to a function that computes a rectangle of cells, a [`Step`] at a time.
+//! Lowers a module to a function of the low-level IR that computes a rectangle of cells.
 //!
-//! Each operation is made for every vector of the step, and a uniform or affine integer also as a
-//! scalar for every row. The builder shares those that are equal, and the unused are dropped.
+//! ```text
+//! %0 = Load a[x]                    %x = Loop First(X)
+//! %1 = Multiply %0, 2       ──▶       %p = Offset(4) Array(0), %x
+//!                                     %0 = Load { offset: 0 } %p
+//!                                     %1 = Binary(Multiply, F32) %0, 2.0
+//!                                     %2 = Load { offset: 32 } %p
+//!                                     %3 = Binary(Multiply, F32) %2, 2.0
+//! ```
+//!
+//! The function loops over y and x, and each iteration is a *step* of one or more vectors. Each
+//! operation is made for every vector of the step, and a uniform or affine integer also as a scalar
+//! for every row. The builder shares those that are equal, and drops those that are unused.
+//!
+//! All that this knows of the processor is its number of lanes.
 
 mod addresses;
 mod control;
 mod loads;
 mod locals;
-mod numbers;
 mod operations;
 
+use percell_core::Span;
 use percell_core::analysis::Slope;
 use percell_core::ir::{
-    Ambient, Axis, Comparison, Definition, Module, Output, Quantity, Scalar, Type, Value, unasked,
+    Ambient, Axis, Binary, Comparison, Definition, Fault, Module, Output, Quantity, Scalar, Type,
+    Unary, Value, unasked,
 };
 use percell_core::passes::Interior;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::builder::Builder;
-use super::lir::*;
-use super::step::Step;
+use super::builder::{Builder, Condition};
+use super::function::*;
+use super::lir::{self, Integer, Op};
+use super::step::StepShape;
 use crate::lanes::{Kind, Lanes};
 use addresses::Views;
 
-/// One vector of a value: two halves of an `F64`, or else the same variable twice.
-type Pair = [Var; 2];
+const LESS: Relation = Relation { op: Comparison::Less, signed: true };
+const BELOW: Relation = Relation { op: Comparison::Less, signed: false };
+const DIFFERENT: Relation = Relation { op: Comparison::NotEqual, signed: true };
 
-const LESS: Test = Test::Compare { op: Comparison::Less, signed: true };
-const BELOW: Test = Test::Compare { op: Comparison::Less, signed: false };
-const DIFFERENT: Test = Test::Compare { op: Comparison::NotEqual, signed: true };
+/// A module in the low-level IR.
+pub struct Lowered {
+    pub function: lir::Function,
+    /// How many slots [`Argument::Locals`] must point to.
+    pub local_slots: usize,
+    /// The faults that [`Argument::Failure`] may number.
+    pub faults: Vec<(Fault, Span)>,
+    /// The likely effort of one vector, in additions.
+    pub effort: f32,
+}
 
+/// The variables that hold one of the module's values.
 #[derive(Clone, Default)]
-struct Place {
-    /// For each row, its first lane; or none.
-    scalars: SmallVec<[Var; 4]>,
-    /// For each vector of the step, row by row.
-    vectors: SmallVec<[Pair; 4]>,
+struct ValueVars {
+    /// The first lane of each row. Empty unless it is a uniform or affine integer or `Bool`.
+    scalars: Vars,
+    /// Each vector of the step, row by row.
+    vectors: Vars,
 }
 
 struct Lowering<'a> {
     module: &'a Module,
     lanes: Lanes<'a>,
-    step: Step,
-    b: Builder,
-    places: Vec<Place>,
+    step: StepShape,
+    b: Builder<Op>,
+    /// By the index of each value.
+    vars: Vec<ValueVars>,
     views: Option<Views<'a>>,
     /// The first slot of each local array.
     locals: Vec<usize>,
+    local_slots: usize,
+    faults: Vec<(Fault, Span)>,
     /// The coordinates of the step's first cell.
     origin: [Var; 3],
-    /// The active lanes of each vector; or none, if all are.
+    /// The active lanes of each vector of the step. Empty if all are active.
     mask: Vec<Var>,
-    /// The likely effort for one vector of what is lowered so far, in the innermost loop.
+    /// The likely effort of one vector, from the start of the innermost loop to this point.
     effort: f32,
 }
 
-/// The function, and the likely effort of one vector. An interior's module must be `module`.
-pub fn lower(module: &Module, interior: Option<&Interior>, step: Step) -> (Function, f32) {
+/// Lowers a module for any launch, or else an interior's own module for that interior.
+pub fn lower(module: &Module, interior: Option<&Interior>, step: StepShape) -> Lowered {
     let mut b = Builder::new(step.lanes);
     let [first, last] = [Argument::First, Argument::Last]
         .map(|end| Axis::ALL.map(|axis| b.argument(Class::Scalar, end(axis))));
@@ -65,9 +91,11 @@ pub fn lower(module: &Module, interior: Option<&Interior>, step: Step) -> (Funct
         lanes: Lanes::new(module, Some(Axis::X)),
         step,
         b,
-        places: vec![Place::default(); module.values().len()],
+        vars: vec![ValueVars::default(); module.values().len()],
         views: interior.map(Views::new),
         locals: Vec::new(),
+        local_slots: 0,
+        faults: Vec::new(),
         origin: first,
         mask: Vec::new(),
         effort: 1.0,
@@ -83,13 +111,21 @@ pub fn lower(module: &Module, interior: Option<&Interior>, step: Step) -> (Funct
     }
     this.block(module.body(), &[]);
     this.store_results();
+    // The last step along an axis moves back to end at the rectangle's edge, so none is partial.
     for (axis, length) in step.size().into_iter().enumerate() {
         let (now, length) = (this.origin[axis], this.b.immediate(length as i32));
         let next = this.b.op(Op::Scalar(Integer::Add), &[now, length]);
         let next = this.b.op(Op::Choose(LESS), &[next, last[axis], next, last[axis]]);
-        this.b.close_loop(&[(LESS, [now, last[axis]])], &[next]);
+        this.b.close_loop(&[compare(LESS, now, last[axis])], &[next]);
     }
-    (this.b.finish(), this.effort)
+    this.b.effect(Op::Return, &[]);
+    let Lowering { b, local_slots, faults, effort, .. } = this;
+    Lowered { function: b.finish(), local_slots, faults, effort }
+}
+
+/// The condition that two scalars are so related.
+fn compare(relation: Relation, a: Var, b: Var) -> Condition {
+    (Test::Compare(relation), smallvec![a, b])
 }
 
 impl Lowering<'_> {
@@ -112,8 +148,8 @@ impl Lowering<'_> {
             _ => unasked(),
         };
         if ty.is_float() {
-            let vector = self.b.argument(Class::Vector, Argument::Quantity(quantity));
-            self.set_vectors(value, |_, _| [vector; 2]);
+            let vector = self.b.argument(Class::of(ty), Argument::Quantity(quantity));
+            self.set_vectors(value, |_, _| vector);
         } else {
             let scalar = self.quantity(quantity);
             self.set_scalars(value, SmallVec::from_elem(scalar, self.step.rows));
@@ -125,42 +161,39 @@ impl Lowering<'_> {
     }
 
     fn set_constant(&mut self, value: Value, scalar: Scalar) {
-        let word = if scalar == Scalar::Bool(true) { u32::MAX } else { scalar.bits() as u32 };
-        let vector = match scalar {
-            Scalar::F64(number) => self.b.doubles(number.to_bits()),
-            _ => self.b.words(word),
-        };
-        self.set_vectors(value, |_, _| [vector; 2]);
+        let vector = self.b.splat(Class::of(scalar.ty()), scalar);
+        self.set_vectors(value, |_, _| vector);
         if !scalar.ty().is_float() {
-            let scalar = self.b.immediate(word as i32);
-            self.places[value.index()].scalars = SmallVec::from_elem(scalar, self.step.rows);
+            let scalar = self.b.immediate(repeated_bits(scalar) as i32);
+            self.vars[value.index()].scalars = SmallVec::from_elem(scalar, self.step.rows);
         }
     }
 
-    /// Sets each vector of a value. Those that can't differ are made once.
-    fn set_vectors(&mut self, value: Value, mut vector: impl FnMut(&mut Self, usize) -> Pair) {
+    /// Sets each vector of a value. A uniform one is made once for each row.
+    fn set_vectors(&mut self, value: Value, mut vector: impl FnMut(&mut Self, usize) -> Var) {
         let is_uniform = self.slope(value) == Some(0);
-        let mut vectors = SmallVec::<[Pair; 4]>::new();
+        let mut vectors = Vars::new();
         for at in 0..self.step.vectors() {
             let repeats = is_uniform && at % self.step.columns > 0;
             vectors.push(if repeats { vectors[at - 1] } else { vector(self, at) });
         }
-        self.places[value.index()].vectors = vectors;
+        self.vars[value.index()].vectors = vectors;
     }
 
     /// Sets a uniform or affine value from the first lane of each row.
-    fn set_scalars(&mut self, value: Value, scalars: SmallVec<[Var; 4]>) {
+    fn set_scalars(&mut self, value: Value, scalars: Vars) {
+        let class = Class::of(self.module.ty(value));
         let slope = self.slope(value).expect("it has a first lane") as u32;
         self.set_vectors(value, |this, at| {
-            let first = this.b.op(Op::Splat, &[scalars[at / this.step.columns]]);
+            let first = this.b.op(Op::Splat(class), &[scalars[at / this.step.columns]]);
             if slope == 0 {
-                return [first; 2];
+                return first;
             }
             let before = this.step.first_lane(at) as u32;
-            let ramp = this.b.constant(|lane| (before + lane).wrapping_mul(slope));
-            [this.b.integer(Integer::Add, first, ramp); 2]
+            let ramp = this.b.constant(class, |lane| (before + lane).wrapping_mul(slope));
+            this.integer(Binary::Add, first, ramp)
         });
-        self.places[value.index()].scalars = scalars;
+        self.vars[value.index()].scalars = scalars;
     }
 
     /// What a value gains from lane to lane, if that is constant.
@@ -172,37 +205,50 @@ impl Lowering<'_> {
         }
     }
 
-    fn pair(&self, value: Value, at: usize) -> Pair {
-        self.places[value.index()].vectors[at]
-    }
-
+    /// One of the step's vectors of a value.
     fn vector(&self, value: Value, at: usize) -> Var {
-        self.pair(value, at)[0]
+        self.vars[value.index()].vectors[at]
     }
 
     /// The first lane of a row.
     fn scalar(&mut self, value: Value, row: usize) -> Var {
-        match self.places[value.index()].scalars.get(row) {
-            Some(&scalar) => scalar,
-            None => self.b.op(Op::FirstLane, &[self.vector(value, row * self.step.columns)]),
+        if let Some(&scalar) = self.vars[value.index()].scalars.get(row) {
+            return scalar;
         }
+        let mut vector = self.vector(value, row * self.step.columns);
+        if self.module.ty(value) == Type::Bool {
+            vector = self.mask_to_words(vector);
+        }
+        self.b.op(Op::FirstLane, &[vector])
     }
 
-    /// An operation on each half of some pairs.
-    fn halves<const N: usize>(&mut self, op: Op, inputs: [Pair; N]) -> Pair {
-        let low = self.b.op(op, &inputs.map(|it| it[0]));
-        let is_single = inputs.iter().all(|it| it[0] == it[1]);
-        [low, if is_single { low } else { self.b.op(op, &inputs.map(|it| it[1])) }]
+    /// An operation on two vectors of `I32`s.
+    fn integer(&mut self, op: Binary, a: Var, b: Var) -> Var {
+        self.b.op(Op::Binary(op, Type::I32), &[a, b])
     }
 
-    fn blend(&mut self, ty: Type, mask: Var, then: Pair, otherwise: Pair) -> Pair {
-        let masks = if ty == Type::F64 { self.zip(mask, mask) } else { [mask; 2] };
-        self.halves(Op::Blend, [masks, then, otherwise])
+    fn shift(&mut self, op: Binary, ty: Type, a: Var, count: u32) -> Var {
+        let count = self.b.words(count);
+        self.b.op(Op::Binary(op, ty), &[a, count])
     }
 
-    /// The `F64`s with these low and high words.
-    fn zip(&mut self, low: Var, high: Var) -> Pair {
-        [0, 1].map(|half| self.b.op(Op::Zip(half), &[low, high]))
+    fn convert(&mut self, from: Type, to: Type, a: Var) -> Var {
+        self.b.op(Op::Convert { from, to }, &[a])
+    }
+
+    /// The lanes that are in both of two masks.
+    fn both(&mut self, a: Var, b: Var) -> Var {
+        self.b.op(Op::Binary(Binary::And, Type::Bool), &[a, b])
+    }
+
+    fn every_lane(&mut self) -> Var {
+        self.b.splat(Class::Mask, true.into())
+    }
+
+    /// All ones where a mask is true, and zeros elsewhere.
+    fn mask_to_words(&mut self, mask: Var) -> Var {
+        let [ones, zeros] = [u32::MAX, 0].map(|it| self.b.words(it));
+        self.b.op(Op::Select(Type::I32), &[mask, ones, zeros])
     }
 
     fn store_results(&mut self) {
@@ -231,24 +277,27 @@ impl Lowering<'_> {
         }
     }
 
+    /// The vectors whose words make up the cells of one vector of an output.
     fn stored_words(&mut self, output: Output, values: &[Value], at: usize) -> Vars {
         let words: Vars = values.iter().map(|&it| self.vector(it, at)).collect();
-        let b = &mut self.b;
         if output == Output::Pixel {
-            let bytes: Vars = words.iter().map(|&it| b.op(Op::Convert(Word::I32), &[it])).collect();
+            let bytes: Vars =
+                words.iter().map(|&it| self.convert(Type::F32, Type::I32, it)).collect();
             let pixel = bytes.into_iter().rev().reduce(|higher, byte| {
-                let higher = b.op(Op::Shift(Integer::ShiftLeft, 8), &[higher]);
-                b.integer(Integer::Or, higher, byte)
+                let higher = self.shift(Binary::ShiftLeft, Type::I32, higher, 8);
+                self.integer(Binary::Or, higher, byte)
             });
             return pixel.into_iter().collect();
         }
         if output.ty().is_integer() {
             return words;
         }
-        let nan = b.words(f32::NAN.to_bits());
+        // Processors differ in which NaN an operation gives, so every NaN is stored as the same
+        // one.
+        let nan = self.b.words(f32::NAN.to_bits());
         let canonical = |float| {
-            let is_nan = b.op(Op::Float(Float::Unordered, Precision::Single), &[float, float]);
-            b.op(Op::Blend, &[is_nan, nan, float])
+            let is_nan = self.b.op(Op::Unary(Unary::IsNan, Type::F32), &[float]);
+            self.b.op(Op::Select(Type::F32), &[is_nan, nan, float])
         };
         words.into_iter().map(canonical).collect()
     }

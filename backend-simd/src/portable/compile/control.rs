@@ -4,10 +4,10 @@ use percell_core::ir::{
     Block, Carried, Comparison, For, If, Instruction, Loop, Statement, Type, Value,
 };
 
-use super::lowering::{Lowering, Place};
+use super::lowering::{Lowering, ValueStorage};
 use crate::lanes::Branch;
+use crate::portable::bytecode::*;
 use crate::portable::execute::{LaneOp, ScalarOp};
-use crate::portable::plan::*;
 
 /// A count that no index reaches.
 const ENDLESS: u64 = u64::MAX;
@@ -28,7 +28,7 @@ impl Lowering<'_> {
 
     /// Lowers a block in which the `likely` conditions hold in nearly every lane.
     fn statements(&mut self, block: &Block, likely: &[Value]) {
-        let surveyed = self.surveyed.len();
+        let searched = self.searched.len();
         for instruction in &block.instructions {
             match &instruction.statement {
                 Statement::Compute(value) => self.compute(*value),
@@ -41,7 +41,7 @@ impl Lowering<'_> {
                 _ => self.effect(instruction),
             }
         }
-        self.forget_surveys(surveyed);
+        self.forget_searches(searched);
     }
 
     fn effect(&mut self, Instruction { statement, span }: &Instruction) {
@@ -49,18 +49,22 @@ impl Lowering<'_> {
             Statement::Store { local, index, value } => {
                 let parts = self.locals[local.index()].clone();
                 for (local, value) in parts.into_iter().zip(self.words(value)) {
-                    self.emit(Step::Store { local, index: self.word(index), value });
+                    self.emit(BlockInstruction::Store { local, index: self.word(index), value });
                 }
             }
             Statement::Fill { local, value } => {
                 let parts = self.locals[local.index()].clone();
                 for (local, value) in parts.into_iter().zip(self.words(value)) {
-                    self.emit(Step::Fill { local, value });
+                    self.emit(BlockInstruction::Fill { local, value });
                 }
             }
             Statement::Fail { condition, fault } => {
-                self.plan.can_fail = true;
-                self.emit(Step::Fail { condition: self.word(condition), fault, span: *span });
+                self.bytecode.can_fail = true;
+                self.emit(BlockInstruction::Fail {
+                    condition: self.word(condition),
+                    fault,
+                    span: *span,
+                });
             }
             _ => unreachable!("{statement:?} has no effect of its own"),
         }
@@ -73,12 +77,16 @@ impl Lowering<'_> {
             this.block(arm);
             this.assign(merged.iter().map(|&i| (it.results[i], arm.yields[i])));
         };
-        self.emit(Step::Branch { condition: self.first(it.condition), when: false, to: otherwise });
+        self.emit(BlockInstruction::Branch {
+            condition: self.first(it.condition),
+            when: false,
+            to: otherwise,
+        });
         arm(self, &it.then);
-        self.emit(Step::Jump(end));
-        self.emit(Step::Label(otherwise));
+        self.emit(BlockInstruction::Jump(end));
+        self.emit(BlockInstruction::Label(otherwise));
         arm(self, &it.otherwise);
-        self.emit(Step::Label(end));
+        self.emit(BlockInstruction::Label(end));
         self.settle(merged.iter().map(|&i| it.results[i]));
         self.share_results(it);
     }
@@ -98,28 +106,28 @@ impl Lowering<'_> {
         for (taken, other) in [(then, &it.otherwise), (otherwise, &it.then)] {
             let Some(condition) = taken else { continue };
             let to = self.label();
-            self.emit(Step::Branch { condition, when: false, to });
+            self.emit(BlockInstruction::Branch { condition, when: false, to });
             shortcuts.push((to, other));
         }
         for &i in &merged {
-            let Place::Varying(results) = self.place(it.results[i]).clone() else {
+            let ValueStorage::Varying(results) = self.storage(it.results[i]).clone() else {
                 unreachable!("what a varying condition chooses varies");
             };
             let pairs =
                 self.words(it.then.yields[i]).into_iter().zip(self.words(it.otherwise.yields[i]));
             for (to, (a, b)) in results.into_iter().zip(pairs) {
                 let operands = [Operand::Vector(condition), a, b];
-                self.emit(Step::Lanes(Call::new(LaneOp::Select, &[to], &operands)));
+                self.emit(BlockInstruction::Lanes(LaneCall::new(LaneOp::Select, &[to], &operands)));
             }
         }
         let end = self.label();
         for &(label, arm) in &shortcuts {
-            self.emit(Step::Jump(end));
-            self.emit(Step::Label(label));
+            self.emit(BlockInstruction::Jump(end));
+            self.emit(BlockInstruction::Label(label));
             self.assign(merged.iter().map(|&i| (it.results[i], arm.yields[i])));
         }
         if !shortcuts.is_empty() {
-            self.emit(Step::Label(end));
+            self.emit(BlockInstruction::Label(end));
         }
     }
 
@@ -136,10 +144,10 @@ impl Lowering<'_> {
             return None;
         }
         let (taken, skip) = (self.slot(), self.label());
-        self.emit(Step::Narrow { condition, when, taken, skip });
+        self.emit(BlockInstruction::Narrow { condition, when, taken, skip });
         self.block(arm);
-        self.emit(Step::Widen);
-        self.emit(Step::Label(skip));
+        self.emit(BlockInstruction::Widen);
+        self.emit(BlockInstruction::Label(skip));
         Some(taken)
     }
 
@@ -155,7 +163,7 @@ impl Lowering<'_> {
     fn share_results(&mut self, it: &If) {
         for (i, &result) in it.results.iter().enumerate() {
             if let Some(source) = self.lanes.sole_source(it, i) {
-                self.set(result, self.place(source).clone());
+                self.set(result, self.storage(source).clone());
             }
         }
     }
@@ -176,10 +184,14 @@ impl Lowering<'_> {
         let (again, endless) = (self.label(), self.constant(ENDLESS));
         self.iterate(open, endless, None, |this| {
             this.statements(&it.body, &likely);
-            this.emit(Step::Branch { condition: this.first(it.repeat), when: true, to: again });
+            this.emit(BlockInstruction::Branch {
+                condition: this.first(it.repeat),
+                when: true,
+                to: again,
+            });
             this.assign(results());
-            this.emit(Step::Jump(open.end));
-            this.emit(Step::Label(again));
+            this.emit(BlockInstruction::Jump(open.end));
+            this.emit(BlockInstruction::Label(again));
         });
         self.settle(it.results.iter().copied());
     }
@@ -187,7 +199,7 @@ impl Lowering<'_> {
     fn count(&mut self, it: &For) {
         let results = || it.results.iter().copied().zip(it.carried.iter().map(|it| it.current));
         let open = self.open_loop(&it.carried);
-        self.set(it.index, Place::Uniform(open.index));
+        self.set(it.index, ValueStorage::Uniform(open.index));
         let Operand::Scalar(count) = self.word(it.count) else {
             self.declare(it.results.iter().copied());
             return self.divergent_loop(open, &it.results, |this| {
@@ -199,9 +211,9 @@ impl Lowering<'_> {
             });
         };
         let enters = self.scalar(ScalarOp::compare(Comparison::Less, Type::I32), open.index, count);
-        self.emit(Step::Branch { condition: enters, when: false, to: open.end });
+        self.emit(BlockInstruction::Branch { condition: enters, when: false, to: open.end });
         self.iterate(open, count, None, |this| this.block(&it.body));
-        results().for_each(|(result, last)| self.set(result, self.place(last).clone()));
+        results().for_each(|(result, last)| self.set(result, self.storage(last).clone()));
         self.settle(it.results.iter().copied());
     }
 
@@ -213,7 +225,7 @@ impl Lowering<'_> {
 
     fn zeroed_slot(&mut self) -> Slot {
         let (to, from) = (self.slot(), self.constant(0));
-        self.emit(Step::Move { to, from });
+        self.emit(BlockInstruction::Move { to, from });
         to
     }
 
@@ -226,15 +238,17 @@ impl Lowering<'_> {
         body: impl FnOnce(&mut Self),
     ) {
         let (OpenLoop { carried, index, end }, top) = (open, self.label());
-        self.emit(Step::Label(top));
+        self.emit(BlockInstruction::Label(top));
         self.settle(carried.iter().map(|it| it.current));
         self.loop_depth += 1;
         body(self);
         self.loop_depth -= 1;
         self.assign(carried.iter().map(|it| (it.current, it.next)));
-        self.plan.steps.extend(moved.map(|moved| Step::Compact { index, moved }));
-        self.emit(Step::Repeat { index, count, to: top });
-        self.emit(Step::Label(end));
+        self.bytecode
+            .instructions
+            .extend(moved.map(|moved| BlockInstruction::Compact { index, moved }));
+        self.emit(BlockInstruction::Repeat { index, count, to: top });
+        self.emit(BlockInstruction::Label(end));
     }
 
     fn divergent_loop(
@@ -244,16 +258,16 @@ impl Lowering<'_> {
         body: impl FnOnce(&mut Self),
     ) {
         for &result in results {
-            if let Place::Varying(words) = self.place(result).clone() {
-                words.into_iter().for_each(|it| self.emit(Step::Reserve(it)));
+            if let ValueStorage::Varying(words) = self.storage(result).clone() {
+                words.into_iter().for_each(|it| self.emit(BlockInstruction::Reserve(it)));
             }
         }
         let moved = Box::new(Moved { registers: Vec::new(), trades: self.zeroed_slot() });
         let endless = self.constant(ENDLESS);
-        self.emit(Step::Enter);
+        self.emit(BlockInstruction::Enter);
         self.iterate(open, endless, Some(moved.clone()), body);
-        self.emit(Step::Expand(moved));
-        self.emit(Step::Widen);
+        self.emit(BlockInstruction::Expand(moved));
+        self.emit(BlockInstruction::Widen);
     }
 
     /// Saves the results of the lanes that leave a loop, and goes to `end` if none stays.
@@ -265,20 +279,20 @@ impl Lowering<'_> {
         end: Label,
     ) {
         let skip = self.label();
-        self.emit(Step::Retire { stay, all_stay, skip });
+        self.emit(BlockInstruction::Retire { stay, all_stay, skip });
         let module = self.module;
         for (result, last) in results.filter(|&(_, last)| !module.is_undefined(last)) {
-            let Place::Varying(words) = self.place(result).clone() else {
+            let ValueStorage::Varying(words) = self.storage(result).clone() else {
                 unreachable!("the results of a divergent loop vary");
             };
             for (to, from) in words.into_iter().zip(self.words(last)) {
-                // Room for the step that computes it, if only these lanes need that.
-                self.emit(Step::Nothing);
-                self.emit(Step::Blend { to, from });
+                // `fuse` moves the instruction that computes it here, if only these lanes need it.
+                self.emit(BlockInstruction::Nothing);
+                self.emit(BlockInstruction::Blend { to, from });
             }
         }
-        self.emit(Step::Widen);
-        self.emit(Step::JumpIfIdle(end));
-        self.emit(Step::Label(skip));
+        self.emit(BlockInstruction::Widen);
+        self.emit(BlockInstruction::JumpIfIdle(end));
+        self.emit(BlockInstruction::Label(skip));
     }
 }

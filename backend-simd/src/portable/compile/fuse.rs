@@ -4,8 +4,8 @@
 
 use smallvec::SmallVec;
 
+use crate::portable::bytecode::*;
 use crate::portable::execute::LaneOp;
-use crate::portable::plan::*;
 
 /// The operation that is `outer` with `inner` as its operand at `position`. The operands of `inner`
 /// take that one's place.
@@ -83,28 +83,36 @@ fn commutes(op: LaneOp) -> bool {
 }
 
 /// `reads` says how often each register is read.
-pub fn run(plan: &mut Plan, reads: &[u32]) {
-    let mut writers = vec![None; plan.registers];
-    // From here on the steps run in order, under one mask, and overwrite nothing.
+pub fn run(bytecode: &mut Bytecode, reads: &[u32]) {
+    let mut writers = vec![None; bytecode.registers];
+    // From this position on, instructions run in order, under one mask, and overwrite nothing.
     let mut straight = 0;
     let mut before_retire = 0;
-    for position in 0..plan.steps.len() {
-        let mut call = match plan.steps[position] {
-            Step::Lanes(call) => call,
-            Step::Scalar { .. } | Step::Choose { .. } | Step::LoadScalar { .. } => continue,
-            Step::Ramp { .. } | Step::LoadRow { .. } | Step::LoadStrided(_) => continue,
-            Step::Survey { .. } | Step::Gather(_) => continue,
-            Step::LoadLocal { .. } | Step::Store { .. } | Step::Nothing => continue,
-            Step::Retire { .. } => {
+    for position in 0..bytecode.instructions.len() {
+        let mut call = match bytecode.instructions[position] {
+            BlockInstruction::Lanes(call) => call,
+            BlockInstruction::Scalar { .. }
+            | BlockInstruction::Choose { .. }
+            | BlockInstruction::LoadScalar { .. } => continue,
+            BlockInstruction::Ramp { .. }
+            | BlockInstruction::LoadRow { .. }
+            | BlockInstruction::LoadStrided(_) => continue,
+            BlockInstruction::FindAffineLanes { .. } | BlockInstruction::Gather(_) => continue,
+            BlockInstruction::LoadLocal { .. }
+            | BlockInstruction::Store { .. }
+            | BlockInstruction::Nothing => continue,
+            BlockInstruction::Retire { .. } => {
                 (before_retire, straight) = (straight, position);
                 continue;
             }
             // What only a loop's result needs is computed only for the lanes that leave.
-            Step::Blend { from: Operand::Vector(from), .. } if reads[from.0 as usize] == 1 => {
+            BlockInstruction::Blend { from: Operand::Vector(from), .. }
+                if reads[from.0 as usize] == 1 =>
+            {
                 if let Some(at) = writers[from.0 as usize].filter(|&at| at >= before_retire)
-                    && matches!(&plan.steps[at], Step::Lanes(call) if call.results() == [from])
+                    && matches!(&bytecode.instructions[at], BlockInstruction::Lanes(call) if call.results() == [from])
                 {
-                    plan.steps.swap(at, position - 1);
+                    bytecode.instructions.swap(at, position - 1);
                 }
                 continue;
             }
@@ -119,24 +127,24 @@ pub fn run(plan: &mut Plan, reads: &[u32]) {
             }
             _ => None,
         };
-        while let Some((at, both)) = absorb(&call, &plan.steps, writer) {
-            plan.steps[at] = Step::Nothing;
+        while let Some((at, both)) = absorb(&call, &bytecode.instructions, writer) {
+            bytecode.instructions[at] = BlockInstruction::Nothing;
             call = both;
         }
-        plan.steps[position] = Step::Lanes(call);
+        bytecode.instructions[position] = BlockInstruction::Lanes(call);
         writers[call.to[0].0 as usize] = Some(position);
     }
 }
 
-/// The position of a step that `outer` can take in, and the call that does both.
+/// The position of an instruction that `outer` can take in, and the call that does both.
 fn absorb(
-    outer: &Call,
-    steps: &[Step],
+    outer: &LaneCall,
+    instructions: &[BlockInstruction],
     writer: impl Fn(Operand) -> Option<usize>,
-) -> Option<(usize, Call)> {
+) -> Option<(usize, LaneCall)> {
     let choices = outer.operands().iter().enumerate().filter_map(|(mut position, &operand)| {
         let at = writer(operand)?;
-        let Step::Lanes(inner) = &steps[at] else { return None };
+        let BlockInstruction::Lanes(inner) = &instructions[at] else { return None };
         let mut operands = SmallVec::<[Operand; 8]>::from_slice(outer.operands());
         if position == 1 && commutes(outer.op) {
             operands.swap(0, 1);
@@ -145,8 +153,8 @@ fn absorb(
         let op = fused(outer.op, position, inner.op)?;
         operands.remove(position);
         operands.insert_from_slice(position, inner.operands());
-        Some((at, Call::new(op, outer.results(), &operands)))
+        Some((at, LaneCall::new(op, outer.results(), &operands)))
     });
-    // The shortest leaves the most room to take in another.
+    // The fusion with the fewest operands leaves the most room for another.
     choices.min_by_key(|(_, call)| call.operands().len())
 }

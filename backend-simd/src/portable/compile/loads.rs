@@ -4,27 +4,27 @@ use percell_core::ir::{Ambient, Binary, InputId, LocalId, TableId, Value};
 
 use super::lowering::{Lowering, Words, word_count};
 use crate::lanes::Kind;
+use crate::portable::bytecode::*;
 use crate::portable::execute::{LaneOp, ScalarOp};
-use crate::portable::plan::*;
 
-/// More tiles than this would push each other out of the cache.
-const MAX_TILES: usize = 4;
+/// More transpose caches than this would push each other out of the L1 cache.
+const MAX_TRANSPOSE_CACHES: usize = 4;
 
 impl Lowering<'_> {
     pub fn declare_arrays(&mut self) {
-        let (module, plan) = (self.module, &mut self.plan);
+        let (module, bytecode) = (self.module, &mut self.bytecode);
         for table in module.tables() {
             let arrays = (0..word_count(table.ty)).map(|half| {
                 let words = table.elements.iter().map(|it| (it.bits() >> (32 * half)) as u32);
-                plan.tables.push(words.collect());
-                (module.inputs().len() + plan.tables.len() - 1) as u32
+                bytecode.tables.push(words.collect());
+                (module.inputs().len() + bytecode.tables.len() - 1) as u32
             });
             self.tables.push(arrays.collect());
         }
         for local in module.locals() {
             let parts = (0..word_count(local.ty)).map(|_| {
-                let start = plan.local_words;
-                plan.local_words = start.saturating_add(local.length as usize);
+                let start = bytecode.local_words;
+                bytecode.local_words = start.saturating_add(local.length as usize);
                 Local { start, length: local.length }
             });
             self.locals.push(parts.collect());
@@ -33,7 +33,7 @@ impl Lowering<'_> {
 
     pub fn load_scalar(&mut self, array: u32, indices: &[Value]) -> Slot {
         let to = self.slot();
-        self.emit(Step::LoadScalar { to, array, indices: self.firsts(indices) });
+        self.emit(BlockInstruction::LoadScalar { to, array, indices: self.firsts(indices) });
         to
     }
 
@@ -83,7 +83,7 @@ impl Lowering<'_> {
         let parts = self.locals[local.index()].clone();
         let load = |local| {
             let to = self.register();
-            self.emit(Step::LoadLocal { to, local, index: self.word(index) });
+            self.emit(BlockInstruction::LoadLocal { to, local, index: self.word(index) });
             to
         };
         parts.into_iter().map(load).collect()
@@ -95,7 +95,7 @@ impl Lowering<'_> {
         let [flat, unit] = [0, 1].map(|it| self.constant(it));
         let (last, others) = indices.split_last().expect("an array has a dimension");
         if last.slope == unit && others.iter().all(|it| it.slope == flat) {
-            self.emit(Step::LoadRow {
+            self.emit(BlockInstruction::LoadRow {
                 to,
                 array,
                 indices: indices.iter().map(|it| it.first).collect(),
@@ -106,10 +106,17 @@ impl Lowering<'_> {
             use percell_core::data::Element::*;
             matches!(it.element, I32 | U32 | F32)
         });
-        let tiled = self.loop_depth > 0 && is_words && self.plan.tiles < MAX_TILES;
-        let tile = tiled.then_some(self.plan.tiles as u32);
-        self.plan.tiles += usize::from(tiled);
-        self.emit(Step::LoadStrided(Box::new(Strided { to, array, indices, tile })));
+        let is_cached = self.loop_depth > 0
+            && is_words
+            && self.bytecode.transpose_caches < MAX_TRANSPOSE_CACHES;
+        let transpose_cache = is_cached.then_some(self.bytecode.transpose_caches as u32);
+        self.bytecode.transpose_caches += usize::from(is_cached);
+        self.emit(BlockInstruction::LoadStrided(Box::new(Strided {
+            to,
+            array,
+            indices,
+            transpose_cache,
+        })));
         to
     }
 
@@ -121,25 +128,32 @@ impl Lowering<'_> {
         inner: &[Value],
     ) -> Register {
         let (to, outer, inner) = (self.register(), self.firsts(outer), self.firsts(inner));
-        let run = self.survey(index);
-        self.emit(Step::Gather(Box::new(Gather { to, array, outer, index, run, inner })));
+        let affine = self.find_affine_lanes(index);
+        self.emit(BlockInstruction::Gather(Box::new(Gather {
+            to,
+            array,
+            outer,
+            index,
+            affine,
+            inner,
+        })));
         to
     }
 
-    fn survey(&mut self, index: Register) -> Run {
-        self.runs.get(&index).copied().unwrap_or_else(|| {
+    fn find_affine_lanes(&mut self, index: Register) -> AffineLanes {
+        self.affine_lanes.get(&index).copied().unwrap_or_else(|| {
             let [first, slope, start, end] = [(); 4].map(|()| self.slot());
-            let run = Run { ramp: Ramp { first, slope }, start, end };
-            self.emit(Step::Survey { index, run });
-            self.surveyed.push(index);
-            self.runs.insert(index, run);
-            run
+            let affine = AffineLanes { ramp: Ramp { first, slope }, start, end };
+            self.emit(BlockInstruction::FindAffineLanes { index, affine });
+            self.searched.push(index);
+            self.affine_lanes.insert(index, affine);
+            affine
         })
     }
 
-    /// Keeps only the first `count` surveys, since the block that made the rest has ended.
-    pub fn forget_surveys(&mut self, count: usize) {
-        self.surveyed.drain(count..).for_each(|it| _ = self.runs.remove(&it));
+    /// Forgets all but the first `count` searches, since the block that made the rest has ended.
+    pub fn forget_searches(&mut self, count: usize) {
+        self.searched.drain(count..).for_each(|it| _ = self.affine_lanes.remove(&it));
     }
 
     fn firsts(&self, values: &[Value]) -> Indices {

@@ -1,4 +1,4 @@
-//! The state of lowering a module to steps, and where it keeps each value.
+//! The state of lowering a module to instructions, and where it keeps each value.
 //!
 //! Every value gets registers of its own, which `allocate` later shares.
 
@@ -8,66 +8,67 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::grid::Layout;
 use crate::lanes::{Kind, Lanes};
+use crate::portable::bytecode::*;
 use crate::portable::execute::{LaneOp, ScalarOp, slot_bits};
-use crate::portable::plan::*;
 
 /// One for each 32 bits of a value, the low half first.
 pub type Words<T> = SmallVec<[T; 2]>;
 
-/// Where a value is.
+/// Where the bytecode keeps a value.
 #[derive(Clone, Debug)]
-pub enum Place {
+pub enum ValueStorage {
     Uniform(Slot),
-    /// The register has the same numbers as the ramp; its step is dropped if nothing reads it.
+    /// The register has the same numbers as the ramp; it is computed only if something reads it.
     Affine(Ramp, Register),
     Varying(Words<Register>),
 }
 
 pub struct Lowering<'a> {
     pub module: &'a Module,
-    pub plan: Plan,
+    pub bytecode: Bytecode,
     pub lanes: Lanes<'a>,
-    places: Vec<Option<Place>>,
+    storage: Vec<Option<ValueStorage>>,
     constants: FxHashMap<u64, Slot>,
     arguments: FxHashMap<Ambient, Slot>,
     labels: Label,
     /// For each of the module's tables, the arrays that hold it.
     pub tables: Vec<Words<u32>>,
     pub locals: Vec<Words<Local>>,
-    /// The registers that a `Survey` has looked at on every path to this point, oldest first.
-    pub surveyed: Vec<Register>,
-    pub runs: FxHashMap<Register, Run>,
+    /// The registers that a `FindAffineLanes` has looked at on every path to this point, oldest
+    /// first.
+    pub searched: Vec<Register>,
+    pub affine_lanes: FxHashMap<Register, AffineLanes>,
     /// How many loops are open at this point.
     pub loop_depth: usize,
 }
 
-pub fn lower(module: &Module, layout: Layout) -> Plan {
+pub fn lower(module: &Module, layout: Layout) -> Bytecode {
     let axis = if let Layout::Along(axis) = layout { Some(axis) } else { None };
     let components = module.outputs().iter().map(|it| it.components()).collect();
     let mut lowering = Lowering {
         module,
-        plan: Plan { slots: ORIGIN.len(), components, ..Plan::default() },
+        bytecode: Bytecode { slots: ORIGIN.len(), components, ..Bytecode::default() },
         lanes: Lanes::new(module, axis),
-        places: vec![None; module.values().len()],
+        storage: vec![None; module.values().len()],
         constants: FxHashMap::default(),
         arguments: FxHashMap::default(),
         labels: 0,
         tables: Vec::new(),
         locals: Vec::new(),
-        surveyed: Vec::new(),
-        runs: FxHashMap::default(),
+        searched: Vec::new(),
+        affine_lanes: FxHashMap::default(),
         loop_depth: 0,
     };
     lowering.declare_arrays();
     for value in module.values() {
         if let Definition::Ambient(ambient) = module.definition(value) {
-            let place = lowering.ambient(value, *ambient);
-            lowering.set(value, place);
+            let storage = lowering.ambient(value, *ambient);
+            lowering.set(value, storage);
         }
     }
     lowering.block(module.body());
     let results = module.body().yields.iter().map(|&it| lowering.word(it)).collect();
-    Plan { results, ..lowering.plan }
+    Bytecode { results, ..lowering.bytecode }
 }
 
 pub fn word_count(ty: Type) -> usize {
@@ -75,21 +76,23 @@ pub fn word_count(ty: Type) -> usize {
 }
 
 impl Lowering<'_> {
-    fn ambient(&mut self, value: Value, ambient: Ambient) -> Place {
+    fn ambient(&mut self, value: Value, ambient: Ambient) -> ValueStorage {
         match (ambient, self.kind(value)) {
-            (Ambient::Constant(scalar), _) => Place::Uniform(self.constant(slot_bits(scalar))),
-            (Ambient::Undefined(_), _) => Place::Uniform(self.constant(0)),
-            (Ambient::Cell(axis), Kind::Uniform) => Place::Uniform(ORIGIN[axis as usize]),
+            (Ambient::Constant(scalar), _) => {
+                ValueStorage::Uniform(self.constant(slot_bits(scalar)))
+            }
+            (Ambient::Undefined(_), _) => ValueStorage::Uniform(self.constant(0)),
+            (Ambient::Cell(axis), Kind::Uniform) => ValueStorage::Uniform(ORIGIN[axis as usize]),
             (Ambient::Cell(axis), Kind::Affine(_)) => {
                 let ramp = Ramp { first: ORIGIN[axis as usize], slope: self.constant(1) };
-                Place::Affine(ramp, self.spread(ramp))
+                ValueStorage::Affine(ramp, self.spread(ramp))
             }
             (Ambient::Cell(axis), Kind::Varying) => self.packed_coordinate(axis),
-            _ => Place::Uniform(self.argument(ambient)),
+            _ => ValueStorage::Uniform(self.argument(ambient)),
         }
     }
 
-    fn packed_coordinate(&mut self, axis: Axis) -> Place {
+    fn packed_coordinate(&mut self, axis: Axis) -> ValueStorage {
         let index = Ramp { first: ORIGIN[0], slope: self.constant(1) };
         let mut rest = self.spread(index);
         for &at in &Axis::ALL[..=axis as usize] {
@@ -97,59 +100,61 @@ impl Lowering<'_> {
             let op = if at == axis { LaneOp::RemainderU32 } else { LaneOp::DivideU32 };
             rest = self.call(op, &[Operand::Vector(rest), size])[0];
         }
-        Place::Varying(smallvec![rest])
+        ValueStorage::Varying(smallvec![rest])
     }
 
     pub fn kind(&self, value: Value) -> Kind {
         self.lanes.kind(value)
     }
 
-    pub fn set(&mut self, value: Value, place: Place) {
-        self.places[value.index()] = Some(place);
+    pub fn set(&mut self, value: Value, storage: ValueStorage) {
+        self.storage[value.index()] = Some(storage);
     }
 
-    pub fn place(&self, value: Value) -> &Place {
-        self.places[value.index()].as_ref().expect("the module is valid")
+    pub fn storage(&self, value: Value) -> &ValueStorage {
+        self.storage[value.index()].as_ref().expect("the module is valid")
     }
 
     /// The first lane of a uniform or affine value.
     pub fn first(&self, value: Value) -> Slot {
-        match *self.place(value) {
-            Place::Uniform(first) | Place::Affine(Ramp { first, .. }, _) => first,
-            Place::Varying(_) => unreachable!("what is made from a varying value varies"),
+        match *self.storage(value) {
+            ValueStorage::Uniform(first) | ValueStorage::Affine(Ramp { first, .. }, _) => first,
+            ValueStorage::Varying(_) => unreachable!("what is made from a varying value varies"),
         }
     }
 
     /// A uniform or affine integer.
     pub fn ramp(&mut self, value: Value) -> Ramp {
-        match *self.place(value) {
-            Place::Affine(ramp, _) => ramp,
+        match *self.storage(value) {
+            ValueStorage::Affine(ramp, _) => ramp,
             _ => Ramp { first: self.first(value), slope: self.constant(0) },
         }
     }
 
     /// A value that isn't an `F64`, as an operand.
     pub fn word(&self, value: Value) -> Operand {
-        match self.place(value) {
-            Place::Uniform(slot) => Operand::Scalar(*slot),
+        match self.storage(value) {
+            ValueStorage::Uniform(slot) => Operand::Scalar(*slot),
             _ => Operand::Vector(self.vector(value)),
         }
     }
 
     /// The first register of a value that isn't uniform.
     pub fn vector(&self, value: Value) -> Register {
-        match self.place(value) {
-            Place::Uniform(_) => unreachable!("a uniform value has no register"),
-            Place::Affine(_, register) => *register,
-            Place::Varying(words) => words[0],
+        match self.storage(value) {
+            ValueStorage::Uniform(_) => unreachable!("a uniform value has no register"),
+            ValueStorage::Affine(_, register) => *register,
+            ValueStorage::Varying(words) => words[0],
         }
     }
 
     /// Any value, as operands.
     pub fn words(&mut self, value: Value) -> Words<Operand> {
-        match *self.place(value) {
-            Place::Varying(ref words) => words.iter().copied().map(Operand::Vector).collect(),
-            Place::Uniform(low) if self.module.ty(value) == Type::F64 => {
+        match *self.storage(value) {
+            ValueStorage::Varying(ref words) => {
+                words.iter().copied().map(Operand::Vector).collect()
+            }
+            ValueStorage::Uniform(low) if self.module.ty(value) == Type::F64 => {
                 let high = match self.module.constant(value) {
                     Some(scalar) => self.constant(scalar.bits() >> 32),
                     None => self.scalar(ScalarOp::HIGH_HALF, low, low),
@@ -161,13 +166,13 @@ impl Lowering<'_> {
     }
 
     pub fn slot(&mut self) -> Slot {
-        self.plan.slots += 1;
-        Slot(self.plan.slots as u32 - 1)
+        self.bytecode.slots += 1;
+        Slot(self.bytecode.slots as u32 - 1)
     }
 
     pub fn register(&mut self) -> Register {
-        self.plan.registers += 1;
-        Register(self.plan.registers as u32 - 1)
+        self.bytecode.registers += 1;
+        Register(self.bytecode.registers as u32 - 1)
     }
 
     pub fn label(&mut self) -> Label {
@@ -179,7 +184,7 @@ impl Lowering<'_> {
         self.constants.get(&bits).copied().unwrap_or_else(|| {
             let slot = self.slot();
             self.constants.insert(bits, slot);
-            self.plan.constants.push((slot, bits));
+            self.bytecode.constants.push((slot, bits));
             slot
         })
     }
@@ -188,18 +193,18 @@ impl Lowering<'_> {
         self.arguments.get(&ambient).copied().unwrap_or_else(|| {
             let slot = self.slot();
             self.arguments.insert(ambient, slot);
-            self.plan.arguments.push((slot, ambient));
+            self.bytecode.arguments.push((slot, ambient));
             slot
         })
     }
 
-    pub fn emit(&mut self, step: Step) {
-        self.plan.steps.push(step);
+    pub fn emit(&mut self, instruction: BlockInstruction) {
+        self.bytecode.instructions.push(instruction);
     }
 
     pub fn scalar(&mut self, op: ScalarOp, a: Slot, b: Slot) -> Slot {
         let to = self.slot();
-        self.emit(Step::Scalar { op, to, a, b });
+        self.emit(BlockInstruction::Scalar { op, to, a, b });
         to
     }
 
@@ -209,14 +214,14 @@ impl Lowering<'_> {
 
     pub fn call(&mut self, op: LaneOp, from: &[Operand]) -> Words<Register> {
         let to: Words<_> = (0..op.results()).map(|_| self.register()).collect();
-        self.emit(Step::Lanes(Call::new(op, &to, from)));
+        self.emit(BlockInstruction::Lanes(LaneCall::new(op, &to, from)));
         to
     }
 
     /// A new register with a ramp's numbers.
     pub fn spread(&mut self, ramp: Ramp) -> Register {
         let to = self.register();
-        self.emit(Step::Ramp { to, ramp });
+        self.emit(BlockInstruction::Ramp { to, ramp });
         to
     }
 }

@@ -4,29 +4,29 @@ use percell_core::analysis::Slope;
 use percell_core::ir::Value;
 use rustc_hash::FxHashSet;
 
-use super::lowering::{Lowering, Place, word_count};
+use super::lowering::{Lowering, ValueStorage, word_count};
 use crate::lanes::Kind;
-use crate::portable::plan::*;
+use crate::portable::bytecode::*;
 
 impl Lowering<'_> {
-    /// Gives values places to be assigned to.
+    /// Gives values the slots or registers that they will be assigned in.
     pub fn declare(&mut self, values: impl Iterator<Item = Value>) {
         for value in values {
-            let place = match self.kind(value) {
-                Kind::Uniform => Place::Uniform(self.slot()),
+            let storage = match self.kind(value) {
+                Kind::Uniform => ValueStorage::Uniform(self.slot()),
                 Kind::Affine(slope) => {
                     let slope = match slope {
                         Slope::Constant(slope) => self.constant(slope.cast_unsigned().into()),
                         Slope::Uniform => self.slot(),
                     };
-                    Place::Affine(Ramp { first: self.slot(), slope }, self.register())
+                    ValueStorage::Affine(Ramp { first: self.slot(), slope }, self.register())
                 }
                 Kind::Varying => {
                     let words = 0..word_count(self.module.ty(value));
-                    Place::Varying(words.map(|_| self.register()).collect())
+                    ValueStorage::Varying(words.map(|_| self.register()).collect())
                 }
             };
-            self.set(value, place);
+            self.set(value, storage);
         }
     }
 
@@ -35,20 +35,20 @@ impl Lowering<'_> {
         let mut moves = Vec::new();
         for (to, from) in pairs {
             let scalar = |to, from| (Operand::Scalar(to), Operand::Scalar(from));
-            match self.place(to).clone() {
-                Place::Varying(words) if self.module.is_undefined(from) => {
-                    words.into_iter().for_each(|it| self.emit(Step::Reserve(it)));
+            match self.storage(to).clone() {
+                ValueStorage::Varying(words) if self.module.is_undefined(from) => {
+                    words.into_iter().for_each(|it| self.emit(BlockInstruction::Reserve(it)));
                 }
                 _ if self.module.is_undefined(from) => {}
-                Place::Uniform(slot) => moves.push(scalar(slot, self.first(from))),
-                Place::Affine(ramp, _) => {
+                ValueStorage::Uniform(slot) => moves.push(scalar(slot, self.first(from))),
+                ValueStorage::Affine(ramp, _) => {
                     let from = self.ramp(from);
                     moves.push(scalar(ramp.first, from.first));
                     if self.kind(to) == Kind::Affine(Slope::Uniform) {
                         moves.push(scalar(ramp.slope, from.slope));
                     }
                 }
-                Place::Varying(words) => {
+                ValueStorage::Varying(words) => {
                     moves.extend(words.into_iter().map(Operand::Vector).zip(self.words(from)));
                 }
             }
@@ -69,17 +69,17 @@ impl Lowering<'_> {
     /// Brings the registers of affine values up to date with the ramps that were assigned.
     pub fn settle(&mut self, values: impl Iterator<Item = Value>) {
         for value in values {
-            if let Place::Affine(ramp, _) = *self.place(value) {
+            if let ValueStorage::Affine(ramp, _) = *self.storage(value) {
                 let lanes = self.spread(ramp);
-                self.set(value, Place::Affine(ramp, lanes));
+                self.set(value, ValueStorage::Affine(ramp, lanes));
             }
         }
     }
 
     fn copy(&mut self, to: Operand, from: Operand) {
         self.emit(match (to, from) {
-            (Operand::Vector(to), from) => Step::Copy { to, from },
-            (Operand::Scalar(to), Operand::Scalar(from)) => Step::Move { to, from },
+            (Operand::Vector(to), from) => BlockInstruction::Copy { to, from },
+            (Operand::Scalar(to), Operand::Scalar(from)) => BlockInstruction::Move { to, from },
             _ => unreachable!("what is made from a varying value varies"),
         });
     }

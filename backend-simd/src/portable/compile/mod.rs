@@ -1,4 +1,4 @@
-//! Turns a module into a plan. Each stage takes time that is linear in the module's size.
+//! Turns a module into bytecode. Each stage takes time that is linear in the module's size.
 
 mod allocate;
 mod compaction;
@@ -11,88 +11,101 @@ mod operations;
 
 use percell_core::ir::Module;
 
-use super::plan::{Access, CHUNK, MAX_LANES, Plan, Step};
+use super::bytecode::{Access, BlockInstruction, Bytecode, CHUNK, MAX_LANES};
 use crate::grid::Layout;
 
 const MIN_LANES: usize = 256;
 
-/// What registers may take. At any point about half are idle, and the rest fit a 32 KB L1 cache.
+/// The most memory for a block's registers. At any point about half are idle, and the rest fit a 32
+/// KB L1 cache.
 const REGISTER_BYTES: usize = 48 << 10;
-/// What a block's local arrays may take, so that they stay in the L2 cache.
+/// The most memory for a block's local arrays, so that they stay in the L2 cache.
 const LOCAL_BYTES: usize = 256 << 10;
-/// What they may take before a block gets less than one chunk.
+/// If one chunk's local arrays would take more than this, a block has less than a chunk.
 const MAX_LOCAL_BYTES: usize = 2 << 20;
 
-pub fn plan(module: &Module, layout: Layout) -> Plan {
-    let mut plan = lowering::lower(module, layout);
-    let reads = remove_dead_steps(&mut plan);
-    fuse::run(&mut plan, &reads);
-    allocate::coalesce(&mut plan);
-    compaction::run(&mut plan);
-    allocate::run(&mut plan);
-    resolve_labels(&mut plan.steps);
-    plan.max_lanes = max_lanes(&plan);
-    estimate_effort(&mut plan);
-    plan
+pub fn compile(module: &Module, layout: Layout) -> Bytecode {
+    let mut bytecode = lowering::lower(module, layout);
+    let reads = remove_dead_steps(&mut bytecode);
+    fuse::run(&mut bytecode, &reads);
+    allocate::coalesce(&mut bytecode);
+    compaction::run(&mut bytecode);
+    allocate::run(&mut bytecode);
+    resolve_labels(&mut bytecode.instructions);
+    bytecode.max_lanes = max_lanes(&bytecode);
+    estimate_effort(&mut bytecode);
+    bytecode
 }
 
-/// Removes the steps that write only unread registers, and returns how often each is read.
-fn remove_dead_steps(plan: &mut Plan) -> Vec<u32> {
-    let mut reads = vec![0; plan.registers];
-    plan.results.iter_mut().filter_map(|it| it.register()).for_each(|it| reads[it.0 as usize] += 1);
-    for step in &mut plan.steps {
-        step.registers(|it, access| reads[it.0 as usize] += u32::from(access == Access::Read));
+/// Removes the instructions that write only unread registers, and returns how often each is read.
+fn remove_dead_steps(bytecode: &mut Bytecode) -> Vec<u32> {
+    let mut reads = vec![0; bytecode.registers];
+    bytecode
+        .results
+        .iter_mut()
+        .filter_map(|it| it.register())
+        .for_each(|it| reads[it.0 as usize] += 1);
+    for instruction in &mut bytecode.instructions {
+        instruction
+            .registers(|it, access| reads[it.0 as usize] += u32::from(access == Access::Read));
     }
-    for step in plan.steps.iter_mut().rev() {
+    for instruction in bytecode.instructions.iter_mut().rev() {
         let (mut writes, mut needed) = (false, false);
-        step.registers(|it, access| {
+        instruction.registers(|it, access| {
             writes |= access == Access::Write;
             needed |= access == Access::Write && reads[it.0 as usize] > 0;
         });
         if writes && !needed {
-            step.registers(|it, access| reads[it.0 as usize] -= u32::from(access == Access::Read));
-            *step = Step::Nothing;
+            instruction
+                .registers(|it, access| reads[it.0 as usize] -= u32::from(access == Access::Read));
+            *instruction = BlockInstruction::Nothing;
         }
     }
     reads
 }
 
-fn resolve_labels(steps: &mut Vec<Step>) {
+fn resolve_labels(instructions: &mut Vec<BlockInstruction>) {
     let mut positions = rustc_hash::FxHashMap::default();
     let mut kept = 0;
-    steps.retain(|step| {
-        if let Step::Label(label) = step {
+    instructions.retain(|instruction| {
+        if let BlockInstruction::Label(label) = instruction {
             positions.insert(*label, kept);
         }
-        let keep = !matches!(step, Step::Label(_) | Step::Reserve(_) | Step::Nothing);
+        let keep = !matches!(
+            instruction,
+            BlockInstruction::Label(_) | BlockInstruction::Reserve(_) | BlockInstruction::Nothing
+        );
         kept += u32::from(keep);
         keep
     });
-    steps.iter_mut().filter_map(Step::target).for_each(|label| *label = positions[label]);
+    instructions
+        .iter_mut()
+        .filter_map(BlockInstruction::target)
+        .for_each(|label| *label = positions[label]);
 }
 
-fn max_lanes(plan: &Plan) -> usize {
+fn max_lanes(bytecode: &Bytecode) -> usize {
     let fitting = |bytes: usize, words_per_lane: usize| bytes / 4 / words_per_lane.max(1);
-    let words = plan.registers + plan.tiles * CHUNK;
+    let words = bytecode.registers + bytecode.transpose_caches * CHUNK;
     let lanes = fitting(REGISTER_BYTES, words).clamp(MIN_LANES, MAX_LANES);
 
-    match lanes.min(fitting(LOCAL_BYTES, plan.local_words)) {
+    match lanes.min(fitting(LOCAL_BYTES, bytecode.local_words)) {
         lanes @ CHUNK.. => 1 << lanes.ilog2(),
-        _ => fitting(MAX_LOCAL_BYTES, plan.local_words).clamp(1, CHUNK),
+        _ => fitting(MAX_LOCAL_BYTES, bytecode.local_words).clamp(1, CHUNK),
     }
 }
 
-fn estimate_effort(plan: &mut Plan) {
+fn estimate_effort(bytecode: &mut Bytecode) {
     const LIKELY_ITERATIONS: f32 = 16.0;
     const DEEPEST: usize = 8;
     let mut loop_starts = Vec::new();
-    for (position, step) in plan.steps.iter().enumerate().rev() {
-        if let Step::Repeat { to, .. } = step {
+    for (position, instruction) in bytecode.instructions.iter().enumerate().rev() {
+        if let BlockInstruction::Repeat { to, .. } = instruction {
             loop_starts.push(*to as usize);
         }
-        let runs = LIKELY_ITERATIONS.powi(loop_starts.len().min(DEEPEST) as i32);
-        plan.likely_steps += runs;
-        plan.likely_effort += runs * step.effort() as f32;
+        let executions = LIKELY_ITERATIONS.powi(loop_starts.len().min(DEEPEST) as i32);
+        bytecode.likely_instructions += executions;
+        bytecode.likely_effort += executions * instruction.effort() as f32;
         while loop_starts.pop_if(|&mut start| start == position).is_some() {}
     }
 }

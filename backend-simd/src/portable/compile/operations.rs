@@ -4,27 +4,27 @@ use percell_core::analysis::Slope;
 use percell_core::ir::{Binary, Comparison, Op, Type, Unary, Value, unasked};
 use smallvec::{SmallVec, smallvec};
 
-use super::lowering::{Lowering, Place, Words};
+use super::lowering::{Lowering, ValueStorage, Words};
 use crate::lanes::Kind;
+use crate::portable::bytecode::*;
 use crate::portable::execute::{LaneOp, ScalarOp};
-use crate::portable::plan::*;
 
 impl Lowering<'_> {
     pub fn compute(&mut self, value: Value) {
         let op = self.module.op(value).expect("the module is valid");
-        let place = match self.kind(value) {
-            Kind::Uniform => Place::Uniform(self.in_first_lane(op)),
+        let storage = match self.kind(value) {
+            Kind::Uniform => ValueStorage::Uniform(self.in_first_lane(op)),
             Kind::Affine(slope) => {
                 let slope = match slope {
                     Slope::Constant(slope) => self.constant(slope.cast_unsigned().into()),
                     Slope::Uniform => self.slope(op),
                 };
                 let ramp = Ramp { first: self.in_first_lane(op), slope };
-                Place::Affine(ramp, self.spread(ramp))
+                ValueStorage::Affine(ramp, self.spread(ramp))
             }
-            Kind::Varying => Place::Varying(self.in_every_lane(op)),
+            Kind::Varying => ValueStorage::Varying(self.in_every_lane(op)),
         };
-        self.set(value, place);
+        self.set(value, storage);
     }
 
     fn in_first_lane(&mut self, op: &Op) -> Slot {
@@ -48,7 +48,12 @@ impl Lowering<'_> {
 
     fn choose(&mut self, condition: Value, then: Slot, otherwise: Slot) -> Slot {
         let to = self.slot();
-        self.emit(Step::Choose { to, condition: self.first(condition), then, otherwise });
+        self.emit(BlockInstruction::Choose {
+            to,
+            condition: self.first(condition),
+            then,
+            otherwise,
+        });
         to
     }
 

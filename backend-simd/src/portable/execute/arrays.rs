@@ -9,9 +9,9 @@ use percell_core::ir::unasked;
 use super::elements::{element, look_up, read_evenly};
 use super::mask::first_chunks;
 use super::registers::{Registers, Words};
-use super::tile::Tile;
+use super::transpose::TransposeCache;
 use super::vectors::{U, iota};
-use crate::portable::plan::{CHUNK, Gather, Operand, Register, Slot, Strided};
+use crate::portable::bytecode::{CHUNK, Gather, Operand, Register, Slot, Strided};
 
 /// An offset at which no array has an element.
 const OUTSIDE: u32 = u32::MAX;
@@ -127,7 +127,7 @@ impl<'a> Array<'a> {
         simd: S,
         registers: &mut Registers<'a>,
         load: &Strided,
-        tiles: &mut [Tile],
+        transpose_caches: &mut [TransposeCache],
     ) {
         let (mut ramps, lanes) = (Ramps::default(), registers.lanes());
         for (pair, ramp) in ramps.iter_mut().zip(&load.indices) {
@@ -137,12 +137,14 @@ impl<'a> Array<'a> {
         if self.show(registers, load.to, &walk) {
             return;
         }
-        if let (Some(tile), Elements::U32(words)) = (load.tile, self.elements)
+        if let (Some(transpose_cache), Elements::U32(words)) = (load.transpose_cache, self.elements)
             && walk.lanes == Walk::EVERY_LANE
             && walk.stride >= CHUNK as isize
         {
             let column = (walk.first as usize, walk.stride as usize, lanes);
-            if tiles[tile as usize].load(simd, registers, load.to, words, column) {
+            if transpose_caches[transpose_cache as usize]
+                .load(simd, registers, load.to, words, column)
+            {
                 return;
             }
         }
@@ -160,10 +162,11 @@ impl<'a> Array<'a> {
         });
         let dimension = Dimension { length, stride: self.dimensions[after - 1].stride };
 
-        let [start, end] = [load.run.start, load.run.end].map(|it| registers.get(it) as usize);
+        let [start, end] =
+            [load.affine.start, load.affine.end].map(|it| registers.get(it) as usize);
         let end = if end >= lanes { usize::MAX } else { end };
         let mut walk = Walk { first: base as isize, stride: 0, lanes: start..end };
-        let ramp = load.run.ramp;
+        let ramp = load.affine.ramp;
         walk.add(dimension, (registers.word(ramp.first), registers.word(ramp.slope)), lanes);
         if self.show(registers, load.to, &walk) {
             return;
@@ -269,7 +272,7 @@ impl<'a> Array<'a> {
 }
 
 impl Walk {
-    /// The lanes past a block's last count too: what they read doesn't matter.
+    /// This includes the lanes past the end of a block, since what they read doesn't matter.
     const EVERY_LANE: Range<usize> = 0..usize::MAX;
 
     /// Adds a dimension's affine index.

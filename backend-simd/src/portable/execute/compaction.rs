@@ -4,7 +4,7 @@
 
 use super::mask::LaneBits;
 use super::registers::Registers;
-use crate::portable::plan::{CHUNK, Moved};
+use crate::portable::bytecode::{CHUNK, Moved};
 
 /// The pairs of lanes that have traded places, oldest first.
 pub type Trades = Vec<[u16; 2]>;

@@ -5,7 +5,7 @@ use fearless_simd::u8x64;
 
 use super::registers::{Registers, Words};
 use super::vectors::U;
-use crate::portable::plan::{CHUNK, Register};
+use crate::portable::bytecode::{CHUNK, Register};
 
 /// A way to store elements.
 pub trait Stored: Copy {

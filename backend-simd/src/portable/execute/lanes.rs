@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::registers::{ANY, Registers};
 use super::vectors::*;
-use crate::portable::plan::Call;
+use crate::portable::bytecode::LaneCall;
 
 /// The bit set for a pattern such as `"vs"`: a vector, then a scalar.
 const fn scalars(pattern: &str) -> u8 {
@@ -52,7 +52,7 @@ macro_rules! lane_ops {
         }
 
         #[inline(always)]
-        pub fn apply<S: Simd>(simd: S, registers: &mut Registers<'_>, call: &Call) {
+        pub fn apply<S: Simd>(simd: S, registers: &mut Registers<'_>, call: &LaneCall) {
             match call.op {
                 $(LaneOp::$name => {
                     lane_ops!(@function $name $operands -> $result = $rule);
@@ -72,7 +72,7 @@ macro_rules! lane_ops {
     (@function $name:ident ($($operand:ident: $ty:ident),*) -> $result:ident = $rule:expr) => {
         #[allow(non_snake_case)]
         #[inline(always)]
-        fn $name<S: Simd, const SCALARS: u8>(simd: S, registers: &mut Registers<'_>, call: &Call) {
+        fn $name<S: Simd, const SCALARS: u8>(simd: S, registers: &mut Registers<'_>, call: &LaneCall) {
             const N: usize = 0 $(+ width!($ty))*;
             const M: usize = width!($result);
             simd.vectorize(#[inline(always)] move || {
@@ -188,7 +188,7 @@ lane_ops! {
     F32ToU32(a: F) -> U = f32_to_u32(a);
     F64ToU32(a: D) -> U = a.to_u32();
 
-    // Only fusion makes the rest.
+    // The operations from here on are made only by `fuse`.
     AddAdd(a: F, b: F, c: F) -> F ["vvv"] = a + b + c;
     SubAdd(a: F, b: F, c: F) -> F ["vvv"] = a - b + c;
     MulAdd(a: F, b: F, c: F) -> F ["vvv" "vsv" "vvs" "vss"] = a * b + c;

@@ -1,5 +1,5 @@
-//! Local arrays. One element's words for a chunk's lanes are adjacent, so that a uniform index reads
-//! and writes whole vectors.
+//! Local arrays. One element's words for a chunk's lanes are adjacent, so that a uniform index
+//! reads and writes whole vectors.
 
 use fearless_simd::prelude::*;
 use percell_core::Result;
@@ -8,13 +8,13 @@ use percell_core::data::zeros;
 use super::mask::{Chunk, EVERY_CHUNK};
 use super::registers::{Registers, Words};
 use super::vectors::U;
-use crate::portable::plan::{CHUNK, Local, Operand, Register};
+use crate::portable::bytecode::{CHUNK, Local, Operand, Register};
 
 pub struct Locals<'a> {
     words: &'a mut [u32],
-    /// The lanes that have room.
+    /// How many lanes the memory holds.
     lanes: usize,
-    /// Those of one chunk: all, unless the block is smaller than one.
+    /// How many of a chunk's lanes it holds: all, unless the block is smaller than a chunk.
     width: usize,
 }
 
@@ -82,7 +82,8 @@ impl LocalArray<'_> {
                     |chunk, [index], to| {
                         let part = self.part(chunk);
                         *to = *index.min(length);
-                        // Loading each index from memory is cheaper than extracting it from a vector.
+                        // Loading each index from memory is cheaper than extracting it from a
+                        // vector.
                         for (lane, word) in std::hint::black_box(to).iter_mut().enumerate() {
                             *word = part.get(*word as usize * width + lane).copied().unwrap_or(0);
                         }

@@ -1,4 +1,4 @@
-//! The loop that runs a plan's steps on one block.
+//! The loop that runs bytecode on one block.
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -11,13 +11,13 @@ use super::locals::Locals;
 use super::mask::bits;
 use super::output::{self, Cells};
 use super::registers::{ANY, Registers, at_least};
-use super::tile::Tile;
+use super::transpose::TransposeCache;
 use super::vectors::iota;
-use super::{Context, Scratch, lanes, runs, slot_bits};
-use crate::grid::Block;
-use crate::portable::plan::*;
+use super::{Context, Scratch, affine, lanes, slot_bits};
+use crate::grid::CellBlock;
+use crate::portable::bytecode::*;
 
-/// Moving lanes costs about as much as a few iterations, so it waits for this many.
+/// Moving lanes costs about as much as a few iterations, so a loop tries it once in this many.
 const COMPACTION_PERIOD: u32 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,21 +31,21 @@ pub struct Machine<'a> {
     context: &'a Context<'a>,
     registers: Registers<'a>,
     locals: Locals<'a>,
-    tiles: &'a mut [Tile],
+    transpose_caches: &'a mut [TransposeCache],
     trades: &'a mut Trades,
-    block: Block,
-    /// The position of the step that runs next.
+    block: CellBlock,
+    /// The position of the instruction that runs next.
     next: usize,
 }
 
 impl<'a> Machine<'a> {
     /// A machine for blocks of up to `lanes` cells.
     pub fn new(context: &'a Context<'a>, scratch: &'a mut Scratch, lanes: usize) -> Result<Self> {
-        let Context { plan, launch, .. } = context;
+        let Context { bytecode, launch, .. } = context;
         let buffers = &mut **scratch.0.get_or_insert_default();
-        let mut registers = Registers::new(&mut buffers.registers, plan, lanes);
-        plan.constants.iter().for_each(|&(slot, bits)| registers.set(slot, bits));
-        for &(slot, argument) in &plan.arguments {
+        let mut registers = Registers::new(&mut buffers.registers, bytecode, lanes);
+        bytecode.constants.iter().for_each(|&(slot, bits)| registers.set(slot, bits));
+        for &(slot, argument) in &bytecode.arguments {
             let bits = match argument {
                 Ambient::Uniform(index) => slot_bits(launch.uniforms[index as usize]),
                 Ambient::Size(axis) => launch.size[axis as usize].into(),
@@ -56,16 +56,24 @@ impl<'a> Machine<'a> {
             };
             registers.set(slot, bits);
         }
-        let locals = Locals::new(&mut buffers.locals, plan.local_words, lanes)?;
-        let tiles = at_least(&mut buffers.tiles, plan.tiles);
-        tiles.iter_mut().for_each(Tile::clear);
-        let block = Block { origin: [0; 3], lanes: 0, first: 0, spacing: 1 };
+        let locals = Locals::new(&mut buffers.locals, bytecode.local_words, lanes)?;
+        let transpose_caches = at_least(&mut buffers.transpose_caches, bytecode.transpose_caches);
+        transpose_caches.iter_mut().for_each(TransposeCache::clear);
+        let block = CellBlock { origin: [0; 3], lanes: 0, first: 0, spacing: 1 };
         let trades = &mut buffers.trades;
         trades.clear();
-        Ok(Self { context, registers, locals, tiles, trades, block, next: plan.steps.len() })
+        Ok(Self {
+            context,
+            registers,
+            locals,
+            transpose_caches,
+            trades,
+            block,
+            next: bytecode.instructions.len(),
+        })
     }
 
-    pub fn start(&mut self, block: Block) {
+    pub fn start(&mut self, block: CellBlock) {
         (self.block, self.next) = (block, 0);
         self.registers.start(block.lanes);
         for (slot, coordinate) in ORIGIN.into_iter().zip(block.origin) {
@@ -80,10 +88,10 @@ impl<'a> Machine<'a> {
 
     /// Writes a finished block's results to targets that start at cell `first_cell`.
     pub fn write(&self, targets: &mut [Target<'_>], first_cell: usize) {
-        let Context { plan, level, .. } = self.context;
+        let Context { bytecode, level, .. } = self.context;
         let cells = Cells { first: self.block.first - first_cell, spacing: self.block.spacing };
-        let mut rest = &plan.results[..];
-        for (target, &count) in targets.iter_mut().zip(&plan.components) {
+        let mut rest = &bytecode.results[..];
+        for (target, &count) in targets.iter_mut().zip(&bytecode.components) {
             let components;
             (components, rest) = rest.split_at(count);
             dispatch!(*level, simd => output::write(simd, &self.registers, components, target, cells));
@@ -92,47 +100,58 @@ impl<'a> Machine<'a> {
 
     #[inline(never)]
     fn run<S: Simd>(&mut self, simd: S, effort: &mut usize) -> Result<Progress> {
-        let Self { context, registers, locals, tiles, trades, block, .. } = self;
-        let (steps, arrays) = (&context.plan.steps[..], context.arrays);
+        let Self { context, registers, locals, transpose_caches, trades, block, .. } = self;
+        let (instructions, arrays) = (&context.bytecode.instructions[..], context.arrays);
         let mut next = self.next;
-        while let Some(step) = steps.get(next) {
+        while let Some(instruction) = instructions.get(next) {
             next += 1;
-            match *step {
-                Step::Scalar { op, to, a, b } => {
+            match *instruction {
+                BlockInstruction::Scalar { op, to, a, b } => {
                     registers.set(to, (op.function)(registers.get(a), registers.get(b)));
                 }
-                Step::Move { to, from } => registers.set(to, registers.get(from)),
-                Step::Choose { to, condition, then, otherwise } => {
+                BlockInstruction::Move { to, from } => registers.set(to, registers.get(from)),
+                BlockInstruction::Choose { to, condition, then, otherwise } => {
                     let chosen = if registers.word(condition) != 0 { then } else { otherwise };
                     registers.set(to, registers.get(chosen));
                 }
-                Step::LoadScalar { to, array, ref indices } => {
+                BlockInstruction::LoadScalar { to, array, ref indices } => {
                     registers
                         .set(to, arrays[array as usize].load_scalar(registers, indices).into());
                 }
 
-                Step::Lanes(ref call) => lanes::apply(simd, registers, call),
-                Step::Ramp { to, ramp } => spread(simd, registers, to, ramp),
-                Step::Copy { to, from } => copy(simd, registers, to, from),
-                Step::Swap(a, b) => registers.swap(a, b),
-                Step::LoadRow { to, array, ref indices } => {
+                BlockInstruction::Lanes(ref call) => lanes::apply(simd, registers, call),
+                BlockInstruction::Ramp { to, ramp } => spread(simd, registers, to, ramp),
+                BlockInstruction::Copy { to, from } => copy(simd, registers, to, from),
+                BlockInstruction::Swap(a, b) => registers.swap(a, b),
+                BlockInstruction::LoadRow { to, array, ref indices } => {
                     arrays[array as usize].load_row(simd, registers, to, indices);
                 }
-                Step::LoadStrided(ref load) => {
-                    arrays[load.array as usize].load_strided(simd, registers, load, tiles);
+                BlockInstruction::LoadStrided(ref load) => {
+                    arrays[load.array as usize].load_strided(
+                        simd,
+                        registers,
+                        load,
+                        transpose_caches,
+                    );
                 }
-                Step::Survey { index, run } => runs::survey(simd, registers, index, run),
-                Step::Gather(ref load) => arrays[load.array as usize].gather(simd, registers, load),
-                Step::LoadLocal { to, local, index } => {
+                BlockInstruction::FindAffineLanes { index, affine } => {
+                    affine::find_affine_lanes(simd, registers, index, affine)
+                }
+                BlockInstruction::Gather(ref load) => {
+                    arrays[load.array as usize].gather(simd, registers, load)
+                }
+                BlockInstruction::LoadLocal { to, local, index } => {
                     locals.array(local).load(simd, registers, to, index);
                 }
 
-                Step::Blend { to, from } => copy_active(simd, registers, to, from),
-                Step::Store { local, index, value } => {
+                BlockInstruction::Blend { to, from } => copy_active(simd, registers, to, from),
+                BlockInstruction::Store { local, index, value } => {
                     locals.array(local).store(simd, registers, index, value);
                 }
-                Step::Fill { local, value } => locals.array(local).fill(simd, registers, value),
-                Step::Fail { condition, fault, span } => {
+                BlockInstruction::Fill { local, value } => {
+                    locals.array(local).fill(simd, registers, value)
+                }
+                BlockInstruction::Fail { condition, fault, span } => {
                     if let Some(lane) = first_lane_where(simd, registers, condition) {
                         let lane = compaction::home(lane, trades);
                         let cell = context.launch.cell(block.first + lane * block.spacing);
@@ -140,25 +159,25 @@ impl<'a> Machine<'a> {
                     }
                 }
 
-                Step::Jump(to) => next = to as usize,
+                BlockInstruction::Jump(to) => next = to as usize,
 
-                Step::Branch { condition, when, to } => {
+                BlockInstruction::Branch { condition, when, to } => {
                     if (registers.word(condition) != 0) == when {
                         next = to as usize;
                     }
                 }
-                Step::Repeat { index, count, to } => {
+                BlockInstruction::Repeat { index, count, to } => {
                     let passed = registers.word(index).wrapping_add(1);
                     registers.set(index, passed.into());
                     if u64::from(passed) < registers.get(count) {
-                        let spent =
-                            (next - to as usize) * (registers.mask().chunk_count() + STEP_EFFORT);
+                        let spent = (next - to as usize)
+                            * (registers.mask().chunk_count() + DISPATCH_EFFORT);
                         next = to as usize;
                         let Some(left) = effort.checked_sub(spent) else { break };
                         *effort = left;
                     }
                 }
-                Step::Narrow { condition, when, taken, skip } => {
+                BlockInstruction::Narrow { condition, when, taken, skip } => {
                     let any = simd.vectorize(
                         #[inline(always)]
                         || registers.narrow(simd, condition, when),
@@ -168,8 +187,8 @@ impl<'a> Machine<'a> {
                         next = skip as usize;
                     }
                 }
-                Step::Enter => registers.enter(),
-                Step::Retire { stay, all_stay, skip } => {
+                BlockInstruction::Enter => registers.enter(),
+                BlockInstruction::Retire { stay, all_stay, skip } => {
                     let all_stay = registers.word(all_stay) != 0;
                     let any = simd.vectorize(
                         #[inline(always)]
@@ -179,24 +198,26 @@ impl<'a> Machine<'a> {
                         next = skip as usize;
                     }
                 }
-                Step::Widen => registers.widen(),
-                Step::Compact { index, ref moved } => {
+                BlockInstruction::Widen => registers.widen(),
+                BlockInstruction::Compact { index, ref moved } => {
                     if registers.word(index) % COMPACTION_PERIOD == COMPACTION_PERIOD - 1 {
                         compaction::compact(registers, moved, trades);
                     }
                 }
-                Step::Expand(ref moved) => compaction::expand(registers, moved, trades),
-                Step::JumpIfIdle(to) => {
+                BlockInstruction::Expand(ref moved) => compaction::expand(registers, moved, trades),
+                BlockInstruction::JumpIfIdle(to) => {
                     if registers.mask().is_empty() {
                         next = to as usize;
                     }
                 }
 
-                Step::Label(_) | Step::Reserve(_) | Step::Nothing => {}
+                BlockInstruction::Label(_)
+                | BlockInstruction::Reserve(_)
+                | BlockInstruction::Nothing => {}
             }
         }
         self.next = next;
-        Ok(if next < steps.len() { Progress::Paused } else { Progress::Done })
+        Ok(if next < instructions.len() { Progress::Paused } else { Progress::Done })
     }
 }
 

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x8, mask32x16, u16x32, u32x16};
 
-use crate::portable::plan::{CHUNK, MAX_LANES};
+use crate::portable::bytecode::{CHUNK, MAX_LANES};
 
 /// For each chunk, a bit for each of its lanes, from the lowest.
 pub type LaneBits = [u16; MAX_LANES / CHUNK];
@@ -14,7 +14,7 @@ pub const EVERY_CHUNK: u64 = u64::MAX;
 #[derive(Clone, Copy)]
 pub struct Mask {
     lanes: LaneBits,
-    /// A bit for each chunk that has any.
+    /// A bit for each chunk that has any of the lanes.
     chunks: u64,
 }
 
@@ -82,7 +82,7 @@ impl Mask {
     /// Visits the chunks that have any of its lanes and a bit in `among`, in order.
     #[inline(always)]
     pub fn for_each_chunk(&self, among: u64, mut visit: impl FnMut(Chunk)) {
-        // A plain counted loop over each stretch of them is far quicker than a search for each one.
+        // A counted loop over consecutive chunks is far quicker than a search for each one.
         let mut left = self.chunks & among;
         while left != 0 {
             let carried = left.wrapping_add(left & left.wrapping_neg());

@@ -1,8 +1,10 @@
-//! Runs plans.
+//! Runs bytecode.
 //!
 //! Vector code has to be inlined into a closure that is passed to [`Simd::vectorize`], which is
-//! compiled for that instruction set. Each kind of step has its own, to keep stack frames small.
+//! compiled for that instruction set. Each kind of instruction has its own, to keep stack frames
+//! small.
 
+mod affine;
 mod arrays;
 mod compaction;
 mod elements;
@@ -12,9 +14,8 @@ mod machine;
 mod mask;
 mod output;
 mod registers;
-mod runs;
 mod scalar;
-mod tile;
+mod transpose;
 mod vectors;
 
 use std::cell::Cell;
@@ -25,7 +26,7 @@ use percell_core::data::Elements;
 use percell_core::ir::unasked;
 use smallvec::SmallVec;
 
-use super::plan::Plan;
+use super::bytecode::Bytecode;
 use arrays::Array;
 pub use lanes::LaneOp;
 pub use machine::{Machine, Progress};
@@ -37,18 +38,18 @@ const KEPT_BYTES: usize = 1 << 20;
 /// What the threads of a run share.
 pub struct Context<'a> {
     pub level: Level,
-    pub plan: &'a Plan,
+    pub bytecode: &'a Bytecode,
     pub launch: &'a Launch<'a>,
     pub arrays: &'a [Array<'a>],
 }
 
 /// A run's inputs, and then its tables.
-pub fn arrays<'a>(plan: &'a Plan, launch: &Launch<'a>) -> SmallVec<[Array<'a>; 6]> {
+pub fn arrays<'a>(bytecode: &'a Bytecode, launch: &Launch<'a>) -> SmallVec<[Array<'a>; 6]> {
     let inputs = launch.inputs.iter().map(|input| match input.data {
         Data::Host(elements) => Array::new(elements, &input.shape),
         _ => unasked(),
     });
-    let tables = plan.tables.iter().map(|it| Array::new(Elements::U32(it), &[it.len()]));
+    let tables = bytecode.tables.iter().map(|it| Array::new(Elements::U32(it), &[it.len()]));
     inputs.chain(tables).collect()
 }
 
@@ -59,7 +60,7 @@ pub struct Scratch(Option<Box<Buffers>>);
 struct Buffers {
     registers: registers::Memory,
     locals: Vec<u32>,
-    tiles: Vec<tile::Tile>,
+    transpose_caches: Vec<transpose::TransposeCache>,
     trades: compaction::Trades,
 }
 

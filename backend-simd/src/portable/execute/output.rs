@@ -7,7 +7,7 @@ use percell_core::data::Element;
 use super::mask::Chunk;
 use super::registers::{Registers, Words};
 use super::vectors::{F, I, U};
-use crate::portable::plan::{CHUNK, Operand};
+use crate::portable::bytecode::{CHUNK, Operand};
 
 /// The cells of a target that a block's lanes go to.
 #[derive(Clone, Copy)]

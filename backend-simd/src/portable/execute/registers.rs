@@ -1,8 +1,8 @@
 //! A block's registers, slots and masks. This is all of the tier's unsafe code.
 //!
-//! A step's result may replace its operand, and a register may show an input in place of its own
-//! memory, so registers are raw pointers. Two invariants, which only this file and `Mask` could break,
-//! make every access sound whatever the plan says:
+//! A result may replace its operand, and a register may show an input in place of its own memory,
+//! so registers are raw pointers. Two invariants, which only this file and `Mask` could break, make
+//! every access sound whatever the bytecode says:
 //!
 //! 1. Both pointers of every [`View`] are valid for `self.padded` words: `own` to read and write,
 //!    `shown` to read.
@@ -15,12 +15,12 @@ use fearless_simd::u32x16;
 
 use super::mask::{Chunk, EVERY_CHUNK, LaneBits, Mask, bits};
 
-use crate::portable::plan::{CHUNK, MAX_LANES, Operand, Plan, Register, Slot};
+use crate::portable::bytecode::{Bytecode, CHUNK, MAX_LANES, Operand, Register, Slot};
 
 /// A chunk of a register.
 pub type Words = [u32; CHUNK];
 
-/// In place of a bit set that says which operands are scalars: look at run time.
+/// As the bit set of scalar operands, this says that they are known only at run time.
 pub const ANY: u8 = u8::MAX;
 
 #[derive(Clone, Copy)]
@@ -67,12 +67,13 @@ impl Memory {
 }
 
 impl<'a> Registers<'a> {
-    /// Room for blocks of up to `lanes`. Registers and slots start with whatever was left in them.
-    pub fn new(memory: &'a mut Memory, plan: &Plan, lanes: usize) -> Self {
+    /// Registers for blocks of up to `lanes`. They and the slots start with whatever was left in
+    /// them.
+    pub fn new(memory: &'a mut Memory, bytecode: &Bytecode, lanes: usize) -> Self {
         let capacity = lanes.next_multiple_of(CHUNK);
         // A pitch of 4 KB would make a load wait for an unrelated store to the same offset.
         let pitch = capacity + CHUNK;
-        let words = at_least(&mut memory.words, plan.registers * pitch + CHUNK);
+        let words = at_least(&mut memory.words, bytecode.registers * pitch + CHUNK);
         let aligned = words.as_ptr().align_offset(size_of::<Words>()).min(CHUNK);
         memory.views.clear();
         memory.views.extend(words[aligned..].chunks_exact_mut(pitch).map(|words| {
@@ -81,7 +82,7 @@ impl<'a> Registers<'a> {
         }));
         Self {
             views: &mut memory.views,
-            slots: at_least(&mut memory.slots, plan.slots),
+            slots: at_least(&mut memory.slots, bytecode.slots),
             mask: Mask::default(),
             outer_masks: &mut memory.outer_masks,
             capacity,
@@ -230,8 +231,8 @@ impl<'a> Registers<'a> {
             |chunk| {
                 // SAFETY: the chunk is from the mask.
                 let operands = unsafe { reader.read(chunk) };
-                // SAFETY: the two invariants. The operands are copies, and `function` can't reach `self`,
-                // so this is the only way to that memory while it runs.
+                // SAFETY: the two invariants. The operands are copies, and `function` can't reach
+                // `self`, so this is the only way to that memory while it runs.
                 function(chunk, operands, unsafe { &mut *to.add(chunk.first).cast() });
             },
         );

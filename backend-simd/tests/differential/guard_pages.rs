@@ -15,14 +15,14 @@ pub enum End {
     Last,
 }
 
-struct Fenced {
+struct Guarded {
     mapping: *mut u8,
     mapped: usize,
     start: usize,
     length: usize,
 }
 
-impl Fenced {
+impl Guarded {
     fn new(length: usize, end: End) -> Self {
         /// A whole number of pages on any system.
         const GUARD: usize = 1 << 16;
@@ -63,7 +63,7 @@ impl Fenced {
     }
 }
 
-impl Drop for Fenced {
+impl Drop for Guarded {
     fn drop(&mut self) {
         // SAFETY: Nothing borrows the mapping any more.
         unsafe { libc::munmap(self.mapping.cast(), self.mapped) };
@@ -71,7 +71,7 @@ impl Drop for Fenced {
 }
 
 /// Like [`outcome`].
-pub fn fenced_outcome(
+pub fn guarded_outcome(
     program: &dyn Program,
     outputs: &[Output],
     launch: &Launch<'_>,
@@ -82,20 +82,20 @@ pub fn fenced_outcome(
         _ => unasked(),
     });
     let mut copies: Vec<_> =
-        elements.clone().map(|it| Fenced::new(it.bytes().len(), end)).collect();
-    let copy = |(fenced, (elements, array)): (_, (_, &Array<'_>))| {
-        Array::new(array.shape, Data::Host(Fenced::copy_of(fenced, elements)))
+        elements.clone().map(|it| Guarded::new(it.bytes().len(), end)).collect();
+    let copy = |(guarded, (elements, array)): (_, (_, &Array<'_>))| {
+        Array::new(array.shape, Data::Host(Guarded::copy_of(guarded, elements)))
     };
     let inputs: Vec<_> = copies.iter_mut().zip(elements.zip(launch.inputs)).map(copy).collect();
 
     let words = |output: &Output| if *output == Output::Pixel { 1 } else { output.components() };
     let mut results: Vec<_> =
-        outputs.iter().map(|it| Fenced::new(4 * words(it) * launch.cells(), end)).collect();
+        outputs.iter().map(|it| Guarded::new(4 * words(it) * launch.cells(), end)).collect();
     // A cell that is left out must not pass for a zero.
     results.iter_mut().for_each(|it| it.items().fill(0xa5u8));
-    let target = |(fenced, output): (_, &Output)| match *output {
-        Output::Pixel => Target::new::<u8>(Fenced::items(fenced)),
-        _ => Target::new::<f32>(Fenced::items(fenced)),
+    let target = |(guarded, output): (_, &Output)| match *output {
+        Output::Pixel => Target::new::<u8>(Guarded::items(guarded)),
+        _ => Target::new::<f32>(Guarded::items(guarded)),
     };
     let mut targets: Vec<_> = results.iter_mut().zip(outputs).map(target).collect();
     let launch = Launch::new(launch.size, launch.uniforms, &inputs);

@@ -1,14 +1,14 @@
 //! Speeds up a loop in which each lane walks along a row of its own, as in `weights[x][i]`.
 //!
-//! One iteration would touch a cache line for each lane, and use one word of it. A tile reads 16
-//! words of each row at once, and keeps them transposed for the iterations that follow.
+//! One iteration would touch a cache line for each lane, and use one word of it. A transpose cache
+//! reads 16 words of each row at once, and keeps them transposed for the iterations that follow.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u32x4;
 
 use super::mask::EVERY_CHUNK;
 use super::registers::{Registers, Words, at_least};
-use crate::portable::plan::{CHUNK, Register};
+use crate::portable::bytecode::{CHUNK, Register};
 
 const COLUMNS: usize = 16;
 
@@ -16,7 +16,7 @@ const COLUMNS: usize = 16;
 type Column = (usize, usize, usize);
 
 #[derive(Clone, Default)]
-pub struct Tile {
+pub struct TransposeCache {
     /// For each chunk, its columns.
     words: Vec<[Words; COLUMNS]>,
     /// The first column that `words` holds.
@@ -25,7 +25,7 @@ pub struct Tile {
     previous: Column,
 }
 
-impl Tile {
+impl TransposeCache {
     /// Forgets what it holds, since another run has other inputs.
     pub fn clear(&mut self) {
         (self.held, self.previous) = Default::default();

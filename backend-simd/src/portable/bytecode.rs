@@ -11,11 +11,12 @@ use super::execute::{LaneOp, ScalarOp};
 pub const CHUNK: usize = 16;
 /// The most cells in a block, so that a `u64` has a bit for each chunk.
 pub const MAX_LANES: usize = 64 * CHUNK;
-/// Effort is counted in additions of one chunk, about a nanosecond each. This is that of choosing a step.
-pub const STEP_EFFORT: usize = 4;
+/// Effort is counted in additions of one chunk, about a nanosecond each. Dispatching an
+/// instruction takes this much.
+pub const DISPATCH_EFFORT: usize = 4;
 /// The most operands that a [`LaneOp`] has.
 pub const MAX_OPERANDS: usize = 5;
-/// The slots that hold [`Block::origin`](crate::grid::Block::origin).
+/// The slots that hold [`CellBlock::origin`](crate::grid::CellBlock::origin).
 pub const ORIGIN: [Slot; 3] = [Slot(0), Slot(1), Slot(2)];
 
 /// Holds a scalar's bits. True is 32 ones, here as in a lane.
@@ -37,13 +38,13 @@ pub enum Operand {
 /// An index for each of some dimensions of an array.
 pub type Indices = Box<[Slot]>;
 
-/// The index of a step; while a plan is being compiled, the number of a [`Step::Label`].
+/// The index of an instruction; during compilation, the number of a [`BlockInstruction::Label`].
 pub type Label = u32;
 
 #[derive(Debug, Default)]
-pub struct Plan {
-    pub steps: Vec<Step>,
-    /// The components of the outputs, once the steps have run.
+pub struct Bytecode {
+    pub instructions: Vec<BlockInstruction>,
+    /// The components of the outputs, once the instructions have run.
     pub results: Vec<Operand>,
     /// How many components each output has.
     pub components: Vec<usize>,
@@ -54,22 +55,23 @@ pub struct Plan {
     pub tables: Vec<Vec<u32>>,
     pub slots: usize,
     pub registers: usize,
-    /// How many [`Strided`] loads have a tile.
-    pub tiles: usize,
+    /// How many [`Strided`] loads have a transpose cache.
+    pub transpose_caches: usize,
     /// The 32-bit words of local arrays that each lane has.
     pub local_words: usize,
     pub max_lanes: usize,
     pub can_fail: bool,
-    /// A guess at how many steps a block takes.
-    pub likely_steps: f32,
-    /// A guess at their effort for each chunk.
+    /// A guess at how many instructions a block takes.
+    pub likely_instructions: f32,
+    /// A guess at the effort of those instructions, for each chunk.
     pub likely_effort: f32,
 }
 
-// A tag of its own is quicker to read than one that is packed into a field.
+/// An instruction, which acts on a whole block of cells.
+// `repr(u8)` gives the tag its own byte, which is quicker to read than one packed into a field.
 #[derive(Clone, Debug)]
 #[repr(u8)]
-pub enum Step {
+pub enum BlockInstruction {
     // Scalars.
     Scalar {
         op: ScalarOp,
@@ -94,7 +96,7 @@ pub enum Step {
     },
 
     // Registers. These write whole chunks, whichever of their lanes are active.
-    Lanes(Call),
+    Lanes(LaneCall),
     Ramp {
         to: Register,
         ramp: Ramp,
@@ -113,9 +115,9 @@ pub enum Step {
     },
     LoadStrided(Box<Strided>),
     /// Looks for evenly spaced indices, once for all the gathers that use them.
-    Survey {
+    FindAffineLanes {
         index: Register,
-        run: Run,
+        affine: AffineLanes,
     },
     Gather(Box<Gather>),
     LoadLocal {
@@ -165,7 +167,7 @@ pub enum Step {
         taken: Slot,
         skip: Label,
     },
-    /// Pushes a copy of the mask, for a loop to wear down.
+    /// Pushes a copy of the mask, from which a loop removes the lanes that leave.
     Enter,
     /// Takes the lanes in which either condition is false out of the mask, and pushes a mask of
     /// them, or jumps if there are none.
@@ -177,15 +179,15 @@ pub enum Step {
     /// Pops a mask.
     Widen,
     JumpIfIdle(Label),
-    /// Now and then, by a loop's `index`, moves the active lanes together.
+    /// Moves the active lanes together, in every few iterations of the loop that `index` counts.
     Compact {
         index: Slot,
         moved: Box<Moved>,
     },
-    /// Moves them back.
+    /// Undoes the moves of a `Compact`.
     Expand(Box<Moved>),
 
-    // These are gone from a finished plan.
+    // These are gone from finished bytecode.
     Label(Label),
     /// Starts the life of a register that is only written in part.
     Reserve(Register),
@@ -194,13 +196,13 @@ pub enum Step {
 
 /// An operation on each lane.
 #[derive(Clone, Copy)]
-pub struct Call {
+pub struct LaneCall {
     pub op: LaneOp,
     /// Which operands are scalars, from the lowest bit.
     pub scalars: u8,
-    /// The first [`LaneOp::results`] count.
+    /// Only the first [`LaneOp::results`] are used.
     pub to: [Register; 2],
-    /// The first [`LaneOp::operands`] count.
+    /// Only the first [`LaneOp::operands`] are used.
     pub from: [Operand; MAX_OPERANDS],
 }
 
@@ -213,7 +215,7 @@ pub struct Ramp {
 
 /// The lanes from `start` to `end`, in which a register equals a ramp.
 #[derive(Clone, Copy, Debug)]
-pub struct Run {
+pub struct AffineLanes {
     pub ramp: Ramp,
     pub start: Slot,
     pub end: Slot,
@@ -225,8 +227,8 @@ pub struct Strided {
     pub to: Register,
     pub array: u32,
     pub indices: Vec<Ramp>,
-    /// Where it may keep what a loop's next iterations will read.
-    pub tile: Option<u32>,
+    /// The transpose cache in which it may keep what a loop's next iterations will read.
+    pub transpose_cache: Option<u32>,
 }
 
 /// A load with any index in one dimension, or in several adjacent ones that are taken as one.
@@ -237,7 +239,7 @@ pub struct Gather {
     /// The indices of the dimensions before.
     pub outer: Indices,
     pub index: Register,
-    pub run: Run,
+    pub affine: AffineLanes,
     /// The indices of the dimensions after.
     pub inner: Indices,
 }
@@ -245,36 +247,37 @@ pub struct Gather {
 /// What moves when a loop's lanes do.
 #[derive(Clone, Debug)]
 pub struct Moved {
-    /// Those that the loop uses and that were set before it.
+    /// The registers that the loop uses and that were set before it.
     pub registers: Vec<Register>,
     /// Counts the pairs of lanes that have traded places.
     pub trades: Slot,
 }
 
-/// A part of each lane's [`Plan::local_words`].
+/// A part of each lane's [`Bytecode::local_words`].
 #[derive(Clone, Copy, Debug)]
 pub struct Local {
     pub start: usize,
     pub length: u32,
 }
 
-/// What a step does with a register.
+/// What an instruction does with a register.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     Read,
     Write,
 }
 
-impl Plan {
+impl Bytecode {
     /// A guess at the effort for each cell, when cells come in lines of this length.
     pub fn effort_per_cell(&self, length: usize) -> f32 {
         let lanes = length.min(self.max_lanes);
         let chunks = lanes.div_ceil(CHUNK) as f32;
-        (self.likely_steps * STEP_EFFORT as f32 + self.likely_effort * chunks) / lanes as f32
+        (self.likely_instructions * DISPATCH_EFFORT as f32 + self.likely_effort * chunks)
+            / lanes as f32
     }
 }
 
-impl Call {
+impl LaneCall {
     pub fn new(op: LaneOp, to: &[Register], from: &[Operand]) -> Self {
         debug_assert_eq!((to.len(), from.len()), (op.results(), op.operands()), "{op:?}");
         let mut call = Self { op, scalars: 0, to: [to[0]; 2], from: [from[0]; MAX_OPERANDS] };
@@ -304,8 +307,8 @@ impl Operand {
     }
 }
 
-impl Step {
-    /// About its effort for each chunk.
+impl BlockInstruction {
+    /// Its rough effort for each chunk.
     pub fn effort(&self) -> usize {
         match self {
             Self::Lanes(call) => call.op.effort(),
@@ -352,7 +355,7 @@ impl Step {
             Self::Fill { value, .. } | Self::Fail { condition: value, .. } => _ = read(value),
             Self::Narrow { condition: it, .. }
             | Self::Retire { stay: it, .. }
-            | Self::Survey { index: it, .. } => {
+            | Self::FindAffineLanes { index: it, .. } => {
                 visit(it, Access::Read);
             }
             _ => {}
@@ -391,19 +394,22 @@ impl fmt::Debug for Operand {
     }
 }
 
-impl fmt::Debug for Call {
+impl fmt::Debug for LaneCall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} = {:?} {:?}", self.results(), self.op, self.operands())
     }
 }
 
-impl fmt::Display for Plan {
+impl fmt::Display for Bytecode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} registers of up to {} lanes", self.registers, self.max_lanes)?;
         writeln!(f, "{ORIGIN:?} = the first lane's cell")?;
         self.arguments.iter().try_for_each(|(slot, it)| writeln!(f, "{slot:?} = {it:?}"))?;
         self.constants.iter().try_for_each(|(slot, it)| writeln!(f, "{slot:?} = {it:#x}"))?;
-        self.steps.iter().enumerate().try_for_each(|(i, step)| writeln!(f, "{i:4}  {step:?}"))?;
+        self.instructions
+            .iter()
+            .enumerate()
+            .try_for_each(|(i, instruction)| writeln!(f, "{i:4}  {instruction:?}"))?;
         writeln!(f, "yield {:?}", self.results)
     }
 }

@@ -1,0 +1,48 @@
+//! An instruction set, as a value that is chosen at run time.
+
+use std::fmt;
+
+use super::function::Argument;
+use super::lir;
+
+/// Called now and then by [`lir::Op::Poll`]. If it returns true, the function returns at once.
+pub type Poll<'a> = dyn FnMut() -> bool + 'a;
+
+/// A compiled function.
+pub struct MachineCode {
+    /// Its instructions and then its constants, to be placed at the start of a page.
+    pub bytes: Vec<u8>,
+    /// What the frame's first slots hold: the low-level IR's arguments, and maybe more after them.
+    pub arguments: Vec<Argument>,
+    /// How many slots the frame needs for those and for spills.
+    pub frame_slots: usize,
+}
+
+/// All that the rest of the generator knows of a processor.
+///
+/// To compile, one with registers implements a [`Selector`](super::select::Selector) and an
+/// [`Assembler`](super::assembler::Assembler).
+pub trait Isa: fmt::Debug + Sync {
+    fn name(&self) -> &'static str;
+
+    /// The 32-bit words in a vector: a power of two from 4 to 16.
+    fn lanes(&self) -> usize;
+
+    /// How many vectors fit in registers at once.
+    fn vector_registers(&self) -> usize;
+
+    /// Whether this processor can run its code. Any processor can compile it.
+    fn is_supported(&self) -> bool;
+
+    /// Compiles a function that was lowered for [`Self::lanes`].
+    fn compile(&self, function: &lir::Function) -> MachineCode;
+
+    /// Runs a function.
+    ///
+    /// # Safety
+    ///
+    /// [`Self::is_supported`] holds. `code` is what [`Self::compile`] gave, in executable memory.
+    /// `frame` is aligned for a vector, has every slot that the function uses, and starts with
+    /// arguments that are right for it.
+    unsafe fn call(&self, code: *const u8, frame: *mut u8, poll: &mut Poll<'_>);
+}

@@ -1,0 +1,104 @@
+//! How a function starts, returns, and calls back to ask whether it should stop.
+//!
+//! Functions follow the System V convention on every system, so on Windows it is Rust that saves
+//! the registers that only Windows preserves. They use under a page of stack, so they need no
+//! probe.
+
+use iced_x86::Code::*;
+use iced_x86::Instruction;
+use iced_x86::Register::{self, *};
+
+use super::encode::{CodeBuffer, at, emit};
+use super::registers::{VECTOR_BYTES, VECTOR_REGISTERS, ymm};
+use crate::jit::assembler::Label;
+use crate::jit::isa::Poll;
+
+/// A generated function, which takes its frame and what to poll.
+pub type Entry = unsafe extern "sysv64" fn(*mut u8, &mut &mut Poll<'_>);
+
+const CALLEE_SAVED: [Register; 6] = [RBX, RBP, R12, R13, R14, R15];
+const CALLER_SAVED: [Register; 8] = [RCX, RDX, RSI, RDI, R8, R9, R10, R11];
+/// Where the poll's context is on the stack. The two vectors below it are for scatters.
+const CONTEXT: i32 = 2 * VECTOR_BYTES;
+/// With the return address and the pushes of [`CALLEE_SAVED`], this is a multiple of 16.
+const STACK_BYTES: i32 = CONTEXT + 8;
+/// The effort between two polls: some tens of microseconds.
+const POLL_EFFORT: i32 = 1 << 17;
+
+extern "sysv64" fn poll(poll: &mut &mut Poll<'_>) -> bool {
+    poll()
+}
+
+/// The parts of a function that are emitted after its body.
+pub struct Epilogue {
+    pub exit: Label,
+    /// For each poll, the path that it takes when the effort runs out, and where that returns to.
+    polls: Vec<[Label; 2]>,
+}
+
+/// Starts a function.
+pub fn prologue(code: &mut CodeBuffer) -> Epilogue {
+    CALLEE_SAVED.into_iter().for_each(|it| emit!(code, Push_r64, it));
+    emit!(code, Sub_rm64_imm32, RSP, STACK_BYTES);
+    emit!(code, Mov_rm64_r64, at(RSP, CONTEXT), RSI);
+    emit!(code, Mov_r64_rm64, RBP, RDI);
+    emit!(code, Mov_r32_imm32, R15D, POLL_EFFORT);
+    Epilogue { exit: code.label(), polls: Vec::new() }
+}
+
+impl Epilogue {
+    /// Counts some effort, and leaves the rare call of [`poll`] for [`Self::emit`].
+    pub fn count_effort(&mut self, code: &mut CodeBuffer, effort: u32) {
+        let labels @ [rare, back] = [code.label(), code.label()];
+        emit!(code, Sub_rm32_imm32, R15D, effort.clamp(1, POLL_EFFORT as u32) as i32);
+        code.branch(Js_rel32_64, rare);
+        code.bind(back);
+        self.polls.push(labels);
+    }
+
+    /// Ends a function.
+    pub fn emit(self, code: &mut CodeBuffer) {
+        code.bind(self.exit);
+        emit!(code, Add_rm64_imm32, RSP, STACK_BYTES);
+        CALLEE_SAVED.into_iter().rev().for_each(|it| emit!(code, Pop_r64, it));
+        emit!(code, VEX_Vzeroupper);
+        emit!(code, Retnq);
+        if self.polls.is_empty() {
+            return;
+        }
+        let subroutine = code.label();
+        for [rare, back] in self.polls {
+            code.bind(rare);
+            code.branch(Call_rel32_64, subroutine);
+            emit!(code, Test_rm8_r8, AL, AL);
+            code.branch(Je_rel32_64, back);
+            code.branch(Jmp_rel32_64, self.exit);
+        }
+        code.bind(subroutine);
+        call_poll(code);
+    }
+}
+
+/// A subroutine that calls [`poll`], keeps every allocated register, and leaves the answer in `al`.
+fn call_poll(code: &mut CodeBuffer) {
+    // The extra 8 bytes make up for this subroutine's return address, to keep the stack aligned.
+    let saved_bytes = i32::from(VECTOR_REGISTERS) * VECTOR_BYTES + 8;
+    let vectors =
+        || (0..VECTOR_REGISTERS).map(|it| (ymm(it), at(RSP, i32::from(it) * VECTOR_BYTES)));
+    CALLER_SAVED.into_iter().for_each(|it| emit!(code, Push_r64, it));
+    emit!(code, Sub_rm64_imm32, RSP, saved_bytes);
+    vectors().for_each(|(it, place)| emit!(code, VEX_Vmovups_ymmm256_ymm, place, it));
+    emit!(code, VEX_Vzeroupper);
+
+    let pushed = saved_bytes + 8 * (CALLER_SAVED.len() as i32 + 1);
+    emit!(code, Mov_r64_rm64, RDI, at(RSP, pushed + CONTEXT));
+    let address = Instruction::with2(Mov_r64_imm64, RAX, poll as *const () as u64);
+    code.encode(&address.expect("the operands suit it"));
+    emit!(code, Call_rm64, RAX);
+
+    vectors().for_each(|(it, place)| emit!(code, VEX_Vmovups_ymm_ymmm256, it, place));
+    emit!(code, Add_rm64_imm32, RSP, saved_bytes);
+    CALLER_SAVED.into_iter().rev().for_each(|it| emit!(code, Pop_r64, it));
+    emit!(code, Mov_r32_imm32, R15D, POLL_EFFORT);
+    emit!(code, Retnq);
+}
