@@ -5,13 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use percell_core::backend::{Backend, Report};
-use percell_core::glsl::Natives;
 use percell_core::host::{DefaultFloats, ProcessBound};
 use percell_core::ir::Extension;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::builtin::Builtins;
-use crate::javascript::Helper;
+use crate::javascript::{Helper, Natives};
 use crate::pool::Pool;
 use crate::task::Queue;
 use crate::{KernelBuilder, lock, registry};

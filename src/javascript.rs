@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use percell_core::{Result, SourceFile};
 use percell_frontend_js as js;
-pub(crate) use percell_frontend_js::Settings;
+pub(crate) use percell_frontend_js::{Natives, Settings};
 use percell_signature::FrontEnd;
 
 use crate::sources::Sources;

@@ -27,7 +27,7 @@ impl<'a> Interpreter<'a> {
     pub fn new(module: &'a Module, launch: &'a Launch<'a>) -> Self {
         let mut coordinates = Vec::new();
         let initial = |value| match *module.definition(value) {
-            Definition::Ambient(Ambient::Constant(scalar)) => scalar,
+            Definition::Ambient(Ambient::Constant(scalar) | Ambient::Opaque(scalar)) => scalar,
             Definition::Ambient(Ambient::Uniform(index)) => launch.uniforms[index as usize],
             Definition::Ambient(Ambient::Size(axis)) => (launch.size[axis as usize] as i32).into(),
             Definition::Ambient(Ambient::Length(input, dimension)) => {

@@ -5,15 +5,17 @@
 //! adopted context is used on the app's thread, and nowhere else.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle, ThreadId};
 
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::lock;
 
 use crate::egl::{self, Gpu};
 use crate::gl::{Gl, Info, Loader};
 use crate::readback::Readback;
-use crate::verdict::Ledger;
+use crate::status::Inspector;
 
 /// Shader compilers recurse, and expect the stack of a main thread.
 const STACK_BYTES: usize = 16 << 20;
@@ -21,60 +23,75 @@ const STACK_BYTES: usize = 16 << 20;
 /// What can be used while the context is current.
 pub struct Driver {
     pub gl: Gl,
-    pub ledger: Ledger,
+    pub inspector: Inspector,
     pub readback: Readback,
 }
-
-type Job<'a> = Box<dyn FnOnce(&mut Driver) + Send + 'a>;
 
 /// A GL context. Programs and buffers keep it alive.
 pub struct Context {
     pub info: Info,
-    host: Host,
+    current: Arc<Current>,
+    /// The way to its own thread, unless it is adopted.
+    server: Option<(mpsc::Sender<Message<'static>>, JoinHandle<()>)>,
 }
 
-enum Host {
-    Own { jobs: Option<mpsc::Sender<Job<'static>>>, thread: Option<JoinHandle<()>> },
-    Adopted { thread: ThreadId, driver: Box<Mutex<Driver>> },
+type Message<'a> = Box<dyn FnOnce(&Current) + Send + 'a>;
+
+/// What only the thread on which the context is current may use.
+struct Current {
+    thread: ThreadId,
+    driver: Mutex<Driver>,
+    is_in_session: AtomicBool,
 }
 
-impl Driver {
-    fn new(gl: Gl) -> Self {
-        Self { gl, ledger: Ledger::default(), readback: Readback::default() }
+impl Current {
+    fn new(gl: Gl) -> Arc<Self> {
+        let driver = Driver { gl, inspector: Inspector::default(), readback: Readback::default() };
+        let (thread, driver) = (thread::current().id(), Mutex::new(driver));
+        Arc::new(Self { thread, driver, is_in_session: false.into() })
     }
 
-    fn session<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let saved = self.gl.enter()?;
-        let outcome = work(self);
-        match self.gl.leave(saved) {
+    /// Does some work between [`Gl::enter`] and [`Gl::leave`], unless a session is open already.
+    fn session<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.is_in_session.load(Relaxed) {
+            return work();
+        }
+        let saved = lock(&self.driver).gl.enter()?;
+        self.is_in_session.store(true, Relaxed);
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        self.is_in_session.store(false, Relaxed);
+        let left = lock(&self.driver).gl.leave(saved);
+        let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
+        match left {
             // Whatever else went wrong came of that.
             Err(error) if error.kind() == ErrorKind::DeviceLost => Err(error),
             left => outcome.and_then(|it| left.map(|()| it)),
         }
     }
 
-    fn close(&mut self) {
-        self.ledger = Ledger::default();
-        self.gl.close();
+    fn close(&self) {
+        let Driver { gl, inspector, .. } = &mut *lock(&self.driver);
+        *inspector = Inspector::default();
+        gl.close();
     }
 }
 
 impl Context {
     /// A new context on a GPU.
     pub fn create(gpu: Gpu) -> Result<Arc<Self>> {
-        let (jobs, queue) = mpsc::channel::<Job<'static>>();
+        let (sender, messages) = mpsc::channel::<Message<'static>>();
         let (announce, opened) = mpsc::channel();
         let serve = move || {
-            let open = |current: egl::Current| {
-                // SAFETY: the context is current on this thread until after the driver is dropped.
-                let gl = unsafe { Gl::load(&mut |name| current.address(name), false) }?;
-                Ok((Driver::new(gl), current))
+            let open = |egl: egl::Current| {
+                // SAFETY: the context is current on this thread until after the driver is closed.
+                let gl = unsafe { Gl::load(&mut |name| egl.address(name), false) }?;
+                Ok((Current::new(gl), egl))
             };
             match egl::Current::new(gpu).and_then(open) {
-                Ok((mut driver, _current)) => {
-                    let _ = announce.send(Ok(driver.gl.info.clone()));
-                    queue.into_iter().for_each(|job| job(&mut driver));
-                    driver.close();
+                Ok((current, _egl)) => {
+                    let _ = announce.send(Ok(current.clone()));
+                    messages.into_iter().for_each(|message| message(&current));
+                    current.close();
                 }
                 Err(error) => drop(announce.send(Err(error))),
             }
@@ -83,8 +100,10 @@ impl Context {
         let thread = builder.spawn(serve).map_err(|error| {
             Error::new(ErrorKind::OutOfMemory, format!("can't start the GPU's thread: {error}"))
         })?;
-        let info = opened.recv().map_err(|_| egl::unavailable("EGL failed without a reason"))??;
-        Ok(Arc::new(Self { info, host: Host::Own { jobs: Some(jobs), thread: Some(thread) } }))
+        let current =
+            opened.recv().map_err(|_| egl::unavailable("EGL failed without a reason"))??;
+        let info = lock(&current.driver).gl.info.clone();
+        Ok(Arc::new(Self { info, current, server: Some((sender, thread)) }))
     }
 
     /// The context that is current on this thread.
@@ -93,67 +112,64 @@ impl Context {
     ///
     /// As for [`Gles::adopt`](crate::Gles::adopt).
     pub unsafe fn adopt(loader: Loader<'_>) -> Result<Arc<Self>> {
-        // SAFETY: the caller's promise, and `with` keeps to this thread.
+        // SAFETY: the caller's promise, and `enter` keeps to this thread.
         let gl = unsafe { Gl::load(loader, true) }?;
-        let (info, driver) = (gl.info.clone(), Box::new(Mutex::new(Driver::new(gl))));
-        Ok(Arc::new(Self { info, host: Host::Adopted { thread: thread::current().id(), driver } }))
+        Ok(Arc::new(Self { info: gl.info.clone(), current: Current::new(gl), server: None }))
     }
 
-    pub fn is_adopted(&self) -> bool {
-        matches!(self.host, Host::Adopted { .. })
+    /// The thread that it belongs to, if it is adopted.
+    pub fn app_thread(&self) -> Option<ThreadId> {
+        self.server.is_none().then_some(self.current.thread)
     }
 
-    /// Does some work with the context current. The work must not call this again.
+    /// Uses the driver. `work` must not call this again.
     pub fn with<T: Send>(&self, work: impl FnOnce(&mut Driver) -> Result<T> + Send) -> Result<T> {
-        match &self.host {
-            Host::Adopted { thread, .. } if *thread != thread::current().id() => Err(Error::new(
-                ErrorKind::Unsupported,
-                "this device adopted an OpenGL ES context that belongs to another thread",
-            )
-            .with_help(
-                "use the device, its kernels and its buffers on the thread that adopted it",
-            )),
-            Host::Adopted { driver, .. } => {
-                driver.lock().unwrap_or_else(PoisonError::into_inner).session(work)
-            }
-            Host::Own { .. } => {
-                let (reply, outcome) = mpsc::sync_channel(1);
-                let job: Job<'_> = Box::new(move |driver| {
-                    let _ = reply.send(catch_unwind(AssertUnwindSafe(|| driver.session(work))));
-                });
-                // SAFETY: only the lifetime changes. `recv` returns once `work` has been consumed or
-                // the job dropped unrun, which for a channel that was closed happens inside `post`.
-                self.post(unsafe { std::mem::transmute::<Job<'_>, Job<'static>>(job) });
-                let gone = |_| Error::new(ErrorKind::DeviceLost, "the GPU's thread has ended");
-                outcome.recv().map_err(gone)?.unwrap_or_else(|panic| resume_unwind(panic))
-            }
+        self.enter(|| work(&mut lock(&self.current.driver)))
+    }
+
+    /// Does some work on the context's thread, in one session, which makes its calls of
+    /// [`Self::with`] cheap.
+    pub fn enter<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        if thread::current().id() == self.current.thread {
+            return self.current.session(work);
         }
+        if self.server.is_none() {
+            let message = "this device adopted an OpenGL ES context that belongs to another thread";
+            return Err(Error::new(ErrorKind::Unsupported, message).with_help(
+                "use the device, its kernels and its buffers on the thread that adopted it",
+            ));
+        }
+        let (reply, outcome) = mpsc::sync_channel(1);
+        let message: Message<'_> = Box::new(move |current| {
+            let _ = reply.send(catch_unwind(AssertUnwindSafe(|| current.session(work))));
+        });
+        // SAFETY: only the lifetime changes. `recv` returns once `work` has been consumed or the
+        // message dropped unread, which for a channel that was closed happens inside `post`.
+        self.post(unsafe { std::mem::transmute::<Message<'_>, Message<'static>>(message) });
+        let gone = |_| Error::new(ErrorKind::DeviceLost, "the GPU's thread has ended");
+        outcome.recv().map_err(gone)?.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Has what was dropped freed soon, without waiting. An adopted context does so when next used.
     pub fn sweep_soon(&self) {
-        self.post(Box::new(|driver| drop(driver.session(|_| Ok(())))));
+        self.post(Box::new(|current| drop(current.session(|| Ok(())))));
     }
 
-    fn post(&self, job: Job<'static>) {
-        if let Host::Own { jobs: Some(jobs), .. } = &self.host {
-            let _ = jobs.send(job);
-        }
+    fn post(&self, message: Message<'static>) {
+        let _ = self.server.as_ref().map(|(sender, _)| sender.send(message));
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        match &mut self.host {
-            Host::Own { jobs, thread } => {
-                *jobs = None;
-                let _ = thread.take().map(JoinHandle::join);
+        match self.server.take() {
+            Some((sender, thread)) => {
+                drop(sender);
+                let _ = thread.join();
             }
-            Host::Adopted { thread, driver } if *thread == thread::current().id() => {
-                driver.get_mut().unwrap_or_else(PoisonError::into_inner).close();
-            }
+            None if thread::current().id() == self.current.thread => self.current.close(),
             // No call is safe here, so the last objects go when the app's context does.
-            Host::Adopted { .. } => {}
+            None => {}
         }
     }
 }

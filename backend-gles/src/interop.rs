@@ -1,17 +1,19 @@
 //! Textures in and out, for an app whose context was adopted.
 
+use std::sync::Arc;
+
 use percell_core::backend::{Array, Data, DeviceBuffer, Launch};
 use percell_core::data::{Element, MAX_ELEMENTS, Shape};
-use percell_core::gpu::sound;
+use percell_core::future::block_on;
 use percell_core::ir::{Ambient, Axis, Op, Output};
 use percell_core::{Builder, Error, ErrorKind, Result};
+use percell_gpu::{Buffer, GpuProgram, Planner, Settings};
 
 use crate::Gles;
-use crate::buffer::{Buffer, Contents};
-use crate::kernel::Kernel;
+use crate::array::{Contents, GlArray};
+use crate::device::GlDevice;
 use crate::layout::{Format, Grid, Layout};
-use crate::profile::{Encoding, Profile};
-use crate::program::Compiled;
+use crate::profile::Encoding;
 
 /// What the texels of a [`Texture`] hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,26 +88,26 @@ impl Gles {
     /// Before OpenGL ES 3.1 its size and format can't be checked, and wrong ones give wrong results.
     pub fn import(&self, texture: Texture) -> Result<Box<dyn DeviceBuffer>> {
         self.require_adopted()?;
-        let (element, shape) = texture.array()?;
+        let (GlDevice { context, profile }, (element, shape)) =
+            (&self.runtime.device, texture.array()?);
         let (size, lanes) = ([shape[1], shape[0]], shape.get(2).copied().unwrap_or(1));
-        let grid = Grid::exact(size[0], size[1], &self.profile).ok_or_else(|| texture.misfit())?;
+        let grid = Grid::exact(size[0], size[1], profile).ok_or_else(|| texture.misfit())?;
         let format =
             if element == Element::U8 { Format::PIXELS } else { Format::Floats(lanes as u8) };
         if element == Element::F32
-            && !self.profile.tier.has_integers()
-            && self.profile.encoding == Encoding::Packed
+            && !profile.tier.has_integers()
+            && profile.encoding == Encoding::Packed
         {
             let message = "this device packs its floats, so it can't read a float texture";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        let page =
-            self.context.with(|driver| driver.gl.borrow_texture(texture.name, format, size))?;
+        let page = context.with(|driver| driver.gl.borrow_texture(texture.name, format, size))?;
         let contents = Contents::Textures {
             layout: Layout { format, lanes, quad_row: None, grid },
             pages: vec![page],
         };
-        let verdict = sound();
-        Ok(Box::new(Buffer::new(&self.context, contents, (element, shape.elements()), verdict)))
+        let array = Arc::new(GlArray::new(context, contents, 0));
+        Ok(Box::new(Buffer::new(&self.runtime, array, element, shape.elements())))
     }
 
     /// The texture that holds a result, once it is known to be whole. A picture is never copied;
@@ -115,11 +117,8 @@ impl Gles {
     /// change its texels or delete it.
     pub fn export(&self, buffer: &dyn DeviceBuffer) -> Result<Texture> {
         self.require_adopted()?;
-        let buffer = Buffer::of(buffer, &self.context).ok_or_else(|| {
-            Error::new(ErrorKind::Argument, "the buffer belongs to another device")
-        })?;
-        let buffer = self.unpacked(buffer)?;
-        let Contents::Textures { layout, pages } = &buffer.contents else {
+        let buffer = Buffer::of(buffer, &self.runtime)?;
+        let Contents::Textures { layout, pages } = &self.unpacked(buffer)?.contents else {
             let message =
                 "on `gles31` only a picture is a texture; numbers are in a storage buffer";
             return Err(Error::new(ErrorKind::Unsupported, message)
@@ -147,39 +146,44 @@ impl Gles {
         Ok(Texture::new(page.name(), [page.width as u32, page.height as u32], format))
     }
 
-    /// The buffer itself, or if it is in quads, its copy with one float a texel.
-    fn unpacked<'a>(&self, buffer: &'a Buffer) -> Result<&'a Buffer> {
-        let row = match buffer.contents {
-            _ if buffer.element != Element::F32 => None,
-            Contents::Textures { layout, .. } => layout.quad_row,
-            Contents::Block(_) => None,
+    /// The buffer's array, or if it is in quads, its copy with one float a texel.
+    fn unpacked<'a>(&self, buffer: &'a Buffer<GlDevice>) -> Result<&'a GlArray> {
+        let array = &*buffer.array;
+        let Contents::Textures { layout: Layout { quad_row: Some(row), .. }, .. } = array.contents
+        else {
+            return Ok(array);
         };
-        let Some(row) = row else { return Ok(buffer) };
-        if let Some(copy) = buffer.unpacked.get() {
-            return Ok(copy);
+        if buffer.element == Element::F32 && array.unpacked.get().is_none() {
+            let rows = buffer.count / row;
+            let shape = Shape::new(&[rows, row]).expect("the buffer has as many elements");
+            let inputs = [Array::new(shape, Data::Device(buffer))];
+            let unpacker =
+                self.unpacker.get_or_init(|| self.copier()).as_ref().map_err(Error::clone)?;
+            let copy = block_on(unpacker.launch(&Launch::new(
+                [row as u32, rows as u32, 1],
+                &[],
+                &inputs,
+            )))?
+            .remove(0);
+            copy.wait()?;
+            array.unpacked.get_or_init(|| copy.array.clone());
         }
-        let rows = buffer.elements / row;
-        let shape = Shape::new(&[rows, row]).expect("the buffer has as many elements");
-        let inputs = [Array::new(shape, Data::Device(buffer))];
-        let launch = Launch::new([row as u32, rows as u32, 1], &[], &inputs);
-        let unpacker = self.unpacker.get_or_init(|| self.copier());
-        let copy = buffer.with(|driver| unpacker.launch(driver, &launch))?.remove(0);
-        Ok(buffer.unpacked.get_or_init(|| Box::new(copy)))
+        Ok(array.unpacked.get().map_or(array, |it| it))
     }
 
     /// A program that copies a matrix of floats, one cell an invocation.
-    fn copier(&self) -> Compiled {
+    fn copier(&self) -> Result<GpuProgram<GlDevice>> {
         let mut b = Builder::default();
         let matrix = b.input(Element::F32, 2, MAX_ELEMENTS as u32);
         let indices = [Axis::Y, Axis::X].map(|axis| b.ambient(Ambient::Cell(axis)));
         let element = b.op(Op::Load(matrix, indices[..].into()));
         let module = b.finish(vec![Output::floats(1)], vec![element]);
-        let profile = Profile { tiles: Some(false), ..self.profile };
-        Compiled::new(self.context.clone(), Kernel::new(module, profile))
+        let settings = Settings { tiles: Some(false), ..self.runtime.device.profile.settings() };
+        GpuProgram::new(&self.runtime, module, settings)
     }
 
     fn require_adopted(&self) -> Result<()> {
-        if self.context.is_adopted() {
+        if self.runtime.device.context.app_thread().is_some() {
             return Ok(());
         }
         let message = "this device has a context of its own, which shares no textures with the app";

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-pub use percell_core::gpu::quads::QUAD;
+pub use percell_gpu::quads::QUAD;
 
 use crate::profile::Profile;
 

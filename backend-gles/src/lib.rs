@@ -1,55 +1,54 @@
 //! Backends `gles2`, `gles3` and `gles31`: kernels as OpenGL ES shaders.
 //!
-//! A run goes through these modules:
+//! [`percell_gpu`] runs them. This crate gives it a planner and a device:
 //!
 //! | Step | Module |
 //! | --- | --- |
-//! | Choose how many cells an invocation computes, and which loads share a fetch | [`percell_core::gpu`] |
-//! | Decide where the arguments go, and the results | `placement`, `pass`, `layout` |
-//! | Write and compile a shader for that, or reuse one | `glsl`, `program` |
+//! | Decide where the arguments go, and the results | `plan`, `placement`, `pass`, `layout` |
+//! | Write a shader for that | `glsl`, `uniform` |
 //! | Upload | `upload`, `transfer` |
-//! | Draw or dispatch, in pieces that a watchdog allows | `run`, `pieces`, `uniform` |
-//! | Find out later whether all of it was done | `verdict` |
-//! | Keep the results, and read them back | `buffer`, `readback` |
+//! | Draw or dispatch a chunk | `submit` |
+//! | Have the GPU write down whether all of it was done | `status` |
+//! | Keep the results, and read them back | `array`, `readback` |
 //!
 //! Only `gl` and `egl` call the driver, and only `context` hands out the means to.
 
-mod buffer;
+mod array;
+mod claims;
 mod context;
+mod device;
 mod egl;
 mod gl;
 mod glsl;
 mod interop;
-mod kernel;
 mod layout;
 mod offline;
 mod open;
 mod options;
 mod pass;
-mod pieces;
 mod placement;
+mod plan;
 mod profile;
-mod program;
 mod readback;
-mod run;
-mod self_test;
+mod status;
+mod submit;
 mod transfer;
 mod uniform;
 mod upload;
-mod verdict;
-mod workarounds;
 
 use std::ffi::{CStr, c_void};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
+use std::thread::ThreadId;
 
 use percell_core::Result;
-use percell_core::backend::{Array, Backend, Capabilities, Data, DeviceBuffer, Program, Report};
-use percell_core::gpu::fit_for_software;
+use percell_core::backend::{Array, Backend, Capabilities, DeviceBuffer, Program, Report};
 use percell_core::host::DefaultFloats;
 use percell_core::ir::Module;
+use percell_gpu::{Buffer, GpuProgram, Planner, Runtime};
 
 use context::Context;
+use device::GlDevice;
 pub use interop::{Texture, TextureFormat};
 pub use offline::Offline;
 pub use options::{Options, Tier};
@@ -58,10 +57,9 @@ pub use options::{Options, Tier};
 #[derive(Clone)]
 pub struct Gles {
     report: Report,
-    profile: profile::Profile,
     /// Copies a result that is in quads to a texture that an app can use.
-    unpacker: Arc<OnceLock<program::Compiled>>,
-    context: Arc<Context>,
+    unpacker: Arc<OnceLock<Result<GpuProgram<GlDevice>>>>,
+    runtime: Arc<Runtime<GlDevice>>,
 }
 
 impl Gles {
@@ -102,16 +100,12 @@ impl Gles {
 
     /// The tier that it runs.
     pub fn tier(&self) -> Tier {
-        self.profile.tier
+        self.runtime.device.profile.tier
     }
 
     /// Waits for the runs so far, and frees the memory that is kept for further ones.
     pub fn trim(&self) -> Result<()> {
-        self.context.with(|driver| {
-            driver.ledger.settle_all(&mut driver.gl);
-            driver.gl.trim();
-            Ok(())
-        })
+        self.runtime.trim()
     }
 }
 
@@ -129,25 +123,24 @@ impl Backend for Gles {
     }
 
     fn capabilities(&self) -> Capabilities {
-        self.profile.tier.capabilities()
+        self.runtime.device.profile.workarounds.restrict(self.tier().capabilities())
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
-        let module = if self.profile.is_software { fit_for_software(module)? } else { module };
-        let kernel = kernel::Kernel::new(module, self.profile);
-        Ok(Box::new(program::Compiled::new(self.context.clone(), kernel)))
+        let settings = self.runtime.device.profile.settings();
+        Ok(Box::new(GpuProgram::new(&self.runtime, module, settings)?))
     }
 
     fn owns(&self, buffer: &dyn DeviceBuffer) -> bool {
-        buffer::Buffer::of(buffer, &self.context).is_some()
+        Buffer::of(buffer, &self.runtime).is_ok()
     }
 
-    fn upload(
-        &self,
-        Array { shape, data, .. }: Array<'_>,
-    ) -> Result<Option<Box<dyn DeviceBuffer>>> {
-        let Data::Host(elements) = data else { return Ok(None) };
-        Ok(Some(Box::new(upload::resident(&self.context, &self.profile, shape, elements)?)))
+    fn upload(&self, array: Array<'_>) -> Result<Option<Box<dyn DeviceBuffer>>> {
+        self.runtime.upload(array)
+    }
+
+    fn thread(&self) -> Option<ThreadId> {
+        self.runtime.device.context.app_thread()
     }
 }
 

@@ -1,11 +1,11 @@
 //! Shaders without a driver.
 
-use percell_core::backend::{Backend, Capabilities, DeviceKind, Launch, Program, Report, Storage};
+use percell_core::Result;
+use percell_core::backend::{Backend, Capabilities, DeviceKind, Program, Report};
 use percell_core::ir::Module;
-use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::{Listing, Planner, Workarounds, typical_shaders};
 
 use crate::Tier;
-use crate::kernel::Kernel;
 use crate::profile::{Encoding, Limits, Profile};
 
 /// A backend whose programs give a tier's shaders by [`Program::code`], and can't run.
@@ -36,22 +36,10 @@ impl Backend for Offline {
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
         let tier = self.tier;
         let encoding = if tier == Tier::Gles2 { Encoding::Packed } else { Encoding::of(tier)[0] };
-        let kernel = Kernel::new(module, Profile::new(tier, encoding, Limits::TYPICAL));
-        Ok(Box::new(Text(kernel.typical_code()?)))
-    }
-}
-
-struct Text(String);
-
-impl Program for Text {
-    fn run(&self, _: &Launch<'_>) -> Result<Vec<Storage>> {
-        Err(Error::new(
-            ErrorKind::Unsupported,
-            "this backend only writes shaders, and has no driver",
-        ))
-    }
-
-    fn code(&self) -> Option<String> {
-        Some(self.0.clone())
+        let workarounds = Workarounds::of(&self.report.device);
+        let profile = Profile { tier, encoding, limits: Limits::TYPICAL, workarounds, tiles: None };
+        let (variant, keys) = typical_shaders(module, &profile)?;
+        let texts = keys.iter().map(|key| profile.shader_text(&variant, key));
+        Ok(Box::new(Listing::Text(texts.collect::<Result<Vec<_>>>()?.join("\n"))))
     }
 }

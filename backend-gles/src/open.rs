@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use percell_core::backend::{DeviceKind, Report};
-use percell_core::gpu::Findings;
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::self_test::{self, Findings};
+use percell_gpu::{Runtime, Workarounds};
 
 use crate::context::Context;
+use crate::device::GlDevice;
 use crate::egl::{self, Gpu};
 use crate::gl::Info;
 use crate::profile::{Encoding, Profile};
-use crate::self_test;
-use crate::{Gles, Options, Tier};
+use crate::{Gles, Options, Tier, claims};
 
 /// Opens the first real GPU that works, or failing that a software one.
 pub fn best(options: &Options) -> Result<Gles> {
@@ -35,7 +36,9 @@ pub fn best(options: &Options) -> Result<Gles> {
     };
     for (index, gpu) in gpus {
         match Context::create(gpu) {
-            Ok(context) if context.info.is_software() => software.push((index, gpu, context)),
+            Ok(context) if context.info.kind() == DeviceKind::SoftwareGpu => {
+                software.push((index, gpu, context))
+            }
             context => match context.and_then(|context| open(index, gpu, context)) {
                 Ok(device) => return Ok(device),
                 Err(error) => refusals.push(error),
@@ -64,21 +67,24 @@ pub fn on(
     trial: impl Fn() -> Result<Arc<Context>>,
 ) -> Result<Gles> {
     let info = &context.info;
-    self_test::check_precision(info).map_err(|error| refusal(info, error.message()))?;
+    claims::check_precision(info).map_err(|error| refusal(info, error.message()))?;
     let mut passed_over = Vec::new();
-    for profile in candidates(options, info)? {
-        let claimed = self_test::check_claims(info, profile);
-        match claimed.and_then(|()| self_test::run(&trial()?, profile)) {
+    for mut profile in candidates(options, info)? {
+        let test = |()| {
+            let runtime = Runtime::new(GlDevice { context: trial()?, profile });
+            self_test::arithmetic(&runtime, profile.limits.side)
+        };
+        match claims::check_profile(info, profile).and_then(test) {
             Ok(findings) => {
-                let profile = Profile {
-                    computed_stores: findings.computed_stores,
-                    tiles: options.tiles,
-                    ..profile
-                };
+                let loses_stores = profile.tier.has_integers() && !findings.computed_stores;
+                profile.workarounds.set(Workarounds::CONSTANT_INDEX_STORES, loses_stores);
                 let report = report(&context, profile, findings, &passed_over);
-                return Ok(Gles { report, profile, unpacker: Arc::default(), context });
+                let runtime = Runtime::new(GlDevice { context, profile });
+                return Ok(Gles { report, unpacker: Arc::default(), runtime });
             }
-            Err(error) if error.kind() == ErrorKind::DeviceLost && context.is_adopted() => {
+            Err(error)
+                if error.kind() == ErrorKind::DeviceLost && context.app_thread().is_some() =>
+            {
                 return Err(error);
             }
             Err(error) => {
@@ -93,15 +99,17 @@ pub fn on(
 /// The profiles that the options allow, best first.
 fn candidates(options: &Options, info: &Info) -> Result<Vec<Profile>> {
     let tiers = [Tier::Gles31, Tier::Gles3, Tier::Gles2].into_iter();
+    let &Info { limits, workarounds, .. } = info;
     let profiles: Vec<_> = tiers
         .filter(|&tier| options.tier.is_none_or(|wanted| wanted == tier))
         .flat_map(|tier| Encoding::of(tier).iter().map(move |&encoding| (tier, encoding)))
         .filter(|&(_, encoding)| !options.packed || encoding == Encoding::Packed)
-        .map(|(tier, encoding)| Profile::new(tier, encoding, info.limits))
-        .map(|profile| Profile {
-            is_software: info.is_software(),
-            workarounds: info.workarounds,
-            ..profile
+        .map(|(tier, encoding)| Profile {
+            tier,
+            encoding,
+            limits,
+            workarounds,
+            tiles: options.tiles,
         })
         .collect();
     if profiles.is_empty() {
@@ -123,22 +131,19 @@ fn report(
     passed_over: &[String],
 ) -> Report {
     let info = &context.info;
-    let kind = if info.is_software() { DeviceKind::SoftwareGpu } else { DeviceKind::Gpu };
     let checks = match profile.tier.has_integers() {
         true => "passed round trip, addressing, division and shifts",
         false => "passed round trip, addressing and division",
     };
-    let mut report = Report::new(profile.tier.name(), &info.renderer, kind)
+    let report = Report::new(profile.tier.name(), &info.renderer, info.kind())
         .with("vendor", &info.vendor)
         .with("version", &info.version_text)
-        .with("context", if context.is_adopted() { "adopted" } else { "own" })
+        .with("context", if context.app_thread().is_some() { "adopted" } else { "own" })
         .with("storage", profile.encoding.describe())
         .with("self-test", checks)
         .with("special values", if findings.special_values { "supported" } else { "unsupported" })
         .with("texture size", profile.limits.side)
         .with("texture units", profile.limits.texture_units);
-    if profile.tier.has_integers() && !profile.computed_stores {
-        report = report.with("workaround", "local arrays are written by constant indices");
-    }
+    let report = profile.workarounds.report(report);
     if passed_over.is_empty() { report } else { report.with("passed over", passed_over.join("; ")) }
 }

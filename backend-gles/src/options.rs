@@ -36,6 +36,15 @@ impl Tier {
         dialect.with(Extension::Glsl)
     }
 
+    /// The first line of its shaders.
+    pub(crate) fn glsl_version(self) -> &'static str {
+        match self {
+            Self::Gles2 => "#version 100\n",
+            Self::Gles3 => "#version 300 es\n",
+            Self::Gles31 => "#version 310 es\n",
+        }
+    }
+
     /// The least version of OpenGL ES that runs it.
     pub(crate) fn version(self) -> (u32, u32) {
         match self {

@@ -2,40 +2,40 @@
 
 use std::ops::Range;
 
-use percell_core::gpu::TILES;
 use percell_core::ir::Output;
 use percell_core::passes::Tile;
+use percell_gpu::TILES;
 
 use crate::layout::{Format, Grid, Layout, QUAD};
 use crate::profile::{Encoding, Profile};
 
 /// The storage block in which a compute shader reports. Its results follow.
-pub const TALLY_BINDING: usize = 0;
+pub const STATUS_BINDING: usize = 0;
 
 /// Rows of a block start at a multiple of 256 bytes, the strictest alignment there is, this often.
 const ALIGNED_ROWS: usize = 64;
 
 /// Where a result goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Store {
     Texture(Format),
     Block,
 }
 
 /// One thing that a shader writes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     pub store: Store,
     /// Which of each cell's yields it holds.
     pub yields: Range<usize>,
     /// A pixel has no spare bits in which to report a fault, so a pass that writes only pixels gets
-    /// a witness, which is no result. It holds their sum, so that the driver can drop none of the
-    /// work that it vouches for.
-    pub is_witness: bool,
+    /// a status target, which is no result. It holds their sum, so that the driver can't optimise
+    /// away the work that might fail.
+    pub is_status: bool,
 }
 
 /// How a texel finds its cell, or its tile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Walk {
     /// Its column gives x, and its row is y.
     Direct,
@@ -44,7 +44,7 @@ pub enum Walk {
 }
 
 /// What a shader writes, whatever the sizes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Writes {
     pub targets: Vec<Target>,
     /// The texels that a cell spans. If there are several, each computes the cell and keeps one
@@ -67,7 +67,7 @@ pub struct Pass {
 
 impl Target {
     pub fn components(&self) -> usize {
-        if self.is_witness { 1 } else { self.yields.len() }
+        if self.is_status { 1 } else { self.yields.len() }
     }
 
     pub fn is_pixels(&self) -> bool {
@@ -118,7 +118,7 @@ impl Pass {
                 Output::Pixel => Store::Texture(Format::PIXELS),
                 _ => Target::of_floats(yields.len() * tile.count(), profile),
             };
-            Target { store, yields, is_witness: false }
+            Target { store, yields, is_status: false }
         };
         let targets: Vec<_> = outputs.iter().map(target).collect();
         let mut passes = Vec::new();
@@ -132,10 +132,10 @@ impl Pass {
                 group.push(Target {
                     store: Target::of_floats(1, profile),
                     yields,
-                    is_witness: true,
+                    is_status: true,
                 });
             }
-            // A witness that has its own pass goes first, so that a runaway cell ends the run soon.
+            // A status target that has its own pass goes first, so that a runaway cell ends the run soon.
             passes.extend(
                 group.chunks(profile.targets()).rev().map(|it| Self::new(it, size, tile, profile)),
             );
@@ -150,10 +150,10 @@ impl Pass {
             [only] if only.store == Store::Texture(Format::Packed) => only.components(),
             _ => 1,
         };
-        // A picture keeps its shape for the app's sake, and so must its witness: a driver's loop
-        // limit is shared between neighbours. Any other thin output would leave lanes idle.
+        // A picture keeps its shape for the app's sake, and so must its status target: a driver's
+        // loop limit is shared between neighbours. Any other thin output would leave lanes idle.
         let keeps_shape =
-            targets.iter().any(|it| it.is_pixels() || it.is_witness) || x.min(y * z) >= 4;
+            targets.iter().any(|it| it.is_pixels() || it.is_status) || x.min(y * z) >= 4;
         let exact = Grid::exact(x * spread, y * z, profile).filter(|_| keeps_shape);
         let walk = match exact {
             Some(_) if z == 1 => Walk::Direct,
@@ -185,6 +185,6 @@ impl Pass {
 
     /// The storage blocks that it needs for itself.
     pub fn blocks(&self) -> usize {
-        TALLY_BINDING + 1 + self.writes.targets.len()
+        STATUS_BINDING + 1 + self.writes.targets.len()
     }
 }

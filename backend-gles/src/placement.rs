@@ -1,7 +1,7 @@
 //! Decides where each array that a run reads will be, and how the shader finds its elements.
 //!
-//! An array gets a storage block if it can, and otherwise a *sheet*: a texture, or several pages of
-//! one. If that takes more texture units than there are, the smallest arrays share a sheet.
+//! An array gets a storage block if it can, and otherwise an *atlas*: a texture, or several pages of
+//! one. If that takes more texture units than there are, the smallest arrays share an atlas.
 
 use percell_core::data::{Element, Shape};
 use percell_core::ir::MAX_EXACT;
@@ -19,9 +19,9 @@ pub enum Origin {
     Block,
 }
 
-/// An array that a shader reads: an input, or a table too long for its text.
+/// An array that a shader reads.
 #[derive(Clone, Copy, Debug)]
-pub struct Demand {
+pub struct ArrayUse {
     pub element: Element,
     pub shape: Shape,
     pub origin: Origin,
@@ -30,7 +30,7 @@ pub struct Demand {
 }
 
 /// How indices become a texel's column and row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Address {
     /// The dimensions before this one give the row, and the others the column.
     Split(usize),
@@ -41,10 +41,10 @@ pub enum Address {
 }
 
 /// How a shader reads an array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
     Block { binding: usize },
-    Sheet { sheet: usize, address: Address, lanes: usize, shared: bool },
+    Atlas { atlas: usize, address: Address, lanes: usize, shared: bool },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +53,7 @@ pub struct Placed {
     pub shape: Shape,
     pub access: Access,
     pub in_quads: bool,
-    /// Where it starts in a shared sheet.
+    /// Where it starts in a shared atlas.
     pub first_row: usize,
     /// Whether it is on the device in that form already.
     pub in_place: bool,
@@ -63,13 +63,13 @@ pub struct Placed {
 #[derive(Debug)]
 pub struct Placement {
     pub arrays: Vec<Option<Placed>>,
-    pub sheets: Vec<Layout>,
+    pub atlases: Vec<Layout>,
 }
 
-/// An array with a sheet of its own.
+/// An array with an atlas of its own.
 struct Candidate {
     array: usize,
-    demand: Demand,
+    usage: ArrayUse,
     layout: Layout,
     address: Address,
     in_place: bool,
@@ -77,28 +77,28 @@ struct Candidate {
 
 impl Placement {
     /// Arguments may use the storage blocks from `first_block` on.
-    pub fn new(demands: &[Option<Demand>], first_block: usize, profile: &Profile) -> Result<Self> {
-        let mut this = Self { arrays: vec![None; demands.len()], sheets: Vec::new() };
-        let mut demands: Vec<_> =
-            demands.iter().enumerate().filter_map(|(array, it)| Some((array, (*it)?))).collect();
+    pub fn new(uses: &[Option<ArrayUse>], first_block: usize, profile: &Profile) -> Result<Self> {
+        let mut this = Self { arrays: vec![None; uses.len()], atlases: Vec::new() };
+        let mut uses: Vec<_> =
+            uses.iter().enumerate().filter_map(|(array, it)| Some((array, (*it)?))).collect();
         if profile.encoding == Encoding::Buffers {
             let mut bindings = first_block..profile.limits.storage_blocks;
-            demands.sort_by_key(|(_, it)| !matches!(it.origin, Origin::Block));
-            demands.retain(|&(array, demand)| {
-                let binding = demand.suits_a_block(profile).then(|| bindings.next()).flatten();
-                let in_quads = demand.wants_quads && demand.has_whole_quads();
+            uses.sort_by_key(|(_, it)| !matches!(it.origin, Origin::Block));
+            uses.retain(|&(array, usage)| {
+                let binding = usage.suits_a_block(profile).then(|| bindings.next()).flatten();
+                let in_quads = usage.wants_quads && usage.has_whole_quads();
                 this.arrays[array] = binding.map(|binding| Placed {
-                    shape: if in_quads { in_quads_of(demand.shape) } else { demand.shape },
+                    shape: if in_quads { in_quads_of(usage.shape) } else { usage.shape },
                     in_quads,
                     access: Access::Block { binding },
                     first_row: 0,
-                    in_place: matches!(demand.origin, Origin::Block),
+                    in_place: matches!(usage.origin, Origin::Block),
                 });
                 binding.is_none()
             });
         }
 
-        let mut alone: Vec<_> = demands.iter().map(|&(at, it)| it.alone(at, profile)).collect();
+        let mut alone: Vec<_> = uses.iter().map(|&(at, it)| it.alone(at, profile)).collect();
         let mut sharing = Vec::new();
         loop {
             let shared = (!sharing.is_empty()).then(|| shared_layout(&sharing, profile));
@@ -108,22 +108,19 @@ impl Placement {
                 break;
             }
             // Moving what is on the device already means a trip through the host.
-            let cost = |&at: &usize| (alone[at].in_place, alone[at].demand.shape.elements());
+            let cost = |&at: &usize| (alone[at].in_place, alone[at].usage.shape.elements());
             let next =
                 (0..alone.len()).min_by_key(cost).ok_or_else(|| too_large(units, profile))?;
             sharing.push(alone.remove(next));
         }
 
-        for Candidate { array, demand, layout, address, in_place } in alone {
-            let (sheet, in_quads) = (this.sheets.len(), layout.quad_row.is_some());
-            let (shape, lanes) = if in_quads {
-                (in_quads_of(demand.shape), 1)
-            } else {
-                (demand.shape, layout.lanes)
-            };
-            let access = Access::Sheet { sheet, address, lanes, shared: false };
+        for Candidate { array, usage, layout, address, in_place } in alone {
+            let (atlas, in_quads) = (this.atlases.len(), layout.quad_row.is_some());
+            let (shape, lanes) =
+                if in_quads { (in_quads_of(usage.shape), 1) } else { (usage.shape, layout.lanes) };
+            let access = Access::Atlas { atlas, address, lanes, shared: false };
             this.arrays[array] = Some(Placed { shape, access, in_quads, first_row: 0, in_place });
-            this.sheets.push(layout);
+            this.atlases.push(layout);
         }
         if !sharing.is_empty() {
             this.share(&sharing, profile);
@@ -132,22 +129,22 @@ impl Placement {
     }
 
     fn share(&mut self, members: &[Candidate], profile: &Profile) {
-        let (layout, sheet) = (shared_layout(members, profile), self.sheets.len());
+        let (layout, atlas) = (shared_layout(members, profile), self.atlases.len());
         let mut first_row = 0;
-        for Candidate { array, demand: Demand { shape, .. }, .. } in members {
+        for Candidate { array, usage: ArrayUse { shape, .. }, .. } in members {
             let address = flat(shape.elements(), profile.tier);
-            let access = Access::Sheet { sheet, address, lanes: 1, shared: true };
+            let access = Access::Atlas { atlas, address, lanes: 1, shared: true };
             self.arrays[*array] =
                 Some(Placed { shape: *shape, access, in_quads: false, first_row, in_place: false });
             first_row += shape.elements().div_ceil(layout.grid.width);
         }
-        self.sheets.push(layout);
+        self.atlases.push(layout);
     }
 }
 
-/// A sheet with a word for each element, in which each array starts a row.
+/// An atlas with a word for each element, in which each array starts a row.
 fn shared_layout(members: &[Candidate], profile: &Profile) -> Layout {
-    let sizes = || members.iter().map(|it| it.demand.shape.elements());
+    let sizes = || members.iter().map(|it| it.usage.shape.elements());
     let padded = |grid: Grid| sizes().map(|it| it.next_multiple_of(grid.width)).sum();
     let grid = Grid::wrapped(padded(Grid::wrapped(sizes().sum(), profile)), profile);
     let format = match profile.encoding {
@@ -166,7 +163,7 @@ fn too_large(units: usize, profile: &Profile) -> Error {
     Error::new(ErrorKind::Limit, message).with_help("pass smaller arrays, or use a CPU backend")
 }
 
-impl Demand {
+impl ArrayUse {
     fn row(&self) -> usize {
         self.shape[self.shape.len() - 1]
     }
@@ -186,7 +183,7 @@ impl Demand {
     fn alone(self, array: usize, profile: &Profile) -> Candidate {
         let candidate = |layout, in_place| {
             let address = address(layout, self.shape, profile.tier)?;
-            Some(Candidate { array, demand: self, layout, address, in_place })
+            Some(Candidate { array, usage: self, layout, address, in_place })
         };
         let present = match self.origin {
             Origin::Textures(layout) => candidate(layout, true),

@@ -1,7 +1,8 @@
 //! How a device keeps its arrays, and how much it can hold.
 
+use percell_gpu::Workarounds;
+
 use crate::Tier;
-use crate::workarounds::Workarounds;
 
 /// Where numbers are kept on the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,31 +68,18 @@ pub struct Profile {
     pub tier: Tier,
     pub encoding: Encoding,
     pub limits: Limits,
-    /// Whether a store to a local array can take a computed index. On softpipe neighbouring cells
-    /// would all use the first one's.
-    pub computed_stores: bool,
-    /// Whether the driver runs on the host's processor.
-    pub is_software: bool,
     pub workarounds: Workarounds,
     /// What [`Options::tiles`](crate::Options::tiles) asked for.
     pub tiles: Option<bool>,
 }
 
 impl Profile {
-    /// The profile of a driver that has no fault.
-    pub fn new(tier: Tier, encoding: Encoding, limits: Limits) -> Self {
-        Self {
-            tier,
-            encoding,
-            limits,
-            computed_stores: tier.has_integers(),
-            is_software: false,
-            workarounds: Workarounds::TYPICAL,
-            tiles: None,
-        }
+    /// Whether a store to a local array can take a computed index.
+    pub fn has_computed_stores(&self) -> bool {
+        self.tier.has_integers() && !self.workarounds.contains(Workarounds::CONSTANT_INDEX_STORES)
     }
 
-    /// Whether arrays can be kept in [quads](percell_core::gpu::quads).
+    /// Whether arrays can be kept in [quads](percell_gpu::quads).
     pub fn has_quads(&self) -> bool {
         matches!(self.encoding, Encoding::Words | Encoding::Buffers)
     }

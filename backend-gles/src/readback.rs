@@ -4,9 +4,8 @@
 //! take five times as long as copying the buffer to a texture and reading that. No driver says
 //! which it is, so the first large reads try both.
 
-use std::time::Instant;
-
 use percell_core::Result;
+use web_time::Instant;
 
 use crate::gl::{Gl, StorageBuffer, Texels};
 use crate::layout::Format;

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use percell_core::backend::Launch;
 use percell_core::ir::{Axis, Module, Part, Quantity, Scalar, Type};
+use percell_gpu::opaque_name;
 
 use crate::Tier;
 use crate::gl::Setting;
-use crate::glsl::{axis_name, type_name};
 use crate::layout::{Grid, Rect};
 use crate::pass::Pass;
 use crate::placement::{Access, Placed, Placement};
@@ -16,28 +16,11 @@ use crate::placement::{Access, Placed, Placement};
 /// that a float can divide them exactly.
 pub const MAX_COUNTED_TEXELS: usize = 1 << 22;
 
-/// A constant that the driver must not see, lest it simplify with it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Opaque {
-    Zero,
-    MinusZero,
-    One,
-    /// The finite float that is greatest.
-    Greatest,
-    /// Its negative.
-    Least,
-    Infinity,
-    NotANumber,
-    /// The integer 0.
-    IntegerZero,
-    /// False.
-    No,
-}
-
 /// Arrays are numbered as in [`Placement`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Uniform {
-    Opaque(Opaque),
+    /// A constant that the driver must not see.
+    Opaque(Scalar),
     /// A scalar argument, a size or a length, or a part of one.
     Quantity(Quantity, Option<Part>),
     /// An array's length in a dimension.
@@ -45,29 +28,29 @@ pub enum Uniform {
         array: usize,
         dimension: usize,
     },
-    /// The same, as a column and a row of its sheet.
+    /// The same, as a column and a row of its atlas.
     LengthDigits {
         array: usize,
         dimension: usize,
     },
-    /// Where an array starts in a shared sheet.
+    /// Where an array starts in a shared atlas.
     FirstRow {
         array: usize,
     },
-    /// A sheet's width: a mask and a shift, or without integers the width and its reciprocal.
+    /// An atlas's width: a mask and a shift, or without integers the width and its reciprocal.
     Wrap {
-        sheet: usize,
+        atlas: usize,
     },
     PageRows {
-        sheet: usize,
+        atlas: usize,
     },
     Page {
-        sheet: usize,
+        atlas: usize,
         page: usize,
     },
     /// The size of a page's texel in texture coordinates.
     TexelSize {
-        sheet: usize,
+        atlas: usize,
         page: usize,
     },
     /// How many tiles there are along an axis.
@@ -94,10 +77,7 @@ pub enum Uniform {
 impl Uniform {
     pub fn name(self) -> String {
         match self {
-            Self::Opaque(it) => {
-                let name = format!("{it:?}");
-                name[..1].to_lowercase() + &name[1..]
-            }
+            Self::Opaque(it) => opaque_name(it),
             Self::Quantity(quantity, part) => {
                 let name = match quantity {
                     Quantity::Cell(axis) => format!("cell{}", axis_name(axis)),
@@ -116,11 +96,11 @@ impl Uniform {
             Self::Length { array, dimension } => format!("array{array}Length{dimension}"),
             Self::LengthDigits { array, dimension } => format!("array{array}Digits{dimension}"),
             Self::FirstRow { array } => format!("array{array}FirstRow"),
-            Self::Wrap { sheet } => format!("sheet{sheet}Wrap"),
-            Self::PageRows { sheet } => format!("sheet{sheet}PageRows"),
-            Self::Page { sheet, page: 0 } => format!("sheet{sheet}"),
-            Self::Page { sheet, page } => format!("sheet{sheet}Page{page}"),
-            Self::TexelSize { sheet, page } => Self::Page { sheet, page }.name() + "Texel",
+            Self::Wrap { atlas } => format!("atlas{atlas}Wrap"),
+            Self::PageRows { atlas } => format!("atlas{atlas}PageRows"),
+            Self::Page { atlas, page: 0 } => format!("atlas{atlas}"),
+            Self::Page { atlas, page } => format!("atlas{atlas}Page{page}"),
+            Self::TexelSize { atlas, page } => Self::Page { atlas, page }.name() + "Texel",
             Self::Tiles(axis) => format!("tiles{}", axis_name(axis)),
             Self::Width => "width".into(),
             Self::PageStart => "pageStart".into(),
@@ -132,13 +112,12 @@ impl Uniform {
         }
     }
 
-    /// Its type in GLSL. A page's depends on the sheet, and is given as that of a plain one.
+    /// Its type in GLSL. A page's depends on the atlas, and is given as that of a plain one.
     pub fn ty(self, module: &Module, tier: Tier) -> &'static str {
         let (whole, pair) = if tier.has_integers() { ("int", "ivec2") } else { ("float", "vec2") };
         match self {
-            Self::Opaque(Opaque::IntegerZero) => "int",
-            Self::Opaque(Opaque::No) => "bool",
-            Self::Opaque(_) | Self::FirstComponent => "float",
+            Self::Opaque(it) => type_name(it.ty()),
+            Self::FirstComponent => "float",
             Self::Quantity(_, Some(part)) => type_name(part.ty()),
             Self::Quantity(Quantity::Uniform(at), None) => {
                 type_name(module.uniforms()[at as usize])
@@ -154,6 +133,20 @@ impl Uniform {
     }
 }
 
+/// What GLSL calls a type.
+pub fn type_name(ty: Type) -> &'static str {
+    match ty {
+        Type::Bool => "bool",
+        Type::I32 => "int",
+        Type::U32 => "uint",
+        Type::F32 | Type::F64 => "float",
+    }
+}
+
+fn axis_name(axis: Axis) -> char {
+    ['X', 'Y', 'Z'][axis as usize]
+}
+
 /// One draw or dispatch.
 pub struct Draw<'a> {
     pub tier: Tier,
@@ -163,13 +156,13 @@ pub struct Draw<'a> {
     /// The rows of the targets' current page.
     pub page: &'a Range<usize>,
     /// What it covers of that page.
-    pub piece: Rect,
+    pub chunk: Rect,
 }
 
 impl Draw<'_> {
     pub fn value(&self, uniform: Uniform) -> Setting {
         let (grid, integers) = (self.pass.grid, self.tier.has_integers());
-        let sheet = |sheet: usize| self.placement.sheets[sheet].grid;
+        let atlas = |atlas: usize| self.placement.atlases[atlas].grid;
         let whole =
             |n: usize| if integers { Setting::Int(n as i32) } else { Setting::Float(n as f32) };
         let floats = |pair: [usize; 2]| Setting::Vec2(pair.map(|it| it as f32));
@@ -177,50 +170,38 @@ impl Draw<'_> {
             if integers { Setting::Ivec2(pair.map(|it| it as i32)) } else { floats(pair) }
         };
         match uniform {
-            Uniform::Opaque(Opaque::Zero) => Setting::Float(0.0),
-            Uniform::Opaque(Opaque::MinusZero) => Setting::Float(-0.0),
-            Uniform::Opaque(Opaque::One) => Setting::Float(1.0),
-            Uniform::Opaque(Opaque::Greatest) => Setting::Float(f32::MAX),
-            Uniform::Opaque(Opaque::Least) => Setting::Float(f32::MIN),
-            Uniform::Opaque(Opaque::Infinity) => Setting::Float(f32::INFINITY),
-            Uniform::Opaque(Opaque::NotANumber) => Setting::Float(f32::NAN),
-            Uniform::Opaque(Opaque::IntegerZero | Opaque::No) => Setting::Int(0),
+            Uniform::Opaque(constant) => constant.into(),
             Uniform::Quantity(quantity, part) => {
                 let number = self.launch.quantity(quantity, [0; 3]);
-                match part.map_or(number, |part| part.of(number)) {
-                    Scalar::Bool(it) => Setting::Int(it.into()),
-                    Scalar::I32(it) => Setting::Int(it),
-                    Scalar::U32(it) => Setting::Uint(it),
-                    float => Setting::Float(float.to_f64() as f32),
-                }
+                part.map_or(number, |part| part.of(number)).into()
             }
             Uniform::Length { array, dimension } => whole(self.array(array).shape[dimension]),
             Uniform::LengthDigits { array, dimension } => {
                 let Placed { shape, access, .. } = self.array(array);
-                let Access::Sheet { sheet: at, .. } = access else {
+                let Access::Atlas { atlas: at, .. } = access else {
                     unreachable!("a block has ints")
                 };
-                floats([shape[dimension] % sheet(at).width, shape[dimension] / sheet(at).width])
+                floats([shape[dimension] % atlas(at).width, shape[dimension] / atlas(at).width])
             }
             Uniform::FirstRow { array } => whole(self.array(array).first_row),
-            Uniform::Wrap { sheet: at } => match sheet(at).width {
+            Uniform::Wrap { atlas: at } => match atlas(at).width {
                 width if integers => Setting::Ivec2([width as i32 - 1, width.ilog2() as i32]),
                 width => Setting::Vec2([width as f32, 1.0 / width as f32]),
             },
-            Uniform::PageRows { sheet: at } => whole(sheet(at).page_rows),
-            Uniform::Page { sheet: at, page } => {
-                Setting::Int((0..at).fold(page, |unit, it| unit + sheet(it).pages().len()) as i32)
+            Uniform::PageRows { atlas: at } => whole(atlas(at).page_rows),
+            Uniform::Page { atlas: at, page } => {
+                Setting::Int((0..at).fold(page, |unit, it| unit + atlas(it).pages().len()) as i32)
             }
-            Uniform::TexelSize { sheet: at, page } => {
-                let rows = sheet(at).pages().nth(page).map_or(1, |rows| rows.len());
-                Setting::Vec2([sheet(at).width, rows].map(|it| 1.0 / it as f32))
+            Uniform::TexelSize { atlas: at, page } => {
+                let rows = atlas(at).pages().nth(page).map_or(1, |rows| rows.len());
+                Setting::Vec2([atlas(at).width, rows].map(|it| 1.0 / it as f32))
             }
             Uniform::Tiles(axis) => {
                 whole(self.pass.writes.tile.covering(self.launch.size)[axis as usize] as usize)
             }
             Uniform::Width => whole(grid.width),
             Uniform::PageStart => whole(self.page.start),
-            Uniform::Origin => pair([self.piece.x, self.piece.y]),
+            Uniform::Origin => pair([self.chunk.x, self.chunk.y]),
             Uniform::FarCorner => pair([grid.width - 1, self.page.len() - 1]),
             Uniform::Last if integers => whole(grid.span(self.page).len() - 1),
             Uniform::Last => whole((grid.texels - 1 - self.first_texel()).min(MAX_COUNTED_TEXELS)),
@@ -243,6 +224,6 @@ impl Draw<'_> {
     /// The draw's first texel; the last that has a cell stands in for any after it.
     fn first_texel(&self) -> usize {
         let Grid { width, texels, .. } = self.pass.grid;
-        ((self.page.start + self.piece.y) * width + self.piece.x).min(texels - 1)
+        ((self.page.start + self.chunk.y) * width + self.chunk.x).min(texels - 1)
     }
 }

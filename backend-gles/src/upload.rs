@@ -1,48 +1,36 @@
-//! Puts a run's arrays where its [`Placement`] wants them, and makes buffers of the host's arrays.
+//! Puts a run's arrays where its [`Placement`] wants them, and copies the host's arrays to the device.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use percell_core::Result;
 use percell_core::data::{Element, Elements, Shape, zeros};
-use percell_core::gpu::sound;
 use percell_core::ir::unasked;
+use percell_gpu::{Job, Operand, Source};
 
 use crate::Tier;
-use crate::buffer::{Buffer, Contents};
+use crate::array::{Contents, GlArray};
 use crate::context::{Context, Driver};
 use crate::gl::{Gl, StorageBuffer, Texels, Texture};
 use crate::layout::{Format, Layout};
-use crate::placement::{Access, Demand, Origin, Placement};
+use crate::placement::{Access, ArrayUse, Origin, Placed, Placement};
 use crate::profile::Profile;
 use crate::transfer::{allocate, write};
 
-/// Where an array's elements are now.
-#[derive(Clone, Copy)]
-pub enum Source<'a> {
-    Host(Elements<'a>),
-    Device(&'a Buffer),
-}
-
-impl Source<'_> {
-    pub fn demand(self, shape: Shape, wants_quads: bool) -> Demand {
-        let (element, origin) = match self {
-            Self::Host(it) => (it.element(), Origin::Host),
-            Self::Device(it) => (it.element, it.origin()),
-        };
-        Demand { element, shape, origin, wants_quads }
-    }
-}
-
-/// A buffer with an array's elements, in the form that suits most kernels.
-pub fn resident(
+/// A copy of a host array, in the form that suits most kernels.
+pub fn array(
     context: &Arc<Context>,
     profile: &Profile,
     shape: Shape,
     elements: Elements<'_>,
-) -> Result<Buffer> {
-    let demand = Source::Host(elements).demand(shape, profile.has_quads());
-    let layout = (!demand.suits_a_block(profile)).then(|| demand.layout(profile));
+) -> Result<GlArray> {
+    let usage = ArrayUse {
+        element: elements.element(),
+        shape,
+        origin: Origin::Host,
+        wants_quads: profile.has_quads(),
+    };
+    let layout = (!usage.suits_a_block(profile)).then(|| usage.layout(profile));
     let bytes = stored(elements, layout.map(|it| it.format), profile.tier)?;
     let contents = context.with(|Driver { gl, .. }| {
         let Some(layout) = layout else { return gl.buffer_of(bytes.get()).map(Contents::Block) };
@@ -50,57 +38,73 @@ pub fn resident(
         write(gl, (layout, &pages), 0, Texels::Host(bytes.get()))?;
         Ok(Contents::Textures { layout, pages })
     })?;
-    let mut buffer = Buffer::new(context, contents, (demand.element, shape.elements()), sound());
+    let mut array = GlArray::new(context, contents, shape.elements());
     if layout.is_some_and(|it| !it.format.is_always_readable()) {
-        buffer.original.insert(zeros(bytes.get().len())?).copy_from_slice(bytes.get());
+        array.original.insert(zeros(bytes.get().len())?).copy_from_slice(bytes.get());
     }
-    Ok(buffer)
+    Ok(array)
 }
 
-/// What a run reads: its own uploads, and buffers that were there already.
+fn placed_operands<'a>(
+    job: &'a Job<'_, Arc<GlArray>>,
+    placement: &'a Placement,
+) -> impl Iterator<Item = (&'a Placed, &'a Operand<'a, Arc<GlArray>>)> {
+    placement.arrays.iter().flatten().zip(job.operands.iter().flatten())
+}
+
+/// Whether a texture has to go through the host to get to its place.
+pub fn reads_back(job: &Job<'_, Arc<GlArray>>, placement: &Placement) -> bool {
+    placed_operands(job, placement).any(|(placed, operand)| {
+        !placed.in_place && matches!(operand.source, Source::Device(it) if matches!(it.contents, Contents::Textures { .. }))
+    })
+}
+
+/// What a run reads: its own uploads, and arrays that were there already.
 #[derive(Default)]
-pub struct Arguments<'a> {
-    uploaded_sheets: Vec<(usize, Vec<Texture>)>,
+pub struct Arguments {
+    uploaded_atlases: Vec<(usize, Vec<Texture>)>,
     uploaded_blocks: Vec<(usize, StorageBuffer)>,
-    resident: Vec<(Access, &'a Contents)>,
+    resident: Vec<(Access, Arc<GlArray>)>,
 }
 
-impl<'a> Arguments<'a> {
-    /// `sources` has an entry for each of the placement's arrays.
+impl Arguments {
     pub fn upload(
         driver: &mut Driver,
         tier: Tier,
         placement: &Placement,
-        sources: &[Option<Source<'a>>],
+        job: &Job<'_, Arc<GlArray>>,
     ) -> Result<Self> {
         let mut this = Self::default();
-        for (placed, source) in placement.arrays.iter().zip(sources) {
-            let (Some(placed), Some(source)) = (placed, *source) else { continue };
+        for (placed, operand) in placed_operands(job, placement) {
             let (mut words, mut bytes);
-            let elements = match (source, placed.access) {
-                (Source::Host(elements), _) => elements,
-                (Source::Device(buffer), access) if placed.in_place => {
-                    this.resident.push((access, &buffer.contents));
+            let count = operand.shape.elements();
+            let elements = match (&operand.source, placed.access) {
+                (&Source::Host(elements), _) => elements,
+                (&Source::Device(array), access) if placed.in_place => {
+                    this.resident.push((access, array.clone()));
                     continue;
                 }
-                (
-                    Source::Device(Buffer { contents: Contents::Block(block), elements, .. }),
-                    Access::Sheet { sheet, .. },
-                ) => {
-                    let (gl, layout) = (&mut driver.gl, placement.sheets[sheet]);
-                    let pages = this.sheet(gl, sheet, layout)?;
-                    let texels = Texels::of(block).within(0..4 * elements);
-                    write(gl, (layout, pages), placed.first_row, texels)?;
+                (Source::Device(array), Access::Atlas { atlas, .. })
+                    if let Contents::Block(block) = &array.contents =>
+                {
+                    let (gl, layout) = (&mut driver.gl, placement.atlases[atlas]);
+                    let pages = this.atlas(gl, atlas, layout)?;
+                    write(
+                        gl,
+                        (layout, pages),
+                        placed.first_row,
+                        Texels::of(block).within(0..4 * count),
+                    )?;
                     continue;
                 }
-                (Source::Device(buffer), _) if buffer.element == Element::U8 => {
-                    bytes = zeros(buffer.elements)?;
-                    buffer.download(driver, &mut bytes)?;
+                (Source::Device(array), _) if operand.element == Element::U8 => {
+                    bytes = zeros(count)?;
+                    array.read(driver, &mut bytes)?;
                     Elements::U8(&bytes)
                 }
-                (Source::Device(buffer), _) => {
-                    words = zeros::<u32>(buffer.elements)?;
-                    buffer.download(driver, bytemuck::cast_slice_mut(&mut words))?;
+                (Source::Device(array), _) => {
+                    words = zeros::<u32>(count)?;
+                    array.read(driver, bytemuck::cast_slice_mut(&mut words))?;
                     Elements::U32(&words)
                 }
             };
@@ -110,9 +114,9 @@ impl<'a> Arguments<'a> {
                     let block = gl.buffer_of(stored(elements, None, tier)?.get())?;
                     this.uploaded_blocks.push((binding, block));
                 }
-                Access::Sheet { sheet, .. } => {
-                    let layout = placement.sheets[sheet];
-                    let pages = this.sheet(gl, sheet, layout)?;
+                Access::Atlas { atlas, .. } => {
+                    let layout = placement.atlases[atlas];
+                    let pages = this.atlas(gl, atlas, layout)?;
                     let bytes = stored(elements, Some(layout.format), tier)?;
                     write(gl, (layout, pages), placed.first_row, Texels::Host(bytes.get()))?;
                 }
@@ -121,30 +125,30 @@ impl<'a> Arguments<'a> {
         driver.gl.check().map(|()| this)
     }
 
-    /// A sheet's pages, which the first array in it allocates.
-    fn sheet(&mut self, gl: &mut Gl, sheet: usize, layout: Layout) -> Result<&[Texture]> {
-        let at = self.uploaded_sheets.iter().position(|it| it.0 == sheet);
+    /// An atlas's pages, which the first array in it allocates.
+    fn atlas(&mut self, gl: &mut Gl, atlas: usize, layout: Layout) -> Result<&[Texture]> {
+        let at = self.uploaded_atlases.iter().position(|it| it.0 == atlas);
         if at.is_none() {
-            self.uploaded_sheets.push((sheet, allocate(gl, layout)?));
+            self.uploaded_atlases.push((atlas, allocate(gl, layout)?));
         }
-        Ok(&self.uploaded_sheets[at.unwrap_or(self.uploaded_sheets.len() - 1)].1)
+        Ok(&self.uploaded_atlases[at.unwrap_or(self.uploaded_atlases.len() - 1)].1)
     }
 
     /// Binds pages to texture units in order, and buffers to their blocks.
     pub fn bind(&self, gl: &mut Gl) {
-        let mut sheets: Vec<_> = self.uploaded_sheets.iter().map(|it| (it.0, &it.1)).collect();
+        let mut atlases: Vec<_> = self.uploaded_atlases.iter().map(|it| (it.0, &it.1)).collect();
         let mut blocks: Vec<_> = self.uploaded_blocks.iter().map(|it| (it.0, &it.1)).collect();
-        for &(access, contents) in &self.resident {
-            match (access, contents) {
-                (Access::Sheet { sheet, .. }, Contents::Textures { pages, .. }) => {
-                    sheets.push((sheet, pages));
+        for (access, array) in &self.resident {
+            match (*access, &array.contents) {
+                (Access::Atlas { atlas, .. }, Contents::Textures { pages, .. }) => {
+                    atlases.push((atlas, pages));
                 }
                 (Access::Block { binding }, Contents::Block(it)) => blocks.push((binding, it)),
                 _ => unreachable!("an array that stays in place keeps its kind of storage"),
             }
         }
-        sheets.sort_by_key(|it| it.0);
-        for (unit, page) in sheets.into_iter().flat_map(|it| it.1).enumerate() {
+        atlases.sort_by_key(|it| it.0);
+        for (unit, page) in atlases.into_iter().flat_map(|it| it.1).enumerate() {
             gl.bind_texture(unit, page);
         }
         for (binding, buffer) in blocks {

@@ -1,19 +1,21 @@
-//! An open device, and how its failures become errors.
+//! wgpu's device and queue, and how their failures become errors.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::task::{self, Poll, Waker};
 
+use percell_core::future::BoxFuture;
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::{Allocation, Allocator, lock};
+use wgpu::wgt::PollType;
 use wgpu::{BufferUsages, ErrorFilter};
 
 use crate::placement::Limits;
-use crate::pool::Pool;
-use crate::tally::Tallies;
-use crate::transfer::Port;
 
-/// Nothing that this crate locks is left half changed by a panic.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+const MIN_BUFFER_BYTES: u64 = 256;
+
+/// A buffer that goes back to its pool when it is dropped.
+pub type Memory = Allocation<(u64, BufferUsages), wgpu::Buffer>;
 
 /// An error's own words and those of its causes, on one line.
 pub fn causes(error: &dyn std::error::Error) -> String {
@@ -21,17 +23,25 @@ pub fn causes(error: &dyn std::error::Error) -> String {
     chain.map(|it| it.to_string().trim().replace('\n', " ")).collect::<Vec<_>>().join(": ")
 }
 
-/// wgpu's device and queue.
-pub struct Gpu {
+pub struct Context {
     pub device: wgpu::Device,
-    pub queue: wgpu::Queue,
+    queue: wgpu::Queue,
     pub limits: Limits,
+    pub allocator: Allocator<(u64, BufferUsages), wgpu::Buffer>,
+    /// The bytes that wgpu has staged for writes since its queue was last empty.
+    pub staged: AtomicUsize,
+    has_unsubmitted_writes: AtomicBool,
+    serial: AtomicU32,
+    /// Set once the GPU has reached the latest fence.
+    fence: Mutex<Arc<OnceLock<()>>>,
+    /// The error scopes that have no answer yet. Only a browser's answer comes late.
+    scopes: Mutex<Vec<BoxFuture<'static, Option<wgpu::Error>>>>,
     /// Why the device was lost, once it is.
     loss: Arc<OnceLock<String>>,
 }
 
-impl Gpu {
-    fn new(adapter: &wgpu::Adapter) -> Result<Self> {
+impl Context {
+    pub fn new(adapter: &wgpu::Adapter) -> Result<Self> {
         let request = wgpu::DeviceDescriptor {
             label: Some("percell"),
             required_limits: adapter.limits(),
@@ -44,9 +54,22 @@ impl Gpu {
         let loss = Arc::new(OnceLock::new());
         let noted = loss.clone();
         device.set_device_lost_callback(move |_, message| drop(noted.set(message)));
-        // In place of a panic. What matters is inside `checked`.
+        // wgpu would panic otherwise. The errors that matter arise inside `checked`.
         device.on_uncaptured_error(Arc::new(|error| log::warn!("{error}")));
-        Ok(Self { limits: Limits::of(&device.limits()), device, queue, loss })
+        let (allocator, staged, has_unsubmitted_writes, serial, fence, scopes) = Default::default();
+        let limits = Limits::of(&device.limits());
+        Ok(Self {
+            device,
+            queue,
+            limits,
+            allocator,
+            staged,
+            has_unsubmitted_writes,
+            serial,
+            fence,
+            scopes,
+            loss,
+        })
     }
 
     fn check_alive(&self) -> Result<()> {
@@ -65,12 +88,16 @@ impl Gpu {
     pub fn checked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check_alive()?;
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-        let scopes = filters.map(|it| self.device.push_error_scope(it));
+        let opened = filters.map(|it| self.device.push_error_scope(it));
         let result = work();
-        let errors: Vec<_> =
-            scopes.into_iter().rev().map(|it| pollster::block_on(it.pop())).collect();
+        let (mut scopes, mut errors) = (lock(&self.scopes), Vec::new());
+        scopes.extend(opened.into_iter().rev().map(|it| Box::pin(it.pop()) as BoxFuture<'_, _>));
+        scopes.retain_mut(|scope| {
+            let answer = scope.as_mut().poll(&mut task::Context::from_waker(Waker::noop()));
+            answer.map(|error| errors.extend(error)) == Poll::Pending
+        });
         self.check_alive()?;
-        match errors.into_iter().flatten().next() {
+        match errors.into_iter().next() {
             None => result,
             Some(wgpu::Error::OutOfMemory { .. }) => {
                 Err(Error::new(ErrorKind::OutOfMemory, "the GPU is out of memory"))
@@ -82,11 +109,45 @@ impl Gpu {
         }
     }
 
-    pub fn buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
-        log::trace!("allocating {size} bytes");
-        let request =
-            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-        self.checked(|| Ok(self.device.create_buffer(&request)))
+    /// A storage buffer for at least this many words, and for whole quads. Its contents are anything.
+    pub fn storage(&self, words: u64) -> Result<Memory> {
+        self.limits.admit(words)?;
+        self.allocate(4 * words, BufferUsages::STORAGE | BufferUsages::COPY_SRC)
+    }
+
+    /// A buffer of at least this size, which can be written to.
+    pub fn allocate(&self, bytes: u64, usage: BufferUsages) -> Result<Memory> {
+        // Sizes are a sixteenth apart at most, so that arrays of nearly one size share buffers.
+        let (bytes, usage) = (bytes.max(MIN_BUFFER_BYTES), usage | BufferUsages::COPY_DST);
+        let size = bytes.next_multiple_of(1 << (bytes.ilog2() - 4)).min(self.limits.buffer_bytes);
+        self.allocator.allocate((size, usage), size as usize, |spares_were_freed| {
+            if spares_were_freed {
+                // Their memory comes back only once the GPU has let go of them.
+                self.finish()?;
+            }
+            log::trace!("allocating {size} bytes");
+            let request =
+                wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+            self.checked(|| Ok(self.device.create_buffer(&request))).map_err(|error| {
+                match error.kind() {
+                    kind @ ErrorKind::OutOfMemory => {
+                        Error::new(kind, format!("{} for {size} bytes", error.message()))
+                    }
+                    _ => error,
+                }
+            })
+        })
+    }
+
+    /// A word that is unlike those before it, and so unlike what reused memory holds.
+    pub fn stamp(&self) -> u32 {
+        self.serial.fetch_add(1, Relaxed).wrapping_add(1).wrapping_mul(0x9e37_79b9)
+    }
+
+    /// Writes whole words, ahead of the next submission.
+    pub fn write(&self, to: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
+        self.has_unsubmitted_writes.store(true, Relaxed);
+        self.queue.write_buffer(to, offset, bytes);
     }
 
     /// Starts the writes so far, and then the commands that `record` gives.
@@ -94,47 +155,45 @@ impl Gpu {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         record(&mut encoder);
         self.queue.submit([encoder.finish()]);
+        self.has_unsubmitted_writes.store(false, Relaxed);
     }
 
-    /// Waits for all that has been submitted.
+    /// Starts the writes so far.
+    pub fn flush(&self) {
+        if self.has_unsubmitted_writes.swap(false, Relaxed) {
+            self.queue.submit([]);
+        }
+    }
+
+    pub fn insert_fence(&self) {
+        self.flush();
+        let reached = Arc::new(OnceLock::new());
+        *lock(&self.fence) = reached.clone();
+        self.queue.on_submitted_work_done(move || *reached.get_or_init(|| ()));
+    }
+
+    pub fn has_reached_fence(&self) -> Result<bool> {
+        self.poll(false).map(|()| lock(&self.fence).get().is_some())
+    }
+
+    /// Waits for all work so far.
     pub fn finish(&self) -> Result<()> {
+        self.flush();
+        self.poll(true)
+    }
+
+    /// Runs the callbacks of finished work. A browser does that by itself.
+    fn poll(&self, waits: bool) -> Result<()> {
         // `wgpu::Device::poll` panics if the device is lost meanwhile.
-        let core = self.device.as_core().expect("this is no browser");
-        let waited = core.poll(wgpu::wgt::PollType::wait_indefinitely());
+        let how = if waits { PollType::wait_indefinitely() } else { PollType::Poll };
+        let polled = self.device.as_core().map(|it| it.poll(how)).transpose();
         self.check_alive()?;
-        waited.map(drop).map_err(|it| Error::new(ErrorKind::Device, causes(&it)))
-    }
-}
-
-/// A device, for one thread at a time.
-pub struct Driver<'a> {
-    pub gpu: &'a Gpu,
-    pub pool: &'a Arc<Pool>,
-    /// The uniform block of every dispatch. The queue keeps its writes in order with them.
-    pub words: &'a wgpu::Buffer,
-    pub port: &'a mut Port,
-    pub tallies: &'a mut Tallies,
-}
-
-pub struct Context {
-    pub gpu: Gpu,
-    pool: Arc<Pool>,
-    words: wgpu::Buffer,
-    exclusive: Mutex<(Port, Tallies)>,
-}
-
-impl Context {
-    pub fn new(adapter: &wgpu::Adapter) -> Result<Arc<Self>> {
-        let gpu = Gpu::new(adapter)?;
-        let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
-        let words = gpu.buffer(4 * gpu.limits.uniform_words as u64, usage)?;
-        let exclusive = Mutex::new((Port::new(&gpu)?, Tallies::new(&gpu)?));
-        Ok(Arc::new(Self { gpu, pool: Arc::default(), words, exclusive }))
-    }
-
-    pub fn with<T>(&self, work: impl FnOnce(&mut Driver<'_>) -> Result<T>) -> Result<T> {
-        let Self { gpu, pool, words, exclusive } = self;
-        let (port, tallies) = &mut *lock(exclusive);
-        gpu.checked(|| work(&mut Driver { gpu, pool, words, port, tallies }))
+        if polled
+            .map_err(|it| Error::new(ErrorKind::Device, causes(&it)))?
+            .is_some_and(|it| it.is_queue_empty())
+        {
+            self.staged.store(0, Relaxed);
+        }
+        Ok(())
     }
 }

@@ -1,23 +1,20 @@
 //! Backend `wgpu`: kernels as compute shaders on Metal, Vulkan or DirectX 12.
 //!
-//! A run goes through these modules:
+//! [`percell_gpu`] runs them. This crate gives it a planner and a device:
 //!
 //! | Step | Module |
 //! | --- | --- |
-//! | Decide which bindings hold the arrays, and what an invocation does | `placement`, `spill`, `plan` |
-//! | Write a naga module for that and compile it, or reuse one | `shader`, `pipeline`, `program` |
-//! | Allocate and upload | `arrays`, `pool`, `transfer` |
-//! | Dispatch, in pieces that a watchdog allows | `run`, `grid`, `word` |
-//! | Find out later whether all of it was done | `tally` |
-//! | Keep the results, and read them back | `buffer` |
-//!
-//! The rules that hold for any GPU are in [`percell_core::gpu`].
+//! | Decide which bindings hold the arrays, and the shape of a work group | `plan`, `placement`, `spill` |
+//! | Write a naga module for that, and compile it | `shader`, `uniform`, `pipeline` |
+//! | Allocate, upload and read back | `bindings`, `transfer` |
+//! | Dispatch a chunk | `device` |
+//! | Have the GPU write down whether all of it was done | `status` |
 
 #![deny(unsafe_code)]
 
-mod arrays;
-mod buffer;
+mod bindings;
 mod context;
+mod device;
 mod grid;
 mod offline;
 mod open;
@@ -25,28 +22,23 @@ mod options;
 mod pipeline;
 mod placement;
 mod plan;
-mod pool;
-mod program;
-mod run;
-mod self_test;
 mod shader;
 mod spill;
-mod tally;
+mod status;
 #[cfg(test)]
 mod tests;
 mod transfer;
-mod word;
+mod uniform;
 
 use std::fmt;
 use std::sync::Arc;
 
 use percell_core::Result;
-use percell_core::backend::{Array, Backend, Capabilities, Data, DeviceBuffer, Program, Report};
-use percell_core::gpu::fit_for_software;
+use percell_core::backend::{Array, Backend, Capabilities, DeviceBuffer, Program, Report};
 use percell_core::host::DefaultFloats;
 use percell_core::ir::Module;
+use percell_gpu::{Buffer, GpuProgram, Planner, Runtime, Workarounds};
 
-use buffer::Buffer;
 pub use offline::Offline;
 pub use options::Options;
 pub use shader::Language;
@@ -57,8 +49,7 @@ const NAME: &str = "wgpu";
 #[derive(Clone)]
 pub struct Wgpu {
     report: Report,
-    profile: plan::Profile,
-    context: Arc<context::Context>,
+    runtime: Arc<Runtime<device::WgpuDevice>>,
 }
 
 impl Wgpu {
@@ -71,7 +62,7 @@ impl Wgpu {
 
     /// Waits for the runs so far, and frees the memory that is kept for further ones.
     pub fn trim(&self) -> Result<()> {
-        self.context.with(|driver| driver.trim())
+        self.runtime.trim()
     }
 }
 
@@ -87,22 +78,23 @@ impl Backend for Wgpu {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::shader()
+        self.runtime.device.profile.workarounds.restrict(Capabilities::shader())
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
-        let module = if self.profile.is_software { fit_for_software(module)? } else { module };
-        let kernel = plan::Kernel::new(module, self.profile);
-        Ok(Box::new(program::Compiled::new(self.context.clone(), kernel)?))
+        let settings = self.runtime.device.profile.settings();
+        if settings.workarounds.contains(Workarounds::LIMIT_SHADER_SIZE) {
+            spill::Spill::of(&module).check_accesses(&module)?;
+        }
+        Ok(Box::new(GpuProgram::new(&self.runtime, module, settings)?))
     }
 
     fn owns(&self, buffer: &dyn DeviceBuffer) -> bool {
-        Buffer::of(buffer, &self.context).is_some()
+        Buffer::of(buffer, &self.runtime).is_ok()
     }
 
     fn upload(&self, array: Array<'_>) -> Result<Option<Box<dyn DeviceBuffer>>> {
-        let Data::Host(elements) = array.data else { return Ok(None) };
-        Ok(Some(Box::new(Buffer::upload(&self.context, elements)?)))
+        self.runtime.upload(array)
     }
 }
 

@@ -1,13 +1,15 @@
 //! Shaders without a device.
 
-use percell_core::backend::{Backend, Capabilities, DeviceKind, Launch, Program, Report, Storage};
+use percell_core::Result;
+use percell_core::backend::{Backend, Capabilities, DeviceKind, Program, Report};
 use percell_core::ir::Module;
-use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::typical_shaders;
 
 use crate::NAME;
+use crate::open::GUARDS;
 use crate::placement::Limits;
-use crate::plan::{Kernel, Profile};
-use crate::shader::{self, Language, Translation, with_deep_stack};
+use crate::plan::Profile;
+use crate::shader::{self, Language};
 
 /// A backend whose programs can't run. They give their shader by [`Program::code`], or by
 /// [`Program::binary`] if it is SPIR-V.
@@ -36,36 +38,8 @@ impl Backend for Offline {
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
-        let kernel = Kernel::new(
-            module,
-            Profile {
-                limits: Limits::typical(),
-                is_guarded: true,
-                is_software: false,
-                tiles: None,
-            },
-        );
-        let translation = with_deep_stack(|| {
-            let shader = shader::write(&kernel.plain, &kernel.typical_plan()?);
-            shader::translate(&shader.module, self.language)
-        })?;
-        Ok(Box::new(translation))
-    }
-}
-
-impl Program for Translation {
-    fn run(&self, _: &Launch<'_>) -> Result<Vec<Storage>> {
-        Err(Error::new(
-            ErrorKind::Unsupported,
-            "this backend only writes shaders, and has no driver",
-        ))
-    }
-
-    fn code(&self) -> Option<String> {
-        if let Self::Text(text) = self { Some(text.clone()) } else { None }
-    }
-
-    fn binary(&self) -> Option<Vec<u8>> {
-        if let Self::Binary(bytes) = self { Some(bytes.clone()) } else { None }
+        let profile = Profile { limits: Limits::typical(), workarounds: GUARDS, tiles: None };
+        let (variant, keys) = typical_shaders(module, &profile)?;
+        Ok(Box::new(shader::translate(&variant, &keys[0], self.language)?))
     }
 }

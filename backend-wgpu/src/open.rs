@@ -1,16 +1,25 @@
 //! Chooses a GPU and how to treat its floats, and says why.
 
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use percell_core::backend::{DeviceKind, Report};
 use percell_core::host::claim_gpu_drivers;
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::{Runtime, Workarounds, self_test};
 use wgpu::{Adapter, AdapterInfo, Backend, DeviceType};
 
 use crate::context::Context;
+use crate::device::WgpuDevice;
 use crate::plan::Profile;
-use crate::{NAME, Options, Wgpu, self_test};
+use crate::{NAME, Options, Wgpu};
+
+/// What a shader needs to hold up under fast math.
+pub const GUARDS: Workarounds =
+    Workarounds::HIDE_EXTREME_FLOATS.union(Workarounds::GUARD_SPECIAL_VALUES);
+
+/// A storage buffer has no rows, so any length will do for the self-test.
+const TESTED_ROW_LENGTH: usize = 4101;
 
 /// Made once, as that loads every driver, and not all of them can be unloaded safely.
 static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
@@ -85,30 +94,37 @@ pub fn best(options: &Options) -> Result<Wgpu> {
 
 fn open(adapter: &Adapter, options: &Options) -> Result<Wgpu> {
     let info = adapter.get_info();
-    let is_software = info.device_type == DeviceType::Cpu;
-    if is_software && !options.software {
+    if info.device_type == DeviceType::Cpu && !options.software {
         return Err(unavailable("it is a software driver"));
     }
-    let context = Context::new(adapter)?;
-    let is_guarded = options.guarded || !keeps_special_values(info.backend, &info.name);
-    let mut profile =
-        Profile { limits: context.gpu.limits, is_guarded, is_software, tiles: Some(false) };
-    let mut outcome = self_test::run(&context, profile);
-    let passed_over = outcome.clone().err();
-    if passed_over.is_some() && !is_guarded {
-        profile.is_guarded = true;
-        outcome = self_test::run(&context, profile);
-    }
-    outcome?;
-    let report = report(&info, &profile, passed_over);
-    Ok(Wgpu { report, profile: Profile { tiles: options.tiles, ..profile }, context })
+    let context = Arc::new(Context::new(adapter)?);
+    let tested = |workarounds| {
+        let profile = Profile { limits: context.limits, workarounds, tiles: options.tiles };
+        let runtime = Runtime::new(WgpuDevice::new(&context, profile)?);
+        if !self_test::arithmetic(&runtime, TESTED_ROW_LENGTH)?.computed_stores {
+            return Err(self_test::failure("local arrays: a store went to another cell's index"));
+        }
+        self_test::algebra(&runtime).map(|()| runtime)
+    };
+    let workarounds = workarounds(info.backend, &info.name, options.guarded);
+    let (runtime, passed_over) = match tested(workarounds) {
+        Err(error) if !workarounds.contains(GUARDS) => (tested(workarounds | GUARDS)?, Some(error)),
+        runtime => (runtime?, None),
+    };
+    Ok(Wgpu { report: report(&info, &runtime.device.profile, passed_over), runtime })
 }
 
-/// Whether a driver is known to do without fast math. wgpu leaves that on in Metal and DirectX, Vulkan
-/// allows it to any driver, and one self-test can't show that it does no harm. Only lavapipe has run
-/// all of percell's tests, and it calls its device llvmpipe.
-pub fn keeps_special_values(backend: Backend, device: &str) -> bool {
-    backend == Backend::Vulkan && device.starts_with("llvmpipe")
+/// Every driver but lavapipe is guarded against fast math. wgpu leaves that on in Metal and DirectX,
+/// Vulkan allows it to any driver, and one self-test can't show that it does no harm. Only lavapipe has
+/// run all of percell's tests, and it calls its device llvmpipe.
+pub fn workarounds(backend: Backend, device: &str, always_guarded: bool) -> Workarounds {
+    let gles_only = Workarounds::HOIST_UNIFORMS
+        | Workarounds::OMIT_READONLY
+        | Workarounds::SPLIT_BUFFER_UPLOADS;
+    let is_lavapipe = backend == Backend::Vulkan && device.starts_with("llvmpipe");
+    let mut workarounds = Workarounds::of(device) - gles_only;
+    workarounds.set(GUARDS, always_guarded || !is_lavapipe);
+    workarounds
 }
 
 fn interface(info: &AdapterInfo) -> &'static str {
@@ -125,16 +141,18 @@ pub fn name(info: &AdapterInfo) -> String {
 }
 
 fn report(info: &AdapterInfo, profile: &Profile, passed_over: Option<Error>) -> Report {
-    let kind = if profile.is_software { DeviceKind::SoftwareGpu } else { DeviceKind::Gpu };
+    let kind =
+        if info.device_type == DeviceType::Cpu { DeviceKind::SoftwareGpu } else { DeviceKind::Gpu };
     let report = Report::new(NAME, &info.name, kind)
         .with("interface", interface(info))
         .with("driver", format!("{} {}", info.driver, info.driver_info).trim())
         .with("self-test", "passed round trip, addressing, division, shifts and algebra")
         .with("special values", "supported")
-        .with("floats", if profile.is_guarded { "guarded" } else { "plain" })
+        .with("floats", if profile.workarounds.contains(GUARDS) { "guarded" } else { "plain" })
         .with("bindings", profile.limits.pages)
         .with("binding size", 4 * u64::from(profile.limits.page_words))
         .with("buffer size", profile.limits.buffer_bytes);
+    let report = profile.workarounds.report(report);
     match passed_over {
         Some(error) => report.with("passed over", format!("plain floats: {}", error.message())),
         None => report,

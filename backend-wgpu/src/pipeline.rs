@@ -2,46 +2,42 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
 
-use percell_core::gpu::{Form, Site};
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::Variant;
 use wgpu::BufferBindingType;
 
-use crate::context::Gpu;
-use crate::plan::Plan;
-use crate::shader::{self, Shader};
-use crate::word::Word;
+use crate::context::Context;
+use crate::shader::{self, Shader, ShaderKey};
+use crate::uniform::Uniform;
 
 pub struct Pipeline {
-    pub form: Arc<Form>,
-    pub plan: Plan,
-    pub words: Vec<Word>,
-    pub sites: Arc<[Site]>,
+    /// The invocations of a work group, along each axis.
+    pub group: [u32; 3],
+    pub uniforms: Vec<Uniform>,
     layout: wgpu::BindGroupLayout,
     pub compiled: wgpu::ComputePipeline,
 }
 
 impl Pipeline {
-    pub fn new(gpu: &Gpu, form: Arc<Form>, plan: Plan) -> Result<Self> {
-        let Shader { module, words, sites } = shader::write(&form, &plan);
-        let (count, most) = (words.len(), gpu.limits.uniform_words);
-        if count > most {
-            let message = format!("the kernel needs {count} uniforms, and this GPU allows {most}");
+    pub fn new(context: &Context, variant: &Variant, key: &ShaderKey) -> Result<Self> {
+        let Shader { module, uniforms } = shader::write(variant, key);
+        let (count, max) = (uniforms.len(), context.limits.uniform_words);
+        if count > max {
+            let message = format!("the kernel needs {count} uniforms, and this GPU allows {max}");
             return Err(Error::new(ErrorKind::Limit, message).with_help("pass numbers in an array"));
         }
-        let (layout, compiled) = gpu.checked(|| {
-            let layout = layout(&gpu.device, &plan);
-            let compiled = compile(&gpu.device, module, &layout);
-            Ok((layout, compiled))
-        })?;
-        Ok(Self { form, plan, words, sites: sites.into(), layout, compiled })
+        context.checked(|| {
+            let layout = layout(&context.device, key);
+            let compiled = compile(&context.device, module, &layout);
+            Ok(Self { group: key.group, uniforms, layout, compiled })
+        })
     }
 
-    /// Binds these ranges of bytes: the words, the tally, and then each page.
+    /// Binds these ranges of bytes: the uniforms, the status record, and then each page.
     pub fn bind<'a>(
         &self,
-        gpu: &Gpu,
+        context: &Context,
         ranges: impl Iterator<Item = (&'a wgpu::Buffer, Range<u64>)>,
     ) -> wgpu::BindGroup {
         let entry = |((buffer, range), binding): ((_, Range<u64>), _)| {
@@ -53,13 +49,13 @@ impl Pipeline {
         let entries: Vec<_> = ranges.zip(0..).map(entry).collect();
         let request =
             wgpu::BindGroupDescriptor { label: None, layout: &self.layout, entries: &entries };
-        gpu.device.create_bind_group(&request)
+        context.device.create_bind_group(&request)
     }
 }
 
-fn layout(device: &wgpu::Device, plan: &Plan) -> wgpu::BindGroupLayout {
+fn layout(device: &wgpu::Device, key: &ShaderKey) -> wgpu::BindGroupLayout {
     let storage = |is_written: bool| BufferBindingType::Storage { read_only: !is_written };
-    let pages = plan.pages.iter().map(|it| storage(it.is_written));
+    let pages = key.pages.iter().map(|it| storage(it.is_written));
     let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility: wgpu::ShaderStages::COMPUTE,

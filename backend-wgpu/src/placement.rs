@@ -31,7 +31,7 @@ impl Limits {
 
     pub fn of(limits: &wgpu::Limits) -> Self {
         let all = limits.max_buffers_and_acceleration_structures_per_shader_stage;
-        // One buffer is the uniform block, and one storage buffer the tally.
+        // One buffer is the uniform block, and one storage buffer the status record.
         let storage = limits.max_storage_buffers_per_shader_stage.min(all.saturating_sub(1));
         let page_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         Self {
@@ -73,14 +73,14 @@ pub fn stored_words(element: Element, count: usize) -> u64 {
 
 /// An array that a shader reads or writes.
 #[derive(Clone, Copy, Debug)]
-pub struct Demand {
+pub struct ArrayUse {
     pub words: u64,
     pub is_written: bool,
 }
 
 /// Where a shader finds an array.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Place {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PageRange {
     /// Its first page, and how many it has.
     pub page: usize,
     pub pages: usize,
@@ -107,16 +107,16 @@ pub struct Placement {
     /// In the order of their pages.
     pub blocks: Vec<Block>,
     /// For each array that is used, its place, and its first word in its block.
-    pub places: Vec<Option<Place>>,
+    pub places: Vec<Option<PageRange>>,
     pub starts: Vec<u64>,
 }
 
 impl Placement {
-    pub fn new(demands: &[Option<Demand>], limits: &Limits) -> Result<Self> {
-        let words = |array: usize| demands[array].map_or(0, |it| it.words.max(1));
+    pub fn new(uses: &[Option<ArrayUse>], limits: &Limits) -> Result<Self> {
+        let words = |array: usize| uses[array].map_or(0, |it| it.words.max(1));
         let mut blocks = Vec::new();
-        for (array, demand) in demands.iter().enumerate() {
-            let Some(Demand { is_written, .. }) = *demand else { continue };
+        for (array, usage) in uses.iter().enumerate() {
+            let Some(ArrayUse { is_written, .. }) = *usage else { continue };
             limits.admit(words(array))?;
             blocks.push(Block { arrays: vec![array], words: words(array), is_written });
         }
@@ -131,12 +131,12 @@ impl Placement {
         }
         blocks.sort_by_key(|it| it.arrays[0]);
 
-        let (mut places, mut starts, mut page) =
-            (vec![None; demands.len()], vec![0; demands.len()], 0);
+        let (mut places, mut starts, mut page) = (vec![None; uses.len()], vec![0; uses.len()], 0);
         for block in &blocks {
             let (pages, is_shared, mut start) = (block.pages(limits), block.arrays.len() > 1, 0);
             for &array in &block.arrays {
-                (places[array], starts[array]) = (Some(Place { page, pages, is_shared }), start);
+                (places[array], starts[array]) =
+                    (Some(PageRange { page, pages, is_shared }), start);
                 start += words(array);
             }
             page += pages;

@@ -10,17 +10,15 @@ use percell_core::{Error, ErrorKind, Result};
 use crate::grid::GROUP_SIZE;
 
 /// The longest array that stays with the driver, and the elements of all that do.
-const MAX_KEPT_LENGTH: u32 = 64;
+pub const MAX_KEPT_LENGTH: u32 = 64;
 const MAX_KEPT_ELEMENTS: u64 = 128;
 /// The size of the buffer, unless one work group needs more.
 const MAX_WORDS: u64 = 8 << 20;
-/// A spilled array is padded to a multiple of this, and filled this many elements at a time.
-pub const FILLED_AT_ONCE: u32 = 16;
 
-/// lavapipe's time to compile grows with the square of this: 800 take it 5 s.
-const MAX_ACCESSES_IN_SOFTWARE: usize = 1024;
-/// The accesses that take it as long as one fill: 16 fills take it 20 s.
-const FILL_IN_SOFTWARE: usize = 96;
+/// lavapipe's time to compile grows with the square of the accesses to the buffer: 800 take it 5 s.
+const MAX_ACCESSES: usize = 1024;
+/// How many accesses a fill counts as: 16 fills take lavapipe 20 s.
+const ACCESSES_PER_FILL: usize = 96;
 
 /// Which of a module's local arrays are in the buffer, and where.
 pub struct Spill {
@@ -40,7 +38,7 @@ impl Spill {
             so_far += u64::from(locals[at].length);
             if locals[at].length > MAX_KEPT_LENGTH || so_far > MAX_KEPT_ELEMENTS {
                 this.starts[at] = Some(this.words as u32);
-                this.words += u64::from(locals[at].length.next_multiple_of(FILLED_AT_ONCE));
+                this.words += u64::from(locals[at].length);
             }
         }
         this
@@ -52,12 +50,12 @@ impl Spill {
     }
 
     /// Refuses a module that a software driver would seem to hang on.
-    pub fn check_for_software(&self, module: &Module) -> Result<()> {
-        let (mut count, most) = (0, MAX_ACCESSES_IN_SOFTWARE);
+    pub fn check_accesses(&self, module: &Module) -> Result<()> {
+        let (mut count, most) = (0, MAX_ACCESSES);
         module.body().walk(&mut |it| {
             let (local, places) = match it.statement {
                 Statement::Store { local, .. } => (local, 1),
-                Statement::Fill { local, .. } => (local, FILL_IN_SOFTWARE),
+                Statement::Fill { local, .. } => (local, ACCESSES_PER_FILL),
                 Statement::Compute(value) if let Some(&Op::LoadLocal(it, _)) = module.op(value) => {
                     (it, 1)
                 }

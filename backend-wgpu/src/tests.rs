@@ -1,13 +1,18 @@
 //! The failures that only a broken device has, which take access to its insides to cause.
 
-use percell_core::backend::{Launch, Storage, Target};
+use std::task::{Context, Poll, Waker};
+
+use percell_core::backend::{Data, Launch, Storage, Target};
 use percell_core::data::{Elements, Shape};
+use percell_core::future::block_on;
 use percell_core::ir::{Ambient, Axis, Output, Type};
 use percell_core::{Builder, ErrorKind};
+use percell_gpu::Device;
 
 use super::*;
-use crate::placement::{Demand, Limits, Placement};
-use crate::tally::Blame;
+use crate::placement::{ArrayUse, Limits, Placement};
+use crate::status::Record;
+use crate::transfer::Download;
 
 fn ramp(device: &Wgpu) -> Box<dyn Program> {
     let mut builder = Builder::default();
@@ -33,7 +38,7 @@ fn everything_on_a_lost_device_says_so() {
     assert_eq!(read(&settled).unwrap(), [0.0, 1.0, 2.0]);
     let open = run(&*used).unwrap();
 
-    device.context.gpu.device.destroy();
+    device.runtime.device.context.device.destroy();
     let array = Array::new(Shape::new(&[1]).unwrap(), Data::Host(Elements::F32(&[1.0])));
     let outcomes = [
         read(&settled).map(drop),
@@ -51,10 +56,11 @@ fn everything_on_a_lost_device_says_so() {
 #[test]
 fn so_does_a_loss_in_the_middle_of_a_wait() {
     let device = Wgpu::open(&Options::default()).unwrap();
-    let outcome = device.context.with(|driver| {
-        driver.gpu.submit(|_| {});
-        driver.gpu.device.destroy();
-        driver.fetch(&[], |_| Ok(()))
+    let device = &device.runtime.device;
+    let outcome = device.enter(|| {
+        let download = Download::start(&device.context, &[])?;
+        device.context.device.destroy();
+        block_on(download.finish(device, |_| ()))
     });
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::DeviceLost);
 }
@@ -62,9 +68,10 @@ fn so_does_a_loss_in_the_middle_of_a_wait() {
 #[test]
 fn what_wgpu_refuses_is_an_error_and_the_device_lives_on() {
     let device = Wgpu::open(&Options::default()).unwrap();
-    let past_the_end = device.context.with(|driver| {
-        let memory = driver.allocate(1)?;
-        driver.fetch(&[(&memory, 0..4096)], |_| Ok(()))
+    let inner = &device.runtime.device;
+    let past_the_end = inner.enter(|| {
+        let memory = inner.context.storage(1)?;
+        block_on(Download::start(&inner.context, &[(&memory, 0..4096)])?.finish(inner, |_| ()))
     });
     let error = past_the_end.unwrap_err();
     assert!(error.kind() == ErrorKind::Device && error.message().contains("4096"), "{error}");
@@ -72,28 +79,55 @@ fn what_wgpu_refuses_is_an_error_and_the_device_lives_on() {
 }
 
 #[test]
-fn a_dispatch_that_never_ran_fails_its_run_and_those_after() {
+fn the_record_of_a_dispatch_that_never_ran_says_so() {
     let device = Wgpu::open(&Options::default()).unwrap();
-    let verdicts = device.context.with(|driver| {
-        let mut run = |premises, groups| {
-            let mut tally = driver.tally(Blame::none())?;
-            tally.expect(groups);
-            Result::Ok(driver.tallies.defer(premises, tally))
-        };
-        let dropped = run(Vec::new(), 1)?;
-        let verdicts = [run(vec![dropped.clone()], 0)?, dropped, run(Vec::new(), 0)?];
-        driver.settle(&[], |_| Ok(())).map(|()| verdicts)
+    let device = &device.runtime.device;
+    let statuses = device.enter(|| {
+        let (sound, mut dropped) = (Record::new(&device.context)?, Record::new(&device.context)?);
+        dropped.groups += 1;
+        block_on(device.statuses(&[&dropped, &sound]))
     });
-    let kinds = verdicts.unwrap().map(|it| it.get().unwrap().as_ref().err().map(|it| it.kind()));
-    assert_eq!(kinds, [Some(ErrorKind::Device), Some(ErrorKind::Device), None]);
+    assert_eq!(Vec::from_iter(statuses.unwrap().iter().map(|it| it.is_incomplete)), [true, false]);
+}
+
+/// Polls a future as an executor that must not block does, and counts how often it was pending.
+fn poll_to_the_end<T>(future: impl Future<Output = T>) -> (T, usize) {
+    let (mut future, mut context) = (std::pin::pin!(future), Context::from_waker(Waker::noop()));
+    (0..)
+        .find_map(|polls| {
+            if let Poll::Ready(it) = future.as_mut().poll(&mut context) {
+                Some((it, polls))
+            } else {
+                None
+            }
+        })
+        .unwrap()
+}
+
+#[test]
+fn a_long_run_and_its_read_give_way_and_can_be_abandoned() {
+    let device = Wgpu::open(&Options::default()).unwrap();
+    let (program, cells) = (ramp(&device), 1 << 24);
+    let launch = Launch::new([cells as u32, 1, 1], &[], &[]);
+    let (results, polls) = poll_to_the_end(program.run_async(&launch));
+    let Storage::Device(buffer) = results.unwrap().remove(0) else { panic!("it is on the host") };
+    assert!(polls > 1);
+
+    let mut values = vec![-1.0f32; cells];
+    let mut abandoned = buffer.read_async(Some(Target::new(&mut values)));
+    assert!(abandoned.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
+    drop(abandoned);
+    let (outcome, polls) = poll_to_the_end(buffer.read_async(Some(Target::new(&mut values))));
+    assert!(outcome.is_ok() && polls > 1, "{outcome:?}");
+    assert!(values.iter().enumerate().all(|(at, &it)| it == at as f32));
 }
 
 #[test]
 fn arrays_that_fit_no_bindings_are_refused() {
     let limits = Limits { pages: 3, page_words: 64, ..Limits::typical() };
     let place = |inputs: &[u64]| {
-        let read = inputs.iter().map(|&words| Some(Demand { words, is_written: false }));
-        let written = Some(Demand { words: 1, is_written: true });
+        let read = inputs.iter().map(|&words| Some(ArrayUse { words, is_written: false }));
+        let written = Some(ArrayUse { words: 1, is_written: true });
         Placement::new(&read.chain([written]).collect::<Vec<_>>(), &limits)
     };
     assert!(place(&[128]).is_ok() && place(&[64, 32, 32]).is_ok());
@@ -105,13 +139,15 @@ fn arrays_that_fit_no_bindings_are_refused() {
 #[test]
 fn only_lavapipe_goes_without_guarded_floats() {
     use wgpu::Backend::{Dx12, Metal, Vulkan};
-    assert!(open::keeps_special_values(Vulkan, "llvmpipe (LLVM 15.0.6, 256 bits)"));
+    let is_guarded =
+        |backend, device| open::workarounds(backend, device, false).contains(open::GUARDS);
+    assert!(!is_guarded(Vulkan, "llvmpipe (LLVM 15.0.6, 256 bits)"));
     for (backend, device) in [
         (Vulkan, "Adreno (TM) 640"),
         (Vulkan, "SwiftShader Device (Subzero)"),
         (Metal, "Apple M1"),
         (Dx12, "Microsoft Basic Render Driver"),
     ] {
-        assert!(!open::keeps_special_values(backend, device), "{device}");
+        assert!(is_guarded(backend, device), "{device}");
     }
 }

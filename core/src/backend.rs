@@ -2,11 +2,13 @@
 
 use std::any::Any;
 use std::fmt::Debug;
+use std::thread::ThreadId;
 
 use crate::Result;
 pub use crate::capabilities::Capabilities;
 pub use crate::data::Target;
 use crate::data::{ElementVec, Elements, Shape};
+use crate::future::BoxFuture;
 use crate::ir::{Module, Output, Quantity, Scalar};
 pub use crate::monitor::Monitor;
 
@@ -35,6 +37,12 @@ pub trait Backend: Debug + Send + Sync {
     /// shape `[height][width][4]` as bytes.
     fn upload(&self, _array: Array<'_>) -> Result<Option<Box<dyn DeviceBuffer>>> {
         Ok(None)
+    }
+
+    /// The one thread that may use it, unless any may.
+    #[doc(hidden)]
+    fn thread(&self) -> Option<ThreadId> {
+        None
     }
 }
 
@@ -84,6 +92,12 @@ pub trait Program: Send + Sync {
     ///
     /// A cell that [fails](crate::ir::Statement::Fail) fails the run, here or when a result is read.
     fn run(&self, launch: &Launch<'_>) -> Result<Vec<Storage>>;
+
+    /// [`Self::run`] as a [future](crate::future), for a device that works while the host goes on.
+    #[doc(hidden)]
+    fn run_async<'a>(&'a self, launch: &'a Launch<'a>) -> BoxFuture<'a, Result<Vec<Storage>>> {
+        Box::pin(async { self.run(launch) })
+    }
 
     /// Like [`Self::run`], into host memory of exactly each output's size.
     fn run_into(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<()> {
@@ -200,6 +214,12 @@ pub trait DeviceBuffer: Any + Debug + Send + Sync {
     /// Waits until the result is whole, and reports any fault that reading it would.
     fn wait(&self) -> Result<()> {
         Ok(())
+    }
+
+    /// [`Self::read`] as a [future](crate::future), or without a target [`Self::wait`].
+    #[doc(hidden)]
+    fn read_async<'a>(&'a self, target: Option<Target<'a>>) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async { target.map_or_else(|| self.wait(), |it| self.read(it)) })
     }
 }
 

@@ -176,8 +176,7 @@ impl Capabilities {
             exact_division: false,
             exact_min_max: false,
             long_code: false,
-            // Mesa's software drivers silently ignore conditions beyond 80, and a backend adds a few.
-            max_nesting: Some(64),
+            max_nesting: None,
             intrinsics: Vec::new(),
             outputs: Vec::new(),
             extensions: Vec::new(),

@@ -5,8 +5,8 @@
 //! result. Nothing here knows JavaScript.
 //!
 //! What is documented here is what a backend needs, and it is stable. The hidden items (the builder,
-//! the passes, the analyses and the parts that GPU backends share) may change in any release, so a
-//! crate that uses them must require an exact version.
+//! the passes and the analyses) may change in any release, so a crate that uses them must require an
+//! exact version.
 
 #![deny(unsafe_code)]
 
@@ -20,9 +20,7 @@ mod error;
 #[doc(hidden)]
 pub mod expansion;
 #[doc(hidden)]
-pub mod glsl;
-#[doc(hidden)]
-pub mod gpu;
+pub mod future;
 #[doc(hidden)]
 pub mod host;
 pub mod ir;
@@ -30,6 +28,8 @@ mod library;
 mod monitor;
 #[doc(hidden)]
 pub mod passes;
+#[doc(hidden)]
+pub mod pool;
 mod source;
 
 #[doc(hidden)]

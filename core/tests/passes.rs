@@ -27,15 +27,25 @@ use percell_backend_cpu::Cpu;
 use percell_core::backend::{Array, Backend, Capabilities, Data, Launch, Storage};
 use percell_core::data::{ElementVec, Shape};
 use percell_core::ir::{Module, Scalar, parse, validate};
-use percell_core::passes::{self, Context, Options, PIPELINE, Tile};
+use percell_core::passes::{self, Barriers, Context, FillLoops, Options, PIPELINE, Tile};
 use percell_core::{ErrorKind, SourceFile};
 
 /// The grid of every launch. Each dimension of each input is as long as a row of it.
 const SIZE: [u32; 3] = [64, 3, 1];
 
+const BARRIERS: Barriers = Barriers { integers: true, hides_extremes: false, fast_math: false };
+const FAST_MATH: Barriers = Barriers { hides_extremes: true, fast_math: true, ..BARRIERS };
+const FLOATS_ONLY: Barriers = Barriers { integers: false, ..BARRIERS };
+
 /// The passes that a backend runs after `prepare`.
 const BACKEND_PASSES: &[(&str, fn(Module) -> Module)] = &[
     ("coarsen", |it| passes::coarsen(&it, Tile::new([2, 1], SIZE), &[]).module),
+    ("check-loops", passes::check_loops),
+    ("fill-loops", |it| passes::fill_loops(it, FillLoops { max_unrolled: 4, stores: 2 })),
+    ("float-barriers", |it| passes::float_barriers(&it, BARRIERS)),
+    ("float-barriers-fast-math", |it| passes::float_barriers(&it, FAST_MATH)),
+    ("float-barriers-floats-only", |it| passes::float_barriers(&it, FLOATS_ONLY)),
+    ("tables-to-inputs", |it| passes::tables_to_inputs(it, |it| it.elements.len() <= 2).0),
     ("interior", interior),
     ("linearize", |it| passes::linearize(&it)),
     ("partial-unroll", |it| {

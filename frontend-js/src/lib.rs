@@ -18,6 +18,7 @@
 mod builtins;
 mod emit;
 mod evaluate;
+mod glsl;
 mod graph;
 mod limits;
 mod numbers;
@@ -27,10 +28,11 @@ mod usage;
 
 use std::sync::Arc;
 
-use percell_core::glsl::Natives;
 use percell_core::ir::Extension;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use percell_signature::{ArrayKind, FrontEnd, Interface, Observer, Parameter, Translation, Usage};
+
+pub use glsl::Natives;
 
 /// Enough stack to compile any kernel that is within the limits.
 pub const STACK_BYTES: usize = 64 << 20;

@@ -5,14 +5,14 @@ use std::ops::Range;
 use glow::{HasContext, SHADER_STORAGE_BUFFER as STORAGE};
 use percell_core::{Error, ErrorKind, Result};
 
-use super::object::{Memory, Name, Object};
+use super::object::{Memory, Name, Pooled};
 use super::{Gl, Texture, failed};
 
 /// A buffer that a compute shader reads or writes.
 #[derive(Debug)]
 pub struct StorageBuffer {
     pub(super) name: glow::Buffer,
-    _owned: Object,
+    _owned: Pooled,
     pub bytes: usize,
 }
 

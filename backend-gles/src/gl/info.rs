@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::ffi::{CStr, CString, c_char, c_void};
 
 use glow::HasContext;
+use percell_core::backend::DeviceKind;
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::Workarounds;
 
 use super::Loader;
 use crate::profile::Limits;
-use crate::workarounds::Workarounds;
 
 /// Every unit and block that may be used has to be saved and restored in an app's context.
 const MAX_BINDINGS: usize = 16;
@@ -34,6 +35,7 @@ const FUNCTIONS: [((u32, u32), &str); 4] = [
     (
         (3, 0),
         "BindBufferBase BindBufferRange BindSampler BindVertexArray ClearBufferfv ClearBufferuiv \
+         ClientWaitSync DeleteSync FenceSync \
          DeleteVertexArrays DrawBuffers GenVertexArrays GetInteger64i_v GetInteger64v \
          GetIntegeri_v GetStringi MapBufferRange PauseTransformFeedback ResumeTransformFeedback \
          TexStorage2D Uniform1ui UnmapBuffer",
@@ -62,11 +64,15 @@ impl Info {
     }
 
     /// Whether the driver runs on the host's processor.
-    pub fn is_software(&self) -> bool {
+    pub fn kind(&self) -> DeviceKind {
+        const SOFTWARE: [&str; 5] =
+            ["llvmpipe", "softpipe", "swiftshader", "software", "basic render"];
         let renderer = self.renderer.to_lowercase();
-        ["llvmpipe", "softpipe", "swiftshader", "software", "basic render"]
-            .iter()
-            .any(|name| renderer.contains(name))
+        if SOFTWARE.iter().any(|it| renderer.contains(it)) {
+            DeviceKind::SoftwareGpu
+        } else {
+            DeviceKind::Gpu
+        }
     }
 }
 

@@ -25,7 +25,7 @@ pub use info::Info;
 pub use shader::{Location, Setting, Shader};
 pub use texture::{Texels, Texture};
 
-use object::{Name, Object, Stock};
+use object::{Name, Object, Unused};
 
 /// Finds a GL function by name, or gives null.
 pub type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
@@ -47,7 +47,9 @@ pub struct Gl {
     /// Whether an app uses the context too.
     shared: bool,
     lost: bool,
-    stock: Stock,
+    unused: Unused,
+    /// The latest fence, until the GPU has reached it.
+    fence: Option<Object>,
     framebuffer: Option<Object>,
     corners: Option<Object>,
     /// The size of `corners`, which tells this context from others.
@@ -94,7 +96,8 @@ impl Gl {
             info,
             shared,
             lost: false,
-            stock: Stock::default(),
+            unused: Unused::default(),
+            fence: None,
             framebuffer: None,
             corners: None,
             signature: 101 + 2 * (CONTEXTS.fetch_add(1, Relaxed) % 4096),
@@ -108,7 +111,7 @@ impl Gl {
         self.info.version >= (3, 0)
     }
 
-    /// Starts a stretch of work, and returns the state that [`Self::leave`] puts back.
+    /// Starts a session, and returns the state that [`Self::leave`] puts back.
     pub fn enter(&mut self) -> Result<Option<state::Saved>> {
         if self.shared && !self.lost {
             // An error that the app left behind would be taken for ours.
@@ -134,7 +137,7 @@ impl Gl {
         Ok(saved)
     }
 
-    /// Ends a stretch of work, and reports any error that is still pending.
+    /// Ends a session, and reports any error that is still pending.
     pub fn leave(&mut self, saved: Option<state::Saved>) -> Result<()> {
         let outcome = self.check();
         if self.lost {
@@ -203,12 +206,33 @@ impl Gl {
         self.check()
     }
 
+    /// Marks the end of the work so far. OpenGL ES 2.0 has no fences, so there this waits instead.
+    pub fn insert_fence(&mut self) -> Result<()> {
+        if !self.is_es3() {
+            return self.finish();
+        }
+        // SAFETY: current.
+        let created = unsafe { self.api.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) };
+        self.fence = Some(self.own(created.map(Name::Fence))?);
+        self.flush();
+        self.check()
+    }
+
+    pub fn has_reached_fence(&mut self) -> Result<bool> {
+        if let Some(Name::Fence(fence)) = self.fence.as_ref().map(Object::name) {
+            // SAFETY: current, and the fence is ours.
+            let state = unsafe { self.api.client_wait_sync(fence, 0, 0) };
+            self.fence.take_if(|_| state != glow::TIMEOUT_EXPIRED);
+        }
+        self.check().map(|()| self.fence.is_none())
+    }
+
     /// Deletes every object that is ours. Those that are dropped later go with the context.
     pub fn close(&mut self) {
         if self.lost || self.check().is_err_and(|_| self.lost) || !self.is_ours() {
             return;
         }
-        (self.framebuffer, self.corners, self.vertex_array) = (None, None, None);
+        [self.framebuffer, self.corners, self.vertex_array, self.fence] = Default::default();
         self.trim();
     }
 }

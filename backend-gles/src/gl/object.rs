@@ -1,19 +1,15 @@
 //! The life of GL objects.
 //!
-//! An object may be dropped on any thread, so dropping only puts it in a bin. The next stretch of
-//! work deletes it, or keeps its memory for another array of the same size.
+//! An object may be dropped on any thread, so dropping only puts it in a bin. The next session deletes it.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glow::HasContext;
-use percell_core::{ErrorKind, Result};
+use percell_core::Result;
+use percell_gpu::{Allocation, Allocator, lock};
 
 use super::{Gl, failed};
 use crate::layout::Format;
-
-const MAX_SPARES: usize = 64;
-const MAX_SPARE_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Name {
@@ -23,7 +19,13 @@ pub(super) enum Name {
     VertexArray(glow::VertexArray),
     Program(glow::Program),
     Stage(glow::Shader),
+    Fence(glow::Fence),
 }
+
+// SAFETY: a fence is a pointer, but one that only GL looks into, on the thread of its context.
+unsafe impl Send for Name {}
+// SAFETY: likewise.
+unsafe impl Sync for Name {}
 
 /// The memory that an object has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,15 +43,17 @@ impl Memory {
     }
 }
 
-type Bin = Arc<Mutex<Vec<(Name, Option<Memory>)>>>;
+type Bin = Arc<Mutex<Vec<Name>>>;
 
 /// An object that we own.
 #[derive(Debug)]
 pub(super) struct Object {
     name: Name,
-    memory: Option<Memory>,
     bin: Bin,
 }
+
+/// A texture or a buffer, which is kept for another array of its size once it is dropped.
+pub(super) type Pooled = Allocation<Memory, Object>;
 
 impl Object {
     pub fn name(&self) -> Name {
@@ -59,23 +63,22 @@ impl Object {
 
 impl Drop for Object {
     fn drop(&mut self) {
-        self.bin.lock().unwrap_or_else(PoisonError::into_inner).push((self.name, self.memory));
+        lock(&self.bin).push(self.name);
     }
 }
 
 /// The objects that nobody is using.
 #[derive(Default)]
-pub(super) struct Stock {
+pub(super) struct Unused {
     bin: Bin,
-    /// Oldest first.
-    spares: VecDeque<(Name, Memory)>,
+    spares: Allocator<Memory, Object>,
 }
 
 impl Gl {
     /// Takes charge of what a `create_` function gave.
     pub(super) fn own(&mut self, created: Result<Name, String>) -> Result<Object> {
         match created {
-            Ok(name) => Ok(Object { name, memory: None, bin: self.stock.bin.clone() }),
+            Ok(name) => Ok(Object { name, bin: self.unused.bin.clone() }),
             Err(message) => self.check().and(Err(failed(message))),
         }
     }
@@ -85,49 +88,27 @@ impl Gl {
         &mut self,
         memory: Memory,
         create: impl Fn(&mut Self) -> Result<Object>,
-    ) -> Result<Object> {
-        let spare = self.stock.spares.iter().position(|it| it.1 == memory);
-        let mut object = match spare.and_then(|at| self.stock.spares.remove(at)) {
-            Some((name, _)) => self.own(Ok(name))?,
-            None => {
-                self.check()?;
-                let attempt = |gl: &mut Self| create(gl).and_then(|it| gl.check().map(|()| it));
-                attempt(self).or_else(|error| {
-                    if error.kind() != ErrorKind::OutOfMemory {
-                        return Err(error);
-                    }
-                    self.trim();
-                    attempt(self)
-                })?
-            }
-        };
-        object.memory = Some(memory);
-        Ok(object)
+    ) -> Result<Pooled> {
+        let mut earlier = Ok(());
+        let allocation = self.unused.spares.clone().allocate(memory, memory.bytes(), |_| {
+            // An earlier call's lack of memory must fail the run, and not be cured by trying again.
+            earlier = earlier.clone().and(self.check());
+            self.sweep();
+            create(self).and_then(|it| self.check().map(|()| it))
+        });
+        earlier.and(allocation)
     }
 
     /// Empties the bin.
     pub(super) fn sweep(&mut self) {
-        let bin = &self.stock.bin;
-        let dropped = std::mem::take(&mut *bin.lock().unwrap_or_else(PoisonError::into_inner));
-        for (name, memory) in dropped {
-            match memory.filter(|it| it.bytes() <= MAX_SPARE_BYTES) {
-                Some(memory) => self.stock.spares.push_back((name, memory)),
-                None => self.delete(name),
-            }
-        }
-        let mut bytes: usize = self.stock.spares.iter().map(|it| it.1.bytes()).sum();
-        while (bytes > MAX_SPARE_BYTES || self.stock.spares.len() > MAX_SPARES)
-            && let Some((name, memory)) = self.stock.spares.pop_front()
-        {
-            bytes -= memory.bytes();
-            self.delete(name);
-        }
+        let dropped = std::mem::take(&mut *lock(&self.unused.bin));
+        dropped.into_iter().for_each(|name| self.delete(name));
     }
 
     /// Deletes every object that nobody is using.
     pub fn trim(&mut self) {
+        self.unused.spares.clear();
         self.sweep();
-        std::mem::take(&mut self.stock.spares).into_iter().for_each(|(name, _)| self.delete(name));
     }
 
     fn delete(&self, name: Name) {
@@ -140,6 +121,7 @@ impl Gl {
                 Name::VertexArray(it) => self.api.delete_vertex_array(it),
                 Name::Program(it) => self.api.delete_program(it),
                 Name::Stage(it) => self.api.delete_shader(it),
+                Name::Fence(it) => self.api.delete_sync(it),
             }
         }
     }

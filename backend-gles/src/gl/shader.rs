@@ -2,6 +2,7 @@
 
 use glow::HasContext;
 use percell_core::Result;
+use percell_core::ir::Scalar;
 
 use super::object::{Name, Object};
 use super::{Gl, failed};
@@ -30,10 +31,22 @@ pub enum Setting {
     Vec4([f32; 4]),
 }
 
+impl From<Scalar> for Setting {
+    fn from(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Bool(it) => Self::Int(it.into()),
+            Scalar::I32(it) => Self::Int(it),
+            Scalar::U32(it) => Self::Uint(it),
+            Scalar::F32(it) => Self::Float(it),
+            Scalar::F64(it) => Self::Float(it as f32),
+        }
+    }
+}
+
 impl Gl {
     /// Compiles a tier's compute shader, or its fragment shader along with ours for vertices.
     pub fn shader(&mut self, tier: Tier, source: &str) -> Result<Shader> {
-        let vertex = crate::glsl::vertex(tier);
+        let vertex = format!("{}{}", tier.glsl_version(), include_str!("vertex.glsl"));
         let stages: &[_] = match tier {
             Tier::Gles31 => &[(glow::COMPUTE_SHADER, source)],
             _ => &[(glow::VERTEX_SHADER, &vertex), (glow::FRAGMENT_SHADER, source)],

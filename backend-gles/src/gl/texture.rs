@@ -6,8 +6,9 @@ use std::ops::Range;
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 use percell_core::data::zeros;
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::Workarounds;
 
-use super::object::{Memory, Name, Object};
+use super::object::{Memory, Name, Pooled};
 use super::{Gl, StorageBuffer};
 use crate::layout::{Format, Rect, leading_rects};
 
@@ -27,7 +28,7 @@ const STAGING_BYTES: usize = 512 << 10;
 pub struct Texture {
     pub(super) name: glow::Texture,
     /// Absent if the texture is the app's.
-    _owned: Option<Object>,
+    _owned: Option<Pooled>,
     pub format: Format,
     pub width: usize,
     pub height: usize,
@@ -209,7 +210,7 @@ impl Gl {
     /// Gives the textures that were sampled their settings back.
     pub(super) fn return_textures(&mut self) {
         for Sampling(texture, values) in std::mem::take(&mut self.lent) {
-            // SAFETY: current; the texture is in use until this stretch of work ends.
+            // SAFETY: current; the texture is in use until this session ends.
             unsafe {
                 self.api.bind_texture(glow::TEXTURE_2D, Some(texture));
                 for ((name, _), value) in EXACT_SAMPLING.into_iter().zip(values) {
@@ -223,8 +224,8 @@ impl Gl {
     pub fn write_texels(&self, texture: &Texture, first_row: usize, texels: Texels<'_>) {
         let Spelling { channels, ty, .. } = self.spell(texture.format);
         let size = texture.format.texel_bytes();
-        let splits =
-            self.info.workarounds.splits_buffer_uploads && matches!(texels, Texels::Device { .. });
+        let splits = self.info.workarounds.contains(Workarounds::SPLIT_BUFFER_UPLOADS)
+            && matches!(texels, Texels::Device { .. });
         let parts = |rect: Rect| {
             let is_whole = (rect.width, rect.height) == (texture.width, texture.height);
             if splits && is_whole { rect.halves() } else { [Some(rect), None] }

@@ -2,20 +2,18 @@
 
 use percell_core::data::Element;
 use percell_core::ir::*;
+use percell_gpu::Workarounds;
 
 use super::expression::Expression;
 use super::{Writer, type_name, vector_name};
 use crate::layout::Format;
 use crate::placement::{Access, Address};
-use crate::uniform::{Opaque, Uniform};
+use crate::uniform::Uniform;
 
-/// An input or a table.
+/// An input, as one load reads it.
 #[derive(Clone, Copy)]
 pub struct Array {
-    /// Its number in the plan.
     pub number: usize,
-    /// Its number among inputs, or among tables.
-    pub id: usize,
     pub element: Element,
     pub rank: usize,
     /// Whether an index may be outside it.
@@ -25,7 +23,7 @@ pub struct Array {
 impl Array {
     pub fn reader_name(self, prefix: &str) -> String {
         let suffix = if self.is_checked { "" } else { "Inside" };
-        format!("{prefix}{}{suffix}", self.id)
+        format!("{prefix}{}{suffix}", self.number)
     }
 }
 
@@ -38,9 +36,8 @@ impl Writer<'_> {
         indices: &[Value],
     ) -> Expression {
         let Input { element, rank, .. } = self.module[id];
-        let is_checked = self.plan.inside.binary_search(&value).is_err();
-        let (number, rank) = (id.index(), rank.into());
-        let array = Array { number, id: number, element, rank, is_checked };
+        let is_checked = self.key.inside.binary_search(&value).is_err();
+        let array = Array { number: id.index(), element, rank: rank.into(), is_checked };
         if self.in_quads(array) {
             return self.load_from_quad(value, array, indices);
         }
@@ -66,29 +63,12 @@ impl Writer<'_> {
         })
     }
 
-    /// The function that reads a table that travels as an array.
-    pub(super) fn table_reader(&mut self, id: TableId) -> String {
-        let element = match self.module[id].ty {
-            Type::I32 => Element::I32,
-            Type::U32 => Element::U32,
-            _ => Element::F32,
-        };
-        let array = Array {
-            number: self.module.inputs().len() + id.index(),
-            id: id.index(),
-            element,
-            rank: 1,
-            is_checked: true,
-        };
-        self.reader("table", array)
-    }
-
     fn access(&self, array: Array) -> Access {
-        self.plan.arrays[array.number].expect("every array that a module reads has a place").0
+        self.key.arrays[array.number].expect("every array that a module reads has a place").0
     }
 
     fn in_quads(&self, array: Array) -> bool {
-        matches!(self.plan.arrays[array.number], Some((_, true)))
+        matches!(self.key.arrays[array.number], Some((_, true)))
     }
 
     /// The type of what an array's reader gives.
@@ -109,7 +89,7 @@ impl Writer<'_> {
     /// How many dimensions take an index as its high and low parts.
     fn wide_dimensions(&self, array: Array) -> usize {
         match self.access(array) {
-            Access::Sheet { address: Address::Digits, lanes, .. } => {
+            Access::Atlas { address: Address::Digits, lanes, .. } => {
                 array.rank - usize::from(lanes > 1)
             }
             _ => 0,
@@ -130,9 +110,9 @@ impl Writer<'_> {
                 (0..array.rank).map(|at| format!("{} i{at}", ty_of(at))).collect();
 
             let mut lines = Vec::new();
-            if let Access::Sheet { sheet, address: Address::Digits, .. } = this.access(array) {
+            if let Access::Atlas { atlas, address: Address::Digits, .. } = this.access(array) {
                 this.function("digits", |_| include_str!("digits.glsl").into());
-                let wrap = this.uniform(Uniform::Wrap { sheet });
+                let wrap = this.uniform(Uniform::Wrap { atlas });
                 lines.extend((0..wide).map(|at| format!("i{at} = digits(i{at}, {wrap});")));
             }
             if array.is_checked {
@@ -161,7 +141,7 @@ impl Writer<'_> {
 
     fn length(&mut self, array: Array, dimension: usize) -> String {
         match self.access(array) {
-            Access::Sheet { lanes: lanes @ 2.., .. } if dimension == array.rank - 1 => {
+            Access::Atlas { lanes: lanes @ 2.., .. } if dimension == array.rank - 1 => {
                 self.whole(lanes)
             }
             _ => self.uniform(Uniform::Length { array: array.number, dimension }),
@@ -184,11 +164,12 @@ impl Writer<'_> {
     /// Adds the lines that fetch the element, and gives its expression. They fetch something even
     /// for an index that is outside, since a branch would cost more.
     fn element(&mut self, array: Array, lines: &mut Vec<String>) -> String {
-        let (sheet, address, lanes, shared) = match self.access(array) {
-            Access::Sheet { sheet, address, lanes, shared } => (sheet, address, lanes, shared),
+        let (atlas, address, lanes, shared) = match self.access(array) {
+            Access::Atlas { atlas, address, lanes, shared } => (atlas, address, lanes, shared),
             Access::Block { binding } => {
                 let (ty, name) = (self.read_type(array), format!("array{}", array.number));
-                let access = if self.plan.workarounds.omits_readonly { "" } else { "readonly " };
+                let is_omitted = self.profile.workarounds.contains(Workarounds::OMIT_READONLY);
+                let access = if is_omitted { "" } else { "readonly " };
                 self.storage_block(binding, access, &format!("{ty} {name}[];"));
                 let offset = self.offset(array, 0..array.rank);
                 let offset =
@@ -197,16 +178,16 @@ impl Writer<'_> {
                 return "element".into();
             }
         };
-        self.locate(array, (sheet, address), array.rank - usize::from(lanes > 1), lines);
+        self.locate(array, (atlas, address), array.rank - usize::from(lanes > 1), lines);
         if shared {
             lines.push(format!(
                 "at.y += {};",
                 self.uniform(Uniform::FirstRow { array: array.number })
             ));
         }
-        let format = self.plan.sheets[sheet].0;
+        let format = self.key.atlases[atlas].0;
         let texel = if matches!(format, Format::Words(_)) { "uvec4" } else { "vec4" };
-        lines.push(format!("{texel} texel = {};", self.fetch(sheet, texel)));
+        lines.push(format!("{texel} texel = {};", self.fetch(atlas, texel)));
         let lane = |at: usize| format!("texel.{}", ["r", "g", "b", "a"][at]);
         let lane = (0..lanes - 1).rev().fold(lane(lanes - 1), |later, at| {
             format!("(i{} == {} ? {} : {later})", array.rank - 1, self.whole(at), lane(at))
@@ -219,7 +200,7 @@ impl Writer<'_> {
     fn locate(
         &mut self,
         array: Array,
-        (sheet, address): (usize, Address),
+        (atlas, address): (usize, Address),
         rank: usize,
         lines: &mut Vec<String>,
     ) {
@@ -229,7 +210,7 @@ impl Writer<'_> {
                 format!("{pair}({}, {})", self.offset(array, at..rank), self.offset(array, 0..at))
             }
             Address::Flat => {
-                let wrap = self.uniform(Uniform::Wrap { sheet });
+                let wrap = self.uniform(Uniform::Wrap { atlas });
                 lines.push(format!(
                     "{} index = {};",
                     self.whole_type(),
@@ -244,31 +225,31 @@ impl Writer<'_> {
             }
             Address::Digits => (1..rank).fold("i0".to_owned(), |outer, dimension| {
                 let length = self.uniform(Uniform::LengthDigits { array: array.number, dimension });
-                format!("nest({outer}, {length}, i{dimension}, {})", Uniform::Wrap { sheet }.name())
+                format!("nest({outer}, {length}, i{dimension}, {})", Uniform::Wrap { atlas }.name())
             }),
         };
         lines.push(format!("{pair} at = {at};"));
     }
 
-    /// The texel of a sheet at `at`.
-    fn fetch(&mut self, sheet: usize, texel: &str) -> String {
+    /// The texel of an atlas at `at`.
+    fn fetch(&mut self, atlas: usize, texel: &str) -> String {
         let page = |this: &mut Self, page| {
-            let sampler = this.uniform(Uniform::Page { sheet, page });
+            let sampler = this.uniform(Uniform::Page { atlas, page });
             if this.integers {
                 return format!("texelFetch({sampler}, at, 0)");
             }
             format!(
                 "texture2D({sampler}, (at + 0.5) * {})",
-                this.uniform(Uniform::TexelSize { sheet, page })
+                this.uniform(Uniform::TexelSize { atlas, page })
             )
         };
-        let last = self.plan.sheets[sheet].1 - 1;
+        let last = self.key.atlases[atlas].1 - 1;
         if last == 0 {
             return page(self, 0);
         }
-        let name = format!("fetch{sheet}");
+        let name = format!("fetch{atlas}");
         self.function(&name, |this| {
-            let rows = this.uniform(Uniform::PageRows { sheet });
+            let rows = this.uniform(Uniform::PageRows { atlas });
             let pair = if this.integers { "ivec2" } else { "vec2" };
             let mut text = format!("{texel} {name}({pair} at) {{\n");
             for at in 0..last {
@@ -311,8 +292,8 @@ impl Writer<'_> {
                     return "bytes.br + 256.0 * bytes.ag".into();
                 }
                 self.function("unpack", |this| {
-                    this.opaque(Opaque::Infinity);
-                    this.opaque(Opaque::NotANumber);
+                    this.opaque(f32::INFINITY);
+                    this.opaque(f32::NAN);
                     include_str!("unpack.glsl").into()
                 });
                 lines.push("float element = unpack(bytes);".into());

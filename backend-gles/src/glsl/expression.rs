@@ -2,12 +2,11 @@
 
 use std::fmt;
 
-use percell_core::gpu::barrier::{Chain, operand_to_hide, was_integer};
 use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::{Writer, type_name};
-use crate::uniform::{Opaque, Uniform};
+use crate::uniform::Uniform;
 
 #[derive(Clone, Debug)]
 pub struct Expression {
@@ -23,6 +22,11 @@ impl Expression {
 
     pub fn compound(text: String) -> Self {
         Self { text, is_compound: true }
+    }
+
+    pub fn constant(scalar: Scalar) -> Self {
+        let text = literal(scalar).expect("a float that has no literal is opaque");
+        Self { is_compound: text.starts_with('-'), text }
     }
 
     pub fn operand(&self) -> String {
@@ -66,7 +70,8 @@ impl Writer<'_> {
                 .expect("a value is computed before it is used");
         };
         let (quantity, part) = match ambient {
-            Ambient::Constant(scalar) => return self.constant(scalar),
+            Ambient::Constant(scalar) => return Expression::constant(scalar),
+            Ambient::Opaque(scalar) => return Expression::atom(self.opaque(scalar)),
             Ambient::Undefined(ty) => return Expression::atom(Scalar::of(ty, 0.0).to_string()),
             Ambient::Cell(axis) | Ambient::Part(Part::Whole, Quantity::Cell(axis)) => {
                 return Expression::atom(format!(
@@ -80,35 +85,12 @@ impl Writer<'_> {
                 return Expression::atom(format!("{vector}.{}", ["x", "y", "z"][axis as usize]));
             }
             Ambient::Size(axis) => (Quantity::Size(axis), None),
-            Ambient::Uniform(index) => match (index as usize).checked_sub(self.scalars) {
-                Some(axis) => (Quantity::Size(Axis::ALL[axis]), None),
-                None => (Quantity::Uniform(index), None),
-            },
+            Ambient::Uniform(index) => (Quantity::Uniform(index), None),
             Ambient::Length(input, dimension) => (Quantity::Length(input, dimension), None),
             Ambient::Part(part, quantity) => (quantity, Some(part)),
             _ => unasked(),
         };
         Expression::atom(self.uniform(Uniform::Quantity(quantity, part)))
-    }
-
-    pub(super) fn constant(&mut self, scalar: Scalar) -> Expression {
-        let hides_extremes = self.plan.workarounds.hides_extreme_floats;
-        let hidden = match scalar {
-            // A driver takes `a * 0.0` for 0, `a + 0.0` for `a`, and `abs(a) >= 0.0` for true.
-            Scalar::F32(it) if it == 0.0 && it.is_sign_positive() => Opaque::Zero,
-            Scalar::F32(0.0) => Opaque::MinusZero,
-            Scalar::F32(f32::MAX) if hides_extremes => Opaque::Greatest,
-            Scalar::F32(f32::MIN) if hides_extremes => Opaque::Least,
-            Scalar::F32(f32::INFINITY) => Opaque::Infinity,
-            Scalar::F32(f32::NEG_INFINITY) => {
-                return Expression::compound(format!("-{}", self.opaque(Opaque::Infinity)));
-            }
-            _ => match literal(scalar) {
-                Some(text) => return Expression { is_compound: text.starts_with('-'), text },
-                None => Opaque::NotANumber,
-            },
-        };
-        Expression::atom(self.opaque(hidden))
     }
 
     pub(super) fn op(&mut self, value: Value) -> Expression {
@@ -126,13 +108,7 @@ impl Writer<'_> {
             {
                 Expression::atom(format!("uint(uint({}))", self.value(a)))
             }
-            Op::Convert(to, a) => {
-                let mut operand = self.value(a);
-                if to.is_integer() && was_integer(self.module, a) {
-                    operand = self.hide(&operand, Chain::Sum);
-                }
-                Expression::atom(format!("{}({operand})", type_name(to)))
-            }
+            Op::Convert(to, a) => self.call(type_name(to), &[a]),
             Op::Bitcast(to, a) => {
                 let function = match (self.module.ty(a), to) {
                     (Type::F32, Type::I32) => "floatBitsToInt",
@@ -161,29 +137,20 @@ impl Writer<'_> {
     }
 
     fn unary(&mut self, op: Unary, a: Value) -> Expression {
-        let mut prefix = |it| Expression::compound(format!("{it}{}", self.value(a).operand()));
+        let operand = self.value(a).operand();
+        let prefix = |it| Expression { text: format!("{it}{operand}"), is_compound: it == '-' };
         let function = match op {
             Unary::Negate => return prefix('-'),
-            Unary::Not => return self.not(a),
+            Unary::Not if self.module.ty(a) == Type::Bool => return prefix('!'),
+            Unary::Not => return prefix('~'),
             Unary::Abs => "abs",
             Unary::Floor => "floor",
             Unary::Ceil => "ceil",
             Unary::Trunc => "trunc",
             Unary::Sqrt => "sqrt",
-            Unary::IsNan => &self.function("isNan", |this| {
-                let test = match this.integers {
-                    true => "(floatBitsToUint(a) & 0x7fffffffu) > 0x7f800000u".to_owned(),
-                    false => format!("a != a * {}", this.opaque(Opaque::One)),
-                };
-                format!("bool isNan(float a) {{\n    return {test};\n}}\n")
-            }),
+            Unary::IsNan => unreachable!("`float_barriers` expands it"),
         };
         self.call(function, &[a])
-    }
-
-    pub(super) fn not(&mut self, a: Value) -> Expression {
-        let operator = if self.module.ty(a) == Type::Bool { '!' } else { '~' };
-        Expression::atom(format!("{operator}{}", self.value(a).operand()))
     }
 
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Expression {
@@ -206,45 +173,16 @@ impl Writer<'_> {
             ShiftLeft => return Expression::infix(&self.precise(a), "<<", &self.value(b)),
             ShiftRight => return Expression::infix(&self.precise(a), ">>", &self.value(b)),
         };
-        let chain = if matches!(op, Add | Subtract) { Chain::Sum } else { Chain::Product };
-        let [a, b] = self.kept_apart([a, b], chain, op == Divide);
-        Expression::infix(&a, operator, &b)
+        Expression::infix(&self.value(a), operator, &self.value(b))
     }
 
     fn compare(&mut self, op: Comparison, a: Value, b: Value) -> Expression {
-        let may_be_nan = self.ranges.get(a).nan || self.ranges.get(b).nan;
-        let [a, b] = self.kept_apart([a, b], Chain::Sum, false);
-        let (operator, orders) = match op {
-            Comparison::Equal => ("==", false),
-            Comparison::NotEqual => ("!=", false),
-            Comparison::Less => ("<", true),
-            Comparison::LessOrEqual => ("<=", true),
+        let operator = match op {
+            Comparison::Equal => "==",
+            Comparison::NotEqual => "!=",
+            Comparison::Less => "<",
+            Comparison::LessOrEqual => "<=",
         };
-        let test = Expression::infix(&a, operator, &b);
-        // A driver takes `!(a < b)` for `a >= b`, and `a < b ? a : b` for `min`.
-        if orders && may_be_nan {
-            return Expression::infix(&test, "!=", &Expression::atom(self.opaque(Opaque::No)));
-        }
-        test
-    }
-
-    /// Two operands, with one hidden if they are floats that a driver would simplify together.
-    fn kept_apart(&mut self, values: [Value; 2], chain: Chain, divides: bool) -> [Expression; 2] {
-        let mut operands = values.map(|it| self.value(it));
-        if self.module.ty(values[0]) == Type::F32
-            && let Some(at) = operand_to_hide(self.module, chain, values, divides)
-        {
-            operands[at] = self.hide(&operands[at], chain);
-        }
-        operands
-    }
-
-    /// The same float, by an operation that is no part of `chain`.
-    fn hide(&mut self, float: &Expression, chain: Chain) -> Expression {
-        let (operator, neutral) = match chain {
-            Chain::Sum => ("*", Opaque::One),
-            Chain::Product => ("+", Opaque::MinusZero),
-        };
-        Expression::infix(float, operator, &Expression::atom(self.opaque(neutral)))
+        Expression::infix(&self.value(a), operator, &self.value(b))
     }
 }

@@ -6,7 +6,7 @@ use percell_core::passes::Tile;
 use super::Writer;
 use crate::Tier;
 use crate::layout::Format;
-use crate::pass::{Store, TALLY_BINDING, Target, Walk};
+use crate::pass::{STATUS_BINDING, Store, Target, Walk};
 use crate::uniform::Uniform;
 
 /// The size of a work group: as many invocations as every GPU allows.
@@ -30,7 +30,7 @@ vec4 color(vec4 bytes) {
 impl Writer<'_> {
     /// Writes all of `main`.
     pub(super) fn cell(&mut self) {
-        match self.plan.tier {
+        match self.profile.tier {
             Tier::Gles2 => self.find_cell_in_floats(),
             Tier::Gles3 => {
                 let far = self.uniform(Uniform::FarCorner);
@@ -45,16 +45,16 @@ impl Writer<'_> {
         let start = self.main.len();
         self.main.push('\n');
         self.block(self.module.body());
-        self.read_uniforms_early(start);
+        self.hoist_uniforms(start);
         if !self.main.ends_with("\n\n") {
             self.main.push('\n');
         }
         self.find_first_cell();
-        for (at, target) in self.plan.writes.targets.iter().enumerate() {
+        for (at, target) in self.key.writes.targets.iter().enumerate() {
             self.result(at, target);
         }
-        if self.plan.tier == Tier::Gles31 {
-            if !self.sites.is_empty() {
+        if self.profile.tier == Tier::Gles31 {
+            if self.can_fail {
                 let is_first = "atomicCompSwap(faultCode, 0, fault) == 0";
                 self.line(format!("if (fault != 0 && {is_first}) faultTexel = texel;"));
             }
@@ -64,14 +64,14 @@ impl Writer<'_> {
 
     /// The variable that holds the invocation's coordinates.
     pub(super) fn position(&self) -> &'static str {
-        if self.plan.writes.tile == Tile::SINGLE { "cell" } else { "tile" }
+        if self.key.writes.tile == Tile::SINGLE { "cell" } else { "tile" }
     }
 
     fn start_invocation(&mut self) {
         let [x, y] = WORK_GROUP;
         self.global(format!("layout(local_size_x = {x}, local_size_y = {y}) in;"));
-        let tally = "uint finishedGroups; int faultCode; int faultTexel;";
-        self.storage_block(TALLY_BINDING, "", tally);
+        let status = "uint finishedGroups; int faultCode; int faultTexel;";
+        self.storage_block(STATUS_BINDING, "", status);
         let [origin, width, last] =
             [Uniform::Origin, Uniform::Width, Uniform::Last].map(|it| self.uniform(it));
         self.line(format!("ivec2 at = {origin} + ivec2(gl_GlobalInvocationID.xy);"));
@@ -85,9 +85,9 @@ impl Writer<'_> {
 
     /// Sets `cell` or `tile`, and `component` if there is a spread, from `at`.
     fn find_cell(&mut self) {
-        let (start, spread) = (self.uniform(Uniform::PageStart), self.plan.writes.spread);
+        let (start, spread) = (self.uniform(Uniform::PageStart), self.key.writes.spread);
         let cell = self.position();
-        let Walk::Counted(axes) = self.plan.writes.walk else {
+        let Walk::Counted(axes) = self.key.writes.walk else {
             if spread == 1 {
                 return self.line(format!("ivec3 {cell} = ivec3(at.x, {start} + at.y, 0);"));
             }
@@ -115,7 +115,7 @@ impl Writer<'_> {
     /// counts on from the draw's first cell.
     fn find_cell_in_floats(&mut self) {
         self.global("varying vec2 place;".into());
-        let spread = self.plan.writes.spread;
+        let spread = self.key.writes.spread;
         let has_parts = self.module.values().any(|it| {
             matches!(
                 self.module.definition(it),
@@ -131,7 +131,7 @@ impl Writer<'_> {
                 this.line(format!("float component = split.x;\n{number} = split.y;"));
             }
         };
-        let Walk::Counted(axes) = self.plan.writes.walk else {
+        let Walk::Counted(axes) = self.key.writes.walk else {
             let [origin, far] = [Uniform::Origin, Uniform::FarCorner].map(|it| self.uniform(it));
             self.line(format!("vec3 cell = vec3(min({origin} + floor(place), {far}), 0.0);"));
             take_component(self, "cell.x");
@@ -164,25 +164,25 @@ impl Writer<'_> {
     }
 
     fn result(&mut self, at: usize, target: &Target) {
-        let (yields, tile) = (&self.module.body().yields, self.plan.writes.tile);
+        let (yields, tile) = (&self.module.body().yields, self.key.writes.tile);
         let yields =
             yields.chunks(yields.len() / tile.count()).flat_map(|it| &it[target.yields.clone()]);
         let mut numbers: Vec<_> = yields.map(|&it| self.value(it)).collect();
-        if target.is_witness {
+        if target.is_status {
             let terms: Vec<_> = numbers.iter().map(|it| it.operand()).collect();
             numbers = vec![super::Expression::compound(terms.join(" + "))];
         }
         let name = format!("output{at}");
         let list = |items: Vec<String>| items.join(", ");
         let plain: Vec<_> = numbers.iter().map(|it| it.to_string()).collect();
-        if self.plan.tier == Tier::Gles31 {
+        if self.profile.tier == Tier::Gles31 {
             return self.store_cells(at, target, &plain);
         }
         let value = match target.store {
             Store::Block => unreachable!("a fragment shader writes textures"),
             Store::Texture(Format::Bytes(_)) => self.color(&format!("vec4({})", list(plain))),
             Store::Texture(Format::Floats(_)) => {
-                let status = if self.sites.is_empty() { "1.0" } else { "1.0 + fault" };
+                let status = if self.can_fail { "1.0 + fault" } else { "1.0" };
                 let padding = vec!["0.0".to_owned(); 3 - plain.len()];
                 format!("vec4({}, {status})", list([plain, padding].concat()))
             }
@@ -202,7 +202,7 @@ impl Writer<'_> {
             }
         };
         let ty = if let Store::Texture(Format::Words(_)) = target.store { "uvec4" } else { "vec4" };
-        if self.plan.tier == Tier::Gles2 {
+        if self.profile.tier == Tier::Gles2 {
             return self.line(format!("gl_FragColor = {value};"));
         }
         self.global(format!("layout(location = {at}) out {ty} {name};"));
@@ -222,7 +222,7 @@ impl Writer<'_> {
     /// A float's bits, or if it `reports` and the cell failed, the fault's.
     fn word(&mut self, number: &str, reports: bool) -> String {
         let word = format!("{}({number})", self.function("word", |_| WORD.into()));
-        if reports && !self.sites.is_empty() {
+        if reports && self.can_fail {
             return format!("fault != 0 ? 0xffc00000u | uint(fault) : {word}");
         }
         word
@@ -236,7 +236,7 @@ impl Writer<'_> {
         }
         let pack = self.function("pack", |_| include_str!("pack.glsl").into());
         self.line(format!("vec4 bytes = {pack}({number});"));
-        if !self.sites.is_empty() {
+        if self.can_fail {
             self.line("float faultHigh = floor(fault * 0.00390625);");
             let code = "vec4(fault - 256.0 * faultHigh, faultHigh, 192.0, 255.0)";
             self.line(format!("if (fault != 0.0) bytes = {code};"));

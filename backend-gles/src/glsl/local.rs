@@ -4,7 +4,7 @@
 //! be allowed, but some drivers store through it wrongly, and it would use up their iterations.
 
 use percell_core::ir::*;
-use percell_core::{Error, ErrorKind, Result, Span};
+use percell_core::{Error, ErrorKind, Result};
 
 use super::expression::{Expression, literal};
 use super::{Writer, type_name};
@@ -12,16 +12,11 @@ use crate::Tier;
 
 /// Code for each element of a longer array would take a driver too long to compile.
 const MAX_SEARCHED_LENGTH: u32 = 1024;
-const MAX_UNROLLED_FILL: u32 = 256;
 
-/// Whether a table is written in the shader. Any other travels as an array.
+/// Whether a table is written in the shader. Any other becomes an input.
 pub fn spells_out(table: &Table, tier: Tier) -> bool {
     let longest = if tier.has_integers() { 64 } else { 16 };
     table.elements.len() <= longest && table.elements.iter().all(|&it| literal(it).is_some())
-}
-
-pub fn is_filled_by_a_loop(local: &Local) -> bool {
-    local.length > MAX_UNROLLED_FILL
 }
 
 /// Refuses a module whose local arrays can't be written without computed indices.
@@ -60,11 +55,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn load_table(&mut self, id: TableId, index: Value) -> Expression {
-        let table @ Table { ty, elements, .. } = &self.module[id];
-        if !spells_out(table, self.plan.tier) {
-            let name = self.table_reader(id);
-            return self.call(&name, &[index]);
-        }
+        let Table { ty, elements, .. } = &self.module[id];
         let name = format!("table{}", id.index());
         self.function(&name, |this| {
             let literals: Vec<_> = elements.iter().filter_map(|&it| literal(it)).collect();
@@ -87,7 +78,7 @@ impl Writer<'_> {
 
     /// The element that a constant index names, if any.
     fn element_at(&self, id: LocalId, index: Value) -> Option<usize> {
-        eval::position(self.module.constant(index)?, self.module[id].length as usize)
+        eval::position(self.module.any_constant(index)?, self.module[id].length as usize)
     }
 
     pub(super) fn load_local(&mut self, id: LocalId, index: Value) -> Expression {
@@ -115,7 +106,7 @@ impl Writer<'_> {
                 let (index, element) = (this.whole(at), format!("{array}[{at}]"));
                 format!("    {element} = index == {index} ? value : {element};\n")
             };
-            let body = if this.plan.computed_stores {
+            let body = if this.profile.has_computed_stores() {
                 let within = this.within("index", &length.to_string());
                 format!("    if ({within}) {array}[index] = value;\n")
             } else {
@@ -128,15 +119,11 @@ impl Writer<'_> {
         self.line(format!("{call};"));
     }
 
-    pub(super) fn fill(&mut self, id: LocalId, value: Value, span: Span) {
+    pub(super) fn fill(&mut self, id: LocalId, value: Value) {
         let ((array, local), value) = (self.local(id), self.value(value));
         let (name, length) = (format!("fill{}", id.index()), local.length as usize);
         if length == 1 {
             self.line(format!("{array}[0] = {value};"));
-        } else if self.plan.computed_stores && is_filled_by_a_loop(&local) {
-            let index = self.variable("i", Type::I32, "0");
-            self.line(format!("for (; {index} < {length}; {index}++) {array}[{index}] = {value};"));
-            self.check_count(&index, &length.to_string(), span);
         } else {
             self.function(&name, |_| {
                 let body: String =

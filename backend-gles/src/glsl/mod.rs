@@ -1,8 +1,7 @@
 //! Prints a prepared module as GLSL ES 1.00, 3.00 or 3.10.
 //!
-//! Core has already rewritten whatever a dialect lacks, so each operation is one expression here.
-//! What this module adds is how arrays are read, how results are stored, and what keeps a driver's
-//! optimiser from changing an answer.
+//! Passes have already rewritten whatever a dialect lacks or a driver would get wrong, so each operation
+//! is one expression here. This module adds how arrays are read, and how results are stored.
 
 mod array;
 mod expression;
@@ -18,37 +17,35 @@ mod store;
 use std::collections::HashMap;
 
 use percell_core::analysis::CoalescedLoad;
-use percell_core::analysis::ranges::Ranges;
-use percell_core::gpu::{Form, Recipe, Schedule, Site};
 use percell_core::ir::*;
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::{Schedule, Variant};
 
 use crate::Tier;
-use crate::kernel::Kernel;
 use crate::layout::Format;
 use crate::pass::{Pass, Writes};
 use crate::placement::{Access, Placement};
-use crate::uniform::{Opaque, Uniform};
-use crate::verdict::{BLANK_CODE, BLOCK};
-use crate::workarounds::Workarounds;
+use crate::profile::Profile;
+use crate::uniform::{Uniform, type_name};
 
 use expression::Expression;
 pub use frame::WORK_GROUP;
 pub use local::spells_out;
 pub use native::blame;
 
-/// All that a shader's text depends on, besides the kernel.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Plan {
-    tier: Tier,
-    computed_stores: bool,
-    reads_uniforms_early: bool,
-    workarounds: Workarounds,
-    recipe: Recipe,
+/// The code of a texel that was never drawn. Those of faults count from 1.
+pub const BLANK_CODE: usize = 0xffff;
+
+/// An [inspector] writes a texel for each block of this many texels square.
+pub const SUMMARY_BLOCK: usize = 16;
+
+/// All that a shader's text depends on, besides its variant and the device's profile.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ShaderKey {
     /// How each array is read, and whether it is in quads.
     arrays: Vec<Option<(Access, bool)>>,
-    /// Each sheet's format, and how many pages it has.
-    sheets: Vec<(Format, usize)>,
+    /// Each atlas's format, and how many pages it has.
+    atlases: Vec<(Format, usize)>,
     writes: Writes,
     /// The loads that need no bounds check, in order.
     inside: Vec<Value>,
@@ -56,35 +53,19 @@ pub struct Plan {
     coalesced_loads: Vec<CoalescedLoad>,
 }
 
-impl Plan {
-    /// For the kernel as it was given, with every bounds check.
-    pub fn plain(kernel: &Kernel, placement: &Placement, pass: &Pass) -> Self {
+impl ShaderKey {
+    pub fn new(
+        Placement { arrays, atlases }: &Placement,
+        pass: &Pass,
+        schedule: &Schedule,
+    ) -> Self {
+        let in_quads = |it: &&CoalescedLoad| arrays[it.input.index()].is_some_and(|it| it.in_quads);
         Self {
-            tier: kernel.profile.tier,
-            computed_stores: kernel.profile.computed_stores,
-            reads_uniforms_early: kernel.profile.is_software && kernel.profile.tier.has_integers(),
-            workarounds: kernel.profile.workarounds,
-            recipe: kernel.plain.recipe.clone(),
-            arrays: placement
-                .arrays
-                .iter()
-                .map(|it| it.map(|it| (it.access, it.in_quads)))
-                .collect(),
-            sheets: placement.sheets.iter().map(|it| (it.format, it.grid.pages().len())).collect(),
+            arrays: arrays.iter().map(|it| it.map(|it| (it.access, it.in_quads))).collect(),
+            atlases: atlases.iter().map(|it| (it.format, it.grid.pages().len())).collect(),
             writes: pass.writes.clone(),
-            inside: Vec::new(),
-            coalesced_loads: Vec::new(),
-        }
-    }
-
-    pub fn new(kernel: &Kernel, placement: &Placement, pass: &Pass, schedule: &Schedule) -> Self {
-        let in_quads =
-            |it: &&CoalescedLoad| placement.arrays[it.input.index()].is_some_and(|it| it.in_quads);
-        Self {
-            recipe: schedule.form.recipe.clone(),
             inside: schedule.inside.clone(),
             coalesced_loads: schedule.coalesced_loads.iter().filter(in_quads).cloned().collect(),
-            ..Self::plain(kernel, placement, pass)
         }
     }
 }
@@ -93,33 +74,29 @@ impl Plan {
 pub struct Source {
     pub text: String,
     pub uniforms: Vec<Uniform>,
-    /// What each fault code means, from 1.
-    pub sites: Vec<Site>,
 }
 
-/// Whether a module's shaders have any [`Site`].
-pub fn can_fail(module: &Module) -> bool {
-    module.locals().iter().any(local::is_filled_by_a_loop)
-        || module.body().any(&|it| it.is_loop() || matches!(it, Statement::Fail { .. }))
-}
-
-pub fn write(Form { module, scalars, failing, .. }: &Form, plan: &Plan) -> Result<Source> {
-    check_prepared(module, plan.tier)?;
-    if !plan.computed_stores {
+pub fn write(variant: &Variant, key: &ShaderKey, profile: &Profile) -> Result<Source> {
+    let module = &variant.module;
+    check_prepared(module, profile.tier)?;
+    if !profile.has_computed_stores() {
         local::check_searchable(module)?;
     }
-    let places = plan.coalesced_loads.iter().enumerate().flat_map(|(at, coalesced)| {
+    if variant.codes.iter().any(|&it| it >= BLANK_CODE) {
+        return Err(Error::new(ErrorKind::Limit, "the kernel has too many loops for a shader"));
+    }
+    let places = key.coalesced_loads.iter().enumerate().flat_map(|(at, coalesced)| {
         coalesced.loads.iter().map(move |&(load, offset)| (load, (at, offset)))
     });
     let mut writer = Writer {
         coalesced_at: places.collect(),
-        fetched: vec![quad::Fetched::default(); plan.coalesced_loads.len()],
-        failing: failing.iter(),
+        fetched: vec![quad::Fetched::default(); key.coalesced_loads.len()],
+        codes: variant.codes.iter(),
+        can_fail: variant.can_fail(),
         module,
-        scalars: *scalars,
-        plan,
-        integers: plan.tier.has_integers(),
-        ranges: Ranges::of(module),
+        key,
+        profile,
+        integers: profile.tier.has_integers(),
         values: vec![None; module.values().len()],
         inlined: statement::used_once_nearby(module),
         natives: native::Calls::of(module),
@@ -129,20 +106,11 @@ pub fn write(Form { module, scalars, failing, .. }: &Form, plan: &Plan) -> Resul
         loops: 0,
         globals: Vec::new(),
         functions: Vec::new(),
-        sites: Vec::new(),
         main: String::new(),
         depth: 1,
     };
     writer.cell();
-    if writer.sites.len() >= BLANK_CODE {
-        return Err(Error::new(ErrorKind::Limit, "the kernel has too many loops for a shader"));
-    }
-    Ok(Source { text: writer.text(), uniforms: writer.uniforms, sites: writer.sites })
-}
-
-/// The vertex shader of a tier's draws.
-pub fn vertex(tier: Tier) -> String {
-    format!("{}{}", version(tier), include_str!("vertex.glsl"))
+    Ok(Source { text: writer.text(), uniforms: writer.uniforms })
 }
 
 /// The shader that summarises a target, from one texel in `stride` each way.
@@ -153,25 +121,9 @@ pub fn inspector(tier: Tier, format: Format, stride: usize) -> String {
         Format::Floats(_) => "FLOATS",
         Format::Bytes(_) => "PIXELS",
     };
-    let defines = format!("#define {format}\n#define BLOCK {BLOCK}.0\n#define STRIDE {stride}.0\n");
-    format!("{}{defines}{}", version(tier), include_str!("inspect.glsl"))
-}
-
-fn version(tier: Tier) -> &'static str {
-    match tier {
-        Tier::Gles2 => "#version 100\n",
-        Tier::Gles3 => "#version 300 es\n",
-        Tier::Gles31 => "#version 310 es\n",
-    }
-}
-
-pub fn type_name(ty: Type) -> &'static str {
-    match ty {
-        Type::Bool => "bool",
-        Type::I32 => "int",
-        Type::U32 => "uint",
-        Type::F32 | Type::F64 => "float",
-    }
+    let defines =
+        format!("#define {format}\n#define BLOCK {SUMMARY_BLOCK}.0\n#define STRIDE {stride}.0\n");
+    format!("{}{defines}{}", tier.glsl_version(), include_str!("inspect.glsl"))
 }
 
 /// The type of four of these.
@@ -182,10 +134,6 @@ fn vector_name(ty: Type) -> &'static str {
         Type::U32 => "uvec4",
         Type::F32 | Type::F64 => "vec4",
     }
-}
-
-pub fn axis_name(axis: Axis) -> char {
-    ['X', 'Y', 'Z'][axis as usize]
 }
 
 /// Refuses a module that still has what the tier's capabilities rule out.
@@ -213,10 +161,10 @@ fn check_prepared(module: &Module, tier: Tier) -> Result<()> {
 
 struct Writer<'a> {
     module: &'a Module,
-    scalars: usize,
-    plan: &'a Plan,
+    key: &'a ShaderKey,
+    profile: &'a Profile,
     integers: bool,
-    ranges: Ranges,
+    can_fail: bool,
     /// What stands for each value that has been computed.
     values: Vec<Option<Expression>>,
     /// Whether each value can be written where it is used, without a variable.
@@ -225,8 +173,8 @@ struct Writer<'a> {
     /// The coalesced load of each load that is in one, and its offset.
     coalesced_at: HashMap<Value, (usize, i32)>,
     fetched: Vec<quad::Fetched>,
-    /// The cell of each `Fail` that is still to be written.
-    failing: std::slice::Iter<'a, usize>,
+    /// The code of each `Fail` that is still to be written.
+    codes: std::slice::Iter<'a, usize>,
     variables: usize,
     uniforms: Vec<Uniform>,
     /// Those that a loop reads.
@@ -236,7 +184,6 @@ struct Writer<'a> {
     globals: Vec<String>,
     /// Names and texts, each after those that it calls.
     functions: Vec<(String, String)>,
-    sites: Vec<Site>,
     main: String,
     depth: usize,
 }
@@ -260,8 +207,8 @@ impl Writer<'_> {
         uniform.name()
     }
 
-    fn opaque(&mut self, constant: Opaque) -> String {
-        self.uniform(Uniform::Opaque(constant))
+    fn opaque(&mut self, constant: impl Into<Scalar>) -> String {
+        self.uniform(Uniform::Opaque(constant.into()))
     }
 
     fn global(&mut self, declaration: String) {
@@ -289,37 +236,34 @@ impl Writer<'_> {
         if self.integers { number.to_string() } else { format!("{number}.0") }
     }
 
-    /// Records a fault at `site` if `failed` holds and it is the cell's first.
-    fn check(&mut self, failed: &str, site: Site) {
-        let at = self.sites.iter().position(|it| *it == site).unwrap_or_else(|| {
-            self.sites.push(site);
-            self.sites.len() - 1
-        });
+    /// Records the next `Fail`'s fault if `failed` holds and it is the invocation's first.
+    fn fail_if(&mut self, failed: &Expression) {
+        let code = *self.codes.next().expect("each `Fail` has a code");
         let (ty, none) = (self.whole_type(), self.whole(0));
         self.global(format!("{ty} fault = {none};"));
         self.function("failIf", |_| {
             let body = format!("    if (failed && fault == {none}) fault = code;\n");
             format!("void failIf(bool failed, {ty} code) {{\n{body}}}\n")
         });
-        self.line(format!("failIf({failed}, {});", self.whole(at + 1)));
+        self.line(format!("failIf({failed}, {});", self.whole(code)));
     }
 
     fn text(&self) -> String {
-        let mut header = format!("{}precision highp float;\n", version(self.plan.tier));
+        let mut header = format!("{}precision highp float;\n", self.profile.tier.glsl_version());
         if self.integers {
             header += "precision highp int;\n";
         }
         let declare = |uniform: &Uniform| {
             let prefix = match *uniform {
-                Uniform::Page { sheet, .. }
-                    if matches!(self.plan.sheets[sheet].0, Format::Words(_)) =>
+                Uniform::Page { atlas, .. }
+                    if matches!(self.key.atlases[atlas].0, Format::Words(_)) =>
                 {
                     "highp u"
                 }
                 Uniform::Page { .. } => "highp ",
                 _ => "",
             };
-            let ty = uniform.ty(self.module, self.plan.tier);
+            let ty = uniform.ty(self.module, self.profile.tier);
             format!("uniform {prefix}{ty} {};\n", uniform.name())
         };
         let (hidden, others): (Vec<_>, Vec<_>) =

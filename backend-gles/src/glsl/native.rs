@@ -1,17 +1,16 @@
 //! Calls of the user's own GLSL.
 //!
-//! Its texts come first in a shader, so they can't see what is generated, and core has given their
+//! Its texts come first in a shader, so they can't see what is generated, and the front end has given their
 //! global names a prefix that nothing here uses.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use percell_core::glsl::with_original_names;
 use percell_core::ir::*;
 use percell_core::{Error, ErrorKind, Result};
 
+use super::Writer;
 use super::expression::Expression;
-use super::{Writer, version};
 use crate::Tier;
 
 /// The IR has a call for each component of a vector, and the shader makes only the first.
@@ -140,8 +139,8 @@ pub fn blame(
             culprit += &format!(", which `{}` needs,", native.name);
         }
         let words = refusal.message().split_once(": ").map_or(refusal.message(), |it| it.1);
-        let message = format!("{culprit} doesn't compile: {}", with_original_names(words));
-        let dialect = version(tier).trim_end();
+        let message = format!("{culprit} doesn't compile: {}", NativeSource::demangle(words));
+        let dialect = tier.glsl_version().trim_end();
         let help =
             format!("the driver counts the GLSL text's own lines, and reads it as `{dialect}`");
         Some(Error::new(ErrorKind::Kernel, message).at(span).with_help(help))
@@ -155,6 +154,6 @@ fn probe(native: &Native, last: usize, tier: Tier) -> String {
     let call =
         if is_whole { format!("{}({});", native.symbol, zeros.join(", ")) } else { "".into() };
     let layout = if tier == Tier::Gles31 { "layout(local_size_x = 1) in;\n" } else { "" };
-    let (version, texts) = (version(tier), join(&native.sources[..=last]));
+    let (version, texts) = (tier.glsl_version(), join(&native.sources[..=last]));
     format!("{version}precision highp float;\n{texts}{layout}void main() {{ {call} }}\n")
 }

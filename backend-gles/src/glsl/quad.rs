@@ -1,8 +1,8 @@
-//! Reading an array that is kept in [quads](percell_core::gpu::quads).
+//! Reading an array that is kept in [quads](percell_gpu::quads).
 
 use percell_core::analysis::CoalescedLoad;
-use percell_core::gpu::quads;
 use percell_core::ir::*;
+use percell_gpu::quads;
 
 use super::array::Array;
 use super::expression::Expression;
@@ -31,7 +31,7 @@ impl Writer<'_> {
             let name = self.lane_reader(array);
             return self.call(&name, indices);
         };
-        let coalesced = &self.plan.coalesced_loads[at];
+        let coalesced = &self.key.coalesced_loads[at];
         let place = offset.abs_diff(quads::start(coalesced)) as usize;
         let vector = match coalesced.is_aligned {
             true => self.quad(array, at, place / QUAD),
@@ -66,7 +66,7 @@ impl Writer<'_> {
     /// The index of the element that is `quads` further than a coalesced load's start.
     fn index_in(&mut self, coalesced: &CoalescedLoad, quads: usize) -> String {
         let offset = quads::start(coalesced).wrapping_add((QUAD * quads) as i32);
-        let literal = self.constant(offset.into()).operand();
+        let literal = Expression::constant(offset.into()).operand();
         match coalesced.base.map(|it| self.value(it).operand()) {
             Some(base) if offset != 0 => format!("({base} + {literal})"),
             base => base.unwrap_or(literal),
@@ -78,11 +78,11 @@ impl Writer<'_> {
         if let Some(name) = find(&self.fetched[at].quads, number) {
             return name;
         }
-        let coalesced = &self.plan.coalesced_loads[at];
+        let coalesced = &self.key.coalesced_loads[at];
         // A quad is inside if any of its elements is. The last of a window's may hold none.
         let is_inside = |&(load, offset): &(Value, i32)| {
             offset.abs_diff(quads::start(coalesced)) as usize / QUAD == number
-                && self.plan.inside.binary_search(&load).is_ok()
+                && self.key.inside.binary_search(&load).is_ok()
         };
         let is_checked = !(coalesced.is_aligned && coalesced.loads.iter().any(is_inside));
         let reader = self.reader("quad", Array { is_checked, ..array });
@@ -98,9 +98,9 @@ impl Writer<'_> {
         if let Some(name) = find(&self.fetched[at].windows, number) {
             return name;
         }
-        let (coalesced, ty) = (&self.plan.coalesced_loads[at], array.element.loaded());
+        let (coalesced, ty) = (&self.key.coalesced_loads[at], array.element.loaded());
         let last =
-            quads::fetches(coalesced).expect("a plan's coalesced_loads are read from quads") - 1;
+            quads::fetches(coalesced).expect("a key's coalesced loads are read from quads") - 1;
         let [low, high] = [number, last.min(number + 1)].map(|it| self.quad(array, at, it));
         let (scalar, vector) = (type_name(ty), vector_name(ty));
         self.function(&format!("window of {scalar}"), |_| {

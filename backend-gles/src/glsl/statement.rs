@@ -1,17 +1,10 @@
 //! Blocks, branches and loops.
-//!
-//! A driver may end a loop early and say nothing, so each loop is followed by a test that it ended
-//! of its own accord. A compiler believes that loops end only by their conditions, and would drop
-//! that test; so the condition and the test differ by a constant that it can't see.
 
-use percell_core::Span;
-use percell_core::gpu::Site;
 use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::expression::Expression;
 use super::{Writer, type_name};
-use crate::uniform::Opaque;
 
 /// An expression that is longer than this gets a variable, for the reader's sake.
 const MAX_INLINED_LENGTH: usize = 40;
@@ -53,7 +46,7 @@ pub fn used_once_nearby(module: &Module) -> Vec<bool> {
                     at_end = [next(&it.carried), vec![it.repeat]].concat();
                 }
                 Statement::For(it) => {
-                    // The count is read again by the test after the loop.
+                    // Each iteration reads the count.
                     used.extend(it.carried.iter().map(|it| it.initial).chain([it.count; 2]));
                     at_end = next(&it.carried);
                 }
@@ -73,20 +66,18 @@ pub fn used_once_nearby(module: &Module) -> Vec<bool> {
 
 impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
-        for instruction in &block.instructions {
-            let span = instruction.span;
-            match &instruction.statement {
+        for Instruction { statement, .. } in &block.instructions {
+            match statement {
                 Statement::Compute(value) => self.compute(*value),
                 Statement::Store { local, index, value } => self.store(*local, *index, *value),
-                Statement::Fill { local, value } => self.fill(*local, *value, span),
-                Statement::Fail { condition, fault } => {
-                    let condition = self.value(*condition).to_string();
-                    let cell = self.failing.next().copied().unwrap_or(0);
-                    self.check(&condition, Site::Fault(*fault, span, cell));
+                Statement::Fill { local, value } => self.fill(*local, *value),
+                Statement::Fail { condition, .. } => {
+                    let failed = self.value(*condition);
+                    self.fail_if(&failed);
                 }
                 Statement::If(it) => self.branch(it),
-                Statement::Loop(it) => self.repeat(it, span),
-                Statement::For(it) => self.count(it, span),
+                Statement::Loop(it) => self.repeat(it),
+                Statement::For(it) => self.count(it),
                 _ => unasked(),
             }
         }
@@ -188,31 +179,30 @@ impl Writer<'_> {
         format!("for (float {counter} = 0.0; {counter} < {bound}.0; {counter}++)")
     }
 
-    fn repeat(&mut self, it: &Loop, span: Span) {
+    fn repeat(&mut self, it: &Loop) {
         self.define_carried(&it.carried);
         self.define_results(&it.results);
-        // Starting from the uniform also reads it before the loop, and not in every iteration.
-        let no = self.opaque(Opaque::No);
-        let done = self.variable("done", Type::Bool, &no);
+        // A start that the driver can't see keeps it from peeling off the first iteration.
+        let yes = self.opaque(true);
+        let repeats = self.variable("repeats", Type::Bool, &yes);
         let head = match self.integers {
-            true => format!("while ({done} == {no})"),
+            true => format!("while ({repeats})"),
             // A bound that is never reached leaves one way out, and nothing to unroll.
             false => self.bounded(None),
         };
         self.looping(head, |this| {
             if !this.integers {
-                this.line(format!("if ({done} != {no}) break;"));
+                this.line(format!("if (!{repeats}) break;"));
             }
             this.yielding(&it.body, &it.results);
-            let ends = this.not(it.repeat);
-            this.line(format!("{done} = {ends};"));
+            let again = this.value(it.repeat);
+            this.line(format!("{repeats} = {again};"));
             this.assign(it.carried.iter().map(|it| (it.current, it.next)));
         });
         self.line("}");
-        self.check(&format!("!{done}"), Site::Loop(span));
     }
 
-    fn count(&mut self, it: &For, span: Span) {
+    fn count(&mut self, it: &For) {
         self.define_carried(&it.carried);
         let count = self.value(it.count).operand();
         let is_constant = self.module.constant(it.count).is_some();
@@ -233,18 +223,8 @@ impl Writer<'_> {
             }
         });
         self.line("}");
-        self.check_count(&index, &count, span);
         for (result, carried) in it.results.iter().zip(&it.carried) {
             self.values[result.index()] = Some(self.value(carried.current));
         }
-    }
-
-    /// Fails the cell unless a counter reached its count.
-    pub(super) fn check_count(&mut self, counter: &str, count: &str, span: Span) {
-        let short = match self.integers {
-            true => format!("{counter} + {} < {count}", self.opaque(Opaque::IntegerZero)),
-            false => format!("{counter} * {} < {count}", self.opaque(Opaque::One)),
-        };
-        self.check(&short, Site::Loop(span));
     }
 }

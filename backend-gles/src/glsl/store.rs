@@ -6,14 +6,14 @@ use percell_core::passes::Tile;
 use super::Writer;
 use crate::Tier;
 use crate::layout::QUAD;
-use crate::pass::{Store, TALLY_BINDING, Target};
+use crate::pass::{STATUS_BINDING, Store, Target};
 use crate::uniform::Uniform;
 
 impl Writer<'_> {
     /// Sets `first` to the x and y of a tile's first cell, and `firstRow` to its row in the results.
     pub(super) fn find_first_cell(&mut self) {
-        let tile @ Tile { cells: [x, y], .. } = self.plan.writes.tile;
-        if self.plan.tier == Tier::Gles31 && tile != Tile::SINGLE {
+        let tile @ Tile { cells: [x, y], .. } = self.key.writes.tile;
+        if self.profile.tier == Tier::Gles31 && tile != Tile::SINGLE {
             let height = self.size(Axis::Y);
             self.line(format!("ivec2 first = tile.xy * ivec2({x}, {y});"));
             self.line(format!("int firstRow = tile.z * {height} + first.y;"));
@@ -23,7 +23,7 @@ impl Writer<'_> {
     /// Stores a target's `numbers`: the components of each cell in turn.
     pub(super) fn store_cells(&mut self, at: usize, target: &Target, numbers: &[String]) {
         let (tile, name, components) =
-            (self.plan.writes.tile, format!("output{at}"), target.components());
+            (self.key.writes.tile, format!("output{at}"), target.components());
         // The cells that one statement, or a few under one condition, can store.
         let together = match target.store {
             Store::Block if tile != Tile::SINGLE && !tile.is_ragged[0] => tile.cells[0] as usize,
@@ -32,7 +32,7 @@ impl Writer<'_> {
         let width = if (together * components).is_multiple_of(QUAD) { QUAD } else { 1 };
         if target.store == Store::Block {
             let ty = if width == QUAD { "vec4" } else { "float" };
-            self.storage_block(TALLY_BINDING + 1 + at, "writeonly ", &format!("{ty} {name}[];"));
+            self.storage_block(STATUS_BINDING + 1 + at, "writeonly ", &format!("{ty} {name}[];"));
         } else {
             self.global(format!(
                 "layout(rgba8, binding = {at}) writeonly uniform highp image2D {name};"
@@ -73,7 +73,7 @@ impl Writer<'_> {
 
     /// What keeps a statement from running for a cell that is past the grid.
     fn guard(&mut self, cell: usize) -> String {
-        let tile = self.plan.writes.tile;
+        let tile = self.key.writes.tile;
         let mut tests = Vec::new();
         for (axis, first) in [(Axis::X, "first.x"), (Axis::Y, "first.y")] {
             let offset = tile.offset(cell)[axis as usize];

@@ -5,13 +5,13 @@
 use naga::BinaryOperator::*;
 use naga::{AddressSpace, StorageAccess, TypeInner};
 use percell_core::data::Element;
-use percell_core::gpu::quads::QUAD;
 use percell_core::ir::*;
+use percell_gpu::quads::QUAD;
 
 use super::code::Expr;
 use super::{FIRST_PAGE_BINDING, Writer};
-use crate::placement::{Place, stored_bits};
-use crate::word::Word;
+use crate::placement::{PageRange, stored_bits};
+use crate::uniform::Uniform;
 
 const LANES: u32 = QUAD as u32;
 
@@ -19,7 +19,7 @@ impl Writer<'_> {
     pub(super) fn declare_pages(&mut self) {
         let code = &mut self.code;
         let word = code.scalar_type(Type::U32);
-        for (page, at) in self.plan.pages.iter().zip(0..) {
+        for (page, at) in self.key.pages.iter().zip(0..) {
             let quad =
                 TypeInner::Vector { size: naga::VectorSize::Quad, scalar: naga::Scalar::U32 };
             let base = if page.is_in_quads { code.ty(quad) } else { word };
@@ -57,7 +57,7 @@ impl Writer<'_> {
     }
 
     fn needs_check(&self, load: Value) -> bool {
-        self.plan.inside.binary_search(&load).is_err()
+        self.key.inside.binary_search(&load).is_err()
     }
 
     /// An element's index in the whole array. If it is checked, that is 0 for one that is outside,
@@ -70,7 +70,7 @@ impl Writer<'_> {
     ) -> (Expr, Option<Expr>) {
         let (mut flat, mut tests) = (indices[0], Vec::new());
         for (index, dimension) in indices.into_iter().zip(0..).skip(usize::from(!checks)) {
-            let length = self.word(Word::Quantity(Quantity::Length(input, dimension), None));
+            let length = self.uniform(Uniform::Quantity(Quantity::Length(input, dimension), None));
             let code = &mut self.code;
             let length = code.bitcast(Type::U32, length);
             if checks {
@@ -98,7 +98,7 @@ impl Writer<'_> {
         if let Some(&quad) = self.quads.get(&(at, start)) {
             return quad;
         }
-        let coalesced = &self.plan.coalesced_loads[at];
+        let coalesced = &self.key.coalesced_loads[at];
         let mut loads = coalesced.loads.iter().filter(|it| it.1 & -LANES.cast_signed() == start);
         let checks = loads.all(|it| self.needs_check(it.0));
         let mut indices: Vec<_> = coalesced.row.iter().map(|&it| self.bits(it)).collect();
@@ -113,7 +113,7 @@ impl Writer<'_> {
             let word = self.load_word(array, index);
             self.or_zero(is_inside, word)
         } else {
-            let pointer = self.code.element(self.pages[self.plan.place(array).page], index);
+            let pointer = self.code.element(self.pages[self.key.pages_of(array).page], index);
             let quad = self.code.load(pointer);
             is_inside.map_or(quad, |test| {
                 let (size, value) = (naga::VectorSize::Quad, self.code.zero(Type::U32));
@@ -143,17 +143,6 @@ impl Writer<'_> {
         if ty == Type::U32 { word } else { self.code.bitcast(ty, word) }
     }
 
-    /// All of a module's tables are one array, in their order.
-    pub(super) fn load_table(&mut self, id: TableId, index: Value) -> Expr {
-        let (table, earlier) = (&self.module[id], &self.module.tables()[..id.index()]);
-        let start: usize = earlier.iter().map(|it| it.elements.len()).sum();
-        let (index, is_inside) = self.confine(index, table.elements.len() as u32);
-        let index = self.code.by(index, Add, start as u32);
-        let word = self.load_word(self.plan.tables, index);
-        let word = self.or_zero(Some(is_inside), word);
-        self.typed(table.ty, word)
-    }
-
     /// An index, or 0 unless it is below `length`; and whether it is.
     pub(super) fn confine(&mut self, index: Value, length: u32) -> (Expr, Expr) {
         let index = self.bits(index);
@@ -162,7 +151,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn load_word(&mut self, array: usize, index: Expr) -> Expr {
-        if self.plan.place(array).pages == 1 {
+        if self.key.pages_of(array).pages == 1 {
             let pointer = self.word_pointer(array, 0, index);
             return self.code.load(pointer);
         }
@@ -175,7 +164,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn store_word(&mut self, array: usize, index: Expr, word: Expr) {
-        if self.plan.place(array).pages == 1 {
+        if self.key.pages_of(array).pages == 1 {
             let pointer = self.word_pointer(array, 0, index);
             return self.code.store(pointer, word);
         }
@@ -184,10 +173,10 @@ impl Writer<'_> {
 
     /// Writes a branch for each of an array's pages, and accesses the word in the one that has it.
     fn in_its_page(&mut self, array: usize, index: Expr, access: impl Fn(&mut Self, Expr)) {
-        let words = self.plan.page_words;
+        let words = self.key.page_words;
         let (page, within) =
             (self.code.by(index, ShiftRight, words.ilog2()), self.code.by(index, And, words - 1));
-        for at in 0..self.plan.place(array).pages {
+        for at in 0..self.key.pages_of(array).pages {
             let is_here = self.code.by(page, Equal, at as u32);
             self.code.open();
             let pointer = self.word_pointer(array, at, within);
@@ -197,13 +186,13 @@ impl Writer<'_> {
     }
 
     fn word_pointer(&mut self, array: usize, page: usize, mut index: Expr) -> Expr {
-        let Place { page: first, is_shared, .. } = self.plan.place(array);
+        let PageRange { page: first, is_shared, .. } = self.key.pages_of(array);
         if is_shared {
-            let start = self.word(Word::Start(array));
+            let start = self.uniform(Uniform::Start(array));
             index = self.code.binary(start, Add, index);
         }
         let (code, base) = (&mut self.code, self.pages[first + page]);
-        if !self.plan.pages[first + page].is_in_quads {
+        if !self.key.pages[first + page].is_in_quads {
             return code.element(base, index);
         }
         let (quad, lane) =

@@ -1,26 +1,12 @@
 //! Values and operations.
-//!
-//! Every driver simplifies floats as if they were real numbers; see [`percell_core::gpu::barrier`].
-//! One with *fast math* also assumes that no float is NaN or infinite, and that a zero's sign means
-//! nothing. A [guarded](crate::plan::Plan::is_guarded) shader decides those things on the bits, with
-//! masks that the compiler can't see, so that it has nothing to assume.
 
 use naga::{BinaryOperator, MathFunction, UnaryOperator};
-use percell_core::gpu::barrier::{Chain, operand_to_hide, was_integer};
 use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::Writer;
 use super::code::Expr;
-use crate::word::Word;
-
-const SIGN: u32 = 1 << 31;
-
-/// Whether a compiler would draw a wrong conclusion from seeing this constant, or has no literal
-/// for it. Core's own code puts the least finite float in a compiler's way.
-fn is_special(constant: f32) -> bool {
-    !constant.is_normal() || constant.abs() == f32::MAX
-}
+use crate::uniform::Uniform;
 
 impl Writer<'_> {
     pub(super) fn value(&mut self, value: Value) -> Expr {
@@ -30,21 +16,21 @@ impl Writer<'_> {
         let Definition::Ambient(ambient) = *self.module.definition(value) else {
             unreachable!("a value is computed before it is used");
         };
-        let whole = |quantity| Word::Quantity(quantity, None);
+        let whole = |quantity| Uniform::Quantity(quantity, None);
         let contents = match ambient {
-            Ambient::Constant(Scalar::F32(it)) if is_special(it) => self.hidden(it),
+            Ambient::Opaque(scalar) => self.opaque(scalar),
             Ambient::Constant(scalar) => self.code.literal(scalar),
             Ambient::Undefined(ty) => self.code.zero(ty),
             Ambient::Cell(axis) => self.code.at_top(|code| {
                 let coordinate = code.bitcast(Type::I32, self.position[axis as usize]);
                 code.name(coordinate, ["cell_x", "cell_y", "cell_z"][axis as usize])
             }),
-            Ambient::Size(axis) => self.word(whole(Quantity::Size(axis))),
-            Ambient::Uniform(index) => self.word(whole(Quantity::Uniform(index))),
+            Ambient::Size(axis) => self.uniform(whole(Quantity::Size(axis))),
+            Ambient::Uniform(index) => self.uniform(whole(Quantity::Uniform(index))),
             Ambient::Length(input, dimension) => {
-                self.word(whole(Quantity::Length(input, dimension)))
+                self.uniform(whole(Quantity::Length(input, dimension)))
             }
-            Ambient::Part(part, quantity) => self.word(Word::Quantity(quantity, Some(part))),
+            Ambient::Part(part, quantity) => self.uniform(Uniform::Quantity(quantity, Some(part))),
             _ => unasked(),
         };
         *self.values[value.index()].insert(contents)
@@ -72,8 +58,7 @@ impl Writer<'_> {
                 self.code.select(test, a, b)
             }
             Op::Convert(to, a) => {
-                let is_round_trip = to.is_integer() && was_integer(self.module, a);
-                let number = if is_round_trip { self.hide(a, Chain::Sum) } else { self.value(a) };
+                let number = self.value(a);
                 self.code.convert(to, number)
             }
             Op::Bitcast(to, a) => {
@@ -81,23 +66,14 @@ impl Writer<'_> {
                 self.code.bitcast(to, number)
             }
             Op::Load(input, ref indices) => self.load(value, input, indices),
-            Op::LoadTable(table, index) => self.load_table(table, index),
             Op::LoadLocal(local, index) => self.load_local(local, index),
             _ => unasked(),
         }
     }
 
-    fn guards(&self, value: Value) -> bool {
-        self.plan.is_guarded && self.module.ty(value) == Type::F32
-    }
-
     fn unary(&mut self, op: Unary, a: Value) -> Expr {
         let (ty, operand) = (self.module.ty(a), self.value(a));
         let function = match op {
-            Unary::Negate if self.guards(a) => {
-                return self.masked(a, BinaryOperator::ExclusiveOr, SIGN);
-            }
-            Unary::Abs if self.guards(a) => return self.masked(a, BinaryOperator::And, !SIGN),
             Unary::Negate if ty == Type::U32 => {
                 let zero = self.code.zero(ty);
                 return self.code.binary(zero, BinaryOperator::Subtract, operand);
@@ -105,7 +81,7 @@ impl Writer<'_> {
             Unary::Negate => return self.code.unary(UnaryOperator::Negate, operand),
             Unary::Not if ty == Type::Bool => return self.code.not(operand),
             Unary::Not => return self.code.unary(UnaryOperator::BitwiseNot, operand),
-            Unary::IsNan => return self.is_nan(a),
+            Unary::IsNan => unreachable!("`float_barriers` expands it"),
             Unary::Abs => MathFunction::Abs,
             Unary::Floor => MathFunction::Floor,
             Unary::Ceil => MathFunction::Ceil,
@@ -113,19 +89,6 @@ impl Writer<'_> {
             Unary::Sqrt => MathFunction::Sqrt,
         };
         self.code.math(function, operand, None)
-    }
-
-    /// A float whose bits are combined with a hidden mask.
-    fn masked(&mut self, float: Value, op: BinaryOperator, mask: u32) -> Expr {
-        let (bits, mask) = (self.bits(float), self.hidden(mask));
-        let bits = self.code.binary(bits, op, mask);
-        self.code.bitcast(Type::F32, bits)
-    }
-
-    fn is_nan(&mut self, float: Value) -> Expr {
-        let (bits, mask) = (self.bits(float), self.hidden(!SIGN));
-        let magnitude = self.code.binary(bits, BinaryOperator::And, mask);
-        self.code.by(magnitude, BinaryOperator::Greater, f32::INFINITY.to_bits())
     }
 
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Expr {
@@ -156,60 +119,19 @@ impl Writer<'_> {
             Binary::Or => Naga::InclusiveOr,
             Binary::Xor => Naga::ExclusiveOr,
         };
-        let is_sum = matches!(op, Binary::Add | Binary::Subtract);
-        let chain = if is_sum { Chain::Sum } else { Chain::Product };
-        let [a, b] = self.kept_apart([a, b], chain, op == Binary::Divide);
+        let [a, b] = [a, b].map(|it| self.value(it));
         self.code.binary(a, operator, b)
     }
 
     fn compare(&mut self, op: Comparison, a: Value, b: Value) -> Expr {
         // SPIR-V has two kinds of "not equal", and only the opposite of "equal" holds for NaN.
-        let (operator, orders) = match op {
-            Comparison::Equal | Comparison::NotEqual => (BinaryOperator::Equal, false),
-            Comparison::Less => (BinaryOperator::Less, true),
-            Comparison::LessOrEqual => (BinaryOperator::LessEqual, true),
+        let operator = match op {
+            Comparison::Equal | Comparison::NotEqual => BinaryOperator::Equal,
+            Comparison::Less => BinaryOperator::Less,
+            Comparison::LessOrEqual => BinaryOperator::LessEqual,
         };
-        let [left, right] = self.kept_apart([a, b], Chain::Sum, false);
-        let mut holds = self.code.binary(left, operator, right);
-        let fallible: Vec<_> = [a, b].into_iter().filter(|&it| self.ranges.get(it).nan).collect();
-        // A driver takes `!(a < b)` for `a >= b`, and `a < b ? a : b` for `min`. With fast math it
-        // also takes `a == b ? a : b` for `b`.
-        if self.guards(a) || (orders && !fallible.is_empty()) {
-            let no = self.hidden(false);
-            holds = self.code.binary(holds, BinaryOperator::NotEqual, no);
-        }
-        if self.guards(a) {
-            for operand in fallible {
-                let is_nan = self.is_nan(operand);
-                let is_number = self.code.not(is_nan);
-                holds = self.code.binary(holds, BinaryOperator::LogicalAnd, is_number);
-            }
-        }
+        let [a, b] = [a, b].map(|it| self.value(it));
+        let holds = self.code.binary(a, operator, b);
         if op == Comparison::NotEqual { self.code.not(holds) } else { holds }
-    }
-
-    /// Two operands, with one hidden if they are floats that a driver would simplify together.
-    fn kept_apart(&mut self, values: [Value; 2], chain: Chain, divides: bool) -> [Expr; 2] {
-        let mut operands = values.map(|it| self.value(it));
-        if self.module.ty(values[0]) == Type::F32
-            && let Some(at) = operand_to_hide(self.module, chain, values, divides)
-        {
-            operands[at] = self.hide(values[at], chain);
-        }
-        operands
-    }
-
-    /// The same float, by an operation that is no part of `chain`.
-    fn hide(&mut self, float: Value, chain: Chain) -> Expr {
-        // Fast math would multiply a product of sums out.
-        if self.plan.is_guarded {
-            return self.masked(float, BinaryOperator::ExclusiveOr, 0);
-        }
-        let (operator, neutral) = match chain {
-            Chain::Sum => (BinaryOperator::Multiply, 1.0f32),
-            Chain::Product => (BinaryOperator::Add, -0.0),
-        };
-        let (float, neutral) = (self.value(float), self.hidden(neutral));
-        self.code.binary(float, operator, neutral)
     }
 }

@@ -1,17 +1,17 @@
-//! What surrounds a kernel's body: finding the tile, storing its results, and the tally.
+//! What surrounds a kernel's body: finding the tile, storing its results, and the status record.
 
 use naga::BinaryOperator::*;
 use naga::{AddressSpace, AtomicFunction, BuiltIn, Expression, StorageAccess, TypeInner};
 use percell_core::ir::*;
 
 use super::code::Expr;
-use super::{TALLY_BINDING, Writer};
-use crate::tally;
-use crate::word::Word;
+use super::{STATUS_BINDING, Writer};
+use crate::status;
+use crate::uniform::Uniform;
 
 impl Writer<'_> {
     pub(super) fn frame(&mut self) {
-        let tally = self.declare_tally();
+        let status = self.declare_status();
         self.declare_pages();
         let is_in_grid = self.locate();
         let ty = self.code.scalar_type(Type::U32);
@@ -21,9 +21,9 @@ impl Writer<'_> {
         self.code.open();
         self.block(self.module.body());
         self.store_results();
-        self.report_fault(tally);
+        self.report_fault(status);
         self.code.close_if(is_in_grid);
-        self.count_group(tally, index_in_group);
+        self.count_group(status, index_in_group);
     }
 
     /// Finds the invocation's position, and whether there is a tile there.
@@ -32,8 +32,8 @@ impl Writer<'_> {
         let id = self.code.built_in("invocation", BuiltIn::GlobalInvocationId, vector);
         let mut tests = Vec::new();
         for axis in Axis::ALL {
-            let origin = self.word(Word::Origin(axis));
-            let size = self.word(Word::Quantity(Quantity::Size(axis), None));
+            let origin = self.uniform(Uniform::Origin(axis));
+            let size = self.uniform(Uniform::Quantity(Quantity::Size(axis), None));
             let code = &mut self.code;
             let within = code.member(id, axis as u32);
             let position = code.binary(origin, Add, within);
@@ -45,7 +45,7 @@ impl Writer<'_> {
     }
 
     fn store_results(&mut self) {
-        let (module, tile) = (self.module, self.plan.recipe.tile);
+        let (module, tile) = (self.module, self.tile);
         let outputs = &module.outputs()[..module.outputs().len() / tile.count()];
         let mut yields = module.body().yields.iter();
         for cell in 0..tile.count() {
@@ -58,7 +58,7 @@ impl Writer<'_> {
                 let first = self.code.by(index, Multiply, words.len() as u32);
                 for (word, offset) in words.into_iter().zip(0..) {
                     let index = self.code.by(first, Add, offset);
-                    self.store_word(self.plan.output(at), index, word);
+                    self.store_word(self.key.output(at), index, word);
                 }
             }
             is_in_grid.inspect(|&it| self.code.close_if(it));
@@ -67,9 +67,10 @@ impl Writer<'_> {
 
     /// The index in an output of one of the tile's cells, and a test if it may be past the grid.
     fn cell_index(&mut self, cell: usize) -> (Expr, Option<Expr>) {
-        let (tile, mut index, mut tests) = (self.plan.recipe.tile, self.position[2], Vec::new());
+        let (tile, mut index, mut tests) = (self.tile, self.position[2], Vec::new());
         for axis in [1, 0] {
-            let (size, offset) = (self.word(Word::Grid(Axis::ALL[axis])), tile.offset(cell)[axis]);
+            let (size, offset) =
+                (self.uniform(Uniform::Grid(Axis::ALL[axis])), tile.offset(cell)[axis]);
             let code = &mut self.code;
             let first = code.by(self.position[axis], Multiply, tile.cells[axis]);
             let coordinate = code.by(first, Add, offset);
@@ -97,21 +98,21 @@ impl Writer<'_> {
         Vec::from_iter(pixel)
     }
 
-    fn declare_tally(&mut self) -> Expr {
+    fn declare_status(&mut self) -> Expr {
         let code = &mut self.code;
         let (atomic, word) =
             (code.ty(TypeInner::Atomic(naga::Scalar::U32)), code.scalar_type(Type::U32));
         let member =
-            |(name, at): (&str, u32)| (name.into(), if at < tally::CODE { atomic } else { word });
+            |(name, at): (&str, u32)| (name.into(), if at < status::CODE { atomic } else { word });
         let ty =
-            code.struct_type("Tally", tally::MEMBERS.into_iter().zip(0..).map(member).collect());
+            code.struct_type("Status", status::MEMBERS.into_iter().zip(0..).map(member).collect());
         let access = StorageAccess::LOAD | StorageAccess::STORE;
-        code.global("tally".into(), AddressSpace::Storage { access }, TALLY_BINDING, ty)
+        code.global("status".into(), AddressSpace::Storage { access }, STATUS_BINDING, ty)
     }
 
-    /// Adds one to a member of the tally.
-    fn increment(&mut self, tally: Expr, member: u32, result: Option<Expr>) {
-        let (pointer, value) = (self.code.member(tally, member), self.code.literal(1u32));
+    /// Adds one to a member of the status record.
+    fn increment(&mut self, status: Expr, member: u32, result: Option<Expr>) {
+        let (pointer, value) = (self.code.member(status, member), self.code.literal(1u32));
         self.code.push(naga::Statement::Atomic {
             pointer,
             fun: AtomicFunction::Add,
@@ -121,28 +122,28 @@ impl Writer<'_> {
     }
 
     /// The first invocation to fail writes down its code and its position.
-    fn report_fault(&mut self, tally: Expr) {
+    fn report_fault(&mut self, status: Expr) {
         let Some(fault) = self.fault else { return };
         let fault = self.code.load(fault);
         let failed = self.code.by(fault, NotEqual, 0);
         self.code.open();
         let ty = self.code.scalar_type(Type::U32);
         let earlier = self.code.declare(Expression::AtomicResult { ty, comparison: false });
-        self.increment(tally, tally::FAILURES, Some(earlier));
+        self.increment(status, status::FAILURES, Some(earlier));
         let is_first = self.code.by(earlier, Equal, 0);
         self.code.open();
-        for (&word, member) in [fault].iter().chain(&self.position).zip(tally::CODE..) {
-            let pointer = self.code.member(tally, member);
+        for (&word, member) in [fault].iter().chain(&self.position).zip(status::CODE..) {
+            let pointer = self.code.member(status, member);
             self.code.store(pointer, word);
         }
         self.code.close_if(is_first);
         self.code.close_if(failed);
     }
 
-    fn count_group(&mut self, tally: Expr, index_in_group: Expr) {
+    fn count_group(&mut self, status: Expr, index_in_group: Expr) {
         let speaks = self.code.by(index_in_group, Equal, 0);
         self.code.open();
-        self.increment(tally, tally::GROUPS, None);
+        self.increment(status, status::GROUPS, None);
         self.code.close_if(speaks);
     }
 }

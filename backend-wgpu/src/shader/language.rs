@@ -3,7 +3,9 @@
 use naga::back::{msl, spv, wgsl};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::{Listing, Variant};
 
+use super::{ShaderKey, with_deep_stack, write};
 use crate::context::causes;
 
 /// A shading language.
@@ -18,29 +20,28 @@ pub enum Language {
     SpirV,
 }
 
-pub enum Translation {
-    Text(String),
-    Binary(Vec<u8>),
+pub fn translate(variant: &Variant, key: &ShaderKey, language: Language) -> Result<Listing> {
+    with_deep_stack(|| listing(&write(variant, key).module, language))
 }
 
-pub fn translate(module: &naga::Module, language: Language) -> Result<Translation> {
+fn listing(module: &naga::Module, language: Language) -> Result<Listing> {
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
     let info = validator.validate(module).map_err(refused)?;
     match language {
         Language::Wgsl => wgsl::write_string(module, &info, wgsl::WriterFlags::empty())
-            .map(Translation::Text)
+            .map(Listing::Text)
             .map_err(refused),
         Language::Msl => {
             let (text, _) =
                 msl::write_string(module, &info, &metal_options(module), &Default::default())
                     .map_err(refused)?;
-            Ok(Translation::Text(text))
+            Ok(Listing::Text(text))
         }
         Language::SpirV => {
             let flags = spv::WriterFlags::DEBUG;
             let options = spv::Options { flags, force_loop_bounding: false, ..Default::default() };
             let words = spv::write_vec(module, &info, &options, None).map_err(refused)?;
-            Ok(Translation::Binary(words.into_iter().flat_map(u32::to_le_bytes).collect()))
+            Ok(Listing::Binary(words.into_iter().flat_map(u32::to_le_bytes).collect()))
         }
     }
 }

@@ -1,12 +1,6 @@
 //! Blocks, branches and loops.
-//!
-//! A driver may end a loop early and say nothing, so each loop is followed by a test that it ended
-//! of its own accord. The test and the loop's condition differ by a hidden constant, or a compiler
-//! would take the one for granted after the other.
 
 use naga::BinaryOperator::*;
-use percell_core::Span;
-use percell_core::gpu::Site;
 use percell_core::ir::unasked;
 use percell_core::ir::*;
 
@@ -15,21 +9,21 @@ use super::code::Expr;
 
 impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
-        for &Instruction { ref statement, span } in &block.instructions {
+        for Instruction { statement, .. } in &block.instructions {
             match statement {
                 Statement::Compute(value) => {
                     let result = self.op(*value);
                     self.define(*value, result);
                 }
                 Statement::Store { local, index, value } => self.store(*local, *index, *value),
-                Statement::Fill { local, value } => self.fill(*local, *value, span),
-                Statement::Fail { condition, fault } => {
-                    let (failed, cell) = (self.value(*condition), self.failing.next());
-                    self.check(failed, Site::Fault(*fault, span, cell.copied().unwrap_or(0)));
+                Statement::Fill { local, value } => self.fill(*local, *value),
+                Statement::Fail { condition, .. } => {
+                    let failed = self.value(*condition);
+                    self.fail_if(failed);
                 }
                 Statement::If(it) => self.branch(it),
-                Statement::Loop(it) => self.repeat(it, span),
-                Statement::For(it) => self.count(it, span),
+                Statement::Loop(it) => self.repeat(it),
+                Statement::For(it) => self.count(it),
                 _ => unasked(),
             }
         }
@@ -87,36 +81,25 @@ impl Writer<'_> {
         self.assign(state, carried.iter().map(|it| it.next));
     }
 
-    fn repeat(&mut self, it: &Loop, span: Span) {
+    fn repeat(&mut self, it: &Loop) {
         let (state, results) = (self.enter(&it.carried), self.variables("last", &it.results));
-        let (goes_on, yes) = (self.code.variable("goes_on", Type::Bool), self.code.literal(true));
-        self.code.store(goes_on, yes);
+        // A start that the driver can't see keeps it from peeling off the first iteration.
+        let (repeats, yes) = (self.code.variable("repeats", Type::Bool), self.opaque(true));
+        self.code.store(repeats, yes);
 
         self.code.open();
-        let (no, was_asked) = (self.hidden(false), self.code.load(goes_on));
-        let ends = self.code.binary(was_asked, Equal, no);
+        let goes_on = self.code.load(repeats);
+        let ends = self.code.not(goes_on);
         self.code.break_if(ends);
         self.iterate(&it.body, &it.carried, &state);
         self.assign(&results, it.body.yields.iter().copied());
-        self.assign(&[goes_on], [it.repeat]);
+        self.assign(&[repeats], [it.repeat]);
         self.code.close_loop();
-
-        let was_cut_short = self.code.load(goes_on);
-        self.check(was_cut_short, Site::Loop(span));
         self.read(&it.results, &results);
     }
 
-    fn count(&mut self, it: &For, span: Span) {
+    fn count(&mut self, it: &For) {
         let (state, count) = (self.enter(&it.carried), self.value(it.count));
-        self.counted(count, span, |this, index| {
-            this.define(it.index, index);
-            this.iterate(&it.body, &it.carried, &state);
-        });
-        self.read(&it.results, &state);
-    }
-
-    /// Writes a loop whose body is given each `i32` from 0 to below `count`.
-    pub(super) fn counted(&mut self, count: Expr, span: Span, body: impl FnOnce(&mut Self, Expr)) {
         let (counter, first) = (self.code.variable("counter", Type::I32), self.code.literal(0));
         self.code.store(counter, first);
 
@@ -124,16 +107,13 @@ impl Writer<'_> {
         let index = self.code.load(counter);
         let ends = self.code.binary(index, GreaterEqual, count);
         self.code.break_if(ends);
-        body(self, index);
+        self.define(it.index, index);
+        self.iterate(&it.body, &it.carried, &state);
         let one = self.code.literal(1);
         let next = self.code.binary(index, Add, one);
         self.code.store(counter, next);
         self.code.close_loop();
-
-        let (zero, reached) = (self.hidden(0), self.code.load(counter));
-        let reached = self.code.binary(reached, Add, zero);
-        let was_cut_short = self.code.binary(reached, Less, count);
-        self.check(was_cut_short, Site::Loop(span));
+        self.read(&it.results, &state);
     }
 }
 

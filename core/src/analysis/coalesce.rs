@@ -9,7 +9,7 @@ use crate::ir::*;
 const MAX_GAP: i64 = 4;
 
 /// Loads in one block, from one row of an input, at indices that differ by small constants.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct CoalescedLoad {
     /// What they load from.

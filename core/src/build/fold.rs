@@ -9,7 +9,7 @@ impl Builder {
     /// Puts the operands of a symmetric operation in one order, with a constant last.
     pub(super) fn canonical(&self, op: Op) -> Op {
         let swapped = |a: Value, b: Value| {
-            let rank = |value| (self.module.constant(value).is_some(), value);
+            let rank = |value| (self.module.any_constant(value).is_some(), value);
             rank(a) > rank(b)
         };
         match op {

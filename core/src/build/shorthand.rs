@@ -93,6 +93,11 @@ impl Builder {
         self.constant(Scalar::of(ty, number))
     }
 
+    /// [`Ambient::Opaque`].
+    pub fn opaque(&mut self, scalar: impl Into<Scalar>) -> Value {
+        self.ambient(Ambient::Opaque(scalar.into()))
+    }
+
     /// [`Ambient::Undefined`].
     pub fn undefined(&mut self, ty: Type) -> Value {
         self.ambient(Ambient::Undefined(ty))

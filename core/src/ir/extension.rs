@@ -60,6 +60,18 @@ pub struct Native {
     pub sources: Vec<Arc<NativeSource>>,
 }
 
+impl Native {
+    #[doc(hidden)]
+    pub fn new(
+        [name, symbol]: [String; 2],
+        parameters: Vec<NativeType>,
+        result: NativeType,
+        sources: Vec<Arc<NativeSource>>,
+    ) -> Self {
+        Self { name, symbol, parameters, result, sources }
+    }
+}
+
 /// A text of GLSL declarations.
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -74,6 +86,33 @@ pub struct NativeSource {
 impl NativeSource {
     /// No name that a backend makes up may start with this.
     pub const PREFIX: &str = "native";
+
+    #[doc(hidden)]
+    pub fn new(label: String, code: String) -> Self {
+        Self { label, code }
+    }
+
+    /// What a global name of the text with this number becomes. GLSL reserves two underscores in a row.
+    #[doc(hidden)]
+    pub fn symbol(text: usize, name: &str) -> String {
+        let joint = if name.starts_with('_') { "u" } else { "_" };
+        format!("{}{text}{joint}{name}", Self::PREFIX)
+    }
+
+    /// A driver's message, with each [symbol](Self::symbol) as the user wrote it.
+    #[doc(hidden)]
+    pub fn demangle(message: &str) -> String {
+        let mut pieces = message.split(Self::PREFIX);
+        let mut restored = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit());
+            match rest.strip_prefix(['_', 'u']).filter(|_| rest.len() < piece.len()) {
+                Some(name) => restored += name,
+                None => restored.extend([Self::PREFIX, piece]),
+            }
+        }
+        restored
+    }
 }
 
 /// The type of a native function's parameter or result.

@@ -231,6 +231,15 @@ impl Module {
         }
     }
 
+    /// Its contents, if it is a constant or an opaque one.
+    #[doc(hidden)]
+    pub fn any_constant(&self, value: Value) -> Option<Scalar> {
+        match *self.definition(value) {
+            Definition::Ambient(Ambient::Constant(it) | Ambient::Opaque(it)) => Some(it),
+            _ => None,
+        }
+    }
+
     /// Whether a value is [`Ambient::Undefined`].
     pub fn is_undefined(&self, value: Value) -> bool {
         matches!(self.definition(value), Definition::Ambient(Ambient::Undefined(_)))

@@ -32,6 +32,10 @@ pub enum Ambient {
     Length(InputId, u8),
     /// A piece of one of the four above, for a backend that lacks its type.
     Part(Part, Quantity),
+    /// A constant that a driver's compiler must not see, so a shader reads it from a uniform. Nothing
+    /// folds it. Only the passes that percell's GPU runtime runs after preparing make one.
+    #[doc(hidden)]
+    Opaque(Scalar),
 }
 
 /// An axis of the grid.

@@ -133,13 +133,16 @@ pub enum Fault {
     Check(&'static Check, [Value; 2]),
     /// It did something that a kernel can't, and that only a run could show.
     Refused(&'static Check),
+    /// A GPU's driver ended the loop before this statement early.
+    #[doc(hidden)]
+    LoopCut,
 }
 
 impl Fault {
     /// The values that it reads.
     pub fn operands(&self) -> &[Value] {
         match self {
-            Self::LoopLimit(_) | Self::Refused(_) => &[],
+            Self::LoopLimit(_) | Self::Refused(_) | Self::LoopCut => &[],
             Self::Check(_, numbers) => numbers,
         }
     }
@@ -148,7 +151,7 @@ impl Fault {
     #[must_use]
     pub fn map(self, f: impl FnMut(Value) -> Value) -> Self {
         match self {
-            Self::LoopLimit(_) | Self::Refused(_) => self,
+            Self::LoopLimit(_) | Self::Refused(_) | Self::LoopCut => self,
             Self::Check(check, numbers) => Self::Check(check, numbers.map(f)),
         }
     }
@@ -171,6 +174,15 @@ impl Fault {
             )
             .at(span)
             .with_help("check that this loop ends; if it needs more, raise the loop limit"),
+            Self::LoopCut => Error::new(
+                ErrorKind::LoopLimit,
+                format!("{cell} passed this GPU's loop limit, which ended a loop early"),
+            )
+            .at(span)
+            .with_help(
+                "check that this loop ends; if it does, split the work or use a CPU backend \
+                 (llvmpipe allows 65535 iterations in all)",
+            ),
             Self::Check(Check { message, help }, _) => {
                 let fill = |text: String, (at, &number)| {
                     text.replace(&format!("{{{at}}}"), &spelled(number))

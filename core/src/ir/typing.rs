@@ -10,7 +10,7 @@ impl Module {
     /// The type of an ambient value, or `None` if the module has no such thing.
     pub(crate) fn ambient_type(&self, ambient: Ambient) -> Option<Type> {
         match ambient {
-            Ambient::Constant(scalar) => Some(scalar.ty()),
+            Ambient::Constant(scalar) | Ambient::Opaque(scalar) => Some(scalar.ty()),
             Ambient::Undefined(ty) => Some(ty),
             Ambient::Cell(_) | Ambient::Size(_) => Some(I32),
             Ambient::Uniform(index) => self.uniforms.get(index as usize).copied(),

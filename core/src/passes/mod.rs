@@ -4,9 +4,12 @@
 //! Each opens with an example, in a shorthand of the IR's text that leaves out types and nests
 //! operations. `core/tests/passes` has the exact ones.
 
+mod check_loops;
 mod coarsen;
 mod count_loops;
 mod dead_code;
+mod fill_loops;
+mod float_barriers;
 mod interior;
 mod legalize;
 mod limit_loops;
@@ -19,14 +22,19 @@ mod rewrite;
 mod simplify;
 mod single_trip_loops;
 mod strip_mine;
+mod tables_to_inputs;
 mod unroll;
 
+pub use check_loops::check_loops;
 pub use coarsen::{Coarsened, Tile, UNROLL_FACTOR, coarsen, partial_unroll, row_walks};
+pub use fill_loops::{FillLoops, fill_loops};
+pub use float_barriers::{Barriers, float_barriers};
 pub use interior::{Interior, structural_uniforms};
 pub use linearize::linearize;
 pub use observer::{Observer, run_pass, set_observer};
 pub use pipeline::{Context, Options, PIPELINE, Pass, prepare};
 pub use single_trip_loops::single_trip_loops;
+pub use tables_to_inputs::tables_to_inputs;
 
 /// How many values a module may come to have. One operation can become hundreds, so a pass that
 /// expands them stops doing so beyond this, and what it then gives is refused.

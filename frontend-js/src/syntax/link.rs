@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use percell_core::glsl::Natives;
 use percell_core::{Error, ErrorKind, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Unit, unknown_name};
+use crate::Natives;
 use crate::builtins::Builtin;
 
 /// The helpers that `kernel` and the `mapped` functions need, in their order. Of two that declare

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use percell_core::glsl::Natives;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use tree_sitter::Node;
 
 use super::reader::{Reader, children, has_token};
 use super::*;
+use crate::Natives;
 use crate::limits;
 
 /// A method is only JavaScript inside an object.

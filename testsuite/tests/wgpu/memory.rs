@@ -53,7 +53,10 @@ fn a_feedback_loop_stays_on_the_device_in_flat_memory() {
         }
         let grown = size("VmRSS").saturating_sub(early);
         assert_cells(&state.to_vec().unwrap(), 4096, |at| ((at + 10_000) % 4096 + 10_000) as f32);
-        assert_eq!([logged("uploading"), logged("reading"), logged("allocating")], [1, 1, 2]);
+        assert_eq!(
+            [logged("uploading"), logged("reading"), logged("allocating 16384 ")],
+            [1, 1, 2]
+        );
         // The 8000 results in between are 128 MB.
         assert!(grown < 8 << 20, "it grew by {grown} bytes");
     });

@@ -315,7 +315,7 @@ impl<'a> Analysis<'a> {
 /// What an ambient value is in the cells of a launch, unless that says nothing new.
 fn launched(launch: &Launch<'_>, ambient: Ambient) -> Option<Range> {
     let (quantity, part) = match ambient {
-        Ambient::Constant(_) | Ambient::Undefined(_) => return None,
+        Ambient::Constant(_) | Ambient::Opaque(_) | Ambient::Undefined(_) => return None,
         Ambient::Part(Part::Low, Quantity::Cell(axis)) if launch.size[axis as usize] > 65536 => {
             return None;
         }
@@ -335,7 +335,7 @@ fn launched(launch: &Launch<'_>, ambient: Ambient) -> Option<Range> {
 fn ambient(module: &Module, ambient: Ambient) -> Option<Range> {
     let most = f64::from(i32::MAX);
     Some(match ambient {
-        Ambient::Constant(scalar) => scalar.into(),
+        Ambient::Constant(scalar) | Ambient::Opaque(scalar) => scalar.into(),
         Ambient::Cell(_) => Range::whole(0.0, most - 1.0),
         Ambient::Size(_) => Range::whole(1.0, most),
         // An empty array's other lengths can be anything.

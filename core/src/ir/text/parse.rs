@@ -228,6 +228,8 @@ impl<'a> Parser<'a> {
     fn fault(&mut self) -> Result<Fault> {
         if self.cursor.eat("loop_limit") {
             self.numbers("(", ")").map(|[limit]| Fault::LoopLimit(limit))
+        } else if self.cursor.eat("loop_cut") {
+            Ok(Fault::LoopCut)
         } else if self.cursor.eat("refused") {
             self.check().map(Fault::Refused)
         } else if self.cursor.eat("check") {
@@ -471,7 +473,8 @@ fn quantity(token: &str) -> Option<Quantity> {
 
 fn ambient(token: &str) -> Option<Ambient> {
     let whole = scalar(token).map(Ambient::Constant).or(quantity(token).map(Into::into));
-    whole.or_else(|| match token.rsplit_once('.')? {
+    let opaque = token.strip_prefix("opaque.").and_then(scalar).map(Ambient::Opaque);
+    whole.or(opaque).or_else(|| match token.rsplit_once('.')? {
         ("undefined", ty) => variant(ty, TYPES).map(Ambient::Undefined),
         (of, suffix) => Some(Ambient::Part(part(suffix)?, quantity(of)?)),
     })

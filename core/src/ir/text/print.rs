@@ -87,6 +87,7 @@ fn quoted(text: &str) -> String {
 fn ambient_name(ambient: Ambient) -> String {
     match ambient {
         Ambient::Constant(scalar) => scalar.to_string(),
+        Ambient::Opaque(scalar) => format!("opaque.{scalar}"),
         Ambient::Undefined(ty) => format!("undefined.{ty}"),
         Ambient::Cell(axis) => format!("cell.{}", word(axis)),
         Ambient::Size(axis) => format!("size.{}", word(axis)),
@@ -173,6 +174,7 @@ impl<'a> Printer<'a> {
             Fault::Check(check, numbers) => {
                 format!("check {} ({})", wording(check), self.names(numbers))
             }
+            Fault::LoopCut => "loop_cut".into(),
             Fault::Refused(check) => format!("refused {}", wording(check)),
         }
     }

@@ -100,7 +100,7 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
         }
         // Not kept, since the code that this adds is visible only in the present block.
         Lowered::Emulated(match ambient {
-            Ambient::Constant(scalar) => E::constant(code, scalar),
+            Ambient::Constant(scalar) | Ambient::Opaque(scalar) => E::constant(code, scalar),
             Ambient::Undefined(ty) => E::constant(code, Scalar::of(ty, 0.0)),
             Ambient::Cell(axis) => E::supplied(code, Quantity::Cell(axis), kind),
             Ambient::Size(axis) => E::supplied(code, Quantity::Size(axis), kind),

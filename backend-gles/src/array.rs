@@ -1,0 +1,65 @@
+//! An array in the GPU's memory.
+
+use std::sync::{Arc, OnceLock};
+
+use percell_core::Result;
+
+use crate::context::{Context, Driver};
+use crate::gl::{StorageBuffer, Texture};
+use crate::layout::Layout;
+use crate::placement::Origin;
+use crate::transfer;
+
+/// Waking the context's thread to free less than this costs more than it saves.
+const LARGE_ELEMENTS: usize = 1 << 20;
+
+pub enum Contents {
+    Textures { layout: Layout, pages: Vec<Texture> },
+    Block(StorageBuffer),
+}
+
+/// A result, an upload, or a texture of the app's.
+pub struct GlArray {
+    pub contents: Contents,
+    /// What was uploaded, if the driver may be unable to give it back.
+    pub original: Option<Vec<u8>>,
+    /// A copy with one cell a texel, once a result in quads has been exported.
+    pub unpacked: OnceLock<Arc<GlArray>>,
+    /// Last, so that the contents have been dropped by the time it is.
+    _sweeper: Option<Sweeper>,
+}
+
+/// Has a context delete a large array's objects promptly, if its pool doesn't keep them.
+struct Sweeper(Arc<Context>);
+
+impl Drop for Sweeper {
+    fn drop(&mut self) {
+        self.0.sweep_soon();
+    }
+}
+
+impl GlArray {
+    pub fn new(context: &Arc<Context>, contents: Contents, elements: usize) -> Self {
+        let _sweeper = (elements >= LARGE_ELEMENTS).then(|| Sweeper(context.clone()));
+        Self { contents, original: None, unpacked: OnceLock::new(), _sweeper }
+    }
+
+    pub fn origin(&self) -> Origin {
+        match self.contents {
+            Contents::Textures { layout, .. } => Origin::Textures(layout),
+            Contents::Block(_) => Origin::Block,
+        }
+    }
+
+    /// Copies every element to `out`: a byte, or a word of the device's.
+    pub fn read(&self, Driver { gl, readback, .. }: &mut Driver, out: &mut [u8]) -> Result<()> {
+        match (&self.original, &self.contents) {
+            (Some(original), _) => out.copy_from_slice(original),
+            (None, Contents::Block(buffer)) => readback.read(gl, buffer, out)?,
+            (None, Contents::Textures { layout, pages }) => {
+                transfer::read(gl, (*layout, pages), out)?
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! A context and a profile, as the GPU runtime's device.
+
+use std::sync::Arc;
+
+use percell_core::Result;
+use percell_core::data::{Elements, Shape};
+use percell_core::future::may_block;
+use percell_gpu::{Chunk, Device, Job, Status, Variant, wait_until_idle};
+
+use crate::array::GlArray;
+use crate::context::Context;
+use crate::glsl::{self, ShaderKey};
+use crate::plan::RunLayout;
+use crate::profile::Profile;
+use crate::status::Record;
+use crate::submit::{Bindings, KernelShader};
+use crate::uniform::Uniform;
+use crate::upload::{self, Arguments};
+
+pub struct GlDevice {
+    pub context: Arc<Context>,
+    pub profile: Profile,
+}
+
+impl GlDevice {
+    /// Comes before a read, which would wait for the GPU inside the driver.
+    async fn catch_up(&self) -> Result<()> {
+        if may_block().await { Ok(()) } else { wait_until_idle(self).await.map(drop) }
+    }
+}
+
+impl Device for GlDevice {
+    type Planner = Profile;
+    type Shader = KernelShader;
+    type Bindings = Bindings;
+    type Record = Record;
+
+    fn planner(&self) -> &Profile {
+        &self.profile
+    }
+
+    fn enter<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.context.enter(work)
+    }
+
+    fn compile(&self, variant: &Variant, key: &ShaderKey) -> Result<KernelShader> {
+        let (glsl::Source { text, uniforms }, tier) =
+            (glsl::write(variant, key, &self.profile)?, self.profile.tier);
+        self.context.with(|driver| {
+            let gl = &mut driver.gl;
+            let shader = gl.shader(tier, &text).map_err(|error| {
+                glsl::blame(&variant.module, tier, |it| gl.shader(tier, it).map(drop))
+                    .unwrap_or(error)
+            })?;
+            let locate = |it: Uniform| Some((it, gl.locate(&shader, &it.name())?));
+            Ok(KernelShader { uniforms: uniforms.into_iter().filter_map(locate).collect(), shader })
+        })
+    }
+
+    async fn upload(
+        &self,
+        shape: Shape,
+        elements: Elements<'_>,
+    ) -> Result<(Arc<GlArray>, Option<Record>)> {
+        Ok((Arc::new(upload::array(&self.context, &self.profile, shape, elements)?), None))
+    }
+
+    async fn bind(&self, job: &Job<'_, Arc<GlArray>>, layout: RunLayout) -> Result<Bindings> {
+        if upload::reads_back(job, &layout.placement) {
+            self.catch_up().await?;
+        }
+        self.context.with(|driver| {
+            let arguments = Arguments::upload(driver, self.profile.tier, &layout.placement, job)?;
+            Bindings::new(&mut driver.gl, job, layout, arguments)
+        })
+    }
+
+    fn submit(
+        &self,
+        job: &Job<'_, Arc<GlArray>>,
+        bindings: &mut Bindings,
+        shader: &KernelShader,
+        chunk: Chunk,
+    ) -> Result<()> {
+        self.context.with(|driver| bindings.submit(driver, self.profile.tier, job, shader, chunk))
+    }
+
+    fn record(&self, bindings: &Bindings) -> Result<Record> {
+        self.context.with(|driver| bindings.record(driver, self.profile.tier))
+    }
+
+    fn results(
+        &self,
+        job: &Job<'_, Arc<GlArray>>,
+        bindings: Bindings,
+    ) -> Result<Vec<Arc<GlArray>>> {
+        self.context.with(|driver| driver.gl.check().map(|()| driver.gl.flush()))?;
+        let array = |contents| Arc::new(GlArray::new(&self.context, contents, job.launch.cells()));
+        Ok(bindings.into_results().map(array).collect())
+    }
+
+    async fn statuses(&self, records: &[&Record]) -> Result<Vec<Status>> {
+        self.catch_up().await?;
+        self.context.with(|driver| records.iter().map(|it| it.read(&mut driver.gl)).collect())
+    }
+
+    async fn read(&self, array: &Arc<GlArray>, out: &mut [u8]) -> Result<()> {
+        self.context.with(|driver| array.read(driver, out))
+    }
+
+    fn insert_fence(&self) -> Result<()> {
+        self.context.with(|driver| driver.gl.insert_fence())
+    }
+
+    fn has_reached_fence(&self) -> Result<bool> {
+        self.context.with(|driver| driver.gl.has_reached_fence())
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.context.with(|driver| driver.gl.finish())
+    }
+
+    fn trim(&self) -> Result<()> {
+        self.context.with(|driver| driver.gl.check().map(|()| driver.gl.trim()))
+    }
+}

@@ -1,0 +1,199 @@
+//! Draws or dispatches the chunks of a run.
+
+use std::sync::Arc;
+
+use percell_core::Result;
+use percell_core::passes::Tile;
+use percell_gpu::{Chunk, Job};
+
+use crate::Tier;
+use crate::array::{Contents, GlArray};
+use crate::context::Driver;
+use crate::gl::{Blank, Gl, Location, Shader, StorageBuffer, Texture};
+use crate::glsl::WORK_GROUP;
+use crate::layout::{Format, Rect};
+use crate::pass::{Pass, STATUS_BINDING, Store, Target};
+use crate::plan::{Page, RunLayout};
+use crate::status::{PageTexels, Record, Written};
+use crate::transfer::allocate;
+use crate::uniform::{Draw, Uniform};
+use crate::upload::Arguments;
+
+/// A kernel's shader, and where the driver has put its uniforms.
+pub struct KernelShader {
+    pub shader: Shader,
+    pub uniforms: Vec<(Uniform, Location)>,
+}
+
+/// A run's arrays on the device.
+pub struct Bindings {
+    layout: RunLayout,
+    arguments: Arguments,
+    /// The targets of each pass.
+    targets: Vec<Vec<Contents>>,
+    /// The launch's cells.
+    size: [u32; 3],
+    can_fail: bool,
+    /// The dispatch that is under way, and where it reports.
+    current: Option<(usize, Reporter)>,
+}
+
+enum Reporter {
+    /// The target with this index, which was cleared to a blank.
+    Target(usize, Blank),
+    /// A status block, and what its count will be once the work groups so far have finished.
+    Block(Arc<StorageBuffer>, u32),
+}
+
+impl Bindings {
+    /// Allocates the targets.
+    pub fn new(
+        gl: &mut Gl,
+        job: &Job<'_, Arc<GlArray>>,
+        layout: RunLayout,
+        arguments: Arguments,
+    ) -> Result<Self> {
+        let mut allocated = |pass: &Pass, target: &Target| match target.store {
+            Store::Block => {
+                gl.buffer(4 * target.components() * job.launch.cells()).map(Contents::Block)
+            }
+            Store::Texture(format) => {
+                let layout = pass.layout(target, format);
+                allocate(gl, layout).map(|pages| Contents::Textures { layout, pages })
+            }
+        };
+        let of_pass =
+            |pass: &Pass| pass.writes.targets.iter().map(|it| allocated(pass, it)).collect();
+        let targets = layout.passes.iter().map(of_pass).collect::<Result<_>>()?;
+        let (size, can_fail) = (job.launch.size, job.schedule.variant.can_fail());
+        Ok(Self { layout, arguments, targets, size, can_fail, current: None })
+    }
+
+    pub fn submit(
+        &mut self,
+        driver: &mut Driver,
+        tier: Tier,
+        job: &Job<'_, Arc<GlArray>>,
+        KernelShader { shader, uniforms }: &KernelShader,
+        chunk: Chunk,
+    ) -> Result<()> {
+        let page = &self.layout.pages[chunk.dispatch];
+        let reporter = self.current.take().filter(|_| !chunk.is_first()).map(|it| it.1);
+        let mut reporter = match tier {
+            Tier::Gles31 => self.bind_results(driver, page, reporter)?,
+            Tier::Gles2 | Tier::Gles3 => self.attach_results(driver, page, reporter)?,
+        };
+        let gl = &mut driver.gl;
+        self.arguments.bind(gl);
+        gl.use_shader(shader);
+        let ([x, y, _], [width, height, _]) =
+            (chunk.origin.map(|it| it as usize), chunk.size.map(|it| it as usize));
+        let (placement, pass) = (&self.layout.placement, &self.layout.passes[page.pass]);
+        let draw = Draw {
+            tier,
+            launch: job.launch,
+            placement,
+            pass,
+            page: &page.rows,
+            chunk: Rect { x, y, width, height },
+        };
+        uniforms.iter().for_each(|(uniform, at)| gl.set(Some(at), draw.value(*uniform)));
+        match &mut reporter {
+            Reporter::Target(..) => gl.draw(shader, draw.chunk),
+            Reporter::Block(_, count) => {
+                let groups = [width.div_ceil(WORK_GROUP[0]), height.div_ceil(WORK_GROUP[1])];
+                *count = count.wrapping_add((groups[0] * groups[1]) as u32);
+                gl.dispatch(groups);
+            }
+        }
+        self.current = Some((chunk.dispatch, reporter));
+        Ok(())
+    }
+
+    fn textures(&self, page: &Page) -> Vec<&Texture> {
+        let textures = self.targets[page.pass].iter().map(|it| match it {
+            Contents::Textures { pages, .. } => &pages[page.index],
+            Contents::Block(_) => unreachable!("a fragment shader writes textures"),
+        });
+        textures.collect()
+    }
+
+    /// Makes a page the target of draws. Unless it has a reporter yet, one target becomes that.
+    fn attach_results(
+        &self,
+        Driver { gl, inspector, .. }: &mut Driver,
+        page: &Page,
+        reporter: Option<Reporter>,
+    ) -> Result<Reporter> {
+        let textures = self.textures(page);
+        gl.attach(&textures)?;
+        Ok(reporter.unwrap_or_else(|| {
+            // Every target is written by the same draws, so one can report for all.
+            let at = textures.iter().position(|it| it.format != Format::PIXELS).unwrap_or(0);
+            let blank = inspector.blank(textures[at].format);
+            gl.clear(at, blank);
+            // A driver that kills a job would take the clear with it.
+            gl.flush();
+            Reporter::Target(at, blank)
+        }))
+    }
+
+    /// Binds a page for a compute shader to write, and its status block, which is made if need be.
+    fn bind_results(
+        &self,
+        Driver { gl, inspector, .. }: &mut Driver,
+        page: &Page,
+        reporter: Option<Reporter>,
+    ) -> Result<Reporter> {
+        let (status, count) = match reporter {
+            Some(Reporter::Block(status, count)) => (status, count),
+            _ => {
+                let first = inspector.stamp();
+                (Arc::new(gl.buffer_of(bytemuck::cast_slice(&[first, 0, 0]))?), first)
+            }
+        };
+        gl.bind_block(STATUS_BINDING, &status, 0..status.bytes);
+        let pass = &self.layout.passes[page.pass];
+        let (texels, image) = match pass.writes.tile {
+            Tile::SINGLE => (pass.grid.span(&page.rows), page.index),
+            _ => (0..self.size.iter().map(|&it| it as usize).product(), 0),
+        };
+        for (at, (contents, target)) in
+            self.targets[page.pass].iter().zip(&pass.writes.targets).enumerate()
+        {
+            let bytes =
+                4 * target.components() * texels.start..4 * target.components() * texels.end;
+            match contents {
+                Contents::Textures { pages, .. } => gl.bind_image(at, &pages[image]),
+                Contents::Block(it) => gl.bind_block(STATUS_BINDING + 1 + at, it, bytes),
+            }
+        }
+        Ok(Reporter::Block(status, count))
+    }
+
+    pub fn record(&self, Driver { gl, inspector, .. }: &mut Driver, tier: Tier) -> Result<Record> {
+        let (dispatch, reporter) = self.current.as_ref().expect("a chunk was submitted");
+        let page = &self.layout.pages[*dispatch];
+        let written = match reporter {
+            &Reporter::Target(at, blank) => {
+                let target = self.textures(page)[at];
+                let may_hold_faults = self.can_fail && target.format != Format::PIXELS;
+                inspector.inspect(gl, tier, (target, blank), may_hold_faults)?
+            }
+            Reporter::Block(buffer, count) => {
+                Written::Block { buffer: buffer.clone(), count: *count }
+            }
+        };
+        let Pass { writes, grid, .. } = &self.layout.passes[page.pass];
+        let (tiles, first) = (writes.tile.covering(self.size), page.rows.start * grid.width);
+        Ok(Record {
+            written,
+            texels: PageTexels { tiles, spread: writes.spread, width: grid.width, first },
+        })
+    }
+
+    pub fn into_results(self) -> impl Iterator<Item = Contents> {
+        let targets = self.layout.passes.into_iter().flat_map(|it| it.writes.targets);
+        self.targets.into_iter().flatten().zip(targets).filter(|it| !it.1.is_status).map(|it| it.0)
+    }
+}

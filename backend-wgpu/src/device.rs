@@ -1,0 +1,167 @@
+//! A context and a profile, as the GPU runtime's device.
+
+use std::sync::{Arc, Mutex};
+
+use percell_core::Result;
+use percell_core::backend::Launch;
+use percell_core::data::{Elements, Shape};
+use percell_gpu::{Chunk, Device, Job, Status, Variant, lock};
+use wgpu::BufferUsages;
+
+use crate::bindings::Bindings;
+use crate::context::{Context, Memory};
+use crate::pipeline::Pipeline;
+use crate::placement::stored_words;
+use crate::plan::{Profile, RunLayout};
+use crate::shader::{ShaderKey, with_deep_stack};
+use crate::status::{self, Record};
+use crate::transfer::{self, Download};
+use crate::uniform::UniformSource;
+
+pub struct WgpuDevice {
+    pub context: Arc<Context>,
+    pub profile: Profile,
+    /// The uniform block of every dispatch. The queue keeps its writes in order with them.
+    uniforms: Memory,
+    /// Held by whoever is inside [`Device::enter`].
+    turn: Mutex<()>,
+}
+
+impl WgpuDevice {
+    pub fn new(context: &Arc<Context>, profile: Profile) -> Result<Self> {
+        let uniforms =
+            context.allocate(4 * context.limits.uniform_words as u64, BufferUsages::UNIFORM)?;
+        Ok(Self { context: context.clone(), profile, uniforms, turn: Mutex::default() })
+    }
+}
+
+impl Device for WgpuDevice {
+    type Planner = Profile;
+    type Shader = Pipeline;
+    type Bindings = Bindings;
+    type Record = Record;
+
+    fn planner(&self) -> &Profile {
+        &self.profile
+    }
+
+    fn enter<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let _turn = lock(&self.turn);
+        self.context.checked(work)
+    }
+
+    fn compile(&self, variant: &Variant, key: &ShaderKey) -> Result<Pipeline> {
+        with_deep_stack(|| Pipeline::new(&self.context, variant, key))
+    }
+
+    async fn upload(
+        &self,
+        _: Shape,
+        elements: Elements<'_>,
+    ) -> Result<(Arc<Memory>, Option<Record>)> {
+        let memory = self.context.storage(stored_words(elements.element(), elements.count()))?;
+        transfer::write((&self.context, self), (&memory, 0), elements).await?;
+        let record = Record::new(&self.context)?;
+        self.context.flush();
+        Ok((Arc::new(memory), Some(record)))
+    }
+
+    async fn bind(&self, job: &Job<'_, Arc<Memory>>, layout: RunLayout) -> Result<Bindings> {
+        Bindings::new((&self.context, self), job, layout).await
+    }
+
+    fn submit(
+        &self,
+        job: &Job<'_, Arc<Memory>>,
+        bindings: &mut Bindings,
+        pipeline: &Pipeline,
+        chunk: Chunk,
+    ) -> Result<()> {
+        let (context, launch) = (&self.context, job.launch);
+        let tiles = &Launch::new(
+            job.schedule.variant.tile().covering(launch.size),
+            launch.uniforms,
+            launch.inputs,
+        );
+        let source = UniformSource {
+            tiles,
+            grid: launch.size,
+            placement: &bindings.placement,
+            origin: chunk.origin,
+        };
+        let words: Vec<u32> = pipeline.uniforms.iter().map(|it| it.bits(&source)).collect();
+        context.write(&self.uniforms, 0, bytemuck::cast_slice(&words));
+
+        let fixed = [
+            (&*self.uniforms, 0..(4 * words.len() as u64).next_multiple_of(16)),
+            (&**bindings.record.memory, 0..status::BYTES as u64),
+        ];
+        let bound =
+            pipeline.bind(context, fixed.into_iter().chain(bindings.pages(&context.limits)));
+        let [x, y, z] = [0, 1, 2].map(|axis| chunk.size[axis].div_ceil(pipeline.group[axis]));
+        context.submit(|encoder| {
+            if chunk.is_first() {
+                bindings.copies_in.iter().for_each(|it| it.record(encoder));
+            }
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&pipeline.compiled);
+            pass.set_bind_group(0, &bound, &[]);
+            pass.dispatch_workgroups(x, y, z);
+            drop(pass);
+            if chunk.is_last {
+                bindings.copies_out.iter().for_each(|it| it.record(encoder));
+            }
+        });
+        bindings.record.groups = bindings.record.groups.wrapping_add(x * y * z);
+        Ok(())
+    }
+
+    fn record(&self, bindings: &Bindings) -> Result<Record> {
+        Ok(bindings.record.clone())
+    }
+
+    fn results(
+        &self,
+        job: &Job<'_, Arc<Memory>>,
+        mut bindings: Bindings,
+    ) -> Result<Vec<Arc<Memory>>> {
+        // Any that follows the outputs is the spill.
+        bindings.results.sort_by_key(|it| it.0);
+        Ok(bindings.results.into_iter().take(job.outputs.len()).map(|it| it.1).collect())
+    }
+
+    async fn statuses(&self, records: &[&Record]) -> Result<Vec<Status>> {
+        let parts: Vec<_> =
+            records.iter().map(|it| (&**it.memory, 0..status::BYTES as u64)).collect();
+        let decode = |bytes: &[u8]| {
+            records
+                .iter()
+                .zip(bytes.chunks(status::BYTES))
+                .map(|(it, bytes)| it.status(bytes))
+                .collect()
+        };
+        Download::start(&self.context, &parts)?.finish(self, decode).await
+    }
+
+    fn read(&self, array: &Arc<Memory>, out: &mut [u8]) -> impl Future<Output = Result<()>> + Send {
+        transfer::read((&self.context, self), array, out)
+    }
+
+    fn insert_fence(&self) -> Result<()> {
+        self.context.insert_fence();
+        Ok(())
+    }
+
+    fn has_reached_fence(&self) -> Result<bool> {
+        self.context.has_reached_fence()
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.context.finish()
+    }
+
+    fn trim(&self) -> Result<()> {
+        self.context.allocator.clear();
+        self.context.finish()
+    }
+}

@@ -1,0 +1,83 @@
+//! An array that stays on the device.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use percell_core::backend::{DeviceBuffer, Target};
+use percell_core::data::Element;
+use percell_core::future::{BoxFuture, block_on};
+use percell_core::{Error, ErrorKind, Result};
+
+use crate::device::ArrayOf;
+use crate::status::RunStatus;
+use crate::{Device, Runtime};
+
+/// A result, an upload, or an array of the app's.
+pub struct Buffer<D: Device> {
+    /// Its memory.
+    pub array: ArrayOf<D>,
+    /// The type of its elements.
+    pub element: Element,
+    /// How many there are.
+    pub count: usize,
+    pub(crate) status: RunStatus,
+    /// Last, so that the array is freed while the device lives.
+    pub(crate) runtime: Arc<Runtime<D>>,
+}
+
+impl<D: Device> Buffer<D> {
+    /// A buffer whose contents no run of ours has to vouch for.
+    pub fn new(
+        runtime: &Arc<Runtime<D>>,
+        array: ArrayOf<D>,
+        element: Element,
+        count: usize,
+    ) -> Self {
+        Self { array, element, count, status: RunStatus::sound(), runtime: runtime.clone() }
+    }
+
+    /// `buffer`, or an error unless it is one of this runtime's.
+    pub fn of<'a>(buffer: &'a dyn DeviceBuffer, runtime: &Arc<Runtime<D>>) -> Result<&'a Self> {
+        let buffer = (buffer as &dyn Any).downcast_ref::<Self>();
+        let foreign = || Error::new(ErrorKind::Argument, "the buffer belongs to another device");
+        buffer.filter(|it| Arc::ptr_eq(&it.runtime, runtime)).ok_or_else(foreign)
+    }
+
+    async fn download(&self, target: Option<Target<'_>>) -> Result<()> {
+        let out = target.map(|it| it.bytes_for(self.element, self.count)).transpose()?;
+        let Runtime { pending, device } = &*self.runtime;
+        let work = async {
+            let copy = out.map(|out| device.read(&self.array, out));
+            pending.wait_for(device, &self.status).await?;
+            if let Some(copy) = copy { copy.await } else { Ok(()) }
+        };
+        self.runtime.enter(work).await.map_err(|error| match error.kind() {
+            ErrorKind::DeviceLost => {
+                Error::new(error.kind(), format!("this buffer is stale: {}", error.message()))
+                    .with_help("open the device again, and compute the buffer anew")
+            }
+            _ => error,
+        })
+    }
+}
+
+impl<D: Device> DeviceBuffer for Buffer<D> {
+    fn read(&self, target: Target<'_>) -> Result<()> {
+        block_on(self.download(Some(target)))
+    }
+
+    fn wait(&self) -> Result<()> {
+        block_on(self.download(None))
+    }
+
+    fn read_async<'a>(&'a self, target: Option<Target<'a>>) -> BoxFuture<'a, Result<()>> {
+        Box::pin(self.download(target))
+    }
+}
+
+impl<D: Device> fmt::Debug for Buffer<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer([{:?}; {}])", self.element, self.count)
+    }
+}

@@ -1,0 +1,101 @@
+//! A form of a kernel that a shader writer has only to print.
+
+use std::collections::HashMap;
+
+use percell_core::ir::*;
+use percell_core::passes::{self, Barriers, Coarsened, Tile};
+use percell_core::{Error, Span};
+
+use crate::{Settings, Workarounds, dropped_work};
+
+/// How a kernel is coarsened.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Tiling {
+    pub tile: Tile,
+    /// The indices of the loops that are partly unrolled.
+    pub unrolled: Vec<Value>,
+}
+
+/// A kernel's module, perhaps coarsened, and made safe from the driver.
+pub struct Variant {
+    /// The plain variant has none.
+    pub(crate) tiling: Option<Tiling>,
+    /// One invocation. If it is coarsened, its last two uniforms are the grid's size along x and y.
+    pub module: Module,
+    /// The code that each `Fail` reports, in the order of [`Block::walk`]. Codes count from 1.
+    pub codes: Vec<usize>,
+    /// What each code stands for: a fault, its place, and which cell of the tile has it.
+    faults: Vec<(Fault, Span, usize)>,
+}
+
+impl Variant {
+    pub(crate) fn new(kernel: &Module, tiling: Option<Tiling>, settings: Settings) -> Self {
+        let (module, failing) = match &tiling {
+            Some(Tiling { tile, unrolled }) => {
+                let Coarsened { module, failing, .. } = passes::coarsen(kernel, *tile, unrolled);
+                (module, failing)
+            }
+            None => (kernel.clone(), Vec::new()),
+        };
+        let barriers = Barriers {
+            integers: settings.integers,
+            hides_extremes: settings.workarounds.contains(Workarounds::HIDE_EXTREME_FLOATS),
+            fast_math: settings.workarounds.contains(Workarounds::GUARD_SPECIAL_VALUES),
+        };
+        let module = passes::fill_loops(module, settings.fills);
+        let module = passes::float_barriers(&module, barriers);
+        let module = passes::check_loops(module);
+
+        let (mut codes, mut faults, mut cells) = (Vec::new(), Vec::new(), failing.into_iter());
+        let mut by_place: HashMap<_, Vec<usize>> = HashMap::new();
+        module.body().walk(&mut |&Instruction { ref statement, span }| {
+            let &Statement::Fail { fault, .. } = statement else { return };
+            let cell = if fault == Fault::LoopCut { 0 } else { cells.next().unwrap_or(0) };
+            // Unrolling copies a `Fail`, and its copies share a code.
+            let nearby = by_place.entry((span, cell)).or_default();
+            let known =
+                nearby.iter().copied().find(|&code| faults[code - 1] == (fault, span, cell));
+            codes.push(known.unwrap_or_else(|| {
+                faults.push((fault, span, cell));
+                nearby.push(faults.len());
+                faults.len()
+            }));
+        });
+        Self { tiling, module, codes, faults }
+    }
+
+    /// The cells of one invocation.
+    pub fn tile(&self) -> Tile {
+        self.tiling.as_ref().map_or(Tile::SINGLE, |it| it.tile)
+    }
+
+    /// Whether any cell can fail.
+    pub fn can_fail(&self) -> bool {
+        !self.codes.is_empty()
+    }
+
+    /// The error for a [`Status::fault`](crate::Status::fault), in a run whose first cell is `origin`.
+    pub(crate) fn error(&self, (code, position): (usize, [u32; 3]), origin: [u32; 3]) -> Error {
+        let Some(&(fault, span, cell)) = self.faults.get(code.wrapping_sub(1)) else {
+            return dropped_work();
+        };
+        let cell = self.tile().locate(position, cell);
+        fault.error(span, Some(std::array::from_fn(|axis| origin[axis] + cell[axis])))
+    }
+}
+
+/// What a shader calls the uniform that holds an [opaque](Ambient::Opaque) constant.
+pub fn opaque_name(constant: Scalar) -> String {
+    let is_negative = matches!(constant, Scalar::F32(it) if it.is_sign_negative());
+    let name = match constant {
+        Scalar::Bool(it) => &it.to_string(),
+        Scalar::I32(0) => "int_zero",
+        Scalar::F32(it) if it.to_bits() == f32::NAN.to_bits() => "nan",
+        Scalar::F32(0.0) => "zero",
+        Scalar::F32(1.0) => "one",
+        Scalar::F32(it) if it.abs() == f32::MAX => "max",
+        Scalar::F32(it) if it.is_infinite() => "infinity",
+        _ => return format!("opaque_{:08x}_{}", constant.bits(), constant.ty()),
+    };
+    format!("opaque_{}{name}", if is_negative { "minus_" } else { "" })
+}
