@@ -70,7 +70,7 @@ pub use outputs::Outputs;
 pub use percell_core::backend::{DeviceKind, Report};
 pub use percell_core::{Error, ErrorKind, Location, Result};
 #[doc(hidden)]
-pub use percell_core::{ir::Module, passes::Observer, passes::set_observer};
+pub use percell_core::{ir::Module, passes::PassObserver, passes::set_observer};
 #[doc(hidden)]
 pub use percell_signature::{ArrayKind, View};
 pub use pipeline::Pipeline;

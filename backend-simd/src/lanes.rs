@@ -5,7 +5,7 @@
 //! local arrays, failures and loops look at it. A loop saves a lane's results when it leaves, and
 //! lets it compute values that nothing uses from then on.
 
-use percell_core::analysis::{Access, Affine, CostModel, Slope, Uniformity};
+use percell_core::analysis::{Affine, CostModel, Locality, Slope, Uniformity};
 use percell_core::backend::Capabilities;
 use percell_core::ir::{Axis, Binary, Block, If, Loop, Module, Op, Statement, Value};
 use smallvec::{SmallVec, smallvec};
@@ -101,7 +101,7 @@ impl<'a> Lanes<'a> {
         }
         let is_irregular = |it: &Op| it.operands().iter().any(|&it| self.kind(it) == Kind::Varying);
         let is_gather = self.module.op(value).is_some_and(is_irregular);
-        self.costs.time(value, if is_gather { Access::Scattered } else { Access::Adjacent })
+        self.costs.time(value, if is_gather { Locality::Scattered } else { Locality::Adjacent })
     }
 
     /// The only value that a result of an `If` can be, if the other arm leaves it undefined.

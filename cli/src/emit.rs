@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::Args;
 use clap::error::ErrorKind;
-use percell::{Module, Observer, set_observer};
+use percell::{Module, PassObserver, set_observer};
 
 use crate::call::{Call, Missing};
 
@@ -99,7 +99,7 @@ impl Recorder {
     }
 }
 
-impl Observer for Recorder {
+impl PassObserver for Recorder {
     fn before(&self, _: &'static str) {
         self.start.set(Instant::now());
     }

@@ -1,7 +1,7 @@
 //! The interval rules and the cost model, each against the thing that it predicts.
 
 use percell_core::SourceFile;
-use percell_core::analysis::{Access, CostModel, Interval};
+use percell_core::analysis::{CostModel, Interval, Locality};
 use percell_core::backend::Capabilities;
 use percell_core::ir::parse;
 use percell_core::passes::{Options, prepare};
@@ -66,7 +66,7 @@ fn the_cost_model_foresees_emulation_within_a_factor_of_two() {
             text += "%9: f32 = convert %8\nyield %9\n}";
             let module = parse(&SourceFile::new("chain.ir", text)).unwrap();
             let estimate =
-                CostModel::new(&module, &target).block_size(module.body(), Access::Adjacent);
+                CostModel::new(&module, &target).block_size(module.body(), Locality::Adjacent);
             let size = prepare(module, &target, Options::default()).unwrap().body().size();
             if estimate.max(size) > 2 * estimate.min(size) {
                 misses.push(format!("{ty} {operation}: {estimate} for {size}"));

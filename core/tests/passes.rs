@@ -27,7 +27,7 @@ use percell_backend_cpu::Cpu;
 use percell_core::backend::{Array, Backend, Capabilities, Data, Launch, Storage};
 use percell_core::data::{ElementVec, Shape};
 use percell_core::ir::{Module, Scalar, parse, validate};
-use percell_core::passes::{self, Barriers, Context, FillLoops, Options, PIPELINE, Tile};
+use percell_core::passes::{self, Barriers, FillLoops, Options, PIPELINE, PassContext, Tile};
 use percell_core::{ErrorKind, SourceFile};
 
 /// The grid of every launch. Each dimension of each input is as long as a row of it.
@@ -37,8 +37,10 @@ const BARRIERS: Barriers = Barriers { integers: true, hides_extremes: false, fas
 const FAST_MATH: Barriers = Barriers { hides_extremes: true, fast_math: true, ..BARRIERS };
 const FLOATS_ONLY: Barriers = Barriers { integers: false, ..BARRIERS };
 
+type Rewrite = fn(Module) -> Module;
+
 /// The passes that a backend runs after `prepare`.
-const BACKEND_PASSES: &[(&str, fn(Module) -> Module)] = &[
+const BACKEND_PASSES: &[(&str, Rewrite)] = &[
     ("coarsen", |it| passes::coarsen(&it, Tile::new([2, 1], SIZE), &[]).module),
     ("check-loops", passes::check_loops),
     ("fill-loops", |it| passes::fill_loops(it, FillLoops { max_unrolled: 4, stores: 2 })),
@@ -108,7 +110,7 @@ fn completed(file: &str, case: &str) -> String {
     }
     assert_eq!(format!("{}.ir", names[0]), file, "a case starts with its file's pass");
 
-    let context = Context::new(&capabilities, options);
+    let context = PassContext::new(&capabilities, options);
     let after = names.iter().fold(before.clone(), |module, &name| {
         match PIPELINE.iter().find(|it| it.name == name) {
             Some(pass) => pass.run(module, &context),

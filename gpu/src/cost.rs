@@ -1,12 +1,11 @@
 //! Estimates the work in one invocation of a shader.
 
-use percell_core::analysis::CoalescedLoad;
-use percell_core::backend::Launch;
+use percell_core::analysis::{CoalescedLoad, CostModel, Locality};
+use percell_core::backend::{Capabilities, Launch};
 use percell_core::ir::*;
 
 use super::quads;
 
-const STEPS_PER_LOAD: f64 = 16.0;
 const STEPS_PER_INVOCATION: f64 = 16.0;
 /// What is assumed of a loop whose length depends on the data.
 const GUESSED_REPEATS: u32 = 1024;
@@ -26,13 +25,15 @@ impl Cost {
             _ => None,
         };
         let known = module.values().map(ambient).collect();
-        let mut rides = vec![false; module.values().len()];
+        let mut localities = vec![Locality::Scattered; module.values().len()];
         for coalesced in coalesced_loads {
-            coalesced.loads[..quads::saving(coalesced)]
-                .iter()
-                .for_each(|it| rides[it.0.index()] = true);
+            for (load, _) in &coalesced.loads[..quads::saving(coalesced)] {
+                localities[load.index()] = Locality::Adjacent;
+            }
         }
-        let mut estimator = Estimator { module, known, rides, is_guess: false };
+        // The module is prepared, so nothing in it remains to be emulated.
+        let costs = CostModel::new(module, &Capabilities::shader());
+        let mut estimator = Estimator { module, costs, known, localities, is_guess: false };
         let steps = STEPS_PER_INVOCATION + estimator.block(module.body());
         Self { steps, is_guess: estimator.is_guess }
     }
@@ -45,24 +46,23 @@ impl Cost {
 
 /// An ambient value that is the same in every cell.
 fn known(ambient: Ambient, launch: &Launch<'_>) -> Option<Scalar> {
-    let of = |quantity| Some(launch.quantity(quantity, [0; 3]));
-    match ambient {
-        Ambient::Constant(scalar) | Ambient::Opaque(scalar) => Some(scalar),
-        Ambient::Part(_, Quantity::Cell(_)) => None,
-        Ambient::Size(axis) => of(Quantity::Size(axis)),
-        Ambient::Uniform(index) => of(Quantity::Uniform(index)),
-        Ambient::Length(input, dimension) => of(Quantity::Length(input, dimension)),
-        Ambient::Part(part, quantity) => of(quantity).map(|it| part.of(it)),
-        _ => None,
+    match (ambient, ambient.quantity()) {
+        (Ambient::Constant(scalar) | Ambient::Opaque(scalar), _) => Some(scalar),
+        (_, None | Some((Quantity::Cell(_), _))) => None,
+        (_, Some((quantity, part))) => {
+            let number = launch.quantity(quantity, [0; 3]);
+            Some(part.map_or(number, |it| it.of(number)))
+        }
     }
 }
 
 struct Estimator<'a> {
     module: &'a Module,
+    costs: CostModel<'a>,
     /// The values that the launch alone decides.
     known: Vec<Option<Scalar>>,
-    /// The loads that another's fetch serves.
-    rides: Vec<bool>,
+    /// For each load, whether another's fetch serves it.
+    localities: Vec<Locality>,
     is_guess: bool,
 }
 
@@ -95,25 +95,8 @@ impl Estimator<'_> {
     }
 
     fn compute(&mut self, value: Value) -> f64 {
-        let op = self.module.op(value);
-        self.known[value.index()] = op.and_then(|op| self.evaluate(op));
-        let loads = matches!(
-            op,
-            Some(Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..))
-        );
-        if loads && !self.rides[value.index()] { STEPS_PER_LOAD } else { 1.0 }
-    }
-
-    fn evaluate(&self, op: &Op) -> Option<Scalar> {
-        let known = |value: Value| self.known[value.index()];
-        Some(match *op {
-            Op::Unary(op, a) => eval::unary(op, known(a)?),
-            Op::Binary(op, a, b) => eval::binary(op, known(a)?, known(b)?),
-            Op::Compare(op, a, b) => eval::compare(op, known(a)?, known(b)?).into(),
-            Op::Select(test, a, b) => known(if known(test)? == true.into() { a } else { b })?,
-            Op::Convert(to, a) => eval::convert(to, known(a)?),
-            Op::Bitcast(to, a) => eval::bitcast(to, known(a)?),
-            _ => return None,
-        })
+        let known = self.module.op(value).and_then(|op| eval::op(op, |it| self.known[it.index()]));
+        self.known[value.index()] = known;
+        self.costs.time(value, self.localities[value.index()]) as f64
     }
 }

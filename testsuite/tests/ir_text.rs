@@ -8,14 +8,14 @@ use percell_backend_cpu::Cpu;
 use percell_core::SourceFile;
 use percell_core::backend::{Backend, Capabilities};
 use percell_core::ir::{Module, parse, validate};
-use percell_core::passes::{Observer, Options, prepare, set_observer};
+use percell_core::passes::{Options, PassObserver, prepare, set_observer};
 use percell_testsuite::{assert_all, cases};
 
 /// Keeps the front end's module.
 #[derive(Default)]
 struct Input(RefCell<Option<Module>>);
 
-impl Observer for Input {
+impl PassObserver for Input {
     fn after(&self, pass: &'static str, module: &Module) {
         if pass == "input" {
             self.0.replace(Some(module.clone()));

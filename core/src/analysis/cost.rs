@@ -11,7 +11,7 @@ use crate::ir::*;
 
 /// How a load's address relates to those of the loads that run beside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum Locality {
     /// It shares their address arithmetic and their fetch.
     Adjacent,
     /// Nothing is known yet.
@@ -20,7 +20,7 @@ pub enum Access {
     Scattered,
 }
 
-impl Access {
+impl Locality {
     /// Both the size and the time of such a load.
     pub fn cost(self) -> usize {
         match self {
@@ -53,15 +53,15 @@ impl<'a> CostModel<'a> {
         }
     }
 
-    /// How many instructions compute a value. `access` matters only if it is loaded.
-    pub fn size(&self, value: Value, access: Access) -> usize {
+    /// How many instructions compute a value. `locality` matters only if it is loaded.
+    pub fn size(&self, value: Value, locality: Locality) -> usize {
         let Some(op) = self.module.op(value) else { return 0 };
         let involves = |is: fn(Type) -> bool| {
             is(self.module.ty(value)) || op.operands().iter().any(|&it| is(self.module.ty(it)))
         };
         let size = match op {
             Op::Load(..) | Op::LoadPart(..) | Op::LoadTable(..) | Op::LoadLocal(..) => {
-                access.cost()
+                locality.cost()
             }
             _ if !self.has_doubles && involves(|ty| ty == Type::F64) => {
                 self.emulated_double(value, op)
@@ -78,19 +78,19 @@ impl<'a> CostModel<'a> {
     }
 
     /// How many instructions a block has, with those inside its branches and loops.
-    pub fn block_size(&self, block: &Block, access: Access) -> usize {
+    pub fn block_size(&self, block: &Block, locality: Locality) -> usize {
         let mut size = 0;
         block.walk(&mut |it| match it.statement {
-            Statement::Compute(value) => size += self.size(value, access),
+            Statement::Compute(value) => size += self.size(value, locality),
             _ => size += 1,
         });
         size
     }
 
     /// How long it takes to compute a value.
-    pub fn time(&self, value: Value, access: Access) -> usize {
+    pub fn time(&self, value: Value, locality: Locality) -> usize {
         let is_slow = self.has_exact_division && self.module.op(value).is_some_and(divides);
-        self.size(value, access) * if is_slow { 2 } else { 1 }
+        self.size(value, locality) * if is_slow { 2 } else { 1 }
     }
 
     fn range(&self, value: Value) -> Range {

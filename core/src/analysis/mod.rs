@@ -13,7 +13,7 @@ mod uses;
 pub use affine::{Affine, Slope};
 pub(crate) use coalesce::base_and_offset;
 pub use coalesce::{CoalescedLoad, coalesced_loads};
-pub use cost::{Access, CostModel};
+pub use cost::{CostModel, Locality};
 pub use interval::Interval;
 pub use linear::Linear;
 pub use uniformity::Uniformity;

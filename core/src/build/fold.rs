@@ -66,19 +66,10 @@ impl Builder {
 
     fn evaluate(&self, op: &Op, ty: Type) -> Option<Scalar> {
         let known = |value| self.module.constant(value);
-        Some(match *op {
-            Op::Unary(op, a) => eval::unary(op, known(a)?),
-            Op::Binary(op, a, b) => eval::binary(op, known(a)?, known(b)?),
-            Op::Compare(op, a, b) => eval::compare(op, known(a)?, known(b)?).into(),
-            Op::Convert(to, a) => eval::convert(to, known(a)?),
-            Op::Bitcast(to, a) => eval::bitcast(to, known(a)?),
-            Op::LoadTable(table, index) => {
-                let elements = &self.module[table].elements;
-                let position = eval::position(known(index)?, elements.len());
-                position.map_or(Scalar::of(ty, 0.0), |at| elements[at])
-            }
-            _ => return None,
-        })
+        let Op::LoadTable(table, index) = *op else { return eval::op(op, known) };
+        let elements = &self.module[table].elements;
+        let position = eval::position(known(index)?, elements.len());
+        Some(position.map_or(Scalar::of(ty, 0.0), |at| elements[at]))
     }
 
     fn fold_unary(&mut self, op: Unary, a: Value) -> Option<Value> {

@@ -4,9 +4,23 @@
 //!
 //! On operands of a type that [`validate`](super::validate) refuses.
 
-use super::{Binary, Comparison, Intrinsic, Scalar, Type, Unary};
+use super::{Binary, Comparison, Intrinsic, Op, Scalar, Type, Unary, Value};
 
-/// [`Op::Unary`](super::Op::Unary).
+/// What an operation gives, if it is no load or call, and `known` has the operands that it needs.
+#[doc(hidden)]
+pub fn op(op: &Op, known: impl Fn(Value) -> Option<Scalar>) -> Option<Scalar> {
+    Some(match *op {
+        Op::Unary(op, a) => unary(op, known(a)?),
+        Op::Binary(op, a, b) => binary(op, known(a)?, known(b)?),
+        Op::Compare(op, a, b) => compare(op, known(a)?, known(b)?).into(),
+        Op::Select(test, a, b) => known(if known(test)? == true.into() { a } else { b })?,
+        Op::Convert(to, a) => convert(to, known(a)?),
+        Op::Bitcast(to, a) => bitcast(to, known(a)?),
+        _ => return None,
+    })
+}
+
+/// [`Op::Unary`].
 #[inline]
 pub fn unary(op: Unary, a: Scalar) -> Scalar {
     macro_rules! float {
@@ -36,7 +50,7 @@ pub fn unary(op: Unary, a: Scalar) -> Scalar {
     }
 }
 
-/// [`Op::Binary`](super::Op::Binary).
+/// [`Op::Binary`].
 #[inline]
 pub fn binary(op: Binary, a: Scalar, b: Scalar) -> Scalar {
     use Binary::*;
@@ -86,7 +100,7 @@ pub fn binary(op: Binary, a: Scalar, b: Scalar) -> Scalar {
     }
 }
 
-/// [`Op::Compare`](super::Op::Compare).
+/// [`Op::Compare`].
 #[inline]
 pub fn compare(op: Comparison, a: Scalar, b: Scalar) -> bool {
     let (a, b) = (a.to_f64(), b.to_f64());
@@ -98,7 +112,7 @@ pub fn compare(op: Comparison, a: Scalar, b: Scalar) -> bool {
     }
 }
 
-/// [`Op::Convert`](super::Op::Convert).
+/// [`Op::Convert`].
 #[inline]
 pub fn convert(to: Type, a: Scalar) -> Scalar {
     let number = a.to_f64();
@@ -110,13 +124,13 @@ pub fn convert(to: Type, a: Scalar) -> Scalar {
     }
 }
 
-/// [`Op::Bitcast`](super::Op::Bitcast).
+/// [`Op::Bitcast`].
 #[inline]
 pub fn bitcast(to: Type, a: Scalar) -> Scalar {
     Scalar::from_bits(to, a.bits())
 }
 
-/// [`Op::Call`](super::Op::Call) on `F64`s. `libm` is plain Rust, so it gives the same bits on every
+/// [`Op::Call`] on `F64`s. `libm` is plain Rust, so it gives the same bits on every
 /// machine.
 pub fn call(function: Intrinsic, operands: &[f64]) -> Scalar {
     use Intrinsic::*;

@@ -50,6 +50,21 @@ pub enum Quantity {
     Length(InputId, u8),
 }
 
+impl Ambient {
+    /// The quantity that it is, or is a part of, if a launch supplies it.
+    #[doc(hidden)]
+    pub fn quantity(self) -> Option<(Quantity, Option<Part>)> {
+        Some(match self {
+            Self::Constant(_) | Self::Opaque(_) | Self::Undefined(_) => return None,
+            Self::Cell(axis) => (Quantity::Cell(axis), None),
+            Self::Size(axis) => (Quantity::Size(axis), None),
+            Self::Uniform(index) => (Quantity::Uniform(index), None),
+            Self::Length(input, dimension) => (Quantity::Length(input, dimension), None),
+            Self::Part(part, quantity) => (quantity, Some(part)),
+        })
+    }
+}
+
 impl From<Quantity> for Ambient {
     fn from(quantity: Quantity) -> Self {
         match quantity {

@@ -31,8 +31,8 @@ pub use fill_loops::{FillLoops, fill_loops};
 pub use float_barriers::{Barriers, float_barriers};
 pub use interior::{Interior, structural_uniforms};
 pub use linearize::linearize;
-pub use observer::{Observer, run_pass, set_observer};
-pub use pipeline::{Context, Options, PIPELINE, Pass, prepare};
+pub use observer::{PassObserver, run_pass, set_observer};
+pub use pipeline::{Options, PIPELINE, Pass, PassContext, prepare};
 pub use single_trip_loops::single_trip_loops;
 pub use tables_to_inputs::tables_to_inputs;
 

@@ -10,7 +10,7 @@ use super::is_too_large;
 use crate::ir::{Module, validate};
 
 /// Is told of each pass that runs.
-pub trait Observer {
+pub trait PassObserver {
     /// A pass is about to run.
     fn before(&self, _pass: &'static str) {}
 
@@ -19,11 +19,11 @@ pub trait Observer {
 }
 
 thread_local! {
-    static OBSERVER: RefCell<Option<Rc<dyn Observer>>> = const { RefCell::new(None) };
+    static OBSERVER: RefCell<Option<Rc<dyn PassObserver>>> = const { RefCell::new(None) };
 }
 
 /// Sets or clears this thread's observer.
-pub fn set_observer(observer: Option<Rc<dyn Observer>>) {
+pub fn set_observer(observer: Option<Rc<dyn PassObserver>>) {
     OBSERVER.set(observer);
 }
 

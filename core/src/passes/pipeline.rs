@@ -11,80 +11,76 @@ use crate::{Error, ErrorKind, Result};
 #[rustfmt::skip]
 pub const PIPELINE: &[Pass] = &[
     // This changes nothing. It lets an observer see what the front end made.
-    pass("input",            always,            |m, _| m),
-    pass("dead-values",      always,            |m, _| dead_code::keeping_loops(m)),
-    pass("simplify",         optimizing,        |m, c| simplify::run(&m, &c.capabilities)),
-    pass("count-loops",      optimizing,        |m, _| count_loops::run(&m)),
+    pass("input",            always,         |m, _| m),
+    pass("dead-values",      always,         |m, _| dead_code::keeping_loops(m)),
+    pass("simplify",         optimizing,     |m, c| simplify::run(&m, &c.target)),
+    pass("count-loops",      optimizing,     |m, _| count_loops::run(&m)),
     // The limit comes before unrolling, so that the same iterations count with or without that.
-    pass("limit-loops",      always,            |m, c| limit_loops::run(m, c.options.loop_limit)),
-    pass("reroll",           is_too_long,       |m, c| reroll::run(m, &c.capabilities)),
-    pass("dead-code",        optimizing,        |m, _| dead_code::run(m)),
-    pass("strip-mine",       optimizing,        |m, _| strip_mine::run(m)),
-    pass("unroll",           optimizing,        |m, c| unroll::run(m, &c.capabilities)),
-    pass("promote",          optimizing,        |m, _| promote::run(m)),
-    pass("dead-code",        optimizing,        |m, _| dead_code::run(m)),
-    pass("simplify",         optimizing,        |m, c| simplify::run(&m, &c.capabilities)),
+    pass("limit-loops",      always,         |m, c| limit_loops::run(m, c.options.loop_limit)),
+    pass("reroll",           is_too_long,    |m, c| reroll::run(m, &c.target)),
+    pass("dead-code",        optimizing,     |m, _| dead_code::run(m)),
+    pass("strip-mine",       optimizing,     |m, _| strip_mine::run(m)),
+    pass("unroll",           optimizing,     |m, c| unroll::run(m, &c.target)),
+    pass("promote",          optimizing,     |m, _| promote::run(m)),
+    pass("dead-code",        optimizing,     |m, _| dead_code::run(m)),
+    pass("simplify",         optimizing,     |m, c| simplify::run(&m, &c.target)),
     // Legalisation rewrites what the backend lacks. Each pass may use what a later one removes.
-    pass("split-outputs",    always,            |m, c| outputs::run(m, &c.capabilities)),
-    pass("legalize-floats",  always,            |m, c| floats::run(&m, &c.capabilities)),
-    pass("emulate-doubles",  lacks_doubles,     |m, c| doubles::run(&m, &c.capabilities)),
-    pass("dead-code",        always,            |m, _| dead_code::run(m)),
-    pass("emulate-integers", lacks_integers,    |m, c| integers::run(&m, &c.capabilities)),
-    pass("reduce-division",  optimizing_integers, |m, c| division::run(m, Ranges::of, &c.capabilities)),
-    pass("total-integers",   lacks_total_integers, |m, c| total::run(&m, &c.capabilities)),
-    pass("dead-code",        always,            |m, _| dead_code::run(m)),
-    pass("compact",          always,            |m, _| rewrite::compact(&m)),
+    pass("split-outputs",    always,         |m, c| outputs::run(m, &c.target)),
+    pass("legalize-floats",  always,         |m, c| floats::run(&m, &c.target)),
+    pass("emulate-doubles",  lacks_doubles,  |m, c| doubles::run(&m, &c.target)),
+    pass("dead-code",        always,         |m, _| dead_code::run(m)),
+    pass("emulate-integers", lacks_integers, |m, c| integers::run(&m, &c.target)),
+    pass("reduce-division",  optimizing,     |m, c| division::run(m, Ranges::of, &c.target)),
+    pass("total-integers",   needs_guards,   |m, c| total::run(&m, &c.target)),
+    pass("dead-code",        always,         |m, _| dead_code::run(m)),
+    pass("compact",          always,         |m, _| rewrite::compact(&m)),
 ];
 
 /// An entry of the [`PIPELINE`].
 pub struct Pass {
     /// What observers and test files call it.
     pub name: &'static str,
-    is_needed: fn(&Module, &Context) -> bool,
-    rewrite: fn(Module, &Context) -> Module,
+    is_needed: fn(&Module, &PassContext) -> bool,
+    rewrite: fn(Module, &PassContext) -> Module,
 }
 
 const fn pass(
     name: &'static str,
-    is_needed: fn(&Module, &Context) -> bool,
-    rewrite: fn(Module, &Context) -> Module,
+    is_needed: fn(&Module, &PassContext) -> bool,
+    rewrite: fn(Module, &PassContext) -> Module,
 ) -> Pass {
     Pass { name, is_needed, rewrite }
 }
 
 impl Pass {
     /// Runs it, whether or not the pipeline would.
-    pub fn run(&self, module: Module, context: &Context) -> Module {
+    pub fn run(&self, module: Module, context: &PassContext) -> Module {
         run_pass(self.name, || (self.rewrite)(module, context))
     }
 }
 
-fn always(_: &Module, _: &Context) -> bool {
+fn always(_: &Module, _: &PassContext) -> bool {
     true
 }
 
-fn optimizing(_: &Module, context: &Context) -> bool {
+fn optimizing(_: &Module, context: &PassContext) -> bool {
     context.options.optimize
 }
 
-fn optimizing_integers(_: &Module, context: &Context) -> bool {
-    context.options.optimize && context.capabilities.integers
+fn is_too_long(module: &Module, context: &PassContext) -> bool {
+    !context.target.long_code && reroll::is_long(module, &context.target)
 }
 
-fn is_too_long(module: &Module, context: &Context) -> bool {
-    !context.capabilities.long_code && reroll::is_long(module, &context.capabilities)
+fn lacks_doubles(module: &Module, context: &PassContext) -> bool {
+    !context.target.f64 && module.values().any(|it| module.ty(it) == crate::ir::Type::F64)
 }
 
-fn lacks_doubles(module: &Module, context: &Context) -> bool {
-    !context.capabilities.f64 && module.values().any(|it| module.ty(it) == crate::ir::Type::F64)
+fn lacks_integers(_: &Module, context: &PassContext) -> bool {
+    !context.target.integers
 }
 
-fn lacks_integers(_: &Module, context: &Context) -> bool {
-    !context.capabilities.integers
-}
-
-fn lacks_total_integers(_: &Module, context: &Context) -> bool {
-    context.capabilities.integers && !context.capabilities.total_integers
+fn needs_guards(_: &Module, context: &PassContext) -> bool {
+    context.target.integers && !context.target.total_integers
 }
 
 /// How to prepare a module.
@@ -109,16 +105,16 @@ impl Default for Options {
 }
 
 /// What a pass is told besides the module.
-pub struct Context {
-    capabilities: Capabilities,
+pub struct PassContext {
+    target: Capabilities,
     options: Options,
 }
 
-impl Context {
+impl PassContext {
     /// The context for a backend.
     pub fn new(capabilities: &Capabilities, options: Options) -> Self {
         let f64 = capabilities.f64 && capabilities.integers;
-        Self { capabilities: Capabilities { f64, ..capabilities.clone() }, options }
+        Self { target: Capabilities { f64, ..capabilities.clone() }, options }
     }
 }
 
@@ -132,7 +128,7 @@ pub fn prepare(
     capabilities.admit(&module)?;
     check_depth(&module.body, 0, MAX_DEPTH)?;
     validate(&module)?;
-    let context = Context::new(capabilities, options);
+    let context = PassContext::new(capabilities, options);
     for pass in PIPELINE {
         if (pass.is_needed)(&module, &context) {
             module = pass.run(module, &context);

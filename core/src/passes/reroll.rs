@@ -15,7 +15,7 @@
 use rustc_hash::FxHashMap;
 
 use super::rewrite::{Rewriter, Rule, rewrite};
-use crate::analysis::{Access, CostModel, use_counts};
+use crate::analysis::{CostModel, Locality, use_counts};
 use crate::backend::Capabilities;
 use crate::ir::*;
 
@@ -28,7 +28,7 @@ const MAX_NODES: usize = 1024;
 
 /// Whether a shader compiler would take long over a module.
 pub(super) fn is_long(module: &Module, target: &Capabilities) -> bool {
-    CostModel::new(module, target).block_size(&module.body, Access::Scattered) > MAX_STRAIGHT_SIZE
+    CostModel::new(module, target).block_size(&module.body, Locality::Scattered) > MAX_STRAIGHT_SIZE
 }
 
 pub(super) fn run(module: Module, target: &Capabilities) -> Module {
@@ -115,7 +115,7 @@ impl Segment {
         self.links.iter().for_each(|it| sizes[it.pattern] = it.size);
         let written: usize = self.links.iter().map(|it| it.size).sum();
         // The loop also reads a table.
-        written >= MIN_GAIN * (sizes.iter().sum::<usize>() + Access::Scattered.cost())
+        written >= MIN_GAIN * (sizes.iter().sum::<usize>() + Locality::Scattered.cost())
     }
 }
 
@@ -210,7 +210,7 @@ impl<'a> LinkReader<'a> {
                 PatternNode::Constant(constant.ty())
             }
             (_, Some(op)) if may_move(op) && is_its_own => {
-                self.size += self.finder.costs.size(value, Access::Scattered);
+                self.size += self.finder.costs.size(value, Locality::Scattered);
                 self.pattern.push(PatternNode::Op(op.map(|_| Value(0))));
                 return op.operands().iter().try_for_each(|&it| self.read(it));
             }

@@ -10,7 +10,7 @@
 //! ```
 
 use super::rewrite::{Rewriter, Rule};
-use crate::analysis::{Access, CostModel};
+use crate::analysis::{CostModel, Locality};
 use crate::backend::Capabilities;
 use crate::ir::*;
 
@@ -56,7 +56,7 @@ impl Flatten<'_> {
                 None
             }
             Statement::Compute(value) => {
-                budget.checked_sub(self.costs.size(*value, Access::Unknown))
+                budget.checked_sub(self.costs.size(*value, Locality::Unknown))
             }
             Statement::If(_) => (statement.blocks().flat_map(|arm| &arm.instructions))
                 .try_fold(budget.checked_sub(1)?, |left, it| self.speculate(&it.statement, left)),

@@ -1,9 +1,15 @@
 //! Keeps a long row of loops from stalling a software driver.
 //!
-//! Mesa's count the iterations of all a shader's loops in one variable. LLVM works out its value
-//! after each innermost loop from its value before, at a cost that doubles with each loop: 16 take
-//! 20 s. It gives up at a loop that holds another, so every few are put in a *single-trip loop*, which
-//! runs once.
+//! ```text
+//! for ... { a }    =>    for ... { a }
+//! ...                    ...
+//! for ... { g }          loop () { loop () { for ... { g }; repeat () if false }; repeat () if false }
+//! ```
+//!
+//! Mesa's software drivers count the iterations of all a shader's loops in one variable. LLVM works
+//! out that count after each innermost loop from the count before it, at a cost that doubles with each
+//! loop: 16 loops take 20 s. It gives up at a loop that holds another, so every seventh loop is put
+//! inside a loop that runs once.
 
 use super::rewrite::{Rewriter, Rule, rewrite};
 use super::run_pass;
@@ -15,7 +21,7 @@ const MAX_IN_A_ROW: usize = 6;
 /// Changes nothing that a cell computes.
 pub fn single_trip_loops(module: Module) -> Module {
     let is_short = loops(&module.body) <= MAX_IN_A_ROW;
-    run_pass("single-trip-loops", || if is_short { module } else { rewrite(&module, Row(0)) })
+    run_pass("single-trip-loops", || if is_short { module } else { rewrite(&module, InARow(0)) })
 }
 
 fn loops(block: &Block) -> usize {
@@ -25,9 +31,9 @@ fn loops(block: &Block) -> usize {
 }
 
 /// How many innermost loops have been copied since the last single-trip loop.
-struct Row(usize);
+struct InARow(usize);
 
-impl Rule for Row {
+impl Rule for InARow {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
         if !statement.is_loop() || statement.blocks().any(|it| loops(it) > 0) {
             return false;

@@ -11,7 +11,7 @@
 
 use super::dead_code;
 use super::rewrite::{Rewriter, Rule, rewrite};
-use crate::analysis::{Access, CostModel};
+use crate::analysis::{CostModel, Locality};
 use crate::backend::Capabilities;
 use crate::ir::*;
 
@@ -30,7 +30,7 @@ pub(super) fn run(module: Module, target: &Capabilities) -> Module {
         return unrolled;
     }
     // Emulation is weighed after unrolling, whose constants and narrower ranges often make it cheap.
-    let size = |it: &Module| CostModel::new(it, target).block_size(&it.body, Access::Adjacent);
+    let size = |it: &Module| CostModel::new(it, target).block_size(&it.body, Locality::Adjacent);
     let unrolled = dead_code::run(unrolled);
     let after = size(&unrolled);
     if after > MAX_EMULATED_SIZE && size(&module) < after / 2 { module } else { unrolled }
@@ -51,7 +51,7 @@ impl Rule for Unroll<'_> {
         if count > 1 && size > MAX_SIZE.min(rewriter.rule.allowance) {
             return false;
         }
-        let body = rewriter.rule.costs.block_size(&it.body, Access::Adjacent);
+        let body = rewriter.rule.costs.block_size(&it.body, Locality::Adjacent);
         let growth = body * count.saturating_sub(1);
         rewriter.rule.allowance = rewriter.rule.allowance.saturating_sub(growth);
 
@@ -80,7 +80,7 @@ fn unrolled_size(rewriter: &Rewriter<'_, Unroll<'_>>, block: &Block) -> usize {
         let inside = inside.fold(1, usize::saturating_add);
         match statement {
             // The copies of a load usually read neighbouring elements.
-            Statement::Compute(value) => rewriter.rule.costs.size(*value, Access::Adjacent),
+            Statement::Compute(value) => rewriter.rule.costs.size(*value, Locality::Adjacent),
             Statement::Fill { local, .. } => rewriter.source[*local].length as usize,
             Statement::Loop(_) => MAX_SIZE,
             Statement::For(it) => match it.max_repeats.map(|it| it as usize) {

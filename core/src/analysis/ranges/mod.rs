@@ -4,8 +4,8 @@
 //! [promises](Module::promised), so it may choose an encoding or drop a check of a result, but
 //! memory safety must not rest on it unless it comes from [`Ranges::proven`].
 
-mod outcome;
 mod range;
+mod simplification;
 mod transfer;
 
 use rustc_hash::FxHashMap;
@@ -13,15 +13,15 @@ use rustc_hash::FxHashMap;
 use crate::backend::Launch;
 use crate::ir::*;
 
-pub(crate) use outcome::Outcome;
 pub use range::Range;
+pub(crate) use simplification::Simplification;
 
 /// A box of cells: their coordinates along x, y and z.
 pub type Region = [std::ops::Range<u32>; 3];
 
-/// Each pass over a module is sound by itself, and narrows what loops carry and local arrays hold
-/// for the next.
-const MAX_PASSES: usize = 6;
+/// How often the module is gone over. Each round is sound by itself, and narrows what loops carry
+/// and local arrays hold for the next.
+const MAX_ROUNDS: usize = 6;
 
 /// The range of each value and local array of a module.
 #[derive(Clone, Debug)]
@@ -74,12 +74,12 @@ impl Ranges {
 
 struct Analysis<'a> {
     module: &'a Module,
-    trusting: bool,
+    trusts_promises: bool,
     /// Whether it is for [`Ranges::within`].
     regional: bool,
     ranges: Ranges,
     tables: Vec<Range>,
-    /// What this pass has seen stored in each local array.
+    /// What this round has seen stored in each local array.
     stored: Vec<Range>,
     /// The values that each result of an `If` chooses between.
     arms: FxHashMap<Value, [Value; 2]>,
@@ -91,19 +91,19 @@ const ZERO: Range = Range::whole(0.0, 0.0);
 impl<'a> Analysis<'a> {
     fn run(
         module: &'a Module,
-        trusting: bool,
+        trusts_promises: bool,
         launch: Option<&Launch<'_>>,
         region: Option<&Region>,
     ) -> Ranges {
         let believed = |ty, bounds: Option<Bounds>| {
             bounds
-                .filter(|_| trusting)
+                .filter(|_| trusts_promises)
                 .map_or(Range::all(ty), |it| Range::all(ty).intersection(it.into()))
         };
         let value = |value| {
             let promised = believed(module.ty(value), module.promised(value));
             match module.definition(value) {
-                Definition::Ambient(Ambient::Undefined(_)) if trusting => Range::EMPTY,
+                Definition::Ambient(Ambient::Undefined(_)) if trusts_promises => Range::EMPTY,
                 Definition::Ambient(Ambient::Cell(axis)) if let Some(region) = region => {
                     let cells = &region[*axis as usize];
                     Range::whole(cells.start.into(), f64::from(cells.end) - 1.0)
@@ -119,7 +119,7 @@ impl<'a> Analysis<'a> {
         let table = |it: &Table| it.elements.iter().fold(ZERO, |all, &it| all.union(it.into()));
         let mut analysis = Self {
             module,
-            trusting,
+            trusts_promises,
             regional: region.is_some(),
             ranges: Ranges {
                 values: module.values().map(value).collect(),
@@ -130,19 +130,19 @@ impl<'a> Analysis<'a> {
             arms: FxHashMap::default(),
             narrowed: true,
         };
-        for _ in 0..MAX_PASSES {
+        for _ in 0..MAX_ROUNDS {
             if std::mem::take(&mut analysis.narrowed) {
-                analysis.pass();
+                analysis.round();
             }
         }
         analysis.ranges
     }
 
-    fn pass(&mut self) {
+    fn round(&mut self) {
         self.stored = vec![ZERO; self.ranges.locals.len()];
         self.block(self.module.body());
         for (local, stored) in self.ranges.locals.iter_mut().zip(&self.stored) {
-            let narrower = if self.trusting { local.intersection(*stored) } else { *local };
+            let narrower = if self.trusts_promises { local.intersection(*stored) } else { *local };
             self.narrowed |= std::mem::replace(local, narrower) != narrower;
         }
     }
@@ -151,7 +151,7 @@ impl<'a> Analysis<'a> {
         self.ranges.get(value)
     }
 
-    /// Returns whether that says something new.
+    /// Intersects a value's range with `range`, and returns whether that changed it.
     fn narrow(&mut self, value: Value, range: Range) -> bool {
         let known = &mut self.ranges.values[value.index()];
         let narrower = known.intersection(range);
@@ -228,7 +228,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn repeats(&self, max_repeats: Option<u32>) -> f64 {
-        max_repeats.filter(|_| self.trusting).map_or(f64::INFINITY, f64::from)
+        max_repeats.filter(|_| self.trusts_promises).map_or(f64::INFINITY, f64::from)
     }
 
     /// Narrows a loop's carried values, and returns what each can be after any number of repeats.
@@ -251,14 +251,15 @@ impl<'a> Analysis<'a> {
         carried.iter().map(each).collect()
     }
 
-    /// What an iteration has added to `current` to make `value`, if that shows within `effort`.
-    fn step(&self, current: Value, value: Value, effort: &mut u32) -> Option<Range> {
-        *effort = effort.checked_sub(1)?;
+    /// What an iteration adds to `current` to make `value`, if following `budget` operations shows
+    /// that.
+    fn step(&self, current: Value, value: Value, budget: &mut u32) -> Option<Range> {
+        *budget = budget.checked_sub(1)?;
         if value == current {
             return Some(ZERO);
         }
         let mut moved = |from, by: Range| {
-            let step = self.step(current, from, effort).filter(|_| !by.is_empty())?;
+            let step = self.step(current, from, budget).filter(|_| !by.is_empty())?;
             Some(step.corners(by.wrapped(Type::I32), |a, b| a + b))
         };
         let [a, b] = match self.module.op(value) {
@@ -270,7 +271,7 @@ impl<'a> Analysis<'a> {
             _ => *self.arms.get(&value)?,
         };
         let mut arm =
-            |it| if self.get(it).is_empty() { Some(ZERO) } else { self.step(current, it, effort) };
+            |it| if self.get(it).is_empty() { Some(ZERO) } else { self.step(current, it, budget) };
         Some(arm(a)?.union(arm(b)?))
     }
 
@@ -282,9 +283,9 @@ impl<'a> Analysis<'a> {
         };
         let op = module.op(value).expect("the module is valid");
         if self.regional
-            && let Some(outcome) = Outcome::of(module, op, |it| self.get(it))
+            && let Some(simplification) = Simplification::of(module, op, |it| self.get(it))
         {
-            return outcome.range(ty, |it| self.get(it));
+            return simplification.range(ty, |it| self.get(it));
         }
         match *op {
             Op::Unary(op, a) => transfer::unary(op, ty, operand(a)),
@@ -296,7 +297,7 @@ impl<'a> Analysis<'a> {
             }
             Op::Load(input, _) => {
                 let stored = module[input].element.bounds().map(|(min, max)| Bounds { min, max });
-                let promised = module[input].promised.filter(|_| self.trusting);
+                let promised = module[input].promised.filter(|_| self.trusts_promises);
                 promised.or(stored).map_or(Range::all(ty), Into::into)
             }
             Op::LoadTable(table, _) => self.tables[table.index()],
@@ -314,17 +315,13 @@ impl<'a> Analysis<'a> {
 
 /// What an ambient value is in the cells of a launch, unless that says nothing new.
 fn launched(launch: &Launch<'_>, ambient: Ambient) -> Option<Range> {
-    let (quantity, part) = match ambient {
-        Ambient::Constant(_) | Ambient::Opaque(_) | Ambient::Undefined(_) => return None,
-        Ambient::Part(Part::Low, Quantity::Cell(axis)) if launch.size[axis as usize] > 65536 => {
-            return None;
-        }
-        Ambient::Cell(axis) => (Quantity::Cell(axis), None),
-        Ambient::Size(axis) => (Quantity::Size(axis), None),
-        Ambient::Uniform(index) => (Quantity::Uniform(index), None),
-        Ambient::Length(input, dimension) => (Quantity::Length(input, dimension), None),
-        Ambient::Part(part, quantity) => (quantity, Some(part)),
-    };
+    let (quantity, part) = ambient.quantity()?;
+    // A coordinate's low half wraps in a long grid, so its first and last values aren't its ends.
+    if let (Quantity::Cell(axis), Some(Part::Low)) = (quantity, part)
+        && launch.size[axis as usize] > 65536
+    {
+        return None;
+    }
     let [first, last] = [[0; 3], launch.size.map(|it| it - 1)].map(|cell| {
         let number = launch.quantity(quantity, cell);
         Range::from(part.map_or(number, |part| part.of(number)))
@@ -333,16 +330,16 @@ fn launched(launch: &Launch<'_>, ambient: Ambient) -> Option<Range> {
 }
 
 fn ambient(module: &Module, ambient: Ambient) -> Option<Range> {
-    let most = f64::from(i32::MAX);
+    let max = f64::from(i32::MAX);
     Some(match ambient {
         Ambient::Constant(scalar) | Ambient::Opaque(scalar) => scalar.into(),
-        Ambient::Cell(_) => Range::whole(0.0, most - 1.0),
-        Ambient::Size(_) => Range::whole(1.0, most),
+        Ambient::Cell(_) => Range::whole(0.0, max - 1.0),
+        Ambient::Size(_) => Range::whole(1.0, max),
         // An empty array's other lengths can be anything.
         Ambient::Length(input, _) if module[input].rank == 1 => {
             Range::whole(0.0, module[input].max_elements.into())
         }
-        Ambient::Length(..) => Range::whole(0.0, most),
+        Ambient::Length(..) => Range::whole(0.0, max),
         Ambient::Part(Part::Low | Part::Quarter(_), _) => Range::whole(0.0, 65535.0),
         Ambient::Undefined(_) | Ambient::Uniform(_) | Ambient::Part(..) => return None,
     })

@@ -75,16 +75,16 @@ fn float(op: Binary, ty: Type, a: Range, b: Range) -> Range {
 /// Allows for whatever any device does to exact results: rounding, a few ulp of error, overflow,
 /// and flushing to zero.
 fn inexact(ty: Type, exact: Range) -> Range {
-    let (counts_to, slack, most) = match ty {
+    let (max_exact, slack, greatest) = match ty {
         Type::F64 => (2f64.powi(53) - 1.0, 2f64.powi(-50), f64::MAX),
         _ => (MAX_EXACT.into(), 2f64.powi(-20), f32::MAX.into()),
     };
-    if !exact.fractions && exact.magnitude() <= counts_to {
+    if !exact.fractions && exact.magnitude() <= max_exact {
         return exact;
     }
     let raise = |bound: f64| match bound * (1.0 + slack.copysign(bound)) {
-        raised if raised > most => f64::INFINITY,
-        raised if raised < -1e-30 => raised.max(-most),
+        raised if raised > greatest => f64::INFINITY,
+        raised if raised < -1e-30 => raised.max(-greatest),
         raised if raised > 0.0 => raised.max(1e-30),
         _ => 0.0,
     };

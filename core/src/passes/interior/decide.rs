@@ -1,14 +1,15 @@
 //! Finds what is decided in the middle of a region, how far that holds, and the module that is left.
 
 use crate::Builder;
-use crate::analysis::ranges::{Outcome, Ranges, Region};
+use crate::analysis::ranges::Simplification::{Moved, Operand, Truth, Whole};
+use crate::analysis::ranges::{Ranges, Region, Simplification};
 use crate::backend::Launch;
 use crate::ir::*;
 use crate::passes::rewrite::{Rewriter, Rule};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Decision {
-    Outcome(Outcome),
+    Simplify(Simplification),
     InBounds,
 }
 
@@ -46,7 +47,7 @@ fn decide(
             let fits = |(&index, &length)| ranges.get(index).is_within(0.0, length as f64 - 1.0);
             pairs.all(fits).then_some(Decision::InBounds)
         }
-        op => Outcome::of(module, op, |it| ranges.get(it)).map(Decision::Outcome),
+        op => Simplification::of(module, op, |it| ranges.get(it)).map(Decision::Simplify),
     }
 }
 
@@ -86,12 +87,10 @@ impl Rule for Apply<'_> {
         let source = rewriter.source;
         let integer = |bits: i32| Scalar::from_bits(source.ty(value), bits.cast_unsigned().into());
         let new = match (decision, source.op(value), rewriter.rule.launch) {
-            (Decision::Outcome(Outcome::Truth(truth)), ..) => rewriter.builder.constant(truth),
-            (Decision::Outcome(Outcome::Whole(bits)), ..) => {
-                rewriter.builder.constant(integer(bits))
-            }
-            (Decision::Outcome(Outcome::Operand(operand)), ..) => rewriter.get(operand),
-            (Decision::Outcome(Outcome::Moved(operand, by)), ..) => {
+            (Decision::Simplify(Truth(truth)), ..) => rewriter.builder.constant(truth),
+            (Decision::Simplify(Whole(bits)), ..) => rewriter.builder.constant(integer(bits)),
+            (Decision::Simplify(Operand(operand)), ..) => rewriter.get(operand),
+            (Decision::Simplify(Moved(operand, by)), ..) => {
                 let operand = rewriter.get(operand);
                 rewriter.builder.add(operand, integer(by))
             }

@@ -42,13 +42,11 @@ pub(super) fn run(module: &Module, launch: &Launch<'_>) -> Module {
     let structural = structural_uniforms(module);
     let mut rewriter = Rewriter::new(module, Identity);
     for value in module.values() {
-        let quantity = match *module.definition(value) {
-            Definition::Ambient(Ambient::Size(axis)) => Quantity::Size(axis),
-            Definition::Ambient(Ambient::Length(input, at)) => Quantity::Length(input, at),
-            Definition::Ambient(Ambient::Uniform(at)) if structural.contains(&(at as usize)) => {
-                Quantity::Uniform(at)
-            }
-            _ => continue,
+        let Definition::Ambient(ambient) = module.definition(value) else { continue };
+        let quantity = match ambient.quantity() {
+            Some((Quantity::Cell(_), _) | (_, Some(_))) | None => continue,
+            Some((Quantity::Uniform(at), _)) if !structural.contains(&(at as usize)) => continue,
+            Some((quantity, None)) => quantity,
         };
         let constant = rewriter.builder.constant(launch.quantity(quantity, [0; 3]));
         rewriter.set(value, constant);

@@ -13,24 +13,24 @@ pub trait Emulation<'a>: Copy {
     fn constant(code: &'a Code<'a>, scalar: Scalar) -> Self;
 
     /// A number that the launch supplies.
-    fn supplied(code: &'a Code<'a>, quantity: Quantity, kind: Kind) -> Self;
+    fn supplied(code: &'a Code<'a>, quantity: Quantity, domain: Domain) -> Self;
 
     /// The values that stand for it in a branch's results, a loop's state or an array. Their number
-    /// and types depend only on `kind`, and for zero they are zeros.
-    fn pieces(self, kind: Kind) -> Vec<Expr<'a>>;
+    /// and types depend only on `domain`, and for zero they are zeros.
+    fn pieces(self, domain: Domain) -> Vec<Expr<'a>>;
 
-    fn from_pieces(pieces: &[Expr<'a>], kind: Kind) -> Self;
+    fn from_pieces(pieces: &[Expr<'a>], domain: Domain) -> Self;
 
     /// An index or a count, if integers are what it replaces.
     fn index(self) -> Expr<'a>;
 
     /// The result of an operation, or `None` to have it copied.
-    fn op(split: &Split<'a, Self>, op: &Op, result: Kind) -> Option<Lowered<'a, Self>>;
+    fn op(split: &Split<'a, Self>, op: &Op, result: Domain) -> Option<Lowered<'a, Self>>;
 }
 
 /// The type of a value or an element in the old module, and what it can be.
 #[derive(Clone, Copy)]
-pub struct Kind {
+pub struct Domain {
     pub ty: Type,
     pub range: Range,
 }
@@ -49,7 +49,7 @@ pub struct Split<'a, E> {
     values: Vec<Option<Lowered<'a, E>>>,
     /// One array for each piece.
     locals: Vec<Vec<LocalId>>,
-    tables: Vec<(Kind, Vec<TableId>)>,
+    tables: Vec<(Domain, Vec<TableId>)>,
 }
 
 impl<'a, E: Emulation<'a>> Split<'a, E> {
@@ -66,10 +66,10 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
         std::mem::take(&mut *code.builder()).finish(source.outputs.clone(), yields)
     }
 
-    pub fn kind(&self, old: Value) -> Kind {
+    pub fn domain(&self, old: Value) -> Domain {
         let range = self.ranges.get(old);
         let range = if range.is_empty() { range.union(Range::whole(0.0, 0.0)) } else { range };
-        Kind { ty: self.source.ty(old), range }
+        Domain { ty: self.source.ty(old), range }
     }
 
     /// The new form of a value whose type stays.
@@ -92,21 +92,18 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
         let Definition::Ambient(ambient) = *self.source.definition(old) else {
             return self.values[old.index()].expect("a value is defined before it is used");
         };
-        let (code, kind) = (self.code, self.kind(old));
-        if !E::replaces(kind.ty) {
+        let (code, domain) = (self.code, self.domain(old));
+        if !E::replaces(domain.ty) {
             let new = code.builder().ambient(ambient);
             code.builder().promise(new, self.source.promised(old));
             return Lowered::Plain(code.expr(new));
         }
-        // Not kept, since the code that this adds is visible only in the present block.
+        // The result isn't cached, since the code that this adds is visible only in the present
+        // block.
         Lowered::Emulated(match ambient {
             Ambient::Constant(scalar) | Ambient::Opaque(scalar) => E::constant(code, scalar),
             Ambient::Undefined(ty) => E::constant(code, Scalar::of(ty, 0.0)),
-            Ambient::Cell(axis) => E::supplied(code, Quantity::Cell(axis), kind),
-            Ambient::Size(axis) => E::supplied(code, Quantity::Size(axis), kind),
-            Ambient::Uniform(index) => E::supplied(code, Quantity::Uniform(index), kind),
-            Ambient::Length(input, at) => E::supplied(code, Quantity::Length(input, at), kind),
-            Ambient::Part(..) => unreachable!("parts have types that stay"),
+            _ => E::supplied(code, ambient.quantity().expect("a launch supplies it").0, domain),
         })
     }
 
@@ -117,29 +114,29 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
         }
     }
 
-    fn pieces(new: Lowered<'a, E>, kind: Kind) -> Vec<Value> {
+    fn pieces(new: Lowered<'a, E>, domain: Domain) -> Vec<Value> {
         match new {
             Lowered::Plain(new) => vec![new.value],
-            Lowered::Emulated(new) => new.pieces(kind).iter().map(|it| it.value).collect(),
+            Lowered::Emulated(new) => new.pieces(domain).iter().map(|it| it.value).collect(),
         }
     }
 
-    fn constant_pieces(&self, scalar: Scalar, kind: Kind) -> Vec<Value> {
-        if !E::replaces(kind.ty) {
+    fn constant_pieces(&self, scalar: Scalar, domain: Domain) -> Vec<Value> {
+        if !E::replaces(domain.ty) {
             return vec![self.code.builder().constant(scalar)];
         }
-        Self::pieces(Lowered::Emulated(E::constant(self.code, scalar)), kind)
+        Self::pieces(Lowered::Emulated(E::constant(self.code, scalar)), domain)
     }
 
-    fn piece_types(&self, kind: Kind) -> Vec<Type> {
-        let pieces = self.constant_pieces(Scalar::of(kind.ty, 0.0), kind);
+    fn piece_types(&self, domain: Domain) -> Vec<Type> {
+        let pieces = self.constant_pieces(Scalar::of(domain.ty, 0.0), domain);
         pieces.into_iter().map(|it| self.code.builder().ty(it)).collect()
     }
 
-    fn assemble(&self, pieces: impl Iterator<Item = Value>, kind: Kind) -> Lowered<'a, E> {
+    fn assemble(&self, pieces: impl Iterator<Item = Value>, domain: Domain) -> Lowered<'a, E> {
         let pieces: Vec<_> = pieces.map(|it| self.code.expr(it)).collect();
-        if E::replaces(kind.ty) {
-            Lowered::Emulated(E::from_pieces(&pieces, kind))
+        if E::replaces(domain.ty) {
+            Lowered::Emulated(E::from_pieces(&pieces, domain))
         } else {
             Lowered::Plain(pieces[0])
         }
@@ -148,14 +145,14 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
     /// The pieces of each of `values`, as the matching receiver holds them.
     fn send(&self, values: impl IntoIterator<Item = Value>, receivers: &[Value]) -> Vec<Value> {
         let send = |(value, &receiver)| {
-            let kind = self.kind(receiver);
+            let domain = self.domain(receiver);
             if self.source.is_undefined(value) {
-                self.piece_types(kind)
+                self.piece_types(domain)
                     .into_iter()
                     .map(|ty| self.code.builder().undefined(ty))
                     .collect()
             } else {
-                Self::pieces(self.get(value), kind)
+                Self::pieces(self.get(value), domain)
             }
         };
         values.into_iter().zip(receivers).flat_map(send).collect()
@@ -165,8 +162,8 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
     fn receive(&mut self, receivers: &[Value], pieces: impl IntoIterator<Item = Value>) {
         let mut pieces = pieces.into_iter();
         for &old in receivers {
-            let kind = self.kind(old);
-            let new = self.assemble(pieces.by_ref().take(self.piece_types(kind).len()), kind);
+            let domain = self.domain(old);
+            let new = self.assemble(pieces.by_ref().take(self.piece_types(domain).len()), domain);
             if let (Lowered::Plain(new), Some(bounds)) = (new, self.source.promised(old)) {
                 self.code.builder().promise(new.value, Some(bounds));
             }
@@ -174,28 +171,28 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
         }
     }
 
-    fn local_kind(&self, local: LocalId) -> Kind {
-        Kind { ty: self.source[local].ty, range: self.ranges.local(local) }
+    fn local_domain(&self, local: LocalId) -> Domain {
+        Domain { ty: self.source[local].ty, range: self.ranges.local(local) }
     }
 
     fn declare_local(&self, local: LocalId) -> Vec<LocalId> {
         let Local { ty, length, bounds } = self.source[local];
         let bounds = bounds.filter(|_| !E::replaces(ty));
-        let types = self.piece_types(self.local_kind(local));
+        let types = self.piece_types(self.local_domain(local));
         types.into_iter().map(|ty| self.code.builder().local(ty, length, bounds)).collect()
     }
 
-    fn declare_table(&self, Table { ty, elements }: &Table) -> (Kind, Vec<TableId>) {
+    fn declare_table(&self, Table { ty, elements }: &Table) -> (Domain, Vec<TableId>) {
         let range = elements.iter().fold(Range::whole(0.0, 0.0), |all, &it| all.union(it.into()));
-        let kind = Kind { ty: *ty, range };
-        let rows: Vec<_> = elements.iter().map(|&it| self.constant_pieces(it, kind)).collect();
+        let domain = Domain { ty: *ty, range };
+        let rows: Vec<_> = elements.iter().map(|&it| self.constant_pieces(it, domain)).collect();
         let declare = |(i, ty)| {
             let mut builder = self.code.builder();
             let piece = |row: &Vec<_>| builder.module().constant(row[i]).expect("constants fold");
             let column = rows.iter().map(piece).collect();
             builder.table(ty, column)
         };
-        (kind, self.piece_types(kind).into_iter().enumerate().map(declare).collect())
+        (domain, self.piece_types(domain).into_iter().enumerate().map(declare).collect())
     }
 
     fn block(&mut self, block: &Block) {
@@ -260,15 +257,15 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
         self.receive(&current, carried.iter().map(|it| it.current));
         self.block(&it.body);
         let next = self.send(it.carried.iter().map(|it| it.next), &current);
-        let most = self.kind(it.count).range.max as u32;
-        let most = it.max_repeats.map_or(most, |it| it.min(most));
-        let results = code.builder().close_for(count, (index, carried), next, Some(most));
+        let max = self.domain(it.count).range.max as u32;
+        let max = it.max_repeats.map_or(max, |it| it.min(max));
+        let results = code.builder().close_for(count, (index, carried), next, Some(max));
         self.receive(&it.results, results);
     }
 
     fn store(&self, local: LocalId, index: Option<Value>, value: Value) {
         let index = index.map(|it| self.index(it));
-        let pieces = Self::pieces(self.get(value), self.local_kind(local));
+        let pieces = Self::pieces(self.get(value), self.local_domain(local));
         for (&local, piece) in self.locals[local.index()].iter().zip(pieces) {
             match index {
                 Some(index) => self.code.builder().store(local, index, piece),
@@ -291,16 +288,16 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
             Op::LoadLocal(local, index) => {
                 let index = self.index(index);
                 let load = |&it| code.op(Op::LoadLocal(it, index)).value;
-                self.assemble(self.locals[local.index()].iter().map(load), self.local_kind(local))
+                self.assemble(self.locals[local.index()].iter().map(load), self.local_domain(local))
             }
             Op::LoadTable(table, index) => {
-                let ((kind, tables), index) = (&self.tables[table.index()], self.index(index));
+                let ((domain, tables), index) = (&self.tables[table.index()], self.index(index));
                 self.assemble(
                     tables.iter().map(|&it| code.op(Op::LoadTable(it, index)).value),
-                    *kind,
+                    *domain,
                 )
             }
-            ref op => E::op(self, op, self.kind(value))
+            ref op => E::op(self, op, self.domain(value))
                 .unwrap_or_else(|| Lowered::Plain(code.op(op.map(|it| self.plain(it).value)))),
         }
     }

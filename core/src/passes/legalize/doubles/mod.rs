@@ -14,7 +14,7 @@ mod long;
 mod soft;
 mod whole;
 
-use super::split::{Emulation, Kind, Lowered, Split};
+use super::split::{Domain, Emulation, Lowered, Split};
 use crate::Builder;
 use crate::analysis::ranges::Range;
 use crate::backend::Capabilities;
@@ -61,7 +61,7 @@ impl<'a> Emulation<'a> for Double<'a> {
         Self { soft: Soft::from_bits(Long::constant(code, scalar.bits())), whole }
     }
 
-    fn supplied(code: &'a Code<'a>, quantity: Quantity, kind: Kind) -> Self {
+    fn supplied(code: &'a Code<'a>, quantity: Quantity, domain: Domain) -> Self {
         let part = |part| code.part(part, quantity);
         let word = |index| {
             if code.target.integers {
@@ -70,21 +70,21 @@ impl<'a> Emulation<'a> for Double<'a> {
             let quarter = |index| part(Part::Quarter(index)).to(Type::U32);
             (quarter(2 * index + 1) << 16) + quarter(2 * index)
         };
-        Self::in_range(Soft::from_bits(Long { high: word(1), low: word(0) }), kind.range)
+        Self::in_range(Soft::from_bits(Long { high: word(1), low: word(0) }), domain.range)
     }
 
-    fn pieces(self, kind: Kind) -> Vec<Expr<'a>> {
-        if Self::is_whole(kind.range) {
+    fn pieces(self, domain: Domain) -> Vec<Expr<'a>> {
+        if Self::is_whole(domain.range) {
             return self.whole.unwrap_or_else(|| self.soft.saturated()).words().into();
         }
         let Long { high, low } = self.soft.bits();
         vec![high, low]
     }
 
-    fn from_pieces(pieces: &[Expr<'a>], kind: Kind) -> Self {
+    fn from_pieces(pieces: &[Expr<'a>], domain: Domain) -> Self {
         let (high, low) = (pieces[0], pieces[1]);
-        match Self::is_whole(kind.range) {
-            true => Whole::from_words([high, low], kind.range).into(),
+        match Self::is_whole(domain.range) {
+            true => Whole::from_words([high, low], domain.range).into(),
             false => Soft::from_bits(Long { high, low }).into(),
         }
     }
@@ -93,8 +93,8 @@ impl<'a> Emulation<'a> for Double<'a> {
         unreachable!("an index is never an `F64`")
     }
 
-    fn op(split: &Split<'a, Self>, op: &Op, result: Kind) -> Option<Lowered<'a, Self>> {
-        let range = |value| split.kind(value).range;
+    fn op(split: &Split<'a, Self>, op: &Op, result: Domain) -> Option<Lowered<'a, Self>> {
+        let range = |value| split.domain(value).range;
         let double = |value| split.emulated(value);
         if result.ty == Type::F64 {
             return Some(Lowered::Emulated(match *op {
@@ -103,10 +103,10 @@ impl<'a> Emulation<'a> for Double<'a> {
                 Op::Select(condition, a, b) => {
                     Self::select(split.plain(condition), double(a), double(b))
                 }
-                Op::Convert(_, a) if split.kind(a).ty == Type::F32 && Whole::holds(range(a)) => {
+                Op::Convert(_, a) if split.domain(a).ty == Type::F32 && Whole::holds(range(a)) => {
                     Whole::of_f32(split.plain(a), range(a)).into()
                 }
-                Op::Convert(_, a) if split.kind(a).ty == Type::F32 => {
+                Op::Convert(_, a) if split.domain(a).ty == Type::F32 => {
                     Self::in_range(Soft::from_f32(split.plain(a)), result.range)
                 }
                 Op::Convert(_, a) => Whole::of_integer(split.plain(a), range(a)).into(),
@@ -117,7 +117,7 @@ impl<'a> Emulation<'a> for Double<'a> {
                 _ => unreachable!("{op:?} gives no `F64`"),
             }));
         }
-        let a = *op.operands().first().filter(|&&it| split.kind(it).ty == Type::F64)?;
+        let a = *op.operands().first().filter(|&&it| split.domain(it).ty == Type::F64)?;
         let Self { soft, whole } = double(a);
         Some(Lowered::Plain(match *op {
             Op::Unary(Unary::IsNan, _) => soft.nan,

@@ -14,7 +14,7 @@ mod division;
 mod exact;
 mod int;
 
-use super::split::{Emulation, Kind, Lowered, Split};
+use super::split::{Domain, Emulation, Lowered, Split};
 use crate::Builder;
 use crate::analysis::ranges::Range;
 use crate::backend::Capabilities;
@@ -45,20 +45,21 @@ impl<'a> Emulation<'a> for Int<'a> {
         Int::constant(code, scalar.ty(), scalar.to_f64())
     }
 
-    fn supplied(code: &'a Code<'a>, quantity: Quantity, kind: Kind) -> Self {
-        let pieces: Vec<_> = parts(kind.range).iter().map(|&it| code.part(it, quantity)).collect();
-        Self::from_pieces(&pieces, kind)
+    fn supplied(code: &'a Code<'a>, quantity: Quantity, domain: Domain) -> Self {
+        let pieces: Vec<_> =
+            parts(domain.range).iter().map(|&it| code.part(it, quantity)).collect();
+        Self::from_pieces(&pieces, domain)
     }
 
-    fn pieces(self, kind: Kind) -> Vec<Expr<'a>> {
-        if is_narrow(kind.range) {
+    fn pieces(self, domain: Domain) -> Vec<Expr<'a>> {
+        if is_narrow(domain.range) {
             vec![self.near.float]
         } else {
             vec![self.high.float, self.low.float]
         }
     }
 
-    fn from_pieces(pieces: &[Expr<'a>], Kind { ty, range }: Kind) -> Self {
+    fn from_pieces(pieces: &[Expr<'a>], Domain { ty, range }: Domain) -> Self {
         let &[high, low] = pieces else {
             return Self::from_float(ty, Exact::new(pieces[0], range));
         };
@@ -71,13 +72,13 @@ impl<'a> Emulation<'a> for Int<'a> {
         self.near.float
     }
 
-    fn op(split: &Split<'a, Self>, op: &Op, result: Kind) -> Option<Lowered<'a, Self>> {
+    fn op(split: &Split<'a, Self>, op: &Op, result: Domain) -> Option<Lowered<'a, Self>> {
         let int = |value| split.emulated(value);
-        let float = |value| (split.plain(value), split.kind(value).range);
+        let float = |value| (split.plain(value), split.domain(value).range);
         if let Op::Call(Intrinsic::Native { function, component, .. }, ref operands) = *op {
             return Some(call_native(split, function, component, operands, result));
         }
-        let takes_integer = split.kind(op.operands()[0]).ty.is_integer();
+        let takes_integer = split.domain(op.operands()[0]).ty.is_integer();
         let plain = |expr| Some(Lowered::Plain(expr));
         let new = match *op {
             Op::Load(input, ref indices) => return Some(load(split, input, indices, result)),
@@ -119,7 +120,7 @@ fn load<'a>(
     split: &Split<'a, Int<'a>>,
     input: InputId,
     indices: &[Value],
-    result: Kind,
+    result: Domain,
 ) -> Lowered<'a, Int<'a>> {
     let operands = |&index| match split.emulated(index) {
         index if split.source[input].is_wide() => {
@@ -144,9 +145,9 @@ fn call_native<'a>(
     function: NativeId,
     component: u8,
     operands: &[Value],
-    result: Kind,
+    result: Domain,
 ) -> Lowered<'a, Int<'a>> {
-    let operand = |&it| match split.kind(it).ty {
+    let operand = |&it| match split.domain(it).ty {
         I32 => split.emulated(it).rounded().value,
         _ => split.plain(it).value,
     };

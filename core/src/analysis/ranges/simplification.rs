@@ -5,7 +5,7 @@ use crate::ir::*;
 
 /// What an operation comes to, for all the operands that it can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum Simplification {
     /// A test that always has this answer.
     Truth(bool),
     /// One of its operands, as with a clamp that never bites.
@@ -16,7 +16,7 @@ pub(crate) enum Outcome {
     Whole(i32),
 }
 
-impl Outcome {
+impl Simplification {
     pub fn of(module: &Module, op: &Op, range: impl Fn(Value) -> Range) -> Option<Self> {
         use Binary::*;
         let truth = |value| point(range(value)).map(|it| it != 0.0);
@@ -66,7 +66,7 @@ impl Outcome {
         }
     }
 
-    /// What a value of type `ty` with this outcome can be.
+    /// What a value of type `ty` can be, once it is simplified so.
     pub fn range(self, ty: Type, range: impl Fn(Value) -> Range) -> Range {
         match self {
             Self::Truth(truth) => Scalar::Bool(truth).into(),
