@@ -1,9 +1,11 @@
-//! Parses kernels and their helpers. Only this file uses the JavaScript front end.
+//! Parses kernels and their helpers, and tells a binding about their text. Only this file of the facade
+//! uses the JavaScript front end.
 
 use std::sync::Arc;
 
 use percell_core::{Result, SourceFile};
 use percell_frontend_js as js;
+pub use percell_frontend_js::{Header, mentioned_helpers, parameter_names, returned_name};
 pub(crate) use percell_frontend_js::{Natives, Settings};
 use percell_signature::FrontEnd;
 

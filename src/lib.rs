@@ -32,7 +32,8 @@ pub mod gles;
 #[cfg(feature = "image")]
 mod image;
 mod inspect;
-mod javascript;
+#[doc(hidden)]
+pub mod javascript;
 mod kernel;
 mod launch;
 mod layout;
@@ -72,7 +73,7 @@ pub use percell_core::{Error, ErrorKind, Location, Result};
 #[doc(hidden)]
 pub use percell_core::{ir::Module, passes::PassObserver, passes::set_observer};
 #[doc(hidden)]
-pub use percell_signature::{ArrayKind, View};
+pub use percell_signature::{ArrayKind, MAX_SCALAR_ELEMENTS, View};
 pub use pipeline::Pipeline;
 pub use reduce::Reduction;
 pub use result_type::ResultType;

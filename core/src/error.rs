@@ -66,6 +66,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     help: Option<String>,
+    unknown_constant: Option<String>,
     span: Option<Span>,
     excerpt: Option<Excerpt>,
 }
@@ -83,7 +84,14 @@ impl Error {
     /// An error with no place and no advice.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, message, help: None, span: None, excerpt: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            help: None,
+            unknown_constant: None,
+            span: None,
+            excerpt: None,
+        }))
     }
 
     /// Points the error at a part of the source.
@@ -98,6 +106,20 @@ impl Error {
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
+    }
+
+    /// Says that the cause is a constant which the kernel reads, and was not given.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_unknown_constant(mut self, name: impl Into<String>) -> Self {
+        self.0.unknown_constant = Some(name.into());
+        self
+    }
+
+    /// The name of that constant, for a binding that knows why it left one out.
+    #[doc(hidden)]
+    pub fn unknown_constant(&self) -> Option<&str> {
+        self.0.unknown_constant.as_deref()
     }
 
     /// Looks the error's span up in `file`, if that is the source it refers to.

@@ -33,6 +33,7 @@ use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use percell_signature::{ArrayKind, FrontEnd, Interface, Observer, Parameter, Translation, Usage};
 
 pub use glsl::Natives;
+pub use syntax::queries::{Header, mentioned_helpers, parameter_names, returned_name};
 
 /// Enough stack to compile any kernel that is within the limits.
 pub const STACK_BYTES: usize = 64 << 20;
@@ -103,10 +104,13 @@ impl Source {
             return Err(error.with_help("name each parameter, or take one array"));
         }
         let parameter = |(position, it): (usize, &syntax::Defaulted)| Parameter {
-            name: match &it.pattern {
-                syntax::Pattern::Binding(name) => name.text.clone(),
-                _ => format!("_{position}"),
-            },
+            name: syntax::queries::parameter_name(
+                position,
+                match &it.pattern {
+                    syntax::Pattern::Binding(name) => Some(&name.text),
+                    _ => None,
+                },
+            ),
             has_default: it.default.is_some(),
             is_used: !matches!(&it.pattern, syntax::Pattern::Binding(name) if program.kernel.unused.contains(&name.text)),
             span: it.span,

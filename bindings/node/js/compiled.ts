@@ -23,7 +23,7 @@ export interface Engine {
   /** The backend that ran the last call, and why it wasn't the GPU. */
   readonly backend: string | null;
   readonly fallbackReason: string | null;
-  /** As its compiler found them. */
+  /** The parameters' names, once the kernel is compiled. */
   readonly parameterNames?: string[];
   /** Gives the number of components in a cell. */
   build(values: unknown[]): number;
@@ -44,7 +44,7 @@ export function library(kernel: Kernel): { helpers: NamedFunction[]; natives: na
   const natives = [...injected, ...kernel.nativeFunctions];
   const subKernels = kernel.subKernels ?? [];
   const functions = kernel.functions.filter(({ name }) => !kernel.nativeFunctions.some((it) => it.name === name));
-  const used = mentioned<NamedFunction>([...natives, ...functions, ...subKernels], [kernel.source, ...mappedNames(kernel)]);
+  const used = mentioned([...natives, ...functions, ...subKernels], [kernel.source, ...mappedNames(kernel)]);
   const isGlsl = (it: NamedFunction): boolean => (natives as NamedFunction[]).includes(it) && !isJavaScript(it.source);
   return {
     helpers: used.filter((it) => !isGlsl(it)),
@@ -92,13 +92,13 @@ export interface Built {
   last?: { outline: unknown[]; layout: native.Layout };
 }
 
-/** What a layout's shape depends on. NaN equals nothing, so a GPU's texture is always asked about. */
+/** What a result's shape depends on in an argument. A GPU's texture gives NaN, which equals nothing, so that its layout is never reused. */
 function outlineOf(value: native.Argument): unknown {
   if (typeof value !== 'object') return typeof value;
   return isTyped(value) ? value.length : 'values' in value ? `${value.shape.join()} ${value.view} ${value.isPicture}` : NaN;
 }
 
-/** The layout of this call or of an earlier one of the same shape, whose numbers may have needed another type. */
+/** The layout of a call's result. An earlier call's is reused if the shapes agree, so its `resultType` is only a guess. */
 function layoutOf(built: Built, values: native.Argument[]): native.Layout {
   const outline = values.map(outlineOf);
   if (!built.last || !same(built.last.outline, outline)) built.last = { outline, layout: built.addon.layout(values) };
@@ -122,10 +122,10 @@ function noteChange(built: Built): void {
 export class Compiled implements Engine {
   #built?: Built;
   readonly #constants = new Constants();
-  /** The seed's settings, and the last addon kernel to have them, whose random numbers the next goes on with. */
+  /** The seed's settings, and the last addon kernel that had them. A recompiled kernel goes on with its random numbers. */
   #seeded?: { seed: unknown[]; addon: native.Kernel };
 
-  /** `isAuto` lets it move to another device for what its own lacks. */
+  /** With `isAuto`, the kernel moves to another device if it needs doubles, checks or GLSL that `device` lacks. */
   constructor(
     private readonly kernel: Kernel,
     private readonly device: Device,
@@ -211,7 +211,7 @@ export class Compiled implements Engine {
     noteChange(built);
   }
 
-  /** Whether the kernel could be given the present constants. */
+  /** Gives the addon's kernel the present constants. It returns false if that needs a new kernel. */
   #updateConstants(built: Built): boolean {
     const constants = this.#constants;
     if (!constants.isStale(this.kernel)) return true;
@@ -220,7 +220,7 @@ export class Compiled implements Engine {
     try {
       values.forEach((value, name) => built.addon.setConstant(name, value));
     } catch {
-      // Compiling again reports it, at every call until it is mended.
+      // Compiling again reports the bad constant, at every call until it is mended.
       return false;
     }
     noteChange(built);
@@ -228,7 +228,7 @@ export class Compiled implements Engine {
     return true;
   }
 
-  /** Gives the addon those of its constants again that the kernel sees with another rank. */
+  /** Sets again each constant whose rank must change to suit how the kernel indexes it. */
   #fitConstants(built: Built, values: Map<string, native.Argument>): void {
     values.forEach((converted, name) => {
       const value = fitted(this.kernel.keptConstants[name], converted, () => depthAt(built, built.constantNames.indexOf(name)));
@@ -237,7 +237,7 @@ export class Compiled implements Engine {
     built.depths = undefined;
   }
 
-  /** Doubles and checks are the `cpu` backend's, and GPU.js's programs count on GLSL wherever it is to be had. */
+  /** Only the `cpu` backend has doubles and checks. In `gpu` mode GLSL must work, as it does in GPU.js, so it takes a GLES device. */
   #deviceFor(needsCpu: boolean, callsGlsl: boolean): Device {
     const { device, isAuto } = this;
     if (needsCpu && (isAuto || device.isHost)) return Device.open('cpu');

@@ -2,9 +2,9 @@
 
 import { convert } from './convert';
 import type { Kernel } from './kernel';
-import type { Argument } from './native';
+import { addon, type AddonError, type Argument } from './native';
 import { matches, type Snapshot, snapshot } from './snapshot';
-import type { IConstants, KernelError } from './types';
+import type { IConstants } from './types';
 
 /** A kernel's constants, with those of earlier calls that its present set leaves out. */
 export function allConstants({ constants, keptConstants }: Kernel): IConstants {
@@ -13,7 +13,7 @@ export function allConstants({ constants, keptConstants }: Kernel): IConstants {
   return all;
 }
 
-/** Some constants, as they are now. */
+/** A snapshot of some constants, which shows whether they have changed since. */
 export class Watched {
   readonly #snapshots: Record<string, Snapshot>;
 
@@ -34,11 +34,11 @@ export class Watched {
 
 /** Whether a kernel may read a constant's elements as scalars, which are doubles. */
 function isListOfScalars(value: unknown): boolean {
-  return Array.isArray(value) && value.length <= 64 && typeof value[0] === 'number';
+  return Array.isArray(value) && value.length <= addon.MAX_SCALAR_ELEMENTS && typeof value[0] === 'number';
 }
 
 export class Constants {
-  /** Why some can't be passed. That matters only if the kernel turns out to read one. */
+  /** Why each unusable constant can't be passed. That is an error only if the kernel reads it. */
   readonly #faults = new Map<string, unknown>();
   /** What they were at the last update, and how often they had been set. */
   #given = new Watched({});
@@ -76,7 +76,7 @@ export class Constants {
 
   /** The real cause of an error about a constant that was left out, or else the error. */
   explain(error: unknown): unknown {
-    const [, name] = /^unknown constant `(.*)`/.exec((error as KernelError).message) ?? [];
-    return this.#faults.get(name) ?? error;
+    const name = (error as AddonError).unknownConstant;
+    return name === undefined ? error : (this.#faults.get(name) ?? error);
   }
 }

@@ -1,6 +1,6 @@
 // Puts each kind of argument into a form that the addon can borrow.
 
-import { refusal } from './error';
+import { Malformed, refusal } from './error';
 import { Input, shapeOf } from './input';
 import type { Argument, Flat } from './native';
 import { flatten, flipped, isTyped, nest, views } from './rows';
@@ -35,13 +35,13 @@ export function plain(value: unknown): unknown {
 }
 
 function channels(bytes: Picture['data'], width: number, height: number): TextureArrayOutput {
-  if (bytes.length !== width * height * 4) throw new Error(`has a picture whose bytes don't fit ${width} by ${height} pixels`);
+  if (bytes.length !== width * height * 4) throw new Malformed(`has a picture whose bytes don't fit ${width} by ${height} pixels`);
   const values = Float32Array.from(flipped(bytes, width), (byte) => byte / 255);
   return nest({ values, shape: [height, width, 4] }) as TextureArrayOutput;
 }
 
 function lengths(shape: number[]): number[] {
-  if (!shape.every((length) => length === length >>> 0)) throw new Error('has a size that is not whole numbers');
+  if (!shape.every((length) => length === length >>> 0)) throw new Malformed('has a size that is not whole numbers');
   return shape;
 }
 
@@ -66,7 +66,7 @@ function unnamed(value: unknown, isDouble: boolean): Argument {
     const { buffer, byteOffset, length } = value.data;
     return { values: new Uint8Array(buffer, byteOffset, length), shape: lengths([value.height, value.width, 4]), isPicture: true };
   }
-  throw new Error(`is ${value === null ? '`null`' : `of type \`${typeof value}\``}, and not a number, a boolean, an array or a picture`);
+  throw new Malformed(`is ${value === null ? '`null`' : `of type \`${typeof value}\``}, and not a number, a boolean, an array or a picture`);
 }
 
 /** `role` and `name` say what an error is about. */
@@ -76,6 +76,6 @@ export function convert(value: unknown, isDouble: boolean, role: string, name: s
   try {
     return unnamed(value, isDouble);
   } catch (error) {
-    throw error instanceof Error && error.name === 'Error' && !('kind' in error) ? refusal('Argument', `${role} \`${name}\` ${error.message}`) : error;
+    throw error instanceof Malformed ? refusal('Argument', `${role} \`${name}\` ${error.message}`) : error;
   }
 }

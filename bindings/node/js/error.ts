@@ -4,3 +4,6 @@ import type { KernelError } from './types';
 export function refusal(kind: string, message: string): KernelError {
   return Object.assign(new Error(message), { kind });
 }
+
+/** What is wrong with a value, as the end of a sentence. The caller who knows the value's name completes it. */
+export class Malformed extends Error {}

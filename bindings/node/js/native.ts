@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module';
 
-import type { TypedArray } from './types';
+import type { KernelError, TypedArray } from './types';
 
 /** Elements with the last length of the shape varying fastest; or RGBA bytes, top row first. */
 export interface Flat {
@@ -50,10 +50,29 @@ export interface Device {
   upload(value: Argument): Resident;
 }
 
+export interface NamedSource {
+  name?: string;
+  source: string;
+}
+
+/** The start of `function name(…) {…}`, or of a method. */
+export interface Header {
+  isMethod: boolean;
+  name?: string;
+  /** The text from the opening bracket of the parameters on. */
+  rest: string;
+}
+
+/** What the addon throws. */
+export interface AddonError extends KernelError {
+  /** The constant that the kernel reads and wasn't given, if that is the cause. */
+  unknownConstant?: string;
+}
+
 export interface Definition {
   source: string;
-  helpers: { name?: string; source: string }[];
-  natives: { name?: string; source: string }[];
+  helpers: NamedSource[];
+  natives: NamedSource[];
   mapped: string[];
   constantNames: string[];
   constants: Argument[];
@@ -98,7 +117,8 @@ export interface Job {
   stop(): void;
 }
 
-export interface Plan {
+/** A pipeline that is being recorded. Its values go by index. */
+export interface Recorder {
   parameter(): number;
   value(value: Argument): number;
   call(kernel: Kernel, values: number[]): number;
@@ -112,7 +132,16 @@ export interface Pipeline {
 interface Addon {
   Device: new (backend: string) => Device;
   Kernel: new (device: Device, definition: Definition) => Kernel;
-  Plan: new (device: Device) => Plan;
+  Recorder: new (device: Device) => Recorder;
+  /** The longest constant array whose elements a kernel may read as scalars. */
+  MAX_SCALAR_ELEMENTS: number;
+  header(source: string): Header | null;
+  /** A pattern's name is `_` and its position. */
+  parameterNames(source: string): string[];
+  /** The variable that a function ends by returning. */
+  returnedName(source: string): string | null;
+  /** The indices of the helpers that have no name, or whose names occur in `roots` or in another such helper. */
+  mentionedHelpers(helpers: NamedSource[], roots: string[]): number[];
 }
 
 function load(): Addon {

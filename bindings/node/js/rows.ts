@@ -2,7 +2,7 @@
 
 import { getHeapStatistics } from 'node:v8';
 
-import { refusal } from './error';
+import { Malformed, refusal } from './error';
 import type { Loose } from './loose';
 import type { Flat, View } from './native';
 import type { TypedArray } from './types';
@@ -52,15 +52,14 @@ export function nest({ values, shape }: Flat): Rows {
 
 /**
  * The elements of a nested array, copied only if they don't lie side by side.
- * `open` gives the rows of an element that stands for an array. The message of an error ends a
- * sentence about the array.
+ * `open` gives the rows of an element that stands for an array.
  */
 export function flatten(array: unknown[], isDouble: boolean, open: (item: unknown) => unknown): Flat {
   const shape: number[] = [];
   const rows: (TypedArray | unknown[])[] = [];
   const path: number[] = [];
   let rank = 0;
-  const ragged = (): Error => new Error(`is ragged: element [${path.join('][')}] is not shaped like the first`);
+  const ragged = (): Error => new Malformed(`is ragged: element [${path.join('][')}] is not shaped like the first`);
   const walk = (item: unknown): void => {
     const row = Array.isArray(item) || isTyped(item) ? item : open(item);
     if (!Array.isArray(row) && !isTyped(row)) throw ragged();
@@ -70,7 +69,7 @@ export function flatten(array: unknown[], isDouble: boolean, open: (item: unknow
       rows.push(row);
       return;
     }
-    if (path.length === 3) throw new Error('has more than three dimensions of vectors');
+    if (path.length === 3) throw new Malformed('has more than three dimensions of vectors');
     for (let at = 0; at < row.length; at++) {
       path.push(at);
       walk(row[at]);
@@ -119,8 +118,8 @@ function copy(rows: (TypedArray | unknown[])[], values: Float32Array | Float64Ar
 }
 
 function coerced(element: unknown): number {
-  if (typeof element === 'object' && element !== null) throw new Error('is ragged: a row has both numbers and arrays');
-  if (!['boolean', 'string', 'undefined', 'object'].includes(typeof element)) throw new Error(`has an element of type \`${typeof element}\``);
+  if (typeof element === 'object' && element !== null) throw new Malformed('is ragged: a row has both numbers and arrays');
+  if (!['boolean', 'string', 'undefined', 'object'].includes(typeof element)) throw new Malformed(`has an element of type \`${typeof element}\``);
   return Number(element);
 }
 

@@ -29,17 +29,17 @@ function unreadable(): never {
 
 const OPAQUE: ProxyHandler<object> = { get: unreadable, set: unreadable, has: unreadable, ownKeys: unreadable };
 
-/** Every handle's trace and place, so that one from another trace is known for what it is. */
-const handles = new WeakMap<object, { trace: Trace; place: number; isFlat: boolean }>();
+/** Every handle's trace and its index there. The trace shows when a handle is used in the wrong pipeline. */
+const handles = new WeakMap<object, { trace: Trace; index: number; isFlat: boolean }>();
 
 export class Trace {
   /** The device of the first kernel that had to leave its `GPU`'s, for doubles or GLSL. */
   needed?: Device;
-  readonly #plan: native.Plan;
+  readonly #recorder: native.Recorder;
   /** Copies, for this device, of the kernels that run on another. */
   readonly #moved = new Map<Kernel, Compiled>();
   /** Each captured array's last contents, so that one which many calls take is uploaded once. */
-  readonly #captured = new Map<unknown, { contents: unknown; place: number }>();
+  readonly #captured = new Map<unknown, { contents: unknown; index: number }>();
   /** For each argument's handle, how deeply each kernel that takes it indexes it. */
   readonly #depths = new Map<unknown, native.Depth[]>();
   /** Each kernel that it calls, as that was then. */
@@ -49,7 +49,7 @@ export class Trace {
     private readonly gpu: GPU,
     private readonly device: Device,
   ) {
-    this.#plan = new native.addon.Plan(device.addon);
+    this.#recorder = new native.addon.Recorder(device.addon);
   }
 
   /** Calls `record` with a handle for each of `count` arguments. */
@@ -61,7 +61,7 @@ export class Trace {
       throw misuse('`Math.random()` would be drawn once, when the pipeline is recorded: call it in a kernel');
     };
     try {
-      const parameters = Array.from({ length: count }, () => this.#handle(this.#plan.parameter()));
+      const parameters = Array.from({ length: count }, () => this.#handle(this.#recorder.parameter()));
       parameters.forEach((it) => this.#depths.set(it, []));
       return record(...parameters);
     } finally {
@@ -73,12 +73,12 @@ export class Trace {
     if (kernel.gpu !== this.gpu) throw misuse("a pipeline can't mix devices: this kernel was made by another `GPU`");
     if (kernel.graphical) throw misuse('a graphical kernel gives a pipeline nothing to pass on');
     const built = this.#engine(kernel).current();
-    const places = built.parameters.map(({ name, isUsed }, at) => {
+    const indices = built.parameters.map(({ name, isUsed }, at) => {
       const depth = (): native.Depth => (kernel.output ? depthOf(built, at) : UNKNOWN_DEPTH);
       if (isUsed || !kernel.output) this.#depths.get(values[at])?.push(depth());
-      return this.#place(isUsed || this.isHandle(values[at]) ? values[at] : 0, name, depth);
+      return this.#indexOf(isUsed || this.isHandle(values[at]) ? values[at] : 0, name, depth);
     });
-    const first = this.#plan.call(built.addon, places);
+    const first = this.#recorder.call(built.addon, indices);
     if (!kernel.subKernels) return this.#handle(first, kernel.flat);
     return kernel.mapped(Array.from({ length: 1 + kernel.subKernels.length }, (_, at) => this.#handle(first + at, kernel.flat)));
   }
@@ -105,7 +105,7 @@ export class Trace {
   }
 
   finish(results: unknown[]): native.Pipeline {
-    return this.#plan.build(results.map((it, at) => this.#place(it, at)));
+    return this.#recorder.build(results.map((it, at) => this.#indexOf(it, at)));
   }
 
   #engine(kernel: Kernel): Compiled {
@@ -122,22 +122,22 @@ export class Trace {
     return moved;
   }
 
-  #handle(place: number, isFlat = false): object {
+  #handle(index: number, isFlat = false): object {
     const handle = new Proxy({}, OPAQUE);
-    handles.set(handle, { trace: this, place, isFlat });
+    handles.set(handle, { trace: this, index, isFlat });
     return handle;
   }
 
-  #place(value: unknown, name: string | number, depth = (): native.Depth => UNKNOWN_DEPTH): number {
+  #indexOf(value: unknown, name: string | number, depth = (): native.Depth => UNKNOWN_DEPTH): number {
     const handle = handles.get(value as object);
     if (handle && handle.trace !== this) throw misuse('a value of an earlier recording is used in this pipeline');
-    if (handle) return handle.place;
+    if (handle) return handle.index;
     const contents = fitted(value, convert(value, this.device.hasDoubles, 'argument', name), depth);
-    if (typeof contents !== 'object' || (!isTyped(contents) && !('values' in contents))) return this.#plan.value(contents);
+    if (typeof contents !== 'object' || (!isTyped(contents) && !('values' in contents))) return this.#recorder.value(contents);
     const earlier = this.#captured.get(value);
-    if (earlier && isDeepStrictEqual(earlier.contents, contents)) return earlier.place;
-    const place = this.#plan.value(contents);
-    this.#captured.set(value, { contents: structuredClone(contents), place });
-    return place;
+    if (earlier && isDeepStrictEqual(earlier.contents, contents)) return earlier.index;
+    const index = this.#recorder.value(contents);
+    this.#captured.set(value, { contents: structuredClone(contents), index });
+    return index;
   }
 }

@@ -5,7 +5,8 @@ use percell::ErrorKind;
 
 /// A result whose error can be thrown.
 pub trait OrThrow<T> {
-    /// Makes the error an `Error` with a `kind`, and a `line` and `column` if it has a place.
+    /// Makes the error an `Error` with a `kind`, and with the `line`, `column` and `unknownConstant`
+    /// that it has.
     fn or_throw(self, env: &Env) -> Result<T>;
 }
 
@@ -20,6 +21,9 @@ impl<T> OrThrow<T> for percell::Result<T> {
             if let Some(place) = error.location() {
                 object.set("line", place.line as u32)?;
                 object.set("column", place.column as u32)?;
+            }
+            if let Some(name) = error.unknown_constant() {
+                object.set("unknownConstant", name)?;
             }
             Err(object.to_unknown().into())
         })

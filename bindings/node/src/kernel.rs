@@ -13,7 +13,7 @@ use crate::typed::Typed;
 
 #[napi(object)]
 pub struct NamedSource {
-    /// Without one, the text is shared by the others.
+    /// Without a name, the source declares its own names for the other functions to share.
     pub name: Option<String>,
     pub source: String,
 }
@@ -49,7 +49,7 @@ pub struct Depth {
 #[napi]
 pub struct Kernel {
     kernel: Option<percell::Kernel>,
-    /// It outlives a release, for the kernel that takes this one's place.
+    /// Kept after a release, so that a recompiled kernel can go on with the same random numbers.
     random: RandomStream,
 }
 
@@ -137,7 +137,7 @@ impl Kernel {
         self.get_mut(env)?.set_output(size).or_throw(env)
     }
 
-    /// A whole seed is the same seed as in Rust.
+    /// A whole number gives the same stream as that seed does in Rust. Any other is taken by its bits.
     #[napi(catch_unwind)]
     pub fn set_seed(&mut self, env: &Env, seed: f64) -> Result<()> {
         let whole = seed as u64;

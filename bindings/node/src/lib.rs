@@ -11,4 +11,6 @@ mod job;
 mod kernel;
 mod pipeline;
 mod reclaim;
+#[cfg_attr(test, allow(dead_code, reason = "napi registers no free functions in a test build"))]
+mod source;
 mod typed;

@@ -10,9 +10,9 @@ use crate::error::OrThrow;
 use crate::job::Job;
 use crate::kernel::Kernel;
 
-/// JavaScript knows a handle by its place in `handles`.
+/// A pipeline that is being recorded. JavaScript refers to a handle by its index in `handles`.
 #[napi]
-pub struct Plan {
+pub struct Recorder {
     plan: Option<percell::pipeline::Plan>,
     handles: Vec<Handle>,
 }
@@ -21,7 +21,7 @@ fn misuse() -> Error {
     Error::from_reason("this pipeline's recording is over")
 }
 
-impl Plan {
+impl Recorder {
     fn record(
         &mut self,
         step: impl FnOnce(&mut percell::pipeline::Plan) -> Vec<Handle>,
@@ -31,8 +31,8 @@ impl Plan {
         Ok(first)
     }
 
-    fn handles(&self, places: Vec<u32>) -> Result<Vec<Handle>> {
-        places
+    fn handles(&self, indices: Vec<u32>) -> Result<Vec<Handle>> {
+        indices
             .into_iter()
             .map(|at| self.handles.get(at as usize).copied().ok_or_else(misuse))
             .collect()
@@ -40,7 +40,7 @@ impl Plan {
 }
 
 #[napi]
-impl Plan {
+impl Recorder {
     #[napi(constructor, catch_unwind)]
     pub fn new(device: &Device) -> Self {
         Self { plan: Some(device.device.pipeline()), handles: Vec::new() }
@@ -57,7 +57,7 @@ impl Plan {
         self.record(|plan| vec![plan.value(value)])
     }
 
-    /// The kernel's result. Its mapped functions' follow.
+    /// Gives the handle of the kernel's result. Those of its mapped functions have the next indices.
     #[napi(catch_unwind)]
     pub fn call(&mut self, env: &Env, kernel: &Kernel, arguments: Vec<u32>) -> Result<u32> {
         let (kernel, arguments) = (kernel.get(env)?, self.handles(arguments)?);

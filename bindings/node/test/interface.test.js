@@ -3,7 +3,7 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
 
-const { GPU, CPUKernel, HeadlessGLKernel, input } = require('..');
+const { GPU, CPUKernel, HeadlessGLKernel, alias, input, utils } = require('..');
 const { inModes, floats, refused } = require('./support');
 
 inModes(['cpu', 'gpu', 'headlessgl'], (gpu, mode) => {
@@ -79,6 +79,29 @@ test("the parameters' names are known before a call", () => {
     kernel.build(1);
     assert.deepEqual(kernel.argumentNames, names);
   }
+});
+
+test('a function is read by the grammar, whatever its strings, comments and body hold', () => {
+  const gpu = new GPU({ mode: 'dev' });
+  const sources = {
+    'function (a = ")", b = /[,(]/, größe) { return 1; }': ['a', 'b', 'größe'],
+    '/* f(x) */ method /* (y) */ (in1, { k }) { throw `${in1}`; }': ['in1', '_1'],
+    'function (a, b) { return a + ; }': ['a', 'b'],
+    '(function (a) { return (b) => b; })': ['a'],
+    'not a function': [],
+  };
+  for (const [source, names] of Object.entries(sources)) assert.deepEqual(gpu.createKernel(source).argumentNames, names, source);
+
+  const forms = ['function /* ( */ old(a) { return a + 1; }', 'old(a) { return a + 1; }', '(a) => a + 1'];
+  for (const renamed of forms.map((it) => alias('next', it))) assert.deepEqual([renamed.name, renamed(1)], ['next', 2]);
+
+  assert.equal(utils.getMinifySafeName(() => { return /* not `forms` */ (gpu); }), 'gpu');
+  for (const other of [() => gpu.mode, () => { gpu.destroy(); }]) refused(() => utils.getMinifySafeName(other), 'Argument', /only returns a variable/);
+});
+
+test('a helper is found through another, and one that is never mentioned is ignored', () => {
+  const functions = ['function größe() { return inner(); }', 'function inner() { return 3; }', 'function inne() { not JavaScript }'];
+  for (const mode of ['cpu', 'dev']) assert.deepEqual(new GPU({ mode, functions }).createKernel('() => größe()', { output: [1] })(), floats(3));
 });
 
 test('a kernel can be made from its class alone', () => {

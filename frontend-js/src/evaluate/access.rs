@@ -225,6 +225,7 @@ impl<'a> Evaluator<'a, '_> {
             Some(Object::Builtin(Builtin::Namespace(Namespace::Constants))) => {
                 let given = listed(self.observer.constants().iter().map(String::as_str).collect());
                 return crate::refusal(*span, format!("unknown constant `{text}`"))
+                    .with_unknown_constant(text)
                     .with_help(format!("give the kernel a constant of that name; {given}"));
             }
             Some(Object::Builtin(Builtin::Namespace(Namespace::This))) => {

@@ -10,6 +10,7 @@ mod names;
 mod parser;
 mod pattern;
 mod program;
+pub mod queries;
 mod reader;
 mod statement;
 

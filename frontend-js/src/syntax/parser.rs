@@ -36,7 +36,7 @@ fn is_more_than_an_operator(text: &str) -> bool {
 }
 
 /// The grammar's spaces beyond ASCII, which text from a web page often has.
-fn is_wide_space(character: char) -> bool {
+pub fn is_wide_space(character: char) -> bool {
     match character {
         '\u{feff}' | '\u{200b}' | '\u{2060}' => true,
         _ => character >= '\u{a0}' && character.is_whitespace(),

@@ -5,13 +5,11 @@ use std::sync::Arc;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use tree_sitter::Node;
 
+use super::queries::{AROUND_METHOD, Header};
 use super::reader::{Reader, children, has_token};
 use super::*;
 use crate::Natives;
 use crate::limits;
-
-/// A method is only JavaScript inside an object.
-const AROUND_METHOD: [&str; 2] = ["({", "\n})"];
 
 pub fn parse(
     file: &SourceFile,
@@ -52,32 +50,13 @@ fn read(file: &SourceFile) -> Result<(Unit, Candidates)> {
         return Err(Error::new(ErrorKind::Limit, message).with_help("pass large tables as arrays"));
     }
     let plain = parser::plain(source);
-    if !starts_like_method(&plain) {
+    if !Header::of(&plain).is_some_and(|it| it.is_method) {
         let tree = parser::tree(&plain)?;
         return Reader::new(file, source, 0).unit(tree.root_node(), Reader::top_level);
     }
     let object = parser::tree(&AROUND_METHOD.join(&plain))?;
     Reader::new(file, &AROUND_METHOD.join(source), AROUND_METHOD[0].len())
         .unit(object.root_node(), Reader::lone_method)
-}
-
-/// Whether the source starts with a name and a bracket. A file can't usefully start with a call.
-fn starts_like_method(source: &str) -> bool {
-    let mut rest = source;
-    loop {
-        rest = rest.trim_start();
-        let comment = [("//", "\n"), ("/*", "*/")]
-            .iter()
-            .find_map(|(open, close)| rest.strip_prefix(open)?.split_once(close));
-        match comment {
-            Some((_, after)) => rest = after,
-            None => break,
-        }
-    }
-    let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_' || c == '$');
-    let word = &rest[..rest.len() - after.len()];
-    let keywords = ["", "function", "async", "if", "for", "while", "switch"];
-    !keywords.contains(&word) && after.trim_start().starts_with('(')
 }
 
 /// What the top level says about which function is the kernel.

@@ -1,0 +1,39 @@
+//! What the compiler can tell before a kernel is built: of a function's text, and of its own limits.
+
+use napi_derive::napi;
+use percell::javascript;
+
+use crate::kernel::NamedSource;
+
+#[napi]
+pub const MAX_SCALAR_ELEMENTS: u32 = percell::MAX_SCALAR_ELEMENTS as u32;
+
+#[napi(object)]
+pub struct Header {
+    pub is_method: bool,
+    pub name: Option<String>,
+    pub rest: String,
+}
+
+#[napi(catch_unwind)]
+pub fn header(source: String) -> Option<Header> {
+    let javascript::Header { is_method, name, rest } = javascript::Header::of(&source)?;
+    Some(Header { is_method, name: name.map(str::to_owned), rest: rest.to_owned() })
+}
+
+#[napi(catch_unwind)]
+pub fn parameter_names(source: String) -> Vec<String> {
+    javascript::parameter_names(&source)
+}
+
+#[napi(catch_unwind)]
+pub fn returned_name(source: String) -> Option<String> {
+    javascript::returned_name(&source)
+}
+
+#[napi(catch_unwind)]
+pub fn mentioned_helpers(helpers: Vec<NamedSource>, roots: Vec<String>) -> Vec<u32> {
+    let helpers: Vec<_> = helpers.iter().map(|it| (it.name.as_deref(), &it.source[..])).collect();
+    let roots: Vec<_> = roots.iter().map(String::as_str).collect();
+    javascript::mentioned_helpers(&helpers, &roots).into_iter().map(|at| at as u32).collect()
+}
