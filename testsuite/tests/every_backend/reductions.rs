@@ -64,6 +64,13 @@ on_every_backend! {
         assert_eq!([Max, ArgMax, ArgMin].map(|it| unsigned.reduce(it).unwrap()), [u32::MAX.into(), 31.0, 30.0]);
     }
 
+    fn a_sum_of_integers_is_exact_as_it_outgrows_each_type(device) {
+        // The stages add in floats, then in 32-bit integers, and the last in doubles.
+        let values: Vec<_> = (0..70_000).map(|it| 65_535 - (it % 7) as u16).collect();
+        let sum: f64 = values.iter().map(|&it| f64::from(it)).sum();
+        assert_eq!(device.upload(&values).unwrap().reduce(Sum).unwrap(), sum);
+    }
+
     fn integers_reduce_and_other_things_do_not(device) {
         let bytes = device.upload(&[200u8, 100, 255]).unwrap();
         assert_eq!([Sum, ArgMax].map(|it| bytes.reduce(it).unwrap()), [555.0, 2.0]);
