@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use percell_core::data::{ElementVec, Elements, MAX_ELEMENTS, MAX_RANK, Shape};
 use percell_core::host::DefaultFloats;
+use percell_core::{Error, Result};
 use percell_signature::{ArrayType, View};
 use smallvec::SmallVec;
 
@@ -20,7 +21,8 @@ use crate::{Buffer, Element, Nested};
 /// - an [`Array`], an [`Image`] or a [`Buffer`], which may be borrowed;
 /// - with the features of their names, an `ndarray` array or an `image` picture.
 ///
-/// A malformed one, such as a ragged array, is reported by the call that it is passed to.
+/// A malformed one, such as a ragged array or an integer beyond 2^53, is reported by the call that it is
+/// passed to.
 #[derive(Clone)]
 pub struct Argument<'a>(pub(crate) Passed<'a>);
 
@@ -110,6 +112,13 @@ impl<'a> Argument<'a> {
         };
         let ty = if image { ArrayType::image(true) } else { ArrayType::typed(T::ELEMENT) };
         Self(Passed::Host(ty, shape, held))
+    }
+
+    /// Keeps a conversion's error for the call that the argument is passed to.
+    pub(crate) fn or_malformed(converted: Result<impl Into<Self>>) -> Self {
+        let malformed =
+            |why: Error| Passed::Malformed(format!("can't be passed: {}", why.message()));
+        converted.map_or_else(|why| Self(malformed(why)), Into::into)
     }
 
     pub(crate) fn buffer(&self) -> Option<&Buffer> {
@@ -216,16 +225,15 @@ macro_rules! conversions {
 conversions! {
     [] |truth: bool| Self(Passed::Boolean(truth));
     [T: Element] |number: T| Self(Passed::Number(DefaultFloats::widen(number)));
-    [] |number: usize| Self(Passed::Number(number as f64));
+    [] |integer: i64| Self::or_malformed(Self::from_integer(integer));
+    [] |integer: u64| Self::or_malformed(Self::from_integer(integer));
+    [] |integer: usize| (integer as u64).into();
     [] |array: Array<'a>| array.0;
     [] |image: Image<'a>| image.0;
     [] |buffer: &'a Buffer| Self(Passed::Buffer(Cow::Borrowed(buffer)));
     [] |buffer: Buffer| Self(Passed::Buffer(Cow::Owned(buffer)));
     [] |argument: &Argument<'a>| argument.clone();
-    [T: Nested] |items: &'a [T]| match nested::flatten(items) {
-        Ok((lengths, values)) => Self::array(&lengths, values, false),
-        Err(why) => Self(Passed::Malformed(why)),
-    };
+    [T: Nested] |items: &'a [T]| nested::argument(items);
     [T: Nested] |items: &'a Vec<T>| items.as_slice().into();
     [T: Nested, const N: usize] |items: &'a [T; N]| items.as_slice().into();
 }

@@ -32,6 +32,7 @@ pub mod gles;
 #[cfg(feature = "image")]
 mod image;
 mod inspect;
+mod integers;
 #[doc(hidden)]
 pub mod javascript;
 mod kernel;

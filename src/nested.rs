@@ -4,9 +4,21 @@ use std::borrow::Cow;
 
 use percell_core::data::Number;
 
+use crate::argument::Passed;
+use crate::{Argument, Array};
+
 mod sealed {
+    use std::borrow::Cow;
+
+    use crate::Argument;
+
+    /// What the innermost rows hold.
+    pub trait Leaf: Copy {
+        fn array<'a>(lengths: &[usize], values: Cow<'a, [Self]>) -> Argument<'a>;
+    }
+
     pub trait Nested: Sized {
-        type Element: super::Element;
+        type Element: Leaf;
 
         /// Adds the lengths of its dimensions, going by the first row of each.
         fn measure(first: Option<&Self>, lengths: &mut Vec<usize>);
@@ -32,14 +44,18 @@ use sealed::Ragged;
 /// A number that an array can hold: `f32`, `f64`, or an integer of up to 32 bits.
 pub trait Element: Number + sealed::Nested {}
 
-/// An [`Element`], or a slice, array or `Vec` of something [`Nested`].
+/// An [`Element`], an `i64` or a `u64`, or a slice, array or `Vec` of something [`Nested`].
 pub trait Nested: sealed::Nested {}
 
 impl<T: sealed::Nested> Nested for T {}
 
-macro_rules! elements {
-    ($($number:ty),*) => {$(
-        impl Element for $number {}
+macro_rules! leaves {
+    ($($number:ty),*: |$lengths:ident, $values:ident| $array:expr) => {$(
+        impl sealed::Leaf for $number {
+            fn array<'a>($lengths: &[usize], $values: Cow<'a, [Self]>) -> Argument<'a> {
+                $array
+            }
+        }
 
         impl sealed::Nested for $number {
             type Element = Self;
@@ -58,7 +74,15 @@ macro_rules! elements {
     )*};
 }
 
+macro_rules! elements {
+    ($($number:ty),*) => {
+        $(impl Element for $number {})*
+        leaves!($($number),*: |lengths, values| Argument::array(lengths, values, false));
+    };
+}
+
 elements!(i8, u8, i16, u16, i32, u32, f32, f64);
+leaves!(i64, u64: |lengths, values| Argument::or_malformed(Array::from_integers(&values, lengths)));
 
 macro_rules! rows {
     ($([$($generics:tt)*] $row:ty, |$items:pat_param| $contiguous:expr;)*) => {$(
@@ -111,22 +135,23 @@ fn append<T: Nested>(
     })
 }
 
-/// An array's lengths and elements, which are copied only if they don't lie side by side.
-pub(crate) type Flat<'a, T> = (Vec<usize>, Cow<'a, [T]>);
+/// The elements are copied only if they don't lie side by side.
+pub(crate) fn argument<T: Nested>(items: &[T]) -> Argument<'_> {
+    use sealed::Leaf;
 
-/// The error says what is wrong with the array, as the end of a sentence about it.
-pub(crate) fn flatten<T: Nested>(items: &[T]) -> Result<Flat<'_, T::Element>, String> {
     let mut lengths = Vec::new();
     measure(items, &mut lengths);
     if let Some(elements) = T::contiguous(items) {
-        return Ok((lengths, elements.into()));
+        return Leaf::array(&lengths, elements.into());
     }
     let mut all = Vec::new();
     match append(items, &lengths, &mut all) {
-        Ok(()) => Ok((lengths, all.into())),
+        Ok(()) => Leaf::array(&lengths, all.into()),
         Err(Ragged { path, length, expected }) => {
             let row: String = path.iter().rev().map(|index| format!("[{index}]")).collect();
-            Err(format!("is ragged: row {row} has length {length}, and the first has {expected}"))
+            Argument(Passed::Malformed(format!(
+                "is ragged: row {row} has length {length}, and the first has {expected}"
+            )))
         }
     }
 }

@@ -14,6 +14,8 @@ pub enum Failure {
     Percell(Error),
     /// What sort of object was used after it was closed.
     Closed(&'static str),
+    /// The message of an `IllegalArgumentException`.
+    Illegal(String),
     Jvm(jni::errors::Error),
 }
 
@@ -69,6 +71,10 @@ fn throw(env: &mut Env<'_>, failure: Failure) -> jni::errors::Result<()> {
         Failure::Closed(what) => {
             let message = JNIString::new(format!("the {what} is closed"));
             return env.throw_new(jni_str!("java/lang/IllegalStateException"), message);
+        }
+        Failure::Illegal(message) => {
+            let message = JNIString::new(message);
+            return env.throw_new(jni_str!("java/lang/IllegalArgumentException"), message);
         }
         Failure::Jvm(error) => Error::new(ErrorKind::Internal, format!("JNI failed: {error}")),
         Failure::Percell(error) => error,

@@ -5,11 +5,11 @@ use std::ops::Range;
 use jni::Env;
 use jni::objects::{JByteBuffer, JLongArray, JObject, JObjectArray};
 use jni::{jni_sig, jni_str};
-use percell::{Argument, Array, Buffer, Canvas, Element, Image};
+use percell::{Argument, Array, Buffer, Canvas, Element, Error, ErrorKind, Image};
 
 use crate::bitmap::Locked;
 use crate::buffer::HeldBuffer;
-use crate::failure::{Result, misuse};
+use crate::failure::{Failure, Result, misuse};
 use crate::handles::Held;
 use crate::memory::Loan;
 
@@ -21,6 +21,10 @@ const BOOLEAN: i64 = 2;
 const BUFFER: i64 = 3;
 const ARRAY: i64 = 4;
 const PICTURE: i64 = 5;
+/// The high and the low half of an integer of 128 bits.
+const INTEGER: i64 = 6;
+/// Like an `ARRAY`, for a `LongArray`.
+const LONGS: i64 = 7;
 
 const HEAP: i64 = 0;
 const DIRECT: i64 = 1;
@@ -138,6 +142,11 @@ impl<'local> Values<'local> {
             let source = sources.get_element(env, index)?;
             let value = match record[0] {
                 NUMBER => Value::Ready(f64::from_bits(record[1] as u64).into()),
+                INTEGER => {
+                    let integer = i128::from(record[1]) << 64 | i128::from(record[2] as u64);
+                    Value::Ready(Argument::from_integer(integer).map_err(|it| refused(index, it))?)
+                }
+                LONGS => Value::Ready(long_array(env, index, record, &source)?),
                 BOOLEAN => Value::Ready((record[1] != 0).into()),
                 BUFFER => Value::Ready(HeldBuffer::of(env, &source)?.buffer.clone().into()),
                 ARRAY | PICTURE => Value::View(all.view(env, record, &source)?),
@@ -235,6 +244,28 @@ impl<'local> Values<'local> {
         let outcome = work(&mut self.values)?;
         loans.into_iter().try_for_each(Loan::finish)?;
         Ok(outcome)
+    }
+}
+
+/// A copy of the `LongArray` at `index`.
+fn long_array(
+    env: &mut Env<'_>,
+    index: usize,
+    record: &[i64; FIELDS],
+    source: &JObject<'_>,
+) -> Result<Argument<'static>> {
+    let [_, _, _, _, _, rank, shape @ ..] = record.map(|it| it as usize);
+    let array = env.as_cast::<JLongArray>(source)?;
+    let mut longs = vec![0; array.len(env)?];
+    array.get_region(env, 0, &mut longs)?;
+    Ok(Array::from_integers(&longs, &shape[..rank]).map_err(|it| refused(index, it))?.into())
+}
+
+/// An integer that a kernel can't take is an illegal argument, like the other values that Kotlin refuses.
+fn refused(index: usize, error: Error) -> Failure {
+    match error.kind() {
+        ErrorKind::Argument => Failure::Illegal(format!("in value {index}, {}", error.message())),
+        _ => error.into(),
     }
 }
 

@@ -103,7 +103,7 @@ typedef struct percell_value {
   const void *data;
   // The size of `data`. It is checked against the shape.
   size_t bytes;
-  // 1 to 3, or 4 if the last length is 2 to 4.
+  // 1 to 3, or 4 if the last length is 2 to 4. With 0, one 64-bit integer is passed as a number.
   size_t rank;
   // The lengths, outermost first: with {height, width}, `a[y][x]` is element `y * width + x`.
   size_t shape[4];

@@ -66,22 +66,3 @@ pub(crate) fn count_of<T>(bytes: usize) -> Result<usize> {
     }
     Ok(bytes / size)
 }
-
-/// The same integers as JavaScript's numbers.
-pub(crate) fn doubles_of<T: Copy + Into<i128>>(integers: &[T]) -> Result<Vec<f64>> {
-    let mut doubles = Vec::new();
-    doubles.try_reserve_exact(integers.len()).map_err(|_| {
-        let message = format!("there is no memory for a copy of {} integers", integers.len());
-        Error::new(ErrorKind::OutOfMemory, message)
-    })?;
-    for (index, &integer) in integers.iter().enumerate() {
-        let integer: i128 = integer.into();
-        if integer.unsigned_abs() > 1 << f64::MANTISSA_DIGITS {
-            return Err(misuse(format!(
-                "element {index}, {integer}, is beyond 2^53, where JavaScript's numbers skip integers"
-            )));
-        }
-        doubles.push(integer as f64);
-    }
-    Ok(doubles)
-}

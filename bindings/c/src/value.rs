@@ -8,7 +8,7 @@ use crate::buffer::percell_buffer;
 use crate::element::{
     PERCELL_FLOAT32, PERCELL_FLOAT64, PERCELL_INT8, PERCELL_INT16, PERCELL_INT32, PERCELL_INT64,
     PERCELL_UINT8, PERCELL_UINT8_CLAMPED, PERCELL_UINT16, PERCELL_UINT32, PERCELL_UINT64, count_of,
-    doubles_of, percell_element,
+    percell_element,
 };
 use crate::memory::{Growing, misuse, read, read_all, required, slice, slice_mut};
 
@@ -46,7 +46,7 @@ pub struct percell_value {
     pub data: *const c_void,
     /// The size of `data`. It is checked against the shape.
     pub bytes: usize,
-    /// 1 to 3, or 4 if the last length is 2 to 4.
+    /// 1 to 3, or 4 if the last length is 2 to 4. With 0, one 64-bit integer is passed as a number.
     pub rank: usize,
     /// The lengths, outermost first: with {height, width}, `a[y][x]` is element `y * width + x`.
     pub shape: [usize; 4],
@@ -134,7 +134,7 @@ impl percell_value {
                 PERCELL_VALUE_OMITTED => Argument::omitted(),
                 PERCELL_VALUE_NUMBER => self.number.into(),
                 PERCELL_VALUE_BOOLEAN => (self.number != 0.0).into(),
-                PERCELL_VALUE_ARRAY => self.array()?.into(),
+                PERCELL_VALUE_ARRAY => self.array()?,
                 PERCELL_VALUE_PICTURE => {
                     let rgba = slice(self.data.cast(), self.bytes, "data")?;
                     Image::with_stride(rgba, self.shape[1], self.shape[0], self.stride).into()
@@ -145,7 +145,7 @@ impl percell_value {
         }
     }
 
-    unsafe fn array<'a>(&self) -> Result<Array<'a>> {
+    unsafe fn array<'a>(&self) -> Result<Argument<'a>> {
         // SAFETY: the caller's promise.
         unsafe {
             match self.element {
@@ -160,10 +160,11 @@ impl percell_value {
                 PERCELL_UINT8_CLAMPED => {
                     Ok(self.typed::<u8>()?.seen_as(View::Numbers(ArrayKind::Clamped)))
                 }
-                PERCELL_INT64 => self.plain::<i64>(),
-                PERCELL_UINT64 => self.plain::<u64>(),
+                PERCELL_INT64 => return self.integers::<i64>(),
+                PERCELL_UINT64 => return self.integers::<u64>(),
                 other => Err(misuse(format!("there is no `element` {other}"))),
             }
+            .map(Into::into)
         }
     }
 
@@ -172,11 +173,12 @@ impl percell_value {
         unsafe { self.parts::<T>() }.map(|(elements, shape)| Array::new(elements, shape))
     }
 
-    /// No typed array of numbers has 64-bit integers, so they are a plain array.
-    unsafe fn plain<T: Copy + Into<i128>>(&self) -> Result<Array<'static>> {
+    unsafe fn integers<T: Copy + Into<i128>>(&self) -> Result<Argument<'static>> {
         // SAFETY: the caller's promise.
-        let (integers, shape) = unsafe { self.parts::<T>() }?;
-        Ok(Array::from_vec(doubles_of(integers)?, shape).seen_as(View::Numbers(ArrayKind::Plain)))
+        match unsafe { self.parts::<T>() }? {
+            (&[integer], []) => Argument::from_integer(integer),
+            (integers, shape) => Array::from_integers(integers, shape).map(Into::into),
+        }
     }
 
     /// An array's elements and its shape.

@@ -42,7 +42,12 @@ static void arguments_keep_every_digit(const percell_device *device) {
   const int64_t beyond[] = {0, -9007199254740993};
   const percell_value value = ROW(PERCELL_INT64, beyond);
   percell_buffer *upload;
-  REFUSED(percell_device_upload(device, &value, &upload), ARGUMENT, "element 1, -9007199254740993, is beyond 2^53");
+  REFUSED(percell_device_upload(device, &value, &upload), ARGUMENT, "element [1], -9007199254740993, is beyond 2^53");
+
+  const percell_value lone = percell_array(PERCELL_INT64, &negatives[1], sizeof(int64_t), NULL, 0);
+  HOLDS(run_once(device, "t => t % 1000", 0, lone), 123);
+  const percell_value too_large = percell_array(PERCELL_INT64, &beyond[1], sizeof(int64_t), NULL, 0);
+  REFUSED(percell_device_upload(device, &too_large, &upload), ARGUMENT, "-9007199254740993 is beyond 2^53");
 }
 
 static void results_are_read_and_reduced_exactly(const percell_device *device) {

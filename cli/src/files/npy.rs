@@ -2,12 +2,10 @@
 
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, bail, ensure};
-use percell::{Argument, Array, ArrayKind, Element, View};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use percell::{Argument, Array, Element, View};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
-/// JavaScript's numbers hold every integer up to this one.
-const MAX_INTEGER: u128 = 1 << f64::MANTISSA_DIGITS;
 
 /// A file's header, and the bytes after it.
 struct File<'a> {
@@ -26,11 +24,11 @@ pub fn read(bytes: &[u8]) -> Result<Argument<'static>> {
         "i1" => file.argument(i8::from_le_bytes),
         "i2" => file.argument(i16::from_le_bytes),
         "i4" => file.argument(i32::from_le_bytes),
-        "i8" => file.integers(|it| i64::from_le_bytes(it).into()),
+        "i8" => file.integers(i64::from_le_bytes),
         "u1" => file.argument(u8::from_le_bytes),
         "u2" => file.argument(u16::from_le_bytes),
         "u4" => file.argument(u32::from_le_bytes),
-        "u8" => file.integers(|it| u64::from_le_bytes(it).into()),
+        "u8" => file.integers(u64::from_le_bytes),
         "f2" => file.argument(|it| half::f16::from_le_bytes(it).to_f32()),
         "f4" => file.argument(f32::from_le_bytes),
         "f8" => file.argument(f64::from_le_bytes),
@@ -146,35 +144,16 @@ impl<'a> File<'a> {
         })
     }
 
-    /// No typed array of numbers has 64-bit integers, so they are a plain array. They are NumPy's
-    /// default, and nearly always fit 32 bits.
-    fn integers(&self, decode: fn([u8; 8]) -> i128) -> Result<Argument<'static>> {
-        let plain = Some(View::Numbers(ArrayKind::Plain));
-        if self.stored()?.all(|it| i32::try_from(decode(it)).is_ok()) {
-            return Ok(self.shaped(self.values(|it| decode(it) as i32)?, plain));
-        }
-        let mut integers = self.stored()?.map(decode).enumerate();
-        if let Some((at, integer)) = integers.find(|(_, it)| it.unsigned_abs() > MAX_INTEGER) {
-            bail!(
-                "{}, {integer}, is beyond 2^53, where JavaScript's numbers skip integers: \
-                 use `.astype(float)` if rounding will do",
-                self.place(at)
-            );
-        }
-        Ok(self.shaped(self.values(|it| decode(it) as f64)?, plain))
-    }
-
-    /// Names the element that is stored at a position.
-    fn place(&self, position: usize) -> String {
-        if self.shape.is_empty() {
-            return "its number".into();
-        }
-        let position = if self.fortran { self.transposed(position) } else { position };
-        let index = |(axis, length)| {
-            let inner: usize = self.shape[axis + 1..].iter().product();
-            format!("[{}]", position / inner % length)
+    fn integers<T>(&self, decode: fn([u8; 8]) -> T) -> Result<Argument<'static>>
+    where
+        T: Copy + Default + Into<i128>,
+    {
+        let integers = self.values(decode)?;
+        let argument = match self.shape[..] {
+            [] => Argument::from_integer(integers[0]),
+            _ => Array::from_integers(&integers, &self.shape).map(Into::into),
         };
-        format!("element {}", self.shape.iter().enumerate().map(index).collect::<String>())
+        argument.map_err(|why| anyhow!("{}", why.message()))
     }
 }
 

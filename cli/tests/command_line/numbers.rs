@@ -52,7 +52,7 @@ fn an_integer_that_no_double_holds_is_refused() {
     folder.write("a.npy", npy("<i8", "2, 2", &numbers.map(i64::to_le_bytes).concat()));
     folder.says("run k.js --arg a=a.npy", 1, "element [1][0], -9007199254740993, is beyond 2^53");
     folder.write("a.npy", npy("<u8", "", &u64::MAX.to_le_bytes()));
-    folder.says("run k.js --arg a=a.npy", 1, "its number, 18446744073709551615, is beyond 2^53");
+    folder.says("run k.js --arg a=a.npy", 1, "the integer 18446744073709551615 is beyond 2^53");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Whole numbers past what an `f32` holds, on their way in, between kernels and out.
 
-use percell::{Argument, Buffer, Device, Reduction, ResultType};
+use percell::{Argument, Array, Buffer, Device, ErrorKind, Reduction, ResultType};
+
+use crate::refused;
 
 fn result<'a>(device: &Device, expression: &str, a: impl Into<Argument<'a>>) -> Buffer {
     let source = format!("function (a) {{ const {{ x }} = this.thread; return {expression}; }}");
@@ -147,4 +149,26 @@ on_every_backend! {
         assert_eq!(converted(ResultType::U32), [4294967295.0, 2.0, 300.0, 1.0]);
         assert_eq!(converted(ResultType::F32), [-1.5, 2.5, 300.0, 4294967296.0]);
     }
+}
+
+#[test]
+fn integers_of_64_bits_are_plain_numbers_up_to_the_last_that_a_double_holds() {
+    let device = Device::open("cpu").unwrap();
+    let kernel = |source| device.kernel(source).build().unwrap();
+    let copy = kernel("(a, k) => a[this.thread.y][this.thread.x] + k");
+    let rows = [[7, -(1i64 << 53)], [1_700_000_000_123, 5]];
+    let expected = [8.0, -9_007_199_254_740_991.0, 1_700_000_000_124.0, 6.0];
+    let (nested, flat) = (rows.map(Vec::from), Array::from_integers(rows.as_flattened(), [2, 2]));
+    for array in [Argument::from(&rows), Argument::from(&nested), flat.unwrap().into()] {
+        assert_eq!(copy.run((array, 1u64)).unwrap().to_vec_f64().unwrap(), expected);
+    }
+    // A typed array's `map` would drop the halves.
+    let halve = kernel("a => a.map(v => v / 2)[this.thread.x]");
+    assert_eq!(halve.run((&[1u64, 3],)).unwrap().to_vec().unwrap(), [0.5, 1.5]);
+
+    let beyond = (1i64 << 53) + 1;
+    let words = "`a` can't be passed: element [1][0], -9007199254740993, is beyond 2^53";
+    refused(copy.run((&[[0, 0], [-beyond, 0]], 0)), ErrorKind::Argument, words);
+    refused(copy.run((&rows, beyond)), ErrorKind::Argument, "9007199254740993 is beyond 2^53");
+    refused(copy.run((&rows, usize::MAX)), ErrorKind::Argument, "is beyond 2^53");
 }

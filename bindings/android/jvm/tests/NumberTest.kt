@@ -25,9 +25,9 @@ class NumberTest(backend: String) : OnEveryBackend(backend) {
     @Test
     fun anIntegerThatNoDoubleHoldsIsRefused() {
         val (copy, beyond) = device.kernel(COPY) to (1L shl 53) + 1
-        thrown<IllegalArgumentException>("element 1 of value 0, 9007199254740993, is beyond 2^53") { copy.run(longArrayOf(0, beyond)) }
+        thrown<IllegalArgumentException>("in value 0, element [1], 9007199254740993, is beyond 2^53") { copy.run(longArrayOf(0, beyond)) }
         for (number in listOf<Number>(beyond, Long.MIN_VALUE, BigInteger.ONE.shiftLeft(64))) {
-            thrown<IllegalArgumentException>("value 0, $number, is beyond 2^53") { copy.run(number) }
+            thrown<IllegalArgumentException>("in value 0, the integer $number is beyond 2^53") { copy.run(number) }
         }
     }
 

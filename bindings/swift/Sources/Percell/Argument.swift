@@ -60,10 +60,10 @@ public protocol Scalar: ArgumentConvertible {
 
 extension Scalar where Self: BinaryInteger {
     public var kernelArgument: KernelArgument {
-        if UInt64(clamping: magnitude) <= UInt64(1) << 53 { return Double(self).kernelArgument }
-        return .borrowed { _ in
-            throw PercellError(misuse: "the integer \(self) is beyond 2^53, where JavaScript's numbers skip integers")
-        }
+        if let small = Int32(exactly: self) { return Double(small).kernelArgument }
+        // The library takes a 64-bit integer of rank 0 as a number, and refuses one that is too large.
+        if let signed = Int64(exactly: self) { return NDArray([signed], shape: []).kernelArgument }
+        return NDArray([UInt64(self)], shape: []).kernelArgument
     }
 }
 

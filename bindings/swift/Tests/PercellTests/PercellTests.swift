@@ -53,7 +53,7 @@ final class PercellTests: XCTestCase {
         XCTAssertEqual(try since.run(1_700_000_060_124).floats(), [60001])
 
         let beyond: Int = 1 << 53 + 1
-        refused(.argument, "element 1, -9007199254740993, is beyond 2^53", try rest.run([0, -beyond]))
+        refused(.argument, "element [1], -9007199254740993, is beyond 2^53", try rest.run([0, -beyond]))
         refused(.argument, "9007199254740993 is beyond 2^53", try since.run(beyond))
     }
 

@@ -59,7 +59,7 @@ public class NdArray private constructor(
     /** Doubles. */
     public constructor(values: DoubleArray, vararg shape: Int) : this(Element.FLOAT64, values, shape)
 
-    /** Integers of at most 2^53 either way, which each call copies to doubles. */
+    /** Integers of at most 2^53 either way, which each call copies. */
     public constructor(values: LongArray, vararg shape: Int) : this(Element.FLOAT64, values, shape)
 
     /** Signed integers of 32 bits. */

@@ -15,6 +15,7 @@ internal class Memory(val source: Any, val place: Long, val start: Long, val len
         fun of(data: Any, element: Element, written: Boolean): Memory = when (data) {
             is FloatArray -> Memory(data, HEAP, 0, data.size * 4L)
             is DoubleArray -> Memory(data, HEAP, 0, data.size * 8L)
+            is LongArray -> Memory(data, HEAP, 0, data.size * 8L)
             is IntArray -> Memory(data, HEAP, 0, data.size * 4L)
             is ShortArray -> Memory(data, HEAP, 0, data.size * 2L)
             is ByteArray -> Memory(data, HEAP, 0, data.size.toLong())
@@ -55,34 +56,20 @@ internal class Values(arguments: Array<out Any?>, result: Any? = null) {
     private fun put(index: Int, value: Any?, written: Boolean) {
         when (value) {
             null -> Unit
-            is Number -> record(index, null, NUMBER, number(index, value).toRawBits())
+            is Long -> record(index, null, INTEGER, value shr 63, value)
+            is BigInteger -> value.coerceIn(-MAX_SENT, MAX_SENT).let { record(index, null, INTEGER, it.shiftRight(64).toLong(), it.toLong()) }
+            is Number -> record(index, null, NUMBER, value.toDouble().toRawBits())
             is Boolean -> record(index, null, BOOLEAN, if (value) 1 else 0)
             is Buffer -> record(index, value.handle, BUFFER)
             is Picture -> view(index, PICTURE, value.stride, value.memory(written), intArrayOf(value.height, value.width))
             is NdArray -> {
-                val data = if (value.data is LongArray) doubles(index, value.data) else value.data
-                val memory = Memory.of(data, value.element, written)
+                val memory = Memory.of(value.data, value.element, written)
                 val row = intArrayOf((memory.length / value.element.bytes).toInt())
-                view(index, ARRAY, value.element.code, memory, if (value.shape.isEmpty()) row else value.shape)
+                val kind = if (value.data is LongArray) LONGS else ARRAY
+                view(index, kind, value.element.code, memory, if (value.shape.isEmpty()) row else value.shape)
             }
             else -> put(index, flat(index, value), written)
         }
-    }
-
-    private fun number(index: Int, value: Number): Double = when (value) {
-        is Long -> exactly(value) { "value $index, $value," }
-        is BigInteger -> exactly(if (value.bitLength() < 64) value.toLong() else Long.MAX_VALUE) { "value $index, $value," }
-        else -> value.toDouble()
-    }
-
-    private fun doubles(index: Int, longs: LongArray) =
-        DoubleArray(longs.size) { exactly(longs[it]) { "element $it of value $index, ${longs[it]}," } }
-
-    private inline fun exactly(integer: Long, name: () -> String): Double {
-        require(integer in -MAX_INTEGER..MAX_INTEGER) {
-            "${name()} is beyond 2^53, where JavaScript's numbers skip integers: use `toDouble()` if rounding will do"
-        }
-        return integer.toDouble()
     }
 
     private fun flat(index: Int, value: Any): NdArray = when (value) {
@@ -110,12 +97,15 @@ internal class Values(arguments: Array<out Any?>, result: Any? = null) {
     }
 
     private companion object {
-        const val MAX_INTEGER = 1L shl 53
+        /** A record has room for an integer of 128 bits. The native code refuses far smaller ones. */
+        val MAX_SENT: BigInteger = BigInteger.ONE.shiftLeft(126)
         const val FIELDS = 10
         const val NUMBER = 1L
         const val BOOLEAN = 2L
         const val BUFFER = 3L
         const val ARRAY = 4L
         const val PICTURE = 5L
+        const val INTEGER = 6L
+        const val LONGS = 7L
     }
 }
