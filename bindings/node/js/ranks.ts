@@ -5,13 +5,13 @@ import type { Argument, Depth, Flat, Resident } from './native';
 import { isTyped } from './rows';
 import { isTexture } from './texture';
 
-/** An empty array's shape at its deepest. */
+/** The lengths that an empty array is given, for as many dimensions as the kernel indexes. */
 const EMPTY = [0, 0, 0, 4];
 
-/** That of a value which the source alone tells nothing about. */
+/** The depth of a value whose use the source alone doesn't show. */
 export const UNKNOWN_DEPTH: Depth = { rank: 0, reachesNumbers: false, several: [] };
 
-/** How many of a grid's lengths, outermost first, are ones that would leave a kernel rows for numbers, or no row at all. */
+/** How many leading lengths of 1 to drop, so that the kernel neither takes a row for a number nor indexes past the only row. */
 function spare(lengths: number[], depth: () => Depth): number {
   let count = 0;
   const misses = (): boolean => depth().reachesNumbers || depth().several.some((it, at) => it && lengths[count + at] === 1);

@@ -64,7 +64,7 @@ export function read(resident: Resident): Fetched {
   return fetched;
 }
 
-/** A result as its caller gets it: one typed array, or rows that later kernels know for vectors if they are. */
+/** A result as its caller gets it: one typed array, or rows. Rows of vectors are marked as such, for later kernels. */
 export function shaped(result: Fetched, isFlat: boolean): Rows {
   if (isFlat) return result.values;
   const rows = nest(result);

@@ -11,7 +11,7 @@ export type Rows = TypedArray | Rows[];
 
 type RowType = new (buffer: ArrayBufferLike, offset: number, length: number) => TypedArray;
 
-/** What the elements of some arrays and `Input`s stand for, where they themselves don't show it. */
+/** The views of arrays and `Input`s that can't be told from their elements, such as a result's vectors. */
 export const views = new WeakMap<object, View>();
 
 /** About what a typed array takes of the engine's heap, with its place in an array. */
@@ -23,7 +23,7 @@ export function isTyped(value: unknown): value is TypedArray {
   return ArrayBuffer.isView(value) && 'length' in value;
 }
 
-/** The engine aborts the process when its heap runs out. */
+/** Throws if the rows wouldn't fit the heap, because the engine aborts the process when that runs out. */
 function checkHeap(rows: number, shape: number[]): void {
   if (rows < FEW_ROWS || rows * ROW_BYTES < getHeapStatistics().total_available_size) return;
   const cause = `a result of shape [${shape.join(', ')}] would be ${rows} typed arrays, which JavaScript's heap can't hold`;

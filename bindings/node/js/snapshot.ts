@@ -21,7 +21,7 @@ class Copy {
   constructor(readonly elements: Snapshot[]) {}
 }
 
-/** What a value is now. An array that is too large to go through is known by its identity alone. */
+/** A copy of a value, to compare with later. An array that is too large for that is compared only by identity. */
 export function snapshot(value: unknown): Snapshot {
   let left = MAX_ELEMENTS;
   const copy = (it: unknown, depth: number): Snapshot => {

@@ -20,7 +20,7 @@ interface Store {
 
 const STORE = Symbol('store');
 
-/** Making a typed array for each of more cells than this waits until someone looks at one. */
+/** A texture with more vectors than this makes their typed arrays only when one is first used. */
 const EAGER_CELLS = 1024;
 
 /**
@@ -96,11 +96,11 @@ const METHODS = Object.fromEntries(
 
 const prototypes = new Map<string, object>();
 
-/** That of a subclass of `Base`, by whose name programs tell textures from arrays and from each other. */
+/** The prototype of a named subclass of `Base`. Programs tell textures from arrays, and from each other, by that name. */
 function prototypeOf(Base: new () => object, name: string): object {
   const key = `${Base.name} ${name}`;
   if (!prototypes.has(key)) {
-    // The species keeps what `map` and `slice` give plain.
+    // With `Base` as the species, `map` and `slice` give ordinary arrays and not textures.
     const Class = Object.defineProperties(class extends Base {}, { name: { value: name }, [Symbol.species]: { value: Base } });
     prototypes.set(key, Object.defineProperties(Class.prototype, METHODS));
   }
@@ -141,7 +141,7 @@ function onDevice(resident: Resident): Store {
   };
 }
 
-/** The collector frees its memory, so it is still right after `delete`. */
+/** A texture's elements in host memory. The collector frees them, so they can still be read after `delete`. */
 function flat(fetched: Fetched, current = (): Fetched => fetched): Store {
   const fetch = (): Fetched => {
     const now = current();
@@ -159,7 +159,7 @@ function zero(rows: Rows): void {
 function filledOnUse(array: Texture, rows: () => Rows[]): Texture {
   let isFilled = false;
   const trap = (name: keyof typeof Reflect) => (target: Loose, key: Loose, ...rest: unknown[]) => {
-    // Resolving a promise looks for `then`.
+    // Resolving a promise reads `then`, which must not make the rows.
     if (!isFilled && key !== 'then' && !Object.hasOwn(target, key) && !Object.hasOwn(METHODS, key)) {
       isFilled = true;
       rows().forEach((row, at) => (target[at] = row));

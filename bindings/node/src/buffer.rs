@@ -11,7 +11,7 @@ use crate::error::{OrThrow, refuse};
 use crate::reclaim;
 use crate::typed::{Stored, Typed};
 
-/// Empty once the buffer is released, by its user or for being unreachable.
+/// Holds a buffer until its user releases it, or its texture becomes unreachable.
 pub type Slot = RefCell<Option<Buffer>>;
 
 /// What JavaScript needs to know to receive a result.

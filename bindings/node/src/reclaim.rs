@@ -13,9 +13,9 @@ use napi::check_status;
 
 use crate::buffer::Slot;
 
-/// Even a tiny buffer holds a driver's objects.
+/// The least that a buffer counts for, as even a tiny one holds a driver's objects.
 const MIN_BYTES: usize = 16 << 10;
-/// The list is looked through after this many more bytes, or less often once it is long.
+/// The list is swept each time it has grown by this many bytes, or less often once it is long.
 const SWEEP_BYTES: usize = 8 << 20;
 
 struct Watched {

@@ -42,8 +42,8 @@ stored! {
 
 impl<'call> Typed<'call> {
     pub fn new(env: &Env, array: Unknown<'call>) -> Result<Self> {
-        // Node leaves the kind as it was for an array that Node-API has no number for, such as a
-        // `Float16Array` in Node 24.11. So it starts as none, and not as 0, which is `Int8Array`.
+        // Node doesn't write `kind` for an array that Node-API has no number for, such as a
+        // `Float16Array` in Node 24.11. So `kind` starts at -1: 0 would mean `Int8Array`.
         let mut kind = -1;
         let (mut length, mut data, mut buffer) = (0, null_mut(), null_mut());
         // SAFETY: the value is alive in this environment, and each pointer is null or writable.
