@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use percell_core::Result;
 use percell_core::backend::{Backend, Data, Storage};
 use percell_core::data::{ElementVec, Shape};
+use percell_core::future::block_on;
 use percell_core::ir::Output;
 use percell_signature::{ArrayKind, ArrayType, Values, View};
 
 use crate::binding::Grid;
+use crate::fallback::Recovery;
 use crate::sources::Lineage;
 use crate::{Device, Precision, ResultType};
 
@@ -21,11 +23,15 @@ pub(crate) const PICTURE: ArrayType = ArrayType::image(false);
 /// kernel's argument; a kernel of another device copies it through the host for each call.
 ///
 /// Its contents never change, so a clone costs nothing. A fault on a GPU may surface only when it
-/// is read or waited for.
+/// is read or waited for. `auto` then computes it again on the CPU.
 #[derive(Clone)]
 pub struct Buffer(pub(crate) Arc<Contents>);
 
-/// It has `storage`, an `original` or both, unless it is an expansion.
+/// The allocator reuses smaller blocks well. Larger ones go back to the system, and each of their pages
+/// then costs a fault.
+const MIN_POOLED_BYTES: usize = 64 << 10;
+
+/// It has `storage`, an `original` or both, unless it is an expansion or has only its `recovery`.
 pub(crate) struct Contents {
     pub device: Device,
     pub ty: ArrayType,
@@ -49,6 +55,9 @@ pub(crate) struct Contents {
     /// Its elements, if it is a short constant that a kernel reads as scalars.
     pub scalars: OnceLock<Vec<f64>>,
     pub lineage: Lineage,
+    /// A copy of its storage on the host, for as long as a task holds that.
+    pub host_copy: Mutex<Weak<ElementVec>>,
+    pub recovery: Recovery,
 }
 
 impl Contents {
@@ -69,10 +78,19 @@ impl Contents {
             columns: Mutex::default(),
             scalars: OnceLock::new(),
             lineage: Lineage::default(),
+            host_copy: Mutex::default(),
+            recovery: Recovery::default(),
         }
     }
 
-    /// Likewise, for an output on a grid, whose numbers were converted for an array of this `kind`.
+    /// With no elements yet, and otherwise like this.
+    pub fn like(&self) -> Self {
+        let mut like = Self::new(&self.device, self.ty, self.shape, self.axes);
+        (like.precision, like.made_for, like.bound) = (self.precision, self.made_for, self.bound);
+        like
+    }
+
+    /// With no elements yet, for an output on a grid, whose numbers were converted for an array of this `kind`.
     pub fn result(device: &Device, grid: Grid, output: Output, kind: ArrayKind) -> Result<Self> {
         let ty = match output.components() {
             _ if output == Output::Pixel => PICTURE,
@@ -91,10 +109,11 @@ impl Drop for Contents {
             // Freeing it would wait for the parent's threads.
             return std::mem::forget(self.storage.take());
         }
-        if let (Some((output, cells)), Some(storage)) = (self.made_for, self.storage.take())
+        if let (Some(key), Some(Storage::Host(values))) = (self.made_for, self.storage.take())
+            && let bytes @ MIN_POOLED_BYTES.. = values.elements().bytes().len()
             && self.device.is_open()
         {
-            self.device.0.pool.give(output, cells, storage);
+            self.device.0.pool.give(key, bytes, Storage::Host(values));
         }
     }
 }
@@ -133,11 +152,7 @@ impl Buffer {
 
     /// Waits until it is computed, and reports any fault, without reading it back.
     pub fn wait(&self) -> Result<()> {
-        self.check_open()?;
-        match &self.0.storage {
-            Some(Storage::Device(buffer)) => buffer.wait().map_err(|it| self.0.lineage.locate(it)),
-            _ => self.0.terms.get().into_iter().flatten().try_for_each(Self::wait),
-        }
+        block_on(self.settle())
     }
 
     pub(crate) fn check_open(&self) -> Result<()> {
@@ -146,6 +161,9 @@ impl Buffer {
 
     /// Its elements, if `backend` can take them as they are.
     pub(crate) fn data(&self, backend: &dyn Backend) -> Option<Data<'_>> {
+        if let Some(recomputed) = self.0.recovery.elements() {
+            return Some(Data::Host(recomputed));
+        }
         let usable = |data: &Data<'_>| !matches!(data, Data::Device(it) if !backend.owns(*it));
         let stored = self.0.storage.as_ref().map(Storage::data).filter(usable);
         stored.or_else(|| Some(Data::Host(self.0.original.as_ref()?.elements())))

@@ -4,16 +4,20 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use percell_core::backend::{Backend, Report};
+use percell_core::backend::{Backend, Report, Storage};
 use percell_core::host::{DefaultFloats, ProcessBound};
 use percell_core::ir::Extension;
+use percell_core::ir::Output;
+use percell_core::pool::Pool;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::builtin::Builtins;
+use crate::fallback::Journal;
 use crate::javascript::{Helper, Natives};
-use crate::pool::Pool;
 use crate::task::Queue;
 use crate::{KernelBuilder, lock, registry};
+
+const MAX_SPARE_RESULTS: usize = 8;
 
 type AnyBackend = Arc<dyn Backend>;
 
@@ -32,7 +36,9 @@ pub(crate) struct Shared {
     report: Report,
     pub helpers: Mutex<Vec<Helper>>,
     natives: Mutex<Natives>,
-    pub pool: Pool,
+    /// The host memory of dropped results, by their output and their number of cells.
+    pub pool: Pool<(Output, usize), Storage>,
+    pub journal: Mutex<Journal>,
     pub queue: Arc<Queue>,
     pub builtins: Builtins,
     closed: AtomicBool,
@@ -42,6 +48,12 @@ impl Device {
     /// Opens `auto`: a real GPU that passes its self-test, or else the fastest CPU backend.
     pub fn new() -> Result<Self> {
         Self::auto(registry::real_gpu(), registry::best_cpu())
+    }
+
+    /// `auto` with these backends, whether or not the first is a real GPU.
+    #[doc(hidden)]
+    pub fn auto_of(gpu: &Device, cpu: &Device) -> Result<Self> {
+        Self::auto(Ok(gpu.0.backend.clone()), Ok(cpu.0.backend.clone()))
     }
 
     fn auto(gpu: Result<Arc<dyn Backend>>, cpu: Result<Arc<dyn Backend>>) -> Result<Self> {
@@ -179,13 +191,14 @@ impl Shared {
     fn new(backend: Arc<dyn Backend>) -> Self {
         Self {
             report: backend.report().clone(),
+            queue: Queue::new(backend.thread()),
             backend,
             fallback: None,
             is_auto: false,
             helpers: Mutex::default(),
             natives: Mutex::default(),
-            pool: Pool::default(),
-            queue: Arc::default(),
+            pool: Pool::new(MAX_SPARE_RESULTS),
+            journal: Mutex::default(),
             builtins: Builtins::default(),
             closed: AtomicBool::new(false),
         }

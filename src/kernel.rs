@@ -5,12 +5,13 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use percell_core::future::block_on;
 use percell_core::{Error, ErrorKind, Result};
 use percell_signature::RandomKey;
 
 use crate::binding::{Grid, Region};
 use crate::code::Code;
-use crate::launch::Run;
+use crate::launch::{CallOptions, Destination, Results};
 use crate::{Argument, Arguments, Buffer, Canvas, Device, Outputs, Task, lock};
 
 /// A JavaScript function that is ready to run over a grid.
@@ -66,7 +67,8 @@ impl Kernel {
 
     /// Computes every cell.
     pub fn run<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Buffer> {
-        Ok(self.results(&arguments.into().0, self.next_run())?.swap_remove(0))
+        Ok(block_on(self.launch(&arguments.into().0, self.next_call(), Destination::Buffers))?
+            .swap_remove(0))
     }
 
     /// Computes every cell straight into a slice, laid out and rounded as by [`Buffer::to_vec`]. After
@@ -86,7 +88,10 @@ impl Kernel {
         arguments: impl Into<Arguments<'a>>,
         result: &mut [f32],
     ) -> Result<Option<Buffer>> {
-        self.result_into(&arguments.into().0, self.next_run(), result)
+        let call = CallOptions { waits: true, ..self.next_call() };
+        let results =
+            block_on(self.launch(&arguments.into().0, call, Destination::Floats(result)))?;
+        Ok(results.into_iter().next())
     }
 
     /// Draws every pixel on a canvas of the output's size: straight on it, unless its rows have
@@ -96,45 +101,66 @@ impl Kernel {
         arguments: impl Into<Arguments<'a>>,
         canvas: Canvas<'_>,
     ) -> Result<()> {
-        self.picture_into(&arguments.into().0, self.next_run(), canvas)
+        if !self.code.interface().mapped.is_empty() || canvas.has_gaps() {
+            return self.run(arguments)?.read_picture_into(canvas);
+        }
+        block_on(self.launch(&arguments.into().0, self.next_call(), Destination::Canvas(canvas)))
+            .map(drop)
     }
 
     /// Like [`Self::run`], with the results of the [mapped](crate::KernelBuilder::map) functions.
     pub fn run_map<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Outputs> {
-        self.outputs(&arguments.into().0, self.next_run())
+        let results =
+            block_on(self.launch(&arguments.into().0, self.next_call(), Destination::Buffers))?;
+        Ok(self.outputs(results))
     }
 
     /// Starts [`Self::run`] and returns at once. Borrowed arrays are copied first.
     pub fn start<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Task<Buffer> {
-        self.spawn(arguments.into(), |outputs| outputs.result().clone())
+        self.spawn(arguments.into(), false, |_, mut results| results.swap_remove(0))
     }
 
     /// Starts [`Self::run_map`], likewise.
     pub fn start_map<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Task<Outputs> {
-        self.spawn(arguments.into(), |outputs| outputs)
+        self.spawn(arguments.into(), false, Self::outputs)
+    }
+
+    /// Like [`Self::start_map`], with the results in a list, and [fetched](Buffer::fetch) if asked.
+    #[doc(hidden)]
+    pub fn start_list<'a>(
+        &self,
+        arguments: impl Into<Arguments<'a>>,
+        fetches: bool,
+    ) -> Task<Vec<Buffer>> {
+        self.spawn(arguments.into(), fetches, |_, results| results.into_vec())
     }
 
     fn spawn<T: Send + 'static>(
         &self,
         arguments: Arguments<'_>,
-        pick: fn(Outputs) -> T,
+        fetches: bool,
+        pick: fn(&Self, Results) -> T,
     ) -> Task<T> {
-        let (kernel, arguments, run) = (self.clone(), arguments.into_owned(), self.next_run());
-        Task::spawn(&self.device, move |progress| {
-            let run = Run { progress: Some(progress), waits: true, ..run };
-            kernel.outputs(&arguments, run).map(pick)
+        let (kernel, arguments, call) = (self.clone(), arguments.into_owned(), self.next_call());
+        Task::spawn(&self.device, |progress| async move {
+            let call = CallOptions { progress: Some(&progress), waits: true, ..call };
+            let mut results = kernel.launch(&arguments, call, Destination::Buffers).await?;
+            if fetches {
+                Buffer::fetch_all(&mut results).await?;
+            }
+            Ok(pick(&kernel, results))
         })
     }
 
-    fn outputs(&self, arguments: &[Argument<'_>], run: Run<'_>) -> Result<Outputs> {
-        Ok(Outputs::new(&self.code.interface().mapped, self.results(arguments, run)?.into_vec()))
+    fn outputs(&self, results: Results) -> Outputs {
+        Outputs::new(&self.code.interface().mapped, results.into_vec())
     }
 
     /// Counts a call.
-    pub(crate) fn next_run(&self) -> Run<'static> {
+    pub(crate) fn next_call(&self) -> CallOptions<'static> {
         let RandomStream { seed, runs } = &self.random;
         let random = RandomKey { seed: *seed, run: runs.fetch_add(1, Relaxed) };
-        Run { random, progress: None, waits: false }
+        CallOptions { random, progress: None, waits: false }
     }
 
     /// Changes a constant that the kernel was built with, to a value of any type.

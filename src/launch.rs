@@ -1,51 +1,60 @@
-//! Takes one call from its arguments to its results, on the backend or on `auto`'s fallback.
-
-use std::sync::atomic::Ordering::Relaxed;
+//! Takes one call from its arguments to its results.
 
 use percell_core::backend::{self, Backend, Data, DeviceKind, Launch, Program, Storage, Target};
 use percell_core::data::{ElementVec, Shape};
-use percell_core::host::DefaultFloats;
+use percell_core::future::may_block;
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result};
-use percell_signature::{ArrayKind, Descriptor, Forecast, InputSource, RandomKey, Survey};
+use percell_signature::{ArrayKind, Descriptor, InputSource, RandomKey};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
 use crate::binding::{Binding, Grid};
 use crate::buffer::Contents;
-use crate::programs::{Outcome, Programs};
+use crate::download::HostCopies;
+use crate::programs::{Compiled, Outcome, Programs};
 use crate::read::{check_floats, flip_rows};
 use crate::sources::Lineage;
 use crate::task::Progress;
-use crate::{Argument, Buffer, Canvas, Kernel, Precision, lock, upload};
+use crate::{Argument, Buffer, Canvas, Kernel, Precision, upload};
 
 /// With fewer cells, looking at a result on the host is quicker than working out what it can hold.
 const WORTH_A_FORECAST: usize = 1 << 16;
 
+/// A kernel's own result, and then each mapped function's.
+pub(crate) type Results = SmallVec<[Buffer; 1]>;
+
 /// What tells one call from another with the same arguments.
 #[derive(Clone, Copy)]
-pub(crate) struct Run<'a> {
+pub(crate) struct CallOptions<'a> {
     pub random: RandomKey,
     pub progress: Option<&'a Progress>,
     /// Whether to wait for a GPU's results, so that no fault is left to surface later.
     pub waits: bool,
 }
 
-/// A call that is ready to start.
-struct Ready<'a> {
-    program: &'a dyn Program,
-    launch: Launch<'a>,
-    outcomes: &'a [Outcome],
-    forecast: &'a Forecast,
-    arrays: &'a dyn Survey,
-    grid: Grid,
-    on_host: bool,
+/// Where a call's result goes. One that is written to the caller's memory leaves no [`Results`].
+pub(crate) enum Destination<'a> {
+    Buffers,
+    /// These floats, if the result is nothing but `f32`s, and else buffers.
+    Floats(&'a mut [f32]),
+    /// A canvas without gaps, for a kernel that has no other result.
+    Canvas(Canvas<'a>),
 }
 
 /// The elements of one of a program's inputs.
 enum Source<'a> {
     InPlace(Data<'a>),
     Copy(ElementVec),
+}
+
+impl Source<'_> {
+    fn array<'a>((shape, source): &'a (Shape, Source<'_>)) -> backend::Array<'a> {
+        match source {
+            Source::InPlace(data) => backend::Array::new(*shape, *data),
+            Source::Copy(copy) => backend::Array::new(*shape, Data::Host(copy.elements())),
+        }
+    }
 }
 
 impl Binding<'_> {
@@ -77,37 +86,108 @@ impl Binding<'_> {
     }
 }
 
-/// Whether a CPU may succeed where a GPU failed like this.
-pub(crate) fn suits_fallback(error: &Error) -> bool {
-    use ErrorKind::*;
-    matches!(error.kind(), Unsupported | Limit | LoopLimit | OutOfMemory | Device | DeviceLost)
-}
-
 impl Kernel {
-    /// The kernel's own result, and then each mapped function's.
-    pub(crate) fn results(
+    /// Runs a call on the device's backend, or under `auto` on its fallback.
+    pub(crate) async fn launch(
         &self,
         arguments: &[Argument<'_>],
-        run: Run<'_>,
-    ) -> Result<SmallVec<[Buffer; 1]>> {
-        self.launch(arguments, run, |ready| self.run_to_buffers(&ready, arguments, run))
+        call: CallOptions<'_>,
+        mut destination: Destination<'_>,
+    ) -> Result<Results> {
+        self.device.check_open("the kernel")?;
+        self.buffers(arguments).try_for_each(Buffer::check_open)?;
+        match &self.code.fallback {
+            None => self.launch_on(&self.code.programs, arguments, call, &mut destination).await,
+            // Boxing keeps this future small for a CPU, where a call can take a microsecond.
+            Some(cpu) => {
+                Box::pin(self.launch_or_fall_back(cpu, arguments, call, destination)).await
+            }
+        }
     }
 
-    fn run_to_buffers(
+    /// Runs a call on one backend.
+    pub(crate) async fn launch_on(
         &self,
-        ready: &Ready<'_>,
+        programs: &Programs,
         arguments: &[Argument<'_>],
-        run: Run<'_>,
-    ) -> Result<SmallVec<[Buffer; 1]>> {
-        let (storage, lineage) = match ready.on_host {
-            true => (self.run_in_pool(ready)?, Lineage::default()),
-            false => (ready.program.run(&ready.launch)?.into(), self.lineage(arguments)),
-        };
-        let (mut storage, interface) = (storage.into_iter(), self.code.interface());
+        call: CallOptions<'_>,
+        destination: &mut Destination<'_>,
+    ) -> Result<Results> {
+        let locate = |error| self.lineage(arguments).locate(error);
+        let (backend, binding) = (&*programs.backend, self.bind(arguments)?);
+        let mut copies = HostCopies::default();
+        if !may_block().await {
+            // Choosing a program may take a look at an array's values, which can't wait for a GPU.
+            let looks = !programs.has(binding.call());
+            for buffer in self.buffers(arguments).filter(|it| it.may_be_read(backend, looks)) {
+                Box::pin(copies.add(buffer)).await?;
+            }
+        }
+        let (compiled, scalars) = programs.get(&self.code, binding.call()).map_err(locate)?;
+        let (program, grid) = (compiled.program.as_deref().map_err(Error::clone)?, binding.grid());
+        compiled.outcomes.iter().try_for_each(|it| grid.shape(it.output).map(drop))?;
+
+        let mut sources = SmallVec::<[_; 6]>::new();
+        for &input in compiled.signature.inputs() {
+            sources.push(binding.source(input, backend)?);
+        }
+        let mut inputs = SmallVec::<[_; 6]>::new();
+        inputs.extend(sources.iter().map(Source::array));
+        let mut uniforms = SmallVec::<[_; 8]>::new();
+        uniforms.extend(compiled.signature.uniforms(binding.call(), &scalars, call.random));
+        uniforms.extend_from_slice(&compiled.lifted_constants);
+        let mut launch = Launch::new(grid.size, &uniforms, &inputs);
+        launch.origin = binding.call().origin.unwrap_or_default();
+        launch.monitor = call.progress.map(|it| it.follow(grid.cells()));
+        launch.proceed()?;
+
+        if destination.receive(program, &launch, &compiled.outcomes, grid).map_err(locate)? {
+            return Ok(Results::new());
+        }
+        if backend.report().kind == DeviceKind::Cpu {
+            let storage = self.run_on_host(program, &launch, &compiled.outcomes).map_err(locate)?;
+            return self.results(storage, &compiled, &binding, None);
+        }
+        let storage = program.run_async(&launch).await.map_err(locate)?;
+        let results =
+            self.results(storage.into(), &compiled, &binding, Some(self.lineage(arguments)))?;
+        if call.waits {
+            Box::pin(Buffer::settle_all(&results)).await?;
+        }
+        Ok(results)
+    }
+
+    fn run_on_host(
+        &self,
+        program: &dyn Program,
+        launch: &Launch<'_>,
+        outcomes: &[Outcome],
+    ) -> Result<SmallVec<[Storage; 1]>> {
+        let (pool, cells) = (&self.device.0.pool, launch.cells());
+        let outputs = outcomes.iter().flat_map(|it| it.stored());
+        let storage = outputs.map(|it| pool.take(&(it, cells), |_| Storage::host(it, cells)));
+        let mut storage = storage.collect::<Result<SmallVec<_>>>()?;
+        let mut targets: SmallVec<[_; 2]> =
+            storage.iter_mut().filter_map(Storage::target).collect();
+        program.run_into(launch, &mut targets)?;
+        drop(targets);
+        Ok(storage)
+    }
+
+    /// Makes buffers of a backend's outputs. Those of a GPU have a lineage.
+    fn results(
+        &self,
+        storage: SmallVec<[Storage; 1]>,
+        Compiled { outcomes, forecast, .. }: &Compiled,
+        binding: &Binding<'_>,
+        lineage: Option<Lineage>,
+    ) -> Result<Results> {
+        let (mut storage, interface, grid) =
+            (storage.into_iter(), self.code.interface(), binding.grid());
         let contents = |output, storage| {
             let kind = interface.result_kind.unwrap_or(ArrayKind::Plain);
-            let mut contents = Contents::result(&self.device, ready.grid, output, kind)?;
-            (contents.storage, contents.lineage) = (storage, lineage.clone());
+            let mut contents = Contents::result(&self.device, grid, output, kind)?;
+            (contents.storage, contents.lineage) = (storage, lineage.clone().unwrap_or_default());
             Ok(contents)
         };
         let mut stored = |output| match storage.next() {
@@ -127,132 +207,53 @@ impl Kernel {
             };
             whole.bound = bound;
             whole.precision = Precision::of(interface, outcome.output);
-            let buffer = Buffer::new(whole);
-            if run.waits { buffer.wait().map(|()| buffer) } else { Ok(buffer) }
+            Ok(Buffer::new(whole))
         };
-        let is_cheap_to_measure = ready.on_host && ready.grid.cells() < WORTH_A_FORECAST;
-        let tighter =
-            (!is_cheap_to_measure).then(|| ready.forecast.for_call(ready.arrays)).flatten();
-        let bounds = tighter.as_deref().unwrap_or(ready.forecast.for_any_call());
-        ready.outcomes.iter().zip(bounds).map(result).collect()
+        let is_cheap_to_measure = lineage.is_none() && grid.cells() < WORTH_A_FORECAST;
+        let tighter = (!is_cheap_to_measure).then(|| forecast.for_call(&binding.arrays)).flatten();
+        let bounds = tighter.as_deref().unwrap_or(forecast.for_any_call());
+        outcomes.iter().zip(bounds).map(result).collect()
     }
 
-    fn run_in_pool(&self, ready: &Ready<'_>) -> Result<SmallVec<[Storage; 1]>> {
-        let outputs = ready.outcomes.iter().flat_map(|it| it.stored());
-        let storage = outputs.map(|it| self.device.0.pool.take(it, ready.grid.cells()));
-        let mut storage = storage.collect::<Result<SmallVec<_>>>()?;
-        let mut targets: SmallVec<[_; 2]> =
-            storage.iter_mut().filter_map(Storage::target).collect();
-        ready.program.run_into(&ready.launch, &mut targets)?;
-        drop(targets);
-        Ok(storage)
-    }
-
-    /// Computes the kernel's result straight into `floats` if it is nothing but `f32`s, and else gives it.
-    pub(crate) fn result_into(
-        &self,
-        arguments: &[Argument<'_>],
-        run: Run<'_>,
-        floats: &mut [f32],
-    ) -> Result<Option<Buffer>> {
-        self.launch(arguments, run, |ready| {
-            let output = ready.outcomes[0].output;
-            check_floats(output == Output::Pixel, ready.grid.shape(output)?, floats.len())?;
-            if ready.outcomes.len() > 1 || output != Output::floats(output.components() as u8) {
-                let run = Run { waits: true, ..run };
-                return Ok(Some(self.run_to_buffers(&ready, arguments, run)?.swap_remove(0)));
-            }
-            ready.program.run_into(&ready.launch, &mut [Target::new(floats)]).map(|()| None)
-        })
-    }
-
-    pub(crate) fn picture_into(
-        &self,
-        arguments: &[Argument<'_>],
-        run: Run<'_>,
-        mut canvas: Canvas<'_>,
-    ) -> Result<()> {
-        if !self.code.interface().mapped.is_empty() || canvas.has_gaps() {
-            return self.results(arguments, run)?[0].read_picture_into(canvas);
-        }
-        self.launch(arguments, run, |Ready { program, launch, outcomes, grid, .. }| {
-            let shape = grid.shape(outcomes[0].output)?;
-            let bytes = canvas.fit(outcomes[0].output == Output::Pixel, shape)?;
-            program.run_into(&launch, &mut [Target::new(bytes)])?;
-            flip_rows(bytes, shape[1]);
-            Ok(())
-        })
-    }
-
-    fn launch<T>(
-        &self,
-        arguments: &[Argument<'_>],
-        run: Run<'_>,
-        mut start: impl FnMut(Ready<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let _floats = DefaultFloats::enter();
-        self.device.check_open("the kernel")?;
-        self.buffers(arguments).try_for_each(Buffer::check_open)?;
-        let binding = self.bind(arguments)?;
-        let mut on = |programs| {
-            let result = self.launch_on(programs, &binding, run, &mut start);
-            result.map_err(|error| self.lineage(arguments).locate(error))
-        };
-        match (on(&self.code.programs), &self.code.fallback) {
-            (Err(reason), Some(cpu)) if suits_fallback(&reason) => {
-                log::warn!("{} runs on the CPU: {}", self.code.name(), reason.message());
-                *lock(&self.code.fallback_reason) = Some(reason);
-                self.code.fell_back.store(true, Relaxed);
-                on(cpu)
-            }
-            (result, _) => {
-                self.code.fell_back.store(false, Relaxed);
-                result
-            }
-        }
-    }
-
-    fn launch_on<T>(
-        &self,
-        programs: &Programs,
-        binding: &Binding<'_>,
-        run: Run<'_>,
-        start: &mut impl FnMut(Ready<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let (backend, grid) = (&*programs.backend, binding.grid());
-        let (compiled, scalars) = programs.get(&self.code, binding.call())?;
-        let program = compiled.program.as_deref().map_err(Error::clone)?;
-        compiled.outcomes.iter().try_for_each(|it| grid.shape(it.output).map(drop))?;
-
-        let mut sources = SmallVec::<[_; 6]>::new();
-        for &input in compiled.signature.inputs() {
-            sources.push(binding.source(input, backend)?);
-        }
-        let inputs = sources.iter().map(|(shape, source)| match source {
-            Source::InPlace(data) => backend::Array::new(*shape, *data),
-            Source::Copy(copy) => backend::Array::new(*shape, Data::Host(copy.elements())),
-        });
-        let inputs: SmallVec<[_; 6]> = inputs.collect();
-        let uniforms = compiled.signature.uniforms(binding.call(), &scalars, run.random);
-        let uniforms: SmallVec<[_; 8]> =
-            uniforms.chain(compiled.lifted_constants.iter().copied()).collect();
-
-        let mut launch = Launch::new(grid.size, &uniforms, &inputs);
-        launch.origin = binding.call().origin.unwrap_or_default();
-        launch.monitor = run.progress.map(|it| it.follow(grid.cells()));
-        launch.proceed()?;
-        let on_host = backend.report().kind == DeviceKind::Cpu;
-        let (outcomes, forecast, arrays) =
-            (&compiled.outcomes, &compiled.forecast, &binding.arrays);
-        start(Ready { program, launch, outcomes, forecast, arrays, grid, on_host })
-    }
-
-    fn buffers<'a>(&'a self, arguments: &'a [Argument<'_>]) -> impl Iterator<Item = &'a Buffer> {
+    pub(crate) fn buffers<'a>(
+        &'a self,
+        arguments: &'a [Argument<'_>],
+    ) -> impl Iterator<Item = &'a Buffer> {
         let constants = self.constants.iter().filter_map(Argument::buffer);
         constants.chain(arguments.iter().filter_map(Argument::buffer))
     }
 
     fn lineage(&self, arguments: &[Argument<'_>]) -> Lineage {
         Lineage::new(&self.code.sources, self.buffers(arguments).map(|it| &it.0.lineage))
+    }
+}
+
+impl Destination<'_> {
+    /// Runs a program straight into the caller's memory if it can, and says whether it did.
+    fn receive(
+        &mut self,
+        program: &dyn Program,
+        launch: &Launch<'_>,
+        outcomes: &[Outcome],
+        grid: Grid,
+    ) -> Result<bool> {
+        let output = outcomes[0].output;
+        match self {
+            Self::Buffers => return Ok(false),
+            Self::Floats(floats) => {
+                check_floats(output == Output::Pixel, grid.shape(output)?, floats.len())?;
+                if outcomes.len() > 1 || output != Output::floats(output.components() as u8) {
+                    return Ok(false);
+                }
+                program.run_into(launch, &mut [Target::new(floats)])?;
+            }
+            Self::Canvas(canvas) => {
+                let shape = grid.shape(output)?;
+                let bytes = canvas.fit(output == Output::Pixel, shape)?;
+                program.run_into(launch, &mut [Target::new(bytes)])?;
+                flip_rows(bytes, shape[1]);
+            }
+        }
+        Ok(true)
     }
 }

@@ -27,6 +27,8 @@ mod canvas;
 mod code;
 mod default_grid;
 mod device;
+mod download;
+mod fallback;
 #[cfg(feature = "gles")]
 pub mod gles;
 #[cfg(feature = "image")]
@@ -43,7 +45,6 @@ mod ndarray;
 mod nested;
 mod outputs;
 pub mod pipeline;
-mod pool;
 mod programs;
 mod read;
 mod reduce;

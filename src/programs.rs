@@ -94,6 +94,11 @@ impl Programs {
         Ok((new, scalars))
     }
 
+    /// Whether [`Self::get`] has a program for a call without measuring any array.
+    pub fn has(&self, call: Call<'_>) -> bool {
+        self.compiled.find(|it| it.signature.admit(call, false)).is_some()
+    }
+
     /// Measuring an array may take a read from a GPU, so every signature is first tried without.
     fn find(&self, call: Call<'_>) -> Option<(Arc<Compiled>, Scalars)> {
         let search = |may_measure| self.compiled.find(|it| it.signature.admit(call, may_measure));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use percell_core::backend::{Storage, Target};
 use percell_core::data::{self, ElementVec, Elements, Shape, zeros};
+use percell_core::future::block_on;
 use percell_core::host::DefaultFloats;
 use percell_core::{Error, ErrorKind, Result, expansion};
 use percell_signature::ArrayKind;
@@ -97,7 +98,7 @@ impl Buffer {
         match (&self.0.original, &self.0.storage) {
             (Some(original), _) => Some(original.elements()),
             (_, Some(Storage::Host(values))) => Some(values.elements()),
-            _ => None,
+            _ => self.0.recovery.elements(),
         }
     }
 
@@ -137,9 +138,9 @@ impl Buffer {
     fn read<T: Element>(&self, values: &mut [T]) -> Result<()> {
         self.check_open()?;
         let _floats = DefaultFloats::enter();
-        match (self.expansion(), &self.0.storage) {
-            (Some(terms), _) if T::ELEMENT == data::Element::F32 => terms[0].read(values),
-            (Some(terms), _) => {
+        match self.expansion() {
+            Some(terms) if T::ELEMENT == data::Element::F32 => terms[0].read(values),
+            Some(terms) => {
                 let mut sums = terms[0].to_vec_f64()?;
                 for term in &terms[1..] {
                     term.with_floats(|floats| {
@@ -151,8 +152,8 @@ impl Buffer {
                 Elements::F64(&sums).convert(values);
                 Ok(())
             }
-            (_, Some(storage)) if self.0.original.is_none() && T::ELEMENT == self.0.ty.element => {
-                storage.read(Target::new(values)).map_err(|it| self.0.lineage.locate(it))
+            _ if T::ELEMENT == self.0.ty.element => {
+                block_on(self.download(Some(Target::new(values))))
             }
             _ => self.with_elements(|it| it.convert(values)),
         }

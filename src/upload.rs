@@ -12,7 +12,7 @@ use percell_signature::{ArrayKind, ArrayType, MAX_SCALAR_ELEMENTS, View};
 use crate::argument::{Held, Passed};
 use crate::binding::{describe, grid_axes};
 use crate::buffer::{Contents, PICTURE};
-use crate::launch::suits_fallback;
+use crate::fallback::suits_fallback;
 use crate::read::flip_rows;
 use crate::survey::scan;
 use crate::{Argument, Buffer, Device, Precision};

@@ -27,6 +27,7 @@ mod run;
 use std::fmt;
 use std::sync::Arc;
 
+use percell_core::future::block_on;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::reduce::Scope;
@@ -84,15 +85,29 @@ struct Carried {
 impl Pipeline {
     /// Runs every step, and gives a buffer for each result. A number gives one of shape `[1]`.
     pub fn run<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Buffer>> {
-        self.0.run(arguments.into().0, None)
+        block_on(self.0.run(arguments.into().0, None))
     }
 
     /// Starts [`Self::run`] and returns at once. Borrowed arrays are copied first.
     pub fn start<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Task<Vec<Buffer>> {
+        self.start_list(arguments, false)
+    }
+
+    /// Like [`Self::start`], with the results [fetched](Buffer::fetch) if asked.
+    #[doc(hidden)]
+    pub fn start_list<'a>(
+        &self,
+        arguments: impl Into<Arguments<'a>>,
+        fetches: bool,
+    ) -> Task<Vec<Buffer>> {
         let (recording, arguments) = (self.0.clone(), arguments.into().into_owned());
-        Task::spawn(&self.0.device, move |progress| {
-            let results = recording.run(arguments, Some(progress))?;
-            results.iter().try_for_each(Buffer::wait).map(|()| results)
+        Task::spawn(&self.0.device, |progress| async move {
+            let mut results = recording.run(arguments, Some(&progress)).await?;
+            Buffer::settle_all(&results).await?;
+            if fetches {
+                Buffer::fetch_all(&mut results).await?;
+            }
+            Ok(results)
         })
     }
 }

@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use percell_core::Result;
 use percell_core::backend::DeviceKind;
-use percell_core::host::DefaultFloats;
 
 use super::{Action, Recording, Repeat, Slot, Step, check_device, misuse};
 use crate::argument::{List, Passed};
 use crate::binding::describe;
-use crate::launch::Run;
+use crate::launch::{CallOptions, Destination};
 use crate::task::Progress;
 use crate::{Argument, Buffer, Device};
 
@@ -20,8 +19,11 @@ struct Machine<'a> {
 }
 
 impl Recording {
-    pub fn run(&self, arguments: List<'_>, progress: Option<&Progress>) -> Result<Vec<Buffer>> {
-        let _floats = DefaultFloats::enter();
+    pub async fn run(
+        &self,
+        arguments: List<'_>,
+        progress: Option<&Progress>,
+    ) -> Result<Vec<Buffer>> {
         let device = &self.device;
         device.check_open("the pipeline")?;
         if arguments.len() != self.parameters.len() {
@@ -45,7 +47,7 @@ impl Recording {
             slots[slot] = Some(if borrows { argument } else { device.resident(argument)? });
         }
         let mut machine = Machine { device, slots, progress };
-        machine.steps(&self.steps, 0.0..1.0)?;
+        machine.steps(&self.steps, 0.0..1.0).await?;
         self.results.iter().map(|&slot| machine.buffer(slot)).collect()
     }
 }
@@ -67,19 +69,19 @@ fn part(whole: &Range<f64>, from: f64, to: f64) -> Range<f64> {
 
 impl<'a> Machine<'a> {
     /// Runs the steps, which are this `share` of the whole, and says whether one asked to stop.
-    fn steps(&mut self, steps: &[Step], share: Range<f64>) -> Result<bool> {
+    async fn steps(&mut self, steps: &[Step], share: Range<f64>) -> Result<bool> {
         let total = steps.iter().map(weight).sum::<f64>().max(1.0);
         let (mut done, mut stops) = (0.0, false);
         for step in steps {
             let share = part(&share, done / total, (done + weight(step)) / total);
             done += weight(step);
-            stops |= self.act(&step.action, share)?;
+            stops |= self.act(&step.action, share).await?;
             step.spent.iter().for_each(|&slot| self.slots[slot] = None);
         }
         Ok(stops)
     }
 
-    fn act(&mut self, action: &Action, share: Range<f64>) -> Result<bool> {
+    async fn act(&mut self, action: &Action, share: Range<f64>) -> Result<bool> {
         if let Some(progress) = self.progress {
             progress.monitor.proceed()?;
             progress.reach(share.clone());
@@ -87,21 +89,23 @@ impl<'a> Machine<'a> {
         match action {
             Action::Call { kernel, arguments, results } => {
                 let arguments = self.values(arguments.iter().copied())?;
-                let run = Run { progress: self.progress, ..kernel.next_run() };
-                for (&slot, result) in results.iter().zip(kernel.results(&arguments, run)?) {
+                let call = CallOptions { progress: self.progress, ..kernel.next_call() };
+                let buffers = kernel.launch(&arguments, call, Destination::Buffers).await?;
+                for (&slot, result) in results.iter().zip(buffers) {
                     self.slots[slot] = Some(result.into());
                 }
             }
             &Action::Reduce { input, reduction, scope, result } => {
-                self.slots[result] = Some(self.buffer(input)?.reduced(reduction, scope)?.into());
+                self.slots[result] =
+                    Some(self.buffer(input)?.reduced(reduction, scope).await?.into());
             }
-            Action::StopIf { value, test } => return Ok(test(self.number(*value)?)),
-            Action::Repeat(repeat) => self.repeat(repeat, share)?,
+            Action::StopIf { value, test } => return Ok(test(self.number(*value).await?)),
+            Action::Repeat(repeat) => Box::pin(self.repeat(repeat, share)).await?,
         }
         Ok(false)
     }
 
-    fn repeat(&mut self, repeat: &Repeat, share: Range<f64>) -> Result<()> {
+    async fn repeat(&mut self, repeat: &Repeat, share: Range<f64>) -> Result<()> {
         let Repeat { times, index, carried, body } = repeat;
         let mut state = self.values(carried.iter().map(|it| it.initial))?;
         for iteration in 0..*times {
@@ -110,7 +114,7 @@ impl<'a> Machine<'a> {
                 self.slots[it.current] = Some(value);
             }
             let [from, to] = [iteration, iteration + 1].map(|it| it as f64 / *times as f64);
-            let stops = self.steps(body, part(&share, from, to))?;
+            let stops = self.steps(body, part(&share, from, to)).await?;
             state = self.values(carried.iter().map(|it| it.next))?;
             if stops {
                 break;
@@ -139,12 +143,14 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn number(&self, slot: Slot) -> Result<f64> {
+    async fn number(&self, slot: Slot) -> Result<f64> {
         if let Passed::Number(number) = self.value(slot)?.0 {
             return Ok(number);
         }
         match self.buffer(slot)? {
-            buffer if buffer.0.shape.elements() == 1 => Ok(buffer.to_vec_f64()?[0]),
+            buffer if buffer.0.shape.elements() == 1 => {
+                Ok(buffer.fetched().await?.to_vec_f64()?[0])
+            }
             buffer => {
                 let message = format!(
                     "`stop_if` tests one number, not an array of shape {:?}",

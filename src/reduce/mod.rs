@@ -4,11 +4,12 @@ mod doubles;
 mod stage;
 
 use percell_core::data::{Elements, Shape};
-use percell_core::host::DefaultFloats;
+use percell_core::future::block_on;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::binding::Grid;
 use crate::builtin::Builtin;
+use crate::launch::Destination;
 use crate::{Argument, Buffer};
 
 /// How many elements a cell combines in one stage.
@@ -41,17 +42,16 @@ impl Buffer {
     /// Reduces all its elements on its device, and reads back only the answer. An index counts
     /// elements as they lie in [`Self::to_vec`].
     pub fn reduce(&self, reduction: Reduction) -> Result<f64> {
-        Ok(self.reduced(reduction, Scope::Whole)?.to_vec_f64()?[0])
+        Ok(block_on(self.reduced(reduction, Scope::Whole))?.to_vec_f64()?[0])
     }
 
     /// Reduces each row, which is its last dimension, and leaves the answers on its device. The
     /// answer for a single row has shape `[1]`.
     pub fn reduce_rows(&self, reduction: Reduction) -> Result<Buffer> {
-        self.reduced(reduction, Scope::Rows)
+        block_on(self.reduced(reduction, Scope::Rows))
     }
 
-    pub(crate) fn reduced(&self, reduction: Reduction, scope: Scope) -> Result<Buffer> {
-        let _floats = DefaultFloats::enter();
+    pub(crate) async fn reduced(&self, reduction: Reduction, scope: Scope) -> Result<Buffer> {
         self.check_reducible()?;
         if let Some(Elements::F64(doubles)) = self.host_elements() {
             return self.reduced_on_host(doubles, reduction, scope);
@@ -63,12 +63,12 @@ impl Buffer {
             Reduction::Min | Reduction::ArgMin => &stage::MIN,
             Reduction::Max | Reduction::ArgMax => &stage::MAX,
         };
-        let value = self.later_stages(self.stage(kernel, None)?, kernel, scope)?;
+        let value = self.later_stages(self.stage(kernel, None).await?, kernel, scope).await?;
         if !matches!(reduction, Reduction::ArgMin | Reduction::ArgMax) {
             return Ok(value);
         }
         let find = if scope == Scope::Rows { &stage::FIND_IN_ROWS } else { &stage::FIND };
-        self.later_stages(self.stage(find, Some(&value))?, &stage::MIN, scope)
+        self.later_stages(self.stage(find, Some(&value)).await?, &stage::MIN, scope).await
     }
 
     fn reduced_on_host(
@@ -112,23 +112,32 @@ impl Buffer {
     }
 
     /// Runs stages on `partial`, the result of this buffer's first stage, until the answer is left.
-    fn later_stages(&self, mut partial: Buffer, kernel: &Builtin, scope: Scope) -> Result<Buffer> {
+    async fn later_stages(
+        &self,
+        mut partial: Buffer,
+        kernel: &Builtin,
+        scope: Scope,
+    ) -> Result<Buffer> {
         let is_answer = |it: &Buffer| match scope {
             Scope::Rows => it.shape().len() < self.shape().len(),
             Scope::Whole => it.shape() == [1],
         };
         while !is_answer(&partial) {
-            partial = partial.stage(kernel, None)?;
+            partial = partial.stage(kernel, None).await?;
         }
         Ok(partial)
     }
 
     /// Runs one stage. If that leaves one element of each row, the result has no dimension for them.
-    fn stage(&self, kernel: &Builtin, sought: Option<&Buffer>) -> Result<Buffer> {
+    async fn stage(&self, kernel: &Builtin, sought: Option<&Buffer>) -> Result<Buffer> {
         let mut size: Vec<_> = self.shape().iter().rev().copied().collect();
         size[0] = size[0].div_ceil(FAN_IN);
         let grid = Grid::new(if size[0] == 1 && size.len() > 1 { &size[1..] } else { &size })?;
         let arguments: Vec<_> = [self].into_iter().chain(sought).map(Argument::from).collect();
-        self.0.device.builtin(kernel, grid)?.run(arguments)
+        let kernel = self.0.device.builtin(kernel, grid)?;
+        Ok(kernel
+            .launch(&arguments, kernel.next_call(), Destination::Buffers)
+            .await?
+            .swap_remove(0))
     }
 }

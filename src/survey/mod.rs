@@ -3,7 +3,7 @@
 mod parts;
 mod scan;
 
-use std::cell::RefCell;
+use std::sync::Mutex;
 
 use percell_core::data::Elements;
 use percell_signature::{Survey, Values};
@@ -19,7 +19,7 @@ pub(crate) use scan::scan;
 pub(crate) struct Arrays<'a> {
     constants: &'a [Argument<'static>],
     arguments: &'a [Argument<'a>],
-    scanned: RefCell<SmallVec<[Scanned; 2]>>,
+    scanned: Mutex<SmallVec<[Scanned; 2]>>,
 }
 
 /// A host array's position, whether it was scanned thoroughly, and what it holds.
@@ -27,7 +27,7 @@ type Scanned = ((usize, bool), Values);
 
 impl<'a> Arrays<'a> {
     pub fn new(constants: &'a [Argument<'static>], arguments: &'a [Argument<'a>]) -> Self {
-        Self { constants, arguments, scanned: RefCell::default() }
+        Self { constants, arguments, scanned: Mutex::default() }
     }
 
     pub fn get(&self, position: usize) -> &'a Argument<'a> {
@@ -51,7 +51,7 @@ impl Survey for Arrays<'_> {
         let Passed::Host(.., held) = &self.get(position).0 else {
             return self.get(position).buffer().map_or(Values::FLOATS, |it| it.measure(thoroughly));
         };
-        let (mut scanned, key) = (self.scanned.borrow_mut(), (position, thoroughly));
+        let (mut scanned, key) = (lock(&self.scanned), (position, thoroughly));
         scanned.iter().find(|it| it.0 == key).map(|it| it.1).unwrap_or_else(|| {
             let values = scan(held.elements(), thoroughly);
             scanned.push((key, values));

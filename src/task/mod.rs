@@ -2,130 +2,54 @@
 
 mod progress;
 mod queue;
+mod state;
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Poll, Waker};
+use std::sync::{Arc, MutexGuard, PoisonError};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use percell_core::host::ProcessBound;
 use percell_core::{Error, ErrorKind, Result};
+use web_time::Instant;
 
 use crate::{Device, lock};
 pub(crate) use progress::Progress;
 pub(crate) use queue::Queue;
+use state::{Stage, TaskState};
+
+/// How often [`Task::wait_timeout`] polls a device that has no worker.
+const POLL_INTERVAL: Duration = Duration::from_micros(500);
 
 /// A run in progress: [wait](Self::wait) for it, [poll](Self::is_finished) it, or `.await` it on
 /// any runtime. Dropping it cancels the run.
 ///
-/// A device runs its tasks one at a time, in the order that they were started.
+/// A device runs its tasks one at a time, in the order that they were started. On an app's GL context
+/// they advance whenever that context's thread waits for one, polls one or asks for its progress.
 #[must_use = "dropping a task cancels it"]
-pub struct Task<T>(ProcessBound<Arc<Shared<T>>>);
-
-type Work<T> = Box<dyn FnOnce(&Progress) -> Result<T> + Send>;
-
-struct Shared<T> {
-    stage: Mutex<Stage<T>>,
-    finished: Condvar,
-    waker: Mutex<Option<Waker>>,
-    listeners: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
-    progress: Progress,
-}
-
-enum Stage<T> {
-    Queued(Work<T>),
-    Running,
-    Finished(Result<T>),
-}
-
-impl<T> Stage<T> {
-    fn is_finished(&self) -> bool {
-        matches!(self, Self::Finished(_))
-    }
-
-    /// The outcome, if it is finished.
-    fn take(&mut self) -> Option<Result<T>> {
-        let Self::Finished(outcome) = self else { return None };
-        let taken = Error::new(ErrorKind::Output, "the task's result was already taken");
-        Some(std::mem::replace(outcome, Err(taken)))
-    }
-}
-
-impl<T> Shared<T> {
-    /// The work, unless someone else has claimed it.
-    fn claim(&self) -> Option<Work<T>> {
-        let mut stage = lock(&self.stage);
-        match std::mem::replace(&mut *stage, Stage::Running) {
-            Stage::Queued(work) => Some(work),
-            other => {
-                *stage = other;
-                None
-            }
-        }
-    }
-
-    fn run(&self) {
-        let Some(work) = self.claim() else { return };
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(&self.progress)));
-        self.finish(
-            outcome.unwrap_or_else(|_| Err(Error::new(ErrorKind::Internal, "the run panicked"))),
-        );
-    }
-
-    /// Fails the task, if it hasn't begun.
-    fn abandon(&self, error: Error) {
-        if self.claim().is_some() {
-            self.finish(Err(error));
-        }
-    }
-
-    fn finish(&self, outcome: Result<T>) {
-        if outcome.is_ok() {
-            self.progress.complete();
-        }
-        *lock(&self.stage) = Stage::Finished(outcome);
-        self.finished.notify_all();
-        let waker = lock(&self.waker).take();
-        waker.into_iter().for_each(Waker::wake);
-        let listeners = std::mem::take(&mut *lock(&self.listeners));
-        // One that panics must not end the thread that runs the device's other tasks.
-        listeners.into_iter().for_each(|it| drop(catch_unwind(AssertUnwindSafe(it))));
-    }
+pub struct Task<T> {
+    state: ProcessBound<Arc<TaskState<T>>>,
+    queue: ProcessBound<Arc<Queue>>,
 }
 
 impl<T: Send + 'static> Task<T> {
-    pub(crate) fn spawn(
-        device: &Device,
-        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
-    ) -> Self {
-        let shared = Arc::new(Shared {
-            stage: Mutex::new(Stage::Queued(Box::new(work))),
-            finished: Condvar::new(),
-            waker: Mutex::default(),
-            listeners: Mutex::default(),
-            progress: Progress::default(),
-        });
-        let queued = shared.clone();
-        let push = |()| device.0.queue.push(Box::new(move || queued.run()));
-        if let Err(error) = device.check_process("the task").and_then(push) {
-            shared.abandon(error);
-        }
-        Self(ProcessBound::new(shared))
+    pub(crate) fn spawn<F>(device: &Device, work: impl FnOnce(Arc<Progress>) -> F) -> Self
+    where
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let (queue, progress) = (device.0.queue.clone(), Arc::<Progress>::default());
+        let state = Arc::new(TaskState::new(Box::pin(work(progress.clone())), progress));
+        let usable = device.check_process("the task").and_then(|()| queue.check_thread());
+        state.abandon_if(usable.map(|()| queue.push(state.clone())));
+        Self { state: ProcessBound::new(state), queue: ProcessBound::new(queue) }
     }
 }
 
 impl<T> Task<T> {
     /// Blocks until the run ends.
     pub fn wait(self) -> Result<T> {
-        let mut stage = self.stage()?;
-        loop {
-            if let Some(outcome) = stage.take() {
-                return outcome;
-            }
-            stage = self.0.finished.wait(stage).unwrap_or_else(PoisonError::into_inner);
-        }
+        take(&mut *self.wait_until(None)?).expect("the task has ended")
     }
 
     /// Like [`Self::wait`], for a task that threads share: it can still be followed and cancelled.
@@ -133,67 +57,100 @@ impl<T> Task<T> {
     where
         T: Clone,
     {
-        let mut stage = self.stage()?;
-        loop {
-            if let Stage::Finished(outcome) = &*stage {
-                return outcome.clone();
-            }
-            stage = self.0.finished.wait(stage).unwrap_or_else(PoisonError::into_inner);
-        }
+        self.wait_until(None)?.outcome().expect("the task has ended").clone()
     }
 
     /// Calls `listener` once the run has ended, in any way: on the thread that ends it, or at once
     /// if it already has. It must not wait for another task of the device.
     pub fn on_finish(&self, listener: impl FnOnce() + Send + 'static) {
-        let Some(_stage) = self.stage().ok().filter(|it| !it.is_finished()) else {
+        let Some(_stage) = self.stage().ok().filter(|it| !matches!(**it, Stage::Finished(_)))
+        else {
             return listener();
         };
-        lock(&self.0.listeners).push(Box::new(listener));
+        lock(&self.state.listeners).push(Box::new(listener));
     }
 
     /// Blocks until the run ends or the time is up, and says whether it has ended.
     pub fn wait_timeout(&self, time: Duration) -> bool {
-        let Ok(stage) = self.stage() else { return true };
-        let waited = self.0.finished.wait_timeout_while(stage, time, |it| !it.is_finished());
-        waited.unwrap_or_else(PoisonError::into_inner).0.is_finished()
+        self.wait_until(Instant::now().checked_add(time))
+            .map_or(true, |mut it| it.outcome().is_some())
     }
 
     /// Whether [`Self::wait`] would return at once.
     pub fn is_finished(&self) -> bool {
-        self.stage().map_or(true, |it| it.is_finished())
+        self.advance(false);
+        self.stage().map_or(true, |mut it| it.outcome().is_some())
     }
 
     /// How much of the run is done, from 0 to 1. It never falls, and is 1 after a success.
     pub fn progress(&self) -> f64 {
-        if self.0.process().is_current() { self.0.progress.fraction() } else { 0.0 }
+        self.advance(false);
+        if self.state.process().is_current() { self.state.progress.fraction() } else { 0.0 }
     }
 
     /// Asks the run to stop soon, with [`ErrorKind::Cancelled`]. One that is nearly done may still
     /// give its whole result.
     pub fn cancel(&self) {
-        if !self.0.process().is_current() {
-            return;
-        }
-        self.0.progress.monitor.cancel();
-        if let Err(cancelled) = self.0.progress.monitor.proceed() {
-            self.0.abandon(cancelled);
+        if self.state.process().is_current() {
+            self.state.progress.monitor.cancel();
+            self.state.abandon_if(self.state.progress.monitor.proceed());
         }
     }
 
     /// An error in the child of a `fork`, where no thread would ever end the run.
     fn stage(&self) -> Result<MutexGuard<'_, Stage<T>>> {
-        self.0.process().check("the task").map(|()| lock(&self.0.stage))
+        self.state.process().check("the task").map(|()| lock(&self.state.stage))
     }
+
+    /// [`Queue::advance`], unless this task has ended.
+    fn advance(&self, may_block: bool) -> bool {
+        self.state.process().is_current()
+            && !self.state.is_finished()
+            && self.queue.advance(may_block)
+    }
+
+    fn wait_until(&self, deadline: Option<Instant>) -> Result<MutexGuard<'_, Stage<T>>> {
+        loop {
+            let polls = self.advance(deadline.is_none());
+            let mut stage = self.stage()?;
+            let left =
+                deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
+            if stage.outcome().is_some() || left.is_zero() {
+                return Ok(stage);
+            }
+            if deadline.is_none() {
+                // The thread that could end the task may be waiting for this one.
+                self.queue.check_thread()?;
+            }
+            let time = if polls { left.min(POLL_INTERVAL) } else { left };
+            drop(
+                self.state
+                    .finished
+                    .wait_timeout(stage, time)
+                    .unwrap_or_else(PoisonError::into_inner),
+            );
+        }
+    }
+}
+
+/// A task's outcome, if it has ended.
+fn take<T>(stage: &mut Stage<T>) -> Option<Result<T>> {
+    let taken = || Err(Error::new(ErrorKind::Output, "the task's result was already taken"));
+    stage.outcome().map(|outcome| std::mem::replace(outcome, taken()))
 }
 
 impl<T> Future for Task<T> {
     type Output = Result<T>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
-        self.0.process().check("the task")?;
+        self.state.process().check("the task")?;
         // Before the look below, so that a run which ends just after it finds the waker.
-        *lock(&self.0.waker) = Some(context.waker().clone());
-        self.stage()?.take().map_or(Poll::Pending, Poll::Ready)
+        *lock(&self.state.waker) = Some(context.waker().clone());
+        if self.advance(false) {
+            // No worker will end the task, so it has to be polled again.
+            context.waker().wake_by_ref();
+        }
+        take(&mut *self.stage()?).map_or(Poll::Pending, Poll::Ready)
     }
 }
 

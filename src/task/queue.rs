@@ -1,40 +1,90 @@
-//! A device's tasks, run in order by a thread that lives only while there are some.
+//! A device's tasks, which are polled one at a time, in order.
+//!
+//! One worker thread polls them, and lives only while there are some. A device that belongs to an app's
+//! thread has no worker, nor has a platform without threads. There, asking about a task polls the queue.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
 
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::lock;
 
-type Job = Box<dyn FnOnce() + Send>;
+/// A task of any type.
+pub(super) trait Job: Send + Sync {
+    /// Polls it unless it is being polled already, and says whether it has ended.
+    fn poll(&self, may_block: bool) -> bool;
+}
 
-/// The jobs that wait, while there is a thread to take them.
+pub(crate) struct Queue {
+    /// The one thread that may poll, unless any may.
+    thread: Option<ThreadId>,
+    state: Mutex<State>,
+}
+
 #[derive(Default)]
-pub(crate) struct Queue(Mutex<Option<VecDeque<Job>>>);
+struct State {
+    jobs: VecDeque<Arc<dyn Job>>,
+    has_worker: bool,
+}
 
 impl Queue {
-    pub fn push(self: &Arc<Self>, job: Job) -> Result<()> {
-        let mut jobs = lock(&self.0);
-        if jobs.is_none() {
-            let queue = self.clone();
-            let work = move || std::iter::from_fn(|| queue.next()).for_each(|job| job());
-            std::thread::Builder::new().name("percell tasks".into()).spawn(work).map_err(
-                |why| {
-                    Error::new(ErrorKind::OutOfMemory, format!("no thread could be started: {why}"))
-                },
-            )?;
-        }
-        jobs.get_or_insert_default().push_back(job);
-        Ok(())
+    pub fn new(thread: Option<ThreadId>) -> Arc<Self> {
+        Arc::new(Self { thread, state: Mutex::default() })
     }
 
-    fn next(&self) -> Option<Job> {
-        let mut jobs = lock(&self.0);
-        let job = jobs.as_mut()?.pop_front();
-        if job.is_none() {
-            *jobs = None;
+    /// An error on a thread that may not poll.
+    pub(super) fn check_thread(&self) -> Result<()> {
+        if self.thread.is_none_or(|it| it == thread::current().id()) {
+            return Ok(());
         }
-        job
+        let message = "the task's device belongs to another thread";
+        Err(Error::new(ErrorKind::Unsupported, message).with_help(
+            "start its tasks, and wait for them, on the thread that adopted its context",
+        ))
+    }
+
+    pub(super) fn push(self: &Arc<Self>, job: Arc<dyn Job>) {
+        let mut state = lock(&self.state);
+        state.jobs.push_back(job);
+        if self.thread.is_none() && !state.has_worker {
+            let (queue, builder) =
+                (self.clone(), thread::Builder::new().name("percell tasks".into()));
+            state.has_worker = builder.spawn(move || queue.work()).is_ok();
+        }
+        drop(state);
+        self.advance(false);
+    }
+
+    fn work(&self) {
+        loop {
+            let mut state = lock(&self.state);
+            let job = state.jobs.pop_front();
+            state.has_worker = job.is_some();
+            drop(state);
+            let Some(job) = job else { return };
+            job.poll(true);
+        }
+    }
+
+    /// Polls, if that is up to this thread, and says whether it is. If it may block, one task runs to
+    /// its end. If not, each runs until one must wait.
+    pub(super) fn advance(&self, may_block: bool) -> bool {
+        if self.check_thread().is_err() {
+            return false;
+        }
+        loop {
+            let state = lock(&self.state);
+            let (has_worker, first) = (state.has_worker, state.jobs.front().cloned());
+            drop(state);
+            let Some(job) = first.filter(|it| !has_worker && it.poll(may_block)) else {
+                return !has_worker;
+            };
+            lock(&self.state).jobs.pop_front_if(|it| Arc::ptr_eq(it, &job));
+            if may_block {
+                return true;
+            }
+        }
     }
 }

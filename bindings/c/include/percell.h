@@ -38,7 +38,8 @@ typedef struct percell_device percell_device;
 // A JavaScript function that is ready to run over a grid.
 typedef struct percell_kernel percell_kernel;
 
-// A run in progress. A device runs its tasks in order, on a thread of its own.
+// A run in progress. A device runs its tasks in order. On an adopted context they advance only while
+// its thread calls percell_task_wait, percell_task_progress or percell_task_result.
 typedef struct percell_task percell_task;
 
 // PERCELL_OK, or one of the PERCELL_ERROR_ codes.

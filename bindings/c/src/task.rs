@@ -12,7 +12,8 @@ use crate::memory::{misuse, required};
 use crate::status::{free, give, give_handle, guard, percell_status};
 use crate::value::percell_value;
 
-/// A run in progress. A device runs its tasks in order, on a thread of its own.
+/// A run in progress. A device runs its tasks in order. On an adopted context they advance only while
+/// its thread calls percell_task_wait, percell_task_progress or percell_task_result.
 pub struct percell_task(Task<Outputs>);
 
 /// Told that a task has ended. It must not throw, or wait for another task of the device.

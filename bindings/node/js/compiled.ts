@@ -178,7 +178,7 @@ export class Compiled implements Engine {
 
   start(values: unknown[], keeps: boolean): Promise<Result[]> {
     const built = this.current();
-    const results = built.device.finish(built.addon.start(this.#arguments(built, values)), !keeps);
+    const results = built.device.finish(built.addon.start(this.#arguments(built, values), !keeps));
     return results.catch((error: unknown) => Promise.reject(this.#constants.explain(error)));
   }
 

@@ -10,12 +10,6 @@ const jobs = new Set<native.Job>();
 // A driver may crash if it is still at work when the process ends. The queued ones go first.
 process.once('exit', () => [...jobs].reverse().forEach((job) => job.stop()));
 
-async function outcome(job: native.Job, fetches: boolean): Promise<native.Resident[]> {
-  let results = null;
-  while (!results) results = await job.wait(fetches);
-  return results;
-}
-
 export class Device {
   readonly addon: native.Device;
   readonly report: Report;
@@ -53,10 +47,12 @@ export class Device {
     throw refusal(found.kind, `the \`${backend}\` backend is not supported here: ${found.message}`);
   }
 
-  /** Waits for a job. The device runs them in order, so one pool thread serves them all. */
-  finish(job: native.Job, fetches: boolean): Promise<native.Resident[]> {
+  /** Waits for a job. Promises settle in the order that their jobs were started. */
+  finish(job: native.Job): Promise<native.Resident[]> {
     jobs.add(job);
-    const results = this.#last.then(() => outcome(job, fetches && !this.isHost)).finally(() => jobs.delete(job));
+    const results = Promise.all([this.#last, job.ended()])
+      .finally(() => jobs.delete(job))
+      .then(() => job.results());
     this.#last = results.then(
       () => undefined,
       (error: unknown) => this.notice(error),

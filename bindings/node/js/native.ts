@@ -106,14 +106,15 @@ export interface Kernel {
   layout(values: Argument[]): Layout;
   runInto(values: Argument[], fresh: TypedArray): Resident | null;
   run(values: Argument[]): Resident[];
-  start(values: Argument[]): Job;
+  start(values: Argument[], fetches: boolean): Job;
   backend(): string;
   fallbackReason(): string | null;
   release(): void;
 }
 
 export interface Job {
-  wait(fetches: boolean): Promise<Resident[] | null>;
+  ended(): Promise<void>;
+  results(): Resident[];
   stop(): void;
 }
 
@@ -126,7 +127,7 @@ export interface Recorder {
 }
 
 export interface Pipeline {
-  start(values: Argument[]): Job;
+  start(values: Argument[], fetches: boolean): Job;
 }
 
 interface Addon {

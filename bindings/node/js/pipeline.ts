@@ -52,7 +52,7 @@ export class Pipeline implements IPipeline {
     const { addon, device, depths, arrange } = (this.#recorded ??= this.#record(this.device));
     const values = Array.from({ length: this.steps.length }, (_, at) => given[at] ?? undefined);
     const converted = values.map((it, at) => fitted(it, convert(it, device.hasDoubles, 'argument', at), () => depths[at]));
-    const results = await device.finish(addon.start(converted), true);
+    const results = await device.finish(addon.start(converted, true));
     return arrange(results.map(take), values) as PipelineResult;
   }
 

@@ -188,8 +188,8 @@ impl Kernel {
     }
 
     #[napi(catch_unwind)]
-    pub fn start(&self, env: &Env, values: Vec<Unknown<'_>>) -> Result<Job> {
-        Ok(Job::new(self.get(env)?.start_map(arguments(env, values)?), all))
+    pub fn start(&self, env: &Env, values: Vec<Unknown<'_>>, fetches: bool) -> Result<Job> {
+        Ok(Job::new(self.get(env)?.start_list(arguments(env, values)?, fetches)))
     }
 
     #[napi(catch_unwind)]

@@ -79,7 +79,7 @@ pub struct Pipeline {
 #[napi]
 impl Pipeline {
     #[napi(catch_unwind)]
-    pub fn start(&self, env: &Env, values: Vec<Unknown<'_>>) -> Result<Job> {
-        Ok(Job::new(self.pipeline.start(arguments(env, values)?), |buffers| buffers))
+    pub fn start(&self, env: &Env, values: Vec<Unknown<'_>>, fetches: bool) -> Result<Job> {
+        Ok(Job::new(self.pipeline.start_list(arguments(env, values)?, fetches)))
     }
 }

@@ -40,6 +40,18 @@ inModes(MODES, (gpu, mode) => {
     assert.equal(inProcess(program, { values: [mode, SLOW] }), null);
   });
 
+  test('a call needs none of the threads in the pool of Node', () => {
+    const program = async ({ GPU }, mode) => {
+      // This holds the pool's only thread for longer than the test may take.
+      require('node:crypto').pbkdf2('', '', 2 ** 31 - 1, 4096, 'sha512', () => {});
+      const result = await new GPU({ mode }).createKernel('a => a + 1').exec(1);
+      require('node:fs').writeSync(1, JSON.stringify([...result]));
+      // An exit would wait for that thread.
+      process.kill(process.pid, 'SIGKILL');
+    };
+    assert.deepEqual(inProcess(program, { values: [mode], env: { UV_THREADPOOL_SIZE: '1' }, killed: true }), [2]);
+  });
+
   test('a destroyed GPU ends its calls first', async () => {
     const own = new GPU({ mode });
     const result = own.createKernel('a => a + 1').exec(1);

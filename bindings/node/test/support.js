@@ -31,13 +31,13 @@ function refused(action, kind, words) {
   });
 }
 
-/** Runs a function in a new Node process, which must exit by itself, and gives what it returns. */
-function inProcess(program, { values = [], env = {}, flags = [] } = {}) {
+/** Runs a function in a new Node process, which must exit or kill itself, and gives what it returns. */
+function inProcess(program, { values = [], env = {}, flags = [], killed = false } = {}) {
   const source = `Promise.resolve((${program})(require(${JSON.stringify(PACKAGE)}), ...${JSON.stringify(values)}))
     .then((result) => console.log(JSON.stringify(result ?? null)));`;
   const options = { encoding: 'utf8', env: { ...process.env, ...env }, cwd: PACKAGE, timeout: 300_000 };
   const { status, signal, stdout, stderr } = spawnSync(process.execPath, [...flags, '-e', source], options);
-  assert.deepEqual({ status, signal }, { status: 0, signal: null }, stderr);
+  assert.deepEqual({ status, signal }, killed ? { status: null, signal: 'SIGKILL' } : { status: 0, signal: null }, stderr);
   return JSON.parse(stdout || 'null');
 }
 

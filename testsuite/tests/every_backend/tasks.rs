@@ -76,6 +76,19 @@ on_every_backend! {
         assert_eq!(awaited.unwrap().to_vec().unwrap(), [4.0, 8.0]);
     }
 
+    fn a_fetched_buffer_has_the_same_contents(device) {
+        let wide = device.kernel("function (a) { return [a[this.thread.x] * 3 + 1, 0]; }").build().unwrap();
+        let fetched = wide.run((&[1, 1 << 30],)).unwrap().fetch().wait().unwrap();
+        assert_eq!(fetched.shape(), [2, 2]);
+        assert_eq!(fetched.to_vec_f64().unwrap(), [4.0, 0.0, 3_221_225_473.0, 0.0]);
+        let first = device.kernel("function (a) { return a[this.thread.x][0] % 10; }").build().unwrap();
+        assert_eq!(first.run((&fetched,)).unwrap().to_vec().unwrap(), [4.0, 3.0]);
+
+        let draw = device.kernel("function () { this.color(this.thread.y, 0, 0); }").output([1, 2]).build().unwrap();
+        let picture = draw.run(()).unwrap().fetch().wait().unwrap();
+        assert_eq!(picture.to_pixels().unwrap(), [255, 0, 0, 255, 0, 0, 0, 255]);
+    }
+
     fn a_task_ends_with_its_fault(device) {
         let spin = device.kernel("n => { while (n > 0) n++; return n; }").loop_limit(9).build().unwrap();
         refused(spin.start((1,)).wait(), ErrorKind::LoopLimit, "kernel.js:1");

@@ -56,6 +56,8 @@ pub struct Seen {
     pub buffer_uploads: usize,
     pub bytes_read: usize,
     pub drew_to_incomplete_target: bool,
+    /// How many calls may have waited for work that no fence had vouched for.
+    pub stalls: usize,
 }
 
 #[derive(Default)]
@@ -67,6 +69,9 @@ pub struct Layer {
     float_textures: HashSet<u32>,
     target_is_float: bool,
     scissored: usize,
+    /// How many draws came before the latest fence, and before the latest one that was reached.
+    fenced: usize,
+    done: usize,
 }
 
 thread_local! {
@@ -149,6 +154,11 @@ impl Layer {
         self.seen.drew_to_incomplete_target |= self.has_incomplete_target();
         self.seen.draws.push(size);
         works
+    }
+
+    fn waits(&mut self) {
+        self.seen.stalls += usize::from(self.done < self.seen.draws.len());
+        self.done = self.seen.draws.len();
     }
 
     fn deleted(&mut self, binding: u32, name: u32) {
@@ -270,10 +280,12 @@ shims! { it, real;
         }
     }
     fn glMapBufferRange(target: u32, offset: isize, size: isize, access: u32) -> *mut u8 {
+        it.waits();
         it.seen.bytes_read += size as usize;
         if it.is_lost() { std::ptr::null_mut() } else { real(target, offset, size, access) }
     }
     fn glReadPixels(x: i32, y: i32, width: i32, height: i32, channels: u32, ty: u32, data: *mut u8) {
+        it.waits();
         it.seen.bytes_read += bytes(channels, width, height);
         let offered = it.limit(IMPLEMENTATION_COLOR_READ_FORMAT).map_or(channels, |it| it as u32);
         if ![RGBA, RGBA_INTEGER, offered].contains(&channels) {
@@ -303,6 +315,21 @@ shims! { it, real;
     }
     fn glDrawArrays(mode: u32, first: i32, count: i32) { if it.draws(it.scissored) { real(mode, first, count) } }
     fn glDispatchCompute(x: u32, y: u32, z: u32) { if it.draws((128 * x * y * z) as usize) { real(x, y, z) } }
+
+    fn glFinish() { it.waits(); real() }
+    fn glFenceSync(condition: u32, flags: u32) -> *const c_void {
+        (it.fenced, it.seen.objects) = (it.seen.draws.len(), it.seen.objects + 1);
+        real(condition, flags)
+    }
+    fn glClientWaitSync(fence: *const c_void, flags: u32, timeout: u64) -> u32 {
+        let state = real(fence, flags, timeout);
+        it.seen.stalls += usize::from(timeout > 0);
+        if state != TIMEOUT_EXPIRED {
+            it.done = it.fenced;
+        }
+        state
+    }
+    fn glDeleteSync(fence: *const c_void) { it.seen.objects -= 1; real(fence) }
 
     fn glGenTextures(count: i32, names: *mut u32) { it.seen.objects += 1; real(count, names) }
     fn glGenBuffers(count: i32, names: *mut u32) { it.seen.objects += 1; real(count, names) }

@@ -5,12 +5,14 @@ mod app;
 mod bad_devices;
 mod conformance;
 mod embedding;
+mod fallback;
 mod floats;
 mod known_faults;
 mod layer;
 mod lifetime;
 mod loops;
 mod resident;
+mod tasks;
 mod tiles;
 mod validator;
 

@@ -1,6 +1,6 @@
 import CPercell
 
-/// A run in progress. A device does its runs in order, on a thread of its own. Releasing the last
+/// A run in progress. A device does its runs in order, in the background. Releasing the last
 /// reference to one cancels it.
 public final class Run: @unchecked Sendable {
     private let handle: OpaquePointer

@@ -2,7 +2,10 @@ package percell
 
 import java.util.concurrent.TimeUnit
 
-/** A run in progress. A device runs its tasks in order, on a thread of its own. */
+/**
+ * A run in progress. A device runs its tasks in order. On an adopted context they advance only while
+ * its thread asks about one.
+ */
 public class Task internal constructor(id: Long) : AutoCloseable {
     private val handle = Handle(id)
 
