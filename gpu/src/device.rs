@@ -79,7 +79,6 @@ pub trait Device: Send + Sync + Sized + 'static {
     fn compile(&self, variant: &Variant, key: &KeyOf<Self>) -> Result<Self::Shader>;
 
     /// Copies an array to the device. If the driver could drop the copy, a record vouches for it.
-    #[expect(clippy::type_complexity, reason = "it is a pair")]
     fn upload(
         &self,
         shape: Shape,
