@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use percell_core::{Result, SourceFile};
 use percell_frontend_js as js;
-pub use percell_frontend_js::{Header, mentioned_helpers, parameter_names, returned_name};
+pub use percell_frontend_js::{FunctionHeader, mentioned_helpers, parameter_names, returned_name};
 pub(crate) use percell_frontend_js::{Natives, Settings};
 use percell_signature::FrontEnd;
 

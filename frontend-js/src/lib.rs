@@ -33,7 +33,7 @@ use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use percell_signature::{ArrayKind, FrontEnd, Interface, Observer, Parameter, Translation, Usage};
 
 pub use glsl::Natives;
-pub use syntax::queries::{Header, mentioned_helpers, parameter_names, returned_name};
+pub use syntax::queries::{FunctionHeader, mentioned_helpers, parameter_names, returned_name};
 
 /// Enough stack to compile any kernel that is within the limits.
 pub const STACK_BYTES: usize = 64 << 20;

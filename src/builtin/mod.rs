@@ -18,15 +18,15 @@ use crate::sources::Sources;
 use crate::{Device, Kernel, lock};
 
 pub(crate) use types::{sum_bound, widened};
-pub(crate) use writer::{ArrayInput, Writer};
+pub(crate) use writer::{ArrayInput, KernelWriter};
 
 /// The definition of a built-in kernel.
-pub(crate) struct Builtin {
+pub(crate) struct BuiltinKernel {
     /// Unique among the built-in kernels.
     pub name: &'static str,
     pub parameters: &'static [&'static str],
     /// Builds the module for the call that the writer observes.
-    pub build: fn(Writer<'_>) -> Translation,
+    pub build: fn(KernelWriter<'_>) -> Translation,
 }
 
 /// The built-in kernels that a device has run, by name.
@@ -35,7 +35,7 @@ pub(crate) struct Builtins(Mutex<BTreeMap<&'static str, Arc<Code>>>);
 
 impl Device {
     /// A built-in kernel over a grid. It shares its programs with the device's earlier ones.
-    pub(crate) fn builtin(&self, builtin: &Builtin, grid: Grid) -> Result<Kernel> {
+    pub(crate) fn builtin(&self, builtin: &BuiltinKernel, grid: Grid) -> Result<Kernel> {
         let mut known = lock(&self.0.builtins.0);
         let code = match known.get(builtin.name) {
             Some(code) => code.clone(),
@@ -54,11 +54,11 @@ impl Device {
 
 struct BuiltinFrontEnd {
     interface: Interface,
-    build: fn(Writer<'_>) -> Translation,
+    build: fn(KernelWriter<'_>) -> Translation,
 }
 
 impl BuiltinFrontEnd {
-    fn new(builtin: &Builtin) -> Self {
+    fn new(builtin: &BuiltinKernel) -> Self {
         let parameter = |&name: &&str| Parameter {
             name: name.to_owned(),
             has_default: false,
@@ -76,6 +76,6 @@ impl FrontEnd for BuiltinFrontEnd {
     }
 
     fn translate(&self, observer: Observer<'_>, _loop_limit: u32) -> Result<Translation> {
-        Ok((self.build)(Writer::new(observer)))
+        Ok((self.build)(KernelWriter::new(observer)))
     }
 }

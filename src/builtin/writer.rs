@@ -13,7 +13,7 @@ use percell_signature::{
 use super::types::{loaded, needs_doubles, sum_bound};
 
 /// A `Builder` that also reads the call's grid and arrays, and narrows the signature as it does.
-pub struct Writer<'a> {
+pub struct KernelWriter<'a> {
     pub b: Builder,
     pub observer: Observer<'a>,
     inputs: Vec<InputSource>,
@@ -31,7 +31,7 @@ pub struct ArrayInput {
     terms: Vec<InputId>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> KernelWriter<'a> {
     pub fn new(observer: Observer<'a>) -> Self {
         Self { b: Builder::default(), observer, inputs: Vec::new() }
     }

@@ -8,7 +8,7 @@ use percell_core::future::block_on;
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::binding::Grid;
-use crate::builtin::Builtin;
+use crate::builtin::BuiltinKernel;
 use crate::launch::Destination;
 use crate::{Argument, Buffer};
 
@@ -115,7 +115,7 @@ impl Buffer {
     async fn later_stages(
         &self,
         mut partial: Buffer,
-        kernel: &Builtin,
+        kernel: &BuiltinKernel,
         scope: Scope,
     ) -> Result<Buffer> {
         let is_answer = |it: &Buffer| match scope {
@@ -129,7 +129,7 @@ impl Buffer {
     }
 
     /// Runs one stage. If that leaves one element of each row, the result has no dimension for them.
-    async fn stage(&self, kernel: &Builtin, sought: Option<&Buffer>) -> Result<Buffer> {
+    async fn stage(&self, kernel: &BuiltinKernel, sought: Option<&Buffer>) -> Result<Buffer> {
         let mut size: Vec<_> = self.shape().iter().rev().copied().collect();
         size[0] = size[0].div_ceil(FAN_IN);
         let grid = Grid::new(if size[0] == 1 && size.len() > 1 { &size[1..] } else { &size })?;

@@ -17,29 +17,32 @@ use percell_core::ir::{Axis, Binary, Op, Type, Value};
 use percell_signature::{Extent, F64_EXACT, Forecast, Translation, Values};
 
 use super::{FAN_IN, Scope};
-use crate::builtin::{ArrayInput, Builtin, Writer, sum_bound, widened};
+use crate::builtin::{ArrayInput, BuiltinKernel, KernelWriter, sum_bound, widened};
 
-pub const SUM: Builtin = Builtin { name: "sum", parameters: &["values"], build: sum };
+pub const SUM: BuiltinKernel = BuiltinKernel { name: "sum", parameters: &["values"], build: sum };
 
-pub const MIN: Builtin =
-    Builtin { name: "min", parameters: &["values"], build: |w| extreme(w, Binary::Min) };
+pub const MIN: BuiltinKernel =
+    BuiltinKernel { name: "min", parameters: &["values"], build: |w| extreme(w, Binary::Min) };
 
-pub const MAX: Builtin =
-    Builtin { name: "max", parameters: &["values"], build: |w| extreme(w, Binary::Max) };
+pub const MAX: BuiltinKernel =
+    BuiltinKernel { name: "max", parameters: &["values"], build: |w| extreme(w, Binary::Max) };
 
 /// The first stage of a search for `sought[0]` in the whole array. The later ones are [`MIN`]'s.
-pub const FIND: Builtin =
-    Builtin { name: "find", parameters: &["values", "sought"], build: |w| find(w, Scope::Whole) };
+pub const FIND: BuiltinKernel = BuiltinKernel {
+    name: "find",
+    parameters: &["values", "sought"],
+    build: |w| find(w, Scope::Whole),
+};
 
 /// Like [`FIND`], but `sought` has an element for each row, and an index counts within its row.
-pub const FIND_IN_ROWS: Builtin = Builtin {
+pub const FIND_IN_ROWS: BuiltinKernel = BuiltinKernel {
     name: "find in rows",
     parameters: &["values", "sought"],
     build: |w| find(w, Scope::Rows),
 };
 
 /// The elements that one cell combines: `first`, `first + stride` and so on, in a row of `array`.
-struct Lane {
+struct RowSlice {
     array: ArrayInput,
     /// The row's indices, outermost first.
     row: Vec<Value>,
@@ -48,8 +51,8 @@ struct Lane {
     stride: Value,
 }
 
-impl Lane {
-    fn new(w: &mut Writer<'_>, array: ArrayInput) -> Self {
+impl RowSlice {
+    fn new(w: &mut KernelWriter<'_>, array: ArrayInput) -> Self {
         let last = array.rank - 1;
         let (first, stride, row_axes) =
             match w.observer.exceeds(Extent::Length(array.position, last), FAN_IN) {
@@ -66,16 +69,23 @@ impl Lane {
         b.add(self.first, offset)
     }
 
-    fn load(&self, w: &mut Writer<'_>, index: Value) -> Value {
+    fn load(&self, w: &mut KernelWriter<'_>, index: Value) -> Value {
         w.load(&self.array, &[&self.row[..], &[index]].concat())
+    }
+
+    /// The cell's `k`th element, or `filler` if that is past the end of the row.
+    fn element_or(&self, w: &mut KernelWriter<'_>, k: usize, filler: Value) -> Value {
+        let index = self.index(&mut w.b, k);
+        let (is_inside, element) = (w.b.lt(index, self.length), self.load(w, index));
+        w.b.select(is_inside, element, filler)
     }
 }
 
 /// Combines `leaves` in a balanced tree. `combine` is also told how many leaves its operands cover.
 fn tree(
-    w: &mut Writer<'_>,
+    w: &mut KernelWriter<'_>,
     leaves: Range<usize>,
-    leaf: &impl Fn(&mut Writer<'_>, usize) -> Value,
+    leaf: &impl Fn(&mut KernelWriter<'_>, usize) -> Value,
     combine: &impl Fn(&mut Builder, [Value; 2], usize) -> Value,
 ) -> Value {
     if leaves.len() == 1 {
@@ -86,14 +96,13 @@ fn tree(
     combine(&mut w.b, halves, leaves.len())
 }
 
-fn sum(mut w: Writer<'_>) -> Translation {
+fn sum(mut w: KernelWriter<'_>) -> Translation {
     let array = w.array(0, FAN_IN);
-    let (values, lane) = (array.values, Lane::new(&mut w, array));
-    // A load past the end of the row gives 0, so it needs no test.
-    let term = |w: &mut Writer<'_>, k| {
-        let index = lane.index(&mut w.b, k);
-        lane.load(w, index)
-    };
+    let (values, slice) = (array.values, RowSlice::new(&mut w, array));
+    // A load past the end gives 0 by itself. But Mesa regroups a sum of bare loads, which changes its
+    // last bits, so each term is still selected.
+    let zero = w.b.number(slice.array.ty, 0.0);
+    let term = |w: &mut KernelWriter<'_>, k| slice.element_or(w, k, zero);
     let add = |b: &mut Builder, operands: [Value; 2], terms| {
         let ty = widened(b.ty(operands[0]), sum_bound(values, terms));
         let [left, right] = operands.map(|it| b.convert(ty, it));
@@ -115,16 +124,12 @@ fn round_fraction(b: &mut Builder, number: Value) -> Value {
     b.select(is_kept, number, rounded)
 }
 
-fn extreme(mut w: Writer<'_>, op: Binary) -> Translation {
+fn extreme(mut w: KernelWriter<'_>, op: Binary) -> Translation {
     let array = w.array(0, 1);
-    let (values, lane) = (array.values, Lane::new(&mut w, array));
+    let (values, slice) = (array.values, RowSlice::new(&mut w, array));
     // The first element stands in for those past the end of the row, as repeating it changes nothing.
-    let first = lane.load(&mut w, lane.first);
-    let element = |w: &mut Writer<'_>, k| {
-        let index = lane.index(&mut w.b, k);
-        let (is_inside, element) = (w.b.lt(index, lane.length), lane.load(w, index));
-        w.b.select(is_inside, element, first)
-    };
+    let first = slice.load(&mut w, slice.first);
+    let element = |w: &mut KernelWriter<'_>, k| slice.element_or(w, k, first);
     let choose = |b: &mut Builder, [left, right]: [Value; 2], _| b.op(Op::Binary(op, left, right));
     let extreme = tree(&mut w, 0..FAN_IN, &element, &choose);
     w.finish(extreme, values, forecast(values, 1))
@@ -145,38 +150,38 @@ fn forecast(values: Values, terms: usize) -> Forecast {
 
 /// Gives the index of a cell's first element that is the one sought, or NaN. A cell that has none
 /// gives a number that is above every index.
-fn find(mut w: Writer<'_>, scope: Scope) -> Translation {
+fn find(mut w: KernelWriter<'_>, scope: Scope) -> Translation {
     let (array, sought) = (w.array(0, 1), w.array(1, 1));
     // An extreme that is a fraction was rounded to the sought array's type, so its elements must be too.
     let ty = if sought.values.fractions { sought.ty } else { array.ty };
-    let lane = Lane::new(&mut w, array);
-    let place = if scope == Scope::Rows { lane.row.clone() } else { vec![w.b.constant(0)] };
+    let slice = RowSlice::new(&mut w, array);
+    let place = if scope == Scope::Rows { slice.row.clone() } else { vec![w.b.constant(0)] };
     let sought = w.load(&sought, &place);
     let sought = w.b.convert(ty, sought);
 
     let mut found = w.b.constant(-1);
     for k in (0..FAN_IN).rev() {
-        let index = lane.index(&mut w.b, k);
-        let element = lane.load(&mut w, index);
+        let index = slice.index(&mut w.b, k);
+        let element = slice.load(&mut w, index);
         let element = w.b.convert(ty, element);
         let mut matches = w.b.eq(element, sought);
-        if lane.array.values.special && ty.is_float() {
+        if slice.array.values.special && ty.is_float() {
             let is_nan = w.b.is_nan(element);
             matches = w.b.or(matches, is_nan);
         }
-        let is_inside = w.b.lt(index, lane.length);
+        let is_inside = w.b.lt(index, slice.length);
         let is_found = w.b.and(is_inside, matches);
         found = w.b.select(is_found, index, found);
     }
 
     // The dimensions that an index counts through, and the most elements that they can have.
-    let last = lane.array.rank - 1;
+    let last = slice.array.rank - 1;
     let dimensions = if scope == Scope::Rows { last..=last } else { 0..=last };
     let (mut index, mut count) = (w.b.constant(0), 1usize);
     for dimension in dimensions {
-        let length = w.length(&lane.array, dimension);
+        let length = w.length(&slice.array, dimension);
         let start = w.b.mul(index, length);
-        index = w.b.add(start, *lane.row.get(usize::from(dimension)).unwrap_or(&found));
+        index = w.b.add(start, *slice.row.get(usize::from(dimension)).unwrap_or(&found));
         count = count.saturating_mul(*w.observer.extent_class(Extent::Length(0, dimension)).end());
     }
     let count = count.min(w.observer.array(0).max_elements() as usize) as i32;

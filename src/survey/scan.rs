@@ -22,14 +22,14 @@ pub fn glance(elements: Elements<'_>) -> Option<Values> {
 /// See [`Survey::measure`](percell_signature::Survey::measure).
 pub fn scan(elements: Elements<'_>, thoroughly: bool) -> Values {
     let values = match elements {
-        Elements::I8(it) => in_parts(it, Integers),
-        Elements::U8(it) => in_parts(it, Integers),
-        Elements::I16(it) => in_parts(it, Integers),
-        Elements::U16(it) => in_parts(it, Integers),
-        Elements::I32(it) => in_parts(it, Integers),
-        Elements::U32(it) => in_parts(it, Integers),
-        Elements::F32(it) => in_parts(it, Floats { thoroughly }),
-        Elements::F64(it) => in_parts(it, Floats { thoroughly }),
+        Elements::I8(it) => in_parts(it, IntegerSummary),
+        Elements::U8(it) => in_parts(it, IntegerSummary),
+        Elements::I16(it) => in_parts(it, IntegerSummary),
+        Elements::U16(it) => in_parts(it, IntegerSummary),
+        Elements::I32(it) => in_parts(it, IntegerSummary),
+        Elements::U32(it) => in_parts(it, IntegerSummary),
+        Elements::F32(it) => in_parts(it, FloatSummary { thoroughly }),
+        Elements::F64(it) => in_parts(it, FloatSummary { thoroughly }),
         _ => unasked(),
     };
     if values.fractions && !thoroughly {
@@ -57,9 +57,9 @@ pub fn column(elements: Elements<'_>, shape: &Shape, column: usize, rows: usize)
 }
 
 #[derive(Clone, Copy)]
-struct Integers;
+struct IntegerSummary;
 
-impl<T: Number + Ord + Default> Summary<T> for Integers {
+impl<T: Number + Ord + Default> Summary<T> for IntegerSummary {
     #[inline(always)]
     fn of(self, integers: &[T]) -> Values {
         let (mut min, mut max) = (T::default(), T::default());
@@ -109,11 +109,11 @@ impl Float for f64 {
 }
 
 #[derive(Clone, Copy)]
-struct Floats {
+struct FloatSummary {
     thoroughly: bool,
 }
 
-impl<T: Float> Summary<T> for Floats {
+impl<T: Float> Summary<T> for FloatSummary {
     #[inline(always)]
     fn of(self, floats: &[T]) -> Values {
         let mut values = Values::default();

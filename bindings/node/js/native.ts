@@ -56,7 +56,7 @@ export interface NamedSource {
 }
 
 /** The start of `function name(…) {…}`, or of a method. */
-export interface Header {
+export interface FunctionHeader {
   isMethod: boolean;
   name?: string;
   /** The text from the opening bracket of the parameters on. */
@@ -136,7 +136,7 @@ interface Addon {
   Recorder: new (device: Device) => Recorder;
   /** The longest constant array whose elements a kernel may read as scalars. */
   MAX_SCALAR_ELEMENTS: number;
-  header(source: string): Header | null;
+  header(source: string): FunctionHeader | null;
   /** A pattern's name is `_` and its position. */
   parameterNames(source: string): string[];
   /** The variable that a function ends by returning. */

@@ -9,16 +9,17 @@ use crate::kernel::NamedSource;
 pub const MAX_SCALAR_ELEMENTS: u32 = percell::MAX_SCALAR_ELEMENTS as u32;
 
 #[napi(object)]
-pub struct Header {
+pub struct FunctionHeader {
     pub is_method: bool,
     pub name: Option<String>,
     pub rest: String,
 }
 
 #[napi(catch_unwind)]
-pub fn header(source: String) -> Option<Header> {
-    let javascript::Header { is_method, name, rest } = javascript::Header::of(&source)?;
-    Some(Header { is_method, name: name.map(str::to_owned), rest: rest.to_owned() })
+pub fn header(source: String) -> Option<FunctionHeader> {
+    let javascript::FunctionHeader { is_method, name, rest } =
+        javascript::FunctionHeader::of(&source)?;
+    Some(FunctionHeader { is_method, name: name.map(str::to_owned), rest: rest.to_owned() })
 }
 
 #[napi(catch_unwind)]

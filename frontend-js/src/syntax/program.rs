@@ -5,7 +5,7 @@ use std::sync::Arc;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use tree_sitter::Node;
 
-use super::queries::{AROUND_METHOD, Header};
+use super::queries::{AROUND_METHOD, FunctionHeader};
 use super::reader::{Reader, children, has_token};
 use super::*;
 use crate::Natives;
@@ -50,7 +50,7 @@ fn read(file: &SourceFile) -> Result<(Unit, Candidates)> {
         return Err(Error::new(ErrorKind::Limit, message).with_help("pass large tables as arrays"));
     }
     let plain = parser::plain(source);
-    if !Header::of(&plain).is_some_and(|it| it.is_method) {
+    if !FunctionHeader::of(&plain).is_some_and(|it| it.is_method) {
         let tree = parser::tree(&plain)?;
         return Reader::new(file, source, 0).unit(tree.root_node(), Reader::top_level);
     }

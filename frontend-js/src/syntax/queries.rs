@@ -15,7 +15,7 @@ pub const AROUND_METHOD: [&str; 2] = ["({", "\n})"];
 
 /// The start of `function name(…) {…}`, or of a method `name(…) {…}`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Header<'a> {
+pub struct FunctionHeader<'a> {
     /// Whether it lacks the keyword, so that the text is no expression.
     pub is_method: bool,
     /// The name that the text gives the function.
@@ -24,7 +24,7 @@ pub struct Header<'a> {
     pub rest: &'a str,
 }
 
-impl<'a> Header<'a> {
+impl<'a> FunctionHeader<'a> {
     /// The header that a source starts with. A file can't usefully start with a call, so a name and
     /// a bracket are taken for a method.
     pub fn of(source: &'a str) -> Option<Self> {
@@ -101,7 +101,7 @@ fn parse(source: &str) -> Option<(String, Tree)> {
     if source.len() > limits::SOURCE_BYTES {
         return None;
     }
-    let is_method = Header::of(source).is_some_and(|it| it.is_method);
+    let is_method = FunctionHeader::of(source).is_some_and(|it| it.is_method);
     let text = if is_method { AROUND_METHOD.join(source) } else { source.to_owned() };
     let tree = parser::tree(&parser::plain(&text)).ok()?;
     Some((text, tree))
