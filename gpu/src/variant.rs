@@ -86,16 +86,19 @@ impl Variant {
 
 /// What a shader calls the uniform that holds an [opaque](Ambient::Opaque) constant.
 pub fn opaque_name(constant: Scalar) -> String {
-    let is_negative = matches!(constant, Scalar::F32(it) if it.is_sign_negative());
     let name = match constant {
-        Scalar::Bool(it) => &it.to_string(),
-        Scalar::I32(0) => "int_zero",
-        Scalar::F32(it) if it.to_bits() == f32::NAN.to_bits() => "nan",
+        Scalar::Bool(true) => "yes",
+        Scalar::Bool(false) => "no",
+        Scalar::I32(0) => "intZero",
+        Scalar::F32(it) if it.to_bits() == f32::NAN.to_bits() => "notANumber",
+        Scalar::F32(it @ 0.0) if it.is_sign_negative() => "minusZero",
         Scalar::F32(0.0) => "zero",
         Scalar::F32(1.0) => "one",
-        Scalar::F32(it) if it.abs() == f32::MAX => "max",
-        Scalar::F32(it) if it.is_infinite() => "infinity",
-        _ => return format!("opaque_{:08x}_{}", constant.bits(), constant.ty()),
+        Scalar::F32(f32::MAX) => "greatest",
+        Scalar::F32(f32::MIN) => "least",
+        Scalar::F32(f32::INFINITY) => "infinity",
+        Scalar::F32(f32::NEG_INFINITY) => "minusInfinity",
+        _ => return format!("{}Bits{:08x}", constant.ty(), constant.bits()),
     };
-    format!("opaque_{}{name}", if is_negative { "minus_" } else { "" })
+    name.into()
 }

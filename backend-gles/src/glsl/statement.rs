@@ -6,7 +6,8 @@ use percell_core::ir::*;
 use super::expression::Expression;
 use super::{Writer, type_name};
 
-/// An expression that is longer than this gets a variable, for the reader's sake.
+/// An expression that is longer than this gets a variable, for the reader's sake. Mesa regroups a sum
+/// by how it is split into statements, so changing this, or the length of a name, can move last bits.
 const MAX_INLINED_LENGTH: usize = 40;
 
 /// For each value, whether it has one use, which is in the block that computes it.
