@@ -198,18 +198,23 @@ impl Buffer {
     /// Takes what its GPU said of it, and says whether the CPU has recomputed it.
     pub(crate) fn recover(&self, outcome: Result<()>) -> Result<bool> {
         match (outcome, self.0.recovery.origin()) {
-            (Ok(()), _) => *lock(&self.0.recovery.origin) = None,
             (Err(reason), Some((replay, ..))) if suits_fallback(&reason) => {
                 lock(&replay.call)
                     .iter()
                     .for_each(|(kernel, ..)| kernel.note_fallback(reason.clone()));
-                self.recompute()?;
+                self.recompute().map(|()| true)
             }
-            // Another thread may have recomputed it meanwhile.
-            (Err(error), _) if self.0.recovery.elements().is_none() => return Err(error),
-            _ => {}
+            (outcome, _) => {
+                // It is sound, or has a fault that a CPU would have too. Its call is of no more use.
+                *lock(&self.0.recovery.origin) = None;
+                // Another thread may have recomputed it meanwhile.
+                if self.0.recovery.elements().is_some() {
+                    Ok(true)
+                } else {
+                    outcome.map(|()| false)
+                }
+            }
         }
-        Ok(self.0.recovery.elements().is_some())
     }
 
     /// Computes it on the CPU, if it has an origin.

@@ -95,6 +95,21 @@ fn a_fault_of_the_kernels_own_is_still_an_error() {
 }
 
 #[test]
+fn a_long_loop_that_inherits_such_a_fault_keeps_no_history() {
+    let device = auto(&open(&options(Tier::Gles31)));
+    let grows = "function (a) { const b = [1]; b[a[0]] = 2; return b.length + 0.5; }";
+    let step = device.kernel("function (a) { return a[this.thread.x] + 0.5; }").build().unwrap();
+    // Dropping a chain of all these calls would overflow the stack.
+    let run = move || {
+        let mut state = run!(device, [1], grows, &[5]).unwrap();
+        (0..5000).for_each(|_| state = step.run((&state,)).unwrap());
+        state.to_vec().unwrap_err().kind()
+    };
+    let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap();
+    assert_eq!(thread.join().unwrap(), ErrorKind::Kernel);
+}
+
+#[test]
 fn a_feedback_loop_keeps_only_a_few_of_its_states() {
     let (app, n) = (App::new(), 100_000);
     let device = auto(&app.adopt(&options(Tier::Gles31)).unwrap());
