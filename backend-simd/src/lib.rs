@@ -17,14 +17,20 @@ mod grid;
 )]
 mod jit;
 mod lanes;
+mod options;
 mod portable;
 mod threads;
 
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use fearless_simd::Level;
-use percell_core::Result;
-use percell_core::backend::{Backend, Capabilities, DeviceKind, Program, Report};
+use percell_core::backend::{Backend, Capabilities, DeviceKind, Launch, Program, Report};
 use percell_core::data::Element;
 use percell_core::ir::Module;
+use percell_core::{Error, ErrorKind, Result};
+
+pub use options::{Eagerness, InstructionSet, Options};
 
 /// The vector backend.
 #[derive(Debug)]
@@ -35,15 +41,6 @@ pub struct Simd {
     report: Report,
 }
 
-/// When a kind of launch gets machine code of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
-pub enum Eagerness {
-    WhenItPays,
-    Always,
-    Never,
-}
-
 impl Simd {
     /// Backend `simd-portable`, which never generates machine code.
     pub fn portable() -> Self {
@@ -52,21 +49,60 @@ impl Simd {
 
     /// Backend `simd`: the fastest tier that this machine allows.
     pub fn fastest() -> Self {
-        Self::generating(Eagerness::WhenItPays)
+        Self::generating(&Options::default()).unwrap_or_else(Self::interpreting)
     }
 
-    /// `simd`, for tests: small grids can take the same paths as large ones.
+    /// Backend `simd`, with some choices made.
+    ///
+    /// ```
+    /// use percell_backend_simd::{InstructionSet, Options, Simd};
+    /// use percell_core::backend::Backend;
+    ///
+    /// match Simd::open(&Options::default().instruction_set(InstructionSet::Avx2)) {
+    ///     Ok(simd) => assert_eq!(simd.report().device, "AVX2 machine code"),
+    ///     Err(error) => println!("{error}"),
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Unavailable`], if the options name an instruction set whose code can't run
+    /// here.
+    pub fn open(options: &Options) -> Result<Self> {
+        Self::generating(options).or_else(|why| match options.instruction_set {
+            Some(set) => Err(Error::new(
+                ErrorKind::Unavailable,
+                format!("`simd` can't generate {set} code: {why}"),
+            )),
+            None => Ok(Self::interpreting(why)),
+        })
+    }
+
+    /// For tests: the instructions of a launch's general routine and of its interior's, if this
+    /// build has the generator. The processor needn't be able to run them.
     #[doc(hidden)]
-    pub fn generating(eagerness: Eagerness) -> Self {
-        let portable = Self::new("simd", Level::new());
-        match jit::Generator::new(eagerness) {
-            Ok(generator) => Self {
-                report: report("simd", "jit", generator.instruction_set(), "machine code"),
-                generator: Some(generator),
-                ..portable
-            },
-            Err(why) => Self { report: portable.report.with("no machine code", why), ..portable },
+    pub fn instructions(
+        set: InstructionSet,
+        module: &Module,
+        launch: &Launch<'_>,
+    ) -> Option<[Vec<u8>; 2]> {
+        jit::instructions(set, module, launch)
+    }
+
+    /// `simd` on each instruction set that it can run here, for tests. It names the others on
+    /// standard error, once, and in a way that the test harness doesn't hide.
+    #[doc(hidden)]
+    pub fn generating_on_every_instruction_set(eagerness: Eagerness) -> Vec<Self> {
+        static HAS_SAID: AtomicBool = AtomicBool::new(false);
+        let (has_said, mut backends) = (HAS_SAID.swap(true, Relaxed), Vec::new());
+        for &set in InstructionSet::ALL {
+            match Self::generating(&Options::default().instruction_set(set).eagerness(eagerness)) {
+                Ok(backend) => backends.push(backend),
+                Err(_) if has_said => {}
+                Err(why) => _ = writeln!(io::stderr(), "{set} code is NOT RUN: {why}"),
+            }
         }
+        backends
     }
 
     /// `simd-portable` on each instruction set that this machine can run, for tests. These run
@@ -77,6 +113,22 @@ impl Simd {
         let open =
             |(_, level)| Self { packs_short_lines: false, ..Self::new("simd-portable", level) };
         instruction_sets(Level::new()).map(open).collect()
+    }
+
+    /// `simd` on the tier that generates machine code, or why it can't be.
+    fn generating(options: &Options) -> std::result::Result<Self, String> {
+        let generator = jit::Generator::new(options.instruction_set, options.eagerness)?;
+        Ok(Self {
+            report: report("simd", "jit", generator.instruction_set().name(), "machine code"),
+            generator: Some(generator),
+            ..Self::new("simd", Level::new())
+        })
+    }
+
+    /// `simd` on the portable tier, with a report that says why.
+    fn interpreting(why: String) -> Self {
+        let portable = Self::new("simd", Level::new());
+        Self { report: portable.report.with("no machine code", why), ..portable }
     }
 
     fn new(name: &str, level: Level) -> Self {

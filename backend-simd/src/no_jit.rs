@@ -1,16 +1,17 @@
 //! Stands in for `jit` in a build that generates no machine code.
 
-use percell_core::backend::Program;
+use percell_core::backend::{Launch, Program};
+use percell_core::ir::Module;
 
-use crate::Eagerness;
 use crate::portable::Portable;
+use crate::{Eagerness, InstructionSet};
 
 /// There is never one.
 #[derive(Debug)]
 pub enum Generator {}
 
 impl Generator {
-    pub fn new(_: Eagerness) -> Result<Self, String> {
+    pub fn new(_: Option<InstructionSet>, _: Eagerness) -> Result<Self, String> {
         Err(String::from(match () {
             () if cfg!(target_os = "ios") => "iOS forbids it",
             () if cfg!(feature = "jit") => "there is no assembler for this processor",
@@ -18,11 +19,15 @@ impl Generator {
         }))
     }
 
-    pub fn instruction_set(&self) -> &'static str {
+    pub fn instruction_set(&self) -> InstructionSet {
         match *self {}
     }
 
     pub fn program(&self, _: Portable) -> Box<dyn Program> {
         match *self {}
     }
+}
+
+pub fn instructions(_: InstructionSet, _: &Module, _: &Launch<'_>) -> Option<[Vec<u8>; 2]> {
+    None
 }

@@ -26,7 +26,8 @@ fn simd_portable_conforms() {
 #[test]
 fn cpu_backends_agree_bit_for_bit_with_passes_on_and_off() {
     let mut devices = Vec::from(["cpu", "simd-portable", "simd"].map(device));
-    devices.push(Device::with_backend(Simd::generating(Eagerness::Always)));
+    let eager = Simd::generating_on_every_instruction_set(Eagerness::Always);
+    devices.extend(eager.into_iter().map(Device::with_backend));
     let bits = |case: &Case, device, optimize| {
         let values =
             case.run(case.kernel(device).optimize(optimize)).map_err(|it| it.to_string())?;
@@ -38,7 +39,7 @@ fn cpu_backends_agree_bit_for_bit_with_passes_on_and_off() {
             if bits(case, device, optimize)? != reference {
                 return Err(format!(
                     "{} differs, with optimize = {optimize}",
-                    device.report().backend
+                    device.report().device
                 ));
             }
         }

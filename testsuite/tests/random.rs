@@ -16,15 +16,15 @@ const JAVASCRIPT: &[&str] = &["javascript"];
 
 /// A device, and whether the passes run.
 struct Setting {
-    name: &'static str,
+    name: String,
     device: Device,
     optimize: bool,
 }
 
 impl Setting {
-    fn both(name: &'static str, device: impl Into<Device>) -> [Self; 2] {
+    fn both(name: &str, device: impl Into<Device>) -> [Self; 2] {
         let device = device.into();
-        [true, false].map(|optimize| Self { name, device: device.clone(), optimize })
+        [true, false].map(|optimize| Self { name: name.into(), device: device.clone(), optimize })
     }
 
     fn run(&self, trial: &Trial) -> Result<Vec<f64>, String> {
@@ -39,10 +39,12 @@ impl Setting {
 
 fn on_the_cpu(families: &[&str], count: usize) {
     // Left to itself, `simd` would not give such small grids code of their own.
-    let eager = Device::with_backend(Simd::generating(Eagerness::Always));
-    let opened = ["cpu", "simd-portable"].map(|name| (name, Device::open(name).unwrap()));
-    let devices = opened.into_iter().chain([("simd", eager)]);
-    let settings: Vec<_> = devices.flat_map(|(name, it)| Setting::both(name, it)).collect();
+    let eager = Simd::generating_on_every_instruction_set(Eagerness::Always);
+    let eager =
+        eager.into_iter().map(Device::with_backend).map(|it| (it.report().device.clone(), it));
+    let opened = ["cpu", "simd-portable"].map(|name| (name.into(), Device::open(name).unwrap()));
+    let devices = opened.into_iter().chain(eager);
+    let settings: Vec<_> = devices.flat_map(|(name, it)| Setting::both(&name, it)).collect();
 
     assert_trials(families, count, |trial| {
         // The sign of a zero result isn't promised, but they must agree on it.

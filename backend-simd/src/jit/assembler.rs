@@ -13,8 +13,8 @@ pub struct Constraints {
     pub anywhere: u8,
     /// Whether its two inputs may trade places.
     pub commutes: bool,
-    /// How many vector registers it needs to work in.
-    pub temporaries: u8,
+    /// How many registers of each class it needs to work in.
+    pub temporaries: PerClass<u8>,
     /// Whether it writes an output before it has read every input, so they can't share a register.
     pub early_clobber: bool,
 }
@@ -31,7 +31,8 @@ pub trait Assembler {
     /// Copies from any location to a register or a slot.
     fn copy(&mut self, class: Class, to: Location, from: Location);
 
-    /// Encodes an operation whose operands meet its [`Constraints`].
+    /// Encodes an operation whose operands meet its [`Constraints`]. Its temporaries are in the
+    /// order of their classes.
     fn operation(&mut self, op: Self::Op, outputs: &[u8], inputs: &[Location], temporaries: &[u8]);
 
     /// A label that has yet to be bound.

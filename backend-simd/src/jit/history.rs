@@ -27,7 +27,7 @@ pub struct LaunchRecord {
     pub spent: f32,
     /// The time that the latest took.
     pub last: Option<f32>,
-    /// `None` until its interior is compiled, and `Some(None)` if that failed.
+    /// `None` until its interior is compiled, and `Some(None)` if it has no routine.
     pub interior: Option<Option<Arc<Routine>>>,
 }
 

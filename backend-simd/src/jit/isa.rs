@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::function::Argument;
 use super::lir;
+use crate::InstructionSet;
 
 /// Called now and then by [`lir::Op::Poll`]. If it returns true, the function returns at once.
 pub type Poll<'a> = dyn FnMut() -> bool + 'a;
@@ -12,6 +13,8 @@ pub type Poll<'a> = dyn FnMut() -> bool + 'a;
 pub struct MachineCode {
     /// Its instructions and then its constants, to be placed at the start of a page.
     pub bytes: Vec<u8>,
+    /// How many of the bytes are instructions.
+    pub instruction_bytes: usize,
     /// What the frame's first slots hold: the low-level IR's arguments, and maybe more after them.
     pub arguments: Vec<Argument>,
     /// How many slots the frame needs for those and for spills.
@@ -23,7 +26,8 @@ pub struct MachineCode {
 /// To compile, one with registers implements a [`Selector`](super::select::Selector) and an
 /// [`Assembler`](super::assembler::Assembler).
 pub trait Isa: fmt::Debug + Sync {
-    fn name(&self) -> &'static str;
+    /// Its public name.
+    fn instruction_set(&self) -> InstructionSet;
 
     /// The 32-bit words in a vector: a power of two from 4 to 16.
     fn lanes(&self) -> usize;

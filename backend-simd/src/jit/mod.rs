@@ -11,7 +11,7 @@
 //! | `lower`, `lir` | Lays cells out in lanes, in operations that have the IR's meanings |
 //! | `isa` | An instruction set, as a run-time value |
 //! | `select`, `allocate`, `assembler` | What instruction sets share: the walk that selects instructions, and the register allocator |
-//! | `x86` | AVX2. No other module knows an instruction set |
+//! | `x86` | AVX2 and AVX-512. No other module knows an instruction set |
 //! | `routine`, `frame`, `outputs` | Executable memory, calls into it, and their results |
 //! | `program`, `history` | Which routines a launch gets |
 //! | `run`, `tiles` | How threads share a launch |
@@ -36,15 +36,16 @@ mod step;
 mod tiles;
 mod x86;
 
-use percell_core::backend::Program;
+use percell_core::backend::{Launch, Program};
+use percell_core::ir::Module;
 
-use crate::Eagerness;
 use crate::portable::Portable;
+use crate::{Eagerness, InstructionSet};
 use isa::Isa;
 use program::JitProgram;
 
-/// The instruction sets that this build can generate, best first.
-const INSTRUCTION_SETS: &[&dyn Isa] = &[&x86::Avx2];
+/// The instruction sets that this build can generate, widest first.
+const ISAS: &[&dyn Isa] = &[&x86::AVX512, &x86::AVX2];
 
 /// A module with more elements than this in its local arrays goes to the portable tier, which can
 /// run fewer cells at a time than a vector has.
@@ -53,24 +54,30 @@ const MAX_LOCAL_ELEMENTS: u64 = 1 << 16;
 /// Makes programs that generate code which this machine can run.
 #[derive(Debug)]
 pub struct Generator {
-    isa: &'static dyn Isa,
+    /// Widest first, and never empty.
+    isas: Vec<&'static dyn Isa>,
     eagerness: Eagerness,
 }
 
 impl Generator {
-    /// The generator for the processor's best instruction set, or why there is none.
-    pub fn new(eagerness: Eagerness) -> Result<Self, String> {
-        let Some(&isa) = INSTRUCTION_SETS.iter().find(|it| it.is_supported()) else {
-            let names: Vec<_> = INSTRUCTION_SETS.iter().map(|it| it.name()).collect();
-            return Err(format!("this processor lacks {}", names.join(" and ")));
-        };
+    /// The generator for `only` that instruction set, or else for all that the processor has; or
+    /// why there is none.
+    pub fn new(only: Option<InstructionSet>, eagerness: Eagerness) -> Result<Self, String> {
+        let is_wanted = |it: &&dyn Isa| only.is_none_or(|only| it.instruction_set() == only);
+        let isas: Vec<_> =
+            ISAS.iter().copied().filter(|it| is_wanted(it) && it.is_supported()).collect();
+        if isas.is_empty() {
+            let narrowest = ISAS[ISAS.len() - 1].instruction_set();
+            return Err(format!("this processor lacks {}", only.unwrap_or(narrowest)));
+        }
         routine::executable(&[0])
             .map_err(|error| format!("the system refuses executable memory: {error}"))?;
-        Ok(Self { isa, eagerness })
+        Ok(Self { isas, eagerness })
     }
 
-    pub fn instruction_set(&self) -> &'static str {
-        self.isa.name()
+    /// The widest instruction set that it uses.
+    pub fn instruction_set(&self) -> InstructionSet {
+        self.isas[0].instruction_set()
     }
 
     pub fn program(&self, portable: Portable) -> Box<dyn Program> {
@@ -78,6 +85,15 @@ impl Generator {
         if elements.sum::<u64>() > MAX_LOCAL_ELEMENTS {
             return Box::new(portable);
         }
-        Box::new(JitProgram::new(self.isa, self.eagerness, portable))
+        Box::new(JitProgram::new(&self.isas, self.eagerness, portable))
     }
+}
+
+pub fn instructions(
+    set: InstructionSet,
+    module: &Module,
+    launch: &Launch<'_>,
+) -> Option<[Vec<u8>; 2]> {
+    let isa = ISAS.iter().find(|it| it.instruction_set() == set)?;
+    Some(program::instructions(*isa, module, launch))
 }

@@ -13,15 +13,17 @@ pub struct OutputSlice<'a> {
     borrow: PhantomData<&'a mut [u8]>,
 }
 
-pub type OutputSlices<'a> = SmallVec<[OutputSlice<'a>; 2]>;
-
 // SAFETY: It is an exclusive borrow, and `Frame::compute` requires that threads write apart.
 unsafe impl Sync for OutputSlice<'_> {}
 
 impl<'a> OutputSlice<'a> {
-    pub fn of(target: &'a mut Target<'_>) -> Self {
-        let memory = target.bytes();
-        Self { start: memory.as_mut_ptr(), bytes: memory.len(), borrow: PhantomData }
+    pub fn each_of(targets: &'a mut [Target<'_>]) -> SmallVec<[Self; 2]> {
+        let of = |memory: &mut [u8]| Self {
+            start: memory.as_mut_ptr(),
+            bytes: memory.len(),
+            borrow: PhantomData,
+        };
+        targets.iter_mut().map(Target::bytes).map(of).collect()
     }
 
     pub fn holds(&self, output: Output, cells: usize) -> bool {

@@ -3,8 +3,12 @@
 //! A program has a *general* routine, which computes one vector of any launch at a time and checks
 //! every load. A kind of launch that has taken long enough also gets a routine for its
 //! [`Interior`], with sizes built in, few checks, and several vectors and rows in a step. The
-//! general one then does only the edges. Lanes run along x; a grid with short rows is laid out as
-//! one line.
+//! general one then does only the edges.
+//!
+//! Lanes run along x, and a grid whose rows are shorter than a vector is laid out as one line.
+//!
+//! The general routine uses the narrowest instruction set, since an edge is at least one of its
+//! vectors wide. An interior gets the widest whose vectors fit in it.
 
 use std::sync::{Arc, OnceLock};
 
@@ -18,10 +22,11 @@ use super::frame::CheckedLaunch;
 use super::history::{History, LaunchKey, LaunchRecord};
 use super::isa::Isa;
 use super::lower::lower;
-use super::outputs::{OutputSlice, OutputSlices};
+use super::outputs::OutputSlice;
 use super::routine::Routine;
 use super::run::GridRun;
 use super::step::{self, StepShape};
+use super::tiles;
 use crate::Eagerness;
 use crate::portable::Portable;
 
@@ -37,7 +42,8 @@ const SOLO_TIME: f32 = 40_000.0;
 const STACK_BYTES: usize = 4 << 20;
 
 pub struct JitProgram {
-    isa: &'static dyn Isa,
+    /// The instruction sets that it may use, widest first.
+    isas: Vec<&'static dyn Isa>,
     /// Owns the module, and runs it if the system comes to refuse executable memory.
     portable: Portable,
     eagerness: Eagerness,
@@ -60,10 +66,10 @@ struct Arrangement<'a> {
 }
 
 impl JitProgram {
-    pub fn new(isa: &'static dyn Isa, eagerness: Eagerness, portable: Portable) -> Self {
+    pub fn new(isas: &[&'static dyn Isa], eagerness: Eagerness, portable: Portable) -> Self {
         let module = portable.module();
         Self {
-            isa,
+            isas: isas.to_vec(),
             structural: passes::structural_uniforms(module),
             compile_time: COMPILE_TIME[0] + COMPILE_TIME[1] * module.body().size() as f32,
             portable,
@@ -74,8 +80,12 @@ impl JitProgram {
         }
     }
 
+    fn narrowest(&self) -> &'static dyn Isa {
+        *self.isas.last().expect("it has an instruction set")
+    }
+
     fn arrange(&self, launch: &Launch<'_>) -> Arrangement<'_> {
-        let (module, lanes) = (self.portable.module(), self.isa.lanes());
+        let (module, lanes) = (self.portable.module(), self.narrowest().lanes());
         if launch.size[0] as usize >= lanes {
             return Arrangement { module, is_line: false, grid: launch.size };
         }
@@ -84,19 +94,21 @@ impl JitProgram {
     }
 
     fn general(&self, Arrangement { module, is_line, .. }: Arrangement<'_>) -> Option<&Routine> {
-        let compile = || with_deep_stack(|| Routine::general(self.isa, module).ok());
+        let compile = || with_deep_stack(|| Routine::general(self.narrowest(), module).ok());
         self.general[usize::from(is_line)].get_or_init(compile).as_ref()
     }
 
-    fn interior(&self, arrangement: Arrangement<'_>, launch: &Launch<'_>) -> Option<Routine> {
-        let grid = arrangement.grid.map(|it| 0..it);
-        let mut interior =
-            Interior::of(arrangement.module, launch, &grid, &Capabilities::default());
-        let walks = step::walks_along_rows(&interior);
-        if !walks.is_empty() {
-            interior.module = passes::partial_unroll(&interior.module, &walks);
-        }
-        Routine::interior(self.isa, &interior).ok()
+    /// The routine for a launch's interior, if that holds a vector and the system allows it.
+    fn interior(
+        &self,
+        Arrangement { module, grid, .. }: Arrangement<'_>,
+        launch: &Launch<'_>,
+    ) -> Option<Routine> {
+        let mut interior = prepare_interior(module, launch, grid);
+        let columns = &mut interior.region[0];
+        *columns = tiles::between_edges(&(0..grid[0]), columns, self.narrowest().lanes());
+        let isa = self.isas.iter().find(|it| it.lanes() <= columns.len())?;
+        Routine::interior(*isa, &interior).ok()
     }
 
     /// Computes every cell into outputs that hold at least a vector. Returns false if the system
@@ -129,8 +141,7 @@ impl JitProgram {
             } else {
                 run.alone(2.0 * SOLO_TIME)?
             };
-            // A run that this thread gave up on is long, so it counts as enough to pay for
-            // compiling.
+            // A run that this thread gave up on is long, so it counts as paying for a compilation.
             let time = taken.unwrap_or(self.compile_time);
             record = LaunchRecord { spent: record.spent + time, last: Some(time), ..record };
             if taken.is_some() {
@@ -142,15 +153,14 @@ impl JitProgram {
 
     /// [`Self::fill`] for fewer cells than the whole vector that generated code writes.
     fn fill_few(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<bool> {
-        let (outputs, lanes) = (self.portable.module().outputs(), self.isa.lanes());
+        let (outputs, lanes) = (self.portable.module().outputs(), self.narrowest().lanes());
         let mut spare: SmallVec<[SmallVec<[u32; 64]>; 2]> = outputs
             .iter()
             .map(|it| smallvec![0; lanes * it.components() * it.element().size() / 4])
             .collect();
         let mut padded: SmallVec<[_; 2]> =
             spare.iter_mut().map(|words| Target::new(&mut words[..])).collect();
-        let is_filled = self
-            .fill(launch, &padded.iter_mut().map(OutputSlice::of).collect::<OutputSlices<'_>>())?;
+        let is_filled = self.fill(launch, &OutputSlice::each_of(&mut padded))?;
         for (to, from) in targets.iter_mut().map(Target::bytes).zip(&mut padded) {
             to.copy_from_slice(&from.bytes()[..to.len()]);
         }
@@ -164,21 +174,40 @@ impl Program for JitProgram {
     }
 
     fn run_into(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<()> {
-        let is_filled = if launch.cells() < self.isa.lanes() {
+        let is_filled = if launch.cells() < self.narrowest().lanes() {
             self.fill_few(launch, targets)?
         } else {
-            self.fill(
-                launch,
-                &targets.iter_mut().map(OutputSlice::of).collect::<OutputSlices<'_>>(),
-            )?
+            self.fill(launch, &OutputSlice::each_of(targets))?
         };
         if is_filled { Ok(()) } else { self.portable.run_into(launch, targets) }
     }
 
     fn code(&self) -> Option<String> {
-        let (module, step) = (self.portable.module(), StepShape::single(self.isa.lanes()));
+        let (module, step) = (self.portable.module(), StepShape::single(self.narrowest().lanes()));
         Some(with_deep_stack(|| lower(module, None, step).function.to_string()))
     }
+}
+
+/// The instructions of a launch's general routine and of its interior's, whether or not this
+/// processor could run them.
+pub fn instructions(isa: &dyn Isa, module: &Module, launch: &Launch<'_>) -> [Vec<u8>; 2] {
+    let interior = prepare_interior(module, launch, launch.size);
+    let step = StepShape::for_interior(&interior, isa.lanes(), isa.vector_registers());
+    let general = lower(module, None, StepShape::single(isa.lanes()));
+    [general, lower(&interior.module, Some(&interior), step)].map(|lowered| {
+        let code = isa.compile(&lowered.function);
+        code.bytes[..code.instruction_bytes].to_vec()
+    })
+}
+
+fn prepare_interior(module: &Module, launch: &Launch<'_>, grid: [u32; 3]) -> Interior {
+    let mut interior =
+        Interior::of(module, launch, &grid.map(|it| 0..it), &Capabilities::default());
+    let walks = step::walks_along_rows(&interior);
+    if !walks.is_empty() {
+        interior.module = passes::partial_unroll(&interior.module, &walks);
+    }
+    interior
 }
 
 fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {

@@ -47,9 +47,9 @@ impl Routine {
         interior: Option<&Interior>,
         step: StepShape,
     ) -> io::Result<Self> {
-        assert!(isa.is_supported(), "this processor lacks {}", isa.name());
+        assert!(isa.is_supported(), "this processor lacks {}", isa.instruction_set());
         let Lowered { function, local_slots, faults, effort } = lower(module, interior, step);
-        let MachineCode { bytes, arguments, frame_slots } = isa.compile(&function);
+        let MachineCode { bytes, arguments, frame_slots, .. } = isa.compile(&function);
         Ok(Self {
             isa,
             code: executable(&bytes)?,

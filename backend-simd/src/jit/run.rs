@@ -85,7 +85,8 @@ impl ThreadFrames<'_, '_> {
     /// No other thread computes any of them.
     unsafe fn tile(&mut self, tile: &Region, stops: &mut dyn FnMut() -> bool) -> Result<bool> {
         let GridRun { checked, general, interior, .. } = *self.run;
-        let split = interior.and_then(|it| tiles::split(tile, it.region.as_ref()?, it.step));
+        let split = interior
+            .and_then(|it| tiles::split(tile, it.region.as_ref()?, it.step, general.step.lanes));
         let (inner, edges) = split
             .map_or_else(|| (None, [tile.clone()].into_iter().collect()), |it| (Some(it.0), it.1));
         let mut stopped = false;

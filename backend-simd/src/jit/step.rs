@@ -12,12 +12,15 @@ use crate::lanes::{Kind, Lanes};
 
 /// The most operations in a step, so that its code stays in the processor's caches.
 const MAX_OPERATIONS: usize = 2400;
-/// The most elements of a step's local arrays, so that they stay in the L1 cache.
-const MAX_LOCAL_ELEMENTS: usize = 512;
+/// The most words in a step's local arrays, so that they stay in the L1 cache.
+const MAX_LOCAL_WORDS: usize = 4096;
 /// The iterations that make the cost of entering a loop negligible.
 const LONG_LOOP: u32 = 1024;
 /// Words that are a multiple of this apart share a set of the L1 cache.
 const CACHE_WAY: i32 = 1024;
+/// The most lanes of a step that each walk along a row. The processor doesn't prefetch for many
+/// more.
+const MAX_WALKING_LANES: usize = 32;
 /// The consecutive words that a transposed load reads for each lane.
 const TRANSPOSED_WORDS: usize = 4;
 
@@ -38,6 +41,8 @@ struct ModuleTraits {
     diverges: bool,
     /// Whether a loop carries a vector from one iteration to the next.
     has_chain: bool,
+    /// Whether a loop has a load whose lanes are in different rows.
+    walks_rows: bool,
     /// Whether the rows that lanes walk along compete for the same few lines of the cache.
     collides: bool,
     /// Whether a loop loads vectors that every row needs.
@@ -60,12 +65,13 @@ impl StepShape {
         traits.block(interior, &Lanes::new(module, Some(Axis::X)), module.body(), false);
         let [width, height, _] = interior.region.clone().map(|it| it.len());
 
-        let elements = module.locals().iter().map(|it| it.length as usize).sum::<usize>();
+        let local_words =
+            module.locals().iter().map(|it| it.length as usize * lanes).sum::<usize>();
         let mut vectors = (MAX_OPERATIONS / module.body().size().max(1))
-            .min(MAX_LOCAL_ELEMENTS / elements.max(1))
+            .min(MAX_LOCAL_WORDS / local_words.max(1))
             .min((registers - 3) / traits.carried.max(1))
             .clamp(1, 8);
-        if module.body().size() <= MAX_OPERATIONS / 2 && elements <= MAX_LOCAL_ELEMENTS / 2 {
+        if module.body().size() <= MAX_OPERATIONS / 2 && local_words <= MAX_LOCAL_WORDS / 2 {
             vectors = vectors.max(2);
         }
         let rows = match vectors {
@@ -77,9 +83,12 @@ impl StepShape {
             _ => 1,
         };
         let mut columns = (vectors / rows).clamp(1, 4);
+        if traits.walks_rows {
+            columns = columns.min(MAX_WALKING_LANES / lanes);
+        }
         // In a divergent loop every vector waits for the step's slowest lane, so more vectors pay
         // only if there is latency to hide.
-        if (traits.diverges && !traits.has_chain && elements == 0) || traits.collides {
+        if (traits.diverges && !traits.has_chain && local_words == 0) || traits.collides {
             columns = 1;
         }
         // The last step of a row overlaps the one before, which must not waste much.
@@ -167,6 +176,7 @@ impl ModuleTraits {
                     let is_load = matches!(module.op(value), Some(Op::Load(..)));
                     self.shares_rows |= in_loop && is_load && is_level(value) && !is_uniform(value);
                     let index = scattered(interior, statement);
+                    self.walks_rows |= in_loop && index.is_some();
                     self.collides |= in_loop
                         && index
                             .as_ref()

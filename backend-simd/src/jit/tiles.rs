@@ -1,5 +1,7 @@
 //! Cuts a grid into tiles for threads to take, and a tile into its interior and its edges.
 
+use std::ops::Range;
+
 use percell_core::analysis::ranges::Region;
 use smallvec::SmallVec;
 
@@ -54,22 +56,29 @@ impl Tiles {
     }
 }
 
+/// The part of `outer` that is in `region`, shortened so that what is left on each side is either
+/// nothing or at least `edge` long.
+pub fn between_edges(outer: &Range<u32>, region: &Range<u32>, edge: usize) -> Range<u32> {
+    let mut inner = outer.start.max(region.start)..outer.end.min(region.end);
+    if inner.start > outer.start {
+        inner.start = inner.start.max(outer.start + edge as u32);
+    }
+    if inner.end < outer.end {
+        inner.end = inner.end.min(outer.end.saturating_sub(edge as u32));
+    }
+    inner
+}
+
 /// The part of a tile that is in `region`, if it holds a step, and the boxes around that. Those to
-/// its left and right are at least a vector wide.
+/// its left and right are at least `edge` wide.
 pub fn split(
     tile: &Region,
     region: &Region,
     step: StepShape,
+    edge: usize,
 ) -> Option<(Region, SmallVec<[Region; 2]>)> {
-    let mut inner =
-        [0, 1, 2].map(|it| tile[it].start.max(region[it].start)..tile[it].end.min(region[it].end));
-    let lanes = step.lanes as u32;
-    if inner[0].start > tile[0].start {
-        inner[0].start = inner[0].start.max(tile[0].start + lanes);
-    }
-    if inner[0].end < tile[0].end {
-        inner[0].end = inner[0].end.min(tile[0].end.saturating_sub(lanes));
-    }
+    let inner =
+        [0, 1, 2].map(|it| between_edges(&tile[it], &region[it], if it == 0 { edge } else { 0 }));
     let [across, down] = step.size();
     if inner.iter().zip([across, down, 1]).any(|(it, least)| it.len() < least as usize) {
         return None;

@@ -1,6 +1,7 @@
 //! What only the tier that generates machine code has.
 #![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
+use percell_backend_simd::InstructionSet;
 use percell_core::backend::Monitor;
 use percell_core::data::Element;
 use percell_core::{Error, Iteration};
@@ -43,13 +44,15 @@ fn refuse_executable_memory() {
 
 #[test]
 fn a_system_that_refuses_executable_memory_gets_the_portable_tier() {
-    let earlier = Simd::generating(Eagerness::Always);
+    let earlier = eager();
     assert_eq!(detail(&earlier, "tier").unwrap(), "jit", "these tests need AVX2");
     let refused = move || {
         refuse_executable_memory();
         let later = Simd::fastest();
         assert_eq!(detail(&later, "tier").unwrap(), "portable");
         assert!(detail(&later, "no machine code").unwrap().contains("refuses executable memory"));
+        let insisting = Simd::open(&Options::default().instruction_set(InstructionSet::Avx2));
+        assert_eq!(insisting.unwrap_err().kind(), ErrorKind::Unavailable);
 
         let values: Vec<f32> = (0..40).map(|it| it as f32).collect();
         let (inputs, uniforms) = ([array(&values[..], &[1, 40])], [Scalar::I32(1)]);
@@ -63,8 +66,28 @@ fn a_system_that_refuses_executable_memory_gets_the_portable_tier() {
 }
 
 #[test]
+fn the_report_names_the_widest_instruction_set_or_the_one_asked_for() {
+    let named = |backend: &Simd| detail(backend, "instruction set").unwrap();
+    let open = |set| Simd::open(&Options::default().instruction_set(set));
+    assert_eq!(named(&open(InstructionSet::Avx2).unwrap()), "AVX2");
+    let has_avx512 = is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512bw")
+        && is_x86_feature_detected!("avx512vl");
+    if has_avx512 {
+        assert_eq!(named(&open(InstructionSet::Avx512).unwrap()), "AVX-512");
+        assert_eq!(named(&Simd::fastest()), "AVX-512");
+    } else {
+        let error = open(InstructionSet::Avx512).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unavailable);
+        assert!(error.message().contains("this processor lacks AVX-512"), "{error}");
+        assert_eq!(named(&Simd::fastest()), "AVX2");
+    }
+}
+
+#[test]
 fn no_page_is_writable_and_executable() {
-    let program = Simd::generating(Eagerness::Always).compile(shifted()).unwrap();
+    let program = eager().compile(shifted()).unwrap();
     let inputs = [array(&[0f32; 64][..], &[1, 64])];
     program.run(&Launch::new([64, 1, 1], &[Scalar::I32(1)], &inputs)).unwrap();
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
@@ -118,14 +141,19 @@ fn a_failure_names_its_cell_in_any_vector_row_and_layout() {
         let element = b.op(Op::Load(input, [i, cell[0]][..].into()));
         vec![b.add(sum[0], element)]
     });
-    let program = Simd::generating(Eagerness::Always).compile(finish(b, &sum)).unwrap();
+    let module = finish(b, &sum);
     let inputs = [array(&[0f32; 20 * 70][..], &[20, 70])];
-    for (size, [x, y, z]) in [
+    let cells = [
         ([70, 9, 2], [29, 6, 1]),
         ([70, 9, 2], [69, 8, 0]),
         ([3, 20, 2], [1, 17, 1]),
         ([2, 2, 1], [1, 1, 0]),
-    ] {
+    ];
+    let backends = Simd::generating_on_every_instruction_set(Eagerness::Always);
+    assert!(!backends.is_empty(), "these tests need AVX2");
+    for (backend, (size, [x, y, z])) in backends.iter().flat_map(|it| cells.map(|cell| (it, cell)))
+    {
+        let program = backend.compile(module.clone()).unwrap();
         let chosen = [x, y, z].map(|it| Scalar::F32(it as f32));
         let error = program.run(&Launch::new(size, &chosen, &inputs)).unwrap_err();
         assert!(error.message().starts_with(&format!("cell ({x}, {y}, {z}) passed")), "{error}");

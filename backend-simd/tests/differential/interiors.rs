@@ -156,15 +156,15 @@ impl Generator<'_> {
     }
 }
 
-struct Case {
-    module: Module,
-    size: [u32; 3],
-    inputs: Vec<Input>,
-    uniforms: Vec<Scalar>,
+pub struct Case {
+    pub module: Module,
+    pub size: [u32; 3],
+    pub inputs: Vec<Input>,
+    pub uniforms: Vec<Scalar>,
 }
 
 /// The widths go through every remainder of the widest step.
-fn case(seed: u64, promised: Option<Bounds>) -> Case {
+pub fn case(seed: u64, promised: Option<Bounds>) -> Case {
     let rng = &mut Rng::with_seed(seed);
     let size = match seed % 8 {
         0 => [rng.u32(1..8), rng.u32(20..90), rng.u32(1..3)],

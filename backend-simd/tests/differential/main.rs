@@ -1,6 +1,7 @@
 //! Compares the vector backend with the reference backend, bit for bit, on every tier and
 //! instruction set that this machine can run. Generated code has guard pages around every buffer.
 
+mod disassembly;
 mod fusion;
 mod generated;
 mod guard_pages;
@@ -11,7 +12,7 @@ mod programs;
 mod random;
 
 use percell_backend_cpu::Cpu;
-use percell_backend_simd::{Eagerness, Simd};
+use percell_backend_simd::{Eagerness, Options, Simd};
 use percell_core::backend::{Array, Backend, Data, Launch, Program, Storage};
 use percell_core::data::ElementVec;
 use percell_core::data::{Elements, Shape};
@@ -36,8 +37,14 @@ impl Rivals {
         assert!(!backends.is_empty());
         backends.push(Simd::portable());
         let tested = backends.into_iter().map(compile).collect();
-        let generate = |it| (format!("{it:?}"), compile(Simd::generating(it)).1);
-        let generated = [Eagerness::Never, Eagerness::Always].map(generate).into();
+        let mut generated = Vec::new();
+        for eagerness in [Eagerness::Never, Eagerness::Always] {
+            let each =
+                Simd::generating_on_every_instruction_set(eagerness).into_iter().map(compile);
+            generated.extend(each.map(|(name, it)| (format!("{name}, {eagerness:?}"), it)));
+        }
+        // This one may give an interior and its edges different instruction sets.
+        generated.push(("the default".into(), compile(eager()).1));
         Self {
             reference: Cpu::default().compile(module.clone()).unwrap(),
             tested,
@@ -70,6 +77,11 @@ impl Rivals {
         }
         expected.err()
     }
+}
+
+/// `simd` as users get it, but with code for every launch's interior.
+fn eager() -> Simd {
+    Simd::open(&Options::default().eagerness(Eagerness::Always)).unwrap()
 }
 
 /// The bits of every output, one after another.

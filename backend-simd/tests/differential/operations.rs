@@ -2,6 +2,7 @@
 
 use percell_core::data::Element;
 
+use super::random::{ELEMENTS, Input};
 use super::*;
 
 #[test]
@@ -108,6 +109,52 @@ fn affine_clamped_and_wrapped_loads_at_every_row_tail() {
         for size in [[width, 1, 1], [width + 31, 4, 1]] {
             rivals.agree(&Launch::new(size, &uniforms, &inputs), uniforms);
         }
+    }
+}
+
+/// The cells of [`strided_loads`].
+pub const STRIDED_SIZE: [u32; 3] = [48, 1, 1];
+
+/// For each element type and stride, a load whose first and last lanes read the two ends of its
+/// input.
+pub fn strided_loads() -> impl Iterator<Item = (Module, Input)> {
+    let strides = |element| (-10..=10).chain([-33, 33]).map(move |it: i32| (element, it));
+    ELEMENTS.into_iter().flat_map(strides).map(|(element, stride)| {
+        let last = (STRIDED_SIZE[0] as i32 - 1) * stride.abs();
+        let input = Input::of(&mut fastrand::Rng::with_seed(1), element, vec![last as usize + 1]);
+        let mut b = Builder::default();
+        let (id, x) = (b.input(element, 1, 1 << 20), b.ambient(Ambient::Cell(Axis::X)));
+        let scaled = b.mul(x, stride);
+        let index = b.add(scaled, if stride < 0 { last } else { 0 });
+        let loaded = b.op(Op::Load(id, [index].into()));
+        (finish(b, &[loaded]), input)
+    })
+}
+
+#[test]
+fn a_load_at_any_stride_reads_up_to_both_ends_of_its_input() {
+    for (module, input) in strided_loads() {
+        let inputs = [input.array()];
+        let failure =
+            Rivals::new(module).agree(&Launch::new(STRIDED_SIZE, &[], &inputs), input.element);
+        assert_eq!(failure, None);
+    }
+}
+
+/// Outputs of one to four components, in which no two words are equal.
+pub fn interleaved_stores() -> Module {
+    let mut b = Builder::default();
+    let x = b.ambient(Ambient::Cell(Axis::X));
+    let x = b.convert(Type::F32, x);
+    let components = (0..10).map(|it| b.add(x, it as f32 / 16.0)).collect();
+    b.finish((1..=4).map(Output::floats).collect(), components)
+}
+
+#[test]
+fn each_component_is_stored_in_its_place() {
+    let rivals = Rivals::new(interleaved_stores());
+    for width in [1, 8, 15, 16, 17, 100] {
+        assert_eq!(rivals.agree(&Launch::new([width, 2, 1], &[], &[]), ()), None);
     }
 }
 

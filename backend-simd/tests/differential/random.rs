@@ -7,7 +7,7 @@ use percell_core::ir::unasked;
 
 use super::*;
 
-const ELEMENTS: [Element; 8] = {
+pub const ELEMENTS: [Element; 8] = {
     use Element::*;
     [I8, U8, I16, U16, I32, U32, F32, F64]
 };
@@ -32,6 +32,10 @@ impl Input {
 
     pub fn with_shape(rng: &mut Rng, shape: Vec<usize>) -> Self {
         let element = ELEMENTS[rng.usize(..ELEMENTS.len())];
+        Self::of(rng, element, shape)
+    }
+
+    pub fn of(rng: &mut Rng, element: Element, shape: Vec<usize>) -> Self {
         let mut memory = vec![0.0; shape.iter().product()];
         match element {
             Element::F64 => memory.fill_with(|| rng.f64() * 40.0 - 8.0),

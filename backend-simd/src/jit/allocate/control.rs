@@ -160,12 +160,8 @@ impl<A: Assembler> Allocator<'_, A> {
         let exit = self.assembler.label();
         for (at, (test, inputs)) in conditions.iter().enumerate() {
             let goes_back = moves.is_empty() && at + 1 == conditions.len();
-            self.assembler.branch(
-                *test,
-                inputs,
-                goes_back,
-                if goes_back { merge.label } else { exit },
-            );
+            let target = if goes_back { merge.label } else { exit };
+            self.assembler.branch(*test, inputs, goes_back, target);
         }
         if !moves.is_empty() {
             self.parallel_move(moves);

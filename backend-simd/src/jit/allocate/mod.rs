@@ -45,7 +45,9 @@ struct Allocator<'a, A: Assembler> {
 pub fn assemble<A: Assembler>(function: &Function<A::Op>, assembler: &mut A) -> usize {
     let extra_registers = |op| {
         let constraints = assembler.constraints(op);
-        [0, usize::from(constraints.temporaries) + usize::from(constraints.early_clobber), 0]
+        let mut extra = constraints.temporaries.map(usize::from);
+        extra[Class::Vector as usize] += usize::from(constraints.early_clobber);
+        extra
     };
     let count = function.variables.len();
     let mut allocator = Allocator {
@@ -93,8 +95,10 @@ impl<A: Assembler> Allocator<'_, A> {
             }
         }
         let locations: SmallVec<[_; 6]> = inputs.iter().map(|&it| self.location(it)).collect();
-        let temporaries: SmallVec<[_; 4]> =
-            (0..constraints.temporaries).map(|_| self.claim(Class::Vector, None)).collect();
+        let mut temporaries = SmallVec::<[_; 4]>::new();
+        for (class, count) in Class::ALLOCATED.into_iter().zip(constraints.temporaries) {
+            temporaries.extend((0..count).map(|_| self.claim(class, None)));
+        }
 
         // An output may take the register of an input that dies here.
         let mut freed = None;

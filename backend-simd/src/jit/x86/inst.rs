@@ -25,10 +25,6 @@ pub enum Inst {
     /// A shift of one vector by this count.
     Shift(Mnemonic, u8),
     Round(Mnemonic, Rounding),
-    /// Compares floats, and gives all ones where the predicate holds.
-    Compare(Mnemonic, Predicate),
-    /// The second vector where the first is all ones, and the third elsewhere.
-    Blend,
     /// Converts the low (0) or high (1) half of a vector to `f64`s.
     Widen(Mnemonic, u8),
     /// Converts two vectors of `f64`s to the halves of one vector.
@@ -37,6 +33,23 @@ pub enum Inst {
     Zip(u8),
     /// The even (0) or odd (1) words of two vectors.
     Unzip(u8),
+
+    // Masks in AVX2.
+    /// Compares floats, and gives all ones where the predicate holds.
+    Compare(Mnemonic, Predicate),
+    /// The second vector where the first is all ones, and the third elsewhere.
+    Blend,
+
+    // Masks in AVX-512.
+    SplatMask,
+    /// Compares integers or floats.
+    CompareToMask(Mnemonic, Predicate),
+    /// An instruction on one or two masks.
+    MaskLogic(Mnemonic),
+    /// A mask's upper eight bits, moved down to govern the second vector of some `f64`s.
+    HighHalfOfMask,
+    /// The first vector where a mask is true, and the second elsewhere.
+    BlendByMask(Mnemonic),
 
     /// Never of `f64`s.
     Load {
@@ -74,7 +87,8 @@ pub enum Rounding {
     TowardZero = 0b1011,
 }
 
-/// The immediate of `vcmpps`. With a NaN, only `Unordered` and `NotEqual` hold.
+/// The immediate of `vcmpps` and, but for `Unordered`, of `vpcmpd`. With a NaN, only `Unordered`
+/// and `NotEqual` hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Predicate {
     Equal = 0,
@@ -107,6 +121,10 @@ impl Operation for Inst {
             Self::Scalar(_) | Self::Choose(_) | Self::Offset(_) | Self::FirstLane => {
                 smallvec![Class::Scalar]
             }
+            Self::SplatMask
+            | Self::CompareToMask(..)
+            | Self::MaskLogic(_)
+            | Self::HighHalfOfMask => smallvec![Class::Mask],
             Self::LoadTransposed { .. } => smallvec![Class::Vector; 4],
             Self::Scatter { .. } | Self::Store { .. } | Self::Poll(_) | Self::Return => smallvec![],
             _ => smallvec![Class::Vector],

@@ -1,6 +1,6 @@
 //! Runs bytecode.
 //!
-//! Vector code has to be inlined into a closure that is passed to [`Simd::vectorize`], which is
+//! Vector code has to be inlined into a closure that is passed to `Simd::vectorize`, which is
 //! compiled for that instruction set. Each kind of instruction has its own, to keep stack frames
 //! small.
 

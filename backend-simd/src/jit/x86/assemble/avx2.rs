@@ -3,17 +3,24 @@
 //! Most of AVX2's shuffles work within each 128-bit half of a vector, so most of these shuffle
 //! within the halves and then exchange halves.
 
+use std::array::from_fn;
+
 use iced_x86::Code::*;
-use iced_x86::Register::{self, EAX, RAX, RSP, XMM15, YMM15};
+use iced_x86::Register::{self, EAX, RAX, RSP, XMM0, XMM15, YMM0, YMM15};
 use percell_core::data::Element;
 
 use super::encode::{CodeBuffer, Operand, at, emit};
-use super::registers::{VECTOR_BYTES, r64, register, vector, xmm, ymm};
+use super::registers::{r64, register, vector, xmm, ymm};
 use super::scalars;
+use super::vectors::{Strided, extend, transpose_fours};
 use crate::jit::assembler::Constraints;
 use crate::jit::function::Location;
+use crate::jit::x86::extension::Extension;
 use crate::jit::x86::inst::Inst;
 
+const VECTOR_BYTES: i32 = 32;
+/// For `vpshufb`: the upper three bytes of a word are zeros.
+pub const ZERO_EXTEND: u32 = 0x8080_8000;
 /// For `vpermpd`: the middle two quarters trade places.
 const SWAP_MIDDLE: u8 = 0b11_01_10_00;
 /// For `vperm2f128`: the low halves of both inputs, and their high halves.
@@ -22,16 +29,15 @@ const HALVES: [u8; 2] = [0x20, 0x31];
 pub fn constraints(inst: Inst) -> Constraints {
     let early = |anywhere, temporaries| Constraints {
         anywhere,
-        temporaries,
+        temporaries: [0, temporaries, 0],
         early_clobber: true,
         ..Constraints::default()
     };
     match inst {
         Inst::Blend | Inst::Unzip(_) => Constraints { anywhere: 0b10, ..Constraints::default() },
-        Inst::LoadTransposed { .. } => early(0, 0),
         Inst::Gather { .. } => early(0b100, 0),
         Inst::Store { components: 3.., .. } => early(0, 4),
-        Inst::Store { components, .. } => early(0, components * 2 - 2),
+        Inst::Store { components: 2, .. } => early(0, 2),
         _ => Constraints::default(),
     }
 }
@@ -54,18 +60,6 @@ pub fn operation(
             let [mask, then, otherwise] = [mask, then, otherwise].map(vector);
             emit!(code, VEX_Vblendvps_ymm_ymm_ymmm256_ymm, ymm(to), otherwise, then, mask);
         }
-        (Inst::Widen(convert, 0), &[to], &[a]) => {
-            emit!(code, convert.code(), ymm(to), xmm(register(a)));
-        }
-        (Inst::Widen(convert, _), &[to], &[a]) => {
-            emit!(code, VEX_Vextractf128_xmmm128_ymm_imm8, XMM15, vector(a), 1u8);
-            emit!(code, convert.code(), ymm(to), XMM15);
-        }
-        (Inst::Narrow(convert), &[to], &[low, high]) => {
-            emit!(code, convert.code(), XMM15, vector(high));
-            emit!(code, convert.code(), xmm(to), vector(low));
-            emit!(code, VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, ymm(to), ymm(to), XMM15, 1u8);
-        }
         (Inst::Zip(half), &[to], &[a, b]) => {
             let (to, halves) = (ymm(to), HALVES[usize::from(half)]);
             emit!(code, VEX_Vunpckhps_ymm_ymm_ymmm256, YMM15, vector(a), vector(b));
@@ -76,12 +70,6 @@ pub fn operation(
             let picks: u8 = if parity == 0 { 0b10_00_10_00 } else { 0b11_01_11_01 };
             emit!(code, VEX_Vshufps_ymm_ymm_ymmm256_imm8, ymm(to), vector(a), vector(b), picks);
             emit!(code, VEX_Vpermpd_ymm_ymmm256_imm8, ymm(to), ymm(to), SWAP_MIDDLE);
-        }
-        (Inst::Load { element, offset, stride }, &[to], _) => {
-            load(code, to, element, base(), offset, stride);
-        }
-        (Inst::LoadTransposed { offset, stride }, &[a, b, c, d], _) => {
-            load_transposed(code, [a, b, c, d], base(), offset, stride);
         }
         (Inst::LoadMasked, &[to], &[_, mask]) => {
             emit!(code, VEX_Vmaskmovps_ymm_ymm_m256, ymm(to), vector(mask), at(base(), 0));
@@ -104,104 +92,62 @@ pub fn operation(
     }
 }
 
-/// Loads eight evenly spaced elements, and touches nothing outside the span from first to last.
-fn load(code: &mut CodeBuffer, to: u8, element: Element, base: Register, offset: i32, stride: i32) {
-    let byte = |position: i32| at(base, offset + position);
-    match element.size() {
-        4 => load_words(code, ymm(to), stride, byte),
-        _ => load_narrow(code, to, element, stride, byte),
+/// Loads elements that no one instruction does. It touches nothing outside their span.
+pub fn load(code: &mut CodeBuffer, to: u8, from: Strided) {
+    match from.element.size() {
+        4 => load_words(code, ymm(to), from),
+        _ => load_narrow(code, ymm(to), from),
     }
 }
 
-fn load_words(code: &mut CodeBuffer, to: Register, stride: i32, byte: impl Fn(i32) -> Operand) {
-    match stride {
-        0 => emit!(code, VEX_Vbroadcastss_ymm_m32, to, byte(0)),
-        4 => emit!(code, VEX_Vmovups_ymm_ymmm256, to, byte(0)),
+fn load_words(code: &mut CodeBuffer, to: Register, from: Strided) {
+    match from.stride {
         -4 => {
-            emit!(code, VEX_Vpshufd_ymm_ymmm256_imm8, to, byte(-28), 0b00_01_10_11_u8);
+            emit!(code, VEX_Vpshufd_ymm_ymmm256_imm8, to, from.byte(-28), 0b00_01_10_11_u8);
             emit!(code, VEX_Vperm2f128_ymm_ymm_ymmm256_imm8, to, to, to, 1u8);
         }
         // The second vector starts a word early, so that it ends with the last element.
         8 => {
-            emit!(code, VEX_Vmovups_ymm_ymmm256, to, byte(0));
-            emit!(code, VEX_Vshufps_ymm_ymm_ymmm256_imm8, to, to, byte(28), 0b11_01_10_00_u8);
+            emit!(code, VEX_Vmovups_ymm_ymmm256, to, from.byte(0));
+            emit!(code, VEX_Vshufps_ymm_ymm_ymmm256_imm8, to, to, from.byte(28), 0b11_01_10_00_u8);
             emit!(code, VEX_Vpermpd_ymm_ymmm256_imm8, to, to, SWAP_MIDDLE);
         }
         _ => {
-            emit!(code, VEX_Vbroadcastss_ymm_m32, to, byte(0));
+            emit!(code, VEX_Vbroadcastss_ymm_m32, to, from.byte(0));
             for lane in 1..8 {
-                emit!(code, VEX_Vbroadcastss_ymm_m32, YMM15, byte(lane * stride));
+                emit!(code, VEX_Vbroadcastss_ymm_m32, YMM15, from.lane(lane));
                 emit!(code, VEX_Vblendps_ymm_ymm_ymmm256_imm8, to, to, YMM15, 1u8 << lane);
             }
         }
     }
 }
 
-fn load_narrow(
-    code: &mut CodeBuffer,
-    output: u8,
-    element: Element,
-    stride: i32,
-    byte: impl Fn(i32) -> Operand,
-) {
-    let (to, half) = (ymm(output), xmm(output));
-    let extend = match element {
-        Element::I8 => VEX_Vpmovsxbd_ymm_xmmm64,
-        Element::U8 => VEX_Vpmovzxbd_ymm_xmmm64,
-        Element::I16 => VEX_Vpmovsxwd_ymm_xmmm128,
-        _ => VEX_Vpmovzxwd_ymm_xmmm128,
-    };
-    if stride == element.size() as i32 {
-        return emit!(code, extend, to, byte(0));
-    }
+/// Loads eight 8- or 16-bit elements into one of `ymm0` to `ymm15`, and uses no other register.
+pub fn load_narrow(code: &mut CodeBuffer, to: Register, from: Strided) {
+    let (half, Strided { element, stride, .. }) = (XMM0 + (to as u32 - YMM0 as u32), from);
     // For one channel of some pixels, each four lanes are within 16 bytes.
     if element == Element::U8 && (3..=5).contains(&stride) {
-        /// For `vpshufb`: a word's upper three bytes are zeros.
-        const ZERO_EXTEND: u32 = 0x8080_8000;
         let second = 7 * stride + 1 - 16;
         let picks = code.constant(|lane| {
             let start = if lane < 4 { 0 } else { second };
             ZERO_EXTEND | (lane as i32 * stride - start) as u32
         });
-        emit!(code, VEX_Vmovups_xmm_xmmm128, half, byte(0));
-        emit!(code, VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, to, to, byte(second), 1u8);
+        emit!(code, VEX_Vmovups_xmm_xmmm128, half, from.byte(0));
+        emit!(code, VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, to, to, from.byte(second), 1u8);
         return emit!(code, VEX_Vpshufb_ymm_ymm_ymmm256, to, to, picks);
     }
     let [broadcast, insert] = match element.size() {
         1 => [VEX_Vpbroadcastb_xmm_xmmm8, VEX_Vpinsrb_xmm_xmm_r32m8_imm8],
         _ => [VEX_Vpbroadcastw_xmm_xmmm16, VEX_Vpinsrw_xmm_xmm_r32m16_imm8],
     };
-    emit!(code, broadcast, half, byte(0));
+    emit!(code, broadcast, half, from.byte(0));
     if stride != 0 {
-        (1..8).for_each(|lane| emit!(code, insert, half, half, byte(lane * stride), lane as u8));
+        (1..8).for_each(|lane| emit!(code, insert, half, half, from.lane(lane), lane as u8));
     }
-    emit!(code, extend, to, half);
+    emit!(code, extend(element).code(Extension::Avx2), to, half);
 }
 
-fn load_transposed(code: &mut CodeBuffer, to: [u8; 4], base: Register, offset: i32, stride: i32) {
-    for (lane, row) in (0..).zip(to) {
-        let [low, high] = [lane, lane + 4].map(|lane| at(base, offset + lane * stride));
-        emit!(code, VEX_Vmovups_xmm_xmmm128, xmm(row), low);
-        emit!(code, VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, ymm(row), ymm(row), high, 1u8);
-    }
-    transpose_fours(code, to.map(ymm), to.map(ymm));
-}
-
-/// Transposes the four by four words in each 128 bits of four vectors. `to` may be `from`.
-fn transpose_fours(code: &mut CodeBuffer, to: [Register; 4], from: [Register; 4]) {
-    let ([first, second, third, fourth], [a, b, c, d]) = (to, from);
-    emit!(code, VEX_Vunpckhps_ymm_ymm_ymmm256, YMM15, a, b);
-    emit!(code, VEX_Vunpcklps_ymm_ymm_ymmm256, second, a, b);
-    emit!(code, VEX_Vunpcklps_ymm_ymm_ymmm256, first, c, d);
-    emit!(code, VEX_Vunpckhps_ymm_ymm_ymmm256, fourth, c, d);
-    emit!(code, VEX_Vunpcklpd_ymm_ymm_ymmm256, third, YMM15, fourth);
-    emit!(code, VEX_Vunpckhpd_ymm_ymm_ymmm256, fourth, YMM15, fourth);
-    emit!(code, VEX_Vunpcklpd_ymm_ymm_ymmm256, YMM15, second, first);
-    emit!(code, VEX_Vunpckhpd_ymm_ymm_ymmm256, second, second, first);
-    emit!(code, VEX_Vmovaps_ymm_ymmm256, first, YMM15);
-}
-
-/// Interleaves some components, and stores each vector of the result at its `place`.
+/// Interleaves two to four components, and stores each vector of the result at its `place`.
 fn store(
     code: &mut CodeBuffer,
     place: impl Fn(usize) -> Operand,
@@ -211,13 +157,16 @@ fn store(
     let component = |position: usize| ymm(register(components[position]));
     let spare = |position: usize| ymm(temporaries[position]);
     match components.len() {
-        1 => return emit!(code, VEX_Vmovups_ymmm256_ymm, place(0), component(0)),
         2 => {
             emit!(code, VEX_Vunpcklps_ymm_ymm_ymmm256, spare(0), component(0), component(1));
             emit!(code, VEX_Vunpckhps_ymm_ymm_ymmm256, spare(1), component(0), component(1));
         }
         3 => return store_three(code, place, [0, 1, 2].map(component), [0, 1, 2, 3].map(spare)),
-        _ => transpose_fours(code, [0, 1, 2, 3].map(spare), [0, 1, 2, 3].map(component)),
+        _ => transpose_fours(
+            code,
+            from_fn(|it| temporaries[it]),
+            from_fn(|it| register(components[it])),
+        ),
     }
     // The temporaries' low halves now hold the first four cells, and their high halves the others.
     let pairs = temporaries.len() / 2;

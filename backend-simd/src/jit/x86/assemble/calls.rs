@@ -9,17 +9,18 @@ use iced_x86::Instruction;
 use iced_x86::Register::{self, *};
 
 use super::encode::{CodeBuffer, at, emit};
-use super::registers::{VECTOR_BYTES, VECTOR_REGISTERS, ymm};
+use super::registers::{self, k, whole};
 use crate::jit::assembler::Label;
 use crate::jit::isa::Poll;
+use crate::jit::x86::mnemonic::Mnemonic::{Vmovups, VmovupsStore};
 
 /// A generated function, which takes its frame and what to poll.
 pub type Entry = unsafe extern "sysv64" fn(*mut u8, &mut &mut Poll<'_>);
 
 const CALLEE_SAVED: [Register; 6] = [RBX, RBP, R12, R13, R14, R15];
 const CALLER_SAVED: [Register; 8] = [RCX, RDX, RSI, RDI, R8, R9, R10, R11];
-/// Where the poll's context is on the stack. The two vectors below it are for scatters.
-const CONTEXT: i32 = 2 * VECTOR_BYTES;
+/// Where the poll's context is on the stack. The 64 bytes below it are for AVX2's scatter.
+const CONTEXT: i32 = 64;
 /// With the return address and the pushes of [`CALLEE_SAVED`], this is a multiple of 16.
 const STACK_BYTES: i32 = CONTEXT + 8;
 /// The effort between two polls: some tens of microseconds.
@@ -81,13 +82,19 @@ impl Epilogue {
 
 /// A subroutine that calls [`poll`], keeps every allocated register, and leaves the answer in `al`.
 fn call_poll(code: &mut CodeBuffer) {
-    // The extra 8 bytes make up for this subroutine's return address, to keep the stack aligned.
-    let saved_bytes = i32::from(VECTOR_REGISTERS) * VECTOR_BYTES + 8;
-    let vectors =
-        || (0..VECTOR_REGISTERS).map(|it| (ymm(it), at(RSP, i32::from(it) * VECTOR_BYTES)));
+    let [_, vector_count, mask_count] = registers::counts(code.extension);
+    let vector_bytes = code.extension.vector_bytes();
+    let first_mask = i32::from(vector_count) * vector_bytes;
+    let vectors = || (0..vector_count).map(|it| (whole(it), at(RSP, i32::from(it) * vector_bytes)));
+    let masks = || (0..mask_count).map(|it| (k(it), at(RSP, first_mask + 2 * i32::from(it))));
+    // The masks fit in 16 bytes. With this subroutine's return address, 8 more keep the stack
+    // aligned.
+    let saved_bytes = first_mask + 16 + 8;
+
     CALLER_SAVED.into_iter().for_each(|it| emit!(code, Push_r64, it));
     emit!(code, Sub_rm64_imm32, RSP, saved_bytes);
-    vectors().for_each(|(it, place)| emit!(code, VEX_Vmovups_ymmm256_ymm, place, it));
+    vectors().for_each(|(it, place)| emit!(code, VmovupsStore, place, it));
+    masks().for_each(|(it, place)| emit!(code, VEX_Kmovw_m16_kr, place, it));
     emit!(code, VEX_Vzeroupper);
 
     let pushed = saved_bytes + 8 * (CALLER_SAVED.len() as i32 + 1);
@@ -96,7 +103,8 @@ fn call_poll(code: &mut CodeBuffer) {
     code.encode(&address.expect("the operands suit it"));
     emit!(code, Call_rm64, RAX);
 
-    vectors().for_each(|(it, place)| emit!(code, VEX_Vmovups_ymm_ymmm256, it, place));
+    vectors().for_each(|(it, place)| emit!(code, Vmovups, it, place));
+    masks().for_each(|(it, place)| emit!(code, VEX_Kmovw_kr_km16, it, place));
     emit!(code, Add_rm64_imm32, RSP, saved_bytes);
     CALLER_SAVED.into_iter().rev().for_each(|it| emit!(code, Pop_r64, it));
     emit!(code, Mov_r32_imm32, R15D, POLL_EFFORT);

@@ -5,10 +5,16 @@ use rustc_hash::FxHashMap;
 
 use crate::jit::assembler::Label;
 use crate::jit::function::Words;
+use crate::jit::x86::extension::Extension;
+use crate::jit::x86::mnemonic::Mnemonic;
 
 #[derive(Clone, Copy)]
 pub enum Operand {
     Register(Register),
+    /// The vector register with this number, at the extension's full width.
+    Vector(u32),
+    /// The low half of that.
+    HalfVector(u32),
     /// A base, an index with its scale, and a displacement.
     Memory(Register, Register, u32, i32),
     /// A slot of the frame, which `rbp` points to.
@@ -17,6 +23,10 @@ pub enum Operand {
     Constant(u32),
     Immediate(i32),
     Byte(u8),
+    /// Last in the list: the mask register that governs an AVX-512 instruction.
+    Masked(Register),
+    /// Likewise, and the lanes outside the mask become zeros.
+    MaskedOrZero(Register),
 }
 
 pub fn at(base: Register, offset: i32) -> Operand {
@@ -41,6 +51,23 @@ impl From<u8> for Operand {
     }
 }
 
+/// An instruction: one encoding, or a [`Mnemonic`] that has one for each extension.
+pub trait Encoding {
+    fn code(self, extension: Extension) -> Code;
+}
+
+impl Encoding for Code {
+    fn code(self, _: Extension) -> Code {
+        self
+    }
+}
+
+impl Encoding for Mnemonic {
+    fn code(self, extension: Extension) -> Code {
+        Mnemonic::code(self, extension)
+    }
+}
+
 /// Adds an instruction to a [`CodeBuffer`], with its operands in Intel's order.
 macro_rules! emit {
     ($buffer:expr, $code:expr $(, $operand:expr)*) => {
@@ -50,9 +77,9 @@ macro_rules! emit {
 pub(super) use emit;
 
 pub struct CodeBuffer {
+    pub extension: Extension,
     encoder: Encoder,
     length: usize,
-    vector_bytes: usize,
     /// The position of each label.
     labels: Vec<usize>,
     /// The function's constants, and then those that its instructions turned out to need.
@@ -77,11 +104,11 @@ enum Target {
 }
 
 impl CodeBuffer {
-    pub fn new(vector_bytes: usize, constants: Vec<Words>) -> Self {
+    pub fn new(extension: Extension, constants: Vec<Words>) -> Self {
         Self {
+            extension,
             encoder: Encoder::new(64),
             length: 0,
-            vector_bytes,
             labels: Vec::new(),
             given_constants: constants.len(),
             pool: constants,
@@ -89,10 +116,22 @@ impl CodeBuffer {
         }
     }
 
-    pub fn emit(&mut self, code: Code, operands: &[Operand]) {
+    pub fn emit(&mut self, instruction: impl Encoding, operands: &[Operand]) {
+        self.emit_code(instruction.code(self.extension), operands);
+    }
+
+    fn emit_code(&mut self, code: Code, operands: &[Operand]) {
+        let [whole, half] = match self.extension {
+            Extension::Avx2 => [Register::YMM0, Register::XMM0],
+            Extension::Avx512 => [Register::ZMM0, Register::YMM0],
+        };
         let mut it = Instruction::default();
         it.set_code(code);
         let mut constant = None;
+        let named = |it: &mut Instruction, position, register| {
+            it.set_op_register(position, register);
+            OpKind::Register
+        };
         for (position, &operand) in (0..).zip(operands) {
             let mut memory = |base, index, scale, offset: i32| {
                 it.set_memory_base(base);
@@ -106,16 +145,20 @@ impl CodeBuffer {
             let kind = match operand {
                 Operand::Memory(base, index, scale, offset) => memory(base, index, scale, offset),
                 Operand::Slot(slot) => {
-                    let offset = slot as i32 * self.vector_bytes as i32;
+                    let offset = slot as i32 * self.extension.vector_bytes();
                     memory(Register::RBP, Register::None, 1, offset)
                 }
                 Operand::Constant(number) => {
                     constant = Some(number);
                     memory(Register::RIP, Register::None, 1, 1)
                 }
-                Operand::Register(register) => {
-                    it.set_op_register(position, register);
-                    OpKind::Register
+                Operand::Register(register) => named(&mut it, position, register),
+                Operand::Vector(number) => named(&mut it, position, whole + number),
+                Operand::HalfVector(number) => named(&mut it, position, half + number),
+                Operand::Masked(mask) | Operand::MaskedOrZero(mask) => {
+                    it.set_op_mask(mask);
+                    it.set_zeroing_masking(matches!(operand, Operand::MaskedOrZero(_)));
+                    continue;
                 }
                 Operand::Immediate(number) => {
                     it.set_immediate32(number as u32);
@@ -169,7 +212,7 @@ impl CodeBuffer {
 
     /// A constant vector, from a function of each word's position.
     pub fn constant(&mut self, word: impl Fn(u32) -> u32) -> Operand {
-        let words: Words = (0..self.vector_bytes as u32 / 4).map(word).collect();
+        let words: Words = (0..self.extension.lanes()).map(word).collect();
         let known = (self.given_constants..self.pool.len()).find(|&it| self.pool[it] == words);
         Operand::Constant(known.unwrap_or_else(|| {
             self.pool.push(words);
@@ -193,9 +236,10 @@ impl CodeBuffer {
         }
     }
 
-    /// The instructions, and after them the constants that they use.
-    pub fn link(mut self) -> Vec<u8> {
-        self.align(self.vector_bytes);
+    /// The instructions and after them the constants that they use, and where those start.
+    pub fn link(mut self) -> (Vec<u8>, usize) {
+        let vector_bytes = self.extension.vector_bytes() as usize;
+        self.align(vector_bytes);
         let mut bytes = self.encoder.take_buffer();
         let mut placed = FxHashMap::default();
         for Fixup { position, origin, target } in self.fixups {
@@ -203,13 +247,13 @@ impl CodeBuffer {
                 Target::Label(label) => self.labels[label.0],
                 Target::Constant(number) => *placed.entry(number).or_insert_with(|| {
                     bytes.extend(self.pool[number as usize].iter().flat_map(|it| it.to_le_bytes()));
-                    bytes.len() - self.vector_bytes
+                    bytes.len() - vector_bytes
                 }),
             };
             let distance =
                 i32::try_from(target as i64 - origin as i64).expect("code is under 2 GB");
             bytes[position..position + 4].copy_from_slice(&distance.to_le_bytes());
         }
-        bytes
+        (bytes, self.length)
     }
 }

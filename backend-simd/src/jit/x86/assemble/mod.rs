@@ -1,22 +1,33 @@
 //! Encodes x86's operations, as the register allocator hands them over.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `encode`, `registers` | The buffer of code, and the operands of its instructions |
+//! | `calls`, `scalars`, `vectors` | What both extensions do alike |
+//! | `avx2`, `avx512` | Masks, shuffles, gathers and scatters, which each does in its own way |
 
 mod avx2;
+mod avx512;
 mod calls;
 mod encode;
 mod registers;
 mod scalars;
+mod vectors;
 
 use iced_x86::Code::*;
-use iced_x86::Register::YMM15;
+use percell_core::data::Element;
 
+use super::extension::Extension;
 use super::inst::Inst;
+use super::mnemonic::Mnemonic::{Vmovd, VmovupsStore};
 use crate::jit::assembler::{Assembler, Constraints, Label};
 use crate::jit::function::{Class, Location, PerClass, Test, Words};
 pub use calls::Entry;
 use calls::Epilogue;
-use encode::{CodeBuffer, emit};
-pub use registers::VECTOR_REGISTERS;
-use registers::{SCALARS, VECTOR_BYTES, r32, register, vector, xmm, ymm};
+use encode::{CodeBuffer, at, emit};
+pub use registers::counts as register_counts;
+use registers::{mask, r32, r64, register, vector, whole, xmm};
+use vectors::Strided;
 
 /// Loops start at a multiple of this, so that the processor fetches as few blocks as it can.
 const LOOP_ALIGNMENT: usize = 16;
@@ -28,12 +39,13 @@ pub struct X86Assembler {
 
 impl X86Assembler {
     /// Starts a function that has these constants.
-    pub fn new(constants: &[Words]) -> Self {
-        let mut code = CodeBuffer::new(VECTOR_BYTES as usize, constants.to_vec());
+    pub fn new(extension: Extension, constants: &[Words]) -> Self {
+        let mut code = CodeBuffer::new(extension, constants.to_vec());
         Self { epilogue: calls::prologue(&mut code), code }
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
+    /// The instructions and then their constants, and where those start.
+    pub fn finish(mut self) -> (Vec<u8>, usize) {
         self.epilogue.emit(&mut self.code);
         self.code.link()
     }
@@ -43,35 +55,32 @@ impl Assembler for X86Assembler {
     type Op = Inst;
 
     fn registers(&self) -> PerClass<u8> {
-        [SCALARS.len() as u8, VECTOR_REGISTERS, 0]
+        registers::counts(self.code.extension)
     }
 
     fn constraints(&self, inst: Inst) -> Constraints {
         let anywhere = |anywhere| Constraints { anywhere, ..Constraints::default() };
         match inst {
             Inst::Scalar(_) | Inst::Choose(_) | Inst::Offset(_) => anywhere(0b1111),
-            Inst::Splat | Inst::Unary(_) | Inst::Round(..) => anywhere(0b1),
+            Inst::Splat | Inst::SplatMask | Inst::Unary(_) | Inst::Round(..) => anywhere(0b1),
             Inst::Binary(it) => Constraints { commutes: it.commutes(), ..anywhere(0b10) },
-            Inst::Compare(_, it) => Constraints { commutes: it.commutes(), ..anywhere(0b10) },
-            Inst::FirstLane | Inst::Shift(..) | Inst::Poll(_) | Inst::Return => anywhere(0),
-            _ => avx2::constraints(inst),
+            Inst::Compare(_, it) | Inst::CompareToMask(_, it) => {
+                Constraints { commutes: it.commutes(), ..anywhere(0b10) }
+            }
+            Inst::LoadTransposed { .. } => Constraints { early_clobber: true, ..anywhere(0) },
+            _ => match self.code.extension {
+                Extension::Avx2 => avx2::constraints(inst),
+                Extension::Avx512 => avx512::constraints(inst),
+            },
         }
     }
 
     fn copy(&mut self, class: Class, to: Location, from: Location) {
-        let code = &mut self.code;
-        match (class, to, from) {
-            (Class::Scalar, ..) => scalars::copy(code, to, from),
-            (_, Location::Register(_), _) => {
-                emit!(code, VEX_Vmovaps_ymm_ymmm256, vector(to), vector(from));
-            }
-            (_, _, Location::Register(_)) => {
-                emit!(code, VEX_Vmovaps_ymmm256_ymm, vector(to), vector(from));
-            }
-            _ => {
-                emit!(code, VEX_Vmovaps_ymm_ymmm256, YMM15, vector(from));
-                emit!(code, VEX_Vmovaps_ymmm256_ymm, vector(to), YMM15);
-            }
+        match class {
+            Class::Scalar => scalars::copy(&mut self.code, to, from),
+            Class::Vector => vectors::copy(&mut self.code, to, from),
+            Class::Mask => avx512::copy_mask(&mut self.code, to, from),
+            Class::Doubles => unreachable!("instruction selection splits doubles"),
         }
     }
 
@@ -83,23 +92,42 @@ impl Assembler for X86Assembler {
             (Inst::Scalar(op), &[to], &[a, b]) => scalars::integer(code, op, to, a, b),
             (Inst::Choose(relation), &[to], _) => scalars::choose(code, relation, to, inputs),
             (Inst::Offset(scale), &[to], &[a, b]) => scalars::offset(code, scale, to, a, b),
-            (Inst::FirstLane, &[to], &[a]) => {
-                emit!(code, VEX_Vmovd_rm32_xmm, r32(to), xmm(register(a)));
-            }
-            (Inst::Unary(it), &[to], &[a]) => emit!(code, it.code(), ymm(to), vector(a)),
+            (Inst::FirstLane, &[to], &[a]) => emit!(code, Vmovd, r32(to), xmm(register(a))),
+            (Inst::Unary(it), &[to], &[a]) => emit!(code, it, whole(to), vector(a)),
             (Inst::Binary(it), &[to], &[a, b]) => {
-                emit!(code, it.code(), ymm(to), vector(a), vector(b));
+                emit!(code, it, whole(to), vector(a), vector(b));
             }
             (Inst::Shift(it, count), &[to], &[a]) => {
-                emit!(code, it.code(), ymm(to), vector(a), count);
+                emit!(code, it, whole(to), vector(a), count);
             }
             (Inst::Round(it, rounding), &[to], &[a]) => {
-                emit!(code, it.code(), ymm(to), vector(a), rounding as u8);
+                emit!(code, it, whole(to), vector(a), rounding as u8);
             }
             (Inst::Compare(it, predicate), &[to], &[a, b]) => {
-                emit!(code, it.code(), ymm(to), vector(a), vector(b), predicate as u8);
+                emit!(code, it, whole(to), vector(a), vector(b), predicate as u8);
             }
-            _ => avx2::operation(code, inst, outputs, inputs, temporaries),
+            (Inst::Widen(it, half), &[to], &[a]) => vectors::widen(code, it, half, to, a),
+            (Inst::Narrow(it), &[to], &[low, high]) => vectors::narrow(code, it, to, low, high),
+            (Inst::Load { element, offset, stride }, &[to], &[base]) => {
+                let from = Strided { element, base: r64(register(base)), offset, stride };
+                match (from.plain_load(), code.extension) {
+                    (Some(load), _) => emit!(code, load, whole(to), from.byte(0)),
+                    (None, Extension::Avx2) => avx2::load(code, to, from),
+                    (None, Extension::Avx512) => avx512::load(code, to, from),
+                }
+            }
+            (Inst::LoadTransposed { offset, stride }, &[a, b, c, d], &[base]) => {
+                let (element, base) = (Element::U32, r64(register(base)));
+                let from = Strided { element, base, offset, stride };
+                vectors::load_transposed(code, [a, b, c, d], from);
+            }
+            (Inst::Store { offset, .. }, _, &[base, only]) => {
+                emit!(code, VmovupsStore, at(r64(register(base)), offset), vector(only));
+            }
+            _ => match code.extension {
+                Extension::Avx2 => avx2::operation(code, inst, outputs, inputs, temporaries),
+                Extension::Avx512 => avx512::operation(code, inst, outputs, inputs, temporaries),
+            },
         }
     }
 
@@ -122,7 +150,11 @@ impl Assembler for X86Assembler {
         let code = &mut self.code;
         let (jump_if, jump_unless) = match test {
             Test::Any => {
-                emit!(code, VEX_Vtestps_ymm_ymmm256, vector(inputs[0]), vector(inputs[0]));
+                let (test, lanes) = match code.extension {
+                    Extension::Avx2 => (VEX_Vtestps_ymm_ymmm256, vector(inputs[0])),
+                    Extension::Avx512 => (VEX_Kortestw_kr_kr, mask(inputs[0])),
+                };
+                emit!(code, test, lanes, lanes);
                 (Jne_rel32_64, Je_rel32_64)
             }
             Test::Compare(relation) => {

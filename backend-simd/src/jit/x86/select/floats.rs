@@ -1,6 +1,6 @@
 //! Float arithmetic, and conversions.
 
-use percell_core::ir::{Binary, Scalar, Type, Unary};
+use percell_core::ir::{Binary, Comparison, Scalar, Type, Unary};
 
 use super::{X86Selector, for_float};
 use crate::jit::function::Class;
@@ -76,11 +76,11 @@ impl X86Selector {
         let greater = self.halves(Inst::Binary(Vpand), [favouring_a, favouring_b]);
         let unordered = self.compare_halves(Predicate::Unordered, ty, a, b);
         let nan = self.b.words(u32::MAX);
-        [0, 1].map(|half| self.blend(unordered[half], nan, greater[half]))
+        [0, 1].map(|half| self.blend(ty, unordered[half], nan, greater[half]))
     }
 
     /// x86's conversions to `I32` give `i32::MIN` for NaN and for what doesn't fit, as the IR's do.
-    /// It has none for `U32`, so those go by way of signed ones.
+    /// AVX2 has none for `U32`, so those go by way of signed ones.
     pub(super) fn convert(&mut self, from: Type, to: Type, a: Pair) -> Pair {
         use Type::*;
         match (from, to) {
@@ -90,6 +90,17 @@ impl X86Selector {
             (F32, F64) => [0, 1].map(|half| self.b.op(Inst::Widen(Vcvtps2pd, half), &a[..1])),
             (F64, I32) => [self.b.op(Inst::Narrow(Vcvttpd2dq), &a); 2],
             (F64, F32) => [self.b.op(Inst::Narrow(Vcvtpd2ps), &a); 2],
+            (U32, F32) if self.has_avx512() => self.halves(Inst::Unary(Vcvtudq2ps), [a]),
+            (U32, F64) if self.has_avx512() => {
+                [0, 1].map(|half| self.b.op(Inst::Widen(Vcvtudq2pd, half), &a[..1]))
+            }
+            // What doesn't fit becomes `u32::MAX`, which no `F32` truncates to. The IR wants 0.
+            (F32, U32) if self.has_avx512() => {
+                let converted = self.b.op(Inst::Unary(Vcvttps2udq), &a[..1]);
+                let [invalid, zero] = [u32::MAX, 0].map(|it| self.b.words(it));
+                let is_invalid = self.compare_integers(Comparison::Equal, U32, converted, invalid);
+                [self.blend(U32, is_invalid, zero, converted); 2]
+            }
             // The two 16-bit halves convert exactly, so only their sum is rounded.
             (U32, F32) => {
                 let low_bits = self.b.words(0xffff);

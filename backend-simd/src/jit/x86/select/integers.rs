@@ -1,16 +1,17 @@
-//! Integer arithmetic, and the logic of bits and masks.
+//! Operations on integers and `Bool`s.
 
 use percell_core::ir::{Binary, Type, Unary};
 
 use super::X86Selector;
+use super::logic::Logic;
 use crate::jit::function::Var;
 use crate::jit::x86::inst::Inst;
 use crate::jit::x86::mnemonic::Mnemonic::{self, *};
 
 impl X86Selector {
-    pub(super) fn integer_unary(&mut self, op: Unary, a: Var) -> Var {
+    pub(super) fn integer_unary(&mut self, op: Unary, ty: Type, a: Var) -> Var {
         match op {
-            Unary::Not => self.not(a),
+            Unary::Not => self.not(ty, a),
             Unary::Abs => self.b.op(Inst::Unary(Vpabsd), &[a]),
             Unary::Negate => {
                 let zero = self.b.words(0);
@@ -30,9 +31,9 @@ impl X86Selector {
             Binary::Min => Vpminud,
             Binary::Max if signed => Vpmaxsd,
             Binary::Max => Vpmaxud,
-            Binary::And => return self.and(a, b),
-            Binary::Or => Vpor,
-            Binary::Xor => Vpxor,
+            Binary::And => return self.and(ty, a, b),
+            Binary::Or => return self.logic(Logic::Or, ty, a, b),
+            Binary::Xor => return self.logic(Logic::Xor, ty, a, b),
             Binary::ShiftLeft => return self.wrapping_shift([Vpslld, Vpsllvd], a, b),
             Binary::ShiftRight if signed => return self.wrapping_shift([Vpsrad, Vpsravd], a, b),
             Binary::ShiftRight => return self.wrapping_shift([Vpsrld, Vpsrlvd], a, b),
@@ -47,7 +48,7 @@ impl X86Selector {
             return self.shift(by_constant, a, count.bits() as u8 & 31);
         }
         let five_bits = self.b.words(31);
-        let count = self.and(count, five_bits);
+        let count = self.and(Type::U32, count, five_bits);
         self.binary(by_lane, a, count)
     }
 
@@ -55,24 +56,5 @@ impl X86Selector {
     pub(super) fn flip_sign_bit(&mut self, a: Var) -> Var {
         let sign = self.b.words(1 << 31);
         self.binary(Vpxor, a, sign)
-    }
-
-    /// Inverts each bit. It is remembered, since most uses can take the original at no cost.
-    pub(super) fn not(&mut self, a: Var) -> Var {
-        if let Some(&original) = self.inverses.get(&a) {
-            return original;
-        }
-        let ones = self.b.words(u32::MAX);
-        let inverse = self.binary(Vpxor, a, ones);
-        self.inverses.insert(inverse, a);
-        inverse
-    }
-
-    fn and(&mut self, a: Var, b: Var) -> Var {
-        match [a, b].map(|it| self.inverses.get(&it).copied()) {
-            [Some(not_a), _] => self.binary(Vpandn, not_a, b),
-            [_, Some(not_b)] => self.binary(Vpandn, not_b, a),
-            _ => self.binary(Vpand, a, b),
-        }
     }
 }

@@ -2,13 +2,15 @@
 //!
 //! | Module | What x86 does otherwise |
 //! | --- | --- |
-//! | `integers` | Shifts use the whole count, and `and` can invert an operand for nothing |
-//! | `floats` | Minimum and maximum favour an operand, and conversions are only signed |
-//! | `masks` | A mask is a vector, and integers compare only as signed `==` and `>` |
+//! | `integers` | Shifts use the whole count |
+//! | `floats` | Minimum and maximum favour an operand, and AVX2's conversions are only signed |
+//! | `logic` | `and` can invert an operand at no cost, and AVX-512's masks have their own instructions |
+//! | `masks` | In AVX2 a mask is a vector, and integers compare only as `==` and signed `>` |
 //! | `memory` | A gather reads only whole words |
 
 mod floats;
 mod integers;
+mod logic;
 mod masks;
 mod memory;
 
@@ -17,6 +19,7 @@ use percell_core::ir::Type;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+use super::extension::Extension;
 use super::inst::Inst;
 use super::mnemonic::Mnemonic;
 use crate::jit::builder::Builder;
@@ -25,15 +28,16 @@ use crate::jit::lir::{self, Op};
 use crate::jit::select::{Pair, Selector, select};
 
 struct X86Selector {
+    extension: Extension,
     b: Builder<Inst>,
     /// For each variable that was made by inverting another, that other.
     inverses: FxHashMap<Var, Var>,
 }
 
 /// The same function in x86's operations.
-pub fn instructions(function: &lir::Function) -> Function<Inst> {
+pub fn instructions(extension: Extension, function: &lir::Function) -> Function<Inst> {
     let mut selector =
-        X86Selector { b: Builder::new(function.lanes), inverses: FxHashMap::default() };
+        X86Selector { extension, b: Builder::new(function.lanes), inverses: FxHashMap::default() };
     select(function, &mut selector);
     selector.b.finish()
 }
@@ -46,7 +50,10 @@ impl Selector for X86Selector {
     }
 
     fn mask_class(&self) -> Class {
-        Class::Vector
+        match self.extension {
+            Extension::Avx2 => Class::Vector,
+            Extension::Avx512 => Class::Mask,
+        }
     }
 
     fn operation(&mut self, op: Op, pairs: &[Pair]) -> Vars {
@@ -79,10 +86,11 @@ impl X86Selector {
             Op::Choose(relation) => self.b.op(Inst::Choose(relation), vars),
             Op::Offset(scale) => self.b.op(Inst::Offset(scale), vars),
             Op::FirstLane => self.b.op(Inst::FirstLane, vars),
+            Op::Splat(Class::Mask) if self.has_avx512() => self.b.op(Inst::SplatMask, vars),
             Op::Splat(_) => self.b.op(Inst::Splat, vars),
 
             Op::Unary(op, ty) if ty.is_float() => return self.float_unary(op, ty, pairs[0]),
-            Op::Unary(op, _) => self.integer_unary(op, vars[0]),
+            Op::Unary(op, ty) => self.integer_unary(op, ty, vars[0]),
             Op::Binary(op, ty) if ty.is_float() => {
                 return self.float_binary(op, ty, pairs[0], pairs[1]);
             }
@@ -114,6 +122,10 @@ impl X86Selector {
             _ => unreachable!("{op:?} doesn't have one output"),
         };
         [var; 2]
+    }
+
+    fn has_avx512(&self) -> bool {
+        self.extension == Extension::Avx512
     }
 
     fn binary(&mut self, mnemonic: Mnemonic, a: Var, b: Var) -> Var {
