@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use percell::{Array, Device};
+use percell_backend_simd::{Options, Simd};
 
 use crate::markdown::{self, rounded};
 use crate::timing::{best_into, best_of};
@@ -18,18 +19,22 @@ const STENCIL: &str = "function (a, last) {
   return a[y][Math.max(x - 1, 0)] + 2 * a[Math.min(y + 1, last)][x];
 }";
 
-#[derive(Default)]
 pub struct Costs {
+    options: Options,
     /// For each workload, in milliseconds.
     first_results: Vec<(f64, String)>,
     speed_ups: Vec<(f64, String)>,
 }
 
 impl Costs {
+    pub fn new(options: Options) -> Self {
+        Self { options, first_results: Vec::new(), speed_ups: Vec::new() }
+    }
+
     /// Must come before anything else runs the workload, so that the first is a cold start.
     pub fn measure(&mut self, name: &str, workload: &Workload) -> Result<()> {
         let start = Instant::now();
-        let device = Device::open("simd")?;
+        let device = Device::with_backend(Simd::open(&self.options)?);
         workload.run_small(&device)?;
         self.first_results.push((start.elapsed().as_secs_f64() * 1e3, name.into()));
 
@@ -47,7 +52,7 @@ impl Costs {
     }
 
     pub fn table(mut self) -> Result<String> {
-        let device = Device::open("simd")?;
+        let device = Device::with_backend(Simd::open(&self.options)?);
         let mut lines = vec![vec!["What".to_owned(), "Measured".to_owned()]];
         let mut add = |what: &str, measured: String| lines.push(vec![what.into(), measured]);
 

@@ -10,9 +10,10 @@ mod table;
 mod timing;
 mod workload;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use percell::Device;
+use percell_backend_simd::{self as simd, InstructionSet, Simd};
 
 use costs::Costs;
 use ispc::Ispc;
@@ -34,6 +35,9 @@ struct Options {
     /// Leave out `simd`'s start, small call, scaling and memory
     #[arg(long)]
     no_costs: bool,
+    /// The only instruction set that `simd` may generate: AVX2 or AVX-512 [default: the best]
+    #[arg(long, value_parser = instruction_set)]
+    instruction_set: Option<InstructionSet>,
     /// ISPC's compiler
     #[arg(long, default_value = "ispc")]
     ispc: String,
@@ -52,7 +56,11 @@ fn main() -> Result<()> {
     for (_, names) in &mut tables {
         names.retain(|it| options.only.is_empty() || options.only.contains(it));
     }
-    let devices = open(&options.backends)?;
+    let mut simd_options = simd::Options::default();
+    if let Some(set) = options.instruction_set {
+        simd_options = simd_options.instruction_set(set);
+    }
+    let devices = open(&options.backends, &simd_options)?;
     let modes = if options.no_peer { Vec::new() } else { peer::modes()? };
     let folder = tempfile::tempdir()?;
     let simd = devices.iter().find(|it| it.report().backend == "simd");
@@ -63,7 +71,7 @@ fn main() -> Result<()> {
             None
         }
     });
-    let mut costs = simd.filter(|_| !options.no_costs).map(|_| Costs::default());
+    let mut costs = simd.filter(|_| !options.no_costs).map(|_| Costs::new(simd_options));
     let rival = ispc.iter().map(|it| format!("ISPC {}", it.version)).collect();
     let mut ready = Table::new("Against ISPC, into a ready buffer", rival, vec!["simd".into()]);
 
@@ -106,11 +114,20 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+fn instruction_set(name: &str) -> Result<InstructionSet> {
+    let found = InstructionSet::ALL.iter().find(|it| it.name().eq_ignore_ascii_case(name));
+    found.copied().context("`simd` has no such instruction set")
+}
+
 /// Opens the named backends, or all that this machine has, and says what they are.
-fn open(names: &[String]) -> Result<Vec<Device>> {
-    let mut devices = names.iter().map(|it| Device::open(it)).collect::<Result<Vec<_>, _>>()?;
+fn open(names: &[String], simd_options: &simd::Options) -> Result<Vec<Device>> {
+    let open = |name: &str| match name {
+        "simd" => Simd::open(simd_options).map(Device::with_backend),
+        _ => Device::open(name),
+    };
+    let mut devices = names.iter().map(|it| open(it)).collect::<Result<Vec<_>, _>>()?;
     for name in Device::backends().filter(|_| names.is_empty()) {
-        match Device::open(name) {
+        match open(name) {
             Ok(device) if device.report().backend == name => devices.push(device),
             Ok(_) => {}
             Err(error) => println!("- `{name}` is left out: {}", error.message()),
