@@ -32,7 +32,8 @@ impl Kernel {
             (0..3).rfind(|&it| usage.coordinates[it] || (usage.sizes[it] && it < lengths.len()));
         let is_followed =
             usage.coordinates.contains(&true) && usage.elements[first] != ElementUse::None;
-        let Some(last) = axes.filter(|_| is_followed) else { return grid(&lengths) };
+        let lacks_axis = usage.coordinates[lengths.len()..].contains(&true);
+        let Some(last) = axes.filter(|_| is_followed || lacks_axis) else { return grid(&lengths) };
         let axes = if usage.draws { 2 } else { last + 1 };
 
         // Without a walk to go by, the axes are the first array's outer dimensions.
@@ -49,6 +50,14 @@ impl Kernel {
             }
         };
         let mut lengths: SmallVec<[_; 3]> = (0..axes).map(length).collect();
+        let is_unsized = |&axis: &usize| lengths.get(axis).is_none_or(Option::is_none);
+        if let Some(axis) = (0..3).filter(|&it| usage.coordinates[it]).find(is_unsized) {
+            let message = format!(
+                "the kernel reads `this.thread.{}`, but has no output size and no dimension of an array to take one from",
+                ["x", "y", "z"][axis]
+            );
+            return Err(Error::new(ErrorKind::Output, message).with_help("set its output size"));
+        }
         while lengths.len() > 1 && lengths.last() == Some(&None) {
             lengths.pop();
         }
