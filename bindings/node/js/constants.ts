@@ -1,9 +1,10 @@
 // A kernel's constants, on their way to the addon.
 
+import { follow, markOf } from './assignments';
 import { convert } from './convert';
 import type { Kernel } from './kernel';
 import { addon, type AddonError, type Argument } from './native';
-import { matches, type Snapshot, snapshot } from './snapshot';
+import { isBlind, matches, type Snapshot, snapshot } from './snapshot';
 import type { IConstants } from './types';
 
 /** A kernel's constants, with those of earlier calls that its present set leaves out. */
@@ -16,18 +17,23 @@ export function allConstants({ constants, keptConstants }: Kernel): IConstants {
 /** A snapshot of some constants, which shows whether they have changed since. */
 export class Watched {
   readonly #snapshots: Record<string, Snapshot>;
+  /** For each array whose changes can't be seen, the mark of its last assignment. */
+  readonly #marks = new Map<string, symbol | undefined>();
 
-  constructor(readonly values: IConstants) {
+  /** `holder` is the object that the values are assigned to. */
+  constructor(readonly values: IConstants, holder: IConstants | null) {
     this.#snapshots = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, snapshot(value)]));
+    for (const name in values) if (isBlind(this.#snapshots[name])) this.#marks.set(name, follow(holder, name));
   }
 
-  has(name: string, value: unknown): boolean {
-    return Object.is(value, this.values[name]) && matches(value, this.#snapshots[name]);
+  has(name: string, value: unknown, holder: IConstants | null): boolean {
+    const wasAssigned = this.#marks.has(name) && this.#marks.get(name) !== markOf(holder, name);
+    return !wasAssigned && Object.is(value, this.values[name]) && matches(value, this.#snapshots[name]);
   }
 
   /** Whether any of `constants` has been assigned to, or changed in place. */
   differFrom(constants: IConstants | null): boolean {
-    for (const name in constants) if (!this.has(name, constants[name])) return true;
+    for (const name in constants) if (!this.has(name, constants[name], constants)) return true;
     return false;
   }
 }
@@ -41,7 +47,7 @@ export class Constants {
   /** Why each unusable constant can't be passed. That is an error only if the kernel reads it. */
   readonly #faults = new Map<string, unknown>();
   /** What they were at the last update, and how often they had been set. */
-  #given = new Watched({});
+  #given = new Watched({}, null);
   #revision = -1;
 
   isStale(kernel: Kernel): boolean {
@@ -54,10 +60,10 @@ export class Constants {
    */
   update(kernel: Kernel, text: string, onlyNew: boolean): Map<string, Argument> {
     const before = onlyNew && kernel.revisions.constants === this.#revision ? this.#given : undefined;
-    [this.#given, this.#revision] = [new Watched((kernel.keptConstants = allConstants(kernel))), kernel.revisions.constants];
+    [this.#given, this.#revision] = [new Watched((kernel.keptConstants = allConstants(kernel)), kernel.constants), kernel.revisions.constants];
     const values = new Map<string, Argument>();
     for (const [name, value] of Object.entries(this.#given.values)) {
-      if (before?.has(name, value)) continue;
+      if (before?.has(name, value, kernel.constants)) continue;
       this.#faults.delete(name);
       try {
         const isDouble = kernel.precision === 'double' || isListOfScalars(value);

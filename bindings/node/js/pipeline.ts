@@ -70,7 +70,7 @@ export class Pipeline implements IPipeline {
 
   #record(device: Device): Recorded {
     const trace = new Trace(this.gpu, device);
-    const constants = new Watched({ ...this.constants });
+    const constants = new Watched({ ...this.constants }, this.constants);
     let parameters: unknown[] = [];
     const returned = trace.run(this.steps.length, (...handles) => this.steps.apply({ constants: { ...constants.values } }, (parameters = handles)));
     const isSingle = trace.isHandle(returned);

@@ -33,6 +33,11 @@ export function snapshot(value: unknown): Snapshot {
   return left < 0 ? value : copied;
 }
 
+/** Whether a snapshot is of an array whose elements it doesn't have. */
+export function isBlind(copy: Snapshot): boolean {
+  return typeof copy === 'object' && !(copy instanceof Copy) && (isTexture(copy) || elementsOf(copy) !== undefined);
+}
+
 export function matches(value: unknown, before: Snapshot): boolean {
   if (!(before instanceof Copy)) return Object.is(value, before);
   const [now, then] = [elementsOf(value), before.elements];
