@@ -78,7 +78,8 @@ impl Buffer {
 
     /// Whether a call on `backend` may read it on the host. One that `looks` may measure its values.
     pub(crate) fn may_be_read(&self, backend: &dyn Backend, looks: bool) -> bool {
-        let is_unknown = self.0.bound != Some(Values::FLOATS) && !self.is_picture();
+        let is_unknown =
+            (self.0.bound != Some(Values::FLOATS) || self.is_worth_a_look()) && !self.is_picture();
         (looks && is_unknown) || self.parts().iter().any(|it| it.data(backend).is_none())
     }
 

@@ -15,6 +15,7 @@ use crate::download::HostCopies;
 use crate::programs::{Compiled, Outcome, Programs};
 use crate::read::{check_floats, flip_rows};
 use crate::sources::Lineage;
+use crate::survey::Prospect;
 use crate::task::Progress;
 use crate::{Argument, Buffer, Canvas, Kernel, Precision, upload};
 
@@ -194,7 +195,8 @@ impl Kernel {
             Some(storage) => contents(output, Some(storage)),
             None => Err(Error::new(ErrorKind::Internal, "the backend gave too few results")),
         };
-        let result = |(outcome, &bound): (&Outcome, _)| {
+        let is_spent = binding.arrays.is_spent();
+        let result = |(at, (outcome, &bound)): (usize, (&Outcome, _))| {
             let mut whole = match outcome.terms {
                 None => stored(outcome.output)?,
                 Some(_) => {
@@ -206,13 +208,14 @@ impl Kernel {
                 }
             };
             whole.bound = bound;
+            whole.prospect = Prospect { is_spent, whole_components: forecast.whole_components(at) };
             whole.precision = Precision::of(interface, outcome.output);
             Ok(Buffer::new(whole))
         };
         let is_cheap_to_measure = lineage.is_none() && grid.cells() < WORTH_A_FORECAST;
         let tighter = (!is_cheap_to_measure).then(|| forecast.for_call(&binding.arrays)).flatten();
         let bounds = tighter.as_deref().unwrap_or(forecast.for_any_call());
-        outcomes.iter().zip(bounds).map(result).collect()
+        outcomes.iter().zip(bounds).enumerate().map(result).collect()
     }
 
     pub(crate) fn buffers<'a>(

@@ -52,7 +52,8 @@ impl ResultType {
 
     /// That of an array of this kind, or of its elements if it is a plain one.
     pub(crate) fn of(kind: ArrayKind, element: Element) -> Self {
-        let kind = if kind == ArrayKind::Plain { ArrayKind::Typed(element) } else { kind };
+        let is_untyped = matches!(kind, ArrayKind::Plain | ArrayKind::Other);
+        let kind = if is_untyped { ArrayKind::Typed(element) } else { kind };
         ALL.iter().find(|it| it.1 == kind).expect("every element has a type").0
     }
 }

@@ -74,6 +74,8 @@ pub enum ArrayKind {
     Typed(Element),
     /// Clamps it to a byte, as a `Uint8ClampedArray`.
     Clamped,
+    /// What no kernel can do: it is a `Float16Array`, or stands for rows of several kinds.
+    Other,
 }
 
 impl ArrayType {
@@ -148,6 +150,10 @@ pub trait Survey: Debug {
     /// What is known for next to nothing: a bound from the kernel that made the array, or a
     /// fraction among its first elements.
     fn glance(&self, position: usize) -> Option<Values>;
+
+    /// Whether a look at a column of a result of fractions, or else a thorough one at all of it, would
+    /// have to read it from a GPU.
+    fn is_remote(&self, position: usize, column: Option<usize>) -> bool;
 
     /// What the elements are. Unless `thoroughly`, the whole numbers among fractions are counted
     /// only as far as they decide [`Values::wide`].

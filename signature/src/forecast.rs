@@ -15,12 +15,26 @@ type ForCall = dyn Fn(&dyn Survey) -> OutputBounds + Send + Sync;
 pub struct Forecast {
     for_any_call: OutputBounds,
     for_call: Option<Box<ForCall>>,
+    /// For each output, a bit for each component that may be whole by more than chance, whatever the
+    /// others are.
+    whole_components: Vec<u8>,
 }
 
 impl Forecast {
     /// From a bound for each output that holds for every call of the program.
     pub fn new(for_any_call: OutputBounds) -> Self {
-        Self { for_any_call, for_call: None }
+        Self { for_any_call, for_call: None, whole_components: Vec::new() }
+    }
+
+    /// Adds each output's [whole components](Self::whole_components).
+    #[must_use]
+    pub fn with_whole_components(self, whole_components: Vec<u8>) -> Self {
+        Self { whole_components, ..self }
+    }
+
+    /// A bit for each of an output's components that may be an integer or a copy of an element.
+    pub fn whole_components(&self, output: usize) -> u8 {
+        self.whole_components.get(output).copied().unwrap_or(0)
     }
 
     /// Adds a way to bound the outputs of one call.

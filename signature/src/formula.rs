@@ -9,7 +9,7 @@ use crate::{Binary, Call, Descriptor, ExitTest, Progression, Unary};
 pub const MAX_SCALAR_ELEMENTS: usize = 64;
 
 /// A formula's place in its signature's list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FormulaId(pub(crate) u32);
 
 /// One operation, whose operands come earlier in the list. A boolean is 1 or 0.

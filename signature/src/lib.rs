@@ -31,7 +31,7 @@ pub use front_end::{FrontEnd, Interface, Parameter, Translation};
 pub use observer::{ArrayOutline, Extent, Observer, Outline};
 pub use operator::{Binary, Unary, to_int32};
 pub use progression::{ExitTest, Progression};
-pub use signature::{ExpectedElements, InputSource, Signature, UniformSource};
+pub use signature::{ColumnIndex, ExpectedElements, InputSource, Signature, UniformSource};
 pub use usage::{ElementUse, Usage, Walk};
 pub use values::{Grain, Values};
 

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use crate::class::magnitude_class;
 use crate::signature::{Expected, ExpectedNumber, is_large};
 use crate::{
-    ArrayType, Call, Descriptor, ExpectedElements, F32_EXACT, Formula, FormulaId, InputSource,
-    NumberClass, Scalars, Signature, Survey, UniformSource,
+    ArrayType, Call, ColumnIndex, Descriptor, ExpectedElements, F32_EXACT, Formula, FormulaId,
+    InputSource, NumberClass, Scalars, Signature, Survey, UniformSource, Values,
 };
 
 const ANY_EXTENT: RangeInclusive<usize> = 0..=usize::MAX;
@@ -195,6 +195,11 @@ impl<'a> Observer<'a> {
     /// The arrays' elements. Whatever is taken from them must be passed to [`Self::expect`].
     pub fn survey(&self) -> &'a dyn Survey {
         self.call.survey
+    }
+
+    /// [`Survey::column`]. Whatever is taken from it must be passed to [`Self::expect`].
+    pub fn column(&self, position: usize, index: ColumnIndex, rows: usize) -> Values {
+        self.call.survey.column(position, index.among(&self.scalars), rows)
     }
 
     /// Records what the module assumes of an array's elements.

@@ -63,7 +63,25 @@ pub enum ExpectedElements {
     /// They are measured to be of exactly this class, because a smaller one has a faster program.
     Like(Values, Grain),
     /// This [column](Survey::column) is of exactly this [class](Values::column_class).
-    Column(usize, Values),
+    Column(ColumnIndex, Values),
+}
+
+/// The last index of the elements in a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ColumnIndex {
+    /// The same in every call.
+    Fixed(usize),
+    /// A formula's value, truncated.
+    Formula(FormulaId),
+}
+
+impl ColumnIndex {
+    pub(crate) fn among(self, scalars: &Scalars) -> usize {
+        match self {
+            Self::Fixed(index) => index,
+            Self::Formula(id) => scalars[id] as usize,
+        }
+    }
 }
 
 /// Where the value of one of a module's uniforms comes from.
@@ -129,7 +147,10 @@ impl Signature {
         let mut scalars = is_shaped.then(Scalars::default)?;
         self.formulas.iter().for_each(|it| scalars.push(it, call));
         let admits = self.numbers.iter().all(|&(id, it)| it.admits(scalars[id]))
-            && self.elements.iter().all(|&(at, it)| it.admits(call.survey, at, may_measure));
+            && self
+                .elements
+                .iter()
+                .all(|&(at, it)| it.admits(call.survey, at, &scalars, may_measure));
         admits.then_some(scalars)
     }
 
@@ -185,7 +206,13 @@ impl ExpectedNumber {
 }
 
 impl ExpectedElements {
-    fn admits(self, survey: &dyn Survey, position: usize, may_measure: bool) -> bool {
+    fn admits(
+        self,
+        survey: &dyn Survey,
+        position: usize,
+        scalars: &Scalars,
+        may_measure: bool,
+    ) -> bool {
         let known = survey.glance(position);
         let measured = |thoroughly| survey.measure(position, thoroughly);
         match self {
@@ -199,8 +226,11 @@ impl ExpectedElements {
                 _ => measured(false).is_within(class),
             },
             Self::Column(column, class) => {
-                survey.column(position, column, usize::MAX).column_class() == class
+                let column = column.among(scalars);
+                (may_measure || !survey.is_remote(position, Some(column)))
+                    && survey.column(position, column, usize::MAX).column_class() == class
             }
+            Self::Like(..) if !may_measure && survey.is_remote(position, None) => false,
             Self::Like(class, grain) => {
                 let may_match =
                     |it: Values| it.fractions == class.fractions && (may_measure || it.fractions);

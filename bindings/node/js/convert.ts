@@ -2,10 +2,10 @@
 
 import { Malformed, refusal } from './error';
 import { Input, shapeOf } from './input';
-import type { Argument, Flat } from './native';
-import { flatten, flipped, isTyped, nest, views } from './rows';
+import type { Argument, Flat, View } from './native';
+import { flatten, flipped, holdsVectors, isHalves, isTyped, nest, views } from './rows';
 import { isTexture, storeOf } from './texture';
-import type { Picture, TextureArrayOutput, TypedArray } from './types';
+import type { Picture, TextureArrayOutput } from './types';
 
 export function isPicture(value: unknown): value is Picture {
   const { width, height, data } = Object(value) as Partial<Picture>;
@@ -45,22 +45,18 @@ function lengths(shape: number[]): number[] {
   return shape;
 }
 
-/** Half floats as `Float32Array`, which holds each exactly and which the addon can read. */
-function readable(values: TypedArray): TypedArray {
-  return values.BYTES_PER_ELEMENT === 2 && (values[Symbol.toStringTag] as string) === 'Float16Array' ? new Float32Array(values) : values;
-}
-
-function seen(value: object, { values, shape, view }: Flat): Flat {
-  return { values: readable(values), shape, view: view ?? views.get(value) };
+/** Half floats go as a `Float32Array`, which holds each exactly and which the addon can read. */
+function seen({ values, shape, view }: Flat, otherwise?: View): Flat {
+  return isHalves(values) ? { values: new Float32Array(values), shape, view: 'other' } : { values, shape, view: view ?? otherwise };
 }
 
 function unnamed(value: unknown, isDouble: boolean): Argument {
   if (isNumeral(value)) return Number(value);
   if (isTexture(value)) return storeOf(value).argument();
-  if (Array.isArray(value)) return seen(value, flatten(value, isDouble, plain));
+  if (Array.isArray(value)) return seen(flatten(value, isDouble, plain), holdsVectors(value) ? 'vectors' : undefined);
   if (value instanceof Input) {
     const elements = isTyped(value.value) ? { values: value.value } : flatten(value.value, isDouble, plain);
-    return seen(value, { ...elements, shape: lengths(shapeOf(value)) });
+    return seen({ ...elements, shape: lengths(shapeOf(value)) }, views.get(value));
   }
   if (isPicture(value)) {
     const { buffer, byteOffset, length } = value.data;
@@ -72,7 +68,7 @@ function unnamed(value: unknown, isDouble: boolean): Argument {
 /** `role` and `name` say what an error is about. */
 export function convert(value: unknown, isDouble: boolean, role: string, name: string | number): Argument {
   if (typeof value === 'number' || typeof value === 'boolean' || value === undefined) return value;
-  if (isTyped(value) && !(isTexture(value) && storeOf(value).isFlat)) return readable(value);
+  if (isTyped(value) && !(isTexture(value) && storeOf(value).isFlat)) return isHalves(value) ? seen({ values: value, shape: [value.length] }) : value;
   try {
     return unnamed(value, isDouble);
   } catch (error) {

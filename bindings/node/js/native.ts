@@ -13,10 +13,10 @@ export interface Flat {
 }
 
 /**
- * What elements stand for, if not for those of their typed array: a plain array's numbers, a result's
- * vectors, booleans, or values of several kinds that were converted to numbers.
+ * What elements stand for, if not for those of their typed array: a plain array's numbers, those of half floats
+ * or of rows of several types, a result's vectors, booleans, or values of several kinds that were converted to numbers.
  */
-export type View = 'plain' | 'vectors' | 'booleans' | 'coerced';
+export type View = 'plain' | 'other' | 'vectors' | 'booleans' | 'coerced';
 
 /** A result without its first lengths, which are 1. */
 export interface Squeezed {

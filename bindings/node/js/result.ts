@@ -2,7 +2,7 @@
 
 import { refusal } from './error';
 import type { Flat, Layout, Resident } from './native';
-import { nest, type Rows, views } from './rows';
+import { nest, type Rows, vectorLengths } from './rows';
 import type { ResultType, TypedArray } from './types';
 
 /** The typed arrays, by the addon's names for them. */
@@ -67,9 +67,8 @@ export function read(resident: Resident): Fetched {
 /** A result as its caller gets it: one typed array, or rows. Rows of vectors are marked as such, for later kernels. */
 export function shaped(result: Fetched, isFlat: boolean): Rows {
   if (isFlat) return result.values;
-  const rows = nest(result);
-  if (result.view) views.set(rows, result.view);
-  return rows;
+  if (result.view === 'vectors') vectorLengths.set(result.values.buffer, result.components);
+  return nest(result);
 }
 
 /** Reads a result, and frees it on its device. */

@@ -11,8 +11,11 @@ export type Rows = TypedArray | Rows[];
 
 type RowType = new (buffer: ArrayBufferLike, offset: number, length: number) => TypedArray;
 
-/** The views of arrays and `Input`s that can't be told from their elements, such as a result's vectors. */
+/** The views of `Input`s that can't be told from their elements. */
 export const views = new WeakMap<object, View>();
+
+/** The memory of results whose cells are vectors, with their length. It marks them in any list that they are put in. */
+export const vectorLengths = new WeakMap<ArrayBufferLike, number>();
 
 /** About what a typed array takes of the engine's heap, with its place in an array. */
 const ROW_BYTES = 128;
@@ -21,6 +24,17 @@ const FEW_ROWS = 2 ** 16;
 
 export function isTyped(value: unknown): value is TypedArray {
   return ArrayBuffer.isView(value) && 'length' in value;
+}
+
+export function isHalves(values: TypedArray): boolean {
+  return values.BYTES_PER_ELEMENT === 2 && (values[Symbol.toStringTag] as string) === 'Float16Array';
+}
+
+/** Whether the innermost rows of a nested array are the vectors of a result. */
+export function holdsVectors(array: unknown[]): boolean {
+  let [first] = array;
+  while (Array.isArray(first)) [first] = first;
+  return isTyped(first) && vectorLengths.get(first.buffer) === first.length;
 }
 
 /** Throws if the rows wouldn't fit the heap, because the engine aborts the process when that runs out. */
@@ -84,7 +98,9 @@ function join(rows: (TypedArray | unknown[])[], isDouble: boolean): Omit<Flat, '
   const [first] = rows;
   const count = rows.length * first.length;
   if (!isTyped(first) || !rows.every((row) => isTyped(row) && row[Symbol.toStringTag] === first[Symbol.toStringTag])) {
-    return (isDouble ? undefined : copy(rows, new Float32Array(count))) ?? (copy(rows, new Float64Array(count)) as Flat);
+    const joined = (isDouble ? undefined : copy(rows, new Float32Array(count))) ?? (copy(rows, new Float64Array(count)) as Flat);
+    const converts = (row: unknown): boolean => isTyped(row) && !['Float32Array', 'Float64Array'].includes(row[Symbol.toStringTag]);
+    return joined.view === 'plain' && rows.some(converts) ? { ...joined, view: 'other' } : joined;
   }
   const [{ buffer, byteOffset, byteLength }, Type] = [first, typeOf(first) as Loose];
   const follows = (row: TypedArray, at: number): boolean => row.byteOffset === byteOffset + at * byteLength && row.buffer === buffer;

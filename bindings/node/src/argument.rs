@@ -41,6 +41,7 @@ fn described<'call>(env: &Env, object: Object<'call>) -> Result<Argument<'call>>
         _ => {
             let view = match object.get::<String>("view")?.as_deref() {
                 Some("plain") => |_| View::Numbers(ArrayKind::Plain),
+                Some("other") => |_| View::Numbers(ArrayKind::Other),
                 Some("vectors") => View::Vectors,
                 Some("booleans") => |_| View::Booleans,
                 Some("coerced") => |_| View::Coerced,

@@ -77,6 +77,60 @@ inModes(EVERY_MODE, (gpu, mode) => {
     agrees(function (rate) { let n = 0; for (let size = 1; size > 0.001; size *= rate) n++; return n; }, [1], [0.1]);
   });
 
+  test('a loop on scalars alone runs as often as in JavaScript, whatever its test', () => {
+    agrees(function () { let n = 0; for (let i = 0; i * 0.3 < 0.9; i++) n++; return n; }, [1]);
+    agrees(function () { let n = 0; for (let u = 0; u < 1; u += 0.1) for (let v = u; v < 1; v += 0.1) n++; return n; }, [1]);
+    agrees(function () { let n = 0; for (let a = 0, b = 1; a < b; a += 0.1, b -= 0.1) n++; return n; }, [1]);
+    agrees(function () { let n = 0; for (let t = 0; t * t < 1 && n < 5 + 9 * this.thread.x; t += 0.1) n++; return n; }, [2]);
+    agrees(function () { let n = 0; for (let t = 0, step = 0.1; t < 3; t += step) { if (t >= 1) step = 0.2; n++; } return n; }, [1]);
+    for (const values of [[0.3, 0.9], [0.1, 1], [1, 4]]) {
+      agrees(function (step, end) {
+        let [i, t, turns] = [0, 0, 0];
+        while (i * step < end) i++;
+        for (;; turns++, t += step) if (Math.max(t, -t) - end >= 0) break;
+        return [i, turns];
+      }, [1], values);
+    }
+    agrees(function (n) { let root = n, steps = 0; do { root = (root + n / root) / 2; steps++; } while (Math.abs(root * root - n) > 1e-12); return steps; }, [1], [2]);
+    agrees(function (rate) { let owed = 1000, months = 0; while (owed > 0) { owed = owed * (1 + rate) - 100.1; months++; } return months; }, [1], [0.01]);
+  });
+
+  test('a fractional counter is rounded as in JavaScript', () => {
+    agrees(function () { let s = 0; for (let t = 0; t < 1; t += 0.1) s += Math.floor(t * 10); return s; }, [1]);
+    agrees(function (a, step) {
+      const s = [0, 0, 0];
+      for (let t = 0; t < 1; t += step) { s[0] += a[(t * 10) | 0]; s[1] += Math.ceil(t / step); s[2] += Math.round(t * 5); }
+      return s;
+    }, [1], [range(11, (i) => i * i), 0.1]);
+  });
+
+  test('a sum of whole quotients is exact', () => {
+    agrees(function () { let s = 0; for (let i = 1; i <= 1000; i++) s += i * (i + 1) / 2; return s; }, [1]);
+    agrees(function (n) { let s = 0; for (let i = 1; i <= n; i++) s -= 3 * (i * (i + 1) * (2 * i + 1) / 6) + 1; return s; }, [1], [300]);
+    for (const halved of [[18000002, 18000004, 18000008], [18000001, 18000003, 18000002]]) {
+      agrees(function (a) { let s = 0; for (const v of a) s += v / 2; return s; }, [1], [halved]);
+    }
+    agrees(function (n) { let s = 0; for (let d = 1; d * d < n; d++) if (n % d === 0) s += d + n / d; return s; }, [1], [14414400]);
+  });
+
+  test('a column that a scalar picks is exact if it is whole', () => {
+    const kernel = gpu.createKernel(function (m, c) { let s = 0; for (const row of m) s += row[c]; return s; }, { output: [1] });
+    const rows = [[9000001, 0.5, 7], [9000002, 0.25, 9000000], [9000004, 0.5, 9000000]];
+    for (const c of [1, 0, 2, 1]) assert.equal(kernel(rows, c)[0], rows.reduce((sum, row) => sum + row[c], 0));
+  });
+
+  test('a texture gives what its array gives', async () => {
+    const [rows, halves] = [[[1234567, 0.5], [7654321, 0.25]], [1234.5, 777.5]];
+    const copy = gpu.createKernel(function (p) { return p[this.thread.y][this.thread.x]; }, { pipeline: true });
+    const double = gpu.createKernel(function (a) { return a[this.thread.x] * 2; }, { pipeline: true });
+    const scale = gpu.createKernel(function (p) { return p[this.thread.x][0] * 1001; });
+    const hash = gpu.createKernel(function (a) { return a[this.thread.x] * 1000003 % 1009; });
+    for (const call of [(kernel, value) => kernel.exec(value), (kernel, value) => kernel(value)]) {
+      assert.deepEqual(numbers(await call(scale, copy(rows))), rows.map(([n]) => n * 1001));
+      assert.deepEqual(numbers(await call(hash, double(halves))), halves.map((it) => it * 2 * 1000003 % 1009));
+    }
+  });
+
   test("an integer's -0 shows in an angle", { skip: mode === 'gles2' && 'OpenGL ES 2.0 promises no -0' }, () => {
     agrees(function () { return Math.atan2(-(this.thread.x - 1), -1); }, [3], [], { tolerance: 2e-5 });
   });
@@ -165,6 +219,9 @@ inModes(EVERY_MODE, (gpu, mode) => {
     agrees(function (a) { return a[this.thread.x] + 1; }, [3], [[3, null, true]]);
     refused(() => gpu.createKernel(function (a) { return a[this.thread.x] ?? -1; })([3, null]), 'Argument', /null/);
     for (const Type of [Uint8ClampedArray, Uint8Array, Float32Array, Array]) agrees(function (a) { return a.map((v) => v * 100003)[0]; }, [1], [Type.of(201)]);
+    const mixed = [Uint8ClampedArray.of(200, 3), Uint8Array.of(200, 3)];
+    refused(() => gpu.createKernel(function (a) { return a[this.thread.x].map((v) => v * 2)[0]; })(mixed), 'Kernel', /rows of other types/);
+    agrees(function (a) { return Array.from(a[this.thread.x], (v) => v * 2)[0]; }, [2], [mixed]);
   });
 
   test("a picture's channel gives back its byte", () => {
@@ -205,12 +262,17 @@ inModes(EVERY_MODE, (gpu, mode) => {
     assert.deepEqual(run(function (a) { return a[this.thread.x][this.thread.y]; }, m), [floats(1, 3, 5), floats(2, 4, 6)]);
     assert.deepEqual(run(function (a, b) { return a[this.thread.y] * b[this.thread.x]; }, [1, 2], [3, 4, 5]), [floats(3, 4, 5), floats(6, 8, 10)]);
     refused(() => gpu.createKernel(function () { return this.thread.x; }, { dimensions: [4] })(), 'Output', /output size/);
+    refused(() => run(function (a, w) { return a[this.thread.y * w + this.thread.x]; }, [1, 2, 3, 4], 2), 'Output', /this\.thread\.y/);
+    refused(() => run(function (a) { return a.length + this.thread.z; }, m), 'Output', /this\.thread\.z/);
+    assert.deepEqual(run('function (a) { const { x, y, z } = this.thread; return a[x]; }', [1, 2]), floats(1, 2));
+    assert.deepEqual(run(function (a, b) { return a.length * b[this.thread.y][this.thread.x]; }, [0], m), m.map((it) => floats(...it)));
   });
 
   test("a vector of a kernel's result is no number", () => {
     for (const pipeline of [true, false]) {
       const vectors = gpu.createKernel(function () { return [this.thread.x, 2, 3]; }, { output: [2], pipeline })();
-      refused(() => gpu.createKernel(function (a) { return a[this.thread.x] + a[0]; }, { output: [2] })(vectors), 'Kernel', /vector/);
+      const add = gpu.createKernel(function (a) { return a[this.thread.x] + a[0]; }, { output: [2] });
+      for (const list of pipeline ? [vectors] : [vectors, vectors.slice(), [vectors[1], vectors[0]]]) refused(() => add(list), 'Kernel', /vector/);
     }
   });
 
@@ -225,6 +287,22 @@ inModes(EVERY_MODE, (gpu, mode) => {
     assert.deepEqual(await both(), [15, 15]);
     kernel.constants.m = input([0, 7], [2, 1]);
     assert.deepEqual(await both(), [21, 21]);
+  });
+
+  test('assigning a large constant again takes effect', async () => {
+    const a = new Float32Array(70000);
+    const make = (constants) => gpu.createKernel(function () { return this.constants.a[0]; }, { output: [1], constants });
+    const kernel = make({ a });
+    const [twin, pipeline] = [make(kernel.constants), gpu.createPipeline(() => kernel())];
+    for (const value of [0, 30, 31]) {
+      a[0] = value;
+      kernel.constants.a = a;
+      assert.deepEqual([(await pipeline())[0], kernel()[0], twin()[0]], [value, value, value]);
+    }
+    a[0] = 32;
+    kernel.constants = { a };
+    assert.equal(kernel()[0], 32);
+    assert.deepEqual(kernel.constants, { a });
   });
 
   test('an unknown precision is an error', () => {

@@ -26,9 +26,9 @@ impl Emitter<'_, '_> {
         // A fraction that was rounded to an `f32` must equal the double that it came from, so the
         // two are compared as `f32`s.
         let is_rounded = |it: Node| {
-            let is_doubled = self
-                .known
-                .is_doubled(self.graph.root(it), self.numbers.demands[self.graph.root(it).index()]);
+            let root = self.graph.root(it);
+            let is_doubled = self.numbers.delicate[root.index()]
+                || self.known.is_doubled(root, self.numbers.demands[root.index()]);
             self.known.fact(it).range.is_none() && self.fraction(it).is_none() && !is_doubled
         };
         let has_double = types.contains(&F64) && !is_rounded(a) && !is_rounded(b);

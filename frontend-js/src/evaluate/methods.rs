@@ -102,6 +102,11 @@ impl Evaluator<'_, '_> {
             }
             _ => ArrayKind::Plain,
         };
+        if kind == ArrayKind::Other {
+            let message =
+                "`map` and `slice` can't copy a `Float16Array`, or a row among rows of other types";
+            return Err(self.error(message, "use `Array.from`, which makes a plain array").into());
+        }
         // What a callback is passed for an element, after any total.
         let visit = |this: &mut Self, total: Option<Value>, index| {
             let passed = [this.element(array, index)?, this.number(index), array.clone()];

@@ -157,6 +157,15 @@ impl Op {
     }
 }
 
+/// What a node decides, where a fraction's last bit can change the outcome.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Decision {
+    /// Whether a loop ends.
+    Exit,
+    /// Which whole number a fraction becomes.
+    Rounding,
+}
+
 /// The end of a `Scope`, or the start of a `Loop`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label(pub usize);
@@ -230,6 +239,8 @@ pub struct Graph {
     pub span: Span,
     /// Whether its numbers are JavaScript's own doubles, -0 and all.
     pub double: bool,
+    /// The nodes that decide something, and that change in a loop but not from cell to cell.
+    pub decisions: Vec<(Node, Decision)>,
     leaves: FxHashMap<Leaf, Node>,
     /// For each channel of a picture, its byte.
     channels: BTreeMap<Node, Node>,

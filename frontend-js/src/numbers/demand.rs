@@ -176,7 +176,7 @@ impl Known<'_> {
                     demand.value >= Accuracy::Whole
                         && self.fact(a).wide() == Some(Origin::Integer)
                         && fact.magnitude() > 2.0
-                        && !scales(self.fact(b))
+                        && (demand.value >= Accuracy::Exact || !scales(self.fact(b)))
                 }
                 _ => demand != Demand::NONE && self.magnifies_rounding(node),
             };

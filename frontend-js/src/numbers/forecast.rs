@@ -2,12 +2,23 @@
 
 use percell_core::ir::Output;
 use percell_signature::{Forecast, Values};
+use rustc_hash::FxHashSet;
 
-use super::{Analysis, Numbers, joined};
+use super::{Analysis, Numbers, joined, value_operands};
+use crate::graph::{Graph, Node, Op};
 
 /// The forecast keeps the analysis only if smaller arrays give tighter bounds.
 pub fn forecast(analysis: Analysis, numbers: &Numbers) -> Forecast {
-    let forecast = Forecast::new(numbers.outputs.iter().map(|it| it.1).collect());
+    let graph = &analysis.kernel.graph;
+    let may_be_whole = |node: Node| {
+        let fact = numbers.facts[node.index()];
+        (!fact.fractions && fact.only().is_none()) || is_copy(graph, node)
+    };
+    let components = |(_, nodes): (_, &[Node])| {
+        nodes.iter().rfold(0, |bits, &it| bits << 1 | u8::from(may_be_whole(it)))
+    };
+    let forecast = Forecast::new(numbers.outputs.iter().map(|it| it.1).collect())
+        .with_whole_components(analysis.results().map(components).collect());
     let arrays = &analysis.given.integer_arrays;
     let can_tighten = !arrays.is_empty() && !analysis.kernel.graph.double && {
         let min = analysis.bounds(&vec![Some(Values::whole(0.0, 1.0)); arrays.len()]);
@@ -21,6 +32,22 @@ pub fn forecast(analysis: Analysis, numbers: &Numbers) -> Forecast {
             analysis.given.integer_arrays.iter().map(|it| it.known(survey)).collect();
         analysis.bounds(&classes)
     })
+}
+
+/// Whether a node is an array's element, as it is, on every path that gives no constant.
+fn is_copy(graph: &Graph, node: Node) -> bool {
+    let (mut pending, mut seen, mut has_load) = (vec![node], FxHashSet::default(), false);
+    while let Some(node) = pending.pop() {
+        match graph[node] {
+            _ if !seen.insert(node) || graph.constant(node).is_some() => {}
+            Op::Load(..) => has_load = true,
+            Op::Phi(_) | Op::Select(..) | Op::Refined(_) | Op::Read { .. } | Op::Memory(..) => {
+                pending.extend(value_operands(graph, node));
+            }
+            _ => return false,
+        }
+    }
+    has_load
 }
 
 impl Analysis {

@@ -8,11 +8,13 @@
 
 mod classes;
 mod columns;
+mod decisions;
 mod demand;
 mod fact;
 mod forecast;
 mod given;
 mod questions;
+mod quotients;
 mod ranges;
 mod refine;
 mod rounding;
@@ -41,6 +43,8 @@ pub struct Numbers {
     pub cyclic: Vec<bool>,
     pub facts: Vec<Fact>,
     pub demands: Vec<Demand>,
+    /// Whether it leads to a decision that must be taken in doubles.
+    pub delicate: Vec<bool>,
     pub types: Vec<Type>,
     pub exactness: Vec<Exactness>,
     pub blocks: sums::Blocks,
@@ -97,10 +101,16 @@ impl Analysis {
             let demand = if output == Output::Pixel { Demand::NEAR } else { Demand::WHOLE };
             nodes.iter().map(move |&it| (it, demand))
         });
+        let delicate = decisions::delicate(known, &live);
+        let is_delicate = |&it: &Node| delicate[it.index()] && graph.constant(it).is_none();
+        let (integers, mut doubled): (Vec<_>, Vec<_>) =
+            graph.nodes().filter(is_delicate).partition(|&it| known.fact(it).integer);
+        let wanted = wanted.chain(integers.into_iter().map(|it| (it, Demand::WHOLE)));
         let demands = demand::demands(known, &live, wanted.collect(), observer);
         let sums =
             sums::FloatSums::new(known, &self.equations.structure, &self.equations.sums, &repeats);
-        let (types, exactness) = types::types(known, &demands, &sums.in_memory(), observer);
+        doubled.extend(sums.in_memory());
+        let (types, exactness) = types::types(known, &demands, &doubled, observer);
         let blocks = sums.blocks(&types);
 
         // A cell that gives a result has kept to the loop limit, which may bound a wide sum enough
@@ -130,7 +140,18 @@ impl Analysis {
             exact.map(|(_, repeats)| repeats as u32).min()
         };
         let max_repeats = repeats.into_iter().map(max_repeats).collect();
-        Numbers { live, cyclic, facts, demands, types, exactness, blocks, max_repeats, outputs }
+        Numbers {
+            live,
+            cyclic,
+            facts,
+            demands,
+            delicate,
+            types,
+            exactness,
+            blocks,
+            max_repeats,
+            outputs,
+        }
     }
 }
 

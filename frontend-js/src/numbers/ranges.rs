@@ -8,6 +8,7 @@ use percell_core::ir::Intrinsic;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
+use super::quotients::Quotients;
 use super::refine::Structure;
 use super::sums::{Sum, Term};
 use super::transfer::transfer;
@@ -26,6 +27,7 @@ pub struct Equations {
     counters: Vec<Vec<Counter>>,
     pub sums: Vec<Sum>,
     sum_of: Vec<Option<usize>>,
+    quotients: Quotients,
     order: Vec<Vec<Node>>,
     /// Whether each node depends on itself.
     pub cyclic: Vec<bool>,
@@ -70,7 +72,8 @@ pub fn equations(graph: &Graph, structure: Structure) -> Equations {
     };
     let mut order = components(graph, needs);
     order.iter_mut().for_each(|nodes| nodes.sort_by_key(|it| structure.order.get(it)));
-    Equations { structure, counters, sums, sum_of, order, cyclic }
+    let quotients = Quotients::new(graph, &sums);
+    Equations { structure, counters, sums, sum_of, quotients, order, cyclic }
 }
 
 impl Equations {
@@ -192,7 +195,8 @@ impl Solver<'_> {
             // A read that is out of range gives 0.
             Op::Memory(..) => Some(inputs().fold(Fact::constant(0.0), Fact::join)),
             _ => {
-                transfer(self.graph, node, self.equations.cyclic[node.index()], |it| self.fact(it))
+                let Equations { cyclic, quotients, .. } = self.equations;
+                transfer(self.graph, node, cyclic[node.index()], quotients, |it| self.fact(it))
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use percell_core::ir::Intrinsic;
 
+use super::quotients::Quotients;
 use super::rounding::doubled_size;
 use super::{F32_EXACT, F64_EXACT, Fact, Interval, Origin};
 use crate::graph::{Binary, Graph, Node, Op, Refined, Relation, Unary, power_of_two};
@@ -14,19 +15,24 @@ const ZERO: Interval = Interval::point(0.0);
 /// The fact of an operation other than a leaf, a load or a merge, from its operands' facts.
 ///
 /// A quotient of whole numbers is taken for a count, and kept exact, where it grows large in plain
-/// arithmetic or where a loop divides what it has multiplied. A loop that only multiplies one is more
-/// likely an iteration on fractions, such as Mandelbrot's.
+/// arithmetic, where a loop divides what it has multiplied, or where it is one of the [`Quotients`] of
+/// a sum. A loop that only multiplies one is more likely an iteration on fractions, such as Mandelbrot's.
 pub fn transfer(
     graph: &Graph,
     node: Node,
     is_cyclic: bool,
+    quotients: &Quotients,
     of: impl Fn(Node) -> Option<Fact>,
 ) -> Option<Fact> {
     let fact = by_operation(graph, node, &of)?;
     let is_count = match graph[node] {
         Op::Binary(Binary::Divide, _, b) if is_cyclic => fact.range.is_some() && !scales(of(b)?),
         Op::Refined(_) => false,
-        _ => !is_cyclic && fact.wide().is_some() && fact.magnitude().is_finite(),
+        _ => {
+            fact.wide().is_some()
+                && fact.magnitude().is_finite()
+                && (!is_cyclic || quotients.is_added_by(graph, node, &of))
+        }
     };
     let counted =
         |origin| if is_count && origin == Origin::Division { Origin::Rounding } else { origin };

@@ -13,8 +13,11 @@ use crate::graph::{Action, Binary, Instruction, Label, Leaf, Node, Op, Unary};
 /// For each node, the `<` and `<=` tests that compare it with a uniform value.
 type Comparisons = FxHashMap<Node, Vec<Node>>;
 
+/// For each counter that is a running sum, the integer that counts its steps.
+type Counters = FxHashMap<Node, Node>;
+
 impl Hoister<'_, '_> {
-    pub fn count_loops(&mut self, loop_limit: u32) {
+    pub fn count_loops(&mut self, loop_limit: u32) -> Counters {
         let mut comparisons = Comparisons::default();
         for node in self.graph.nodes() {
             if let Op::Binary(Binary::Less | Binary::LessOrEqual, a, b) = self.graph[node]
@@ -26,8 +29,35 @@ impl Hoister<'_, '_> {
                 comparisons.entry(counter).or_default().push(node);
             }
         }
+        let mut counters = Counters::default();
+        self.each_carried(|this, phi, label, body| {
+            let count = |tests: &Vec<_>| this.count(phi, (label, body), tests, loop_limit + 1);
+            counters.extend(comparisons.get(&phi).and_then(count).map(|index| (phi, index)));
+        });
+        counters
+    }
+
+    /// Makes each counter a product, which doesn't drift as a running sum of floats would.
+    pub fn multiply_out(&mut self, counters: &Counters) {
+        self.each_carried(|this, phi, label, body| {
+            let Some(&index) = counters.get(&phi) else { return };
+            let [first, next] = *this.graph.inputs(phi) else { return };
+            let Some((_, op, by)) = this.stepped(next) else { return };
+            let moved = this.graph.add(Op::Binary(Binary::Multiply, index, by));
+            this.graph.ops[phi.index()] = Op::Binary(op, first, moved);
+            this.graph.phis[label.0].retain(|&it| it != phi);
+            let start = [moved, phi].map(|it| computed_like(&body[0], it));
+            body.splice(..0, start);
+        });
+    }
+
+    /// Lets `change` see each phi of each loop, with the loop's label and body.
+    fn each_carried(
+        &mut self,
+        mut change: impl FnMut(&mut Self, Node, Label, &mut Vec<Instruction>),
+    ) {
         let mut instructions = std::mem::take(&mut self.graph.instructions);
-        self.visit(&mut instructions, &comparisons, loop_limit + 1);
+        self.visit(&mut instructions, &mut change);
         self.graph.instructions = instructions;
         self.classify();
     }
@@ -35,18 +65,15 @@ impl Hoister<'_, '_> {
     fn visit(
         &mut self,
         instructions: &mut [Instruction],
-        comparisons: &Comparisons,
-        max_count: u32,
+        change: &mut impl FnMut(&mut Self, Node, Label, &mut Vec<Instruction>),
     ) {
         for Instruction { action, .. } in instructions {
             if let Some(body) = action.body_mut() {
-                self.visit(body, comparisons, max_count);
+                self.visit(body, change);
             }
             let Action::Loop(label, body) = action else { continue };
             for phi in self.graph.phis[label.0].clone() {
-                if let Some(tests) = comparisons.get(&phi) {
-                    self.count(phi, (*label, body), tests, max_count);
-                }
+                change(self, phi, *label, body);
             }
         }
     }
@@ -78,44 +105,37 @@ impl Hoister<'_, '_> {
         }
     }
 
-    /// Puts an integer in the place of `phi` in its tests, if it is a counter with fractions.
+    /// Puts an integer in the place of `phi` in its tests, if it is a counter with fractions. Returns
+    /// that integer if the counter is a running sum.
     fn count(
         &mut self,
         phi: Node,
         (label, body): (Label, &mut Vec<Instruction>),
         tests: &[Node],
         max_count: u32,
-    ) {
-        let [first, next] = *self.graph.inputs(phi) else { return };
-        let (Some((from, written, by)), Some(start)) = (self.stepped(next), self.uniform(first))
-        else {
-            return;
-        };
+    ) -> Option<Node> {
+        let [first, next] = *self.graph.inputs(phi) else { return None };
+        let ((from, written, by), start) = (self.stepped(next)?, self.uniform(first)?);
         let may_have_fractions = [Some(start), self.uniform(by)]
             .iter()
             .flatten()
             .any(|it| it.has_scalar || it.has_fraction);
         if from != phi || !(may_have_fractions || written == Binary::Divide) {
-            return;
+            return None;
         }
         let (op, step) = self.normalized(written, by);
         let terms = Progression { start: self.formula(first), op, step };
         let direction = self.observer.formula(Formula::Direction(terms));
         let direction = self.observer.exact_number(direction);
         if direction == 0.0 {
-            return;
+            return None;
         }
 
         let (zero, one) = (self.graph.number(0), self.graph.number(1));
         let index = self.graph.phi(label, vec![zero]);
         let increased = self.graph.add(Op::Binary(Binary::Add, index, one));
         self.graph.inputs_mut(index).push(increased);
-        let like = |it: &Instruction, node| Instruction {
-            action: Action::Compute(node),
-            span: it.span,
-            time: it.time,
-        };
-        body.insert(body.len() - 1, like(&body[body.len() - 1], increased));
+        body.insert(body.len() - 1, computed_like(&body[body.len() - 1], increased));
 
         for &test in tests {
             let Op::Binary(comparison, a, b) = self.graph[test] else { continue };
@@ -146,14 +166,11 @@ impl Hoister<'_, '_> {
                 false => Op::Binary(Binary::LessOrEqual, count, index),
             };
         }
-
-        // A product doesn't drift, as a running sum of floats would.
-        if op == Binary::Add {
-            let moved = self.graph.add(Op::Binary(Binary::Multiply, index, by));
-            self.graph.ops[phi.index()] = Op::Binary(written, first, moved);
-            self.graph.phis[label.0].retain(|&it| it != phi);
-            let start = [moved, phi].map(|it| like(&body[0], it));
-            body.splice(..0, start);
-        }
+        (op == Binary::Add).then_some(index)
     }
+}
+
+/// An instruction that computes a node, at the place and time of another.
+fn computed_like(other: &Instruction, node: Node) -> Instruction {
+    Instruction { action: Action::Compute(node), span: other.span, time: other.time }
 }

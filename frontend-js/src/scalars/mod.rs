@@ -5,6 +5,7 @@
 //! ```
 
 mod counters;
+mod steady;
 
 use percell_core::ir::Intrinsic;
 use percell_signature::{Extent, Formula, FormulaId, MAX_SCALAR_ELEMENTS, Observer, Outline};
@@ -15,11 +16,15 @@ use crate::graph::{self, Action, Binary, Graph, Instruction, Label, Leaf, Node, 
 use crate::limits;
 
 pub fn hoist(kernel: &mut Kernel, observer: &mut Observer<'_>, loop_limit: u32) {
-    let mut hoister = Hoister::new(&mut kernel.graph, observer);
+    let mut hoister = Hoister::new(&mut kernel.graph, kernel.end, observer);
     if !hoister.graph.double {
-        hoister.count_loops(loop_limit);
+        let mut counters = hoister.count_loops(loop_limit);
+        // A decision needs the very sums that JavaScript makes.
+        let decides = hoister.find_decisions();
+        counters.retain(|phi, _| !decides[phi.index()]);
+        hoister.multiply_out(&counters);
     }
-    hoister.replace(kernel.end);
+    hoister.replace();
 }
 
 /// What is known of a node that is the same in every cell.
@@ -38,6 +43,8 @@ type Choice = (Vec<(Node, bool, usize)>, usize);
 
 struct Hoister<'a, 'c> {
     graph: &'a mut Graph,
+    /// The label whose phis are the results.
+    end: Label,
     observer: &'a mut Observer<'c>,
     uniform: Vec<Option<Uniform>>,
     /// The guards that decide each phi which is a plain choice between its inputs.
@@ -61,7 +68,7 @@ fn choice(label: Label, instructions: &[Instruction]) -> Option<Choice> {
 }
 
 impl<'a, 'c> Hoister<'a, 'c> {
-    fn new(graph: &'a mut Graph, observer: &'a mut Observer<'c>) -> Self {
+    fn new(graph: &'a mut Graph, end: Label, observer: &'a mut Observer<'c>) -> Self {
         let mut choices = FxHashMap::default();
         graph::walk(&graph.instructions, &mut |instruction| {
             if let Action::Scope(label, body) = &instruction.action
@@ -73,8 +80,14 @@ impl<'a, 'c> Hoister<'a, 'c> {
                 choices.extend(graph.phis[label.0].iter().map(|&it| (it, choice.clone())));
             }
         });
-        let mut this =
-            Self { graph, observer, uniform: Vec::new(), choices, formulas: FxHashMap::default() };
+        let mut this = Self {
+            graph,
+            end,
+            observer,
+            uniform: Vec::new(),
+            choices,
+            formulas: FxHashMap::default(),
+        };
         this.classify();
         this
     }
@@ -199,8 +212,8 @@ impl<'a, 'c> Hoister<'a, 'c> {
     }
 
     /// Makes a leaf of each such node that the rest of the kernel uses.
-    fn replace(mut self, end: Label) {
-        let live = self.graph.live(&self.graph.phis[end.0]);
+    fn replace(mut self) {
+        let live = self.graph.live(&self.graph.phis[self.end.0]);
         let mut used = Vec::new();
         graph::walk(&self.graph.instructions, &mut |instruction| match instruction.action {
             Action::Guard { condition, .. } => used.push(condition),

@@ -91,6 +91,13 @@ on_every_backend! {
         assert_eq!(exactly(&kernel.run((&halves, 3)).unwrap()), [151.5, 0.125, 0.5]);
     }
 
+    fn whole_numbers_in_a_result_of_fractions_are_exact(device) {
+        let doubled = result(device, "a[x] * 2", &[1234.5, 777.5]);
+        assert_eq!(exactly(&result(device, "a[x] * 1000003 % 1009", &doubled)), [551.0, 459.0]);
+        let pairs = result(device, "[a[x][0], a[x][1] * 3]", &[[1234567f32, 0.5], [7654321.0, 0.25]]);
+        assert_eq!(exactly(&result(device, "a[x][0] * 1001", &pairs)), [1235801567.0, 7661975321.0]);
+    }
+
     fn the_elements_of_a_short_constant_are_scalars(device) {
         let source = "function () {
             const [from, to, step] = this.constants.range, { times } = this.constants;

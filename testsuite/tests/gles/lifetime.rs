@@ -111,6 +111,29 @@ fn ten_thousand_steps_upload_once_and_read_back_once_in_flat_memory() {
 }
 
 #[test]
+fn a_feedback_loop_on_fractions_is_looked_at_once_at_most() {
+    const NAME: &str = "lifetime::a_feedback_loop_on_fractions_is_looked_at_once_at_most";
+    in_own_process(NAME, &[], || {
+        let app = App::new();
+        let device = Device::from(app.adopt(&options(TIERS[1])).unwrap());
+        // Each step, and how many times the state is read for its sake.
+        let steps = [("[p + v, v * 0.9]", 0), ("[p + v, v]", 1), ("[(p + v) % 800, v * 0.9]", 1)];
+        for (next, reads) in steps {
+            let source = format!("a => {{ const [p, v] = a[this.thread.x]; return {next}; }}");
+            let step = device.kernel(source).build().unwrap();
+            let mut state = step.run((&vec![[0.25f32, 0.125]; CELLS],)).unwrap();
+            layer::with(|it| it.seen.bytes_read = 0);
+            for _ in 0..10 {
+                state = step.run((&state,)).unwrap();
+            }
+            // A driver may give four floats for each cell.
+            let read = layer::with(|it| it.seen.bytes_read);
+            assert!(read < (16 * reads + 4) * CELLS, "{read} bytes for {next}");
+        }
+    });
+}
+
+#[test]
 fn a_hundred_devices_open_and_close() {
     in_own_process("lifetime::a_hundred_devices_open_and_close", &[], || {
         let cycles = |count| {

@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { test } = require('node:test');
 
 const { input } = require('../..');
-const { MODES, inModes, floats, range } = require('../support');
+const { MODES, inModes, floats, range, refused } = require('../support');
 
 /** A fraction that a half rounds, the largest half, a denormal one and a whole one. */
 const halves = () => Float16Array.of(0.1, -65504, 2 ** -24, 2047);
@@ -37,5 +37,13 @@ inModes([...MODES, 'dev'], (gpu) => {
     const eighths = Float16Array.from(range(100, (at) => (at - 30) / 8));
     assert.equal(gpu.reduce(eighths, 'sum'), eighths.reduce((sum, it) => sum + it));
     assert.equal(gpu.reduce(halves(), 'min'), Math.min(...halves()));
+  });
+});
+
+inModes(MODES, (gpu) => {
+  test('a kernel makes no array of half floats', () => {
+    const run = (source) => gpu.createKernel(source, { output: [1] })(Float16Array.of(1.5));
+    refused(() => run(function (a) { return a.map((v) => v + 0.0001)[0]; }), 'Kernel', /Float16Array/);
+    assert.deepEqual(run(function (a) { return Array.from(a, (v) => v + 2 ** -20)[0]; }), floats(1.5 + 2 ** -20));
   });
 });
