@@ -176,10 +176,7 @@ impl Capabilities {
             exact_division: false,
             exact_min_max: false,
             long_code: false,
-            max_nesting: None,
-            intrinsics: Vec::new(),
-            outputs: Vec::new(),
-            extensions: Vec::new(),
+            ..Self::default()
         }
     }
 }

@@ -83,15 +83,9 @@ struct Excerpt {
 impl Error {
     /// An error with no place and no advice.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self(Box::new(Details {
-            kind,
-            message,
-            help: None,
-            unknown_constant: None,
-            span: None,
-            excerpt: None,
-        }))
+        let (message, (help, unknown_constant, span, excerpt)) =
+            (message.into(), Default::default());
+        Self(Box::new(Details { kind, message, help, unknown_constant, span, excerpt }))
     }
 
     /// Points the error at a part of the source.

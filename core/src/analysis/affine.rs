@@ -43,14 +43,11 @@ impl Affine {
                 _ if !module.ty(value).is_integer() => SlopeFact::Irregular,
                 Definition::Ambient(_) => SlopeFact::Sloped(Slope::Constant(1)),
                 Definition::Op(op) => of_op(module, op, fact, uniform),
-                Definition::Bound => match flow.merge(value) {
-                    merge if merge.control.is_none_or(uniform) => merge
-                        .choices
-                        .iter()
-                        .map(|&it| fact(it))
-                        .fold(SlopeFact::Unreached, SlopeFact::join),
-                    _ => SlopeFact::Irregular,
-                },
+                Definition::Bound if flow.merge(value).control.is_none_or(uniform) => {
+                    let choices = flow.merge(value).choices.iter().map(|&it| fact(it));
+                    choices.fold(SlopeFact::Unreached, SlopeFact::join)
+                }
+                Definition::Bound => SlopeFact::Irregular,
             };
             found.join(fact(value))
         });

@@ -87,14 +87,8 @@ fn gather(
         let (&last, row) = indices.split_last().expect("an input has a dimension");
         let (base, offset) = base_and_offset(module, last);
         let at = *places.entry((input, row, base)).or_insert_with(|| {
-            let is_aligned = base.is_none_or(is_aligned);
-            rows.push(CoalescedLoad {
-                input,
-                row: row.into(),
-                base,
-                is_aligned,
-                loads: Vec::new(),
-            });
+            let (row, is_aligned) = (row.into(), base.is_none_or(is_aligned));
+            rows.push(CoalescedLoad { input, row, base, is_aligned, loads: Vec::new() });
             rows.len() - 1
         });
         rows[at].loads.push((value, offset));

@@ -25,11 +25,8 @@ pub(crate) struct DataFlow<'a> {
 impl<'a> DataFlow<'a> {
     pub fn of(module: &'a Module) -> Self {
         let count = module.values().len();
-        let mut flow = Self {
-            module,
-            merges: vec![Merge::default(); count],
-            users: vec![Operands::default(); count],
-        };
+        let (merges, users) = (vec![Merge::default(); count], vec![Operands::default(); count]);
+        let mut flow = Self { module, merges, users };
         module.body().walk(&mut |it| flow.statement(&it.statement));
         flow
     }
@@ -53,9 +50,12 @@ impl<'a> DataFlow<'a> {
     }
 
     fn statement(&mut self, statement: &Statement) {
+        for it in statement.carried() {
+            self.link(it.current, &[it.initial, it.next], None);
+        }
         match statement {
             Statement::Compute(value) => {
-                for operand in self.module.op(*value).map(Op::operands).unwrap_or_default() {
+                for operand in statement.operands(self.module) {
                     self.users[operand.index()].push(*value);
                 }
             }
@@ -67,23 +67,17 @@ impl<'a> DataFlow<'a> {
                 }
             }
             Statement::Loop(it) => {
-                self.carry(&it.carried);
                 for (&result, &last) in it.results.iter().zip(&it.body.yields) {
                     self.link(result, &[last], Some(it.repeat));
                 }
             }
             Statement::For(it) => {
-                self.carry(&it.carried);
                 for (&result, carried) in it.results.iter().zip(&it.carried) {
                     self.link(result, &[carried.current], Some(it.count));
                 }
             }
             Statement::Store { .. } | Statement::Fill { .. } | Statement::Fail { .. } => {}
         }
-    }
-
-    fn carry(&mut self, carried: &[Carried]) {
-        carried.iter().for_each(|it| self.link(it.current, &[it.initial, it.next], None));
     }
 
     fn link(&mut self, value: Value, choices: &[Value], control: Option<Value>) {

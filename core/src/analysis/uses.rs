@@ -6,23 +6,10 @@ use crate::ir::*;
 pub(crate) fn use_counts(module: &Module) -> Vec<usize> {
     let mut uses = vec![0; module.values().len()];
     module.body.walk(&mut |Instruction { statement, .. }| {
-        let ends =
-            |it: &[Carried]| it.iter().flat_map(|it| [it.initial, it.next]).collect::<Vec<_>>();
-        let mut read = |values: &[Value]| values.iter().for_each(|it| uses[it.index()] += 1);
-        statement.blocks().for_each(|it| read(&it.yields));
-        match statement {
-            Statement::Compute(value) => {
-                module.op(*value).into_iter().for_each(|it| read(&it.operands()))
-            }
-            Statement::Store { index, value, .. } => read(&[*index, *value]),
-            Statement::Fill { value, .. } => read(&[*value]),
-            Statement::Fail { condition, fault } => {
-                read(&[&[*condition], fault.operands()].concat())
-            }
-            Statement::If(it) => read(&[it.condition]),
-            Statement::Loop(it) => read(&[ends(&it.carried), vec![it.repeat]].concat()),
-            Statement::For(it) => read(&[ends(&it.carried), vec![it.count]].concat()),
-        }
+        let yields = statement.blocks().flat_map(|it| it.yields.iter().copied());
+        let carried = statement.carried().iter().flat_map(|it| [it.initial, it.next]);
+        let read = statement.operands(module).into_iter().chain(yields).chain(carried);
+        read.for_each(|it| uses[it.index()] += 1);
     });
     uses
 }

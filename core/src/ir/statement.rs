@@ -1,6 +1,6 @@
 //! Statements and control flow.
 
-use super::{Check, LocalId, Scalar, Value};
+use super::{Check, LocalId, Module, Op, Operands, Scalar, Value};
 use crate::{Error, ErrorKind, Span};
 
 /// Statements in order, and the values that they hand to whatever holds the block.
@@ -25,7 +25,7 @@ pub struct Instruction {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Statement {
-    /// Evaluates the [`Op`](super::Op) that defines this value.
+    /// Evaluates the [`Op`] that defines this value.
     Compute(Value),
     /// Sets an element of a local array, if it has one at that index.
     Store {
@@ -167,33 +167,24 @@ impl Fault {
             Some([x, y, z]) => format!("cell ({x}, {y}, {z})"),
             None => "a cell".to_owned(),
         };
-        match self {
-            Self::LoopLimit(limit) => Error::new(
+        let (kind, deed, help) = match self {
+            Self::LoopLimit(limit) => (
                 ErrorKind::LoopLimit,
-                format!("{cell} passed the loop limit of {limit} iterations"),
-            )
-            .at(span)
-            .with_help("check that this loop ends; if it needs more, raise the loop limit"),
-            Self::LoopCut => Error::new(
+                &*format!("passed the loop limit of {limit} iterations"),
+                "check that this loop ends; if it needs more, raise the loop limit",
+            ),
+            Self::LoopCut => (
                 ErrorKind::LoopLimit,
-                format!("{cell} passed this GPU's loop limit, which ended a loop early"),
-            )
-            .at(span)
-            .with_help(
+                "passed this GPU's loop limit, which ended a loop early",
                 "check that this loop ends; if it does, split the work or use a CPU backend \
                  (llvmpipe allows 65535 iterations in all)",
             ),
-            Self::Check(Check { message, help }, _) => {
-                let fill = |text: String, (at, &number)| {
-                    text.replace(&format!("{{{at}}}"), &spelled(number))
-                };
-                let message = contents.iter().enumerate().fold(format!("{cell} {message}"), fill);
-                Error::new(ErrorKind::Check, message).at(span).with_help(*help)
-            }
-            Self::Refused(Check { message, help }) => {
-                Error::new(ErrorKind::Kernel, format!("{cell} {message}")).at(span).with_help(*help)
-            }
-        }
+            Self::Check(check, _) => (ErrorKind::Check, check.message, check.help),
+            Self::Refused(check) => (ErrorKind::Kernel, check.message, check.help),
+        };
+        let fill = |text: String, (at, &it)| text.replace(&format!("{{{at}}}"), &spelled(it));
+        let message = contents.iter().enumerate().fold(format!("{cell} {deed}"), fill);
+        Error::new(kind, message).at(span).with_help(help)
     }
 }
 
@@ -228,6 +219,32 @@ impl Statement {
             Self::Loop(it) => &it.results,
             Self::For(it) => &it.results,
             Self::Store { .. } | Self::Fill { .. } | Self::Fail { .. } => &[],
+        }
+    }
+
+    /// The values that it reads, besides what its blocks yield and what it carries.
+    #[doc(hidden)]
+    pub fn operands(&self, module: &Module) -> Operands {
+        match self {
+            Self::Compute(value) => module.op(*value).map(Op::operands).unwrap_or_default(),
+            Self::Store { index, value, .. } => [*index, *value].into(),
+            Self::Fill { value, .. } => [*value].into(),
+            Self::Fail { condition, fault } => {
+                [&[*condition], fault.operands()].concat()[..].into()
+            }
+            Self::If(it) => [it.condition].into(),
+            Self::Loop(it) => [it.repeat].into(),
+            Self::For(it) => [it.count].into(),
+        }
+    }
+
+    /// Its state, if it is a loop.
+    #[doc(hidden)]
+    pub fn carried(&self) -> &[Carried] {
+        match self {
+            Self::Loop(it) => &it.carried,
+            Self::For(it) => &it.carried,
+            _ => &[],
         }
     }
 

@@ -149,40 +149,26 @@ impl Validator<'_> {
     }
 
     fn compute(&mut self, value: Value) -> Result<()> {
-        let (module, ty) = (self.module, self.module.ty(value));
+        let (module, ty, name) = (self.module, self.module.ty(value), || self.name(value));
         let Some(op) = module.op(value) else {
-            return Err(
-                self.error(format!("{} is computed, but has no operation", self.name(value)))
-            );
+            return Err(self.error(format!("{} is computed, but has no operation", name())));
         };
         op.operands().iter().try_for_each(|&it| self.operand(it).map(drop))?;
         let Some(result) = module.result_type(op) else {
             let types: Vec<_> = op.operands().iter().map(|&it| module.ty(it).to_string()).collect();
-            let (name, types) = (self.name(value), types.join(", "));
+            let (name, types) = (name(), types.join(", "));
             return Err(self.error(format!("the operation of {name} can't take ({types})")));
         };
-        require!(
-            self,
-            result == ty,
-            "{} is {ty}, but its operation gives {result}",
-            self.name(value)
-        );
-        let is_native = matches!(op, Op::Call(Intrinsic::Native { .. }, _));
-        require!(
-            self,
-            !is_native || module.uses(Extension::Glsl),
-            "a native call needs `uses glsl`"
-        );
+        require!(self, result == ty, "{} is {ty}, but its operation gives {result}", name());
+        if let Op::Call(Intrinsic::Native { .. }, _) = op {
+            require!(self, module.uses(Extension::Glsl), "a native call needs `uses glsl`");
+        }
         self.define(value)
     }
 
     fn store(&self, local: LocalId, value: Value) -> Result<()> {
-        require!(
-            self,
-            local.index() < self.module.locals.len(),
-            "the module has no local{}",
-            local.0
-        );
+        let exists = local.index() < self.module.locals.len();
+        require!(self, exists, "the module has no local{}", local.0);
         self.read(value, self.module[local].ty)
     }
 

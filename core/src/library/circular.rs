@@ -48,17 +48,15 @@ impl Angles {
         {
             return Angle { quarters: code.expr(quarters), rest: code.expr(rest) };
         }
-        let angle @ Angle { quarters, rest } = Angle::of((x, range), &ABSOLUTE);
+        let angle @ Angle { quarters, rest } = Angle::of((x, range), ABSOLUTE);
         self.0.insert(x.value, [quarters, rest, rest * rest].map(|it| it.value));
         angle
     }
 }
 
 impl<'a> Angle<'a> {
-    fn of(
-        (x, range): Operand<'a>,
-        &AngleReduction { half_pi, limit, columns }: &AngleReduction,
-    ) -> Self {
+    fn of((x, range): Operand<'a>, reduction: AngleReduction) -> Self {
+        let AngleReduction { half_pi, limit, columns } = reduction;
         let quarters = (x * FRAC_2_PI).nearest();
         let less = |rest: Expr<'a>, piece: f32| rest - quarters * f64::from(piece);
         let rest = half_pi[1..].iter().fold(less(x, half_pi[0]), |it, &by| less(it.pinned(), by));
@@ -96,7 +94,7 @@ impl<'a> Angle<'a> {
 }
 
 pub fn tan(x: Operand<'_>) -> Expr<'_> {
-    let Angle { quarters, rest } = Angle::of(x, &RELATIVE);
+    let Angle { quarters, rest } = Angle::of(x, RELATIVE);
     let tan = rest.odd_polynomial(&TAN);
     (quarters * 0.5).is_whole().select(tan, -1.0 / tan)
 }

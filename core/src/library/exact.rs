@@ -62,10 +62,8 @@ pub fn divide_small<'a>((a, range): Operand<'a>, b: Expr<'a>) -> Option<Expr<'a>
     const BITS: i32 = 10;
     let divisor =
         b.constant().filter(|it| it.fract() == 0.0 && (3.0..two_to(BITS)).contains(it))?;
-    if a.code.target.exact_division
-        || range.fractions
-        || !range.is_within(-two_to(BITS), two_to(BITS))
-    {
+    let is_small = !range.fractions && range.is_within(-two_to(BITS), two_to(BITS));
+    if a.code.target.exact_division || !is_small {
         return None;
     }
     let short = f64::from(f32::from_bits((1.0 / divisor as f32).to_bits() >> BITS << BITS));

@@ -2,7 +2,7 @@
 //! by exact powers of two where it hasn't.
 
 use super::expr::Expr;
-use crate::ir::Type::{F32, F64, I32};
+use crate::ir::Type::{self, F32, F64, I32};
 
 pub const INFINITY: f64 = f64::INFINITY;
 pub const NAN: f64 = f64::NAN;
@@ -52,6 +52,11 @@ impl Expr<'_> {
     /// A whole number at most a little over a half away, for magnitudes below 2^23.
     pub fn nearest(self) -> Self {
         (self + 0.5).floor()
+    }
+
+    /// Whether it is in the range of an integer type.
+    pub fn fits(self, ty: Type) -> Self {
+        if ty == I32 { self.abs().lt(two_to(31)) } else { self.ge(0.0) & self.lt(two_to(32)) }
     }
 
     pub fn is_whole(self) -> Self {
@@ -147,10 +152,8 @@ impl Expr<'_> {
             [over.select(x * factor, x), over.select(left - rung, left)]
         };
         let max = self.max_exponent();
-        descending_powers(max)
-            .take(1)
-            .chain(descending_powers(max))
-            .fold([self, power.abs()], climb)[0]
+        let rungs = descending_powers(max).take(1).chain(descending_powers(max));
+        rungs.fold([self, power.abs()], climb)[0]
     }
 }
 

@@ -3,7 +3,6 @@
 use super::Operand;
 use super::expr::Expr;
 use super::float::two_to;
-use crate::analysis::ranges::Range;
 use crate::ir::Type::{F32, F64, I32, U32};
 
 pub fn wrap((x, range): Operand<'_>) -> Expr<'_> {
@@ -11,8 +10,7 @@ pub fn wrap((x, range): Operand<'_>) -> Expr<'_> {
     fn low_bits(whole: Expr<'_>) -> Expr<'_> {
         (whole - (whole / two_to(32)).floor() * two_to(32)).to(U32).to(I32)
     }
-    let holds = |&ty: &_| range.is_within(Range::all(ty).min, Range::all(ty).max);
-    if let Some(ty) = [I32, U32].into_iter().find(holds) {
+    if let Some(ty) = [I32, U32].into_iter().find(|&ty| range.fits(ty)) {
         return x.to(ty).to(I32);
     }
     if x.ty() == F64 {
@@ -22,7 +20,7 @@ pub fn wrap((x, range): Operand<'_>) -> Expr<'_> {
         let magnitude = low_bits(x.abs());
         x.lt(0.0).select(-magnitude, magnitude)
     };
-    x.abs().lt(two_to(31)).branch(|| x.to(I32), large)
+    x.fits(I32).branch(|| x.to(I32), large)
 }
 
 pub fn leading_zeros(x: Expr<'_>) -> Expr<'_> {

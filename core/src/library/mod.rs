@@ -27,9 +27,8 @@ pub(crate) type Operand<'a> = (Expr<'a>, Range);
 /// The constant that a call on constants gives on a CPU.
 pub(crate) fn evaluate(builder: &mut Builder, function: Intrinsic, operands: &[Value]) -> Value {
     Code::with(builder, &Capabilities::default(), |code| {
-        let anything = |x: Expr<'_>| Range::all(x.ty());
-        let operands: Vec<_> =
-            operands.iter().map(|&it| (code.expr(it), anything(code.expr(it)))).collect();
+        let operand = |&it| (code.expr(it), Range::all(code.expr(it).ty()));
+        let operands: Vec<_> = operands.iter().map(operand).collect();
         Library::default().call(function, &operands).value
     })
 }

@@ -24,15 +24,14 @@ pub fn check_loops(module: Module) -> Module {
 struct Checked;
 
 impl Rule for Checked {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
         let (results, was_cut) = match statement {
             Statement::Loop(it) => rewriter.checked_loop(it),
             Statement::For(it) => rewriter.checked_for(it),
-            _ => return false,
+            _ => return None,
         };
-        rewriter.set_all(statement.results().iter().copied(), &results);
         rewriter.builder.fail(was_cut, Fault::LoopCut);
-        true
+        Some(results)
     }
 }
 
@@ -51,13 +50,11 @@ impl Rewriter<'_, Checked> {
 
     fn checked_for(&mut self, it: &For) -> (Vec<Value>, Value) {
         let (count, ty) = (self.get(it.count), self.source.ty(it.count));
-        let mut initial = self.get_all(it.carried.iter().map(|it| it.initial));
+        let mut initial = self.initial(&it.carried);
         initial.push(self.builder.number(ty, 0.0));
         let (index, carried) = self.builder.open_for_by(ty, &initial);
         self.carry(&it.carried, &carried);
-        self.set(it.index, index);
-        self.inline(&it.body);
-        let mut next = self.get_all(it.carried.iter().map(|it| it.next));
+        let mut next = self.for_body(it, index);
         let builder = &mut self.builder;
         next.push(builder.add(index, Scalar::of(ty, 1.0)));
         let results = builder.close_for(count, (index, carried), next, it.max_repeats);

@@ -41,25 +41,18 @@ struct Counter {
 }
 
 impl Rule for CountLoops {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        match statement {
-            Statement::Compute(value) => {
-                let decided = rewriter.rule.decided.iter().find(|(repeat, _)| repeat == value);
-                let Some(&(_, truth)) = decided else { return false };
-                let truth = rewriter.builder.constant(truth);
-                rewriter.set(*value, truth);
-            }
-            Statement::Loop(it) => {
-                let Some(counter) = Counter::of(rewriter.source, it) else { return false };
-                count(rewriter, it, &counter);
-            }
-            _ => return false,
-        }
-        true
+    fn compute(rewriter: &mut Rewriter<'_, Self>, value: Value, _: &Op) -> Option<Value> {
+        let &(_, truth) = rewriter.rule.decided.iter().find(|it| it.0 == value)?;
+        Some(rewriter.builder.constant(truth))
+    }
+
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
+        let Statement::Loop(it) = statement else { return None };
+        Counter::of(rewriter.source, it).map(|counter| count(rewriter, it, &counter))
     }
 }
 
-fn count(rewriter: &mut Rewriter<'_, CountLoops>, it: &Loop, counter: &Counter) {
+fn count(rewriter: &mut Rewriter<'_, CountLoops>, it: &Loop, counter: &Counter) -> Vec<Value> {
     let mut others = it.carried.clone();
     let stepped = others.remove(counter.position);
     let (start, bound) = (rewriter.get(stepped.initial), rewriter.get(counter.bound));
@@ -70,7 +63,7 @@ fn count(rewriter: &mut Rewriter<'_, CountLoops>, it: &Loop, counter: &Counter) 
     });
     let count = counter.repeats(&mut rewriter.builder, start, bound, is_window);
 
-    let initial = rewriter.get_all(others.iter().map(|it| it.initial));
+    let initial = rewriter.initial(&others);
     let (index, carried) = rewriter.builder.open_for(&initial);
     rewriter.carry(&others, &carried);
     let copy = |rewriter: &mut Rewriter<'_, CountLoops>, index, repeat| {
@@ -86,8 +79,7 @@ fn count(rewriter: &mut Rewriter<'_, CountLoops>, it: &Loop, counter: &Counter) 
     let last = rewriter.builder.close_for(count, (index, carried), next, it.max_repeats);
 
     rewriter.set_all(others.iter().map(|it| it.current), &last);
-    let results = copy(rewriter, count, false);
-    rewriter.set_all(it.results.iter().copied(), &results);
+    copy(rewriter, count, false)
 }
 
 impl Counter {
@@ -129,12 +121,8 @@ impl Counter {
         // A counter must not jump over its bound and wrap. A step of one can't, and nor can a loop
         // with a known `max_repeats`.
         let ends = it.max_repeats.is_some() || (step == direction && !inclusive);
-        (from == current && step.signum() == direction && ends && last_is_short).then_some(Self {
-            position,
-            step,
-            bound,
-            inclusive,
-        })
+        let is_counted = from == current && step.signum() == direction && ends && last_is_short;
+        is_counted.then_some(Self { position, step, bound, inclusive })
     }
 
     /// How often the loop repeats, held at `i32::MAX`, which is past any loop limit.
@@ -145,14 +133,11 @@ impl Counter {
         if self.step == 1 && !self.inclusive && b.module().constant(start) == Some(0.into()) {
             return b.max(bound, 0);
         }
-        let (low, high) = if self.step > 0 { (start, bound) } else { (bound, start) };
-        let (low, high) = match is_window {
-            true => {
-                let distance = b.sub(high, low);
-                (b.constant(0), b.bitcast(Type::I32, distance))
-            }
-            false => (low, high),
-        };
+        let (mut low, mut high) = if self.step > 0 { (start, bound) } else { (bound, start) };
+        if is_window {
+            let distance = b.sub(high, low);
+            (low, high) = (b.constant(0), b.bitcast(Type::I32, distance));
+        }
         let enters = if self.inclusive { b.le(low, high) } else { b.lt(low, high) };
         let distance = b.sub(high, low);
         let distance = b.bitcast(Type::U32, distance);

@@ -92,43 +92,25 @@ impl<'a> Dependencies<'a> {
             let yields = statement.blocks().filter_map(|block| block.yields.get(i));
             self.need(result.index(), yields.copied());
         }
+        self.need(node, statement.operands(self.module));
+        for it in statement.carried() {
+            self.need(it.current.index(), [it.initial, it.next]);
+        }
         match statement {
-            Statement::Compute(_) => {}
-            Statement::Store { local, index, value } => {
+            Statement::Store { local, .. } | Statement::Fill { local, .. } => {
                 self.link(self.local(*local), node);
-                self.need(node, [*index, *value]);
-            }
-            Statement::Fill { local, value } => {
-                self.link(self.local(*local), node);
-                self.need(node, [*value]);
-            }
-            Statement::Fail { condition, fault } => {
-                self.roots.push(node);
-                self.need(node, fault.operands().iter().copied().chain([*condition]));
-            }
-            Statement::If(it) => self.need(node, [it.condition]),
-            Statement::Loop(it) => {
-                self.need(node, [it.repeat]);
-                self.looping(node, &it.carried);
             }
             Statement::For(it) => {
-                self.need(node, [it.count]);
-                self.looping(node, &it.carried);
                 for (result, carried) in it.results.iter().zip(&it.carried) {
                     self.need(result.index(), [carried.current]);
                 }
             }
+            _ => {}
         }
-        statement.blocks().for_each(|block| self.block(block, Some(node)));
-    }
-
-    fn looping(&mut self, node: usize, carried: &[Carried]) {
-        if self.keep_loops {
+        if matches!(statement, Statement::Fail { .. }) || (self.keep_loops && statement.is_loop()) {
             self.roots.push(node);
         }
-        for it in carried {
-            self.need(it.current.index(), [it.initial, it.next]);
-        }
+        statement.blocks().for_each(|block| self.block(block, Some(node)));
     }
 }
 

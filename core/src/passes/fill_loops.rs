@@ -30,12 +30,12 @@ pub fn fill_loops(module: Module, fills: FillLoops) -> Module {
 }
 
 impl Rule for FillLoops {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let &Statement::Fill { local, value } = statement else { return false };
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
+        let &Statement::Fill { local, value } = statement else { return None };
         let (Self { max_unrolled, stores }, length) =
             (rewriter.rule, rewriter.source[local].length);
         if length <= max_unrolled {
-            return false;
+            return None;
         }
         let (local, value) = (rewriter.local(local), rewriter.get(value));
         let (builder, repeats) = (&mut rewriter.builder, length / stores);
@@ -53,6 +53,6 @@ impl Rule for FillLoops {
             let index = builder.constant(at as i32);
             builder.store(local, index, value);
         }
-        true
+        Some(Vec::new())
     }
 }

@@ -36,20 +36,18 @@ pub struct Barriers {
 
 /// Changes nothing that a cell computes.
 pub fn float_barriers(module: &Module, barriers: Barriers) -> Module {
-    run_pass("float-barriers", || guard(module, barriers))
-}
-
-fn guard(module: &Module, barriers: Barriers) -> Module {
-    let mut rewriter = Rewriter::new(module, Guard { barriers, ranges: Ranges::of(module) });
-    for value in module.values() {
-        if let Some(Scalar::F32(it)) = module.constant(value)
-            && (!it.is_normal() || (barriers.hides_extremes && it.abs() == f32::MAX))
-        {
-            let opaque = rewriter.builder.opaque(it);
-            rewriter.set(value, opaque);
+    run_pass("float-barriers", || {
+        let mut rewriter = Rewriter::new(module, Guard { barriers, ranges: Ranges::of(module) });
+        for value in module.values() {
+            if let Some(Scalar::F32(it)) = module.constant(value)
+                && (!it.is_normal() || (barriers.hides_extremes && it.abs() == f32::MAX))
+            {
+                let opaque = rewriter.builder.opaque(it);
+                rewriter.set(value, opaque);
+            }
         }
-    }
-    rewriter.finish()
+        rewriter.finish()
+    })
 }
 
 struct Guard {
@@ -58,42 +56,35 @@ struct Guard {
 }
 
 impl Rule for Guard {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let &Statement::Compute(value) = statement else { return false };
-        let op = rewriter.source.op(value).expect("the module is valid");
-        rewriter.guarded(op).map(|new| rewriter.set(value, new)).is_some()
-    }
-}
-
-impl Rewriter<'_, Guard> {
-    /// An operation with its barriers, unless it needs none.
-    fn guarded(&mut self, op: &Op) -> Option<Value> {
+    fn compute(rewriter: &mut Rewriter<'_, Self>, _: Value, op: &Op) -> Option<Value> {
         use Binary::*;
-        let first = *op.operands().first().filter(|&&it| self.source.ty(it) == F32)?;
-        let (barriers, a) = (self.rule.barriers, self.get(first));
-        let builder = &mut self.builder;
+        let first = *op.operands().first().filter(|&&it| rewriter.source.ty(it) == F32)?;
+        let (barriers, a) = (rewriter.rule.barriers, rewriter.get(first));
+        let builder = &mut rewriter.builder;
         Some(match *op {
             Op::Unary(Unary::IsNan, _) => barriers.is_nan(builder, a),
             Op::Unary(Unary::Negate, _) if barriers.fast_math => masked(builder, a, Xor, SIGN),
             Op::Unary(Unary::Abs, _) if barriers.fast_math => masked(builder, a, And, !SIGN),
-            Op::Convert(to, _) if was_integer(self.source, first) => {
+            Op::Convert(to, _) if was_integer(rewriter.source, first) => {
                 let hidden = barriers.hide(builder, a, Chain::Sum);
                 builder.convert(to, hidden)
             }
             Op::Binary(op @ (Add | Subtract | Multiply | Divide), _, second) => {
                 let chain = if matches!(op, Add | Subtract) { Chain::Sum } else { Chain::Product };
-                let [a, b] = self.kept_apart([first, second], chain, op == Divide);
-                self.builder.op(Op::Binary(op, a, b))
+                let [a, b] = rewriter.kept_apart([first, second], chain, op == Divide);
+                rewriter.builder.op(Op::Binary(op, a, b))
             }
-            Op::Compare(op, _, second) => self.compare(op, [first, second]),
+            Op::Compare(op, _, second) => rewriter.compare(op, [first, second]),
             _ => return None,
         })
     }
+}
 
+impl Rewriter<'_, Guard> {
     /// The new values of two operands, with one hidden if a compiler would simplify them together.
     fn kept_apart(&mut self, operands: [Value; 2], chain: Chain, divides: bool) -> [Value; 2] {
         let mut new = operands.map(|it| self.get(it));
-        if let Some(at) = operand_to_hide(self.source, chain, operands, divides) {
+        if let Some(at) = to_hide(self.source, chain, operands, divides) {
             new[at] = self.rule.barriers.hide(&mut self.builder, new[at], chain);
         }
         new
@@ -173,15 +164,9 @@ enum Term {
 }
 
 /// The operand to hide, 0 or 1, if `a` and `b` may be simplified against each other.
-fn operand_to_hide(
-    module: &Module,
-    chain: Chain,
-    [a, b]: [Value; 2],
-    divides: bool,
-) -> Option<usize> {
-    let (mut left, mut right) = (Vec::new(), Vec::new());
-    gather(module, chain, (a, false), DEPTH, &mut left);
-    gather(module, chain, (b, divides), DEPTH, &mut right);
+fn to_hide(module: &Module, chain: Chain, [a, b]: [Value; 2], divides: bool) -> Option<usize> {
+    let left = chain.terms(module, a, false, DEPTH);
+    let right = chain.terms(module, b, divides, DEPTH);
     let cancels = |term: &Term| match *term {
         Term::Value(value, inverse) if chain == Chain::Product => {
             let is_root = matches!(module.op(value), Some(Op::Unary(Unary::Sqrt, _)));
@@ -192,36 +177,28 @@ fn operand_to_hide(
     left.iter().any(cancels).then_some(usize::from(right.len() > left.len()))
 }
 
-fn gather(
-    module: &Module,
-    chain: Chain,
-    (value, inverse): (Value, bool),
-    depth: usize,
-    terms: &mut Vec<Term>,
-) {
-    use Binary::*;
-    let mut follow = |value, inverse| gather(module, chain, (value, inverse), depth - 1, terms);
-    match (chain, module.op(value).filter(|_| depth > 0)) {
-        (_, Some(&Op::Unary(Unary::Negate, a))) => follow(a, inverse),
-        (Chain::Sum, Some(&Op::Binary(Add | Subtract, a, b)))
-        | (Chain::Product, Some(&Op::Binary(Multiply, a, b))) => {
-            follow(a, inverse);
-            follow(b, inverse);
+impl Chain {
+    /// The terms of the chain that ends in `value`, down to `depth` operations.
+    fn terms(self, module: &Module, value: Value, inverse: bool, depth: usize) -> Vec<Term> {
+        use Binary::*;
+        let of = |value, inverse| self.terms(module, value, inverse, depth - 1);
+        match (self, module.op(value).filter(|_| depth > 0)) {
+            (_, Some(&Op::Unary(Unary::Negate, a))) => of(a, inverse),
+            (Self::Sum, Some(&Op::Binary(op @ (Add | Subtract), a, b)))
+            | (Self::Product, Some(&Op::Binary(op @ (Multiply | Divide), a, b))) => {
+                [of(a, inverse), of(b, inverse != (op == Divide))].concat()
+            }
+            // Multiples of one value would be merged, which undoes a range reduction.
+            (Self::Sum, Some(&Op::Binary(Multiply, a, b))) if module.constant(b).is_some() => {
+                vec![Term::Value(a, false)]
+            }
+            _ => match module.constant(value) {
+                // Zeros, infinities and NaN become opaque, so a compiler doesn't see them as constants.
+                Some(it) if it.to_f64() == 0.0 || !it.to_f64().is_finite() => Vec::new(),
+                Some(_) => vec![Term::Constant],
+                None => vec![Term::Value(value, inverse)],
+            },
         }
-        (Chain::Product, Some(&Op::Binary(Divide, a, b))) => {
-            follow(a, inverse);
-            follow(b, !inverse);
-        }
-        // Multiples of one value would be merged, which undoes a range reduction.
-        (Chain::Sum, Some(&Op::Binary(Multiply, a, b))) if module.constant(b).is_some() => {
-            terms.push(Term::Value(a, false));
-        }
-        _ => match module.constant(value) {
-            // These become opaque.
-            Some(it) if it.to_f64() == 0.0 || !it.to_f64().is_finite() => {}
-            Some(_) => terms.push(Term::Constant),
-            None => terms.push(Term::Value(value, inverse)),
-        },
     }
 }
 

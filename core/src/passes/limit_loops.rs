@@ -56,15 +56,6 @@ impl Budget {
         b.op(Op::LoadLocal(self.left, first))
     }
 
-    /// Pays for `repeats`, and returns whether there was enough.
-    fn pay(self, b: &mut Builder, repeats: Value) -> Value {
-        let left = self.left(b);
-        let left = b.sub(left, repeats);
-        let held = b.max(left, -1);
-        b.fill(self.left, held);
-        b.ge(left, 0)
-    }
-
     fn check(self, b: &mut Builder) {
         let left = self.left(b);
         let overdrawn = b.lt(left, 0);
@@ -77,9 +68,9 @@ impl Budget {
 }
 
 impl Rule for Budget {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
         let budget = rewriter.rule;
-        let results = match statement {
+        Some(match statement {
             Statement::Loop(it) => {
                 let carried = rewriter.open_loop(&it.carried);
                 let mut iteration = rewriter.iteration(it);
@@ -102,7 +93,11 @@ impl Rule for Budget {
                 let count = rewriter.get(it.count);
                 let b = &mut rewriter.builder;
                 let count = b.max(count, 0);
-                let affordable = budget.pay(b, count);
+                let left = budget.left(b);
+                let left = b.sub(left, count);
+                let held = b.max(left, -1);
+                b.fill(budget.left, held);
+                let affordable = b.ge(left, 0);
                 budget.check(b);
                 // A short loop keeps its constant count, so that it can still be unrolled.
                 let short = b.module().constant(count).is_some_and(|it| it.to_f64() <= 16.0)
@@ -110,9 +105,7 @@ impl Rule for Budget {
                 let count = if short { count } else { b.select(affordable, count, 0) };
                 rewriter.copy_for(it, count, budget.bound(it.max_repeats))
             }
-            _ => return false,
-        };
-        rewriter.set_all(statement.results().iter().copied(), &results);
-        true
+            _ => return None,
+        })
     }
 }

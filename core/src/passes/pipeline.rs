@@ -33,7 +33,8 @@ pub const PIPELINE: &[Pass] = &[
     pass("reduce-division",  optimizing,     |m, c| division::run(m, Ranges::of, &c.target)),
     pass("total-integers",   needs_guards,   |m, c| total::run(&m, &c.target)),
     pass("dead-code",        always,         |m, _| dead_code::run(m)),
-    pass("compact",          always,         |m, _| rewrite::compact(&m)),
+    // A copy drops the unused values and declarations.
+    pass("compact",          always,         |m, _| rewrite::rewrite(&m, rewrite::Identity)),
 ];
 
 /// An entry of the [`PIPELINE`].

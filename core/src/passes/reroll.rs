@@ -12,6 +12,8 @@
 //! *pattern* if only their constants differ. The loop has a branch for each pattern, and reads from
 //! tables which one to take and with what constants, so it does the same operations in the same order.
 
+use std::slice::Iter;
+
 use rustc_hash::FxHashMap;
 
 use super::rewrite::{Rewriter, Rule, rewrite};
@@ -46,16 +48,14 @@ pub(super) fn run(module: Module, target: &Capabilities) -> Module {
 /// Each value's memory version. No local array is written between two values of one version.
 fn memory_versions(module: &Module) -> Vec<usize> {
     let writes = |it: &Statement| matches!(it, Statement::Store { .. } | Statement::Fill { .. });
-    let (mut memory_versions, mut memory_version) = (vec![0; module.values().len()], 0);
+    let (mut versions, mut version) = (vec![0; module.values().len()], 0);
     module.body.walk(&mut |Instruction { statement, .. }| match statement {
-        Statement::Compute(value) => memory_versions[value.index()] = memory_version,
+        Statement::Compute(value) => versions[value.index()] = version,
         // A loop that writes starts a version, since its write comes before all of its next iteration.
-        it => {
-            memory_version +=
-                usize::from(writes(it) || it.is_loop() && it.blocks().any(|it| it.any(&writes)))
-        }
+        it if it.is_loop() => version += usize::from(it.blocks().any(|it| it.any(&writes))),
+        it => version += usize::from(writes(it)),
     });
-    memory_versions
+    versions
 }
 
 /// A link's tree, each operation before its operands.
@@ -96,10 +96,8 @@ impl Segment {
             && (self.patterns.len() < MAX_PATTERNS || self.patterns.contains(pattern))
     }
 
-    fn push(
-        &mut self,
-        LinkReader { pattern, constants, size, memory_version, .. }: LinkReader<'_>,
-    ) {
+    fn push(&mut self, link: LinkReader<'_>) {
+        let LinkReader { pattern, constants, size, memory_version, .. } = link;
         if pattern.iter().any(|it| matches!(it, PatternNode::Op(Op::LoadLocal(..)))) {
             self.memory_version = Some(memory_version);
         }
@@ -156,7 +154,10 @@ impl ChainFinder<'_> {
         let (mut segments, mut segment) = (Vec::new(), Segment::after(chain[0]));
         for &[previous, value] in chain.array_windows() {
             let memory_version = self.memory_versions[value.index()];
-            let mut link = LinkReader::new(self, previous, memory_version, chain.len());
+            let (finder, common, (pattern, constants, size)) =
+                (self, chain.len() / 4, Default::default());
+            let mut link =
+                LinkReader { finder, previous, memory_version, common, pattern, constants, size };
             if link.read(value).is_none() {
                 segments.push((previous, std::mem::replace(&mut segment, Segment::after(value))));
                 continue;
@@ -183,17 +184,7 @@ struct LinkReader<'a> {
     size: usize,
 }
 
-impl<'a> LinkReader<'a> {
-    fn new(
-        finder: &'a ChainFinder<'a>,
-        previous: Value,
-        memory_version: usize,
-        links: usize,
-    ) -> Self {
-        let (common, pattern, constants) = (links / 4, Vec::new(), Vec::new());
-        Self { finder, previous, memory_version, common, pattern, constants, size: 0 }
-    }
-
+impl LinkReader<'_> {
     /// Adds a value's tree to the pattern. Gives `None` if the tree is too large.
     fn read(&mut self, value: Value) -> Option<()> {
         let ChainFinder { module, uses, memory_versions, .. } = self.finder;
@@ -224,18 +215,15 @@ impl<'a> LinkReader<'a> {
 struct Reroll(FxHashMap<Value, Segment>);
 
 impl Rule for Reroll {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let Statement::Compute(last) = *statement else { return false };
-        let Some(segment) = rewriter.rule.0.remove(&last) else { return false };
+    fn compute(rewriter: &mut Rewriter<'_, Self>, last: Value, _: &Op) -> Option<Value> {
+        let segment = rewriter.rule.0.remove(&last)?;
         let (start, count) = (rewriter.get(segment.start), segment.links.len() as i32);
         let (index, carried) = rewriter.builder.open_for(&[start]);
         let mut body =
             BodyWriter { rewriter, segment: &segment, index, previous: carried[0].current };
         let next = body.any_of(0..segment.patterns.len());
         let count = rewriter.builder.constant(count);
-        let results = rewriter.builder.close_for(count, (index, carried), vec![next], None);
-        rewriter.set(last, results[0]);
-        true
+        Some(rewriter.builder.close_for(count, (index, carried), vec![next], None)[0])
     }
 }
 
@@ -251,11 +239,8 @@ impl BodyWriter<'_, '_> {
     /// The current link's value, given that it has one of these patterns.
     fn any_of(&mut self, patterns: std::ops::Range<usize>) -> Value {
         if patterns.len() == 1 {
-            return self.tree(
-                patterns.start,
-                &mut self.segment.patterns[patterns.start].iter(),
-                &mut 0,
-            );
+            let nodes = &mut self.segment.patterns[patterns.start].iter();
+            return self.tree(patterns.start, nodes, &mut 0);
         }
         let middle = patterns.start.midpoint(patterns.end);
         let pattern =
@@ -269,23 +254,18 @@ impl BodyWriter<'_, '_> {
         self.rewriter.builder.branch(is_lower, lower, upper)[0]
     }
 
-    fn tree(
-        &mut self,
-        pattern: usize,
-        nodes: &mut std::slice::Iter<PatternNode>,
-        constants: &mut usize,
-    ) -> Value {
+    /// Builds the tree that `nodes` starts with. `read` counts the pattern's constants so far.
+    fn tree(&mut self, pattern: usize, nodes: &mut Iter<PatternNode>, read: &mut usize) -> Value {
         match nodes.next().expect("a pattern has all its operands") {
             PatternNode::Previous => self.previous,
             PatternNode::Shared(value) => self.rewriter.get(*value),
             PatternNode::Op(op) => {
-                let op = op.map(|_| self.tree(pattern, nodes, constants));
-                let op = self.rewriter.declared(op);
-                self.rewriter.builder.op(op)
+                let op = op.map(|_| self.tree(pattern, nodes, read));
+                self.rewriter.build(op)
             }
             PatternNode::Constant(_) => {
-                *constants += 1;
-                self.constant(pattern, *constants - 1)
+                *read += 1;
+                self.constant(pattern, *read - 1)
             }
         }
     }

@@ -3,16 +3,16 @@
 use crate::ir::*;
 use crate::{Builder, Iteration};
 
-/// A pass that works by copying. Each method returns `None`, or false, to have the thing copied.
+/// A pass that works by copying. Each method returns `None` to have the thing copied.
 pub(crate) trait Rule: Sized {
-    /// Replaces an operation, whose operands are already those of the new module.
-    fn op(&mut self, _builder: &mut Builder, _op: &Op) -> Option<Value> {
+    /// Replaces the operation that computes a value of the old module.
+    fn compute(_: &mut Rewriter<'_, Self>, _: Value, _: &Op) -> Option<Value> {
         None
     }
 
-    /// Replaces a statement of the old module, and [sets](Rewriter::set) its results.
-    fn statement(_rewriter: &mut Rewriter<'_, Self>, _statement: &Statement) -> bool {
-        false
+    /// Replaces a statement of the old module, and gives its results. Any further ones are ignored.
+    fn statement(_: &mut Rewriter<'_, Self>, _: &Statement) -> Option<Vec<Value>> {
+        None
     }
 }
 
@@ -35,11 +35,6 @@ pub(crate) fn rewrite(source: &Module, rule: impl Rule) -> Module {
 pub(crate) struct Identity;
 
 impl Rule for Identity {}
-
-/// Drops unused values and declarations, and changes nothing else.
-pub(super) fn compact(module: &Module) -> Module {
-    rewrite(module, Identity)
-}
 
 impl<'a, R: Rule> Rewriter<'a, R> {
     pub fn new(source: &'a Module, rule: R) -> Self {
@@ -96,23 +91,18 @@ impl<'a, R: Rule> Rewriter<'a, R> {
         let outer = self.builder.span();
         for Instruction { statement, span } in &block.instructions {
             self.builder.at(*span);
-            if !R::statement(self, statement) {
-                self.copy(statement);
+            match R::statement(self, statement) {
+                Some(results) => self.set_all(statement.results().iter().copied(), &results),
+                None => self.copy(statement),
             }
         }
         self.builder.at(outer);
         self.get_all(block.yields.iter().copied())
     }
 
-    /// The new operation for an old one.
-    pub fn op(&mut self, old: &Op) -> Op {
-        let op = old.map(|it| self.get(it));
-        self.declared(op)
-    }
-
-    /// An operation on new values, with the new local array or table for its old one.
-    pub fn declared(&mut self, op: Op) -> Op {
-        match op {
+    /// Builds an operation on new values, with the new local array or table for its old one.
+    pub fn build(&mut self, op: Op) -> Value {
+        let op = match op {
             Op::LoadLocal(local, index) => Op::LoadLocal(self.local(local), index),
             Op::LoadTable(table, index) => {
                 let Table { ty, elements } = &self.source[table];
@@ -120,16 +110,19 @@ impl<'a, R: Rule> Rewriter<'a, R> {
                 Op::LoadTable(*self.tables[table.index()].get_or_insert_with(declare), index)
             }
             op => op,
-        }
+        };
+        self.builder.op(op)
     }
 
     /// Copies one statement; the rule still applies to those inside it.
     pub fn copy(&mut self, statement: &Statement) {
         let results = match statement {
             Statement::Compute(old) => {
-                let op = self.op(self.source.op(*old).expect("the module is valid"));
-                let new = self.rule.op(&mut self.builder, &op);
-                let new = new.unwrap_or_else(|| self.builder.op(op));
+                let op = self.source.op(*old).expect("the module is valid");
+                let new = R::compute(self, *old, op).unwrap_or_else(|| {
+                    let op = op.map(|it| self.get(it));
+                    self.build(op)
+                });
                 return self.set(*old, new);
             }
             Statement::Store { local, index, value } => {
@@ -180,9 +173,36 @@ impl<'a, R: Rule> Rewriter<'a, R> {
         self.builder.branch(condition, then, otherwise)
     }
 
+    /// The new values that an old loop starts with.
+    pub fn initial(&mut self, old: &[Carried]) -> Vec<Value> {
+        self.get_all(old.iter().map(|it| it.initial))
+    }
+
+    /// Copies a `For`'s body into the open block for one index, and gives what it carries on.
+    pub fn for_body(&mut self, it: &For, index: Value) -> Vec<Value> {
+        self.set(it.index, index);
+        self.inline(&it.body);
+        self.get_all(it.carried.iter().map(|it| it.next))
+    }
+
+    /// Copies that body for `count` indices from `first` on, and gives the state after them.
+    pub fn unrolled(
+        &mut self,
+        it: &For,
+        state: Vec<Value>,
+        first: Value,
+        count: u32,
+    ) -> Vec<Value> {
+        (0..count as i32).fold(state, |state, step| {
+            let index = self.builder.add(first, step);
+            self.set_all(it.carried.iter().map(|it| it.current), &state);
+            self.for_body(it, index)
+        })
+    }
+
     /// Starts a `Loop` that carries the same values as an old one.
     pub fn open_loop(&mut self, old: &[Carried]) -> Vec<Carried> {
-        let initial = self.get_all(old.iter().map(|it| it.initial));
+        let initial = self.initial(old);
         let new = self.builder.open_loop(&initial);
         self.carry(old, &new);
         new
@@ -205,12 +225,10 @@ impl<'a, R: Rule> Rewriter<'a, R> {
 
     /// Copies a `For`, to run `count` times.
     pub fn copy_for(&mut self, it: &For, count: Value, max_repeats: Option<u32>) -> Vec<Value> {
-        let initial = self.get_all(it.carried.iter().map(|it| it.initial));
+        let initial = self.initial(&it.carried);
         let (index, carried) = self.builder.open_for_by(self.builder.ty(count), &initial);
         self.carry(&it.carried, &carried);
-        self.set(it.index, index);
-        self.inline(&it.body);
-        let next = self.get_all(it.carried.iter().map(|it| it.next));
+        let next = self.for_body(it, index);
         self.builder.close_for(count, (index, carried), next, max_repeats)
     }
 }

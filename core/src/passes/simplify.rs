@@ -32,18 +32,12 @@ struct Flatten<'a> {
 }
 
 impl Rule for Flatten<'_> {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let Statement::If(it) = statement else { return false };
-        if rewriter.rule.speculate(statement, MAX_SPECULATED_SIZE).is_none() {
-            return false;
-        }
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
+        let Statement::If(it) = statement else { return None };
+        rewriter.rule.speculate(statement, MAX_SPECULATED_SIZE)?;
         let condition = rewriter.get(it.condition);
-        let (then, otherwise) = (rewriter.inline(&it.then), rewriter.inline(&it.otherwise));
-        for ((&result, a), b) in it.results.iter().zip(then).zip(otherwise) {
-            let selected = rewriter.builder.select(condition, a, b);
-            rewriter.set(result, selected);
-        }
-        true
+        let pairs = std::iter::zip(rewriter.inline(&it.then), rewriter.inline(&it.otherwise));
+        Some(pairs.map(|(a, b)| rewriter.builder.select(condition, a, b)).collect())
     }
 }
 
@@ -52,12 +46,8 @@ impl Flatten<'_> {
     fn speculate(&self, statement: &Statement, budget: usize) -> Option<usize> {
         match statement {
             // A native call may never end, and an intrinsic expands to long code.
-            Statement::Compute(value) if matches!(self.module.op(*value), Some(Op::Call(..))) => {
-                None
-            }
-            Statement::Compute(value) => {
-                budget.checked_sub(self.costs.size(*value, Locality::Unknown))
-            }
+            Statement::Compute(it) if matches!(self.module.op(*it), Some(Op::Call(..))) => None,
+            Statement::Compute(it) => budget.checked_sub(self.costs.size(*it, Locality::Unknown)),
             Statement::If(_) => (statement.blocks().flat_map(|arm| &arm.instructions))
                 .try_fold(budget.checked_sub(1)?, |left, it| self.speculate(&it.statement, left)),
             _ => None,

@@ -34,13 +34,13 @@ fn loops(block: &Block) -> usize {
 struct InARow(usize);
 
 impl Rule for InARow {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
         if !statement.is_loop() || statement.blocks().any(|it| loops(it) > 0) {
-            return false;
+            return None;
         }
         rewriter.rule.0 = (rewriter.rule.0 + 1) % (MAX_IN_A_ROW + 1);
         if rewriter.rule.0 > 0 {
-            return false;
+            return None;
         }
         // A driver may unroll the inner loop away, so a second wrapper keeps one loop inside another.
         let wrappers = [(); 2].map(|()| rewriter.builder.open_loop(&[]));
@@ -51,7 +51,6 @@ impl Rule for InARow {
                 Iteration { repeat: rewriter.builder.constant(false), next: vec![], results };
             results = rewriter.builder.close_loop(carried, once, Some(0));
         }
-        rewriter.set_all(statement.results().iter().copied(), &results);
-        true
+        Some(results)
     }
 }

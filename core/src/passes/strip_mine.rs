@@ -54,13 +54,8 @@ impl StripMine {
         all
     }
 
-    fn counter<'a>(
-        &self,
-        module: &Module,
-        it: &'a For,
-        position: usize,
-    ) -> Option<BlockCounter<'a>> {
-        let Carried { current, initial, next } = it.carried[position];
+    fn counter<'a>(&self, module: &Module, it: &'a For, at: usize) -> Option<BlockCounter<'a>> {
+        let Carried { current, initial, next } = it.carried[at];
         let integer =
             |value| if let Scalar::I32(it) = module.constant(value)? { Some(it) } else { None };
         let &Op::Select(is_full, reset, raised) = module.op(next)? else { return None };
@@ -88,14 +83,8 @@ impl StripMine {
         };
         let is_separable =
             self.uses[is_full.index()] == 1 + on_full.len() && is_only_carried(&next);
-        (is_separable && on_full.iter().all(can_wait)).then_some(BlockCounter {
-            position,
-            initial,
-            step,
-            full,
-            is_full,
-            on_full,
-        })
+        let is_movable = is_separable && on_full.iter().all(can_wait);
+        is_movable.then_some(BlockCounter { position: at, initial, step, full, is_full, on_full })
     }
 }
 
@@ -117,80 +106,67 @@ fn is_self_contained(module: &Module, branch: &If) -> bool {
 }
 
 impl Rule for StripMine {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        match statement {
-            Statement::Compute(test) if rewriter.rule.false_tests.contains(test) => {
-                let never = rewriter.builder.constant(false);
-                rewriter.set(*test, never);
-                true
-            }
-            Statement::For(it) => {
-                let counters = rewriter.rule.counters(rewriter.source, it);
-                if !counters.is_empty() {
-                    in_strips(rewriter, it, &counters);
-                }
-                !counters.is_empty()
-            }
-            _ => false,
-        }
+    fn compute(rewriter: &mut Rewriter<'_, Self>, value: Value, _: &Op) -> Option<Value> {
+        rewriter.rule.false_tests.contains(&value).then(|| rewriter.builder.constant(false))
+    }
+
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
+        let Statement::For(it) = statement else { return None };
+        let counters = rewriter.rule.counters(rewriter.source, it);
+        (!counters.is_empty()).then(|| rewriter.in_strips(it, &counters))
     }
 }
 
-fn in_strips(rewriter: &mut Rewriter<'_, StripMine>, it: &For, counters: &[BlockCounter<'_>]) {
-    let (count, counted_before) = (rewriter.get(it.count), rewriter.get(counters[0].initial));
-    let strips = Strips::new(&mut rewriter.builder, &counters[0], counted_before, count);
-    let initial = rewriter.get_all(it.carried.iter().map(|it| it.initial));
-    let (strip, outer) = rewriter.builder.open_for(&initial);
-    rewriter.carry(&it.carried, &outer);
-    let (start, length) = strips.at(&mut rewriter.builder, strip);
+impl Rewriter<'_, StripMine> {
+    fn in_strips(&mut self, it: &For, counters: &[BlockCounter<'_>]) -> Vec<Value> {
+        let (count, counted_before) = (self.get(it.count), self.get(counters[0].initial));
+        let strips = Strips::new(&mut self.builder, &counters[0], counted_before, count);
+        let initial = self.initial(&it.carried);
+        let (strip, outer) = self.builder.open_for(&initial);
+        self.carry(&it.carried, &outer);
+        let (start, length) = strips.at(&mut self.builder, strip);
 
-    let before: Vec<_> = outer.iter().map(|it| it.current).collect();
-    let (within, inner) = rewriter.builder.open_for(&before);
-    rewriter.carry(&it.carried, &inner);
-    let index = rewriter.builder.add(start, within);
-    rewriter.set(it.index, index);
-    rewriter.rule.false_tests.extend(counters.iter().map(|it| it.is_full));
-    rewriter.inline(&it.body);
-    let next = rewriter.get_all(it.carried.iter().map(|it| it.next));
-    let max = it.max_repeats.unwrap_or(u32::MAX).min(strips.length as u32);
-    let is_kept: Vec<_> = inner.iter().zip(&next).map(|(it, &next)| it.current == next).collect();
-    let results = rewriter.builder.close_for(length, (within, inner), next, Some(max));
+        let before: Vec<_> = outer.iter().map(|it| it.current).collect();
+        let (within, inner) = self.builder.open_for(&before);
+        self.carry(&it.carried, &inner);
+        let index = self.builder.add(start, within);
+        self.rule.false_tests.extend(counters.iter().map(|it| it.is_full));
+        let next = self.for_body(it, index);
+        let max = it.max_repeats.unwrap_or(u32::MAX).min(strips.length as u32);
+        let is_kept: Vec<_> =
+            inner.iter().zip(&next).map(|(it, &next)| it.current == next).collect();
+        let results = self.builder.close_for(length, (within, inner), next, Some(max));
 
-    // A value that the strip leaves alone, or only counts in, is worked out here, so that the inner
-    // loop needn't carry it.
-    let mut state: Vec<_> =
-        (0..before.len()).map(|at| if is_kept[at] { before[at] } else { results[at] }).collect();
-    let counted = rewriter.builder.mul(length, counters[0].step);
-    counters
-        .iter()
-        .for_each(|it| state[it.position] = rewriter.builder.add(before[it.position], counted));
+        // A value that the strip leaves alone, or only counts in, is worked out here, so that the inner
+        // loop needn't carry it.
+        let mut state: Vec<_> = (0..before.len())
+            .map(|at| if is_kept[at] { before[at] } else { results[at] })
+            .collect();
+        let counted = self.builder.mul(length, counters[0].step);
+        for counter in counters {
+            state[counter.position] = self.builder.add(before[counter.position], counted);
+        }
+        counters.iter().for_each(|counter| self.end_strip(it, counter, &mut state));
+        let max = it.max_repeats.map(|it| it / strips.length as u32 + 2);
+        self.builder.close_for(strips.count, (strip, outer), state, max)
+    }
 
-    counters.iter().for_each(|counter| end_strip(rewriter, it, counter, &mut state));
-    let max = it.max_repeats.map(|it| it / strips.length as u32 + 2);
-    let results = rewriter.builder.close_for(strips.count, (strip, outer), state, max);
-    rewriter.set_all(it.results.iter().copied(), &results);
-}
-
-/// Runs the branches for a full counter, which were left out of the strip's last iteration.
-fn end_strip(
-    rewriter: &mut Rewriter<'_, StripMine>,
-    it: &For,
-    counter: &BlockCounter<'_>,
-    state: &mut [Value],
-) {
-    let is_full = rewriter.builder.ge(state[counter.position], counter.full);
-    state[counter.position] = rewriter.builder.select(is_full, 0, state[counter.position]);
-    for branch in &counter.on_full {
-        let carrier = |result: &Value| it.carried.iter().position(|it| it.next == *result);
-        let positions: Vec<_> = branch.results.iter().filter_map(carrier).collect();
-        let (operands, now): (_, Vec<_>) =
-            (&branch.otherwise.yields, positions.iter().map(|&at| state[at]).collect());
-        // An operand may come from outside the loop, and be used again after it.
-        let before = rewriter.get_all(operands.iter().copied());
-        rewriter.set_all(operands.iter().copied(), &now);
-        let results = rewriter.branch(is_full, branch, Rewriter::inline);
-        rewriter.set_all(operands.iter().copied(), &before);
-        positions.into_iter().zip(results).for_each(|(at, result)| state[at] = result);
+    /// Runs the branches for a full counter, which were left out of the strip's last iteration.
+    fn end_strip(&mut self, it: &For, counter: &BlockCounter<'_>, state: &mut [Value]) {
+        let is_full = self.builder.ge(state[counter.position], counter.full);
+        state[counter.position] = self.builder.select(is_full, 0, state[counter.position]);
+        for branch in &counter.on_full {
+            let carrier = |result: &Value| it.carried.iter().position(|it| it.next == *result);
+            let positions: Vec<_> = branch.results.iter().filter_map(carrier).collect();
+            let (operands, now): (_, Vec<_>) =
+                (&branch.otherwise.yields, positions.iter().map(|&at| state[at]).collect());
+            // An operand may come from outside the loop, and be used again after it.
+            let before = self.get_all(operands.iter().copied());
+            self.set_all(operands.iter().copied(), &now);
+            let results = self.branch(is_full, branch, Self::inline);
+            self.set_all(operands.iter().copied(), &before);
+            positions.into_iter().zip(results).for_each(|(at, result)| state[at] = result);
+        }
     }
 }
 
@@ -206,14 +182,10 @@ struct Strips {
 }
 
 impl Strips {
-    fn new(
-        b: &mut Builder,
-        counter: &BlockCounter<'_>,
-        counted_before: Value,
-        iterations: Value,
-    ) -> Self {
+    /// `counted` is what the counter holds as the loop starts.
+    fn new(b: &mut Builder, counter: &BlockCounter<'_>, counted: Value, iterations: Value) -> Self {
         let length = (counter.full + counter.step - 1) / counter.step;
-        let room = b.sub(counter.full + counter.step - 1, counted_before);
+        let room = b.sub(counter.full + counter.step - 1, counted);
         let first = b.div(room, counter.step);
         let first = b.max(first, 1);
         let (has_more, rest) = (b.lt(first, iterations), b.sub(iterations, first));

@@ -38,13 +38,9 @@ pub fn tables_to_inputs(
 struct Inputs(Vec<Option<InputId>>);
 
 impl Rule for Inputs {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let &Statement::Compute(value) = statement else { return false };
-        let Some(&Op::LoadTable(table, index)) = rewriter.source.op(value) else { return false };
-        let Some(input) = rewriter.rule.0[table.index()] else { return false };
-        let index = rewriter.get(index);
-        let element = rewriter.builder.op(Op::Load(input, [index].into()));
-        rewriter.set(value, element);
-        true
+    fn compute(rewriter: &mut Rewriter<'_, Self>, _: Value, op: &Op) -> Option<Value> {
+        let &Op::LoadTable(table, index) = op else { return None };
+        let (input, index) = (rewriter.rule.0[table.index()]?, rewriter.get(index));
+        Some(rewriter.builder.op(Op::Load(input, [index].into())))
     }
 }

@@ -43,33 +43,24 @@ struct Unroll<'a> {
 }
 
 impl Rule for Unroll<'_> {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let Statement::For(it) = statement else { return false };
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
+        let Statement::For(it) = statement else { return None };
         let count = rewriter.get(it.count);
-        let Some(count) = short_count(rewriter.builder.module(), count) else { return false };
+        let count = rewriter.builder.module().constant(count)?.to_f64() as usize;
+        if count > MAX_COUNT {
+            return None;
+        }
         let size = unrolled_size(rewriter, &it.body).saturating_mul(count);
         if count > 1 && size > MAX_SIZE.min(rewriter.rule.allowance) {
-            return false;
+            return None;
         }
         let body = rewriter.rule.costs.block_size(&it.body, Locality::Adjacent);
         let growth = body * count.saturating_sub(1);
         rewriter.rule.allowance = rewriter.rule.allowance.saturating_sub(growth);
 
-        let mut state = rewriter.get_all(it.carried.iter().map(|it| it.initial));
-        for index in 0..count {
-            let index = rewriter.builder.constant(index as i32);
-            rewriter.set(it.index, index);
-            rewriter.set_all(it.carried.iter().map(|it| it.current), &state);
-            rewriter.inline(&it.body);
-            state = rewriter.get_all(it.carried.iter().map(|it| it.next));
-        }
-        rewriter.set_all(it.results.iter().copied(), &state);
-        true
+        let (state, first) = (rewriter.initial(&it.carried), rewriter.builder.constant(0));
+        Some(rewriter.unrolled(it, state, first, count as u32))
     }
-}
-
-fn short_count(module: &Module, count: Value) -> Option<usize> {
-    module.constant(count).map(|it| it.to_f64() as usize).filter(|&count| count <= MAX_COUNT)
 }
 
 /// About how many instructions a block becomes once it is unrolled. A loop in it that can't be

@@ -96,9 +96,8 @@ impl<'a> Analysis<'a> {
         region: Option<&Region>,
     ) -> Ranges {
         let believed = |ty, bounds: Option<Bounds>| {
-            bounds
-                .filter(|_| trusts_promises)
-                .map_or(Range::all(ty), |it| Range::all(ty).intersection(it.into()))
+            let (all, bounds) = (Range::all(ty), bounds.filter(|_| trusts_promises));
+            bounds.map_or(all, |it| all.intersection(it.into()))
         };
         let value = |value| {
             let promised = believed(module.ty(value), module.promised(value));
@@ -117,14 +116,12 @@ impl<'a> Analysis<'a> {
         };
         let locals = module.locals().iter().map(|it| believed(it.ty, it.bounds).union(ZERO));
         let table = |it: &Table| it.elements.iter().fold(ZERO, |all, &it| all.union(it.into()));
+        let values = module.values().map(value).collect();
         let mut analysis = Self {
             module,
             trusts_promises,
             regional: region.is_some(),
-            ranges: Ranges {
-                values: module.values().map(value).collect(),
-                locals: locals.collect(),
-            },
+            ranges: Ranges { values, locals: locals.collect() },
             tables: module.tables().iter().map(table).collect(),
             stored: Vec::new(),
             arms: FxHashMap::default(),
@@ -206,9 +203,8 @@ impl<'a> Analysis<'a> {
                 let arms = [(&it.then, max == 1.0), (&it.otherwise, min == 0.0)];
                 for (arm, _) in arms.into_iter().filter(|&(_, taken)| taken) {
                     self.block(arm);
-                    for (&result, &last) in
-                        it.results.iter().zip(&arm.yields).filter(|_| min == max)
-                    {
+                    let results = it.results.iter().zip(&arm.yields);
+                    for (&result, &last) in results.filter(|_| min == max) {
                         self.narrow(result, self.get(last));
                     }
                 }
@@ -303,11 +299,10 @@ impl<'a> Analysis<'a> {
             Op::LoadTable(table, _) => self.tables[table.index()],
             Op::LoadLocal(local, _) => self.ranges.local(local),
             Op::Call(Intrinsic::Native { .. }, _) => Range::all(ty),
-            Op::Call(function, ref operands) => transfer::call(
-                function,
-                ty,
-                &operands.iter().map(|&it| operand(it)).collect::<Vec<_>>(),
-            ),
+            Op::Call(function, ref operands) => {
+                let ranges: Vec<_> = operands.iter().map(|&it| operand(it)).collect();
+                transfer::call(function, ty, &ranges)
+            }
             Op::Compare(..) | Op::Bitcast(..) | Op::LoadPart(..) => Range::all(ty),
         }
     }

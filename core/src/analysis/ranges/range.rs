@@ -56,6 +56,11 @@ impl Range {
         !self.nan && self.min >= min && self.max <= max
     }
 
+    /// Whether it holds only numbers between the ends of a type.
+    pub(crate) fn fits(self, ty: Type) -> bool {
+        self.is_within(Self::all(ty).min, Self::all(ty).max)
+    }
+
     /// Whether it may hold `number`.
     pub fn contains(self, number: f64) -> bool {
         let is_of_its_kind = self.fractions || number.floor() == number;
@@ -101,7 +106,7 @@ impl Range {
         let offset = ((self.min - all.min) / TURN).floor() * TURN;
         let moved = Self::whole(self.min - offset, self.max - offset);
         let exact = self.magnitude() < 2f64.powi(52);
-        if exact && moved.is_within(all.min, all.max) { moved } else { all }
+        if exact && moved.fits(ty) { moved } else { all }
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) enum Simplification {
 
 impl Simplification {
     pub fn of(module: &Module, op: &Op, range: impl Fn(Value) -> Range) -> Option<Self> {
-        use Binary::*;
+        use {Binary::*, Comparison::*};
         let truth = |value| point(range(value)).map(|it| it != 0.0);
         match *op {
             Op::Compare(test, a, b) => compare(test, range(a), range(b)).map(Self::Truth),
@@ -37,11 +37,7 @@ impl Simplification {
             }
             Op::Binary(op @ (Min | Max), a, b) => {
                 // Equal floats may be zeros of either sign.
-                let test = if module.ty(a).is_float() {
-                    Comparison::Less
-                } else {
-                    Comparison::LessOrEqual
-                };
+                let test = if module.ty(a).is_float() { Less } else { LessOrEqual };
                 let is_below = |low, high| compare(test, range(low), range(high)) == Some(true);
                 let (low, high) = [(a, b), (b, a)].into_iter().find(|&(a, b)| is_below(a, b))?;
                 Some(Self::Operand(if op == Min { low } else { high }))

@@ -96,9 +96,8 @@ pub fn convert(to: Type, a: Range) -> Range {
         return inexact(to, a);
     }
     let (all, whole) = (Range::all(to), unary(Unary::Trunc, Type::F64, a));
-    let misfit = !whole.is_within(all.min, all.max);
     let fitting = whole.intersection(all);
-    if misfit { fitting.union(Range::whole(all.min, all.min)) } else { fitting }
+    if whole.fits(to) { fitting } else { fitting.union(Range::whole(all.min, all.min)) }
 }
 
 pub fn call(function: Intrinsic, ty: Type, operands: &[Range]) -> Range {

@@ -49,6 +49,9 @@ struct Binder<'a> {
     promised: Option<Bounds>,
 }
 
+/// Reads one part of the grammar.
+type Production<'a, T> = fn(&mut Parser<'a>) -> Result<T>;
+
 impl<'a> Parser<'a> {
     fn module(&mut self) -> Result<()> {
         while !self.cursor.eat("cell") {
@@ -94,7 +97,7 @@ impl<'a> Parser<'a> {
                 self.enclosed("(", ")", |this| this.cursor.take("a constant", scalar))?;
             self.module.tables.push(Table { ty, elements });
         } else if self.declares("local", self.module.locals.len())? {
-            let (ty, [length]) = (self.ty()?, self.numbers("[", "]")?);
+            let (ty, [length]) = (self.ty()?, self.numbers()?);
             let bounds = self.bounds()?;
             self.module.locals.push(Local { ty, length, bounds });
         } else if self.declares("native", self.module.natives.len())? {
@@ -227,7 +230,8 @@ impl<'a> Parser<'a> {
 
     fn fault(&mut self) -> Result<Fault> {
         if self.cursor.eat("loop_limit") {
-            self.numbers("(", ")").map(|[limit]| Fault::LoopLimit(limit))
+            let limit = self.exactly(1, |this| this.enclosed("(", ")", |it| it.cursor.number()))?;
+            Ok(Fault::LoopLimit(limit[0]))
         } else if self.cursor.eat("loop_cut") {
             Ok(Fault::LoopCut)
         } else if self.cursor.eat("refused") {
@@ -263,12 +267,9 @@ impl<'a> Parser<'a> {
             return Ok(Op::LoadLocal(LocalId(local), index(self)?[0]));
         }
         if let Some(function) = self.cursor.accept(|it| numbered(it, "native")).map(NativeId) {
-            let (operands, [component]) =
-                (self.enclosed("(", ")", Self::value)?, self.numbers("[", "]")?);
-            return Ok(Op::Call(
-                Intrinsic::Native { function, component, ty },
-                operands[..].into(),
-            ));
+            let (operands, [component]) = (self.enclosed("(", ")", Self::value)?, self.numbers()?);
+            let callee = Intrinsic::Native { function, component, ty };
+            return Ok(Op::Call(callee, operands[..].into()));
         }
         let blank = match self.cursor.take("an operation", |it| OPERATIONS.get(it))? {
             Op::Call(function, _) => {
@@ -335,22 +336,18 @@ impl<'a> Parser<'a> {
     }
 
     fn bounds(&mut self) -> Result<Option<Bounds>> {
-        let ends = self.cursor.eat("in").then(|| self.numbers("[", "]")).transpose()?;
+        let ends = self.cursor.eat("in").then(|| self.numbers()).transpose()?;
         Ok(ends.map(|[min, max]| Bounds { min, max }))
     }
 
-    fn numbers<T: FromStr + Copy, const N: usize>(
-        &mut self,
-        open: &str,
-        close: &str,
-    ) -> Result<[T; N]> {
-        let numbers =
-            self.exactly(N, |this| this.enclosed(open, close, |it| it.cursor.number()))?;
+    /// `N` numbers in square brackets.
+    fn numbers<T: FromStr + Copy, const N: usize>(&mut self) -> Result<[T; N]> {
+        let numbers = self.exactly(N, |this| this.enclosed("[", "]", |it| it.cursor.number()))?;
         Ok(std::array::from_fn(|at| numbers[at]))
     }
 
     /// One or more items, with commas between them.
-    fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn list<T>(&mut self, item: Production<'a, T>) -> Result<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.cursor.eat(",") {
             items.push(item(self)?);
@@ -359,22 +356,13 @@ impl<'a> Parser<'a> {
     }
 
     /// A list in brackets, which may be empty.
-    fn enclosed<T>(
-        &mut self,
-        open: &str,
-        close: &str,
-        item: impl Fn(&mut Self) -> Result<T>,
-    ) -> Result<Vec<T>> {
+    fn enclosed<T>(&mut self, open: &str, close: &str, item: Production<'a, T>) -> Result<Vec<T>> {
         self.cursor.expect(open)?;
         let items = if self.cursor.token == close { Vec::new() } else { self.list(item)? };
         self.cursor.expect(close).map(|()| items)
     }
 
-    fn exactly<T>(
-        &mut self,
-        count: usize,
-        list: impl FnOnce(&mut Self) -> Result<Vec<T>>,
-    ) -> Result<Vec<T>> {
+    fn exactly<T>(&mut self, count: usize, list: Production<'a, Vec<T>>) -> Result<Vec<T>> {
         let span = self.cursor.span();
         match list(self)? {
             items if items.len() == count => Ok(items),

@@ -24,7 +24,10 @@ pub fn run(source: &Module, tile: Tile) -> Coarsened {
         failing: Vec::new(),
     };
     jam.builder.hoist();
-    jam.declare();
+    jam.builder.declare_tables_of(source);
+    for &Local { ty, length, bounds } in &source.locals {
+        jam.locals.push((0..tile.count()).map(|_| jam.builder.local(ty, length, bounds)).collect());
+    }
     let exists = jam.place_cells();
     jam.block(&source.body, &exists);
 
@@ -55,14 +58,6 @@ struct Jam<'a> {
 type Instance = (Value, usize);
 
 impl Jam<'_> {
-    fn declare(&mut self) {
-        self.builder.declare_tables_of(self.source);
-        for &Local { ty, length, bounds } in &self.source.locals {
-            let copies = (0..self.tile.count()).map(|_| self.builder.local(ty, length, bounds));
-            self.locals.push(copies.collect());
-        }
-    }
-
     /// Gives each cell its ambient values, and returns whether each is in the grid.
     fn place_cells(&mut self) -> Vec<Value> {
         let (source, tile) = (self.source, self.tile);
@@ -184,12 +179,10 @@ impl Jam<'_> {
     fn compute(&mut self, old: Value) {
         let op = self.source.op(old).expect("the module is valid");
         for instance @ (_, cell) in self.instances([old]) {
-            let op = match op.map(|it| self.get(it, cell)) {
-                Op::LoadLocal(local, index) => {
-                    Op::LoadLocal(self.locals[local.index()][cell], index)
-                }
-                op => op,
-            };
+            let mut op = op.map(|it| self.get(it, cell));
+            if let Op::LoadLocal(local, _) = &mut op {
+                *local = self.locals[local.index()][cell];
+            }
             let new = offsets::op(&mut self.builder, op);
             self.set(&[instance], [new]);
         }
@@ -259,14 +252,10 @@ impl Jam<'_> {
         let is_taken = self.any(live.iter().copied());
         self.builder.open();
         let yields = self.arm(it, arm, live);
-        let instructions = Vec::new();
-        let skipped = Block { instructions, yields: self.undefined_like(&yields) };
+        let undefined = yields.iter().map(|&it| self.builder.undefined(self.builder.ty(it)));
+        let skipped = Block { instructions: Vec::new(), yields: undefined.collect() };
         let taken = self.builder.close(yields);
         self.builder.branch(is_taken, taken, skipped)
-    }
-
-    fn undefined_like(&mut self, values: &[Value]) -> Vec<Value> {
-        values.iter().map(|&it| self.builder.undefined(self.builder.ty(it))).collect()
     }
 
     /// Pairs the first of a new loop's carried values with an old one's, and returns the others.
@@ -288,14 +277,10 @@ impl Jam<'_> {
         self.partners(carried.iter().map(|it| (it.current, it.next)))
     }
 
-    /// Each instance of a loop's results: `new` if its cell is still in the loop, or else as it was.
-    fn kept(
-        &mut self,
-        results: &[Instance],
-        is_in: &[Value],
-        [new, old]: [&[Value]; 2],
-    ) -> Vec<Value> {
-        let each = results.iter().zip(new.iter().zip(old));
+    /// Each instance of a loop's results: from `pair[0]` if its cell is still in the loop, or else
+    /// as it was in `pair[1]`.
+    fn kept(&mut self, results: &[Instance], is_in: &[Value], pair: [&[Value]; 2]) -> Vec<Value> {
+        let each = results.iter().zip(pair[0].iter().zip(pair[1]));
         each.map(|(&(_, cell), (&new, &old))| self.builder.select(is_in[cell], new, old)).collect()
     }
 

@@ -16,9 +16,11 @@ mod jam;
 mod offsets;
 mod partial_unroll;
 
+use super::rewrite::rewrite;
 use super::{dead_code, run_pass};
 use crate::ir::{Module, Value};
 
+use partial_unroll::PartialUnroll;
 pub use partial_unroll::row_walks;
 
 /// The cells that one invocation computes. They are numbered along x first.
@@ -84,7 +86,7 @@ pub fn coarsen(module: &Module, tile: Tile, unrolled: &[Value]) -> Coarsened {
     let module = run_pass("coarsen", || {
         let jammed = match unrolled {
             [] => jam::run(module, tile),
-            _ => jam::run(&partial_unroll::run(module, unrolled), tile),
+            _ => jam::run(&rewrite(module, PartialUnroll(unrolled)), tile),
         };
         failing = jammed.failing;
         // This keeps every `Fail`, and their order.
@@ -95,7 +97,7 @@ pub fn coarsen(module: &Module, tile: Tile, unrolled: &[Value]) -> Coarsened {
 
 /// Only runs the `For`s whose index is in `unrolled` [`UNROLL_FACTOR`] iterations at a time.
 pub fn partial_unroll(module: &Module, unrolled: &[Value]) -> Module {
-    run_pass("partial-unroll", || dead_code::run(partial_unroll::run(module, unrolled)))
+    run_pass("partial-unroll", || dead_code::run(rewrite(module, PartialUnroll(unrolled))))
 }
 
 /// How many iterations a partly unrolled loop runs at a time: the elements of a GPU's vector.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::UNROLL_FACTOR;
 use crate::ir::*;
-use crate::passes::rewrite::{Rewriter, Rule, rewrite};
+use crate::passes::rewrite::{Rewriter, Rule};
 
 /// A longer body gains little from coalesced loads, and its five copies take a driver long to compile.
 const MAX_BODY: usize = 128;
@@ -44,11 +44,10 @@ fn walks_a_row(module: &Module, it: &For) -> bool {
                 }
                 None
             }
-            Some(Op::Binary(Binary::Add, a, b)) => {
-                step(a).zip(step(b)).map(|(a, b)| a.wrapping_add(b))
-            }
-            Some(Op::Binary(Binary::Subtract, a, b)) => {
-                step(a).zip(step(b)).map(|(a, b)| a.wrapping_sub(b))
+            Some(Op::Binary(op @ (Binary::Add | Binary::Subtract), a, b)) => {
+                let combine =
+                    if *op == Binary::Add { i32::wrapping_add } else { i32::wrapping_sub };
+                step(a).zip(step(b)).map(|(a, b)| combine(a, b))
             }
             Some(Op::Binary(Binary::Multiply, a, b)) => {
                 step(a).zip(module.constant(*b)).map(|(a, b)| a.wrapping_mul(b.bits() as i32))
@@ -60,17 +59,14 @@ fn walks_a_row(module: &Module, it: &For) -> bool {
     false
 }
 
-pub fn run(module: &Module, unrolled: &[Value]) -> Module {
-    rewrite(module, PartialUnroll(unrolled))
-}
-
-struct PartialUnroll<'a>(&'a [Value]);
+/// Partly unrolls the `For`s that have these indices.
+pub struct PartialUnroll<'a>(pub &'a [Value]);
 
 impl Rule for PartialUnroll<'_> {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let Statement::For(it) = statement else { return false };
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
+        let Statement::For(it) = statement else { return None };
         if !rewriter.rule.0.contains(&it.index) {
-            return false;
+            return None;
         }
         let count = rewriter.get(it.count);
         let b = &mut rewriter.builder;
@@ -79,48 +75,31 @@ impl Rule for PartialUnroll<'_> {
             (b.shr(count, UNROLL_FACTOR.ilog2() as i32), b.and(count, UNROLL_FACTOR as i32 - 1));
         let done = b.mul(groups, UNROLL_FACTOR as i32);
 
-        let state = rewriter.get_all(it.carried.iter().map(|it| it.initial));
-        let state = repeat(rewriter, it, state, (zero, UNROLL_FACTOR), groups);
-        let state = match rewriter.builder.module().constant(rest) {
-            Some(rest) => iterations(rewriter, it, state, (done, rest.bits() as u32)),
-            None => repeat(rewriter, it, state, (done, 1), rest),
-        };
-        rewriter.set_all(it.results.iter().copied(), &state);
-        true
+        let state = rewriter.initial(&it.carried);
+        let state = rewriter.repeat(it, state, (zero, UNROLL_FACTOR), groups);
+        Some(match rewriter.builder.module().constant(rest) {
+            Some(rest) => rewriter.unrolled(it, state, done, rest.bits() as u32),
+            None => rewriter.repeat(it, state, (done, 1), rest),
+        })
     }
 }
 
-/// A loop that runs `count` times, `factor` iterations of `it` each time, from `first` on.
-fn repeat(
-    rewriter: &mut Rewriter<'_, PartialUnroll<'_>>,
-    it: &For,
-    state: Vec<Value>,
-    (first, factor): (Value, u32),
-    count: Value,
-) -> Vec<Value> {
-    let (index, carried) = rewriter.builder.open_for(&state);
-    rewriter.carry(&it.carried, &carried);
-    let moved = rewriter.builder.mul(index, factor as i32);
-    let first = rewriter.builder.add(first, moved);
-    let current = carried.iter().map(|it| it.current).collect();
-    let next = iterations(rewriter, it, current, (first, factor));
-    let max_repeats =
-        if factor == 1 { Some(UNROLL_FACTOR - 1) } else { it.max_repeats.map(|n| n / factor) };
-    rewriter.builder.close_for(count, (index, carried), next, max_repeats)
-}
-
-/// Copies the body for each of `count` iterations from `first` on, and gives the state after them.
-fn iterations(
-    rewriter: &mut Rewriter<'_, PartialUnroll<'_>>,
-    it: &For,
-    state: Vec<Value>,
-    (first, count): (Value, u32),
-) -> Vec<Value> {
-    (0..count as i32).fold(state, |state, step| {
-        let index = rewriter.builder.add(first, step);
-        rewriter.set(it.index, index);
-        rewriter.set_all(it.carried.iter().map(|it| it.current), &state);
-        rewriter.inline(&it.body);
-        rewriter.get_all(it.carried.iter().map(|it| it.next))
-    })
+impl Rewriter<'_, PartialUnroll<'_>> {
+    /// A loop that runs `count` times, `factor` iterations of `it` each time, from `first` on.
+    fn repeat(
+        &mut self,
+        it: &For,
+        state: Vec<Value>,
+        (first, factor): (Value, u32),
+        count: Value,
+    ) -> Vec<Value> {
+        let (index, carried) = self.builder.open_for(&state);
+        self.carry(&it.carried, &carried);
+        let moved = self.builder.mul(index, factor as i32);
+        let first = self.builder.add(first, moved);
+        let next = self.unrolled(it, carried.iter().map(|it| it.current).collect(), first, factor);
+        let max_repeats =
+            if factor == 1 { Some(UNROLL_FACTOR - 1) } else { it.max_repeats.map(|n| n / factor) };
+        self.builder.close_for(count, (index, carried), next, max_repeats)
+    }
 }

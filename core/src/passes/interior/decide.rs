@@ -63,10 +63,9 @@ fn grow(mut region: Region, limit: &Region, holds: impl Fn(&Region) -> bool) -> 
         let margins = [0].into_iter().chain((0..31).map(|it| 1 << it));
         let mut candidates = margins.take_while(|&it| it < room).map(|margin| {
             let mut larger = region.clone();
-            larger[axis] = if is_start {
-                outer.start + margin..inner.end
-            } else {
-                inner.start..outer.end - margin
+            larger[axis] = match is_start {
+                true => outer.start + margin..inner.end,
+                false => inner.start..outer.end - margin,
             };
             larger
         });
@@ -81,12 +80,10 @@ struct Apply<'a> {
 }
 
 impl Rule for Apply<'_> {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let &Statement::Compute(value) = statement else { return false };
-        let Some(decision) = rewriter.rule.decisions[value.index()] else { return false };
-        let source = rewriter.source;
+    fn compute(rewriter: &mut Rewriter<'_, Self>, value: Value, op: &Op) -> Option<Value> {
+        let (source, decision) = (rewriter.source, rewriter.rule.decisions[value.index()]?);
         let integer = |bits: i32| Scalar::from_bits(source.ty(value), bits.cast_unsigned().into());
-        let new = match (decision, source.op(value), rewriter.rule.launch) {
+        Some(match (decision, op, rewriter.rule.launch) {
             (Decision::Simplify(Truth(truth)), ..) => rewriter.builder.constant(truth),
             (Decision::Simplify(Whole(bits)), ..) => rewriter.builder.constant(integer(bits)),
             (Decision::Simplify(Operand(operand)), ..) => rewriter.get(operand),
@@ -94,7 +91,7 @@ impl Rule for Apply<'_> {
                 let operand = rewriter.get(operand);
                 rewriter.builder.add(operand, integer(by))
             }
-            (Decision::InBounds, Some(Op::Load(input, indices)), Some(launch)) => {
+            (Decision::InBounds, Op::Load(input, indices), Some(launch)) => {
                 let indices = rewriter.get_all(indices.iter().copied());
                 let shape = &launch.inputs[input.index()].shape;
                 let position = flatten(&mut rewriter.builder, &indices, shape);
@@ -102,9 +99,7 @@ impl Rule for Apply<'_> {
                 rewriter.builder.op(Op::Load(view, [position][..].into()))
             }
             (Decision::InBounds, ..) => unreachable!("only a launch's loads are in bounds"),
-        };
-        rewriter.set(value, new);
-        true
+        })
     }
 }
 

@@ -41,8 +41,21 @@ pub struct Interior {
 impl Interior {
     /// The interior of `grid`, for a module that was prepared for a backend with integers.
     pub fn of(module: &Module, launch: &Launch<'_>, grid: &Region, target: &Capabilities) -> Self {
+        let middle = grid.clone().map(|axis| {
+            let length = axis.end - axis.start;
+            let margin = (length / 16).max((length / 8).min(16));
+            axis.start + margin..axis.end - margin
+        });
         let mut region = grid.clone();
-        let module = run_pass("interior", || specialize(module, launch, &mut region, target));
+        let module = run_pass("interior", || {
+            let mut module = optimize(fix::run(module, launch), target);
+            // Once clamps are gone, a window's loop has a constant count, which decides more.
+            if module.body().any(&|it| it.is_loop()) {
+                module = optimize(decide::run(&module, &middle, &mut region, None), target);
+            }
+            let module = optimize(decide::run(&module, &middle, &mut region, Some(launch)), target);
+            dead_code::run(division::run(module, |it| Ranges::within(it, &region), target))
+        });
         Self { module, region }
     }
 
@@ -50,27 +63,6 @@ impl Interior {
     pub fn viewed(&self, input: InputId) -> Option<usize> {
         input.index().checked_sub(self.module.inputs().len() / 2)
     }
-}
-
-/// Narrows `region` from the whole grid to its interior, and gives the module for that.
-fn specialize(
-    module: &Module,
-    launch: &Launch<'_>,
-    region: &mut Region,
-    target: &Capabilities,
-) -> Module {
-    let middle = region.clone().map(|axis| {
-        let length = axis.end - axis.start;
-        let margin = (length / 16).max((length / 8).min(16));
-        axis.start + margin..axis.end - margin
-    });
-    let mut module = optimize(fix::run(module, launch), target);
-    // Once clamps are gone, a window's loop has a constant count, which decides more.
-    if module.body().any(&|it| it.is_loop()) {
-        module = optimize(decide::run(&module, &middle, region, None), target);
-    }
-    let module = optimize(decide::run(&module, &middle, region, Some(launch)), target);
-    dead_code::run(division::run(module, |it| Ranges::within(it, region), target))
 }
 
 /// The passes that are worth running again once more values are constant.

@@ -5,7 +5,7 @@
 //! %0 = divide cell.x, 7             %0 = shift_right %1, 8u
 //! ```
 
-use super::replace::replace_knowing;
+use super::replace::replace;
 use crate::analysis::Uniformity;
 use crate::analysis::ranges::Ranges;
 use crate::backend::Capabilities;
@@ -32,7 +32,7 @@ pub fn run(
     }
     let uniformity = Uniformity::of(&module);
     let has_exact_floats = target.f64 && target.exact_division && target.strict_floats;
-    replace_knowing(&module, ranges(&module), target, |op, operands| {
+    replace(&module, ranges(&module), target, |op, operands| {
         let (&Op::Binary(op @ (Binary::Divide | Binary::Remainder), _, by), &[a, b]) =
             (op, operands)
         else {
@@ -67,11 +67,8 @@ fn by_constant(op: Binary, a: Operand<'_>, divisor: f64) -> Option<Expr<'_>> {
 }
 
 /// Where neighbouring cells share a divisor, they share its reciprocal; see [`quotient`].
-fn by_variable<'a>(
-    (x, of_x): Operand<'a>,
-    (y, of_y): Operand<'a>,
-    shared: bool,
-) -> Option<Expr<'a>> {
+fn by_variable<'a>(a: Operand<'a>, b: Operand<'a>, shared: bool) -> Option<Expr<'a>> {
+    let ((x, of_x), (y, of_y)) = (a, b);
     let unless_zero = |it: Expr<'a>| if of_y.contains(0.0) { y.eq(0).select(0, it) } else { it };
     if of_x.magnitude() > SMALL {
         return shared.then(|| {

@@ -8,6 +8,7 @@
 //! It is one pass so that the library's own divisions and maximums stay plain.
 
 use super::replace::replace;
+use crate::analysis::ranges::Ranges;
 use crate::backend::Capabilities;
 use crate::ir::Type::{F32, F64, I32};
 use crate::ir::{Binary, Extension, Intrinsic, Module, Op, Unary};
@@ -16,7 +17,7 @@ use crate::library::{Library, Operand, exact};
 
 pub fn run(module: &Module, target: &Capabilities) -> Module {
     let mut library = Library::default();
-    replace(module, target, |op, operands| match (op, operands) {
+    replace(module, Ranges::of(module), target, |op, operands| match (op, operands) {
         (Op::Call(Intrinsic::Native { .. }, _), _) => None,
         (&Op::Call(function, _), [(first, _), ..]) => {
             let kept = match first.ty() {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::ranges::Ranges;
 use crate::backend::Capabilities;
-use crate::ir::{Module, Op, Operands, Statement};
+use crate::ir::{Module, Op, Operands, Value};
 use crate::library::Operand;
 use crate::library::expr::{Code, Expr};
 use crate::passes::is_too_large;
@@ -12,15 +12,6 @@ use crate::passes::rewrite::{Rewriter, Rule, rewrite};
 
 /// Copies `module` with whatever `replace` makes of an operation and its operands.
 pub fn replace(
-    module: &Module,
-    target: &Capabilities,
-    replace: impl for<'a> FnMut(&Op, &[Operand<'a>]) -> Option<Expr<'a>>,
-) -> Module {
-    replace_knowing(module, Ranges::of(module), target, replace)
-}
-
-/// [`replace`], with other ranges.
-pub fn replace_knowing(
     module: &Module,
     ranges: Ranges,
     target: &Capabilities,
@@ -36,20 +27,17 @@ struct Replace<'t, F> {
 }
 
 impl<F: for<'a> FnMut(&Op, &[Operand<'a>]) -> Option<Expr<'a>>> Rule for Replace<'_, F> {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let &Statement::Compute(value) = statement else { return false };
+    fn compute(rewriter: &mut Rewriter<'_, Self>, _: Value, op: &Op) -> Option<Value> {
         if is_too_large(rewriter.builder.module()) {
-            return false;
+            return None;
         }
-        let op = rewriter.source.op(value).expect("the module is valid");
         let old = op.operands();
         let new: Operands = old.iter().map(|&it| rewriter.get(it)).collect();
         let Self { ranges, target, replace } = &mut rewriter.rule;
-        let replacement = Code::with(&mut rewriter.builder, target, |code| {
+        Code::with(&mut rewriter.builder, target, |code| {
             let operand = |(&old, new)| (code.expr(new), ranges.get(old));
             let operands: SmallVec<[_; 4]> = old.iter().zip(new).map(operand).collect();
             replace(op, &operands).map(|it| it.value)
-        });
-        replacement.map(|new| rewriter.set(value, new)).is_some()
+        })
     }
 }

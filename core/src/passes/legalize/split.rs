@@ -121,24 +121,23 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
         }
     }
 
-    fn constant_pieces(&self, scalar: Scalar, domain: Domain) -> Vec<Value> {
-        if !E::replaces(domain.ty) {
-            return vec![self.code.builder().constant(scalar)];
+    fn constant(&self, scalar: Scalar) -> Lowered<'a, E> {
+        match E::replaces(scalar.ty()) {
+            true => Lowered::Emulated(E::constant(self.code, scalar)),
+            false => Lowered::Plain(self.code.expr(self.code.builder().constant(scalar))),
         }
-        Self::pieces(Lowered::Emulated(E::constant(self.code, scalar)), domain)
     }
 
     fn piece_types(&self, domain: Domain) -> Vec<Type> {
-        let pieces = self.constant_pieces(Scalar::of(domain.ty, 0.0), domain);
+        let pieces = Self::pieces(self.constant(Scalar::of(domain.ty, 0.0)), domain);
         pieces.into_iter().map(|it| self.code.builder().ty(it)).collect()
     }
 
     fn assemble(&self, pieces: impl Iterator<Item = Value>, domain: Domain) -> Lowered<'a, E> {
         let pieces: Vec<_> = pieces.map(|it| self.code.expr(it)).collect();
-        if E::replaces(domain.ty) {
-            Lowered::Emulated(E::from_pieces(&pieces, domain))
-        } else {
-            Lowered::Plain(pieces[0])
+        match E::replaces(domain.ty) {
+            true => Lowered::Emulated(E::from_pieces(&pieces, domain)),
+            false => Lowered::Plain(pieces[0]),
         }
     }
 
@@ -146,14 +145,11 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
     fn send(&self, values: impl IntoIterator<Item = Value>, receivers: &[Value]) -> Vec<Value> {
         let send = |(value, &receiver)| {
             let domain = self.domain(receiver);
-            if self.source.is_undefined(value) {
-                self.piece_types(domain)
-                    .into_iter()
-                    .map(|ty| self.code.builder().undefined(ty))
-                    .collect()
-            } else {
-                Self::pieces(self.get(value), domain)
+            if !self.source.is_undefined(value) {
+                return Self::pieces(self.get(value), domain);
             }
+            let types = self.piece_types(domain);
+            types.into_iter().map(|ty| self.code.builder().undefined(ty)).collect()
         };
         values.into_iter().zip(receivers).flat_map(send).collect()
     }
@@ -185,7 +181,8 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
     fn declare_table(&self, Table { ty, elements }: &Table) -> (Domain, Vec<TableId>) {
         let range = elements.iter().fold(Range::whole(0.0, 0.0), |all, &it| all.union(it.into()));
         let domain = Domain { ty: *ty, range };
-        let rows: Vec<_> = elements.iter().map(|&it| self.constant_pieces(it, domain)).collect();
+        let rows =
+            Vec::from_iter(elements.iter().map(|&it| Self::pieces(self.constant(it), domain)));
         let declare = |(i, ty)| {
             let mut builder = self.code.builder();
             let piece = |row: &Vec<_>| builder.module().constant(row[i]).expect("constants fold");
@@ -278,11 +275,7 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
         let code = self.code;
         if is_too_large(code.builder().module()) {
             // The module will be refused, so anything of the right type will do.
-            let zero = Scalar::of(self.source.ty(value), 0.0);
-            return match E::replaces(zero.ty()) {
-                true => Lowered::Emulated(E::constant(code, zero)),
-                false => Lowered::Plain(code.expr(code.builder().constant(zero))),
-            };
+            return self.constant(Scalar::of(self.source.ty(value), 0.0));
         }
         match *self.source.op(value).expect("the module is valid") {
             Op::LoadLocal(local, index) => {
@@ -292,10 +285,8 @@ impl<'a, E: Emulation<'a>> Split<'a, E> {
             }
             Op::LoadTable(table, index) => {
                 let ((domain, tables), index) = (&self.tables[table.index()], self.index(index));
-                self.assemble(
-                    tables.iter().map(|&it| code.op(Op::LoadTable(it, index)).value),
-                    *domain,
-                )
+                let load = |&it| code.op(Op::LoadTable(it, index)).value;
+                self.assemble(tables.iter().map(load), *domain)
             }
             ref op => E::op(self, op, self.domain(value))
                 .unwrap_or_else(|| Lowered::Plain(code.op(op.map(|it| self.plain(it).value)))),

@@ -6,44 +6,39 @@
 //! ```
 
 use super::replace::replace;
-use crate::analysis::ranges::Range;
+use crate::analysis::ranges::{Range, Ranges};
 use crate::backend::Capabilities;
+use crate::ir::Binary::{Divide, Remainder, ShiftLeft, ShiftRight};
 use crate::ir::Type::{F32, I32, U32};
 use crate::ir::{Binary, Module, Op, Type, Unary};
 use crate::library::Operand;
 use crate::library::expr::Expr;
-use crate::library::float::two_to;
 
 /// Up to this dividend, `(a + 0.5) / b` in floats truncates to the right quotient even if it is 3
 /// ulp off.
 const SMALL: f64 = 1.1e6;
 
 pub fn run(module: &Module, target: &Capabilities) -> Module {
-    replace(module, target, |op, operands| match (op, operands) {
+    replace(module, Ranges::of(module), target, |op, operands| match (op, operands) {
         (&Op::Convert(to, _), &[x]) if to.is_integer() => convert(to, x),
         (_, [(first, _), ..]) if !first.ty().is_integer() => None,
         (Op::Unary(Unary::Abs, _), &[(x, range)]) if range.contains(i32::MIN.into()) => {
             Some(x.max(-x))
         }
-        (
-            &Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight), ..),
-            &[(x, _), (count, range)],
-        ) => {
+        (&Op::Binary(op @ (ShiftLeft | ShiftRight), ..), &[(x, _), (count, range)]) => {
             let count = if range.is_within(0.0, 31.0) { count } else { count & 31 };
-            Some(if op == Binary::ShiftLeft { x << count } else { x >> count })
+            Some(if op == ShiftLeft { x << count } else { x >> count })
         }
-        (&Op::Binary(op @ (Binary::Divide | Binary::Remainder), ..), &[a, b]) => divide(op, a, b),
+        (&Op::Binary(op @ (Divide | Remainder), ..), &[a, b]) => divide(op, a, b),
         _ => None,
     })
 }
 
 fn convert(to: Type, (x, range): Operand<'_>) -> Option<Expr<'_>> {
-    let all = Range::all(to);
-    if range.is_within(all.min, all.max) {
+    if range.fits(to) {
         return None;
     }
-    let fits = if to == I32 { x.abs().lt(two_to(31)) } else { x.ge(0.0) & x.lt(two_to(32)) };
-    Some(fits.select(x.to(to), all.min))
+    Some(x.fits(to).select(x.to(to), Range::all(to).min))
 }
 
 fn divide<'a>(op: Binary, (a, of_a): Operand<'a>, (b, of_b): Operand<'a>) -> Option<Expr<'a>> {
@@ -60,7 +55,7 @@ fn divide<'a>(op: Binary, (a, of_a): Operand<'a>, (b, of_b): Operand<'a>) -> Opt
     let dividend = a_negative.select(-a, a).to(U32);
     let divisor = zero.select(1, b_negative.select(-b, b)).to(U32);
     let by_floats = || ((dividend.to(I32).to(F32) + 0.5) / divisor.to(F32)).to(I32).to(U32);
-    Some(if op == Binary::Divide {
+    Some(if op == Divide {
         let quotient = if is_small { by_floats() } else { dividend / divisor }.to(a.ty());
         zero.select(0, (a_negative ^ b_negative).select(-quotient, quotient))
     } else {

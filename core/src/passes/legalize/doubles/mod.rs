@@ -35,12 +35,6 @@ struct Double<'a> {
     whole: Option<Whole<'a>>,
 }
 
-impl<'a> From<Soft<'a>> for Double<'a> {
-    fn from(soft: Soft<'a>) -> Self {
-        Self { soft, whole: None }
-    }
-}
-
 impl<'a> From<Whole<'a>> for Double<'a> {
     fn from(whole: Whole<'a>) -> Self {
         Self { soft: Soft::from_whole(whole), whole: Some(whole) }
@@ -85,7 +79,7 @@ impl<'a> Emulation<'a> for Double<'a> {
         let (high, low) = (pieces[0], pieces[1]);
         match Self::is_whole(domain.range) {
             true => Whole::from_words([high, low], domain.range).into(),
-            false => Soft::from_bits(Long { high, low }).into(),
+            false => Self { soft: Soft::from_bits(Long { high, low }), whole: None },
         }
     }
 
@@ -155,7 +149,7 @@ impl<'a> Double<'a> {
 
     fn with_sign(self, sign: impl Fn(Expr<'a>) -> Expr<'a>) -> Self {
         let whole = self.whole.map(|it| Whole { negative: sign(it.negative), ..it });
-        Self { soft: self.soft.with_sign(sign(self.soft.negative)), whole }
+        Self { soft: Soft { negative: sign(self.soft.negative), ..self.soft }, whole }
     }
 
     fn unary(self, op: Unary, range: Range) -> Self {
@@ -180,8 +174,7 @@ impl<'a> Double<'a> {
             (Binary::Add, None) => a.sum(b),
             (Binary::Multiply, None) => a.product(b),
             (Binary::Divide, _) => a.quotient(b),
-            (Binary::Min, _) => a.min(b),
-            (Binary::Max, _) => a.max(b),
+            (Binary::Min | Binary::Max, _) => a.extreme(b, op == Binary::Max),
             _ => unreachable!("{op:?} takes no `F64`"),
         };
         Self::in_range(soft, range)

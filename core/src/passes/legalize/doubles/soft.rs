@@ -18,9 +18,9 @@ const INFINITE: i32 = 2047;
 pub struct Soft<'a> {
     pub negative: Expr<'a>,
     /// A biased `I32`; 0 for zero.
-    exponent: Expr<'a>,
+    pub exponent: Expr<'a>,
     /// From 2^52 up to 2^53; 0 for zero, and 2^52 for infinity.
-    significand: Long<'a>,
+    pub significand: Long<'a>,
     /// If it is true, the other fields mean nothing.
     pub nan: Expr<'a>,
 }
@@ -145,10 +145,6 @@ impl<'a> Soft<'a> {
         }
     }
 
-    pub fn with_sign(self, negative: Expr<'a>) -> Self {
-        Self { negative, ..self }
-    }
-
     fn is_zero(self) -> Expr<'a> {
         self.exponent.eq(0)
     }
@@ -181,12 +177,10 @@ impl<'a> Soft<'a> {
         }
     }
 
-    pub fn min(self, other: Self) -> Self {
-        Self { nan: self.nan | other.nan, ..Self::select(self.precedes(other), self, other) }
-    }
-
-    pub fn max(self, other: Self) -> Self {
-        Self { nan: self.nan | other.nan, ..Self::select(self.precedes(other), other, self) }
+    /// `Max` or `Min`.
+    pub fn extreme(self, other: Self, greatest: bool) -> Self {
+        let (a, b) = if greatest { (other, self) } else { (self, other) };
+        Self { nan: self.nan | other.nan, ..Self::select(self.precedes(other), a, b) }
     }
 
     pub fn sum(self, other: Self) -> Self {
@@ -237,11 +231,8 @@ impl<'a> Soft<'a> {
         let exponent = (self.is_infinite() | other.is_zero()).select(INFINITE, exponent);
         let undefined =
             (self.is_zero() & other.is_zero()) | (self.is_infinite() & other.is_infinite());
-        let result = Self::rounded(
-            self.negative ^ other.negative,
-            other.is_infinite().select(-1, exponent),
-            wide,
-        );
+        let negative = self.negative ^ other.negative;
+        let result = Self::rounded(negative, other.is_infinite().select(-1, exponent), wide);
         Self { nan: self.nan | other.nan | undefined, ..result }
     }
 

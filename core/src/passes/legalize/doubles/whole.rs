@@ -36,10 +36,8 @@ impl<'a> Whole<'a> {
             return Self { negative, magnitude: Long::of(size) };
         }
         let high = (size * two_to(-32)).floor();
-        Self {
-            negative,
-            magnitude: Long { high: high.to(U32), low: (size - high * two_to(32)).to(U32) },
-        }
+        let magnitude = Long { high: high.to(U32), low: (size - high * two_to(32)).to(U32) };
+        Self { negative, magnitude }
     }
 
     /// The nearest `F32` to a number in `range`: the sum of two halves of 24 bits, rounded once.
@@ -108,17 +106,13 @@ impl<'a> Whole<'a> {
         let (a, b, opposed) = (self.magnitude, other.magnitude, self.negative ^ other.negative);
         let outweighed = opposed & a.lt(b);
         let difference = Long::select(outweighed, b - a, a - b);
-        Self {
-            negative: (self.negative ^ outweighed) & !(opposed & a.eq(b)),
-            magnitude: Long::select(opposed, difference, a + b),
-        }
+        let negative = (self.negative ^ outweighed) & !(opposed & a.eq(b));
+        Self { negative, magnitude: Long::select(opposed, difference, a + b) }
     }
 
     pub fn product(self, other: Self) -> Self {
-        Self {
-            negative: self.negative ^ other.negative,
-            magnitude: self.magnitude * other.magnitude,
-        }
+        let negative = self.negative ^ other.negative;
+        Self { negative, magnitude: self.magnitude * other.magnitude }
     }
 
     /// `Fmod` by a divisor from 1 to 2^47, where the quotient is at most `max`.
@@ -147,7 +141,7 @@ impl<'a> Whole<'a> {
     /// `Convert` to an integer type, of a number in `range`.
     pub fn to_integer(self, ty: Type, range: Range) -> Expr<'a> {
         let (Long { high, low }, all) = (self.magnitude, Range::all(ty));
-        if range.is_within(all.min, all.max) {
+        if range.fits(ty) {
             return self.wrap().to(ty);
         }
         let fits = high.eq(0) & if ty == I32 { low.le(i32::MAX) } else { !self.negative };

@@ -33,10 +33,8 @@ impl<'a> Int<'a> {
     pub fn logic(self, op: Binary, other: Self) -> Self {
         let short = |it: Self| it.range().magnitude() < two_to(22);
         for (a, b) in [(self, other), (other, self)] {
-            if short(b)
-                && b.range().min >= 0.0
-                && (short(a) || op == Binary::And && a.narrow().is_some())
-            {
+            let a_suits = short(a) || op == Binary::And && a.narrow().is_some();
+            if a_suits && short(b) && b.range().min >= 0.0 {
                 return Self::from_float(self.ty, logic(op, a.near, b.near));
             }
         }
@@ -77,10 +75,8 @@ impl<'a> Int<'a> {
         if count.range.min < 8.0 {
             return shifted;
         }
-        Self::from_float(
-            self.ty,
-            (shift(self.high << 16) + shift(self.low)).within(shifted.range()),
-        )
+        let near = shift(self.high << 16) + shift(self.low);
+        Self::from_float(self.ty, near.within(shifted.range()))
     }
 
     /// The bits of an `F32`, as a `U32`.

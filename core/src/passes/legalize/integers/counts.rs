@@ -22,23 +22,20 @@ fn is_unbounded(it: &For) -> bool {
 struct LongCounts(Ranges);
 
 impl Rule for LongCounts {
-    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> bool {
-        let Statement::For(it) = statement else { return false };
+    fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
+        let Statement::For(it) = statement else { return None };
         let max = rewriter.rule.0.get(it.count).max;
         if !is_unbounded(it) || max <= MAX_EXACT.into() {
-            return false;
+            return None;
         }
-        let count = rewriter.get(it.count);
-        let initial = rewriter.get_all(it.carried.iter().map(|it| it.initial));
+        let (count, initial) = (rewriter.get(it.count), rewriter.initial(&it.carried));
         let b = &mut rewriter.builder;
         let (entered, first) = (b.gt(count, 0), b.constant(0));
         b.open();
         let carried = b.open_loop(&[&initial[..], &[first]].concat());
         let index = carried[initial.len()].current;
         rewriter.carry(&it.carried, &carried);
-        rewriter.set(it.index, index);
-        rewriter.inline(&it.body);
-        let results = rewriter.get_all(it.carried.iter().map(|it| it.next));
+        let results = rewriter.for_body(it, index);
 
         let b = &mut rewriter.builder;
         let following = b.add(index, 1);
@@ -46,8 +43,6 @@ impl Rule for LongCounts {
         let iteration = Iteration { repeat: b.lt(following, count), next, results };
         let last = b.close_loop(carried, iteration, it.max_repeats.or(Some(max as u32)));
         let then = b.close(last);
-        let results = b.branch(entered, then, Block { instructions: Vec::new(), yields: initial });
-        rewriter.set_all(it.results.iter().copied(), &results);
-        true
+        Some(b.branch(entered, then, Block { instructions: Vec::new(), yields: initial }))
     }
 }

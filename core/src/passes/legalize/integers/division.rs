@@ -19,10 +19,8 @@ impl<'a> Int<'a> {
         let signed =
             |it: Self, negative| Self::select(negative, it.to(self.ty).negated(), it.to(self.ty));
         let quotient = signed(quotient, self.is_negative() ^ divisor.is_negative());
-        [
-            Self::select(zero, self.like(0.0), quotient),
-            Self::select(zero, self, signed(rest, self.is_negative())),
-        ]
+        let quotient = Self::select(zero, self.like(0.0), quotient);
+        [quotient, Self::select(zero, self, signed(rest, self.is_negative()))]
     }
 
     /// The magnitude, as a `U32` so that it holds that of `i32::MIN`.
@@ -53,10 +51,8 @@ impl<'a> Int<'a> {
             }
             _ => self.by_estimates(divisor),
         };
-        [
-            quotient.within(Range::whole(0.0, (a.max / b.min).floor())),
-            rest.within(Range::whole(0.0, a.max.min(b.max - 1.0))),
-        ]
+        let quotient = quotient.within(Range::whole(0.0, (a.max / b.min).floor()));
+        [quotient, rest.within(Range::whole(0.0, a.max.min(b.max - 1.0)))]
     }
 
     /// Divides by estimating the quotient in floats. Each estimate adds 17 bits, and the last
@@ -76,10 +72,8 @@ impl<'a> Int<'a> {
             max = max / two_to(17) + 2.0;
         }
         let settled = rest.lt(divisor);
-        [
-            Self::select(settled, quotient, quotient.plus(self.like(1.0))),
-            Self::select(settled, rest, rest.minus(divisor)),
-        ]
+        let quotient = Self::select(settled, quotient, quotient.plus(self.like(1.0)));
+        [quotient, Self::select(settled, rest, rest.minus(divisor))]
     }
 }
 

@@ -67,10 +67,8 @@ impl<'a> Exact<'a> {
         let unit = two_to(bits);
         let range = Range::whole((self.range.min / unit).floor(), (self.range.max / unit).floor());
         if self.zeros >= bits {
-            return [
-                Self::new(self.float / unit, range).with_zeros(self.zeros - bits),
-                self.like(0.0),
-            ];
+            let quotient = Self::new(self.float / unit, range).with_zeros(self.zeros - bits);
+            return [quotient, self.like(0.0)];
         }
         let quotient = Self::new((self.float / unit).floor(), range);
         let mut rest = self - (quotient << bits);

@@ -13,6 +13,11 @@ pub fn is_narrow(range: Range) -> bool {
     range.magnitude() <= LIMIT
 }
 
+/// The high halves of the integers in `range`.
+pub fn high_halves(range: Range) -> Range {
+    Range::whole((range.min / 65536.0).floor(), (range.max / 65536.0).floor())
+}
+
 /// An integer, both as one float and as two halves. The form that nothing uses is dropped as dead code.
 #[derive(Clone, Copy)]
 pub struct Int<'a> {
@@ -90,8 +95,7 @@ impl<'a> Int<'a> {
 
     /// The low 32 bits of any whole float.
     pub fn wrapping(ty: Type, whole: Exact<'a>) -> Self {
-        let all = Range::all(ty);
-        if whole.range.is_within(all.min, all.max) {
+        if whole.range.fits(ty) {
             return Self::from_float(ty, whole);
         }
         Sum::new(whole.float.code).add(whole, 0).finish(ty)
@@ -105,11 +109,8 @@ impl<'a> Int<'a> {
 
     pub fn constant(code: &'a Code<'a>, ty: Type, number: f64) -> Self {
         let high = (number / 65536.0).floor();
-        Self::from_halves(
-            ty,
-            Exact::constant(code, high),
-            Exact::constant(code, number - high * 65536.0),
-        )
+        let [high, low] = [high, number - high * 65536.0].map(|it| Exact::constant(code, it));
+        Self::from_halves(ty, high, low)
     }
 
     pub fn like(self, number: f64) -> Self {
@@ -144,9 +145,7 @@ impl<'a> Int<'a> {
         if range.is_empty() {
             return self;
         }
-        let high = self
-            .high
-            .within(Range::whole((range.min / 65536.0).floor(), (range.max / 65536.0).floor()));
+        let high = self.high.within(high_halves(range));
         let low =
             if high.float.constant() == Some(0.0) { self.low.within(range) } else { self.low };
         Self { near: Exact { range, ..self.near }, high, low, ..self }
@@ -155,9 +154,8 @@ impl<'a> Int<'a> {
     /// The same number, with a `near` that was computed directly. That `near` is kept only if
     /// `range` shows that the operation didn't wrap.
     pub fn with_near(self, near: Expr<'a>, range: Range) -> Self {
-        let all = Range::all(self.ty);
         let near = Exact { float: near, range, zeros: self.near.zeros };
-        match range.is_within(all.min, all.max) {
+        match range.fits(self.ty) {
             true if is_narrow(range) => Self::from_float(self.ty, near),
             true => Self { near, ..self }.within(range),
             false => self,
@@ -166,8 +164,7 @@ impl<'a> Int<'a> {
 
     /// The same bits as an integer type.
     pub fn to(self, ty: Type) -> Self {
-        let all = Range::all(ty);
-        if self.range().is_within(all.min, all.max) {
+        if self.range().fits(ty) {
             return Self { ty, ..self };
         }
         Self::from_halves(ty, wrap_high(ty, self.high), self.low)
@@ -218,11 +215,8 @@ impl<'a> Int<'a> {
         let (lesser, greater) = if greatest { (other, self) } else { (self, other) };
         let first = lesser.compare(Comparison::LessOrEqual, greater);
         let chosen = Self::select(first, self, other);
-        if first.constant().is_some() {
-            chosen
-        } else {
-            chosen.with_near(near, self.range().corners(other.range(), bound))
-        }
+        let range = self.range().corners(other.range(), bound);
+        if first.constant().is_some() { chosen } else { chosen.with_near(near, range) }
     }
 
     pub fn plus(self, other: Self) -> Self {
@@ -245,16 +239,13 @@ impl<'a> Int<'a> {
         let apply = |a: Exact<'a>, b: Exact<'a>| if subtract { a - b } else { a + b };
         let halves = Sum { high: apply(self.high, other.high), low: apply(self.low, other.low) };
         let (a, b) = (self.range(), if subtract { other.range().negated() } else { other.range() });
-        let both = a.union(b);
+        let (both, sum) = (a.union(b), halves.finish(self.ty));
         // A wide operand's `near` is inexact, so it serves only if the other operand can't cancel
         // it down to a narrow sum.
         if is_narrow(both) || both.min >= 0.0 || both.max <= 0.0 {
-            halves
-                .finish(self.ty)
-                .with_near(apply(self.near, other.near).float, a.corners(b, |a, b| a + b))
-        } else {
-            halves.finish(self.ty)
+            return sum.with_near(apply(self.near, other.near).float, a.corners(b, |a, b| a + b));
         }
+        sum
     }
 
     pub fn times(self, other: Self) -> Self {

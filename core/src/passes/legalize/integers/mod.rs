@@ -18,12 +18,12 @@ use super::split::{Domain, Emulation, Lowered, Split};
 use crate::Builder;
 use crate::analysis::ranges::Range;
 use crate::backend::Capabilities;
-use crate::ir::Type::{F32, I32, U32};
+use crate::ir::Type::{F32, I32};
 use crate::ir::*;
 use crate::library::expr::{Code, Expr};
-use crate::library::float::{MAX, two_to};
+use crate::library::float::MAX;
 use exact::Exact;
-use int::{Int, is_narrow};
+use int::{Int, high_halves, is_narrow};
 
 pub fn run(module: &Module, target: &Capabilities) -> Module {
     let counted = counts::run(module);
@@ -52,18 +52,15 @@ impl<'a> Emulation<'a> for Int<'a> {
     }
 
     fn pieces(self, domain: Domain) -> Vec<Expr<'a>> {
-        if is_narrow(domain.range) {
-            vec![self.near.float]
-        } else {
-            vec![self.high.float, self.low.float]
-        }
+        let Self { near, high, low, .. } = self;
+        if is_narrow(domain.range) { vec![near.float] } else { vec![high.float, low.float] }
     }
 
     fn from_pieces(pieces: &[Expr<'a>], Domain { ty, range }: Domain) -> Self {
         let &[high, low] = pieces else {
             return Self::from_float(ty, Exact::new(pieces[0], range));
         };
-        let highs = Range::whole((range.min / 65536.0).floor(), (range.max / 65536.0).floor());
+        let highs = high_halves(range);
         Self::from_halves(ty, Exact::new(high, highs), Exact::new(low, Range::whole(0.0, 65535.0)))
             .within(range)
     }
@@ -76,7 +73,18 @@ impl<'a> Emulation<'a> for Int<'a> {
         let int = |value| split.emulated(value);
         let float = |value| (split.plain(value), split.domain(value).range);
         if let Op::Call(Intrinsic::Native { function, component, .. }, ref operands) = *op {
-            return Some(call_native(split, function, component, operands, result));
+            // A native function takes and gives its integers as whole floats.
+            let operand = |&it| match split.domain(it).ty {
+                I32 => int(it).rounded().value,
+                _ => split.plain(it).value,
+            };
+            let ty = if result.ty == I32 { F32 } else { result.ty };
+            let callee = Intrinsic::Native { function, component, ty };
+            let call = split.code.op(Op::Call(callee, operands.iter().map(operand).collect()));
+            return Some(match result.ty {
+                I32 => Lowered::Emulated(convert(I32, (call, Range::all(F32)), result.range)),
+                _ => Lowered::Plain(call),
+            });
         }
         let takes_integer = split.domain(op.operands()[0]).ty.is_integer();
         let plain = |expr| Some(Lowered::Plain(expr));
@@ -133,31 +141,8 @@ fn load<'a>(
         return Lowered::Plain(split.code.op(Op::Load(input, indices)));
     }
     let part = |&part| split.code.op(Op::LoadPart(part, input, indices.clone()));
-    Lowered::Emulated(Int::from_pieces(
-        &parts(result.range).iter().map(part).collect::<Vec<_>>(),
-        result,
-    ))
-}
-
-/// A native function takes and gives its integers as whole floats.
-fn call_native<'a>(
-    split: &Split<'a, Int<'a>>,
-    function: NativeId,
-    component: u8,
-    operands: &[Value],
-    result: Domain,
-) -> Lowered<'a, Int<'a>> {
-    let operand = |&it| match split.domain(it).ty {
-        I32 => split.emulated(it).rounded().value,
-        _ => split.plain(it).value,
-    };
-    let ty = if result.ty == I32 { F32 } else { result.ty };
-    let callee = Intrinsic::Native { function, component, ty };
-    let call = split.code.op(Op::Call(callee, operands.iter().map(operand).collect()));
-    match result.ty {
-        I32 => Lowered::Emulated(convert(I32, (call, Range::all(F32)), result.range)),
-        _ => Lowered::Plain(call),
-    }
+    let pieces: Vec<_> = parts(result.range).iter().map(part).collect();
+    Lowered::Emulated(Int::from_pieces(&pieces, result))
 }
 
 fn truncate((x, range): (Expr<'_>, Range)) -> Expr<'_> {
@@ -183,11 +168,9 @@ fn to_float(x: Int<'_>) -> Expr<'_> {
 }
 
 fn convert(to: Type, (x, range): (Expr<'_>, Range), result: Range) -> Int<'_> {
-    let all = Range::all(to);
     let mut whole = truncate((x, range));
-    if !range.is_within(all.min, all.max) {
-        let fits = if to == U32 { x.ge(0.0) & x.lt(two_to(32)) } else { x.abs().lt(two_to(31)) };
-        whole = fits.select(whole, all.min);
+    if !range.fits(to) {
+        whole = x.fits(to).select(whole, Range::all(to).min);
     }
     Int::from_float(to, Exact::new(whole, result))
 }
