@@ -13,9 +13,11 @@ use crate::transfer;
 /// Waking the context's thread to free less than this costs more than it saves.
 const LARGE_ELEMENTS: usize = 1 << 20;
 
+/// An array's memory. A clone shares it.
+#[derive(Clone)]
 pub enum Contents {
-    Textures { layout: Layout, pages: Vec<Texture> },
-    Block(StorageBuffer),
+    Textures { layout: Layout, pages: Arc<[Texture]> },
+    Block(Arc<StorageBuffer>),
 }
 
 /// A result, an upload, or a texture of the app's.
@@ -57,7 +59,7 @@ impl GlArray {
             (Some(original), _) => out.copy_from_slice(original),
             (None, Contents::Block(buffer)) => readback.read(gl, buffer, out)?,
             (None, Contents::Textures { layout, pages }) => {
-                transfer::read(gl, (*layout, pages), out)?
+                transfer::read(gl, *layout, pages, out)?
             }
         }
         Ok(())

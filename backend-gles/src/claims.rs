@@ -1,22 +1,19 @@
 //! Refuses what a driver doesn't even claim to have, before any self-test is tried.
 
-use percell_core::{Error, ErrorKind, Result};
+use percell_core::Result;
+use percell_gpu::unavailable;
 
 use crate::gl::Info;
 use crate::profile::{Encoding, Profile};
-
-fn failure(reason: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Unavailable, reason)
-}
 
 /// Refuses a GPU on which no tier can work.
 pub fn check_precision(info: &Info) -> Result<()> {
     match info.highp {
         Some((23.., 127..)) => Ok(()),
-        Some((bits, range)) => Err(failure(format!(
+        Some((bits, range)) => Err(unavailable(format!(
             "its fragment shaders' `highp` is short of f32: {bits} bits of precision, up to 2^{range}"
         ))),
-        None => Err(failure("its fragment shaders have no `highp` floats")),
+        None => Err(unavailable("its fragment shaders have no `highp` floats")),
     }
 }
 
@@ -24,9 +21,8 @@ pub fn check_precision(info: &Info) -> Result<()> {
 pub fn check_profile(info: &Info, Profile { tier, encoding, limits, .. }: Profile) -> Result<()> {
     let (es3, (major, minor)) = (info.version >= (3, 0), tier.version());
     let samples_floats = es3 || info.has("GL_OES_texture_float");
-    let draws_floats = ["GL_EXT_color_buffer_float", "GL_CHROMIUM_color_buffer_float_rgba"]
-        .iter()
-        .any(|it| info.has(it));
+    let draws_floats =
+        info.has("GL_EXT_color_buffer_float") || info.has("GL_CHROMIUM_color_buffer_float_rgba");
     let lack = match encoding {
         _ if info.version < tier.version() => &format!("OpenGL ES {major}.{minor}"),
         Encoding::Floats | Encoding::FloatArguments if !samples_floats => "float textures",
@@ -34,5 +30,5 @@ pub fn check_profile(info: &Info, Profile { tier, encoding, limits, .. }: Profil
         Encoding::Buffers if limits.storage_blocks < 2 => "storage blocks",
         _ => return Ok(()),
     };
-    Err(failure(format!("the driver has no {lack}")))
+    Err(unavailable(format!("the driver has no {lack}")))
 }

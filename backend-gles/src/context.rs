@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread::{self, JoinHandle, ThreadId};
 
 use percell_core::{Error, ErrorKind, Result};
-use percell_gpu::lock;
+use percell_gpu::{Queue, lock};
 
 use crate::egl::{self, Gpu};
 use crate::gl::{Gl, Info, Loader};
@@ -30,21 +30,21 @@ pub struct Driver {
 /// A GL context. Programs and buffers keep it alive.
 pub struct Context {
     pub info: Info,
-    current: Arc<Current>,
+    current: Arc<Confined>,
     /// The way to its own thread, unless it is adopted.
     server: Option<(mpsc::Sender<Message<'static>>, JoinHandle<()>)>,
 }
 
-type Message<'a> = Box<dyn FnOnce(&Current) + Send + 'a>;
+type Message<'a> = Box<dyn FnOnce(&Confined) + Send + 'a>;
 
 /// What only the thread on which the context is current may use.
-struct Current {
+struct Confined {
     thread: ThreadId,
     driver: Mutex<Driver>,
     is_in_session: AtomicBool,
 }
 
-impl Current {
+impl Confined {
     fn new(gl: Gl) -> Arc<Self> {
         let driver = Driver { gl, inspector: Inspector::default(), readback: Readback::default() };
         let (thread, driver) = (thread::current().id(), Mutex::new(driver));
@@ -84,24 +84,23 @@ impl Context {
         let serve = move || {
             let open = |egl: egl::Current| {
                 // SAFETY: the context is current on this thread until after the driver is closed.
-                let gl = unsafe { Gl::load(&mut |name| egl.address(name), false) }?;
-                Ok((Current::new(gl), egl))
+                let gl = unsafe { Gl::load(&mut |name| gpu.address(name), false) }?;
+                Ok((Confined::new(gl), egl))
             };
-            match egl::Current::new(gpu).and_then(open) {
-                Ok((current, _egl)) => {
-                    let _ = announce.send(Ok(current.clone()));
-                    messages.into_iter().for_each(|message| message(&current));
-                    current.close();
-                }
-                Err(error) => drop(announce.send(Err(error))),
-            }
+            let (current, _egl) = match egl::Current::new(gpu).and_then(open) {
+                Ok(opened) => opened,
+                Err(error) => return drop(announce.send(Err(error))),
+            };
+            let _ = announce.send(Ok(current.clone()));
+            messages.into_iter().for_each(|message| message(&current));
+            current.close();
         };
         let builder = thread::Builder::new().name("percell-gles".into()).stack_size(STACK_BYTES);
         let thread = builder.spawn(serve).map_err(|error| {
             Error::new(ErrorKind::OutOfMemory, format!("can't start the GPU's thread: {error}"))
         })?;
         let current =
-            opened.recv().map_err(|_| egl::unavailable("EGL failed without a reason"))??;
+            opened.recv().map_err(|_| egl::no_driver("EGL failed without a reason"))??;
         let info = lock(&current.driver).gl.info.clone();
         Ok(Arc::new(Self { info, current, server: Some((sender, thread)) }))
     }
@@ -114,7 +113,7 @@ impl Context {
     pub unsafe fn adopt(loader: Loader<'_>) -> Result<Arc<Self>> {
         // SAFETY: the caller's promise, and `enter` keeps to this thread.
         let gl = unsafe { Gl::load(loader, true) }?;
-        Ok(Arc::new(Self { info: gl.info.clone(), current: Current::new(gl), server: None }))
+        Ok(Arc::new(Self { info: gl.info.clone(), current: Confined::new(gl), server: None }))
     }
 
     /// The thread that it belongs to, if it is adopted.
@@ -157,6 +156,20 @@ impl Context {
 
     fn post(&self, message: Message<'static>) {
         let _ = self.server.as_ref().map(|(sender, _)| sender.send(message));
+    }
+}
+
+impl Queue for Context {
+    fn insert_fence(&self) -> Result<()> {
+        self.with(|driver| driver.gl.insert_fence())
+    }
+
+    fn has_reached_fence(&self) -> Result<bool> {
+        self.with(|driver| driver.gl.has_reached_fence())
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.with(|driver| driver.gl.finish())
     }
 }
 

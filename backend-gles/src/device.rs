@@ -5,7 +5,7 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::data::{Elements, Shape};
 use percell_core::future::may_block;
-use percell_gpu::{Chunk, Device, Job, Status, Variant, wait_until_idle};
+use percell_gpu::{Chunk, Device, Job, Queue, Status, Variant, wait_until_idle};
 
 use crate::array::GlArray;
 use crate::context::Context;
@@ -15,7 +15,7 @@ use crate::profile::Profile;
 use crate::status::Record;
 use crate::submit::{Bindings, KernelShader};
 use crate::uniform::Uniform;
-use crate::upload::{self, Arguments};
+use crate::upload::{self};
 
 pub struct GlDevice {
     pub context: Arc<Context>,
@@ -25,7 +25,7 @@ pub struct GlDevice {
 impl GlDevice {
     /// Comes before a read, which would wait for the GPU inside the driver.
     async fn catch_up(&self) -> Result<()> {
-        if may_block().await { Ok(()) } else { wait_until_idle(self).await.map(drop) }
+        if may_block().await { Ok(()) } else { wait_until_idle(self.queue()).await.map(drop) }
     }
 }
 
@@ -39,12 +39,16 @@ impl Device for GlDevice {
         &self.profile
     }
 
+    fn queue(&self) -> &dyn Queue {
+        &*self.context
+    }
+
     fn enter<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.context.enter(work)
     }
 
     fn compile(&self, variant: &Variant, key: &ShaderKey) -> Result<KernelShader> {
-        let (glsl::Source { text, uniforms }, tier) =
+        let ((text, uniforms), tier) =
             (glsl::write(variant, key, &self.profile)?, self.profile.tier);
         self.context.with(|driver| {
             let gl = &mut driver.gl;
@@ -69,10 +73,7 @@ impl Device for GlDevice {
         if upload::reads_back(job, &layout.placement) {
             self.catch_up().await?;
         }
-        self.context.with(|driver| {
-            let arguments = Arguments::upload(driver, self.profile.tier, &layout.placement, job)?;
-            Bindings::new(&mut driver.gl, job, layout, arguments)
-        })
+        self.context.with(|driver| Bindings::new(driver, self.profile.tier, job, layout))
     }
 
     fn submit(
@@ -80,22 +81,19 @@ impl Device for GlDevice {
         job: &Job<'_, Arc<GlArray>>,
         bindings: &mut Bindings,
         shader: &KernelShader,
-        chunk: Chunk,
+        chunk: (usize, Chunk),
     ) -> Result<()> {
-        self.context.with(|driver| bindings.submit(driver, self.profile.tier, job, shader, chunk))
+        self.context.with(|driver| bindings.submit(&mut driver.gl, job, shader, chunk))
     }
 
     fn record(&self, bindings: &Bindings) -> Result<Record> {
-        self.context.with(|driver| bindings.record(driver, self.profile.tier))
+        self.context.with(|driver| bindings.record(driver))
     }
 
-    fn results(
-        &self,
-        job: &Job<'_, Arc<GlArray>>,
-        bindings: Bindings,
-    ) -> Result<Vec<Arc<GlArray>>> {
+    fn results(&self, bindings: Bindings) -> Result<Vec<Arc<GlArray>>> {
         self.context.with(|driver| driver.gl.check().map(|()| driver.gl.flush()))?;
-        let array = |contents| Arc::new(GlArray::new(&self.context, contents, job.launch.cells()));
+        let cells = bindings.cells;
+        let array = |contents| Arc::new(GlArray::new(&self.context, contents, cells));
         Ok(bindings.into_results().map(array).collect())
     }
 
@@ -106,18 +104,6 @@ impl Device for GlDevice {
 
     async fn read(&self, array: &Arc<GlArray>, out: &mut [u8]) -> Result<()> {
         self.context.with(|driver| array.read(driver, out))
-    }
-
-    fn insert_fence(&self) -> Result<()> {
-        self.context.with(|driver| driver.gl.insert_fence())
-    }
-
-    fn has_reached_fence(&self) -> Result<bool> {
-        self.context.with(|driver| driver.gl.has_reached_fence())
-    }
-
-    fn finish(&self) -> Result<()> {
-        self.context.with(|driver| driver.gl.finish())
     }
 
     fn trim(&self) -> Result<()> {

@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 
 use khronos_egl as egl;
 use percell_core::host::claim_gpu_drivers;
-use percell_core::{Error, ErrorKind, Result};
+use percell_core::{Error, Result};
+use percell_gpu::unavailable;
 
 const PLATFORM_DEVICE: u32 = 0x313F;
 const PLATFORM_SURFACELESS: u32 = 0x31DD;
@@ -20,8 +21,8 @@ struct Library {
 }
 
 /// An error for a machine on which OpenGL ES doesn't work.
-pub fn unavailable(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Unavailable, message).with_help(
+pub fn no_driver(message: impl Into<String>) -> Error {
+    unavailable(message).with_help(
         "install your GPU's OpenGL ES driver, or Mesa \
          (on Debian: apt install libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri)",
     )
@@ -33,7 +34,7 @@ fn library() -> Result<&'static Library> {
     let load = || {
         // SAFETY: a library of that name is trusted to be EGL, as it would be if it were linked.
         let egl = unsafe { egl::DynamicInstance::<egl::EGL1_4>::load_required() };
-        let egl = egl.map_err(|error| unavailable(format!("libEGL can't be loaded: {error}")))?;
+        let egl = egl.map_err(|error| no_driver(format!("libEGL can't be loaded: {error}")))?;
         Ok(Library { egl, gles: OnceLock::new() })
     };
     LIBRARY.get_or_init(load).as_ref().map_err(Error::clone)
@@ -128,10 +129,8 @@ pub fn has_only_software() -> Result<bool> {
 pub fn current_loader() -> Result<impl FnMut(&CStr) -> *const c_void> {
     let library = library()?;
     if library.egl.get_current_context().is_none() {
-        return Err(Error::new(ErrorKind::Unavailable, "no EGL context is current on this thread")
-            .with_help(
-                "adopt it on the thread that draws, or open a device with its own context",
-            ));
+        let help = "adopt it on the thread that draws, or open a device with its own context";
+        return Err(unavailable("no EGL context is current on this thread").with_help(help));
     }
     Ok(|name: &CStr| library.gl_address(name))
 }
@@ -143,6 +142,13 @@ pub struct Gpu {
     display: egl::Display,
 }
 
+impl Gpu {
+    /// The address of a GL function, or null.
+    pub fn address(self, name: &CStr) -> *const c_void {
+        self.library.gl_address(name)
+    }
+}
+
 // SAFETY: an EGL display may be used from any thread.
 unsafe impl Send for Gpu {}
 
@@ -151,7 +157,7 @@ pub fn gpus() -> Result<Vec<Gpu>> {
     let library = library()?;
     let gpus: Vec<_> =
         library.displays().into_iter().map(|display| Gpu { library, display }).collect();
-    if gpus.is_empty() { Err(unavailable("EGL found no driver")) } else { Ok(gpus) }
+    if gpus.is_empty() { Err(no_driver("EGL found no driver")) } else { Ok(gpus) }
 }
 
 /// A context that is current on the thread that made it, until it is dropped.
@@ -166,7 +172,7 @@ impl Current {
     pub fn new(gpu: Gpu) -> Result<Self> {
         Self::with_version(gpu, 3, egl::OPENGL_ES3_BIT)
             .or_else(|_| Self::with_version(gpu, 2, egl::OPENGL_ES2_BIT))
-            .map_err(|error| unavailable(format!("EGL can't make an OpenGL ES context: {error}")))
+            .map_err(|error| no_driver(format!("EGL can't make an OpenGL ES context: {error}")))
     }
 
     fn with_version(gpu: Gpu, version: egl::Int, bit: egl::Int) -> Result<Self, egl::Error> {
@@ -194,11 +200,6 @@ impl Current {
         }
         api.make_current(display, current.surface, current.surface, Some(context))?;
         Ok(current)
-    }
-
-    /// The address of a GL function, or null.
-    pub fn address(&self, name: &CStr) -> *const c_void {
-        self.gpu.library.gl_address(name)
     }
 }
 

@@ -94,18 +94,14 @@ impl Gles {
         let grid = Grid::exact(size[0], size[1], profile).ok_or_else(|| texture.misfit())?;
         let format =
             if element == Element::U8 { Format::PIXELS } else { Format::Floats(lanes as u8) };
-        if element == Element::F32
-            && !profile.tier.has_integers()
-            && profile.encoding == Encoding::Packed
-        {
+        let reads_floats = profile.tier.has_integers() || profile.encoding != Encoding::Packed;
+        if element == Element::F32 && !reads_floats {
             let message = "this device packs its floats, so it can't read a float texture";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        let page = context.with(|driver| driver.gl.borrow_texture(texture.name, format, size))?;
-        let contents = Contents::Textures {
-            layout: Layout { format, lanes, quad_row: None, grid },
-            pages: vec![page],
-        };
+        let page = context.with(|driver| driver.gl.borrow(texture.name, format, size))?;
+        let layout = Layout { format, lanes, quad_row: None, grid };
+        let contents = Contents::Textures { layout, pages: [page].into() };
         let array = Arc::new(GlArray::new(context, contents, 0));
         Ok(Box::new(Buffer::new(&self.runtime, array, element, shape.elements())))
     }
@@ -159,12 +155,8 @@ impl Gles {
             let inputs = [Array::new(shape, Data::Device(buffer))];
             let unpacker =
                 self.unpacker.get_or_init(|| self.copier()).as_ref().map_err(Error::clone)?;
-            let copy = block_on(unpacker.launch(&Launch::new(
-                [row as u32, rows as u32, 1],
-                &[],
-                &inputs,
-            )))?
-            .remove(0);
+            let launch = Launch::new([row as u32, rows as u32, 1], &[], &inputs);
+            let copy = block_on(unpacker.launch(&launch))?.remove(0);
             copy.wait()?;
             array.unpacked.get_or_init(|| copy.array.clone());
         }

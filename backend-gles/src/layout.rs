@@ -54,20 +54,14 @@ pub struct Rect {
 
 impl Rect {
     /// Its two halves, of which each is a run of texels if it is; or itself, if it is one texel.
-    pub fn halves(self) -> [Option<Self>; 2] {
+    pub fn halves(self) -> Vec<Self> {
         let Self { x, y, width, height } = self;
-        let (rows, columns) = (height / 2, width / 2);
-        if rows > 0 {
-            [Self { height: rows, ..self }, Self { y: y + rows, height: height - rows, ..self }]
-                .map(Some)
-        } else if columns > 0 {
-            [
-                Self { width: columns, ..self },
-                Self { x: x + columns, width: width - columns, ..self },
-            ]
-            .map(Some)
-        } else {
-            [Some(self), None]
+        match (height / 2, width / 2) {
+            (0, 0) => vec![self],
+            (0, n) => vec![Self { width: n, ..self }, Self { x: x + n, width: width - n, ..self }],
+            (n, _) => {
+                vec![Self { height: n, ..self }, Self { y: y + n, height: height - n, ..self }]
+            }
         }
     }
 }

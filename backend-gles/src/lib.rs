@@ -136,7 +136,7 @@ impl Backend for Gles {
     }
 
     fn upload(&self, array: Array<'_>) -> Result<Option<Box<dyn DeviceBuffer>>> {
-        self.runtime.upload(array)
+        Buffer::upload(&self.runtime, array)
     }
 
     fn thread(&self) -> Option<ThreadId> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use percell_core::backend::{DeviceKind, Report};
 use percell_core::{Error, ErrorKind, Result};
 use percell_gpu::self_test::{self, Findings};
-use percell_gpu::{Runtime, Workarounds};
+use percell_gpu::{Runtime, Workarounds, unavailable};
 
 use crate::context::Context;
 use crate::device::GlDevice;
@@ -17,7 +17,7 @@ use crate::{Gles, Options, Tier, claims};
 /// Opens the first real GPU that works, or failing that a software one.
 pub fn best(options: &Options) -> Result<Gles> {
     if !options.software && egl::has_only_software()? {
-        return Err(Error::new(ErrorKind::Unavailable, "EGL has only a software driver"));
+        return Err(unavailable("EGL has only a software driver"));
     }
     let mut gpus: Vec<_> = egl::gpus()?.into_iter().enumerate().collect();
     if let Some(index) = options.gpu {
@@ -25,11 +25,14 @@ pub fn best(options: &Options) -> Result<Gles> {
         gpus.retain(|it| it.0 == index);
         if gpus.is_empty() {
             let message = format!("there is no GPU {index}: EGL lists {count}, numbered from 0");
-            return Err(Error::new(ErrorKind::Unavailable, message));
+            return Err(unavailable(message));
         }
     }
     let (mut software, mut refusals) = (Vec::new(), Vec::new());
     let open = |index: usize, gpu: Gpu, context: Arc<Context>| {
+        if !options.software && context.info.kind() == DeviceKind::SoftwareGpu {
+            return Err(refusal(&context.info, "it is a software driver"));
+        }
         // Each trial has a context of its own, in case failing breaks it.
         let device = on(context, options, || Context::create(gpu));
         device.map(|it| Gles { report: it.report.with("gpu", index), ..it })
@@ -46,17 +49,13 @@ pub fn best(options: &Options) -> Result<Gles> {
         }
     }
     for (index, gpu, context) in software {
-        if !options.software {
-            refusals.push(refusal(&context.info, "it is a software driver"));
-            continue;
-        }
         match open(index, gpu, context) {
             Ok(device) => return Ok(device),
             Err(error) => refusals.push(error),
         }
     }
     let reasons: Vec<_> = refusals.iter().map(Error::message).collect();
-    let summary = Error::new(ErrorKind::Unavailable, reasons.join("; "));
+    let summary = unavailable(reasons.join("; "));
     Err(if refusals.len() == 1 { refusals.remove(0) } else { summary })
 }
 
@@ -68,7 +67,7 @@ pub fn on(
 ) -> Result<Gles> {
     let info = &context.info;
     claims::check_precision(info).map_err(|error| refusal(info, error.message()))?;
-    let mut passed_over = Vec::new();
+    let (is_adopted, mut passed_over) = (context.app_thread().is_some(), Vec::new());
     for mut profile in candidates(options, info)? {
         let test = |()| {
             let runtime = Runtime::new(GlDevice { context: trial()?, profile });
@@ -82,11 +81,7 @@ pub fn on(
                 let runtime = Runtime::new(GlDevice { context, profile });
                 return Ok(Gles { report, unpacker: Arc::default(), runtime });
             }
-            Err(error)
-                if error.kind() == ErrorKind::DeviceLost && context.app_thread().is_some() =>
-            {
-                return Err(error);
-            }
+            Err(error) if error.kind() == ErrorKind::DeviceLost && is_adopted => return Err(error),
             Err(error) => {
                 let (tier, encoding) = (profile.tier.name(), profile.encoding.describe());
                 passed_over.push(format!("{tier} with {encoding}: {}", error.message()));
@@ -99,18 +94,12 @@ pub fn on(
 /// The profiles that the options allow, best first.
 fn candidates(options: &Options, info: &Info) -> Result<Vec<Profile>> {
     let tiers = [Tier::Gles31, Tier::Gles3, Tier::Gles2].into_iter();
-    let &Info { limits, workarounds, .. } = info;
+    let (&Info { limits, workarounds, .. }, tiles) = (info, options.tiles);
     let profiles: Vec<_> = tiers
         .filter(|&tier| options.tier.is_none_or(|wanted| wanted == tier))
         .flat_map(|tier| Encoding::of(tier).iter().map(move |&encoding| (tier, encoding)))
         .filter(|&(_, encoding)| !options.packed || encoding == Encoding::Packed)
-        .map(|(tier, encoding)| Profile {
-            tier,
-            encoding,
-            limits,
-            workarounds,
-            tiles: options.tiles,
-        })
+        .map(|(tier, encoding)| Profile { tier, encoding, limits, workarounds, tiles })
         .collect();
     if profiles.is_empty() {
         let message = "`gles31` keeps its arrays in storage buffers, and can't pack them";
@@ -120,16 +109,11 @@ fn candidates(options: &Options, info: &Info) -> Result<Vec<Profile>> {
 }
 
 fn refusal(info: &Info, reason: &str) -> Error {
-    Error::new(ErrorKind::Unavailable, format!("{} can't be used: {reason}", info.renderer))
+    unavailable(format!("{} can't be used: {reason}", info.renderer))
         .with_help("use a CPU backend, such as `simd`")
 }
 
-fn report(
-    context: &Context,
-    profile: Profile,
-    findings: Findings,
-    passed_over: &[String],
-) -> Report {
+fn report(context: &Context, profile: Profile, findings: Findings, refusals: &[String]) -> Report {
     let info = &context.info;
     let checks = match profile.tier.has_integers() {
         true => "passed round trip, addressing, division and shifts",
@@ -144,6 +128,5 @@ fn report(
         .with("special values", if findings.special_values { "supported" } else { "unsupported" })
         .with("texture size", profile.limits.side)
         .with("texture units", profile.limits.texture_units);
-    let report = profile.workarounds.report(report);
-    if passed_over.is_empty() { report } else { report.with("passed over", passed_over.join("; ")) }
+    profile.workarounds.report(report, refusals)
 }

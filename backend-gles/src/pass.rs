@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use percell_core::ir::Output;
 use percell_core::passes::Tile;
-use percell_gpu::TILES;
+use percell_gpu::{Job, TILES};
 
 use crate::layout::{Format, Grid, Layout, QUAD};
 use crate::profile::{Encoding, Profile};
@@ -20,6 +20,18 @@ const ALIGNED_ROWS: usize = 64;
 pub enum Store {
     Texture(Format),
     Block,
+}
+
+impl Store {
+    fn of_floats(components: usize, profile: &Profile) -> Self {
+        Self::Texture(match (profile.encoding, components) {
+            (Encoding::Buffers, _) => return Self::Block,
+            // Three channels can't be drawn to.
+            (Encoding::Words, _) => Format::Words(components.next_power_of_two() as u8),
+            (Encoding::Floats, ..4) => Format::Floats(4),
+            _ => Format::Packed,
+        })
+    }
 }
 
 /// One thing that a shader writes.
@@ -62,7 +74,7 @@ pub struct Pass {
     /// Its invocations. A fragment shader's targets lie the same way.
     pub grid: Grid,
     /// The launch's cells.
-    size: [u32; 3],
+    pub size: [u32; 3],
 }
 
 impl Target {
@@ -72,18 +84,6 @@ impl Target {
 
     pub fn is_pixels(&self) -> bool {
         self.store == Store::Texture(Format::PIXELS)
-    }
-
-    fn of_floats(components: usize, profile: &Profile) -> Store {
-        match (profile.encoding, components) {
-            (Encoding::Buffers, _) => Store::Block,
-            // Three channels can't be drawn to.
-            (Encoding::Words, _) => {
-                Store::Texture(Format::Words(components.next_power_of_two() as u8))
-            }
-            (Encoding::Floats, ..4) => Store::Texture(Format::Floats(4)),
-            _ => Store::Texture(Format::Packed),
-        }
     }
 }
 
@@ -103,42 +103,31 @@ impl Pass {
         }
     }
 
-    /// The passes that write these outputs, in order.
-    pub fn plan(
-        outputs: &[Output],
-        (size, tile): ([u32; 3], Tile),
-        can_fail: bool,
-        profile: &Profile,
-    ) -> Vec<Self> {
-        let mut first = 0;
+    /// The passes that write a job's outputs, in order.
+    pub fn plan<A>(job: &Job<'_, A>, profile: &Profile) -> Vec<Self> {
+        let (size, variant) = (job.launch.size, &job.schedule.variant);
+        let (tile, mut first) = (variant.tile(), 0);
         let target = |output: &Output| {
             let yields = first..first + output.components();
             first = yields.end;
             let store = match *output {
                 Output::Pixel => Store::Texture(Format::PIXELS),
-                _ => Target::of_floats(yields.len() * tile.count(), profile),
+                _ => Store::of_floats(yields.len() * tile.count(), profile),
             };
             Target { store, yields, is_status: false }
         };
-        let targets: Vec<_> = outputs.iter().map(target).collect();
+        let targets: Vec<_> = job.outputs.iter().map(target).collect();
         let mut passes = Vec::new();
         for group in targets.chunks(profile.targets()) {
             let mut group = group.to_vec();
-            if can_fail
-                && profile.encoding != Encoding::Buffers
-                && group.iter().all(Target::is_pixels)
-            {
+            let reports_in_targets = variant.can_fail() && profile.encoding != Encoding::Buffers;
+            if reports_in_targets && group.iter().all(Target::is_pixels) {
                 let yields = group[0].yields.start..group[group.len() - 1].yields.end;
-                group.push(Target {
-                    store: Target::of_floats(1, profile),
-                    yields,
-                    is_status: true,
-                });
+                group.push(Target { store: Store::of_floats(1, profile), yields, is_status: true });
             }
             // A status target that has its own pass goes first, so that a runaway cell ends the run soon.
-            passes.extend(
-                group.chunks(profile.targets()).rev().map(|it| Self::new(it, size, tile, profile)),
-            );
+            let parts = group.chunks(profile.targets()).rev();
+            passes.extend(parts.map(|it| Self::new(it, size, tile, profile)));
         }
         passes
     }

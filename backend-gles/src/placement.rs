@@ -155,9 +155,9 @@ fn shared_layout(members: &[Candidate], profile: &Profile) -> Layout {
 }
 
 fn too_large(units: usize, profile: &Profile) -> Error {
-    let (side, most) = (profile.limits.side, profile.limits.texture_units);
+    let (side, max) = (profile.limits.side, profile.limits.texture_units);
     let message = format!(
-        "the arguments need {units} textures, and this GPU can read {most} at once, \
+        "the arguments need {units} textures, and this GPU can read {max} at once, \
          each at most {side} x {side}"
     );
     Error::new(ErrorKind::Limit, message).with_help("pass smaller arrays, or use a CPU backend")
@@ -245,11 +245,8 @@ fn texels(shape: Shape, lanes: usize, quad_row: Option<usize>) -> Option<Vec<usi
 }
 
 /// How to index an array of this shape, unless its layout doesn't allow it.
-fn address(
-    Layout { lanes, quad_row, grid, .. }: Layout,
-    shape: Shape,
-    tier: Tier,
-) -> Option<Address> {
+fn address(layout: Layout, shape: Shape, tier: Tier) -> Option<Address> {
+    let Layout { lanes, quad_row, grid, .. } = layout;
     let lengths = texels(shape, lanes, quad_row)?;
     let is_row = |&at: &usize| lengths[at..].iter().product::<usize>() == grid.width;
     if let Some(at) = (0..lengths.len()).rev().chain([lengths.len()]).find(is_row)
@@ -263,9 +260,6 @@ fn address(
 }
 
 fn flat(texels: usize, tier: Tier) -> Address {
-    if tier.has_integers() || texels <= MAX_EXACT as usize {
-        Address::Flat
-    } else {
-        Address::Digits
-    }
+    let is_exact = tier.has_integers() || texels <= MAX_EXACT as usize;
+    if is_exact { Address::Flat } else { Address::Digits }
 }

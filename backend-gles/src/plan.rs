@@ -61,7 +61,7 @@ impl Planner for Profile {
     }
 
     fn plan(&self, job: &Job<'_, Arc<GlArray>>) -> Result<(RunLayout, Vec<Dispatch<ShaderKey>>)> {
-        let (schedule, variant) = (job.schedule, &job.schedule.variant);
+        let schedule = job.schedule;
         let usage = |(at, operand): (usize, &Option<Operand<'_, Arc<GlArray>>>)| {
             let &Operand { shape, element, ref source } = operand.as_ref()?;
             let origin = if let Source::Device(it) = source { it.origin() } else { Origin::Host };
@@ -70,8 +70,7 @@ impl Planner for Profile {
             Some(ArrayUse { element, shape, origin, wants_quads })
         };
         let uses: Vec<_> = job.operands.iter().enumerate().map(usage).collect();
-        let passes =
-            Pass::plan(job.outputs, (job.launch.size, variant.tile()), variant.can_fail(), self);
+        let passes = Pass::plan(job, self);
         let placement =
             Placement::new(&uses, passes.iter().map(Pass::blocks).max().unwrap_or(0), self)?;
 
@@ -94,6 +93,6 @@ impl Planner for Profile {
     }
 
     fn shader_text(&self, variant: &Variant, key: &ShaderKey) -> Result<String> {
-        glsl::write(variant, key, self).map(|it| it.text)
+        glsl::write(variant, key, self).map(|(text, _)| text)
     }
 }

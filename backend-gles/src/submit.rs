@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use percell_core::Result;
 use percell_core::passes::Tile;
-use percell_gpu::{Chunk, Job};
+use percell_gpu::{Chunk, Job, stamp};
 
 use crate::Tier;
 use crate::array::{Contents, GlArray};
@@ -14,7 +14,7 @@ use crate::glsl::WORK_GROUP;
 use crate::layout::{Format, Rect};
 use crate::pass::{Pass, STATUS_BINDING, Store, Target};
 use crate::plan::{Page, RunLayout};
-use crate::status::{PageTexels, Record, Written};
+use crate::status::{Record, Written, blank};
 use crate::transfer::allocate;
 use crate::uniform::{Draw, Uniform};
 use crate::upload::Arguments;
@@ -32,7 +32,8 @@ pub struct Bindings {
     /// The targets of each pass.
     targets: Vec<Vec<Contents>>,
     /// The launch's cells.
-    size: [u32; 3],
+    pub cells: usize,
+    tier: Tier,
     can_fail: bool,
     /// The dispatch that is under way, and where it reports.
     current: Option<(usize, Reporter)>,
@@ -46,17 +47,17 @@ enum Reporter {
 }
 
 impl Bindings {
-    /// Allocates the targets.
+    /// Uploads the arguments, and allocates the targets.
     pub fn new(
-        gl: &mut Gl,
+        driver: &mut Driver,
+        tier: Tier,
         job: &Job<'_, Arc<GlArray>>,
         layout: RunLayout,
-        arguments: Arguments,
     ) -> Result<Self> {
+        let arguments = Arguments::upload(driver, tier, &layout.placement, job)?;
+        let (gl, cells) = (&mut driver.gl, job.launch.cells());
         let mut allocated = |pass: &Pass, target: &Target| match target.store {
-            Store::Block => {
-                gl.buffer(4 * target.components() * job.launch.cells()).map(Contents::Block)
-            }
+            Store::Block => gl.buffer(4 * target.components() * cells).map(Contents::Block),
             Store::Texture(format) => {
                 let layout = pass.layout(target, format);
                 allocate(gl, layout).map(|pages| Contents::Textures { layout, pages })
@@ -65,48 +66,40 @@ impl Bindings {
         let of_pass =
             |pass: &Pass| pass.writes.targets.iter().map(|it| allocated(pass, it)).collect();
         let targets = layout.passes.iter().map(of_pass).collect::<Result<_>>()?;
-        let (size, can_fail) = (job.launch.size, job.schedule.variant.can_fail());
-        Ok(Self { layout, arguments, targets, size, can_fail, current: None })
+        let can_fail = job.schedule.variant.can_fail();
+        Ok(Self { layout, arguments, targets, cells, tier, can_fail, current: None })
     }
 
     pub fn submit(
         &mut self,
-        driver: &mut Driver,
-        tier: Tier,
+        gl: &mut Gl,
         job: &Job<'_, Arc<GlArray>>,
         KernelShader { shader, uniforms }: &KernelShader,
-        chunk: Chunk,
+        (dispatch, chunk): (usize, Chunk),
     ) -> Result<()> {
-        let page = &self.layout.pages[chunk.dispatch];
+        let (tier, page) = (self.tier, &self.layout.pages[dispatch]);
         let reporter = self.current.take().filter(|_| !chunk.is_first()).map(|it| it.1);
         let mut reporter = match tier {
-            Tier::Gles31 => self.bind_results(driver, page, reporter)?,
-            Tier::Gles2 | Tier::Gles3 => self.attach_results(driver, page, reporter)?,
+            Tier::Gles31 => self.bind_results(gl, page, reporter)?,
+            Tier::Gles2 | Tier::Gles3 => self.attach_results(gl, page, reporter)?,
         };
-        let gl = &mut driver.gl;
         self.arguments.bind(gl);
         gl.use_shader(shader);
         let ([x, y, _], [width, height, _]) =
             (chunk.origin.map(|it| it as usize), chunk.size.map(|it| it as usize));
         let (placement, pass) = (&self.layout.placement, &self.layout.passes[page.pass]);
-        let draw = Draw {
-            tier,
-            launch: job.launch,
-            placement,
-            pass,
-            page: &page.rows,
-            chunk: Rect { x, y, width, height },
-        };
+        let chunk = Rect { x, y, width, height };
+        let draw = Draw { tier, launch: job.launch, placement, pass, page: &page.rows, chunk };
         uniforms.iter().for_each(|(uniform, at)| gl.set(Some(at), draw.value(*uniform)));
         match &mut reporter {
-            Reporter::Target(..) => gl.draw(shader, draw.chunk),
+            Reporter::Target(..) => gl.draw(shader, chunk),
             Reporter::Block(_, count) => {
                 let groups = [width.div_ceil(WORK_GROUP[0]), height.div_ceil(WORK_GROUP[1])];
                 *count = count.wrapping_add((groups[0] * groups[1]) as u32);
                 gl.dispatch(groups);
             }
         }
-        self.current = Some((chunk.dispatch, reporter));
+        self.current = Some((dispatch, reporter));
         Ok(())
     }
 
@@ -118,19 +111,19 @@ impl Bindings {
         textures.collect()
     }
 
-    /// Makes a page the target of draws. Unless it has a reporter yet, one target becomes that.
+    /// Makes a page the target of draws. Unless its reporter is known, one target becomes that.
     fn attach_results(
         &self,
-        Driver { gl, inspector, .. }: &mut Driver,
+        gl: &mut Gl,
         page: &Page,
-        reporter: Option<Reporter>,
+        known: Option<Reporter>,
     ) -> Result<Reporter> {
         let textures = self.textures(page);
         gl.attach(&textures)?;
-        Ok(reporter.unwrap_or_else(|| {
+        Ok(known.unwrap_or_else(|| {
             // Every target is written by the same draws, so one can report for all.
             let at = textures.iter().position(|it| it.format != Format::PIXELS).unwrap_or(0);
-            let blank = inspector.blank(textures[at].format);
+            let blank = blank(textures[at].format);
             gl.clear(at, blank);
             // A driver that kills a job would take the clear with it.
             gl.flush();
@@ -139,30 +132,23 @@ impl Bindings {
     }
 
     /// Binds a page for a compute shader to write, and its status block, which is made if need be.
-    fn bind_results(
-        &self,
-        Driver { gl, inspector, .. }: &mut Driver,
-        page: &Page,
-        reporter: Option<Reporter>,
-    ) -> Result<Reporter> {
-        let (status, count) = match reporter {
+    fn bind_results(&self, gl: &mut Gl, page: &Page, known: Option<Reporter>) -> Result<Reporter> {
+        let (status, count) = match known {
             Some(Reporter::Block(status, count)) => (status, count),
             _ => {
-                let first = inspector.stamp();
-                (Arc::new(gl.buffer_of(bytemuck::cast_slice(&[first, 0, 0]))?), first)
+                let first = stamp();
+                (gl.buffer_of(bytemuck::cast_slice(&[first, 0, 0]))?, first)
             }
         };
         gl.bind_block(STATUS_BINDING, &status, 0..status.bytes);
         let pass = &self.layout.passes[page.pass];
         let (texels, image) = match pass.writes.tile {
             Tile::SINGLE => (pass.grid.span(&page.rows), page.index),
-            _ => (0..self.size.iter().map(|&it| it as usize).product(), 0),
+            _ => (0..self.cells, 0),
         };
-        for (at, (contents, target)) in
-            self.targets[page.pass].iter().zip(&pass.writes.targets).enumerate()
-        {
-            let bytes =
-                4 * target.components() * texels.start..4 * target.components() * texels.end;
+        for (at, contents) in self.targets[page.pass].iter().enumerate() {
+            let size = 4 * pass.writes.targets[at].components();
+            let bytes = size * texels.start..size * texels.end;
             match contents {
                 Contents::Textures { pages, .. } => gl.bind_image(at, &pages[image]),
                 Contents::Block(it) => gl.bind_block(STATUS_BINDING + 1 + at, it, bytes),
@@ -171,25 +157,19 @@ impl Bindings {
         Ok(Reporter::Block(status, count))
     }
 
-    pub fn record(&self, Driver { gl, inspector, .. }: &mut Driver, tier: Tier) -> Result<Record> {
+    pub fn record(&self, Driver { gl, inspector, .. }: &mut Driver) -> Result<Record> {
         let (dispatch, reporter) = self.current.as_ref().expect("a chunk was submitted");
         let page = &self.layout.pages[*dispatch];
         let written = match reporter {
             &Reporter::Target(at, blank) => {
                 let target = self.textures(page)[at];
                 let may_hold_faults = self.can_fail && target.format != Format::PIXELS;
-                inspector.inspect(gl, tier, (target, blank), may_hold_faults)?
+                inspector.inspect(gl, self.tier, (target, blank), may_hold_faults)?
             }
-            Reporter::Block(buffer, count) => {
-                Written::Block { buffer: buffer.clone(), count: *count }
-            }
+            Reporter::Block(buffer, count) => Written::Block(buffer.clone(), *count),
         };
-        let Pass { writes, grid, .. } = &self.layout.passes[page.pass];
-        let (tiles, first) = (writes.tile.covering(self.size), page.rows.start * grid.width);
-        Ok(Record {
-            written,
-            texels: PageTexels { tiles, spread: writes.spread, width: grid.width, first },
-        })
+        let pass = self.layout.passes[page.pass].clone();
+        Ok(Record { written, pass, first_row: page.rows.start })
     }
 
     pub fn into_results(self) -> impl Iterator<Item = Contents> {

@@ -3,6 +3,7 @@
 //! They differ only where a row ends inside a quad. Such rows go through a small staging area.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use percell_core::Result;
 use percell_core::data::zeros;
@@ -14,14 +15,15 @@ use crate::layout::{Layout, QUAD};
 const BAND_BYTES: usize = 256 << 10;
 
 /// The pages of a layout, with undefined contents.
-pub fn allocate(gl: &mut Gl, Layout { format, grid, .. }: Layout) -> Result<Vec<Texture>> {
+pub fn allocate(gl: &mut Gl, Layout { format, grid, .. }: Layout) -> Result<Arc<[Texture]>> {
     grid.pages().map(|rows| gl.texture(format, grid.width, rows.len())).collect()
 }
 
 /// Fills pages from the start of `first_row` on. Only the host's texels may need padding.
 pub fn write(
     gl: &Gl,
-    (layout, pages): (Layout, &[Texture]),
+    layout: Layout,
+    pages: &[Texture],
     first_row: usize,
     texels: Texels<'_>,
 ) -> Result<()> {
@@ -47,13 +49,12 @@ pub fn write(
 }
 
 /// Copies every element to `out`.
-pub fn read(gl: &mut Gl, (layout, pages): (Layout, &[Texture]), mut out: &mut [u8]) -> Result<()> {
+pub fn read(gl: &mut Gl, layout: Layout, pages: &[Texture], mut out: &mut [u8]) -> Result<()> {
     let kept = layout.lanes * layout.format.element_bytes();
     let Some(padding) = Padding::of(layout) else {
         return layout.grid.pages().zip(pages).try_for_each(|(rows, page)| {
-            let part;
-            (part, out) =
-                std::mem::take(&mut out).split_at_mut(layout.grid.span(&rows).len() * kept);
+            let length = layout.grid.span(&rows).len() * kept;
+            let part = out.split_off_mut(..length).expect("`out` holds every element");
             gl.read_texels(page, 0, kept, part)
         });
     };

@@ -24,35 +24,19 @@ pub enum Uniform {
     /// A scalar argument, a size or a length, or a part of one.
     Quantity(Quantity, Option<Part>),
     /// An array's length in a dimension.
-    Length {
-        array: usize,
-        dimension: usize,
-    },
+    Length(usize, usize),
     /// The same, as a column and a row of its atlas.
-    LengthDigits {
-        array: usize,
-        dimension: usize,
-    },
+    LengthDigits(usize, usize),
     /// Where an array starts in a shared atlas.
-    FirstRow {
-        array: usize,
-    },
+    FirstRow(usize),
     /// An atlas's width: a mask and a shift, or without integers the width and its reciprocal.
-    Wrap {
-        atlas: usize,
-    },
-    PageRows {
-        atlas: usize,
-    },
-    Page {
-        atlas: usize,
-        page: usize,
-    },
-    /// The size of a page's texel in texture coordinates.
-    TexelSize {
-        atlas: usize,
-        page: usize,
-    },
+    Wrap(usize),
+    /// The rows in each of an atlas's full pages.
+    PageRows(usize),
+    /// The sampler of an atlas's page.
+    Page(usize, usize),
+    /// The size of a texel of an atlas's page, in texture coordinates.
+    TexelSize(usize, usize),
     /// How many tiles there are along an axis.
     Tiles(Axis),
     /// The width of the targets.
@@ -93,14 +77,14 @@ impl Uniform {
                     Some(Part::Quarter(at)) => format!("{name}Quarter{at}"),
                 }
             }
-            Self::Length { array, dimension } => format!("array{array}Length{dimension}"),
-            Self::LengthDigits { array, dimension } => format!("array{array}Digits{dimension}"),
-            Self::FirstRow { array } => format!("array{array}FirstRow"),
-            Self::Wrap { atlas } => format!("atlas{atlas}Wrap"),
-            Self::PageRows { atlas } => format!("atlas{atlas}PageRows"),
-            Self::Page { atlas, page: 0 } => format!("atlas{atlas}"),
-            Self::Page { atlas, page } => format!("atlas{atlas}Page{page}"),
-            Self::TexelSize { atlas, page } => Self::Page { atlas, page }.name() + "Texel",
+            Self::Length(array, dimension) => format!("array{array}Length{dimension}"),
+            Self::LengthDigits(array, dimension) => format!("array{array}Digits{dimension}"),
+            Self::FirstRow(array) => format!("array{array}FirstRow"),
+            Self::Wrap(atlas) => format!("atlas{atlas}Wrap"),
+            Self::PageRows(atlas) => format!("atlas{atlas}PageRows"),
+            Self::Page(atlas, 0) => format!("atlas{atlas}"),
+            Self::Page(atlas, page) => format!("atlas{atlas}Page{page}"),
+            Self::TexelSize(atlas, page) => Self::Page(atlas, page).name() + "Texel",
             Self::Tiles(axis) => format!("tiles{}", axis_name(axis)),
             Self::Width => "width".into(),
             Self::PageStart => "pageStart".into(),
@@ -123,12 +107,12 @@ impl Uniform {
                 type_name(module.uniforms()[at as usize])
             }
             Self::Quantity(_, None) => type_name(Type::I32),
-            Self::Length { .. } | Self::FirstRow { .. } | Self::PageRows { .. } => whole,
+            Self::Length(..) | Self::FirstRow(..) | Self::PageRows(..) => whole,
             Self::Tiles(_) | Self::Width | Self::PageStart | Self::Last => whole,
-            Self::Wrap { .. } | Self::Origin | Self::FarCorner => pair,
-            Self::LengthDigits { .. } | Self::TexelSize { .. } => "vec2",
+            Self::Wrap(..) | Self::Origin | Self::FarCorner => pair,
+            Self::LengthDigits(..) | Self::TexelSize(..) => "vec2",
             Self::Count(_) => "vec4",
-            Self::Page { .. } => "sampler2D",
+            Self::Page(..) => "sampler2D",
         }
     }
 }
@@ -171,28 +155,25 @@ impl Draw<'_> {
         };
         match uniform {
             Uniform::Opaque(constant) => constant.into(),
-            Uniform::Quantity(quantity, part) => {
-                let number = self.launch.quantity(quantity, [0; 3]);
-                part.map_or(number, |part| part.of(number)).into()
-            }
-            Uniform::Length { array, dimension } => whole(self.array(array).shape[dimension]),
-            Uniform::LengthDigits { array, dimension } => {
+            Uniform::Quantity(quantity, part) => self.launch.supplied(quantity, part).into(),
+            Uniform::Length(array, dimension) => whole(self.array(array).shape[dimension]),
+            Uniform::LengthDigits(array, dimension) => {
                 let Placed { shape, access, .. } = self.array(array);
                 let Access::Atlas { atlas: at, .. } = access else {
                     unreachable!("a block has ints")
                 };
                 floats([shape[dimension] % atlas(at).width, shape[dimension] / atlas(at).width])
             }
-            Uniform::FirstRow { array } => whole(self.array(array).first_row),
-            Uniform::Wrap { atlas: at } => match atlas(at).width {
+            Uniform::FirstRow(array) => whole(self.array(array).first_row),
+            Uniform::Wrap(at) => match atlas(at).width {
                 width if integers => Setting::Ivec2([width as i32 - 1, width.ilog2() as i32]),
                 width => Setting::Vec2([width as f32, 1.0 / width as f32]),
             },
-            Uniform::PageRows { atlas: at } => whole(atlas(at).page_rows),
-            Uniform::Page { atlas: at, page } => {
+            Uniform::PageRows(at) => whole(atlas(at).page_rows),
+            Uniform::Page(at, page) => {
                 Setting::Int((0..at).fold(page, |unit, it| unit + atlas(it).pages().len()) as i32)
             }
-            Uniform::TexelSize { atlas: at, page } => {
+            Uniform::TexelSize(at, page) => {
                 let rows = atlas(at).pages().nth(page).map_or(1, |rows| rows.len());
                 Setting::Vec2([atlas(at).width, rows].map(|it| 1.0 / it as f32))
             }

@@ -1,6 +1,7 @@
 //! Puts a run's arrays where its [`Placement`] wants them, and copies the host's arrays to the device.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use percell_core::Result;
@@ -24,23 +25,19 @@ pub fn array(
     shape: Shape,
     elements: Elements<'_>,
 ) -> Result<GlArray> {
-    let usage = ArrayUse {
-        element: elements.element(),
-        shape,
-        origin: Origin::Host,
-        wants_quads: profile.has_quads(),
-    };
+    let (element, wants_quads) = (elements.element(), profile.has_quads());
+    let usage = ArrayUse { element, shape, origin: Origin::Host, wants_quads };
     let layout = (!usage.suits_a_block(profile)).then(|| usage.layout(profile));
     let bytes = stored(elements, layout.map(|it| it.format), profile.tier)?;
     let contents = context.with(|Driver { gl, .. }| {
-        let Some(layout) = layout else { return gl.buffer_of(bytes.get()).map(Contents::Block) };
+        let Some(layout) = layout else { return gl.buffer_of(&bytes).map(Contents::Block) };
         let pages = allocate(gl, layout)?;
-        write(gl, (layout, &pages), 0, Texels::Host(bytes.get()))?;
+        write(gl, layout, &pages, 0, Texels::Host(&bytes))?;
         Ok(Contents::Textures { layout, pages })
     })?;
     let mut array = GlArray::new(context, contents, shape.elements());
     if layout.is_some_and(|it| !it.format.is_always_readable()) {
-        array.original.insert(zeros(bytes.get().len())?).copy_from_slice(bytes.get());
+        array.original.insert(zeros(bytes.len())?).copy_from_slice(&bytes);
     }
     Ok(array)
 }
@@ -55,16 +52,18 @@ fn placed_operands<'a>(
 /// Whether a texture has to go through the host to get to its place.
 pub fn reads_back(job: &Job<'_, Arc<GlArray>>, placement: &Placement) -> bool {
     placed_operands(job, placement).any(|(placed, operand)| {
-        !placed.in_place && matches!(operand.source, Source::Device(it) if matches!(it.contents, Contents::Textures { .. }))
+        let Source::Device(array) = operand.source else { return false };
+        !placed.in_place && matches!(array.contents, Contents::Textures { .. })
     })
 }
 
 /// What a run reads: its own uploads, and arrays that were there already.
 #[derive(Default)]
 pub struct Arguments {
-    uploaded_atlases: Vec<(usize, Vec<Texture>)>,
-    uploaded_blocks: Vec<(usize, StorageBuffer)>,
-    resident: Vec<(Access, Arc<GlArray>)>,
+    /// The pages of each atlas, by its number.
+    atlases: BTreeMap<usize, Arc<[Texture]>>,
+    /// The buffer of each storage block, by its binding.
+    blocks: BTreeMap<usize, Arc<StorageBuffer>>,
 }
 
 impl Arguments {
@@ -78,31 +77,28 @@ impl Arguments {
         for (placed, operand) in placed_operands(job, placement) {
             let (mut words, mut bytes);
             let count = operand.shape.elements();
-            let elements = match (&operand.source, placed.access) {
-                (&Source::Host(elements), _) => elements,
-                (&Source::Device(array), access) if placed.in_place => {
-                    this.resident.push((access, array.clone()));
+            let elements = match operand.source {
+                Source::Host(elements) => elements,
+                Source::Device(array) if placed.in_place => {
+                    this.add(placed.access, array.contents.clone());
                     continue;
                 }
-                (Source::Device(array), Access::Atlas { atlas, .. })
-                    if let Contents::Block(block) = &array.contents =>
+                Source::Device(array)
+                    if let (Contents::Block(block), Access::Atlas { atlas, .. }) =
+                        (&array.contents, placed.access) =>
                 {
+                    let texels = Texels::of(block).within(0..4 * count);
                     let (gl, layout) = (&mut driver.gl, placement.atlases[atlas]);
                     let pages = this.atlas(gl, atlas, layout)?;
-                    write(
-                        gl,
-                        (layout, pages),
-                        placed.first_row,
-                        Texels::of(block).within(0..4 * count),
-                    )?;
+                    write(gl, layout, pages, placed.first_row, texels)?;
                     continue;
                 }
-                (Source::Device(array), _) if operand.element == Element::U8 => {
+                Source::Device(array) if operand.element == Element::U8 => {
                     bytes = zeros(count)?;
                     array.read(driver, &mut bytes)?;
                     Elements::U8(&bytes)
                 }
-                (Source::Device(array), _) => {
+                Source::Device(array) => {
                     words = zeros::<u32>(count)?;
                     array.read(driver, bytemuck::cast_slice_mut(&mut words))?;
                     Elements::U32(&words)
@@ -111,14 +107,13 @@ impl Arguments {
             let gl = &mut driver.gl;
             match placed.access {
                 Access::Block { binding } => {
-                    let block = gl.buffer_of(stored(elements, None, tier)?.get())?;
-                    this.uploaded_blocks.push((binding, block));
+                    this.blocks.insert(binding, gl.buffer_of(&stored(elements, None, tier)?)?);
                 }
                 Access::Atlas { atlas, .. } => {
                     let layout = placement.atlases[atlas];
                     let pages = this.atlas(gl, atlas, layout)?;
                     let bytes = stored(elements, Some(layout.format), tier)?;
-                    write(gl, (layout, pages), placed.first_row, Texels::Host(bytes.get()))?;
+                    write(gl, layout, pages, placed.first_row, Texels::Host(&bytes))?;
                 }
             }
         }
@@ -127,76 +122,52 @@ impl Arguments {
 
     /// An atlas's pages, which the first array in it allocates.
     fn atlas(&mut self, gl: &mut Gl, atlas: usize, layout: Layout) -> Result<&[Texture]> {
-        let at = self.uploaded_atlases.iter().position(|it| it.0 == atlas);
-        if at.is_none() {
-            self.uploaded_atlases.push((atlas, allocate(gl, layout)?));
+        if !self.atlases.contains_key(&atlas) {
+            self.atlases.insert(atlas, allocate(gl, layout)?);
         }
-        Ok(&self.uploaded_atlases[at.unwrap_or(self.uploaded_atlases.len() - 1)].1)
+        Ok(&self.atlases[&atlas])
+    }
+
+    fn add(&mut self, access: Access, contents: Contents) {
+        match (access, contents) {
+            (Access::Atlas { atlas, .. }, Contents::Textures { pages, .. }) => {
+                drop(self.atlases.insert(atlas, pages))
+            }
+            (Access::Block { binding }, Contents::Block(it)) => {
+                drop(self.blocks.insert(binding, it))
+            }
+            _ => unreachable!("an array that stays in place keeps its kind of storage"),
+        }
     }
 
     /// Binds pages to texture units in order, and buffers to their blocks.
     pub fn bind(&self, gl: &mut Gl) {
-        let mut atlases: Vec<_> = self.uploaded_atlases.iter().map(|it| (it.0, &it.1)).collect();
-        let mut blocks: Vec<_> = self.uploaded_blocks.iter().map(|it| (it.0, &it.1)).collect();
-        for (access, array) in &self.resident {
-            match (*access, &array.contents) {
-                (Access::Atlas { atlas, .. }, Contents::Textures { pages, .. }) => {
-                    atlases.push((atlas, pages));
-                }
-                (Access::Block { binding }, Contents::Block(it)) => blocks.push((binding, it)),
-                _ => unreachable!("an array that stays in place keeps its kind of storage"),
-            }
-        }
-        atlases.sort_by_key(|it| it.0);
-        for (unit, page) in atlases.into_iter().flat_map(|it| it.1).enumerate() {
+        for (unit, page) in self.atlases.values().flat_map(|it| it.iter()).enumerate() {
             gl.bind_texture(unit, page);
         }
-        for (binding, buffer) in blocks {
+        for (&binding, buffer) in &self.blocks {
             gl.bind_block(binding, buffer, 0..buffer.bytes);
         }
     }
 }
 
-/// Elements as the device keeps them.
-enum Stored<'a> {
-    Bytes(&'a [u8]),
-    Words(Cow<'a, [u32]>),
-}
-
-impl Stored<'_> {
-    fn get(&self) -> &[u8] {
-        match self {
-            Self::Bytes(bytes) => bytes,
-            Self::Words(words) => bytemuck::cast_slice(words),
-        }
-    }
-}
-
-/// Elements for a texture of this format, or for a storage buffer.
-fn stored(elements: Elements<'_>, format: Option<Format>, tier: Tier) -> Result<Stored<'_>> {
-    match format {
-        Some(Format::Bytes(_)) => Ok(Stored::Bytes(elements.bytes())),
-        _ => words(elements, tier).map(Stored::Words),
-    }
-}
-
-/// Elements as 32 bits each. Short integers become floats where a shader has nothing else.
-fn words(elements: Elements<'_>, tier: Tier) -> Result<Cow<'_, [u32]>> {
-    fn convert<T: Copy>(values: &[T], word: impl Fn(T) -> u32) -> Result<Cow<'static, [u32]>> {
-        let mut words = zeros(values.len())?;
-        words.iter_mut().zip(values).for_each(|(to, &from)| *to = word(from));
-        Ok(words.into())
+/// Elements for a texture of this format, or for a storage buffer: 32 bits each, unless the format
+/// holds bytes. Short integers become floats where a shader has nothing else.
+fn stored(elements: Elements<'_>, format: Option<Format>, tier: Tier) -> Result<Cow<'_, [u8]>> {
+    fn convert<T: Copy>(values: &[T], word: impl Fn(T) -> u32) -> Result<Cow<'static, [u8]>> {
+        let mut words = zeros::<[u8; 4]>(values.len())?;
+        words.iter_mut().zip(values).for_each(|(to, &from)| *to = word(from).to_ne_bytes());
+        Ok(words.into_flattened().into())
     }
     let integers = tier.has_integers();
     let short = |it: i32| if integers { it.cast_unsigned() } else { (it as f32).to_bits() };
     match elements {
+        _ if let Some(Format::Bytes(_)) = format => Ok(elements.bytes().into()),
+        Elements::I32(_) | Elements::U32(_) | Elements::F32(_) => Ok(elements.bytes().into()),
         Elements::I8(values) => convert(values, |it| short(it.into())),
         Elements::U8(values) => convert(values, |it| short(it.into())),
         Elements::I16(values) => convert(values, |it| short(it.into())),
         Elements::U16(values) => convert(values, |it| short(it.into())),
-        Elements::I32(values) => Ok(bytemuck::cast_slice(values).into()),
-        Elements::U32(values) => Ok(values.into()),
-        Elements::F32(values) => Ok(bytemuck::cast_slice(values).into()),
         Elements::F64(values) => convert(values, |it| (it as f32).to_bits()),
         _ => unasked(),
     }

@@ -4,11 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use percell_core::Result;
-use percell_gpu::{Device, Job, Source};
+use percell_gpu::{Job, Source};
 
 use crate::context::{Context, Memory};
 use crate::placement::{Limits, Placement};
-use crate::plan::RunLayout;
 use crate::status::Record;
 use crate::transfer;
 
@@ -33,20 +32,20 @@ pub struct Bindings {
     /// What comes before the first chunk, and after the last.
     pub copies_in: Vec<BufferCopy>,
     pub copies_out: Vec<BufferCopy>,
-    /// Each array that is written, and its number.
-    pub results: Vec<(usize, Arc<Memory>)>,
+    /// The array of each output, and then the spill, if there is one.
+    pub results: Vec<Option<Arc<Memory>>>,
     pub record: Record,
 }
 
 impl Bindings {
     pub async fn new(
-        gpu @ (context, _): (&Context, &impl Device),
+        context: &Context,
         job: &Job<'_, Arc<Memory>>,
-        RunLayout { uses, placement }: RunLayout,
+        placement: Placement,
     ) -> Result<Self> {
         let source = |array: usize| Some(&job.operands.get(array)?.as_ref()?.source);
-        let (mut blocks, mut copies_in, mut copies_out, mut results) =
-            (vec![], vec![], vec![], vec![]);
+        let (mut blocks, mut copies_in, mut copies_out) = (vec![], vec![], vec![]);
+        let (inputs, mut results) = (job.operands.len(), vec![None; job.outputs.len() + 1]);
         for block in &placement.blocks {
             if let [array] = block.arrays[..]
                 && let Some(&Source::Device(resident)) = source(array)
@@ -56,34 +55,27 @@ impl Bindings {
             }
             let memory = Arc::new(context.storage(block.words)?);
             for &array in &block.arrays {
-                let (start, words) =
-                    (placement.starts[array], uses[array].map_or(0, |it| it.words));
-                let shared = (memory.clone(), start);
+                let Range { start, end } = placement.spans[array];
+                let (shared, words) = ((memory.clone(), start), end - start);
                 match source(array) {
                     Some(&Source::Host(elements)) => {
-                        transfer::write(gpu, (&memory, start), elements).await?
+                        transfer::write(context, &memory, start, elements).await?
                     }
                     Some(&Source::Device(it)) => {
                         copies_in.push(BufferCopy { from: (it.clone(), 0), to: shared, words })
                     }
-                    None if block.arrays.len() == 1 => results.push((array, shared.0)),
+                    None if block.arrays.len() == 1 => results[array - inputs] = Some(shared.0),
                     None => {
                         let own = Arc::new(context.storage(words)?);
                         copies_out.push(BufferCopy { from: shared, to: (own.clone(), 0), words });
-                        results.push((array, own));
+                        results[array - inputs] = Some(own);
                     }
                 }
             }
             blocks.push(memory);
         }
-        Ok(Self {
-            placement,
-            blocks,
-            copies_in,
-            copies_out,
-            results,
-            record: Record::new(context)?,
-        })
+        let record = Record::new(context)?;
+        Ok(Self { placement, blocks, copies_in, copies_out, results, record })
     }
 
     /// The bytes that each page shows, which are whole quads.

@@ -1,12 +1,13 @@
 //! wgpu's device and queue, and how their failures become errors.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{self, Poll, Waker};
 
 use percell_core::future::BoxFuture;
+use percell_core::pool::Pool;
 use percell_core::{Error, ErrorKind, Result};
-use percell_gpu::{Allocation, Allocator, lock};
+use percell_gpu::{Allocation, MAX_SPARES, Queue, lock, unavailable};
 use wgpu::wgt::PollType;
 use wgpu::{BufferUsages, ErrorFilter};
 
@@ -27,11 +28,11 @@ pub struct Context {
     pub device: wgpu::Device,
     queue: wgpu::Queue,
     pub limits: Limits,
-    pub allocator: Allocator<(u64, BufferUsages), wgpu::Buffer>,
+    pub pool: Arc<Pool<(u64, BufferUsages), wgpu::Buffer>>,
     /// The bytes that wgpu has staged for writes since its queue was last empty.
     pub staged: AtomicUsize,
-    has_unsubmitted_writes: AtomicBool,
-    serial: AtomicU32,
+    /// Whether there are writes that have not been submitted.
+    needs_flush: AtomicBool,
     /// Set once the GPU has reached the latest fence.
     fence: Mutex<Arc<OnceLock<()>>>,
     /// The error scopes that have no answer yet. Only a browser's answer comes late.
@@ -50,26 +51,15 @@ impl Context {
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&request))
-            .map_err(|it| Error::new(ErrorKind::Unavailable, causes(&it)))?;
+            .map_err(|it| unavailable(causes(&it)))?;
         let loss = Arc::new(OnceLock::new());
         let noted = loss.clone();
         device.set_device_lost_callback(move |_, message| drop(noted.set(message)));
         // wgpu would panic otherwise. The errors that matter arise inside `checked`.
         device.on_uncaptured_error(Arc::new(|error| log::warn!("{error}")));
-        let (allocator, staged, has_unsubmitted_writes, serial, fence, scopes) = Default::default();
-        let limits = Limits::of(&device.limits());
-        Ok(Self {
-            device,
-            queue,
-            limits,
-            allocator,
-            staged,
-            has_unsubmitted_writes,
-            serial,
-            fence,
-            scopes,
-            loss,
-        })
+        let (staged, needs_flush, fence, scopes) = Default::default();
+        let (limits, pool) = (Limits::of(&device.limits()), Arc::new(Pool::new(MAX_SPARES)));
+        Ok(Self { device, queue, limits, pool, staged, needs_flush, fence, scopes, loss })
     }
 
     fn check_alive(&self) -> Result<()> {
@@ -120,7 +110,7 @@ impl Context {
         // Sizes are a sixteenth apart at most, so that arrays of nearly one size share buffers.
         let (bytes, usage) = (bytes.max(MIN_BUFFER_BYTES), usage | BufferUsages::COPY_DST);
         let size = bytes.next_multiple_of(1 << (bytes.ilog2() - 4)).min(self.limits.buffer_bytes);
-        self.allocator.allocate((size, usage), size as usize, |spares_were_freed| {
+        Allocation::new(self.pool.clone(), (size, usage), size as usize, |spares_were_freed| {
             if spares_were_freed {
                 // Their memory comes back only once the GPU has let go of them.
                 self.finish()?;
@@ -128,25 +118,19 @@ impl Context {
             log::trace!("allocating {size} bytes");
             let request =
                 wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-            self.checked(|| Ok(self.device.create_buffer(&request))).map_err(|error| {
-                match error.kind() {
-                    kind @ ErrorKind::OutOfMemory => {
-                        Error::new(kind, format!("{} for {size} bytes", error.message()))
-                    }
-                    _ => error,
+            let created = self.checked(|| Ok(self.device.create_buffer(&request)));
+            created.map_err(|error| match error.kind() {
+                kind @ ErrorKind::OutOfMemory => {
+                    Error::new(kind, format!("{} for {size} bytes", error.message()))
                 }
+                _ => error,
             })
         })
     }
 
-    /// A word that is unlike those before it, and so unlike what reused memory holds.
-    pub fn stamp(&self) -> u32 {
-        self.serial.fetch_add(1, Relaxed).wrapping_add(1).wrapping_mul(0x9e37_79b9)
-    }
-
     /// Writes whole words, ahead of the next submission.
     pub fn write(&self, to: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
-        self.has_unsubmitted_writes.store(true, Relaxed);
+        self.needs_flush.store(true, Relaxed);
         self.queue.write_buffer(to, offset, bytes);
     }
 
@@ -155,45 +139,44 @@ impl Context {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         record(&mut encoder);
         self.queue.submit([encoder.finish()]);
-        self.has_unsubmitted_writes.store(false, Relaxed);
+        self.needs_flush.store(false, Relaxed);
     }
 
     /// Starts the writes so far.
     pub fn flush(&self) {
-        if self.has_unsubmitted_writes.swap(false, Relaxed) {
+        if self.needs_flush.swap(false, Relaxed) {
             self.queue.submit([]);
         }
     }
 
-    pub fn insert_fence(&self) {
+    /// Runs the callbacks of finished work. A browser does that by itself.
+    fn poll(&self, how: PollType<u64>) -> Result<()> {
+        // `wgpu::Device::poll` panics if the device is lost meanwhile.
+        let polled = self.device.as_core().map(|it| it.poll(how)).transpose();
+        self.check_alive()?;
+        let polled = polled.map_err(|it| Error::new(ErrorKind::Device, causes(&it)))?;
+        if polled.is_some_and(|it| it.is_queue_empty()) {
+            self.staged.store(0, Relaxed);
+        }
+        Ok(())
+    }
+}
+
+impl Queue for Context {
+    fn insert_fence(&self) -> Result<()> {
         self.flush();
         let reached = Arc::new(OnceLock::new());
         *lock(&self.fence) = reached.clone();
         self.queue.on_submitted_work_done(move || *reached.get_or_init(|| ()));
-    }
-
-    pub fn has_reached_fence(&self) -> Result<bool> {
-        self.poll(false).map(|()| lock(&self.fence).get().is_some())
-    }
-
-    /// Waits for all work so far.
-    pub fn finish(&self) -> Result<()> {
-        self.flush();
-        self.poll(true)
-    }
-
-    /// Runs the callbacks of finished work. A browser does that by itself.
-    fn poll(&self, waits: bool) -> Result<()> {
-        // `wgpu::Device::poll` panics if the device is lost meanwhile.
-        let how = if waits { PollType::wait_indefinitely() } else { PollType::Poll };
-        let polled = self.device.as_core().map(|it| it.poll(how)).transpose();
-        self.check_alive()?;
-        if polled
-            .map_err(|it| Error::new(ErrorKind::Device, causes(&it)))?
-            .is_some_and(|it| it.is_queue_empty())
-        {
-            self.staged.store(0, Relaxed);
-        }
         Ok(())
+    }
+
+    fn has_reached_fence(&self) -> Result<bool> {
+        self.poll(PollType::Poll).map(|()| lock(&self.fence).get().is_some())
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.flush();
+        self.poll(PollType::wait_indefinitely())
     }
 }

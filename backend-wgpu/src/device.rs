@@ -3,20 +3,19 @@
 use std::sync::{Arc, Mutex};
 
 use percell_core::Result;
-use percell_core::backend::Launch;
 use percell_core::data::{Elements, Shape};
-use percell_gpu::{Chunk, Device, Job, Status, Variant, lock};
+use percell_gpu::{Chunk, Device, Job, Queue, Status, Variant, lock};
 use wgpu::BufferUsages;
 
 use crate::bindings::Bindings;
 use crate::context::{Context, Memory};
 use crate::pipeline::Pipeline;
-use crate::placement::stored_words;
-use crate::plan::{Profile, RunLayout};
+use crate::placement::{Placement, stored_words};
+use crate::plan::Profile;
 use crate::shader::{ShaderKey, with_deep_stack};
 use crate::status::{self, Record};
 use crate::transfer::{self, Download};
-use crate::uniform::UniformSource;
+use crate::uniform::Uniform;
 
 pub struct WgpuDevice {
     pub context: Arc<Context>,
@@ -45,6 +44,10 @@ impl Device for WgpuDevice {
         &self.profile
     }
 
+    fn queue(&self) -> &dyn Queue {
+        &*self.context
+    }
+
     fn enter<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         let _turn = lock(&self.turn);
         self.context.checked(work)
@@ -60,14 +63,14 @@ impl Device for WgpuDevice {
         elements: Elements<'_>,
     ) -> Result<(Arc<Memory>, Option<Record>)> {
         let memory = self.context.storage(stored_words(elements.element(), elements.count()))?;
-        transfer::write((&self.context, self), (&memory, 0), elements).await?;
+        transfer::write(&self.context, &memory, 0, elements).await?;
         let record = Record::new(&self.context)?;
         self.context.flush();
         Ok((Arc::new(memory), Some(record)))
     }
 
-    async fn bind(&self, job: &Job<'_, Arc<Memory>>, layout: RunLayout) -> Result<Bindings> {
-        Bindings::new((&self.context, self), job, layout).await
+    async fn bind(&self, job: &Job<'_, Arc<Memory>>, layout: Placement) -> Result<Bindings> {
+        Bindings::new(&self.context, job, layout).await
     }
 
     fn submit(
@@ -75,21 +78,11 @@ impl Device for WgpuDevice {
         job: &Job<'_, Arc<Memory>>,
         bindings: &mut Bindings,
         pipeline: &Pipeline,
-        chunk: Chunk,
+        (_, chunk): (usize, Chunk),
     ) -> Result<()> {
-        let (context, launch) = (&self.context, job.launch);
-        let tiles = &Launch::new(
-            job.schedule.variant.tile().covering(launch.size),
-            launch.uniforms,
-            launch.inputs,
-        );
-        let source = UniformSource {
-            tiles,
-            grid: launch.size,
-            placement: &bindings.placement,
-            origin: chunk.origin,
-        };
-        let words: Vec<u32> = pipeline.uniforms.iter().map(|it| it.bits(&source)).collect();
+        let context = &self.context;
+        let bits = |it: &Uniform| it.bits(job, &bindings.placement, chunk.origin);
+        let words: Vec<u32> = pipeline.uniforms.iter().map(bits).collect();
         context.write(&self.uniforms, 0, bytemuck::cast_slice(&words));
 
         let fixed = [
@@ -120,48 +113,28 @@ impl Device for WgpuDevice {
         Ok(bindings.record.clone())
     }
 
-    fn results(
-        &self,
-        job: &Job<'_, Arc<Memory>>,
-        mut bindings: Bindings,
-    ) -> Result<Vec<Arc<Memory>>> {
-        // Any that follows the outputs is the spill.
-        bindings.results.sort_by_key(|it| it.0);
-        Ok(bindings.results.into_iter().take(job.outputs.len()).map(|it| it.1).collect())
+    fn results(&self, mut bindings: Bindings) -> Result<Vec<Arc<Memory>>> {
+        // The last array that a shader writes is the spill, which is no result.
+        bindings.results.pop();
+        Ok(bindings.results.into_iter().flatten().collect())
     }
 
     async fn statuses(&self, records: &[&Record]) -> Result<Vec<Status>> {
         let parts: Vec<_> =
             records.iter().map(|it| (&**it.memory, 0..status::BYTES as u64)).collect();
         let decode = |bytes: &[u8]| {
-            records
-                .iter()
-                .zip(bytes.chunks(status::BYTES))
-                .map(|(it, bytes)| it.status(bytes))
-                .collect()
+            let each = records.iter().zip(bytes.chunks(status::BYTES));
+            each.map(|(it, bytes)| it.status(bytes)).collect()
         };
-        Download::start(&self.context, &parts)?.finish(self, decode).await
+        Download::start(&self.context, &parts)?.finish(decode).await
     }
 
     fn read(&self, array: &Arc<Memory>, out: &mut [u8]) -> impl Future<Output = Result<()>> + Send {
-        transfer::read((&self.context, self), array, out)
-    }
-
-    fn insert_fence(&self) -> Result<()> {
-        self.context.insert_fence();
-        Ok(())
-    }
-
-    fn has_reached_fence(&self) -> Result<bool> {
-        self.context.has_reached_fence()
-    }
-
-    fn finish(&self) -> Result<()> {
-        self.context.finish()
+        transfer::read(&self.context, array, out)
     }
 
     fn trim(&self) -> Result<()> {
-        self.context.allocator.clear();
+        self.context.pool.clear();
         self.context.finish()
     }
 }

@@ -94,7 +94,7 @@ impl Backend for Wgpu {
     }
 
     fn upload(&self, array: Array<'_>) -> Result<Option<Box<dyn DeviceBuffer>>> {
-        self.runtime.upload(array)
+        Buffer::upload(&self.runtime, array)
     }
 }
 

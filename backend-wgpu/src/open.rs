@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use percell_core::backend::{DeviceKind, Report};
 use percell_core::host::claim_gpu_drivers;
-use percell_core::{Error, ErrorKind, Result};
-use percell_gpu::{Runtime, Workarounds, self_test};
+use percell_core::{Error, Result};
+use percell_gpu::{Runtime, Workarounds, self_test, unavailable};
 use wgpu::{Adapter, AdapterInfo, Backend, DeviceType};
 
 use crate::context::Context;
@@ -29,10 +29,6 @@ static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     })
 });
-
-fn unavailable(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Unavailable, message)
-}
 
 /// Every GPU, best first.
 pub fn adapters() -> Result<Vec<Adapter>> {
@@ -71,13 +67,10 @@ pub fn best(options: &Options) -> Result<Wgpu> {
     let chosen = |it: &(usize, _)| options.gpu.is_none_or(|index| index == it.0);
     let mut refusals = Vec::new();
     for (index, adapter) in adapters.into_iter().enumerate().filter(chosen) {
+        let name = name(&adapter.get_info());
         match open(&adapter, options) {
             Ok(device) => return Ok(Wgpu { report: device.report.with("gpu", index), ..device }),
-            Err(error) => refusals.push(format!(
-                "{} can't be used: {}",
-                name(&adapter.get_info()),
-                error.message()
-            )),
+            Err(error) => refusals.push(format!("{name} can't be used: {}", error.message())),
         }
     }
     Err(match options.gpu {
@@ -152,9 +145,6 @@ fn report(info: &AdapterInfo, profile: &Profile, passed_over: Option<Error>) -> 
         .with("bindings", profile.limits.pages)
         .with("binding size", 4 * u64::from(profile.limits.page_words))
         .with("buffer size", profile.limits.buffer_bytes);
-    let report = profile.workarounds.report(report);
-    match passed_over {
-        Some(error) => report.with("passed over", format!("plain floats: {}", error.message())),
-        None => report,
-    }
+    let passed_over = passed_over.map(|it| format!("plain floats: {}", it.message()));
+    profile.workarounds.report(report, passed_over.as_slice())
 }

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use percell_core::{Error, ErrorKind, Result};
 use percell_gpu::Variant;
-use wgpu::BufferBindingType;
+use wgpu::{
+    BindGroupLayout, BindGroupLayoutDescriptor, BufferBindingType, ComputePipeline, Device,
+};
 
 use crate::context::Context;
 use crate::shader::{self, Shader, ShaderKey};
@@ -15,8 +17,8 @@ pub struct Pipeline {
     /// The invocations of a work group, along each axis.
     pub group: [u32; 3],
     pub uniforms: Vec<Uniform>,
-    layout: wgpu::BindGroupLayout,
-    pub compiled: wgpu::ComputePipeline,
+    layout: BindGroupLayout,
+    pub compiled: ComputePipeline,
 }
 
 impl Pipeline {
@@ -28,8 +30,10 @@ impl Pipeline {
             return Err(Error::new(ErrorKind::Limit, message).with_help("pass numbers in an array"));
         }
         context.checked(|| {
-            let layout = layout(&context.device, key);
-            let compiled = compile(&context.device, module, &layout);
+            let (device, entries) = (&context.device, &entries(key));
+            let layout = device
+                .create_bind_group_layout(&BindGroupLayoutDescriptor { label: None, entries });
+            let compiled = compile(device, module, &layout);
             Ok(Self { group: key.group, uniforms, layout, compiled })
         })
     }
@@ -53,7 +57,7 @@ impl Pipeline {
     }
 }
 
-fn layout(device: &wgpu::Device, key: &ShaderKey) -> wgpu::BindGroupLayout {
+fn entries(key: &ShaderKey) -> Vec<wgpu::BindGroupLayoutEntry> {
     let storage = |is_written: bool| BufferBindingType::Storage { read_only: !is_written };
     let pages = key.pages.iter().map(|it| storage(it.is_written));
     let entry = |(ty, binding)| wgpu::BindGroupLayoutEntry {
@@ -63,32 +67,18 @@ fn layout(device: &wgpu::Device, key: &ShaderKey) -> wgpu::BindGroupLayout {
         count: None,
     };
     let types = [BufferBindingType::Uniform, storage(true)].into_iter().chain(pages);
-    let entries: Vec<_> = types.zip(0..).map(entry).collect();
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-        label: None,
-        entries: &entries,
-    })
+    types.zip(0..).map(entry).collect()
 }
 
-fn compile(
-    device: &wgpu::Device,
-    module: naga::Module,
-    layout: &wgpu::BindGroupLayout,
-) -> wgpu::ComputePipeline {
+fn compile(device: &Device, module: naga::Module, layout: &BindGroupLayout) -> ComputePipeline {
     let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
-    let checks = wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: false,
-        ..wgpu::ShaderRuntimeChecks::checked()
-    };
+    let request = wgpu::ShaderModuleDescriptor { label: None, source };
+    let mut checks = wgpu::ShaderRuntimeChecks::checked();
+    checks.force_loop_bounding = false;
     #[expect(unsafe_code, reason = "wgpu would give every loop a 64-bit counter")]
     // SAFETY: the one check that is left out guards against loops that never end. Core's loop limit
     // is a part of every prepared module, so there are none.
-    let module = unsafe {
-        device.create_shader_module_trusted(
-            wgpu::ShaderModuleDescriptor { label: None, source },
-            checks,
-        )
-    };
+    let module = unsafe { device.create_shader_module_trusted(request, checks) };
     let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         bind_group_layouts: &[Some(layout)],
         ..Default::default()

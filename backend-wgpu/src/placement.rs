@@ -4,6 +4,7 @@
 //! longer takes several. When there are too few, the smallest arrays share one.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use percell_core::data::Element;
 use percell_core::ir::unasked;
@@ -45,11 +46,11 @@ impl Limits {
 
     /// Refuses an array that no buffer can hold.
     pub fn admit(&self, words: u64) -> Result<()> {
-        let (bytes, most) = (4 * words, self.buffer_bytes);
-        if bytes <= most {
+        let (bytes, max) = (4 * words, self.buffer_bytes);
+        if bytes <= max {
             return Ok(());
         }
-        Err(too_large(format!("an array takes {bytes} bytes, and this GPU allows {most}")))
+        Err(too_large(format!("an array takes {bytes} bytes, and this GPU allows {max}")))
     }
 }
 
@@ -106,9 +107,9 @@ impl Block {
 pub struct Placement {
     /// In the order of their pages.
     pub blocks: Vec<Block>,
-    /// For each array that is used, its place, and its first word in its block.
+    /// For each array that is used, its place, and its words in its block.
     pub places: Vec<Option<PageRange>>,
-    pub starts: Vec<u64>,
+    pub spans: Vec<Range<u64>>,
 }
 
 impl Placement {
@@ -123,25 +124,25 @@ impl Placement {
         let wanted: usize = blocks.iter().map(|it| it.pages(limits)).sum();
         for _ in limits.pages..wanted {
             if !merge_smallest(&mut blocks, limits) {
-                let (bytes, most) = (4 * u64::from(limits.page_words), limits.pages);
+                let (bytes, max) = (4 * u64::from(limits.page_words), limits.pages);
                 return Err(too_large(format!(
-                    "the kernel's arrays don't fit this GPU's {most} bindings of {bytes} bytes"
+                    "the kernel's arrays don't fit this GPU's {max} bindings of {bytes} bytes"
                 )));
             }
         }
         blocks.sort_by_key(|it| it.arrays[0]);
 
-        let (mut places, mut starts, mut page) = (vec![None; uses.len()], vec![0; uses.len()], 0);
+        let (mut places, mut spans, mut page) = (vec![None; uses.len()], vec![0..0; uses.len()], 0);
         for block in &blocks {
             let (pages, is_shared, mut start) = (block.pages(limits), block.arrays.len() > 1, 0);
             for &array in &block.arrays {
-                (places[array], starts[array]) =
-                    (Some(PageRange { page, pages, is_shared }), start);
+                places[array] = Some(PageRange { page, pages, is_shared });
+                spans[array] = start..start + uses[array].map_or(0, |it| it.words);
                 start += words(array);
             }
             page += pages;
         }
-        Ok(Self { blocks, places, starts })
+        Ok(Self { blocks, places, spans })
     }
 }
 

@@ -23,15 +23,9 @@ pub struct Profile {
     pub tiles: Option<bool>,
 }
 
-pub struct RunLayout {
-    /// For each input, then for each output, then for the spill.
-    pub uses: Vec<Option<ArrayUse>>,
-    pub placement: Placement,
-}
-
 impl Planner for Profile {
     type Array = Arc<Memory>;
-    type Layout = RunLayout;
+    type Layout = Placement;
     type Key = ShaderKey;
 
     fn settings(&self) -> Settings {
@@ -47,7 +41,7 @@ impl Planner for Profile {
         Some(&TILES)
     }
 
-    fn plan(&self, job: &Job<'_, Arc<Memory>>) -> Result<(RunLayout, Vec<Dispatch<ShaderKey>>)> {
+    fn plan(&self, job: &Job<'_, Arc<Memory>>) -> Result<(Placement, Vec<Dispatch<ShaderKey>>)> {
         let (variant, cells) = (&job.schedule.variant, job.launch.cells());
         let (size, spill) = (variant.tile().covering(job.launch.size), Spill::of(&variant.module));
         let inputs = job.operands.iter().map(|operand| {
@@ -59,18 +53,13 @@ impl Planner for Profile {
         let written = outputs.chain([spill.words(groups_for(size))]);
         let written =
             written.map(|words| (words > 0).then_some(ArrayUse { words, is_written: true }));
+        // Arrays are numbered so: the inputs, then the outputs, then the spill.
         let uses: Vec<_> = inputs.chain(written).collect();
 
         let (placement, group) = (Placement::new(&uses, &self.limits)?, group_for(size));
-        let shader = ShaderKey::new(job, &placement, group, &self.limits);
-        let dispatch = Dispatch {
-            shader,
-            size,
-            group,
-            max_groups: spill.max_groups(),
-            max_span: self.limits.groups,
-        };
-        Ok((RunLayout { uses, placement }, vec![dispatch]))
+        let shader = ShaderKey::new(job, &placement, group, self.limits);
+        let (max_groups, max_span) = (spill.max_groups(), self.limits.groups);
+        Ok((placement, vec![Dispatch { shader, size, group, max_groups, max_span }]))
     }
 
     fn shader_text(&self, variant: &Variant, key: &ShaderKey) -> Result<String> {

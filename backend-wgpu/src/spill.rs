@@ -51,7 +51,7 @@ impl Spill {
 
     /// Refuses a module that a software driver would seem to hang on.
     pub fn check_accesses(&self, module: &Module) -> Result<()> {
-        let (mut count, most) = (0, MAX_ACCESSES);
+        let mut count = 0;
         module.body().walk(&mut |it| {
             let (local, places) = match it.statement {
                 Statement::Store { local, .. } => (local, 1),
@@ -63,11 +63,11 @@ impl Spill {
             };
             count += self.start(local).map_or(0, |_| places);
         });
-        if count <= most {
+        if count <= MAX_ACCESSES {
             return Ok(());
         }
         let message = format!(
-            "the kernel reads or writes long local arrays in {count} places, and this software driver can compile {most}"
+            "the kernel reads or writes long local arrays in {count} places, and this software driver can compile {MAX_ACCESSES}"
         );
         Err(Error::new(ErrorKind::Limit, message).with_help(
             "a literal or `Array.from` is a place for each element, and a new array is many: set them in a loop, reuse one array, or use a CPU backend",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use percell_core::Result;
-use percell_gpu::Status;
+use percell_gpu::{Status, stamp};
 
 use crate::context::{Context, Memory};
 
@@ -26,7 +26,7 @@ pub struct Record {
 impl Record {
     /// A new record, which also vouches for the writes that are waiting to be submitted.
     pub fn new(context: &Context) -> Result<Self> {
-        let (memory, groups) = (context.storage(MEMBERS.len() as u64)?, context.stamp());
+        let (memory, groups) = (context.storage(MEMBERS.len() as u64)?, stamp());
         let mut words = Words::default();
         words[GROUPS as usize] = groups;
         context.write(&memory, 0, bytemuck::bytes_of(&words));
@@ -37,9 +37,7 @@ impl Record {
     pub fn status(&self, bytes: &[u8]) -> Status {
         let [groups, failures, code, position @ ..]: Words = bytemuck::pod_read_unaligned(bytes);
         let is_incomplete = groups != self.groups;
-        Status {
-            fault: (failures > 0 && !is_incomplete).then_some((code as usize, position)),
-            is_incomplete,
-        }
+        let fault = (failures > 0 && !is_incomplete).then_some((code as usize, position));
+        Status { fault, is_incomplete }
     }
 }

@@ -60,7 +60,7 @@ fn so_does_a_loss_in_the_middle_of_a_wait() {
     let outcome = device.enter(|| {
         let download = Download::start(&device.context, &[])?;
         device.context.device.destroy();
-        block_on(download.finish(device, |_| ()))
+        block_on(download.finish(|_| ()))
     });
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::DeviceLost);
 }
@@ -71,7 +71,7 @@ fn what_wgpu_refuses_is_an_error_and_the_device_lives_on() {
     let inner = &device.runtime.device;
     let past_the_end = inner.enter(|| {
         let memory = inner.context.storage(1)?;
-        block_on(Download::start(&inner.context, &[(&memory, 0..4096)])?.finish(inner, |_| ()))
+        block_on(Download::start(&inner.context, &[(&memory, 0..4096)])?.finish(|_| ()))
     });
     let error = past_the_end.unwrap_err();
     assert!(error.kind() == ErrorKind::Device && error.message().contains("4096"), "{error}");
@@ -93,15 +93,13 @@ fn the_record_of_a_dispatch_that_never_ran_says_so() {
 /// Polls a future as an executor that must not block does, and counts how often it was pending.
 fn poll_to_the_end<T>(future: impl Future<Output = T>) -> (T, usize) {
     let (mut future, mut context) = (std::pin::pin!(future), Context::from_waker(Waker::noop()));
-    (0..)
-        .find_map(|polls| {
-            if let Poll::Ready(it) = future.as_mut().poll(&mut context) {
-                Some((it, polls))
-            } else {
-                None
-            }
-        })
-        .unwrap()
+    let mut polls = 0;
+    loop {
+        match future.as_mut().poll(&mut context) {
+            Poll::Ready(it) => return (it, polls),
+            Poll::Pending => polls += 1,
+        }
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use percell_core::Result;
 use percell_core::data::Elements;
-use percell_gpu::{Device, dropped_work, wait_until_idle};
+use percell_gpu::{dropped_work, stamp, wait_until_idle};
 use wgpu::BufferUsages;
 
 use crate::context::{Context, Memory};
@@ -23,45 +23,41 @@ const STAMP_BYTES: u64 = 16;
 ///
 /// A stamp is written and copied along with them. If a driver drops the writes or the copy, as iOS does
 /// for an app in the background, stale bytes don't pass for fresh ones.
-pub struct Download {
+pub struct Download<'a> {
+    context: &'a Context,
     staging: Memory,
     size: u64,
     stamp: [u8; 4],
     is_mapped: Arc<OnceLock<()>>,
 }
 
-impl Download {
+impl<'a> Download<'a> {
     /// Starts to copy these ranges of bytes, one after another, once the work so far is done.
-    pub fn start(context: &Context, parts: &[(&wgpu::Buffer, Range<u64>)]) -> Result<Self> {
+    pub fn start(context: &'a Context, parts: &[(&wgpu::Buffer, Range<u64>)]) -> Result<Self> {
         let size = STAMP_BYTES + parts.iter().map(|(_, it)| it.end - it.start).sum::<u64>();
         let (staging, source) =
             (context.allocate(size, BufferUsages::MAP_READ)?, context.storage(1)?);
-        let stamp = context.stamp().to_le_bytes();
+        let stamp = stamp().to_le_bytes();
         context.write(&source, 0, &stamp);
         context.submit(|encoder| {
             let mut end = 0;
             for (from, range) in [(&*source, 0..STAMP_BYTES)].iter().chain(parts) {
-                encoder.copy_buffer_to_buffer(
-                    from,
-                    range.start,
-                    &staging,
-                    end,
-                    range.end - range.start,
-                );
-                end += range.end - range.start;
+                let length = range.end - range.start;
+                encoder.copy_buffer_to_buffer(from, range.start, &staging, end, length);
+                end += length;
             }
         });
         let is_mapped = Arc::new(OnceLock::new());
         let mapped = is_mapped.clone();
         // If this fails, so does asking for the range.
         staging.map_async(wgpu::MapMode::Read, ..size, move |_| *mapped.get_or_init(|| ()));
-        Ok(Self { staging, size, stamp, is_mapped })
+        Ok(Self { context, staging, size, stamp, is_mapped })
     }
 
     /// Waits for the bytes, and shows them to `look`.
-    pub async fn finish<T>(self, device: &impl Device, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    pub async fn finish<T>(self, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
         if self.is_mapped.get().is_none() {
-            wait_until_idle(device).await?;
+            wait_until_idle(self.context).await?;
         }
         match self.staging.get_mapped_range(..self.size) {
             Ok(bytes) if bytes.starts_with(&self.stamp) => Ok(look(&bytes[STAMP_BYTES as usize..])),
@@ -70,7 +66,7 @@ impl Download {
     }
 }
 
-impl Drop for Download {
+impl Drop for Download<'_> {
     fn drop(&mut self) {
         self.staging.unmap();
     }
@@ -78,7 +74,7 @@ impl Drop for Download {
 
 /// Fills `out` from the start of a buffer. The first part is on its way before the future is polled.
 pub fn read(
-    (context, device): (&Context, &impl Device),
+    context: &Context,
     from: &wgpu::Buffer,
     out: &mut [u8],
 ) -> impl Future<Output = Result<()>> + Send {
@@ -91,7 +87,7 @@ pub fn read(
     async move {
         for (part, at) in out.chunks_mut(PART_BYTES).zip((0..).step_by(PART_BYTES)) {
             let download = first.take().unwrap_or_else(|| start_part(at))?;
-            download.finish(device, |bytes| part.copy_from_slice(&bytes[..part.len()])).await?;
+            download.finish(|bytes| part.copy_from_slice(&bytes[..part.len()])).await?;
         }
         Ok(())
     }
@@ -99,16 +95,16 @@ pub fn read(
 
 /// Writes an array from the word `start` on. It goes with the next submission.
 pub async fn write(
-    (context, device): (&Context, &impl Device),
-    (to, start): (&wgpu::Buffer, u64),
+    context: &Context,
+    to: &wgpu::Buffer,
+    start: u64,
     elements: Elements<'_>,
 ) -> Result<()> {
     log::trace!("uploading {} elements", elements.count());
     // A double takes half of its bytes on the device.
     let shrinks = if let Elements::F64(_) = elements { 2 } else { 1 };
-    for (part, offset) in
-        elements.bytes().chunks(shrinks * PART_BYTES).zip((4 * start..).step_by(PART_BYTES))
-    {
+    let parts = elements.bytes().chunks(shrinks * PART_BYTES);
+    for (part, offset) in parts.zip((4 * start..).step_by(PART_BYTES)) {
         let floats: Vec<f32>;
         let mut bytes = part;
         if shrinks > 1 {
@@ -116,7 +112,7 @@ pub async fn write(
             bytes = bytemuck::cast_slice(&floats);
         }
         if context.staged.fetch_add(bytes.len(), Relaxed) + bytes.len() > MAX_STAGED {
-            Download::start(context, &[])?.finish(device, |_| ()).await?;
+            Download::start(context, &[])?.finish(|_| ()).await?;
             context.staged.store(bytes.len(), Relaxed);
         }
         let (words, rest) = bytes.split_at(bytes.len() & !3);

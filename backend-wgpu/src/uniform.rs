@@ -1,8 +1,7 @@
 //! The members of a shader's uniform block.
 
-use percell_core::backend::Launch;
 use percell_core::ir::*;
-use percell_gpu::opaque_name;
+use percell_gpu::{Job, opaque_name};
 
 use crate::placement::Placement;
 
@@ -18,15 +17,6 @@ pub enum Uniform {
     Grid(Axis),
     /// The first word of an array in the page that it shares.
     Start(usize),
-}
-
-/// All that a chunk's uniforms come from.
-pub struct UniformSource<'a> {
-    /// The launch of the module that computes tiles.
-    pub tiles: &'a Launch<'a>,
-    pub grid: [u32; 3],
-    pub placement: &'a Placement,
-    pub origin: [u32; 3],
 }
 
 impl Uniform {
@@ -53,11 +43,8 @@ impl Uniform {
             }
             Self::Quantity(Quantity::Uniform(index), _) => format!("scalar{index}_value"),
             Self::Quantity(Quantity::Length(input, dimension), _) => {
-                format!(
-                    "input{}_{}_length",
-                    input.index(),
-                    ["1st", "2nd", "3rd", "4th"][usize::from(dimension)]
-                )
+                let ordinal = ["1st", "2nd", "3rd", "4th"][usize::from(dimension)];
+                format!("input{}_{ordinal}_length", input.index())
             }
             Self::Opaque(constant) => opaque_name(constant),
             Self::Origin(axis) => format!("origin_{}", letter(axis)),
@@ -66,16 +53,16 @@ impl Uniform {
         }
     }
 
-    pub fn bits(self, source: &UniformSource<'_>) -> u32 {
+    /// Its contents in the chunk that starts at `origin`.
+    pub fn bits<A>(self, job: &Job<'_, A>, placement: &Placement, origin: [u32; 3]) -> u32 {
+        let mut tiles = *job.launch;
+        tiles.size = job.schedule.variant.tile().covering(tiles.size);
         match self {
-            Self::Quantity(quantity, part) => {
-                let whole = source.tiles.quantity(quantity, [0; 3]);
-                part.map_or(whole, |it| it.of(whole)).bits() as u32
-            }
+            Self::Quantity(quantity, part) => tiles.supplied(quantity, part).bits() as u32,
             Self::Opaque(constant) => constant.bits() as u32,
-            Self::Origin(axis) => source.origin[axis as usize],
-            Self::Grid(axis) => source.grid[axis as usize],
-            Self::Start(array) => source.placement.starts[array] as u32,
+            Self::Origin(axis) => origin[axis as usize],
+            Self::Grid(axis) => job.launch.size[axis as usize],
+            Self::Start(array) => placement.spans[array].start as u32,
         }
     }
 }

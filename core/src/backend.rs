@@ -9,7 +9,7 @@ pub use crate::capabilities::Capabilities;
 pub use crate::data::Target;
 use crate::data::{ElementVec, Elements, Shape};
 use crate::future::BoxFuture;
-use crate::ir::{Module, Output, Quantity, Scalar};
+use crate::ir::{Module, Output, Part, Quantity, Scalar};
 pub use crate::monitor::Monitor;
 
 /// An open device that runs IR.
@@ -164,6 +164,13 @@ impl<'a> Launch<'a> {
     /// What a message calls one of its cells.
     pub fn in_whole(&self, cell: [u32; 3]) -> [u32; 3] {
         std::array::from_fn(|axis| self.origin[axis] + cell[axis])
+    }
+
+    /// A quantity in the first cell, or a part of it.
+    #[doc(hidden)]
+    pub fn supplied(&self, quantity: Quantity, part: Option<Part>) -> Scalar {
+        let number = self.quantity(quantity, [0; 3]);
+        part.map_or(number, |it| it.of(number))
     }
 
     /// What `quantity` is in `cell`. Only [`Quantity::Cell`] depends on that.

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use percell_core::backend::{DeviceBuffer, Target};
+use percell_core::backend::{Array, Data, DeviceBuffer, Target};
 use percell_core::data::Element;
 use percell_core::future::{BoxFuture, block_on};
 use percell_core::{Error, ErrorKind, Result};
@@ -28,13 +28,25 @@ pub struct Buffer<D: Device> {
 
 impl<D: Device> Buffer<D> {
     /// A buffer whose contents no run of ours has to vouch for.
-    pub fn new(
+    pub fn new(owner: &Arc<Runtime<D>>, array: ArrayOf<D>, element: Element, count: usize) -> Self {
+        Self { array, element, count, status: RunStatus::sound(), runtime: owner.clone() }
+    }
+
+    /// [`Backend::upload`](percell_core::backend::Backend::upload).
+    pub fn upload(
         runtime: &Arc<Runtime<D>>,
-        array: ArrayOf<D>,
-        element: Element,
-        count: usize,
-    ) -> Self {
-        Self { array, element, count, status: RunStatus::sound(), runtime: runtime.clone() }
+        array: Array<'_>,
+    ) -> Result<Option<Box<dyn DeviceBuffer>>> {
+        let Data::Host(elements) = array.data else { return Ok(None) };
+        let Runtime { pending, device } = &**runtime;
+        block_on(runtime.enter(async {
+            let (stored, record) = device.upload(array.shape, elements).await?;
+            let mut buffer = Self::new(runtime, stored, elements.element(), elements.count());
+            if let Some(record) = record {
+                buffer.status = pending.add(device, vec![record], Vec::new(), None).await?;
+            }
+            Ok(Some(Box::new(buffer) as _))
+        }))
     }
 
     /// `buffer`, or an error unless it is one of this runtime's.

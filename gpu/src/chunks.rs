@@ -17,7 +17,8 @@ const MIN_INVOCATIONS: usize = 512;
 const MAX_GUESSED_STEPS: f64 = 8.0 * FIRST_STEPS;
 const MAX_GUESSED_INVOCATIONS: f64 = 65536.0;
 
-fn volume(size: [u32; 3]) -> usize {
+/// The product of a box's sides.
+pub fn volume(size: [u32; 3]) -> usize {
     size.iter().map(|&it| it as usize).product()
 }
 
@@ -36,17 +37,9 @@ pub struct Dispatch<K> {
     pub max_span: u32,
 }
 
-impl<K> Dispatch<K> {
-    pub(crate) fn invocations(&self) -> usize {
-        volume(self.size)
-    }
-}
-
 /// A box of a dispatch's invocations, which is submitted at once.
 #[derive(Clone, Copy, Debug)]
 pub struct Chunk {
-    /// Its dispatch's position in the run.
-    pub dispatch: usize,
     /// Its first invocation.
     pub origin: [u32; 3],
     /// Its invocations along each axis: whole groups, but for the grid's edge.
@@ -60,38 +53,23 @@ impl Chunk {
     pub fn is_first(self) -> bool {
         self.origin == [0; 3]
     }
-
-    pub(crate) fn invocations(self) -> usize {
-        volume(self.size)
-    }
 }
 
-/// What is left of a dispatch.
-pub(crate) struct Chunks<'a, K> {
-    index: usize,
-    dispatch: &'a Dispatch<K>,
-    /// How many groups have been taken, along x first.
-    taken: usize,
-}
-
-impl<'a, K> Chunks<'a, K> {
-    pub fn new(index: usize, dispatch: &'a Dispatch<K>) -> Self {
-        Self { index, dispatch, taken: 0 }
-    }
-
+impl<K> Dispatch<K> {
     /// The next chunk, of about this many invocations: whole layers, whole rows, or a part of a row.
-    pub fn take(&mut self, invocations: usize) -> Option<Chunk> {
-        let &Dispatch { size, group, max_groups, max_span, .. } = self.dispatch;
+    /// `taken` counts the groups in the chunks so far, along x first.
+    pub(crate) fn take(&self, taken: &mut usize, invocations: usize) -> Option<Chunk> {
+        let &Self { size, group, max_groups, max_span, .. } = self;
         let groups = [0, 1, 2].map(|axis| size[axis].div_ceil(group[axis]));
-        if self.taken == volume(groups) {
+        if *taken == volume(groups) {
             return None;
         }
         let fits_whole = invocations >= volume(size);
         let in_a_group = volume([0, 1, 2].map(|axis| size[axis].min(group[axis])));
         let mut room =
             max_groups.min(if fits_whole { usize::MAX } else { invocations / in_a_group });
-        let mut chunk = Chunk { dispatch: self.index, origin: [0; 3], size, is_last: false };
-        let (mut position, mut count) = (self.taken, 1);
+        let mut chunk = Chunk { origin: [0; 3], size, is_last: false };
+        let (mut position, mut count) = (*taken, 1);
         for axis in 0..3 {
             let length = groups[axis] as usize;
             let start = position % length;
@@ -101,8 +79,8 @@ impl<'a, K> Chunks<'a, K> {
             (position, count) = (position / length, count * span);
             room = if span == length { room / length } else { 0 };
         }
-        self.taken += count;
-        Some(Chunk { is_last: self.taken == volume(groups), ..chunk })
+        *taken += count;
+        Some(Chunk { is_last: *taken == volume(groups), ..chunk })
     }
 }
 
@@ -159,9 +137,9 @@ mod tests {
             sizes.into_iter().flat_map(|a| limits.map(|b| (a, b)))
         {
             let dispatch = Dispatch { shader: (), size, group, max_groups, max_span };
-            let (mut chunks, mut runs) = (Chunks::new(0, &dispatch), vec![0; volume(size)]);
+            let (mut taken, mut runs) = (0, vec![0; volume(size)]);
             let mut budgets = [0, 5, 600, 5000, usize::MAX].into_iter().cycle();
-            while let Some(chunk) = chunks.take(budgets.next().unwrap()) {
+            while let Some(chunk) = dispatch.take(&mut taken, budgets.next().unwrap()) {
                 let groups = [0, 1, 2].map(|at| chunk.size[at].div_ceil(group[at]));
                 assert!(volume(groups) <= max_groups && groups.iter().all(|&it| it <= max_span));
                 assert!((0..3).all(|at| chunk.origin[at] % group[at] == 0));

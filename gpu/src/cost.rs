@@ -20,11 +20,13 @@ pub struct Cost {
 impl Cost {
     /// The cost in a launch, where the loads of `coalesced_loads` share their fetches.
     pub fn of(module: &Module, launch: &Launch<'_>, coalesced_loads: &[CoalescedLoad]) -> Self {
-        let ambient = |value| match *module.definition(value) {
-            Definition::Ambient(ambient) => known(ambient, launch),
-            _ => None,
+        let known = |value| match *module.definition(value) {
+            Definition::Ambient(it) if let Some((quantity, part)) = it.quantity() => {
+                (!matches!(quantity, Quantity::Cell(_))).then(|| launch.supplied(quantity, part))
+            }
+            _ => module.any_constant(value),
         };
-        let known = module.values().map(ambient).collect();
+        let known = module.values().map(known).collect();
         let mut localities = vec![Locality::Scattered; module.values().len()];
         for coalesced in coalesced_loads {
             for (load, _) in &coalesced.loads[..quads::saving(coalesced)] {
@@ -41,18 +43,6 @@ impl Cost {
     /// The steps that this many invocations take.
     pub fn in_all(self, invocations: usize) -> f64 {
         self.steps * invocations as f64
-    }
-}
-
-/// An ambient value that is the same in every cell.
-fn known(ambient: Ambient, launch: &Launch<'_>) -> Option<Scalar> {
-    match (ambient, ambient.quantity()) {
-        (Ambient::Constant(scalar) | Ambient::Opaque(scalar), _) => Some(scalar),
-        (_, None | Some((Quantity::Cell(_), _))) => None,
-        (_, Some((quantity, part))) => {
-            let number = launch.quantity(quantity, [0; 3]);
-            Some(part.map_or(number, |it| it.of(number)))
-        }
     }
 }
 

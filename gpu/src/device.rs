@@ -9,23 +9,9 @@ use percell_core::backend::Launch;
 use percell_core::data::{Element, Elements, Shape};
 use percell_core::future::{may_block, yield_now};
 use percell_core::ir::{Output, Table};
-use percell_core::passes::FillLoops;
 use web_time::Instant;
 
-use crate::{Chunk, Dispatch, Schedule, Status, Variant, Workarounds};
-
-/// What the runtime's choice and lowering of variants depend on.
-#[derive(Clone, Copy, Debug)]
-pub struct Settings {
-    /// Whether shaders have integers.
-    pub integers: bool,
-    /// What the driver must be spared.
-    pub workarounds: Workarounds,
-    /// Which fills of local arrays become loops.
-    pub fills: FillLoops,
-    /// Whether to use tiles always or never, if the user chose.
-    pub tiles: Option<bool>,
-}
+use crate::{Chunk, Dispatch, Schedule, Settings, Variant};
 
 /// The half of a backend that needs no driver: it lays a run's arrays out, and writes its shaders.
 pub trait Planner: Send + Sync {
@@ -57,7 +43,7 @@ pub trait Planner: Send + Sync {
 pub(crate) type ArrayOf<D> = <<D as Device>::Planner as Planner>::Array;
 pub(crate) type KeyOf<D> = <<D as Device>::Planner as Planner>::Key;
 
-/// The half of a backend that calls the driver. Only [`Self::finish`] may wait for the GPU.
+/// The half of a backend that calls the driver. No method may block until the GPU is done.
 pub trait Device: Send + Sync + Sized + 'static {
     /// The other half.
     type Planner: Planner;
@@ -70,6 +56,9 @@ pub trait Device: Send + Sync + Sized + 'static {
 
     /// The planner for this device.
     fn planner(&self) -> &Self::Planner;
+
+    /// The queue that it submits to.
+    fn queue(&self) -> &dyn Queue;
 
     /// Calls `work` where and while the driver can be used, one caller at a time, and fails with any
     /// error that the driver reports. The runtime calls the other methods only from inside this.
@@ -92,39 +81,35 @@ pub trait Device: Send + Sync + Sized + 'static {
         layout: <Self::Planner as Planner>::Layout,
     ) -> impl Future<Output = Result<Self::Bindings>> + Send;
 
-    /// Starts a chunk of a dispatch. Other runs may have used the device since the chunk before.
+    /// Starts a chunk of the dispatch with this index. Other runs may have used the device since the
+    /// chunk before.
     fn submit(
         &self,
         job: &Job<'_, ArrayOf<Self>>,
         bindings: &mut Self::Bindings,
         shader: &Self::Shader,
-        chunk: Chunk,
+        chunk: (usize, Chunk),
     ) -> Result<()>;
 
     /// The record of the present dispatch's chunks so far.
     fn record(&self, bindings: &Self::Bindings) -> Result<Self::Record>;
 
     /// Ends a run whose chunks are all submitted, and gives an array for each output.
-    fn results(
-        &self,
-        job: &Job<'_, ArrayOf<Self>>,
-        bindings: Self::Bindings,
-    ) -> Result<Vec<ArrayOf<Self>>>;
+    fn results(&self, bindings: Self::Bindings) -> Result<Vec<ArrayOf<Self>>>;
 
     /// Reads records, once the GPU has written them.
-    fn statuses(
-        &self,
-        records: &[&Self::Record],
-    ) -> impl Future<Output = Result<Vec<Status>>> + Send;
+    fn statuses(&self, of: &[&Self::Record]) -> impl Future<Output = Result<Vec<Status>>> + Send;
 
     /// Copies an array to the host. The future is polled only once the array's run is known to be
     /// sound, but the call comes earlier, so that the copy can share a wait with the run's status.
-    fn read(
-        &self,
-        array: &ArrayOf<Self>,
-        out: &mut [u8],
-    ) -> impl Future<Output = Result<()>> + Send;
+    fn read(&self, from: &ArrayOf<Self>, to: &mut [u8]) -> impl Future<Output = Result<()>> + Send;
 
+    /// Frees the memory that is kept for later runs.
+    fn trim(&self) -> Result<()>;
+}
+
+/// A device's work, which the GPU does in order.
+pub trait Queue: Sync {
     /// Marks the end of the work so far.
     fn insert_fence(&self) -> Result<()>;
 
@@ -133,9 +118,15 @@ pub trait Device: Send + Sync + Sized + 'static {
 
     /// Blocks until the GPU has done the work so far.
     fn finish(&self) -> Result<()>;
+}
 
-    /// Frees the memory that is kept for later runs.
-    fn trim(&self) -> Result<()>;
+/// What a status record says.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Status {
+    /// The [code](Variant::codes) of a fault, and the position of an invocation that had it.
+    pub fault: Option<(usize, [u32; 3])>,
+    /// Whether some invocation has not run.
+    pub is_incomplete: bool,
 }
 
 /// A launch, as a backend sees it.
@@ -170,11 +161,11 @@ pub enum Source<'a, A> {
 
 /// Waits until the GPU has done the work so far, and gives bounds on how long that took. They are far
 /// apart if the future was polled rarely.
-pub async fn wait_until_idle(device: &impl Device) -> Result<RangeInclusive<Duration>> {
+pub async fn wait_until_idle(queue: &dyn Queue) -> Result<RangeInclusive<Duration>> {
     let start = Instant::now();
     if !may_block().await {
-        device.insert_fence()?;
-        if device.has_reached_fence()? {
+        queue.insert_fence()?;
+        if queue.has_reached_fence()? {
             let took = start.elapsed();
             // A GPU that always keeps up must not hold the caller for a whole run.
             yield_now().await;
@@ -183,12 +174,12 @@ pub async fn wait_until_idle(device: &impl Device) -> Result<RangeInclusive<Dura
         while !may_block().await {
             let still_busy = start.elapsed();
             yield_now().await;
-            if device.has_reached_fence()? {
+            if queue.has_reached_fence()? {
                 return Ok(still_busy..=start.elapsed());
             }
         }
     }
-    device.finish()?;
+    queue.finish()?;
     let took = start.elapsed();
     Ok(took..=took)
 }

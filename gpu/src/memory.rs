@@ -8,14 +8,10 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::pool::Pool;
 
-const MAX_SPARES: usize = 64;
+/// How many spare objects a device's pool keeps.
+pub const MAX_SPARES: usize = 64;
 
-/// Hands out a driver's objects of type `T`. A key says what one can be used for. Clones share
-/// their pool.
-#[derive(Debug)]
-pub struct Allocator<K, T>(Arc<Pool<K, T>>);
-
-/// An object from an [`Allocator`].
+/// A driver's object of type `T`. Its key says what it can be used for.
 #[derive(Debug)]
 pub struct Allocation<K: PartialEq, T> {
     /// The key, the size in bytes and the object; absent only while this is being dropped.
@@ -23,33 +19,16 @@ pub struct Allocation<K: PartialEq, T> {
     pool: Arc<Pool<K, T>>,
 }
 
-impl<K: PartialEq, T> Allocator<K, T> {
+impl<K: PartialEq, T> Allocation<K, T> {
     /// A spare object with any contents, or one that `create` makes, as for [`Pool::take`].
-    pub fn allocate(
-        &self,
+    pub fn new(
+        pool: Arc<Pool<K, T>>,
         key: K,
         bytes: usize,
         create: impl FnMut(bool) -> Result<T>,
-    ) -> Result<Allocation<K, T>> {
-        let object = self.0.take(&key, create)?;
-        Ok(Allocation { block: Some((key, bytes, object)), pool: self.0.clone() })
-    }
-
-    /// Drops the spare objects.
-    pub fn clear(&self) {
-        self.0.clear();
-    }
-}
-
-impl<K, T> Clone for Allocator<K, T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<K: PartialEq, T> Default for Allocator<K, T> {
-    fn default() -> Self {
-        Self(Arc::new(Pool::new(MAX_SPARES)))
+    ) -> Result<Self> {
+        let object = pool.take(&key, create)?;
+        Ok(Self { block: Some((key, bytes, object)), pool })
     }
 }
 

@@ -9,90 +9,23 @@ use std::sync::{Arc, Mutex};
 use lru::LruCache;
 use percell_core::Result;
 use percell_core::backend::{Array, Data, Launch, Program, Storage};
-use percell_core::data::{ElementVec, Shape};
 use percell_core::future::{BoxFuture, block_on};
 use percell_core::ir::*;
-use percell_core::passes;
 
 use crate::chunks::ChunkSizer;
 use crate::device::KeyOf;
-use crate::schedule::Scheduler;
+use crate::kernel::{Kernel, ShaderKeys, with_deep_stack};
 use crate::variant::Tiling;
-use crate::{
-    Buffer, Device, Dispatch, Job, Operand, Planner, Runtime, Settings, Source, Variant,
-    Workarounds, lock, offline, run, workarounds,
-};
+use crate::{Buffer, Device, Dispatch, Job, Operand, Planner, Runtime, Settings, Source, Variant};
+use crate::{lock, run};
 
 const MAX_SHADERS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
-
-/// Passes recurse as deep as a kernel nests, and the caller's stack may be small.
-fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(1 << 20, 8 << 20, work)
-}
-
-/// What can be worked out about a module without a driver.
-pub(crate) struct Kernel {
-    pub scheduler: Mutex<Scheduler>,
-    pub outputs: Vec<Output>,
-    /// The kernel's own inputs, each with whether it is loaded from.
-    pub inputs: Vec<(Input, bool)>,
-    pub uniforms: Vec<Type>,
-    /// Whether it reads the cell's coordinate along each axis.
-    pub axes: [bool; 3],
-    /// The tables that follow those inputs.
-    tables: Vec<ElementVec>,
-}
-
-impl Kernel {
-    pub fn new(mut module: Module, planner: &impl Planner, settings: Settings) -> Result<Self> {
-        let mut inputs: Vec<_> = module.inputs().iter().map(|&it| (it, false)).collect();
-        let mut axes = [false; 3];
-        for value in module.values() {
-            match *module.definition(value) {
-                Definition::Op(Op::Load(it, _) | Op::LoadPart(_, it, _)) => {
-                    inputs[it.index()].1 = true
-                }
-                Definition::Ambient(Ambient::Cell(it) | Ambient::Part(_, Quantity::Cell(it))) => {
-                    axes[it as usize] = true;
-                }
-                _ => {}
-            }
-        }
-        let (outputs, uniforms) = (module.outputs().to_vec(), module.uniforms().to_vec());
-        with_deep_stack(|| {
-            if settings.workarounds.contains(Workarounds::LIMIT_SHADER_SIZE) {
-                workarounds::check_shader_size(&module)?;
-            }
-            if settings.workarounds.contains(Workarounds::SINGLE_TRIP_LOOPS) {
-                module = passes::single_trip_loops(module);
-            }
-            let (module, tables) = passes::tables_to_inputs(module, |it| planner.inlines(it));
-            let scheduler = Mutex::new(Scheduler::new(module, settings));
-            Ok(Self { scheduler, outputs, inputs, uniforms, axes, tables })
-        })
-    }
-
-    /// A launch's uniforms and inputs, followed by those that variants add.
-    pub fn arguments<'a>(&'a self, launch: &Launch<'a>) -> (Vec<Scalar>, Vec<Array<'a>>) {
-        let sizes = [0, 1].map(|axis| Scalar::I32(launch.size[axis] as i32));
-        let tables = self.tables.iter().map(ElementVec::elements).map(|elements| {
-            let shape = Shape::new(&[elements.count()]).expect("a table is short");
-            Array::new(shape, Data::Host(elements))
-        });
-        ([launch.uniforms, &sizes].concat(), launch.inputs.iter().copied().chain(tables).collect())
-    }
-
-    /// Whether it loads from one of those inputs.
-    pub fn loads(&self, input: usize) -> bool {
-        self.inputs.get(input).is_none_or(|it| it.1)
-    }
-}
 
 struct Shaders<D: Device> {
     #[expect(clippy::type_complexity, reason = "a shader is named by its variant and its key")]
     compiled: LruCache<(Option<Tiling>, KeyOf<D>), Arc<D::Shader>>,
     /// Those of the last run.
-    last: Option<(Arc<Variant>, Vec<KeyOf<D>>)>,
+    last: Option<ShaderKeys<D::Planner>>,
 }
 
 /// A [`Program`] on a GPU.
@@ -136,7 +69,7 @@ impl<D: Device> GpuProgram<D> {
                 }
                 _ => unasked(),
             };
-            operands.push(kernel.loads(at).then_some(Operand { shape, element, source }));
+            operands.push(kernel.loads[at].then_some(Operand { shape, element, source }));
         }
         let tiles = device.planner().tiles(&kernel.outputs, launch.size);
         let schedule = with_deep_stack(|| lock(&kernel.scheduler).schedule(&launch, tiles));
@@ -148,17 +81,15 @@ impl<D: Device> GpuProgram<D> {
             let mut bindings = device.bind(&job, layout).await?;
             let work = (&dispatches[..], &shaders[..]);
             let records = run::submit(device, &job, &mut bindings, work, &self.chunk_sizer).await?;
-            let arrays = device.results(&job, bindings)?;
+            let arrays = device.results(bindings)?;
             let cells = Some((schedule.variant.clone(), launch.origin));
             Ok((arrays, runtime.pending.add(device, records, dependencies, cells).await?))
         };
         let (arrays, status) = runtime.enter(work).await?;
         let buffer = |(array, output): (_, &Output)| {
             let count = launch.cells() * output.components();
-            Buffer {
-                status: status.clone(),
-                ..Buffer::new(runtime, array, output.element(), count)
-            }
+            let buffer = Buffer::new(runtime, array, output.element(), count);
+            Buffer { status: status.clone(), ..buffer }
         };
         Ok(arrays.into_iter().zip(&kernel.outputs).map(buffer).collect())
     }
@@ -192,8 +123,7 @@ impl<D: Device> Program for GpuProgram<D> {
     /// The shaders of the last run, or before any those of a typical one.
     fn code(&self) -> Option<String> {
         let (planner, last) = (self.runtime.device.planner(), lock(&self.shaders).last.clone());
-        let (variant, mut keys) =
-            last.or_else(|| offline::typical_run(&self.kernel, planner).ok())?;
+        let (variant, mut keys) = last.or_else(|| self.kernel.typical_run(planner).ok())?;
         keys.dedup();
         let texts = keys.iter().map(|key| planner.shader_text(&variant, key).ok());
         Some(texts.collect::<Option<Vec<_>>>()?.join("\n"))

@@ -5,7 +5,10 @@
 //! are at known places in *windows*, which start at its first load, and are each cut from two
 //! quads.
 
+use std::collections::HashMap;
+
 use percell_core::analysis::CoalescedLoad;
+use percell_core::ir::Value;
 
 /// The elements in a quad.
 pub const QUAD: usize = 4;
@@ -23,6 +26,12 @@ pub fn fetches(coalesced: &CoalescedLoad) -> Option<usize> {
         return Some(last / QUAD + 1);
     }
     Some(last.div_ceil(QUAD) + 1).filter(|&it| it < coalesced.loads.len())
+}
+
+/// For each load, the index of the coalesced load that it is in, and its offset there.
+pub fn positions(all: &[CoalescedLoad]) -> HashMap<Value, (usize, i32)> {
+    let each = all.iter().enumerate();
+    each.flat_map(|(at, it)| it.loads.iter().map(move |load| (load.0, (at, load.1)))).collect()
 }
 
 /// How many fetches a coalesced load saves by reading quads.

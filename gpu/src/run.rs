@@ -9,7 +9,7 @@ use std::time::Duration;
 use percell_core::Result;
 use web_time::Instant;
 
-use crate::chunks::{ChunkSizer, Chunks};
+use crate::chunks::{ChunkSizer, volume};
 use crate::device::{ArrayOf, KeyOf};
 use crate::{Device, Dispatch, Job, lock, wait_until_idle};
 
@@ -32,32 +32,32 @@ pub(crate) async fn submit<D: Device>(
 ) -> Result<Vec<D::Record>> {
     let (launch, variant, cost) = (job.launch, &job.schedule.variant, job.schedule.cost);
     let affordable = || lock(sizer).invocations(cost);
-    let total: usize = dispatches.iter().map(Dispatch::invocations).sum();
+    let total: usize = dispatches.iter().map(|it| volume(it.size)).sum();
     let cells_in = |done: usize| (launch.cells() as u128 * done as u128 / total as u128) as usize;
     let (started, mut next_look) = (Instant::now(), FIRST_LOOK);
     let (mut records, mut done) = (Vec::new(), 0);
 
     for (index, (dispatch, shader)) in dispatches.iter().zip(shaders).enumerate() {
         let share = if launch.monitor.is_some() { MIN_FOLLOWED_SHARE } else { 1 };
-        let is_timed = dispatch.invocations() > affordable() / share;
+        let is_timed = volume(dispatch.size) > affordable() / share;
         if is_timed {
             // Earlier work must not count as the first chunk's.
-            wait_until_idle(device).await?;
+            wait_until_idle(device.queue()).await?;
         }
-        let mut chunks = Chunks::new(index, dispatch);
-        while let Some(chunk) = chunks.take(affordable()) {
+        let mut taken = 0;
+        while let Some(chunk) = dispatch.take(&mut taken, affordable()) {
             launch.proceed()?;
             let start = Instant::now();
-            device.submit(job, bindings, shader, chunk)?;
+            device.submit(job, bindings, shader, (index, chunk))?;
             if !is_timed {
                 continue;
             }
             // Some drivers do the work inside the call.
             let submitting = start.elapsed();
-            let (least, most) = wait_until_idle(device).await?.into_inner();
-            lock(sizer).learn(chunk.invocations(), cost, submitting + least..=submitting + most);
-            launch.advance(cells_in(done + chunk.invocations()) - cells_in(done));
-            done += chunk.invocations();
+            let (min, max) = wait_until_idle(device.queue()).await?.into_inner();
+            lock(sizer).learn(volume(chunk.size), cost, submitting + min..=submitting + max);
+            launch.advance(cells_in(done + volume(chunk.size)) - cells_in(done));
+            done += volume(chunk.size);
             if variant.can_fail() && started.elapsed() > next_look {
                 next_look = 2 * started.elapsed();
                 let record = device.record(bindings)?;

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use percell_core::Result;
-use percell_core::backend::{Array, Data, DeviceBuffer};
 use percell_core::future::block_on;
 
-use crate::status::{PendingRuns, RunStatus};
-use crate::{Buffer, Device};
+use crate::Device;
+use crate::status::PendingRuns;
 
 /// What the programs and buffers of one device share.
 pub struct Runtime<D: Device> {
@@ -23,7 +22,7 @@ pub struct Runtime<D: Device> {
 impl<D: Device> Runtime<D> {
     /// Takes charge of a device.
     pub fn new(device: D) -> Arc<Self> {
-        Arc::new(Self { pending: PendingRuns::default(), device })
+        Arc::new(Self { pending: PendingRuns(Default::default()), device })
     }
 
     /// Polls `work` only [inside the device](Device::enter). Others can use it between two polls.
@@ -38,21 +37,6 @@ impl<D: Device> Runtime<D> {
             self.device.enter(poll).map_or_else(|it| Poll::Ready(Err(it)), |it| it.map(Ok))
         })
         .await
-    }
-
-    /// [`Backend::upload`](percell_core::backend::Backend::upload).
-    pub fn upload(self: &Arc<Self>, array: Array<'_>) -> Result<Option<Box<dyn DeviceBuffer>>> {
-        let Data::Host(elements) = array.data else { return Ok(None) };
-        let (stored, status) = block_on(self.enter(async {
-            let (stored, record) = self.device.upload(array.shape, elements).await?;
-            let status = match record {
-                Some(it) => self.pending.add(&self.device, vec![it], Vec::new(), None).await?,
-                None => RunStatus::sound(),
-            };
-            Ok((stored, status))
-        }))?;
-        let buffer = Buffer::new(self, stored, elements.element(), elements.count());
-        Ok(Some(Box::new(Buffer { status, ..buffer })))
     }
 
     /// Waits for the runs so far, and frees the memory that is kept for further ones.

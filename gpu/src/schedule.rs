@@ -15,7 +15,7 @@ use percell_core::passes::{Tile, UNROLL_FACTOR, row_walks};
 use crate::cost::Cost;
 use crate::quads::{self, QUAD};
 use crate::variant::Tiling;
-use crate::{Settings, Variant, Workarounds};
+use crate::{Settings, Variant, Workarounds, volume};
 
 /// The cells that an invocation can have. Rows of a quad make loads and stores vectors, and four
 /// rows let a product of matrices use each element that it loads four times.
@@ -59,7 +59,7 @@ struct LaunchKey {
 
 /// A kernel, and its recent variants.
 pub(crate) struct Scheduler {
-    kernel: Module,
+    pub kernel: Module,
     settings: Settings,
     plain: Arc<Variant>,
     tiled: LruCache<Tiling, Arc<Variant>>,
@@ -107,14 +107,18 @@ impl Scheduler {
             let make = || Arc::new(Variant::new(kernel, Some(tiling.clone()), *settings));
             analyse(tiled.get_or_insert_ref(&tiling, make).clone(), launch)
         };
-        let mut tiles = possible_tiles(kernel, tiles, launch.size);
+        let shapes = tiles.iter().filter(|it| it[1] == 1 || launch.size[1] > 1);
+        let max_cells = max_cells(kernel);
+        let mut tiles =
+            shapes.map(|&it| Tile::new(it, launch.size)).filter(|it| it.count() <= max_cells);
         if always == Some(true) {
             return analyse(tiles.next_back().unwrap_or(Tile::SINGLE));
         }
-        let steps = |it: &Schedule| it.cost.in_all(invocations(it.variant.tile(), launch));
+        let invocations = |tile: Tile| volume(tile.covering(launch.size));
+        let steps = |it: &Schedule| it.cost.in_all(invocations(it.variant.tile()));
         let mut best = analyse(Tile::SINGLE);
         let mut is_eager = settings.workarounds.contains(Workarounds::TILE_EAGERLY);
-        for tile in tiles.filter(|it| invocations(*it, launch) >= MIN_INVOCATIONS) {
+        for tile in tiles.filter(|it| invocations(*it) >= MIN_INVOCATIONS) {
             let (larger, saving) = (analyse(tile), if is_eager { 0.0 } else { MIN_SAVING });
             if steps(&larger) < (1.0 - saving) * steps(&best) {
                 (best, is_eager) = (larger, false);
@@ -124,22 +128,10 @@ impl Scheduler {
     }
 }
 
-fn invocations(tile: Tile, launch: &Launch<'_>) -> usize {
-    tile.covering(launch.size).iter().map(|&it| it as usize).product()
-}
-
-/// The tiles that a kernel can have on a grid, smallest first.
-fn possible_tiles(
-    module: &Module,
-    shapes: &[[u32; 2]],
-    size: [u32; 3],
-) -> impl DoubleEndedIterator<Item = Tile> {
-    let instructions = module.body().size();
+/// How many cells a kernel's tile may have.
+fn max_cells(module: &Module) -> usize {
     let elements: usize = module.locals().iter().map(|it| it.length as usize).sum();
-    let fitting = shapes.iter().filter(move |it| it[1] == 1 || size[1] > 1);
-    fitting.map(move |&cells| Tile::new(cells, size)).filter(move |it| {
-        it.count() * instructions <= MAX_INSTRUCTIONS && it.count() * elements <= MAX_LOCAL_ELEMENTS
-    })
+    (MAX_INSTRUCTIONS / module.body().size().max(1)).min(MAX_LOCAL_ELEMENTS / elements.max(1))
 }
 
 /// A partly unrolled loop is two loops. Where counts are small or differ between cells, that would
@@ -150,11 +142,11 @@ fn loops_to_unroll(module: &Module, launch: &Launch<'_>) -> Vec<Value> {
         return Vec::new();
     }
     let (ranges, uniformity) = (Ranges::proven_in(module, launch), Uniformity::of(module));
-    let most = |count| ranges.get(count).max;
+    let max = |count| ranges.get(count).max;
     walks.retain(|it| {
-        uniformity.is_uniform(it.count) && most(it.count) >= f64::from(2 * UNROLL_FACTOR)
+        uniformity.is_uniform(it.count) && max(it.count) >= f64::from(2 * UNROLL_FACTOR)
     });
-    walks.sort_by(|a, b| most(b.count).total_cmp(&most(a.count)));
+    walks.sort_by(|a, b| max(b.count).total_cmp(&max(a.count)));
     walks.iter().take(MAX_PARTIAL_UNROLLS).map(|it| it.index).collect()
 }
 
@@ -172,17 +164,17 @@ fn analyse(variant: Arc<Variant>, launch: &Launch<'_>) -> Schedule {
 /// The loads whose indices are always inside their array.
 fn loads_inside(module: &Module, ranges: &Ranges, launch: &Launch<'_>) -> Vec<Value> {
     let is_inside = |value: &Value| {
-        let (Op::Load(input, indices) | Op::LoadPart(_, input, indices)) = module.op(*value)?
+        let Some(Op::Load(input, indices) | Op::LoadPart(_, input, indices)) = module.op(*value)
         else {
-            return None;
+            return false;
         };
         let shape = launch.inputs[input.index()].shape;
         let mut dimensions = indices.chunks(indices.len() / shape.len()).zip(shape.iter());
-        Some(dimensions.all(|(parts, &length)| {
+        dimensions.all(|(parts, &length)| {
             let parts = || parts.iter().map(|&it| ranges.get(it));
             let greatest = parts().fold(0.0, |high, low| high * 65536.0 + low.max);
             parts().all(|it| it.is_within(0.0, f64::MAX)) && greatest < length as f64
-        }))
+        })
     };
-    module.values().filter(|it| is_inside(it) == Some(true)).collect()
+    module.values().filter(is_inside).collect()
 }

@@ -6,27 +6,12 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use percell_core::{Error, ErrorKind, Result};
+use percell_core::Result;
 
-use crate::{Device, Variant, lock};
+use crate::{Device, Status, Variant, dropped_work, lock};
 
 /// The host waits when it is this many runs ahead of the GPU, which bounds memory.
 const MAX_PENDING: usize = 64;
-
-/// What a status record says.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Status {
-    /// The [code](Variant::codes) of a fault, and the position of an invocation that had it.
-    pub fault: Option<(usize, [u32; 3])>,
-    /// Whether some invocation has not run.
-    pub is_incomplete: bool,
-}
-
-/// The error for work that a driver accepted, and never did.
-pub fn dropped_work() -> Error {
-    Error::new(ErrorKind::Device, "the driver dropped some of this run's work")
-        .with_help("it may have taken too long for the GPU; run it again, or on a CPU backend")
-}
 
 /// Whether a run's results can be trusted; empty until that is known. Clones share it.
 #[derive(Clone, Default)]
@@ -41,7 +26,7 @@ impl RunStatus {
 /// A run's variant, and where its first cell lies in a larger output.
 type Cells = (Arc<Variant>, [u32; 3]);
 
-struct PendingRun<D: Device> {
+pub(crate) struct PendingRun<D: Device> {
     status: RunStatus,
     records: Vec<D::Record>,
     dependencies: Vec<RunStatus>,
@@ -62,13 +47,7 @@ impl<D: Device> PendingRun<D> {
 }
 
 /// The runs whose status is not known yet, oldest first.
-pub(crate) struct PendingRuns<D: Device>(Mutex<VecDeque<Arc<PendingRun<D>>>>);
-
-impl<D: Device> Default for PendingRuns<D> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
+pub(crate) struct PendingRuns<D: Device>(pub Mutex<VecDeque<Arc<PendingRun<D>>>>);
 
 impl<D: Device> PendingRuns<D> {
     /// Adds a run whose work is all submitted.

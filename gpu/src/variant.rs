@@ -1,12 +1,25 @@
-//! A form of a kernel that a shader writer has only to print.
+//! A variant of a kernel: a module that a shader writer has only to print.
 
 use std::collections::HashMap;
 
 use percell_core::ir::*;
-use percell_core::passes::{self, Barriers, Coarsened, Tile};
+use percell_core::passes::{self, Barriers, FillLoops, Tile};
 use percell_core::{Error, Span};
 
-use crate::{Settings, Workarounds, dropped_work};
+use crate::{Workarounds, dropped_work};
+
+/// What the runtime's choice and lowering of variants depend on.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Whether shaders have integers.
+    pub integers: bool,
+    /// What the driver must be spared.
+    pub workarounds: Workarounds,
+    /// Which fills of local arrays become loops.
+    pub fills: FillLoops,
+    /// Whether to use tiles always or never, if the user chose.
+    pub tiles: Option<bool>,
+}
 
 /// How a kernel is coarsened.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -30,13 +43,9 @@ pub struct Variant {
 
 impl Variant {
     pub(crate) fn new(kernel: &Module, tiling: Option<Tiling>, settings: Settings) -> Self {
-        let (module, failing) = match &tiling {
-            Some(Tiling { tile, unrolled }) => {
-                let Coarsened { module, failing, .. } = passes::coarsen(kernel, *tile, unrolled);
-                (module, failing)
-            }
-            None => (kernel.clone(), Vec::new()),
-        };
+        let coarsened = tiling.as_ref().map(|it| passes::coarsen(kernel, it.tile, &it.unrolled));
+        let (module, failing) =
+            coarsened.map_or_else(|| (kernel.clone(), Vec::new()), |it| (it.module, it.failing));
         let barriers = Barriers {
             integers: settings.integers,
             hides_extremes: settings.workarounds.contains(Workarounds::HIDE_EXTREME_FLOATS),

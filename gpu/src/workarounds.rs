@@ -36,11 +36,11 @@ bitflags::bitflags! {
 }
 
 impl Workarounds {
-    /// For a driver that names its device so. None costs enough to ask for the driver's version too.
+    /// For a driver that names its device so. Each workaround is cheap, so every version gets it.
     pub fn of(device: &str) -> Self {
         let mesa = Self::LIMIT_SHADER_SIZE | Self::LIMIT_NESTING;
         if device.contains("llvmpipe") {
-            // It alone is known to have no fast math.
+            // Only llvmpipe is known to have no fast math, so it needn't hide the extreme floats.
             return mesa | Self::SINGLE_TRIP_LOOPS | Self::HOIST_UNIFORMS | Self::TILE_EAGERLY;
         }
         let drivers = [
@@ -60,17 +60,18 @@ impl Workarounds {
         capabilities
     }
 
-    /// Lists them in a report.
-    pub fn report(self, report: Report) -> Report {
+    /// Lists them in a report, and then why any better settings for the device were passed over.
+    pub fn report(self, report: Report, refusals: &[String]) -> Report {
         let names = self.iter_names().map(|(name, _)| name.to_lowercase().replace('_', " "));
-        report.with("workarounds", names.collect::<Vec<_>>().join(", "))
+        let report = report.with("workarounds", names.collect::<Vec<_>>().join(", "));
+        if refusals.is_empty() { report } else { report.with("passed over", refusals.join("; ")) }
     }
 }
 
 /// Mesa's time and memory grow with the square of these. Each limit is about a minute or 2 GB.
 const MAX_LOADS: usize = 2_500;
 const MAX_INSTRUCTIONS: usize = 40_000;
-/// They double with each level of this.
+/// Mesa's time and memory double with each level of loops.
 const MAX_NESTED_LOOPS: usize = 16;
 
 /// See [`Workarounds::LIMIT_SHADER_SIZE`].
@@ -85,11 +86,11 @@ pub(crate) fn check_shader_size(module: &Module) -> Result<()> {
         (module.body().size(), MAX_INSTRUCTIONS, "operations"),
         (nested_loops(module.body()), MAX_NESTED_LOOPS, "loops inside one another"),
     ];
-    let Some((size, most, what)) = sizes.into_iter().find(|(size, most, _)| size > most) else {
+    let Some((size, max, what)) = sizes.into_iter().find(|(size, max, _)| size > max) else {
         return Ok(());
     };
     let message =
-        format!("the kernel's code has {size} {what}, and this software driver can compile {most}");
+        format!("the kernel's code has {size} {what}, and this software driver can compile {max}");
     Err(Error::new(ErrorKind::Limit, message).with_help(
         "use one loop in place of repeated code, or another backend: `gles2` needs hundreds of operations for one on 32-bit integers, and a CPU backend has no such limit",
     ))

@@ -1,6 +1,7 @@
 //! Storage buffers, images and dispatches, which need OpenGL ES 3.1.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glow::{HasContext, SHADER_STORAGE_BUFFER as STORAGE};
 use percell_core::{Error, ErrorKind, Result};
@@ -18,7 +19,7 @@ pub struct StorageBuffer {
 
 impl Gl {
     /// A buffer with undefined contents; never shorter than a quad, so that it can be bound.
-    pub fn buffer(&mut self, bytes: usize) -> Result<StorageBuffer> {
+    pub fn buffer(&mut self, bytes: usize) -> Result<Arc<StorageBuffer>> {
         let bytes = bytes.max(16);
         let size = i32::try_from(bytes).map_err(|_| {
             Error::new(ErrorKind::Limit, format!("a storage buffer can't hold {bytes} bytes"))
@@ -33,12 +34,12 @@ impl Gl {
             Ok(object)
         };
         let object = self.allocate(Memory::Buffer { bytes }, create)?;
-        let Name::Buffer(name) = object.name() else { unreachable!("it has a buffer's memory") };
-        Ok(StorageBuffer { name, _owned: object, bytes })
+        let Name::Buffer(name) = object.name else { unreachable!("it has a buffer's memory") };
+        Ok(Arc::new(StorageBuffer { name, _owned: object, bytes }))
     }
 
     /// A buffer with these contents.
-    pub fn buffer_of(&mut self, bytes: &[u8]) -> Result<StorageBuffer> {
+    pub fn buffer_of(&mut self, bytes: &[u8]) -> Result<Arc<StorageBuffer>> {
         let buffer = self.buffer(bytes.len())?;
         // SAFETY: current; the length comes from the slice.
         unsafe {
@@ -51,18 +52,18 @@ impl Gl {
     /// Fills `out` from a buffer's bytes, from `start` on.
     pub fn read_buffer(
         &mut self,
-        buffer: &StorageBuffer,
+        from: &StorageBuffer,
         start: usize,
         out: &mut [u8],
     ) -> Result<()> {
-        assert!(start + out.len() <= buffer.bytes);
+        assert!(start + out.len() <= from.bytes);
         if out.is_empty() {
             return Ok(());
         }
         let (start, length) = (start as i32, out.len() as i32);
         // SAFETY: current; a mapping that isn't null is as long as was asked, until it is unmapped.
         let intact = unsafe {
-            self.api.bind_buffer(STORAGE, Some(buffer.name));
+            self.api.bind_buffer(STORAGE, Some(from.name));
             let mapped = self.api.map_buffer_range(STORAGE, start, length, glow::MAP_READ_BIT);
             if !mapped.is_null() {
                 out.copy_from_slice(std::slice::from_raw_parts(mapped, out.len()));

@@ -41,10 +41,9 @@ impl Gl {
                 self.check()?;
                 self.corners = Some(corners);
             }
-            for object in
-                [&self.framebuffer, &self.vertex_array, &self.corners].into_iter().flatten()
-            {
-                match object.name() {
+            let objects = [&self.framebuffer, &self.vertex_array, &self.corners];
+            for object in objects.into_iter().flatten() {
+                match object.name {
                     Name::Framebuffer(it) => self.api.bind_framebuffer(glow::FRAMEBUFFER, Some(it)),
                     Name::VertexArray(it) => self.api.bind_vertex_array(Some(it)),
                     Name::Buffer(it) => self.api.bind_buffer(glow::ARRAY_BUFFER, Some(it)),

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::ffi::{CStr, CString, c_char, c_void};
 
 use glow::HasContext;
+use percell_core::Result;
 use percell_core::backend::DeviceKind;
-use percell_core::{Error, ErrorKind, Result};
-use percell_gpu::Workarounds;
+use percell_gpu::{Workarounds, unavailable};
 
 use super::Loader;
 use crate::profile::Limits;
@@ -68,11 +68,8 @@ impl Info {
         const SOFTWARE: [&str; 5] =
             ["llvmpipe", "softpipe", "swiftshader", "software", "basic render"];
         let renderer = self.renderer.to_lowercase();
-        if SOFTWARE.iter().any(|it| renderer.contains(it)) {
-            DeviceKind::SoftwareGpu
-        } else {
-            DeviceKind::Gpu
-        }
+        let is_software = SOFTWARE.iter().any(|it| renderer.contains(it));
+        if is_software { DeviceKind::SoftwareGpu } else { DeviceKind::Gpu }
     }
 }
 
@@ -83,16 +80,15 @@ impl Info {
 /// `loader` must give the functions of the current context, or null.
 pub(super) unsafe fn connect(loader: Loader<'_>) -> Result<(glow::Context, Info)> {
     type GetString = unsafe extern "system" fn(u32) -> *const c_char;
-    let unavailable = |message: String| Error::new(ErrorKind::Unavailable, message);
     // SAFETY: that is the function's signature, and null becomes `None`.
     let get_string =
         unsafe { std::mem::transmute::<*const c_void, Option<GetString>>(loader(c"glGetString")) };
-    let get_string = get_string.ok_or_else(|| unavailable("`glGetString` is missing".into()))?;
+    let get_string = get_string.ok_or_else(|| unavailable("`glGetString` is missing"))?;
     let string = |name| {
         // SAFETY: it gives a C string, or null when no context is current.
         let text = unsafe { get_string(name).as_ref().map(|text| CStr::from_ptr(text)) };
         text.map(|it| it.to_string_lossy().into_owned())
-            .ok_or_else(|| unavailable("no OpenGL ES context is current".into()))
+            .ok_or_else(|| unavailable("no OpenGL ES context is current"))
     };
 
     let version_text = string(glow::VERSION)?;
@@ -149,8 +145,8 @@ unsafe fn limits(api: &glow::Context, version: (u32, u32)) -> Limits {
             storage_bytes: 0,
         };
         if version >= (3, 0) {
-            let most = get(glow::MAX_DRAW_BUFFERS).min(get(glow::MAX_COLOR_ATTACHMENTS));
-            limits.draw_buffers = most.clamp(1, MAX_DRAW_BUFFERS);
+            let max = get(glow::MAX_DRAW_BUFFERS).min(get(glow::MAX_COLOR_ATTACHMENTS));
+            limits.draw_buffers = max.clamp(1, MAX_DRAW_BUFFERS);
         }
         if version >= (3, 1) {
             let blocks = get(glow::MAX_COMPUTE_SHADER_STORAGE_BLOCKS);

@@ -14,9 +14,11 @@ mod texture;
 
 use std::ffi::{CStr, c_void};
 use std::mem::transmute;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use glow::HasContext;
+use percell_core::pool::Pool;
 use percell_core::{Error, ErrorKind, Result};
 
 pub use buffer::StorageBuffer;
@@ -25,7 +27,7 @@ pub use info::Info;
 pub use shader::{Location, Setting, Shader};
 pub use texture::{Texels, Texture};
 
-use object::{Name, Object, Unused};
+use object::{Bin, Memory, Name, Object};
 
 /// Finds a GL function by name, or gives null.
 pub type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
@@ -47,7 +49,9 @@ pub struct Gl {
     /// Whether an app uses the context too.
     shared: bool,
     lost: bool,
-    unused: Unused,
+    /// The objects that nobody is using: those to delete, and those to use again.
+    bin: Bin,
+    spares: Arc<Pool<Memory, Object>>,
     /// The latest fence, until the GPU has reached it.
     fence: Option<Object>,
     framebuffer: Option<Object>,
@@ -96,7 +100,8 @@ impl Gl {
             info,
             shared,
             lost: false,
-            unused: Unused::default(),
+            bin: Bin::default(),
+            spares: Arc::new(Pool::new(percell_gpu::MAX_SPARES)),
             fence: None,
             framebuffer: None,
             corners: None,
@@ -155,7 +160,7 @@ impl Gl {
     /// Whether the current context is the one that has our objects. One that replaced it may have
     /// objects of the same names, but no buffer of the same odd size.
     fn is_ours(&self) -> bool {
-        let names = [&self.framebuffer, &self.corners].map(|it| it.as_ref().map(Object::name));
+        let names = [&self.framebuffer, &self.corners].map(|it| it.as_ref().map(|it| it.name));
         let [Some(Name::Framebuffer(framebuffer)), Some(Name::Buffer(corners))] = names else {
             return true;
         };
@@ -219,7 +224,7 @@ impl Gl {
     }
 
     pub fn has_reached_fence(&mut self) -> Result<bool> {
-        if let Some(Name::Fence(fence)) = self.fence.as_ref().map(Object::name) {
+        if let Some(Name::Fence(fence)) = self.fence.as_ref().map(|it| it.name) {
             // SAFETY: current, and the fence is ours.
             let state = unsafe { self.api.client_wait_sync(fence, 0, 0) };
             self.fence.take_if(|_| state != glow::TIMEOUT_EXPIRED);

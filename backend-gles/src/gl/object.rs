@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use glow::HasContext;
 use percell_core::Result;
-use percell_gpu::{Allocation, Allocator, lock};
+use percell_gpu::{Allocation, lock};
 
 use super::{Gl, failed};
 use crate::layout::Format;
@@ -34,32 +34,17 @@ pub(super) enum Memory {
     Buffer { bytes: usize },
 }
 
-impl Memory {
-    fn bytes(self) -> usize {
-        match self {
-            Self::Texture { format, width, height } => format.texel_bytes() * width * height,
-            Self::Buffer { bytes } => bytes,
-        }
-    }
-}
-
-type Bin = Arc<Mutex<Vec<Name>>>;
+pub(super) type Bin = Arc<Mutex<Vec<Name>>>;
 
 /// An object that we own.
 #[derive(Debug)]
 pub(super) struct Object {
-    name: Name,
+    pub name: Name,
     bin: Bin,
 }
 
 /// A texture or a buffer, which is kept for another array of its size once it is dropped.
 pub(super) type Pooled = Allocation<Memory, Object>;
-
-impl Object {
-    pub fn name(&self) -> Name {
-        self.name
-    }
-}
 
 impl Drop for Object {
     fn drop(&mut self) {
@@ -67,18 +52,11 @@ impl Drop for Object {
     }
 }
 
-/// The objects that nobody is using.
-#[derive(Default)]
-pub(super) struct Unused {
-    bin: Bin,
-    spares: Allocator<Memory, Object>,
-}
-
 impl Gl {
     /// Takes charge of what a `create_` function gave.
     pub(super) fn own(&mut self, created: Result<Name, String>) -> Result<Object> {
         match created {
-            Ok(name) => Ok(Object { name, bin: self.unused.bin.clone() }),
+            Ok(name) => Ok(Object { name, bin: self.bin.clone() }),
             Err(message) => self.check().and(Err(failed(message))),
         }
     }
@@ -89,8 +67,12 @@ impl Gl {
         memory: Memory,
         create: impl Fn(&mut Self) -> Result<Object>,
     ) -> Result<Pooled> {
+        let bytes = match memory {
+            Memory::Texture { format, width, height } => format.texel_bytes() * width * height,
+            Memory::Buffer { bytes } => bytes,
+        };
         let mut earlier = Ok(());
-        let allocation = self.unused.spares.clone().allocate(memory, memory.bytes(), |_| {
+        let allocation = Allocation::new(self.spares.clone(), memory, bytes, |_| {
             // An earlier call's lack of memory must fail the run, and not be cured by trying again.
             earlier = earlier.clone().and(self.check());
             self.sweep();
@@ -101,13 +83,13 @@ impl Gl {
 
     /// Empties the bin.
     pub(super) fn sweep(&mut self) {
-        let dropped = std::mem::take(&mut *lock(&self.unused.bin));
+        let dropped = std::mem::take(&mut *lock(&self.bin));
         dropped.into_iter().for_each(|name| self.delete(name));
     }
 
     /// Deletes every object that nobody is using.
     pub fn trim(&mut self) {
-        self.unused.spares.clear();
+        self.spares.clear();
         self.sweep();
     }
 

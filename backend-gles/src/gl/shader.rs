@@ -55,12 +55,12 @@ impl Gl {
         unsafe {
             let created = self.api.create_program();
             let owned = self.own(created.map(Name::Program))?;
-            let Name::Program(name) = owned.name() else { unreachable!("it is a program") };
+            let Name::Program(name) = owned.name else { unreachable!("it is a program") };
             for &(kind, source) in stages {
                 let created = self.api.create_shader(kind);
                 // Deleting a stage takes effect when its program is deleted.
                 let owned = self.own(created.map(Name::Stage))?;
-                let Name::Stage(stage) = owned.name() else { unreachable!("it is a stage") };
+                let Name::Stage(stage) = owned.name else { unreachable!("it is a stage") };
                 self.api.shader_source(stage, source);
                 self.api.compile_shader(stage);
                 if !self.api.get_shader_compile_status(stage) {
@@ -75,11 +75,8 @@ impl Gl {
             if !self.api.get_program_link_status(name) {
                 return Err(rejected(&self.api.get_program_info_log(name)));
             }
-            Ok(Shader {
-                name,
-                _owned: owned,
-                extent: self.api.get_uniform_location(name, "extent"),
-            })
+            let extent = self.api.get_uniform_location(name, "extent");
+            Ok(Shader { name, _owned: owned, extent })
         }
     }
 

@@ -11,6 +11,26 @@ use super::Gl;
 
 const IMAGE_UNITS: u32 = 4;
 
+/// What is saved of each storage block, of each image unit, and of vertex attribute 0.
+const BLOCK: [u32; 3] =
+    [SHADER_STORAGE_BUFFER_BINDING, SHADER_STORAGE_BUFFER_START, SHADER_STORAGE_BUFFER_SIZE];
+const IMAGE: [u32; 6] = [
+    IMAGE_BINDING_NAME,
+    IMAGE_BINDING_LEVEL,
+    IMAGE_BINDING_LAYERED,
+    IMAGE_BINDING_LAYER,
+    IMAGE_BINDING_ACCESS,
+    IMAGE_BINDING_FORMAT,
+];
+const ATTRIBUTE: [u32; 6] = [
+    VERTEX_ATTRIB_ARRAY_ENABLED,
+    VERTEX_ATTRIB_ARRAY_BUFFER_BINDING,
+    VERTEX_ATTRIB_ARRAY_SIZE,
+    VERTEX_ATTRIB_ARRAY_TYPE,
+    VERTEX_ATTRIB_ARRAY_NORMALIZED,
+    VERTEX_ATTRIB_ARRAY_STRIDE,
+];
+
 /// An app's state.
 pub struct Saved {
     switches: Vec<(u32, bool)>,
@@ -38,11 +58,8 @@ pub struct Saved {
 
 enum Vertices {
     Array(u32),
-    /// Attribute 0: whether it is enabled, its buffer, size, type, normalisation and stride.
-    Attribute {
-        settings: [u32; 6],
-        pointer: usize,
-    },
+    /// The [`ATTRIBUTE`] settings of attribute 0, and its pointer.
+    Attribute([u32; 6], usize),
 }
 
 fn name<T>(wrap: impl Fn(NonZeroU32) -> T, name: u32) -> Option<T> {
@@ -60,18 +77,18 @@ impl Gl {
     fn pixel_store(&self) -> Vec<(u32, i32)> {
         let mut settings = vec![(PACK_ALIGNMENT, 1), (UNPACK_ALIGNMENT, 1)];
         if self.is_es3() || self.info.has("GL_EXT_unpack_subimage") {
-            settings.extend(
-                [UNPACK_ROW_LENGTH, UNPACK_SKIP_ROWS, UNPACK_SKIP_PIXELS].map(|it| (it, 0)),
-            );
+            settings.extend([
+                (UNPACK_ROW_LENGTH, 0),
+                (UNPACK_SKIP_ROWS, 0),
+                (UNPACK_SKIP_PIXELS, 0),
+            ]);
         }
         if self.is_es3() || self.info.has("GL_NV_pack_subimage") {
-            settings.extend([PACK_ROW_LENGTH, PACK_SKIP_ROWS, PACK_SKIP_PIXELS].map(|it| (it, 0)));
+            settings.extend([(PACK_ROW_LENGTH, 0), (PACK_SKIP_ROWS, 0), (PACK_SKIP_PIXELS, 0)]);
         }
-        for (extension, reverse_rows) in
-            [("GL_ANGLE_pack_reverse_row_order", 0x93A4), ("GL_MESA_pack_invert", 0x8758)]
-        {
-            settings.extend(self.info.has(extension).then_some((reverse_rows, 0)));
-        }
+        // Two extensions can have rows read in reverse.
+        settings.extend(self.info.has("GL_ANGLE_pack_reverse_row_order").then_some((0x93A4, 0)));
+        settings.extend(self.info.has("GL_MESA_pack_invert").then_some((0x8758, 0)));
         settings
     }
 
@@ -88,14 +105,13 @@ impl Gl {
         targets
     }
 
-    /// Whether one framebuffer can be drawn to while another is read.
-    fn has_read_framebuffer(&self) -> bool {
-        let extensions = [
-            "GL_APPLE_framebuffer_multisample",
-            "GL_ANGLE_framebuffer_blit",
-            "GL_NV_framebuffer_blit",
-        ];
-        self.is_es3() || extensions.iter().any(|it| self.info.has(it))
+    /// The binding of the framebuffer that is read, which in some contexts is the one drawn to.
+    fn read_framebuffer(&self) -> u32 {
+        let is_apart = self.is_es3()
+            || self.info.has("GL_APPLE_framebuffer_multisample")
+            || self.info.has("GL_ANGLE_framebuffer_blit")
+            || self.info.has("GL_NV_framebuffer_blit");
+        if is_apart { READ_FRAMEBUFFER_BINDING } else { FRAMEBUFFER_BINDING }
     }
 
     pub(super) fn save(&self) -> Saved {
@@ -114,42 +130,20 @@ impl Gl {
                 api.active_texture(TEXTURE0 + unit as u32);
                 [get(TEXTURE_BINDING_2D), if es3 { get(SAMPLER_BINDING) } else { 0 }]
             };
-            let block = |at| {
-                [
-                    SHADER_STORAGE_BUFFER_BINDING,
-                    SHADER_STORAGE_BUFFER_START,
-                    SHADER_STORAGE_BUFFER_SIZE,
-                ]
-                .map(|name| api.get_parameter_indexed_i64(name, at as u32))
-            };
-            let image = |at| {
-                [
-                    IMAGE_BINDING_NAME,
-                    IMAGE_BINDING_LEVEL,
-                    IMAGE_BINDING_LAYERED,
-                    IMAGE_BINDING_LAYER,
-                    IMAGE_BINDING_ACCESS,
-                    IMAGE_BINDING_FORMAT,
-                ]
-                .map(|name| api.get_parameter_indexed_i32(name, at))
-            };
+            let block = |at| BLOCK.map(|name| api.get_parameter_indexed_i64(name, at as u32));
+            let image = |at| IMAGE.map(|name| api.get_parameter_indexed_i32(name, at));
             let draw_buffer = |at| {
                 let mut mask = [0; 4];
                 self.extra.booleans_at?(COLOR_WRITEMASK, at, mask.as_mut_ptr());
                 Some((self.extra.is_enabled_at?(BLEND, at) != 0, mask))
             };
             let images = if self.info.version >= (3, 1) { IMAGE_UNITS } else { 0 };
-            let read = if self.has_read_framebuffer() {
-                READ_FRAMEBUFFER_BINDING
-            } else {
-                FRAMEBUFFER_BINDING
-            };
             Saved {
                 switches: self.switches().map(|it| (it, api.is_enabled(it))).collect(),
                 pixel_store: self.pixel_store().iter().map(|it| (it.0, get(it.0) as i32)).collect(),
                 buffers: self.buffer_targets().iter().map(|it| (it.0, get(it.1))).collect(),
                 program: get(CURRENT_PROGRAM),
-                framebuffers: [FRAMEBUFFER_BINDING, read].map(get),
+                framebuffers: [FRAMEBUFFER_BINDING, self.read_framebuffer()].map(get),
                 viewport: rect(VIEWPORT),
                 scissor: rect(SCISSOR_BOX),
                 clear_color,
@@ -157,11 +151,7 @@ impl Gl {
                 draw_buffers: (0..limits.draw_buffers as u32).map_while(draw_buffer).collect(),
                 active_unit: get(ACTIVE_TEXTURE),
                 units: (0..limits.texture_units.max(1)).map(unit).collect(),
-                vertices: if es3 {
-                    Vertices::Array(get(VERTEX_ARRAY_BINDING))
-                } else {
-                    self.attribute()
-                },
+                vertices: self.vertices(),
                 recording_feedback: self.is_recording_feedback(),
                 blocks: (0..limits.storage_blocks).map(block).collect(),
                 images: (0..images).map(image).collect(),
@@ -169,28 +159,26 @@ impl Gl {
         }
     }
 
-    fn attribute(&self) -> Vertices {
-        let names = [
-            VERTEX_ATTRIB_ARRAY_ENABLED,
-            VERTEX_ATTRIB_ARRAY_BUFFER_BINDING,
-            VERTEX_ATTRIB_ARRAY_SIZE,
-            VERTEX_ATTRIB_ARRAY_TYPE,
-            VERTEX_ATTRIB_ARRAY_NORMALIZED,
-            VERTEX_ATTRIB_ARRAY_STRIDE,
-        ];
+    fn vertices(&self) -> Vertices {
+        if self.is_es3() {
+            // SAFETY: current.
+            return Vertices::Array(
+                unsafe { self.api.get_parameter_i32(VERTEX_ARRAY_BINDING) } as u32
+            );
+        }
         let mut pointer = std::ptr::null_mut();
         // SAFETY: current; each query gives one value.
         let settings = unsafe {
-            self.extra
-                .attribute_pointer
-                .inspect(|get| get(0, VERTEX_ATTRIB_ARRAY_POINTER, &mut pointer));
-            names.map(|name| {
+            if let Some(get) = self.extra.attribute_pointer {
+                get(0, VERTEX_ATTRIB_ARRAY_POINTER, &mut pointer);
+            }
+            ATTRIBUTE.map(|name| {
                 let mut value = [0.0];
                 self.api.get_vertex_attrib_parameter_f32_slice(0, name, &mut value);
                 value[0] as u32
             })
         };
-        Vertices::Attribute { settings, pointer: pointer.expose_provenance() }
+        Vertices::Attribute(settings, pointer.expose_provenance())
     }
 
     fn is_recording_feedback(&self) -> bool {
@@ -208,16 +196,12 @@ impl Gl {
                 api.pause_transform_feedback();
             }
             self.switches().for_each(|it| api.disable(it));
-            self.pixel_store()
-                .into_iter()
-                .for_each(|(name, value)| api.pixel_store_i32(name, value));
+            self.pixel_store().iter().for_each(|&(name, value)| api.pixel_store_i32(name, value));
             self.buffer_targets().into_iter().for_each(|(target, _)| api.bind_buffer(target, None));
             api.color_mask(true, true, true, true);
             api.active_texture(TEXTURE0);
-            if self.is_es3() {
-                (0..self.info.limits.texture_units)
-                    .for_each(|unit| api.bind_sampler(unit as u32, None));
-            }
+            let samplers = if self.is_es3() { self.info.limits.texture_units as u32 } else { 0 };
+            (0..samplers).for_each(|unit| api.bind_sampler(unit, None));
         }
     }
 
@@ -243,10 +227,9 @@ impl Gl {
             let [red, green, blue, alpha] = saved.color_mask;
             api.color_mask(red, green, blue, alpha);
             for (at, &(blends, mask)) in (0..).zip(&saved.draw_buffers) {
-                if blends {
-                    api.enable_draw_buffer(BLEND, at)
-                } else {
-                    api.disable_draw_buffer(BLEND, at)
+                match blends {
+                    true => api.enable_draw_buffer(BLEND, at),
+                    false => api.disable_draw_buffer(BLEND, at),
                 }
                 let [red, green, blue, alpha] = mask.map(|it| it != 0);
                 api.color_mask_draw_buffer(at, red, green, blue, alpha);
@@ -279,25 +262,16 @@ impl Gl {
                     _ => api.bind_buffer_range(target, at, buffer, start as i32, size as i32),
                 }
             }
-            for (at, &[texture, level, layered, layer, access, format]) in (0..).zip(&saved.images)
-            {
-                let texture = self.living_texture(texture as u32);
+            for (at, &image) in (0..).zip(&saved.images) {
+                let [texture, level, layered, layer, access, format] = image;
+                let (texture, access) = (self.living_texture(texture as u32), access as u32);
                 // Mesa starts with a format that only desktop GL accepts.
                 let format = if format as u32 == R8 { R32UI } else { format as u32 };
-                api.bind_image_texture(
-                    at,
-                    texture,
-                    level,
-                    layered != 0,
-                    layer,
-                    access as u32,
-                    format,
-                );
+                api.bind_image_texture(at, texture, level, layered != 0, layer, access, format);
             }
             match saved.vertices {
                 Vertices::Array(array) => api.bind_vertex_array(name(NativeVertexArray, array)),
-                Vertices::Attribute { settings, pointer } => {
-                    let [enabled, buffer, size, ty, normalised, stride] = settings;
+                Vertices::Attribute([enabled, buffer, size, ty, normalised, stride], pointer) => {
                     let pointer = std::ptr::with_exposed_provenance(pointer);
                     api.bind_buffer(ARRAY_BUFFER, name(NativeBuffer, buffer));
                     if let Some(set) = self.extra.set_attribute {

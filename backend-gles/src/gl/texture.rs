@@ -74,15 +74,9 @@ impl<'a> Texels<'a> {
 /// A texture's values for [`EXACT_SAMPLING`].
 pub(super) struct Sampling(glow::Texture, [i32; 4]);
 
-/// A format in GL's terms.
-struct Spelling {
-    internal: u32,
-    channels: u32,
-    ty: u32,
-}
-
 impl Gl {
-    fn spell(&self, format: Format) -> Spelling {
+    /// A format in GL's terms: its internal format, its channels and their type.
+    fn spell(&self, format: Format) -> [u32; 3] {
         use glow::*;
         let (sized, channels, ty) = match format {
             Format::Bytes(1) => (R8, RED, UNSIGNED_BYTE),
@@ -95,15 +89,15 @@ impl Gl {
             Format::Words(_) => (RGBA32UI, RGBA_INTEGER, UNSIGNED_INT),
         };
         if self.is_es3() {
-            return Spelling { internal: sized, channels, ty };
+            return [sized, channels, ty];
         }
         let channels = if channels == RED { LUMINANCE } else { channels };
-        Spelling { internal: channels, channels, ty }
+        [channels, channels, ty]
     }
 
     /// A texture with undefined contents.
     pub fn texture(&mut self, format: Format, width: usize, height: usize) -> Result<Texture> {
-        let Spelling { internal, channels, ty } = self.spell(format);
+        let [internal, channels, ty] = self.spell(format);
         let (w, h) = (width as i32, height as i32);
         // SAFETY: current, and no data is passed.
         let create = |gl: &mut Self| unsafe {
@@ -121,17 +115,13 @@ impl Gl {
             Ok(object)
         };
         let object = self.allocate(Memory::Texture { format, width, height }, create)?;
-        let Name::Texture(name) = object.name() else { unreachable!("it has a texture's memory") };
+        let Name::Texture(name) = object.name else { unreachable!("it has a texture's memory") };
         Ok(Texture { name, _owned: Some(object), format, width, height })
     }
 
     /// A texture that stays the app's.
-    pub fn borrow_texture(
-        &mut self,
-        name: u32,
-        format: Format,
-        [width, height]: [usize; 2],
-    ) -> Result<Texture> {
+    pub fn borrow(&mut self, name: u32, format: Format, size: [usize; 2]) -> Result<Texture> {
+        let [width, height] = size;
         let wrong =
             |fault: String| Error::new(ErrorKind::Argument, format!("texture {name} {fault}"));
         let name = NonZeroU32::new(name).map(glow::NativeTexture);
@@ -160,20 +150,18 @@ impl Gl {
             if self.info.version >= (3, 1) {
                 let get = |it| self.api.get_tex_level_parameter_i32(glow::TEXTURE_2D, 0, it);
                 let (w, h) = (get(glow::TEXTURE_WIDTH), get(glow::TEXTURE_HEIGHT));
-                if [w as usize, h as usize] != [width, height] {
+                if [w as usize, h as usize] != size {
                     return Err(wrong(format!("is {w} x {h}, not {width} x {height}")));
                 }
                 let bits = [glow::TEXTURE_RED_SIZE, glow::TEXTURE_ALPHA_SIZE].map(get);
                 let found = match (get(glow::TEXTURE_RED_TYPE) as u32, bits) {
                     (glow::UNSIGNED_NORMALIZED, [8, 8]) => Some(Format::PIXELS),
-                    (glow::FLOAT, [32, alpha]) => {
-                        Some(Format::Floats(if alpha > 0 { 4 } else { 1 }))
-                    }
+                    (glow::FLOAT, [32, ..=0]) => Some(Format::Floats(1)),
+                    (glow::FLOAT, [32, _]) => Some(Format::Floats(4)),
                     _ => None,
                 };
-                if found != Some(format)
-                    || get(glow::TEXTURE_INTERNAL_FORMAT) as u32 == glow::SRGB8_ALPHA8
-                {
+                let is_srgb = get(glow::TEXTURE_INTERNAL_FORMAT) as u32 == glow::SRGB8_ALPHA8;
+                if found != Some(format) || is_srgb {
                     return Err(wrong("doesn't have the format that was given".into()));
                 }
             }
@@ -222,15 +210,15 @@ impl Gl {
 
     /// Fills a texture with whole texels, from the start of `first_row` on.
     pub fn write_texels(&self, texture: &Texture, first_row: usize, texels: Texels<'_>) {
-        let Spelling { channels, ty, .. } = self.spell(texture.format);
+        let [_, channels, ty] = self.spell(texture.format);
         let size = texture.format.texel_bytes();
         let splits = self.info.workarounds.contains(Workarounds::SPLIT_BUFFER_UPLOADS)
             && matches!(texels, Texels::Device { .. });
         let parts = |rect: Rect| {
             let is_whole = (rect.width, rect.height) == (texture.width, texture.height);
-            if splits && is_whole { rect.halves() } else { [Some(rect), None] }
+            if splits && is_whole { rect.halves() } else { vec![rect] }
         };
-        let rects = leading_rects(texels.len() / size, texture.width).flat_map(parts).flatten();
+        let rects = leading_rects(texels.len() / size, texture.width).flat_map(parts);
         for Rect { x, y, width, height } in rects {
             let start = (y * texture.width + x) * size;
             let (source, data) = match texels.within(start..start + width * height * size) {
@@ -261,7 +249,7 @@ impl Gl {
     ) -> Result<()> {
         self.attach(&[texture])?;
         let format = self.readable(texture.format);
-        let Spelling { channels, ty, .. } = self.spell(format);
+        let [_, channels, ty] = self.spell(format);
         let size = format.texel_bytes();
         let read = |y: usize, width: usize, to: &mut [u8]| {
             let (y, w, h) =
@@ -299,7 +287,7 @@ impl Gl {
             Format::Floats(1) => Format::Floats(4),
             _ => return format,
         };
-        let Spelling { channels, ty, .. } = self.spell(format);
+        let [_, channels, ty] = self.spell(format);
         let names = [glow::IMPLEMENTATION_COLOR_READ_FORMAT, glow::IMPLEMENTATION_COLOR_READ_TYPE];
         // SAFETY: current.
         let offered = names.map(|name| unsafe { self.api.get_parameter_i32(name) } as u32);

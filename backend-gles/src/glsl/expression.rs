@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::{Writer, type_name};
@@ -65,32 +64,23 @@ pub fn literal(scalar: Scalar) -> Option<String> {
 impl Writer<'_> {
     pub(super) fn value(&mut self, value: Value) -> Expression {
         let Definition::Ambient(ambient) = *self.module.definition(value) else {
-            return self.values[value.index()]
-                .clone()
-                .expect("a value is computed before it is used");
+            return self.values[value.index()].clone().expect("it is computed before it is used");
         };
-        let (quantity, part) = match ambient {
-            Ambient::Constant(scalar) => return Expression::constant(scalar),
-            Ambient::Opaque(scalar) => return Expression::atom(self.opaque(scalar)),
-            Ambient::Undefined(ty) => return Expression::atom(Scalar::of(ty, 0.0).to_string()),
-            Ambient::Cell(axis) | Ambient::Part(Part::Whole, Quantity::Cell(axis)) => {
-                return Expression::atom(format!(
-                    "{}.{}",
-                    self.position(),
-                    ["x", "y", "z"][axis as usize]
-                ));
+        Expression::atom(match (ambient, ambient.quantity()) {
+            (Ambient::Constant(scalar), _) => return Expression::constant(scalar),
+            (Ambient::Opaque(scalar), _) => self.opaque(scalar),
+            (Ambient::Undefined(ty), _) => Scalar::of(ty, 0.0).to_string(),
+            (_, Some((Quantity::Cell(axis), part))) => {
+                let vector = match part {
+                    None | Some(Part::Whole) => self.position(),
+                    Some(Part::High) => "cellHigh",
+                    Some(_) => "cellLow",
+                };
+                format!("{vector}.{}", ["x", "y", "z"][axis as usize])
             }
-            Ambient::Part(part, Quantity::Cell(axis)) => {
-                let vector = if part == Part::High { "cellHigh" } else { "cellLow" };
-                return Expression::atom(format!("{vector}.{}", ["x", "y", "z"][axis as usize]));
-            }
-            Ambient::Size(axis) => (Quantity::Size(axis), None),
-            Ambient::Uniform(index) => (Quantity::Uniform(index), None),
-            Ambient::Length(input, dimension) => (Quantity::Length(input, dimension), None),
-            Ambient::Part(part, quantity) => (quantity, Some(part)),
+            (_, Some((quantity, part))) => self.uniform(Uniform::Quantity(quantity, part)),
             _ => unasked(),
-        };
-        Expression::atom(self.uniform(Uniform::Quantity(quantity, part)))
+        })
     }
 
     pub(super) fn op(&mut self, value: Value) -> Expression {
@@ -103,9 +93,7 @@ impl Writer<'_> {
                 Expression::compound(format!("{test} ? {a} : {b}"))
             }
             // Adreno 5xx and 6xx shift `uint(a)` as if it still had a sign, but not once it is cast again.
-            Op::Convert(Type::U32, a) | Op::Bitcast(Type::U32, a)
-                if self.module.ty(a) == Type::I32 =>
-            {
+            Op::Bitcast(Type::U32, a) if self.module.ty(a) == Type::I32 => {
                 Expression::atom(format!("uint(uint({}))", self.value(a)))
             }
             Op::Convert(to, a) => self.call(type_name(to), &[a]),
@@ -119,12 +107,11 @@ impl Writer<'_> {
                 };
                 self.call(function, &[a])
             }
-            Op::Load(input, ref indices) => self.load(value, input, None, indices),
-            Op::LoadPart(part, input, ref indices) => self.load(value, input, Some(part), indices),
+            Op::Load(id, ref at) | Op::LoadPart(_, id, ref at) => self.load(value, id, at),
             Op::LoadTable(table, index) => self.load_table(table, index),
             Op::LoadLocal(local, index) => self.load_local(local, index),
             Op::Call(Intrinsic::Native { function, component, .. }, ref operands) => {
-                self.call_native(value, (function, component), operands)
+                self.call_native(value, function, component, operands)
             }
             Op::Call(..) => unreachable!("`check_prepared` refuses intrinsics"),
             _ => unasked(),

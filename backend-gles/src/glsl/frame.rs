@@ -101,13 +101,12 @@ impl Writer<'_> {
             self.line(format!("int component = index % {spread};\nindex /= {spread};"));
         }
         self.line(format!("ivec3 {cell} = ivec3(index, 0, 0);"));
-        for (axis, (inner, outer)) in
-            [(Axis::X, ("x", "y")), (Axis::Y, ("y", "z"))].into_iter().take(axes - 1)
+        for (axis, inner, outer) in
+            [(Axis::X, 'x', 'y'), (Axis::Y, 'y', 'z')].into_iter().take(axes - 1)
         {
             let size = self.uniform(Uniform::Tiles(axis));
-            self.line(format!(
-                "{cell}.{outer} = {cell}.{inner} / {size};\n{cell}.{inner} -= {cell}.{outer} * {size};"
-            ));
+            self.line(format!("{cell}.{outer} = {cell}.{inner} / {size};"));
+            self.line(format!("{cell}.{inner} -= {cell}.{outer} * {size};"));
         }
     }
 
@@ -116,11 +115,9 @@ impl Writer<'_> {
     fn find_cell_in_floats(&mut self) {
         self.global("varying vec2 place;".into());
         let spread = self.key.writes.spread;
-        let has_parts = self.module.values().any(|it| {
-            matches!(
-                self.module.definition(it),
-                Definition::Ambient(Ambient::Part(Part::High | Part::Low, Quantity::Cell(_)))
-            )
+        let has_parts = self.module.values().any(|it| match self.module.definition(it) {
+            Definition::Ambient(Ambient::Part(part, Quantity::Cell(_))) => *part != Part::Whole,
+            _ => false,
         });
         let divide =
             |this: &mut Self| this.function("divide", |_| include_str!("divide.glsl").into());

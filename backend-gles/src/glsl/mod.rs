@@ -19,7 +19,7 @@ use std::collections::HashMap;
 use percell_core::analysis::CoalescedLoad;
 use percell_core::ir::*;
 use percell_core::{Error, ErrorKind, Result};
-use percell_gpu::{Schedule, Variant};
+use percell_gpu::{Schedule, Variant, quads};
 
 use crate::Tier;
 use crate::layout::Format;
@@ -54,11 +54,8 @@ pub struct ShaderKey {
 }
 
 impl ShaderKey {
-    pub fn new(
-        Placement { arrays, atlases }: &Placement,
-        pass: &Pass,
-        schedule: &Schedule,
-    ) -> Self {
+    pub fn new(placement: &Placement, pass: &Pass, schedule: &Schedule) -> Self {
+        let Placement { arrays, atlases } = placement;
         let in_quads = |it: &&CoalescedLoad| arrays[it.input.index()].is_some_and(|it| it.in_quads);
         Self {
             arrays: arrays.iter().map(|it| it.map(|it| (it.access, it.in_quads))).collect(),
@@ -70,13 +67,12 @@ impl ShaderKey {
     }
 }
 
-/// A shader.
-pub struct Source {
-    pub text: String,
-    pub uniforms: Vec<Uniform>,
-}
-
-pub fn write(variant: &Variant, key: &ShaderKey, profile: &Profile) -> Result<Source> {
+/// A shader's text, and its uniforms.
+pub fn write(
+    variant: &Variant,
+    key: &ShaderKey,
+    profile: &Profile,
+) -> Result<(String, Vec<Uniform>)> {
     let module = &variant.module;
     check_prepared(module, profile.tier)?;
     if !profile.has_computed_stores() {
@@ -85,12 +81,9 @@ pub fn write(variant: &Variant, key: &ShaderKey, profile: &Profile) -> Result<So
     if variant.codes.iter().any(|&it| it >= BLANK_CODE) {
         return Err(Error::new(ErrorKind::Limit, "the kernel has too many loops for a shader"));
     }
-    let places = key.coalesced_loads.iter().enumerate().flat_map(|(at, coalesced)| {
-        coalesced.loads.iter().map(move |&(load, offset)| (load, (at, offset)))
-    });
     let mut writer = Writer {
-        coalesced_at: places.collect(),
-        fetched: vec![quad::Fetched::default(); key.coalesced_loads.len()],
+        coalesced_at: quads::positions(&key.coalesced_loads),
+        fetched: HashMap::new(),
         codes: variant.codes.iter(),
         can_fail: variant.can_fail(),
         module,
@@ -110,7 +103,7 @@ pub fn write(variant: &Variant, key: &ShaderKey, profile: &Profile) -> Result<So
         depth: 1,
     };
     writer.cell();
-    Ok(Source { text: writer.text(), uniforms: writer.uniforms })
+    Ok((writer.text(), writer.uniforms))
 }
 
 /// The shader that summarises a target, from one texel in `stride` each way.
@@ -146,11 +139,8 @@ fn check_prepared(module: &Module, tier: Tier) -> Result<()> {
     };
     let mut unprepared = None;
     module.body().walk(&mut |it| {
-        let operands = match it.statement {
-            Statement::Compute(value) => module.op(value).map(Op::operands),
-            _ => None,
-        };
-        let mut values = it.statement.results().iter().chain(operands.iter().flatten());
+        let operands = it.statement.operands(module);
+        let mut values = it.statement.results().iter().chain(&operands);
         unprepared = unprepared.or(values.any(lacks).then_some(it.span));
     });
     unprepared.map_or(Ok(()), |span| {
@@ -172,7 +162,8 @@ struct Writer<'a> {
     natives: native::Calls,
     /// The coalesced load of each load that is in one, and its offset.
     coalesced_at: HashMap<Value, (usize, i32)>,
-    fetched: Vec<quad::Fetched>,
+    /// The variable that holds each quad or window that has been read.
+    fetched: HashMap<quad::Fetch, String>,
     /// The code of each `Fail` that is still to be written.
     codes: std::slice::Iter<'a, usize>,
     variables: usize,
@@ -255,12 +246,10 @@ impl Writer<'_> {
         }
         let declare = |uniform: &Uniform| {
             let prefix = match *uniform {
-                Uniform::Page { atlas, .. }
-                    if matches!(self.key.atlases[atlas].0, Format::Words(_)) =>
-                {
+                Uniform::Page(atlas, _) if let Format::Words(_) = self.key.atlases[atlas].0 => {
                     "highp u"
                 }
-                Uniform::Page { .. } => "highp ",
+                Uniform::Page(..) => "highp ",
                 _ => "",
             };
             let ty = uniform.ty(self.module, self.profile.tier);
@@ -268,11 +257,8 @@ impl Writer<'_> {
         };
         let (hidden, others): (Vec<_>, Vec<_>) =
             self.uniforms.iter().partition(|it| matches!(it, Uniform::Opaque(_)));
-        let mut sections = vec![
-            header,
-            native::declarations(self.module),
-            others.into_iter().map(declare).collect(),
-        ];
+        let others = others.into_iter().map(declare).collect();
+        let mut sections = vec![header, native::declarations(self.module), others];
         if !hidden.is_empty() {
             let comment = "// Constants, hidden from the optimiser.\n".to_owned();
             sections.push(comment + &hidden.into_iter().map(declare).collect::<String>());

@@ -42,24 +42,20 @@ impl Calls {
     }
 }
 
-fn native_call<'a>(
-    module: &'a Module,
-    statement: &Statement,
-) -> Option<(Value, NativeId, &'a Operands)> {
-    let &Statement::Compute(value) = statement else { return None };
-    match module.op(value)? {
-        Op::Call(Intrinsic::Native { function, .. }, operands) => {
-            Some((value, *function, operands))
-        }
-        _ => None,
-    }
+fn native_call<'a>(module: &'a Module, it: &Statement) -> Option<(Value, NativeId, &'a Operands)> {
+    let &Statement::Compute(value) = it else { return None };
+    let Op::Call(Intrinsic::Native { function, .. }, operands) = module.op(value)? else {
+        return None;
+    };
+    Some((value, *function, operands))
 }
 
 impl Writer<'_> {
     pub(super) fn call_native(
         &mut self,
         value: Value,
-        (function, component): (NativeId, u8),
+        function: NativeId,
+        component: u8,
         operands: &[Value],
     ) -> Expression {
         let native = &self.module[function];
@@ -70,8 +66,8 @@ impl Writer<'_> {
             NativeType::Floats(2..) => {
                 let first = self.natives.first[&value];
                 if first == value {
-                    let (call, name) = (self.native_call(native, operands), self.name("vector"));
-                    self.line(format!("{} {name} = {call};", native.result.name()));
+                    let call = self.native_call(native, operands);
+                    let name = self.variable("vector", native.result.name(), &call);
                     self.natives.vectors.insert(first, name);
                 }
                 let letter = ["x", "y", "z", "w"][usize::from(component)];

@@ -6,8 +6,8 @@
 
 use percell_core::ir::*;
 
-use super::Writer;
 use super::expression::Expression;
+use super::{Writer, type_name};
 
 impl Writer<'_> {
     fn is_literal(&self, value: Value) -> bool {
@@ -26,6 +26,6 @@ impl Writer<'_> {
         if !self.is_literal(value) {
             return number;
         }
-        Expression::atom(self.variable("v", self.module.ty(value), &number.to_string()))
+        Expression::atom(self.variable("v", type_name(self.module.ty(value)), &number.to_string()))
     }
 }

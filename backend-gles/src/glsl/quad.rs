@@ -9,19 +9,15 @@ use super::expression::Expression;
 use super::{Writer, type_name, vector_name};
 use crate::layout::QUAD;
 
-/// The variables that hold a coalesced load's quads and windows, by their number in it.
-#[derive(Clone, Default)]
-pub struct Fetched {
-    quads: Vec<(usize, String)>,
-    windows: Vec<(usize, String)>,
-}
-
-fn find(variables: &[(usize, String)], number: usize) -> Option<String> {
-    variables.iter().find(|it| it.0 == number).map(|it| it.1.clone())
+/// A quad or a window: the index of its coalesced load, and its number in that.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Fetch {
+    Quad(usize, usize),
+    Window(usize, usize),
 }
 
 impl Writer<'_> {
-    pub(super) fn load_from_quad(
+    pub(super) fn load_lane(
         &mut self,
         value: Value,
         array: Array,
@@ -50,15 +46,14 @@ impl Writer<'_> {
             let list = |prefix: &str| {
                 (0..array.rank).map(|at| format!("{prefix}i{at}")).collect::<Vec<_>>().join(", ")
             };
+            let (parameters, indices) = (list("int "), list(""));
             format!(
-                "{scalar} {name}({}) {{
-    {vector} quad = {quad}({} >> 2);
+                "{scalar} {name}({parameters}) {{
+    {vector} quad = {quad}({indices} >> 2);
     quad.xy = (i{last} & 2) == 0 ? quad.xy : quad.zw;
     return (i{last} & 1) == 0 ? quad.x : quad.y;
 }}
-",
-                list("int "),
-                list("")
+"
             )
         })
     }
@@ -75,8 +70,8 @@ impl Writer<'_> {
 
     /// The variable that holds one of a coalesced load's quads.
     fn quad(&mut self, array: Array, at: usize, number: usize) -> String {
-        if let Some(name) = find(&self.fetched[at].quads, number) {
-            return name;
+        if let Some(name) = self.fetched.get(&Fetch::Quad(at, number)) {
+            return name.clone();
         }
         let coalesced = &self.key.coalesced_loads[at];
         // A quad is inside if any of its elements is. The last of a window's may hold none.
@@ -88,15 +83,14 @@ impl Writer<'_> {
         let reader = self.reader("quad", Array { is_checked, ..array });
         let row: String = coalesced.row.iter().map(|&it| format!("{}, ", self.value(it))).collect();
         let call = format!("{reader}({row}{} >> 2)", self.index_in(coalesced, number));
-        let name = self.vector("q", array.element.loaded(), &call);
-        self.fetched[at].quads.push((number, name.clone()));
-        name
+        let name = self.variable("q", vector_name(array.element.loaded()), &call);
+        self.fetched.entry(Fetch::Quad(at, number)).or_insert(name).clone()
     }
 
     /// The variable that holds one of a coalesced load's windows.
     fn window(&mut self, array: Array, at: usize, number: usize) -> String {
-        if let Some(name) = find(&self.fetched[at].windows, number) {
-            return name;
+        if let Some(name) = self.fetched.get(&Fetch::Window(at, number)) {
+            return name.clone();
         }
         let (coalesced, ty) = (&self.key.coalesced_loads[at], array.element.loaded());
         let last =
@@ -116,14 +110,7 @@ impl Writer<'_> {
             )
         });
         let call = format!("window({low}, {high}, {})", self.index_in(coalesced, 0));
-        let name = self.vector("w", ty, &call);
-        self.fetched[at].windows.push((number, name.clone()));
-        name
-    }
-
-    fn vector(&mut self, prefix: &str, ty: Type, initial: &str) -> String {
-        let name = self.name(prefix);
-        self.line(format!("{} {name} = {initial};", vector_name(ty)));
-        name
+        let name = self.variable("w", vector, &call);
+        self.fetched.entry(Fetch::Window(at, number)).or_insert(name).clone()
     }
 }

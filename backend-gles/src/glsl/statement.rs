@@ -1,6 +1,7 @@
 //! Blocks, branches and loops.
 
-use percell_core::ir::unasked;
+use std::collections::HashSet;
+
 use percell_core::ir::*;
 
 use super::expression::Expression;
@@ -12,57 +13,36 @@ const MAX_INLINED_LENGTH: usize = 40;
 
 /// For each value, whether it has one use, which is in the block that computes it.
 pub fn used_once_nearby(module: &Module) -> Vec<bool> {
-    /// Counts a use from the value's own block as one, and from any other as two.
-    fn count(
-        module: &Module,
-        block: &Block,
-        at_end: Vec<Value>,
-        uses: &mut [(usize, usize)],
-        id: &mut usize,
-    ) {
-        *id += 1;
-        let own = *id;
-        let mut used: Vec<Value> = [&block.yields[..], &at_end].concat();
-        for Instruction { statement, .. } in &block.instructions {
-            let next = |carried: &[Carried]| carried.iter().map(|it| it.next).collect::<Vec<_>>();
-            let mut at_end = Vec::new();
-            match statement {
-                Statement::Compute(value) => {
-                    uses[value.index()].0 = own;
-                    let op = module.op(*value).expect("the module is valid");
-                    used.extend(op.operands());
-                    // Anything but a variable becomes a branch in these places.
-                    match *op {
-                        Op::Select(_, a, b) => used.extend([a, b]),
-                        Op::Binary(_, _, b) if module.ty(b) == Type::Bool => used.push(b),
-                        _ => {}
-                    }
-                }
-                Statement::Store { index, value, .. } => used.extend([index, value]),
-                Statement::Fill { value, .. } => used.push(*value),
-                Statement::Fail { condition, .. } => used.push(*condition),
-                Statement::If(it) => used.push(it.condition),
-                Statement::Loop(it) => {
-                    used.extend(it.carried.iter().map(|it| it.initial));
-                    at_end = [next(&it.carried), vec![it.repeat]].concat();
-                }
-                Statement::For(it) => {
-                    // Each iteration reads the count.
-                    used.extend(it.carried.iter().map(|it| it.initial).chain([it.count; 2]));
-                    at_end = next(&it.carried);
-                }
-                _ => unasked(),
+    let mut uses = vec![0; module.values().len()];
+    count_uses(module, module.body(), &[], &mut uses);
+    uses.into_iter().map(|count| count == 1).collect()
+}
+
+/// Counts a use from the value's own block as one, and from any other as two. `at_end` is what the
+/// block's owner reads after it.
+fn count_uses(module: &Module, block: &Block, at_end: &[Value], uses: &mut [usize]) {
+    let (mut used, mut own) = ([&block.yields, at_end].concat(), HashSet::new());
+    for Instruction { statement, .. } in &block.instructions {
+        used.extend(statement.carried().iter().map(|it| it.initial));
+        let mut at_end: Vec<_> = statement.carried().iter().map(|it| it.next).collect();
+        match statement {
+            Statement::Loop(it) => at_end.push(it.repeat),
+            // Each iteration reads the count.
+            Statement::For(it) => used.extend([it.count; 2]),
+            _ => used.extend(statement.operands(module)),
+        }
+        if let Statement::Compute(value) = *statement {
+            own.insert(value);
+            // Anything but a variable becomes a branch in these places.
+            match module.op(value) {
+                Some(&Op::Select(_, a, b)) => used.extend([a, b]),
+                Some(&Op::Binary(_, _, b)) if module.ty(b) == Type::Bool => used.push(b),
+                _ => {}
             }
-            statement.blocks().for_each(|inner| count(module, inner, at_end.clone(), uses, id));
         }
-        for value in used {
-            let (home, count) = &mut uses[value.index()];
-            *count += if *home == own { 1 } else { 2 };
-        }
+        statement.blocks().for_each(|inner| count_uses(module, inner, &at_end, uses));
     }
-    let mut uses = vec![(0, 0); module.values().len()];
-    count(module, module.body(), Vec::new(), &mut uses, &mut 0);
-    uses.into_iter().map(|(_, count)| count == 1).collect()
+    used.iter().for_each(|it| uses[it.index()] += if own.contains(it) { 1 } else { 2 });
 }
 
 impl Writer<'_> {
@@ -105,15 +85,15 @@ impl Writer<'_> {
         format!("{prefix}{}", self.variables)
     }
 
-    pub(super) fn variable(&mut self, prefix: &str, ty: Type, initial: &str) -> String {
+    pub(super) fn variable(&mut self, prefix: &str, ty: &str, initial: &str) -> String {
         let name = self.name(prefix);
-        self.line(format!("{} {name} = {initial};", type_name(ty)));
+        self.line(format!("{ty} {name} = {initial};"));
         name
     }
 
     /// Gives a value a variable.
     fn define(&mut self, value: Value, initial: &str) {
-        let name = self.variable("v", self.module.ty(value), initial);
+        let name = self.variable("v", type_name(self.module.ty(value)), initial);
         self.values[value.index()] = Some(Expression::atom(name));
     }
 
@@ -137,7 +117,7 @@ impl Writer<'_> {
         for (to, from) in pairs.filter(|&(to, from)| to != from && !module.is_undefined(from)) {
             let source = self.value(from);
             let source = match moves.iter().any(|(earlier, _)| source.mentions(earlier)) {
-                true => self.variable("next", module.ty(to), &source.to_string()),
+                true => self.variable("next", type_name(module.ty(to)), &source.to_string()),
                 false => source.to_string(),
             };
             moves.push((self.value(to).to_string(), source));
@@ -185,7 +165,7 @@ impl Writer<'_> {
         self.define_results(&it.results);
         // A start that the driver can't see keeps it from peeling off the first iteration.
         let yes = self.opaque(true);
-        let repeats = self.variable("repeats", Type::Bool, &yes);
+        let repeats = self.variable("repeats", "bool", &yes);
         let head = match self.integers {
             true => format!("while ({repeats})"),
             // A bound that is never reached leaves one way out, and nothing to unroll.
@@ -207,7 +187,7 @@ impl Writer<'_> {
         self.define_carried(&it.carried);
         let count = self.value(it.count).operand();
         let is_constant = self.module.constant(it.count).is_some();
-        let index = self.variable("i", self.module.ty(it.index), &self.whole(0));
+        let index = self.variable("i", type_name(self.module.ty(it.index)), &self.whole(0));
         self.values[it.index.index()] = Some(Expression::atom(&index));
         let head = match self.integers {
             true => format!("for (; {index} < {count}; {index}++)"),

@@ -34,19 +34,15 @@ impl Writer<'_> {
             let ty = if width == QUAD { "vec4" } else { "float" };
             self.storage_block(STATUS_BINDING + 1 + at, "writeonly ", &format!("{ty} {name}[];"));
         } else {
-            self.global(format!(
-                "layout(rgba8, binding = {at}) writeonly uniform highp image2D {name};"
-            ));
+            let layout = format!("layout(rgba8, binding = {at})");
+            self.global(format!("{layout} writeonly uniform highp image2D {name};"));
         }
         for (cell, numbers) in (0..).step_by(together).zip(numbers.chunks(together * components)) {
             let (guard, [column, row]) = (self.guard(cell), tile.offset(cell));
             let [column, row] = [plus("first.x", column as usize), plus("firstRow", row as usize)];
             if target.store != Store::Block {
-                let place = if tile == Tile::SINGLE {
-                    "at".into()
-                } else {
-                    format!("ivec2({column}, {row})")
-                };
+                let in_tile = format!("ivec2({column}, {row})");
+                let place = if tile == Tile::SINGLE { "at" } else { &in_tile };
                 let color = self.color(&format!("vec4({})", numbers.join(", ")));
                 self.line(format!("{guard}imageStore({name}, {place}, {color});"));
                 continue;

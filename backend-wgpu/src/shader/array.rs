@@ -43,8 +43,8 @@ impl Writer<'_> {
             let shift = (bits < 32).then(|| self.code.literal(lane * bits));
             return self.decode(element, word, shift);
         }
-        let indices = indices.iter().map(|&it| self.bits(it)).collect();
-        let (index, is_inside) = self.flatten(input, indices, self.needs_check(value));
+        let indices: Vec<_> = indices.iter().map(|&it| self.bits(it)).collect();
+        let (index, is_inside) = self.flatten(input, &indices, self.needs_check(value));
         let per_word = 32 / bits;
         let at = self.code.by(index, ShiftRight, per_word.ilog2());
         let word = self.load_word(array, at);
@@ -62,14 +62,9 @@ impl Writer<'_> {
 
     /// An element's index in the whole array. If it is checked, that is 0 for one that is outside,
     /// and comes with the test.
-    fn flatten(
-        &mut self,
-        input: InputId,
-        indices: Vec<Expr>,
-        checks: bool,
-    ) -> (Expr, Option<Expr>) {
+    fn flatten(&mut self, input: InputId, indices: &[Expr], checks: bool) -> (Expr, Option<Expr>) {
         let (mut flat, mut tests) = (indices[0], Vec::new());
-        for (index, dimension) in indices.into_iter().zip(0..).skip(usize::from(!checks)) {
+        for (&index, dimension) in indices.iter().zip(0..).skip(usize::from(!checks)) {
             let length = self.uniform(Uniform::Quantity(Quantity::Length(input, dimension), None));
             let code = &mut self.code;
             let length = code.bitcast(Type::U32, length);
@@ -86,7 +81,7 @@ impl Writer<'_> {
     }
 
     /// A word, or zero if there is a test and it fails.
-    fn or_zero(&mut self, test: Option<Expr>, word: Expr) -> Expr {
+    pub(super) fn or_zero(&mut self, test: Option<Expr>, word: Expr) -> Expr {
         let Some(test) = test else { return word };
         let zero = self.code.zero(Type::U32);
         self.code.select(test, word, zero)
@@ -106,7 +101,7 @@ impl Writer<'_> {
             Some(base) => self.code.by(base, Add, start.cast_unsigned()),
             None => self.code.literal(start.cast_unsigned()),
         });
-        let (index, is_inside) = self.flatten(coalesced.input, indices, checks);
+        let (index, is_inside) = self.flatten(coalesced.input, &indices, checks);
         let (array, index) =
             (coalesced.input.index(), self.code.by(index, ShiftRight, LANES.ilog2()));
         let quad = if stored_bits(self.module[coalesced.input].element) == 8 {
@@ -143,13 +138,6 @@ impl Writer<'_> {
         if ty == Type::U32 { word } else { self.code.bitcast(ty, word) }
     }
 
-    /// An index, or 0 unless it is below `length`; and whether it is.
-    pub(super) fn confine(&mut self, index: Value, length: u32) -> (Expr, Expr) {
-        let index = self.bits(index);
-        let is_inside = self.code.by(index, Less, length);
-        (self.or_zero(Some(is_inside), index), self.code.name(is_inside, "inside"))
-    }
-
     pub(super) fn load_word(&mut self, array: usize, index: Expr) -> Expr {
         if self.key.pages_of(array).pages == 1 {
             let pointer = self.word_pointer(array, 0, index);
@@ -164,19 +152,19 @@ impl Writer<'_> {
     }
 
     pub(super) fn store_word(&mut self, array: usize, index: Expr, word: Expr) {
-        if self.key.pages_of(array).pages == 1 {
-            let pointer = self.word_pointer(array, 0, index);
-            return self.code.store(pointer, word);
-        }
         self.in_its_page(array, index, |this, pointer| this.code.store(pointer, word));
     }
 
-    /// Writes a branch for each of an array's pages, and accesses the word in the one that has it.
+    /// Accesses a word of an array. If that has several pages, this writes a branch for each.
     fn in_its_page(&mut self, array: usize, index: Expr, access: impl Fn(&mut Self, Expr)) {
-        let words = self.key.page_words;
+        let (words, pages) = (self.key.page_words, self.key.pages_of(array).pages);
+        if pages == 1 {
+            let pointer = self.word_pointer(array, 0, index);
+            return access(self, pointer);
+        }
         let (page, within) =
             (self.code.by(index, ShiftRight, words.ilog2()), self.code.by(index, And, words - 1));
-        for at in 0..self.key.pages_of(array).pages {
+        for at in 0..pages {
             let is_here = self.code.by(page, Equal, at as u32);
             self.code.open();
             let pointer = self.word_pointer(array, at, within);

@@ -2,7 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use naga::{AddressSpace, BinaryOperator, Expression, Handle, Span, Statement, TypeInner};
+use naga::{
+    AddressSpace, BinaryOperator, Expression, Handle, Span, Statement, StructMember, TypeInner,
+};
 use percell_core::ir::{Scalar, Type};
 
 pub type Expr = Handle<Expression>;
@@ -60,14 +62,10 @@ impl Code {
     /// A struct of 32-bit members with no gaps.
     pub fn struct_type(&mut self, name: &str, members: Vec<(String, Ty)>) -> Ty {
         let span = 4 * members.len() as u32;
-        let member = |((name, ty), at): (_, u32)| naga::StructMember {
-            name: Some(name),
-            ty,
-            binding: None,
-            offset: 4 * at,
-        };
-        let inner =
-            TypeInner::Struct { members: members.into_iter().zip(0..).map(member).collect(), span };
+        let member =
+            |((name, ty), offset)| StructMember { name: Some(name), ty, binding: None, offset };
+        let members = members.into_iter().zip((0..).step_by(4)).map(member).collect();
+        let inner = TypeInner::Struct { members, span };
         self.module.types.insert(naga::Type { name: Some(name.into()), inner }, NOWHERE)
     }
 
@@ -94,11 +92,8 @@ impl Code {
 
     pub fn built_in(&mut self, name: &str, built_in: naga::BuiltIn, ty: Ty) -> Expr {
         let binding = Some(naga::Binding::BuiltIn(built_in));
-        self.function.arguments.push(naga::FunctionArgument {
-            name: Some(name.into()),
-            ty,
-            binding,
-        });
+        let name = Some(name.into());
+        self.function.arguments.push(naga::FunctionArgument { name, ty, binding });
         self.emit(Expression::FunctionArgument(self.function.arguments.len() as u32 - 1))
     }
 

@@ -1,7 +1,6 @@
 //! Values and operations.
 
 use naga::{BinaryOperator, MathFunction, UnaryOperator};
-use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::Writer;
@@ -16,7 +15,6 @@ impl Writer<'_> {
         let Definition::Ambient(ambient) = *self.module.definition(value) else {
             unreachable!("a value is computed before it is used");
         };
-        let whole = |quantity| Uniform::Quantity(quantity, None);
         let contents = match ambient {
             Ambient::Opaque(scalar) => self.opaque(scalar),
             Ambient::Constant(scalar) => self.code.literal(scalar),
@@ -25,12 +23,9 @@ impl Writer<'_> {
                 let coordinate = code.bitcast(Type::I32, self.position[axis as usize]);
                 code.name(coordinate, ["cell_x", "cell_y", "cell_z"][axis as usize])
             }),
-            Ambient::Size(axis) => self.uniform(whole(Quantity::Size(axis))),
-            Ambient::Uniform(index) => self.uniform(whole(Quantity::Uniform(index))),
-            Ambient::Length(input, dimension) => {
-                self.uniform(whole(Quantity::Length(input, dimension)))
+            _ if let Some((of, part)) = ambient.quantity() => {
+                self.uniform(Uniform::Quantity(of, part))
             }
-            Ambient::Part(part, quantity) => self.uniform(Uniform::Quantity(quantity, Some(part))),
             _ => unasked(),
         };
         *self.values[value.index()].insert(contents)
@@ -94,19 +89,14 @@ impl Writer<'_> {
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Expr {
         use BinaryOperator as Naga;
         let is_logical = self.module.ty(a) == Type::Bool;
+        // A shift's count is always unsigned.
+        let is_shift = matches!(op, Binary::ShiftLeft | Binary::ShiftRight);
+        let (a, b) = (self.value(a), if is_shift { self.bits(b) } else { self.value(b) });
         let operator = match op {
-            Binary::Min | Binary::Max => {
-                let function =
-                    if op == Binary::Min { MathFunction::Min } else { MathFunction::Max };
-                let [a, b] = [a, b].map(|it| self.value(it));
-                return self.code.math(function, a, Some(b));
-            }
-            Binary::ShiftLeft | Binary::ShiftRight => {
-                let shift =
-                    if op == Binary::ShiftLeft { Naga::ShiftLeft } else { Naga::ShiftRight };
-                let (number, count) = (self.value(a), self.bits(b));
-                return self.code.binary(number, shift, count);
-            }
+            Binary::Min => return self.code.math(MathFunction::Min, a, Some(b)),
+            Binary::Max => return self.code.math(MathFunction::Max, a, Some(b)),
+            Binary::ShiftLeft => Naga::ShiftLeft,
+            Binary::ShiftRight => Naga::ShiftRight,
             Binary::And if is_logical => Naga::LogicalAnd,
             Binary::Or if is_logical => Naga::LogicalOr,
             Binary::Xor if is_logical => Naga::NotEqual,
@@ -119,7 +109,6 @@ impl Writer<'_> {
             Binary::Or => Naga::InclusiveOr,
             Binary::Xor => Naga::ExclusiveOr,
         };
-        let [a, b] = [a, b].map(|it| self.value(it));
         self.code.binary(a, operator, b)
     }
 

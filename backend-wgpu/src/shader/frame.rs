@@ -23,7 +23,11 @@ impl Writer<'_> {
         self.store_results();
         self.report_fault(status);
         self.code.close_if(is_in_grid);
-        self.count_group(status, index_in_group);
+        // One invocation of each work group counts it as finished.
+        let is_first = self.code.by(index_in_group, Equal, 0);
+        self.code.open();
+        self.increment(status, status::GROUPS, None);
+        self.code.close_if(is_first);
     }
 
     /// Finds the invocation's position, and whether there is a tile there.
@@ -113,12 +117,8 @@ impl Writer<'_> {
     /// Adds one to a member of the status record.
     fn increment(&mut self, status: Expr, member: u32, result: Option<Expr>) {
         let (pointer, value) = (self.code.member(status, member), self.code.literal(1u32));
-        self.code.push(naga::Statement::Atomic {
-            pointer,
-            fun: AtomicFunction::Add,
-            value,
-            result,
-        });
+        let fun = AtomicFunction::Add;
+        self.code.push(naga::Statement::Atomic { pointer, fun, value, result });
     }
 
     /// The first invocation to fail writes down its code and its position.
@@ -138,12 +138,5 @@ impl Writer<'_> {
         }
         self.code.close_if(is_first);
         self.code.close_if(failed);
-    }
-
-    fn count_group(&mut self, status: Expr, index_in_group: Expr) {
-        let speaks = self.code.by(index_in_group, Equal, 0);
-        self.code.open();
-        self.increment(status, status::GROUPS, None);
-        self.code.close_if(speaks);
     }
 }

@@ -35,13 +35,10 @@ impl ShaderKey {
         job: &Job<'_, A>,
         placement: &Placement,
         group: [u32; 3],
-        limits: &Limits,
+        limits: Limits,
     ) -> Self {
-        let pages = placement.blocks.iter().flat_map(|block| {
-            std::iter::repeat_n(
-                Page { is_written: block.is_written, is_in_quads: false },
-                block.pages(limits),
-            )
+        let pages = placement.blocks.iter().flat_map(|it| {
+            vec![Page { is_written: it.is_written, is_in_quads: false }; it.pages(&limits)]
         });
         let mut key = Self {
             group,
@@ -52,9 +49,8 @@ impl ShaderKey {
             pages: pages.collect(),
             page_words: limits.page_words,
         };
-        for load in
-            job.schedule.coalesced_loads.iter().filter(|it| it.is_aligned && quads::saving(it) > 0)
-        {
+        let aligned = job.schedule.coalesced_loads.iter().filter(|it| it.is_aligned);
+        for load in aligned.filter(|it| quads::saving(it) > 0) {
             let operand = job.operands[load.input.index()].as_ref().expect("it is loaded from");
             if !operand.shape[operand.shape.len() - 1].is_multiple_of(QUAD) {
                 continue;

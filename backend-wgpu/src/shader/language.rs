@@ -27,34 +27,32 @@ pub fn translate(variant: &Variant, key: &ShaderKey, language: Language) -> Resu
 fn listing(module: &naga::Module, language: Language) -> Result<Listing> {
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::empty());
     let info = validator.validate(module).map_err(refused)?;
-    match language {
-        Language::Wgsl => wgsl::write_string(module, &info, wgsl::WriterFlags::empty())
-            .map(Listing::Text)
-            .map_err(refused),
+    Ok(match language {
+        Language::Wgsl => {
+            let text = wgsl::write_string(module, &info, wgsl::WriterFlags::empty());
+            Listing::Text(text.map_err(refused)?)
+        }
         Language::Msl => {
-            let (text, _) =
-                msl::write_string(module, &info, &metal_options(module), &Default::default())
-                    .map_err(refused)?;
-            Ok(Listing::Text(text))
+            let text =
+                msl::write_string(module, &info, &metal_options(module), &Default::default());
+            Listing::Text(text.map_err(refused)?.0)
         }
         Language::SpirV => {
             let flags = spv::WriterFlags::DEBUG;
             let options = spv::Options { flags, force_loop_bounding: false, ..Default::default() };
             let words = spv::write_vec(module, &info, &options, None).map_err(refused)?;
-            Ok(Listing::Binary(words.into_iter().flat_map(u32::to_le_bytes).collect()))
+            Listing::Binary(words.into_iter().flat_map(u32::to_le_bytes).collect())
         }
-    }
+    })
 }
 
 /// Each binding is the Metal buffer of the same number, and their sizes are in the next.
 fn metal_options(module: &naga::Module) -> msl::Options {
     let target = |(_, global): (_, &naga::GlobalVariable)| {
-        let (binding, mutable) =
-            (global.binding?, global.space.access().contains(naga::StorageAccess::STORE));
-        Some((
-            binding,
-            msl::BindTarget { buffer: Some(binding.binding as u8), mutable, ..Default::default() },
-        ))
+        let (binding, access) = (global.binding?, global.space.access());
+        let (buffer, mutable) =
+            (Some(binding.binding as u8), access.contains(naga::StorageAccess::STORE));
+        Some((binding, msl::BindTarget { buffer, mutable, ..Default::default() }))
     };
     let resources = msl::EntryPointResources {
         resources: module.global_variables.iter().filter_map(target).collect(),

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use naga::BinaryOperator::{Add, Multiply};
+use naga::BinaryOperator::{Add, Less, Multiply};
 use naga::BuiltIn;
 use percell_core::ir::*;
 
@@ -53,15 +53,13 @@ impl Writer<'_> {
     /// An element's index, and a test unless that is known to be inside the array.
     fn local_index(&mut self, id: LocalId, index: Value) -> (Expr, Option<Expr>) {
         let length = self.module[id].length;
-        if self
-            .ranges
-            .as_ref()
-            .is_some_and(|it| it.get(index).is_within(0.0, f64::from(length - 1)))
-        {
-            return (self.bits(index), None);
+        let range = self.ranges.as_ref().map(|it| it.get(index));
+        let index = self.bits(index);
+        if range.is_some_and(|it| it.is_within(0.0, f64::from(length - 1))) {
+            return (index, None);
         }
-        let (index, is_inside) = self.confine(index, length);
-        (index, Some(is_inside))
+        let is_inside = self.code.by(index, Less, length);
+        (self.or_zero(Some(is_inside), index), Some(self.code.name(is_inside, "inside")))
     }
 
     pub(super) fn load_local(&mut self, id: LocalId, index: Value) -> Expr {

@@ -9,13 +9,14 @@ mod language;
 mod local;
 mod statement;
 
+use std::collections::HashMap;
+
 use naga::{AddressSpace, BinaryOperator};
 use percell_core::Result;
 use percell_core::analysis::ranges::Ranges;
 use percell_core::ir::*;
 use percell_core::passes::Tile;
-use percell_gpu::Variant;
-use rustc_hash::FxHashMap;
+use percell_gpu::{Variant, quads};
 
 use crate::spill::Spill;
 use crate::uniform::Uniform;
@@ -46,9 +47,6 @@ pub fn write(variant: &Variant, key: &ShaderKey) -> Shader {
     // Its members are known only at the end.
     let unknown = code.scalar_type(Type::U32);
     let block = code.global("run".into(), AddressSpace::Uniform, UNIFORMS_BINDING, unknown);
-    let places = key.coalesced_loads.iter().enumerate().flat_map(|(at, coalesced)| {
-        coalesced.loads.iter().map(move |&(load, offset)| (load, (at, offset)))
-    });
     let mut writer = Writer {
         module,
         key,
@@ -63,8 +61,8 @@ pub fn write(variant: &Variant, key: &ShaderKey) -> Shader {
         locals: vec![None; module.locals().len()],
         spill: Spill::of(module),
         first_spilled: None,
-        coalesced_at: places.collect(),
-        quads: FxHashMap::default(),
+        coalesced_at: quads::positions(&key.coalesced_loads),
+        quads: HashMap::default(),
         fault: None,
         codes: variant.codes.iter(),
     };
@@ -91,9 +89,9 @@ struct Writer<'a> {
     /// Where this invocation's spilled arrays start in their buffer.
     first_spilled: Option<Expr>,
     /// The coalesced load that a load is in, and its offset there.
-    coalesced_at: FxHashMap<Value, (usize, i32)>,
+    coalesced_at: HashMap<Value, (usize, i32)>,
     /// What has been fetched for a coalesced load at an offset.
-    quads: FxHashMap<(usize, i32), Expr>,
+    quads: HashMap<(usize, i32), Expr>,
     /// The variable that holds the code of the invocation's first fault.
     fault: Option<Expr>,
     /// The code of each `Fail` that is still to be written.

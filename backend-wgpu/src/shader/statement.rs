@@ -1,7 +1,6 @@
 //! Blocks, branches and loops.
 
 use naga::BinaryOperator::*;
-use percell_core::ir::unasked;
 use percell_core::ir::*;
 
 use super::Writer;

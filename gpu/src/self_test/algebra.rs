@@ -1,12 +1,15 @@
 //! The self-test of the expressions that fast math gets wrong, for each pair of some special numbers.
 
-use percell_core::backend::{Array, Capabilities, Data, Launch, Program, Target};
-use percell_core::data::{Element, Elements, Shape};
+use std::sync::Arc;
+
+use percell_core::backend::Capabilities;
+use percell_core::data::Element;
 use percell_core::ir::*;
 use percell_core::passes::{Options, prepare};
 use percell_core::{Builder, Result};
 
-use super::failure;
+use super::{failure, run};
+use crate::{Device, Runtime};
 
 const NUMBERS: [f32; 9] =
     [0.0, -0.0, 1.0, -0.25, 4.0, (1u64 << 40) as f32, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
@@ -31,8 +34,9 @@ const CASES: [Case; 12] = [
     ("a / b", |k, a, b| k.div(a, b), |a, b| a / b),
 ];
 
-/// A kernel whose x and y choose `a` and `b`, and which has an output for each case.
-pub fn module() -> Result<Module> {
+/// Tests the expressions that fast math gets wrong, on a device that has integers.
+pub fn algebra(runtime: &Arc<Runtime<impl Device>>) -> Result<()> {
+    // The kernel's x and y choose `a` and `b`, and it has a component for each case.
     let mut builder = Builder::default();
     let numbers = builder.input(Element::F32, 1, NUMBERS.len() as u32);
     let [a, b] = [Axis::X, Axis::Y].map(|axis| {
@@ -41,25 +45,17 @@ pub fn module() -> Result<Module> {
     });
     let results = CASES.iter().map(|(_, build, _)| build(&mut builder, a, b)).collect();
     let module = builder.finish(vec![Output::floats(4); CASES.len() / 4], results);
-    prepare(module, &Capabilities::shader(), Options::default())
-}
-
-pub fn run(program: &dyn Program) -> Result<()> {
-    let side = NUMBERS.len();
-    let shape = Shape::new(&[side]).expect("the shape is small");
-    let inputs = [Array::new(shape, Data::Host(Elements::F32(&NUMBERS)))];
-    let results = program.run(&Launch::new([side as u32, side as u32, 1], &[], &inputs))?;
-    for (result, cases) in results.iter().zip(CASES.chunks(4)) {
-        let mut cells = vec![[0.0f32; 4]; side * side];
-        result.read(Target::new(cells.as_flattened_mut()))?;
-        for (at, cell) in cells.into_iter().enumerate() {
+    let (module, side) =
+        (prepare(module, &Capabilities::shader(), Options::default())?, NUMBERS.len());
+    let outputs = run(runtime, module, [side; 2], &[(&[side], &NUMBERS)])?;
+    for (output, cases) in outputs.iter().zip(CASES.chunks(4)) {
+        for (at, cell) in output.chunks(4).enumerate() {
             let (a, b) = (NUMBERS[at % side], NUMBERS[at / side]);
-            for (got, (text, _, expected)) in cell.into_iter().zip(cases) {
+            for (got, (text, _, expected)) in cell.iter().zip(cases) {
                 let want = expected(a, b);
                 if got.to_bits() != want.to_bits() && !(got.is_nan() && want.is_nan()) {
-                    return Err(failure(format!(
-                        "algebra: `{text}` gave {got:e} for {a:e} and {b:e}"
-                    )));
+                    let fault = format!("algebra: `{text}` gave {got:e} for {a:e} and {b:e}");
+                    return Err(failure(fault));
                 }
             }
         }

@@ -3,12 +3,14 @@
 //! Its kernel copies floats of every exponent, reads a wrapped array backwards, divides, compares with
 //! NaN and stores to a local array, in rows wider than a coarse `gl_FragCoord` can count.
 
-use percell_core::backend::{Array, Data, Launch, Program, Target};
-use percell_core::data::{Element, Elements, Shape};
+use std::sync::Arc;
+
+use percell_core::data::Element;
 use percell_core::ir::*;
 use percell_core::{Builder, Result};
 
-use super::{Findings, failure};
+use super::{Findings, failure, run};
+use crate::{Device, Runtime};
 
 const WIDEST: usize = 1367;
 const ROWS: usize = 4;
@@ -25,57 +27,32 @@ const SPECIAL: [(f32, f32); 6] = [
     (0.0, 0.0),
 ];
 
-#[derive(Clone, Copy)]
-pub struct Floats {
-    pub integers: bool,
-    pub max_row_length: usize,
-}
-
-impl Floats {
-    fn width(self) -> usize {
-        (self.max_row_length / 3).min(WIDEST)
+pub fn test(gpu: &Arc<Runtime<impl Device>>, integers: bool, max_row: usize) -> Result<Findings> {
+    let width = (max_row / 3).min(WIDEST);
+    let cells = width * ROWS;
+    let (mut dividends, mut divisors): (Vec<f32>, Vec<f32>) =
+        (0..cells as u32).map(operands).unzip();
+    for (at, (dividend, divisor)) in SPECIAL.into_iter().enumerate().take(cells) {
+        (dividends[at], divisors[at]) = (dividend, divisor);
     }
+    let mut backwards: Vec<f32> = divisors.iter().rev().copied().collect();
+    // The array is made too long for one row, so that it wraps.
+    backwards.resize(cells.max(max_row + 1), 0.0);
 
-    /// The kernel. It is written in what the device has, and is compiled without being prepared, so
-    /// that core corrects none of it.
-    pub fn module(self) -> Module {
-        module(self.integers, self.width())
-    }
+    let arrays = [(&[ROWS, width][..], &dividends[..]), (&[backwards.len()], &backwards)];
+    let results = run(gpu, module(integers, width), [width, ROWS], &arrays)?;
 
-    /// Runs the compiled [module](Self::module), and checks its results.
-    pub fn run(self, program: &dyn Program) -> Result<Findings> {
-        let width = self.width();
-        let cells = width * ROWS;
-        let (mut dividends, mut divisors): (Vec<f32>, Vec<f32>) =
-            (0..cells as u32).map(operands).unzip();
-        for (at, (dividend, divisor)) in SPECIAL.into_iter().enumerate().take(cells) {
-            (dividends[at], divisors[at]) = (dividend, divisor);
+    let mut findings = Findings { special_values: true, computed_stores: integers };
+    for (at, &[copy, quotient, flags]) in results[0].as_chunks().0.iter().enumerate() {
+        let store_was_lost = flags < 0.0;
+        findings.computed_stores &= !store_was_lost;
+        let result = [copy, quotient, if store_was_lost { -1.0 - flags } else { flags }];
+        match check_cell(at, dividends[at], divisors[at], result) {
+            Err(_) if at < SPECIAL.len() && !integers => findings.special_values = false,
+            outcome => outcome?,
         }
-        let mut backwards: Vec<f32> = divisors.iter().rev().copied().collect();
-        // Too long for one row, so that it wraps.
-        backwards.resize(cells.max(self.max_row_length + 1), 0.0);
-
-        let array = |lengths: &[usize], values| {
-            let shape = Shape::new(lengths).expect("the shape is small");
-            Array::new(shape, Data::Host(Elements::F32(values)))
-        };
-        let inputs = [array(&[ROWS, width], &dividends), array(&[backwards.len()], &backwards)];
-        let mut results = vec![[0.0f32; 3]; cells];
-        let launch = Launch::new([width as u32, ROWS as u32, 1], &[], &inputs);
-        program.run_into(&launch, &mut [Target::new(results.as_flattened_mut())])?;
-
-        let mut findings = Findings { special_values: true, computed_stores: self.integers };
-        for (at, [copy, quotient, flags]) in results.into_iter().enumerate() {
-            let store_was_lost = flags < 0.0;
-            findings.computed_stores &= !store_was_lost;
-            let result = [copy, quotient, if store_was_lost { -1.0 - flags } else { flags }];
-            match check_cell(at, dividends[at], divisors[at], result) {
-                Err(_) if at < SPECIAL.len() && !self.integers => findings.special_values = false,
-                outcome => outcome?,
-            }
-        }
-        Ok(findings)
     }
+    Ok(findings)
 }
 
 /// A dividend and a divisor with scattered bits, whose quotient is a normal float.
@@ -86,33 +63,21 @@ fn operands(cell: u32) -> (f32, f32) {
     (f32::from_bits(scatter(cell) | (exponent << 23)), f32::from_bits(divisor))
 }
 
-fn check_cell(
-    at: usize,
-    dividend: f32,
-    divisor: f32,
-    [copy, quotient, flags]: [f32; 3],
-) -> Result<()> {
+fn check_cell(at: usize, dividend: f32, divisor: f32, result: [f32; 3]) -> Result<()> {
+    let [copy, quotient, flags] = result;
     let near = |got: f32, want: f32, ulps| {
         let ulps = if want.is_normal() { ulps } else { 0 };
         (got.is_nan() && want.is_nan()) || got.to_bits().abs_diff(want.to_bits()) <= ulps
     };
     let want = dividend / divisor;
-    let position = flags.floor();
+    let (position, if_number) = (flags.floor(), if want < 9.0 { 0.0 } else { 0.25 });
     let fault = if !near(copy, dividend, 0) {
         format!("round trip: {dividend:e} came back as {copy:e}")
     } else if position != at as f32 {
         format!("addressing: cell {at} took itself for cell {position}")
     } else if !near(quotient, want, DIVISION_ULPS) {
         format!("division: {dividend:e} / {divisor:e} gave {quotient:e}")
-    } else if flags - position
-        != if want.is_nan() {
-            0.75
-        } else if want < 9.0 {
-            0.0
-        } else {
-            0.25
-        }
-    {
+    } else if flags - position != if want.is_nan() { 0.75 } else { if_number } {
         format!("NaN: {want:e} compared wrongly")
     } else {
         return Ok(());
@@ -120,6 +85,8 @@ fn check_cell(
     Err(failure(fault))
 }
 
+/// The kernel. It is written in what the device has, and is compiled without being prepared, so that
+/// core corrects none of it.
 fn module(integers: bool, width: usize) -> Module {
     let mut b = Builder::default();
     let whole = if integers { Type::I32 } else { Type::F32 };
@@ -153,7 +120,7 @@ fn stores_by_index(b: &mut Builder, x: Value) -> Value {
     let (unset, index) = (b.constant(-1), b.and(x, 31));
     b.fill(local, unset);
     b.store(local, index, x);
-    // The same index, but not so that a compiler can skip the array.
+    // The load's index is the same, but computed so that a compiler can't tell and skip the array.
     let size = b.ambient(Ambient::Size(Axis::Y));
     let nothing = b.sub(size, ROWS as i32);
     let index = b.add(index, nothing);

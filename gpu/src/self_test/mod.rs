@@ -8,10 +8,14 @@ mod shifts;
 
 use std::sync::Arc;
 
+use percell_core::backend::{Array, Data, Launch, Program, Target};
+use percell_core::data::{Elements, Shape};
 use percell_core::ir::Module;
-use percell_core::{Error, ErrorKind, Result};
+use percell_core::{Error, Result};
 
-use crate::{Device, GpuProgram, Planner, Runtime, Settings};
+use crate::{Device, GpuProgram, Planner, Runtime, Settings, unavailable};
+
+pub use algebra::algebra;
 
 /// What the self-test found out about a device that works.
 #[derive(Clone, Copy, Debug)]
@@ -24,29 +28,30 @@ pub struct Findings {
 
 /// Tests round trips, addressing, division and any shifts. An array wraps beyond `max_row_length`.
 pub fn arithmetic<D: Device>(runtime: &Arc<Runtime<D>>, max_row_length: usize) -> Result<Findings> {
-    let test =
-        floats::Floats { integers: runtime.device.planner().settings().integers, max_row_length };
-    let findings = test.run(&compile(runtime, test.module())?)?;
-    if test.integers {
-        shifts::run(&compile(runtime, shifts::module())?)?;
-    }
-    Ok(findings)
-}
-
-/// Tests the expressions that fast math gets wrong, on a device that has integers.
-pub fn algebra<D: Device>(runtime: &Arc<Runtime<D>>) -> Result<()> {
-    algebra::run(&compile(runtime, algebra::module()?)?)
+    let integers = runtime.device.planner().settings().integers;
+    let findings = floats::test(runtime, integers, max_row_length)?;
+    if integers { shifts::test(runtime).map(|()| findings) } else { Ok(findings) }
 }
 
 /// The error of a device that fails the test of something.
 pub fn failure(fault: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Unavailable, format!("it failed the self-test of {fault}"))
+    unavailable(format!("it failed the self-test of {fault}"))
 }
 
-fn compile<D: Device>(runtime: &Arc<Runtime<D>>, module: Module) -> Result<GpuProgram<D>> {
-    GpuProgram::new(
-        runtime,
-        module,
-        Settings { tiles: Some(false), ..runtime.device.planner().settings() },
-    )
+/// Runs a kernel on arrays of these lengths, one cell an invocation, and gives each output's floats.
+fn run(
+    runtime: &Arc<Runtime<impl Device>>,
+    module: Module,
+    [width, height]: [usize; 2],
+    arrays: &[(&[usize], &[f32])],
+) -> Result<Vec<Vec<f32>>> {
+    let shape = |lengths| Shape::new(lengths).expect("the shape is small");
+    let inputs = arrays.iter().map(|it| Array::new(shape(it.0), Data::Host(Elements::F32(it.1))));
+    let outputs = module.outputs().iter().map(|it| vec![0.0; width * height * it.components()]);
+    let (inputs, mut outputs): (Vec<_>, Vec<_>) = (inputs.collect(), outputs.collect());
+    let mut targets: Vec<_> = outputs.iter_mut().map(|it| Target::new(it)).collect();
+    let settings = Settings { tiles: Some(false), ..runtime.device.planner().settings() };
+    let launch = Launch::new([width as u32, height as u32, 1], &[], &inputs);
+    GpuProgram::new(runtime, module, settings)?.run_into(&launch, &mut targets)?;
+    Ok(outputs)
 }

@@ -3,11 +3,12 @@
 //! Adreno drivers have computed each of these wrongly, and hashes and bit masks are made of them.
 //! The shader writers avoid the known faults, and this finds a driver on which that isn't enough.
 
-use percell_core::backend::{Launch, Program, Target};
 use percell_core::ir::*;
 use percell_core::{Builder, Result};
+use std::sync::Arc;
 
-use super::failure;
+use super::{failure, run};
+use crate::{Device, Runtime};
 
 const CELLS: usize = 64;
 /// A cell's x times this has scattered bits, and is negative in half of the cells.
@@ -24,8 +25,8 @@ const CASES: [Case; 3] = [
     ("1 << x", |x| 1 << (x & 31)),
 ];
 
-/// The kernel. It is compiled without being prepared, so that core rewrites none of it.
-pub fn module() -> Module {
+/// The kernel is compiled without being prepared, so that core rewrites none of it.
+pub fn test(runtime: &Arc<Runtime<impl Device>>) -> Result<()> {
     let mut b = Builder::default();
     let x = b.ambient(Ambient::Cell(Axis::X));
     let hash = b.mul(x, SCATTER);
@@ -38,16 +39,9 @@ pub fn module() -> Module {
 
     let results = [b.bitcast(Type::I32, high), b.shl(flag, 15), b.shl(1, count)];
     let results = results.map(|it| b.convert(Type::F32, it));
-    b.finish(vec![Output::floats(3)], results.into())
-}
-
-/// Runs the compiled [module], and checks its results.
-pub fn run(program: &dyn Program) -> Result<()> {
-    let mut cells = [[0.0f32; CASES.len()]; CELLS];
-    let launch = Launch::new([CELLS as u32, 1, 1], &[], &[]);
-    program.run_into(&launch, &mut [Target::new(cells.as_flattened_mut())])?;
-    for (x, cell) in (0..).zip(cells) {
-        for (got, (text, expected)) in cell.into_iter().zip(CASES) {
+    let module = b.finish(vec![Output::floats(3)], results.into());
+    for (x, cell) in (0..).zip(run(runtime, module, [CELLS, 1], &[])?[0].chunks(CASES.len())) {
+        for (&got, (text, expected)) in cell.iter().zip(CASES) {
             let want = expected(x);
             if got != want as f32 {
                 return Err(failure(format!("shifts: `{text}` gave {got}, not {want}")));
