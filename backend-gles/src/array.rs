@@ -5,10 +5,12 @@ use std::sync::{Arc, OnceLock};
 use percell_core::Result;
 
 use crate::context::{Context, Driver};
-use crate::gl::{StorageBuffer, Texture};
-use crate::layout::Layout;
-use crate::placement::Origin;
-use crate::transfer;
+use crate::gl::StorageBuffer;
+use crate::placement::Residence;
+use crate::transfer::Pages;
+
+/// A launch whose arrays on the device are these.
+pub type Job<'a> = percell_gpu::Job<'a, Arc<GlArray>>;
 
 /// Waking the context's thread to free less than this costs more than it saves.
 const LARGE_ELEMENTS: usize = 1 << 20;
@@ -16,7 +18,7 @@ const LARGE_ELEMENTS: usize = 1 << 20;
 /// An array's memory. A clone shares it.
 #[derive(Clone)]
 pub enum Contents {
-    Textures { layout: Layout, pages: Arc<[Texture]> },
+    Textures(Pages),
     Block(Arc<StorageBuffer>),
 }
 
@@ -46,10 +48,10 @@ impl GlArray {
         Self { contents, original: None, unpacked: OnceLock::new(), _sweeper }
     }
 
-    pub fn origin(&self) -> Origin {
+    pub fn residence(&self) -> Residence {
         match self.contents {
-            Contents::Textures { layout, .. } => Origin::Textures(layout),
-            Contents::Block(_) => Origin::Block,
+            Contents::Textures(Pages { layout, .. }) => Residence::Textures(layout),
+            Contents::Block(_) => Residence::Block,
         }
     }
 
@@ -58,9 +60,7 @@ impl GlArray {
         match (&self.original, &self.contents) {
             (Some(original), _) => out.copy_from_slice(original),
             (None, Contents::Block(buffer)) => readback.read(gl, buffer, out)?,
-            (None, Contents::Textures { layout, pages }) => {
-                transfer::read(gl, *layout, pages, out)?
-            }
+            (None, Contents::Textures(pages)) => pages.read(gl, out)?,
         }
         Ok(())
     }

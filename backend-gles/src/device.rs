@@ -5,9 +5,9 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::data::{Elements, Shape};
 use percell_core::future::may_block;
-use percell_gpu::{Chunk, Device, Job, Queue, Status, Variant, wait_until_idle};
+use percell_gpu::{Chunk, Device, Queue, Status, Variant, wait_until_idle};
 
-use crate::array::GlArray;
+use crate::array::{GlArray, Job};
 use crate::context::Context;
 use crate::glsl::{self, ShaderKey};
 use crate::plan::RunLayout;
@@ -69,21 +69,21 @@ impl Device for GlDevice {
         Ok((Arc::new(upload::array(&self.context, &self.profile, shape, elements)?), None))
     }
 
-    async fn bind(&self, job: &Job<'_, Arc<GlArray>>, layout: RunLayout) -> Result<Bindings> {
+    async fn bind(&self, job: &Job<'_>, layout: RunLayout) -> Result<Bindings> {
         if upload::reads_back(job, &layout.placement) {
             self.catch_up().await?;
         }
-        self.context.with(|driver| Bindings::new(driver, self.profile.tier, job, layout))
+        self.context.with(|driver| Bindings::new(driver, job, layout))
     }
 
     fn submit(
         &self,
-        job: &Job<'_, Arc<GlArray>>,
+        job: &Job<'_>,
         bindings: &mut Bindings,
         shader: &KernelShader,
-        chunk: (usize, Chunk),
+        chunk: Chunk,
     ) -> Result<()> {
-        self.context.with(|driver| bindings.submit(&mut driver.gl, job, shader, chunk))
+        self.context.with(|driver| bindings.submit(&mut driver.gl, job.launch, shader, chunk))
     }
 
     fn record(&self, bindings: &Bindings) -> Result<Record> {

@@ -13,7 +13,9 @@ use crate::Gles;
 use crate::array::{Contents, GlArray};
 use crate::device::GlDevice;
 use crate::layout::{Format, Grid, Layout};
+use crate::placement::Residence;
 use crate::profile::Encoding;
+use crate::transfer::Pages;
 
 /// What the texels of a [`Texture`] hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +103,7 @@ impl Gles {
         }
         let page = context.with(|driver| driver.gl.borrow(texture.name, format, size))?;
         let layout = Layout { format, lanes, quad_row: None, grid };
-        let contents = Contents::Textures { layout, pages: [page].into() };
+        let contents = Contents::Textures(Pages { layout, textures: [page].into() });
         let array = Arc::new(GlArray::new(context, contents, 0));
         Ok(Box::new(Buffer::new(&self.runtime, array, element, shape.elements())))
     }
@@ -114,7 +116,8 @@ impl Gles {
     pub fn export(&self, buffer: &dyn DeviceBuffer) -> Result<Texture> {
         self.require_adopted()?;
         let buffer = Buffer::of(buffer, &self.runtime)?;
-        let Contents::Textures { layout, pages } = &self.unpacked(buffer)?.contents else {
+        let Contents::Textures(Pages { layout, textures }) = &self.unpacked(buffer)?.contents
+        else {
             let message =
                 "on `gles31` only a picture is a texture; numbers are in a storage buffer";
             return Err(Error::new(ErrorKind::Unsupported, message)
@@ -126,7 +129,7 @@ impl Gles {
             return Err(Error::new(ErrorKind::Unsupported, message)
                 .with_help("export a kernel's result instead"));
         }
-        let [page] = &pages[..] else {
+        let [page] = &textures[..] else {
             return Err(Error::new(ErrorKind::Limit, "the result is too large for one texture"));
         };
         buffer.wait()?;
@@ -145,8 +148,7 @@ impl Gles {
     /// The buffer's array, or if it is in quads, its copy with one float a texel.
     fn unpacked<'a>(&self, buffer: &'a Buffer<GlDevice>) -> Result<&'a GlArray> {
         let array = &*buffer.array;
-        let Contents::Textures { layout: Layout { quad_row: Some(row), .. }, .. } = array.contents
-        else {
+        let Residence::Textures(Layout { quad_row: Some(row), .. }) = array.residence() else {
             return Ok(array);
         };
         if buffer.element == Element::F32 && array.unpacked.get().is_none() {

@@ -14,7 +14,6 @@
 //! Only `gl` and `egl` call the driver, and only `context` hands out the means to.
 
 mod array;
-mod claims;
 mod context;
 mod device;
 mod egl;

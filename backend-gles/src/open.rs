@@ -12,7 +12,7 @@ use crate::device::GlDevice;
 use crate::egl::{self, Gpu};
 use crate::gl::Info;
 use crate::profile::{Encoding, Profile};
-use crate::{Gles, Options, Tier, claims};
+use crate::{Gles, Options, Tier};
 
 /// Opens the first real GPU that works, or failing that a software one.
 pub fn best(options: &Options) -> Result<Gles> {
@@ -66,14 +66,14 @@ pub fn on(
     trial: impl Fn() -> Result<Arc<Context>>,
 ) -> Result<Gles> {
     let info = &context.info;
-    claims::check_precision(info).map_err(|error| refusal(info, error.message()))?;
+    check_precision(info).map_err(|error| refusal(info, error.message()))?;
     let (is_adopted, mut passed_over) = (context.app_thread().is_some(), Vec::new());
     for mut profile in candidates(options, info)? {
         let test = |()| {
             let runtime = Runtime::new(GlDevice { context: trial()?, profile });
             self_test::arithmetic(&runtime, profile.limits.side)
         };
-        match claims::check_profile(info, profile).and_then(test) {
+        match check_profile(info, profile).and_then(test) {
             Ok(findings) => {
                 let loses_stores = profile.tier.has_integers() && !findings.computed_stores;
                 profile.workarounds.set(Workarounds::CONSTANT_INDEX_STORES, loses_stores);
@@ -129,4 +129,31 @@ fn report(context: &Context, profile: Profile, findings: Findings, refusals: &[S
         .with("texture size", profile.limits.side)
         .with("texture units", profile.limits.texture_units);
     profile.workarounds.report(report, refusals)
+}
+
+/// Refuses a GPU on which no tier can work, before any self-test is tried.
+pub fn check_precision(info: &Info) -> Result<()> {
+    match info.highp {
+        Some((23.., 127..)) => Ok(()),
+        Some((bits, range)) => Err(unavailable(format!(
+            "its fragment shaders' `highp` is short of f32: {bits} bits of precision, up to 2^{range}"
+        ))),
+        None => Err(unavailable("its fragment shaders have no `highp` floats")),
+    }
+}
+
+/// Refuses a profile that the driver doesn't even claim.
+pub fn check_profile(info: &Info, Profile { tier, encoding, limits, .. }: Profile) -> Result<()> {
+    let (es3, (major, minor)) = (info.version >= (3, 0), tier.version());
+    let samples_floats = es3 || info.has("GL_OES_texture_float");
+    let draws_floats =
+        info.has("GL_EXT_color_buffer_float") || info.has("GL_CHROMIUM_color_buffer_float_rgba");
+    let lack = match encoding {
+        _ if info.version < tier.version() => &format!("OpenGL ES {major}.{minor}"),
+        Encoding::Floats | Encoding::FloatArguments if !samples_floats => "float textures",
+        Encoding::Floats if es3 && !draws_floats => "float render targets",
+        Encoding::Buffers if limits.storage_blocks < 2 => "storage blocks",
+        _ => return Ok(()),
+    };
+    Err(unavailable(format!("the driver has no {lack}")))
 }

@@ -13,7 +13,7 @@ use crate::profile::{Encoding, Profile};
 
 /// Where an array is before the run.
 #[derive(Clone, Copy, Debug)]
-pub enum Origin {
+pub enum Residence {
     Host,
     Textures(Layout),
     Block,
@@ -24,7 +24,7 @@ pub enum Origin {
 pub struct ArrayUse {
     pub element: Element,
     pub shape: Shape,
-    pub origin: Origin,
+    pub residence: Residence,
     /// Whether the shader would make fewer fetches from quads.
     pub wants_quads: bool,
 }
@@ -83,7 +83,7 @@ impl Placement {
             uses.iter().enumerate().filter_map(|(array, it)| Some((array, (*it)?))).collect();
         if profile.encoding == Encoding::Buffers {
             let mut bindings = first_block..profile.limits.storage_blocks;
-            uses.sort_by_key(|(_, it)| !matches!(it.origin, Origin::Block));
+            uses.sort_by_key(|(_, it)| !matches!(it.residence, Residence::Block));
             uses.retain(|&(array, usage)| {
                 let binding = usage.suits_a_block(profile).then(|| bindings.next()).flatten();
                 let in_quads = usage.wants_quads && usage.has_whole_quads();
@@ -92,7 +92,7 @@ impl Placement {
                     in_quads,
                     access: Access::Block { binding },
                     first_row: 0,
-                    in_place: matches!(usage.origin, Origin::Block),
+                    in_place: matches!(usage.residence, Residence::Block),
                 });
                 binding.is_none()
             });
@@ -177,7 +177,7 @@ impl ArrayUse {
         profile.encoding == Encoding::Buffers
             && fits
             && self.element != Element::U8
-            && !matches!(self.origin, Origin::Textures(_))
+            && !matches!(self.residence, Residence::Textures(_))
     }
 
     fn alone(self, array: usize, profile: &Profile) -> Candidate {
@@ -185,9 +185,9 @@ impl ArrayUse {
             let address = address(layout, self.shape, profile.tier)?;
             Some(Candidate { array, usage: self, layout, address, in_place })
         };
-        let present = match self.origin {
-            Origin::Textures(layout) => candidate(layout, true),
-            Origin::Host | Origin::Block => None,
+        let present = match self.residence {
+            Residence::Textures(layout) => candidate(layout, true),
+            Residence::Host | Residence::Block => None,
         };
         present
             .or_else(|| candidate(self.layout(profile), false))
@@ -202,7 +202,7 @@ impl ArrayUse {
         };
         let quad = if vector == 4 { 4 } else { 1 };
         // A block is copied on the device, which pads nothing.
-        let can_pad = self.has_whole_quads() || !matches!(self.origin, Origin::Block);
+        let can_pad = self.has_whole_quads() || !matches!(self.residence, Residence::Block);
         let quad_row = Some(self.row()).filter(|&row| self.wants_quads && row > QUAD && can_pad);
         let (format, lanes) = match (self.element, profile.encoding) {
             (Element::U8, _) if quad_row.is_some() => (Format::Bytes(QUAD as u8), QUAD),

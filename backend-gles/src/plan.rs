@@ -6,12 +6,13 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::ir::{Output, Table};
 use percell_core::passes::FillLoops;
-use percell_gpu::{Dispatch, Job, Operand, Planner, Settings, Source, Variant, quads};
+use percell_gpu::{Dispatch, Operand, Planner, Settings, Source, Variant, quads};
 
-use crate::array::GlArray;
+use crate::Tier;
+use crate::array::{GlArray, Job};
 use crate::glsl::{self, ShaderKey};
 use crate::pass::{Pass, Walk};
-use crate::placement::{ArrayUse, Origin, Placement};
+use crate::placement::{ArrayUse, Placement, Residence};
 use crate::profile::Profile;
 use crate::uniform::MAX_COUNTED_TEXELS;
 
@@ -23,6 +24,7 @@ const GROUP: [u32; 3] = [32, 16, 1];
 const MAX_UNROLLED_FILL: u32 = 256;
 
 pub struct RunLayout {
+    pub tier: Tier,
     pub placement: Placement,
     pub passes: Vec<Pass>,
     /// What each dispatch computes.
@@ -60,14 +62,15 @@ impl Planner for Profile {
         self.has_quads().then(|| Pass::tiles(outputs, size, self))
     }
 
-    fn plan(&self, job: &Job<'_, Arc<GlArray>>) -> Result<(RunLayout, Vec<Dispatch<ShaderKey>>)> {
+    fn plan(&self, job: &Job<'_>) -> Result<(RunLayout, Vec<Dispatch<ShaderKey>>)> {
         let schedule = job.schedule;
         let usage = |(at, operand): (usize, &Option<Operand<'_, Arc<GlArray>>>)| {
             let &Operand { shape, element, ref source } = operand.as_ref()?;
-            let origin = if let Source::Device(it) = source { it.origin() } else { Origin::Host };
+            let residence =
+                if let Source::Device(it) = source { it.residence() } else { Residence::Host };
             let mut loads = schedule.coalesced_loads.iter();
             let wants_quads = loads.any(|it| it.input.index() == at && quads::saving(it) > 0);
-            Some(ArrayUse { element, shape, origin, wants_quads })
+            Some(ArrayUse { element, shape, residence, wants_quads })
         };
         let uses: Vec<_> = job.operands.iter().enumerate().map(usage).collect();
         let passes = Pass::plan(job, self);
@@ -89,7 +92,7 @@ impl Planner for Profile {
                 pages.push(Page { pass: at, index, rows });
             }
         }
-        Ok((RunLayout { placement, passes, pages }, dispatches))
+        Ok((RunLayout { tier: self.tier, placement, passes, pages }, dispatches))
     }
 
     fn shader_text(&self, variant: &Variant, key: &ShaderKey) -> Result<String> {

@@ -118,7 +118,7 @@ impl Inspector {
         gl.use_shader(shader);
         let set = |name, setting| gl.set(gl.locate(shader, name).as_ref(), setting);
         set("size", Setting::Vec2([target.width as f32, target.height as f32]));
-        set("serial", Setting::Float(self.serial.into()));
+        set("serial", Setting::Scalar(f32::from(self.serial).into()));
         if let Blank::Color(color) = blank {
             set("blank", Setting::Vec4(color));
         }

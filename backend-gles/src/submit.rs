@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use percell_core::Result;
+use percell_core::backend::Launch;
 use percell_core::passes::Tile;
-use percell_gpu::{Chunk, Job, stamp};
+use percell_gpu::{Chunk, stamp};
 
 use crate::Tier;
-use crate::array::{Contents, GlArray};
+use crate::array::{Contents, Job};
 use crate::context::Driver;
 use crate::gl::{Blank, Gl, Location, Shader, StorageBuffer, Texture};
 use crate::glsl::WORK_GROUP;
@@ -15,7 +16,7 @@ use crate::layout::{Format, Rect};
 use crate::pass::{Pass, STATUS_BINDING, Store, Target};
 use crate::plan::{Page, RunLayout};
 use crate::status::{Record, Written, blank};
-use crate::transfer::allocate;
+use crate::transfer::Pages;
 use crate::uniform::{Draw, Uniform};
 use crate::upload::Arguments;
 
@@ -33,7 +34,6 @@ pub struct Bindings {
     targets: Vec<Vec<Contents>>,
     /// The launch's cells.
     pub cells: usize,
-    tier: Tier,
     can_fail: bool,
     /// The dispatch that is under way, and where it reports.
     current: Option<(usize, Reporter)>,
@@ -48,36 +48,29 @@ enum Reporter {
 
 impl Bindings {
     /// Uploads the arguments, and allocates the targets.
-    pub fn new(
-        driver: &mut Driver,
-        tier: Tier,
-        job: &Job<'_, Arc<GlArray>>,
-        layout: RunLayout,
-    ) -> Result<Self> {
-        let arguments = Arguments::upload(driver, tier, &layout.placement, job)?;
+    pub fn new(driver: &mut Driver, job: &Job<'_>, layout: RunLayout) -> Result<Self> {
+        let arguments = Arguments::upload(driver, layout.tier, job, &layout.placement)?;
         let (gl, cells) = (&mut driver.gl, job.launch.cells());
         let mut allocated = |pass: &Pass, target: &Target| match target.store {
             Store::Block => gl.buffer(4 * target.components() * cells).map(Contents::Block),
-            Store::Texture(format) => {
-                let layout = pass.layout(target, format);
-                allocate(gl, layout).map(|pages| Contents::Textures { layout, pages })
-            }
+            Store::Texture(it) => Pages::new(gl, pass.layout(target, it)).map(Contents::Textures),
         };
         let of_pass =
             |pass: &Pass| pass.writes.targets.iter().map(|it| allocated(pass, it)).collect();
         let targets = layout.passes.iter().map(of_pass).collect::<Result<_>>()?;
         let can_fail = job.schedule.variant.can_fail();
-        Ok(Self { layout, arguments, targets, cells, tier, can_fail, current: None })
+        Ok(Self { layout, arguments, targets, cells, can_fail, current: None })
     }
 
     pub fn submit(
         &mut self,
         gl: &mut Gl,
-        job: &Job<'_, Arc<GlArray>>,
+        launch: &Launch<'_>,
         KernelShader { shader, uniforms }: &KernelShader,
-        (dispatch, chunk): (usize, Chunk),
+        chunk: Chunk,
     ) -> Result<()> {
-        let (tier, page) = (self.tier, &self.layout.pages[dispatch]);
+        let (tier, dispatch) = (self.layout.tier, chunk.dispatch);
+        let page = &self.layout.pages[dispatch];
         let reporter = self.current.take().filter(|_| !chunk.is_first()).map(|it| it.1);
         let mut reporter = match tier {
             Tier::Gles31 => self.bind_results(gl, page, reporter)?,
@@ -89,7 +82,7 @@ impl Bindings {
             (chunk.origin.map(|it| it as usize), chunk.size.map(|it| it as usize));
         let (placement, pass) = (&self.layout.placement, &self.layout.passes[page.pass]);
         let chunk = Rect { x, y, width, height };
-        let draw = Draw { tier, launch: job.launch, placement, pass, page: &page.rows, chunk };
+        let draw = Draw { tier, launch, placement, pass, page: &page.rows, chunk };
         uniforms.iter().for_each(|(uniform, at)| gl.set(Some(at), draw.value(*uniform)));
         match &mut reporter {
             Reporter::Target(..) => gl.draw(shader, chunk),
@@ -105,7 +98,7 @@ impl Bindings {
 
     fn textures(&self, page: &Page) -> Vec<&Texture> {
         let textures = self.targets[page.pass].iter().map(|it| match it {
-            Contents::Textures { pages, .. } => &pages[page.index],
+            Contents::Textures(it) => &it.textures[page.index],
             Contents::Block(_) => unreachable!("a fragment shader writes textures"),
         });
         textures.collect()
@@ -150,7 +143,7 @@ impl Bindings {
             let size = 4 * pass.writes.targets[at].components();
             let bytes = size * texels.start..size * texels.end;
             match contents {
-                Contents::Textures { pages, .. } => gl.bind_image(at, &pages[image]),
+                Contents::Textures(it) => gl.bind_image(at, &it.textures[image]),
                 Contents::Block(it) => gl.bind_block(STATUS_BINDING + 1 + at, it, bytes),
             }
         }
@@ -164,7 +157,7 @@ impl Bindings {
             &Reporter::Target(at, blank) => {
                 let target = self.textures(page)[at];
                 let may_hold_faults = self.can_fail && target.format != Format::PIXELS;
-                inspector.inspect(gl, self.tier, (target, blank), may_hold_faults)?
+                inspector.inspect(gl, self.layout.tier, (target, blank), may_hold_faults)?
             }
             Reporter::Block(buffer, count) => Written::Block(buffer.clone(), *count),
         };

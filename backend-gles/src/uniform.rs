@@ -147,15 +147,17 @@ impl Draw<'_> {
     pub fn value(&self, uniform: Uniform) -> Setting {
         let (grid, integers) = (self.pass.grid, self.tier.has_integers());
         let atlas = |atlas: usize| self.placement.atlases[atlas].grid;
-        let whole =
-            |n: usize| if integers { Setting::Int(n as i32) } else { Setting::Float(n as f32) };
+        let ty = if integers { Type::I32 } else { Type::F32 };
+        let whole = |n: usize| Setting::Scalar(Scalar::of(ty, n as f64));
         let floats = |pair: [usize; 2]| Setting::Vec2(pair.map(|it| it as f32));
         let pair = |pair: [usize; 2]| {
             if integers { Setting::Ivec2(pair.map(|it| it as i32)) } else { floats(pair) }
         };
         match uniform {
-            Uniform::Opaque(constant) => constant.into(),
-            Uniform::Quantity(quantity, part) => self.launch.supplied(quantity, part).into(),
+            Uniform::Opaque(constant) => Setting::Scalar(constant),
+            Uniform::Quantity(quantity, part) => {
+                Setting::Scalar(self.launch.supplied(quantity, part))
+            }
             Uniform::Length(array, dimension) => whole(self.array(array).shape[dimension]),
             Uniform::LengthDigits(array, dimension) => {
                 let Placed { shape, access, .. } = self.array(array);
@@ -171,7 +173,8 @@ impl Draw<'_> {
             },
             Uniform::PageRows(at) => whole(atlas(at).page_rows),
             Uniform::Page(at, page) => {
-                Setting::Int((0..at).fold(page, |unit, it| unit + atlas(it).pages().len()) as i32)
+                let unit = (0..at).fold(page, |unit, it| unit + atlas(it).pages().len());
+                Setting::Scalar(Scalar::I32(unit as i32))
             }
             Uniform::TexelSize(at, page) => {
                 let rows = atlas(at).pages().nth(page).map_or(1, |rows| rows.len());

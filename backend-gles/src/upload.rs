@@ -1,22 +1,22 @@
 //! Puts a run's arrays where its [`Placement`] wants them, and copies the host's arrays to the device.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 
 use percell_core::Result;
 use percell_core::data::{Element, Elements, Shape, zeros};
 use percell_core::ir::unasked;
-use percell_gpu::{Job, Operand, Source};
+use percell_gpu::Source;
 
 use crate::Tier;
-use crate::array::{Contents, GlArray};
+use crate::array::{Contents, GlArray, Job};
 use crate::context::{Context, Driver};
-use crate::gl::{Gl, StorageBuffer, Texels, Texture};
-use crate::layout::{Format, Layout};
-use crate::placement::{Access, ArrayUse, Origin, Placed, Placement};
+use crate::gl::{Gl, StorageBuffer, Texels};
+use crate::layout::Format;
+use crate::placement::{Access, ArrayUse, Placement, Residence};
 use crate::profile::Profile;
-use crate::transfer::{allocate, write};
+use crate::transfer::Pages;
 
 /// A copy of a host array, in the form that suits most kernels.
 pub fn array(
@@ -26,14 +26,13 @@ pub fn array(
     elements: Elements<'_>,
 ) -> Result<GlArray> {
     let (element, wants_quads) = (elements.element(), profile.has_quads());
-    let usage = ArrayUse { element, shape, origin: Origin::Host, wants_quads };
+    let usage = ArrayUse { element, shape, residence: Residence::Host, wants_quads };
     let layout = (!usage.suits_a_block(profile)).then(|| usage.layout(profile));
     let bytes = stored(elements, layout.map(|it| it.format), profile.tier)?;
     let contents = context.with(|Driver { gl, .. }| {
         let Some(layout) = layout else { return gl.buffer_of(&bytes).map(Contents::Block) };
-        let pages = allocate(gl, layout)?;
-        write(gl, layout, &pages, 0, Texels::Host(&bytes))?;
-        Ok(Contents::Textures { layout, pages })
+        let pages = Pages::new(gl, layout)?;
+        pages.write(gl, 0, Texels::Host(&bytes)).map(|()| Contents::Textures(pages))
     })?;
     let mut array = GlArray::new(context, contents, shape.elements());
     if layout.is_some_and(|it| !it.format.is_always_readable()) {
@@ -42,18 +41,11 @@ pub fn array(
     Ok(array)
 }
 
-fn placed_operands<'a>(
-    job: &'a Job<'_, Arc<GlArray>>,
-    placement: &'a Placement,
-) -> impl Iterator<Item = (&'a Placed, &'a Operand<'a, Arc<GlArray>>)> {
-    placement.arrays.iter().flatten().zip(job.operands.iter().flatten())
-}
-
 /// Whether a texture has to go through the host to get to its place.
-pub fn reads_back(job: &Job<'_, Arc<GlArray>>, placement: &Placement) -> bool {
-    placed_operands(job, placement).any(|(placed, operand)| {
+pub fn reads_back(job: &Job<'_>, placement: &Placement) -> bool {
+    placement.arrays.iter().flatten().zip(job.operands.iter().flatten()).any(|(placed, operand)| {
         let Source::Device(array) = operand.source else { return false };
-        !placed.in_place && matches!(array.contents, Contents::Textures { .. })
+        !placed.in_place && matches!(array.contents, Contents::Textures(_))
     })
 }
 
@@ -61,59 +53,55 @@ pub fn reads_back(job: &Job<'_, Arc<GlArray>>, placement: &Placement) -> bool {
 #[derive(Default)]
 pub struct Arguments {
     /// The pages of each atlas, by its number.
-    atlases: BTreeMap<usize, Arc<[Texture]>>,
-    /// The buffer of each storage block, by its binding.
-    blocks: BTreeMap<usize, Arc<StorageBuffer>>,
+    atlases: BTreeMap<usize, Pages>,
+    /// The buffer of each storage block, with its binding.
+    blocks: Vec<(usize, Arc<StorageBuffer>)>,
 }
 
 impl Arguments {
-    pub fn upload(
-        driver: &mut Driver,
-        tier: Tier,
-        placement: &Placement,
-        job: &Job<'_, Arc<GlArray>>,
-    ) -> Result<Self> {
+    pub fn upload(driver: &mut Driver, tier: Tier, job: &Job<'_>, to: &Placement) -> Result<Self> {
         let mut this = Self::default();
-        for (placed, operand) in placed_operands(job, placement) {
+        for (placed, operand) in to.arrays.iter().flatten().zip(job.operands.iter().flatten()) {
             let (mut words, mut bytes);
             let count = operand.shape.elements();
             let elements = match operand.source {
                 Source::Host(elements) => elements,
-                Source::Device(array) if placed.in_place => {
-                    this.add(placed.access, array.contents.clone());
-                    continue;
-                }
-                Source::Device(array)
-                    if let (Contents::Block(block), Access::Atlas { atlas, .. }) =
-                        (&array.contents, placed.access) =>
-                {
-                    let texels = Texels::of(block).within(0..4 * count);
-                    let (gl, layout) = (&mut driver.gl, placement.atlases[atlas]);
-                    let pages = this.atlas(gl, atlas, layout)?;
-                    write(gl, layout, pages, placed.first_row, texels)?;
-                    continue;
-                }
-                Source::Device(array) if operand.element == Element::U8 => {
-                    bytes = zeros(count)?;
-                    array.read(driver, &mut bytes)?;
-                    Elements::U8(&bytes)
-                }
-                Source::Device(array) => {
-                    words = zeros::<u32>(count)?;
-                    array.read(driver, bytemuck::cast_slice_mut(&mut words))?;
-                    Elements::U32(&words)
-                }
+                Source::Device(array) => match (&array.contents, placed.access) {
+                    (Contents::Block(block), Access::Block { binding }) => {
+                        this.blocks.push((binding, block.clone()));
+                        continue;
+                    }
+                    (Contents::Block(block), Access::Atlas { atlas, .. }) => {
+                        let texels = Texels::of(block).within(0..4 * count);
+                        let pages = this.atlas(&mut driver.gl, to, atlas)?;
+                        pages.write(&driver.gl, placed.first_row, texels)?;
+                        continue;
+                    }
+                    (Contents::Textures(pages), Access::Atlas { atlas, .. }) if placed.in_place => {
+                        this.atlases.insert(atlas, pages.clone());
+                        continue;
+                    }
+                    _ if operand.element == Element::U8 => {
+                        bytes = zeros(count)?;
+                        array.read(driver, &mut bytes)?;
+                        Elements::U8(&bytes)
+                    }
+                    _ => {
+                        words = zeros::<u32>(count)?;
+                        array.read(driver, bytemuck::cast_slice_mut(&mut words))?;
+                        Elements::U32(&words)
+                    }
+                },
             };
             let gl = &mut driver.gl;
             match placed.access {
                 Access::Block { binding } => {
-                    this.blocks.insert(binding, gl.buffer_of(&stored(elements, None, tier)?)?);
+                    this.blocks.push((binding, gl.buffer_of(&stored(elements, None, tier)?)?));
                 }
                 Access::Atlas { atlas, .. } => {
-                    let layout = placement.atlases[atlas];
-                    let pages = this.atlas(gl, atlas, layout)?;
-                    let bytes = stored(elements, Some(layout.format), tier)?;
-                    write(gl, layout, pages, placed.first_row, Texels::Host(&bytes))?;
+                    let pages = this.atlas(gl, to, atlas)?;
+                    let bytes = stored(elements, Some(pages.layout.format), tier)?;
+                    pages.write(gl, placed.first_row, Texels::Host(&bytes))?;
                 }
             }
         }
@@ -121,32 +109,20 @@ impl Arguments {
     }
 
     /// An atlas's pages, which the first array in it allocates.
-    fn atlas(&mut self, gl: &mut Gl, atlas: usize, layout: Layout) -> Result<&[Texture]> {
-        if !self.atlases.contains_key(&atlas) {
-            self.atlases.insert(atlas, allocate(gl, layout)?);
-        }
-        Ok(&self.atlases[&atlas])
-    }
-
-    fn add(&mut self, access: Access, contents: Contents) {
-        match (access, contents) {
-            (Access::Atlas { atlas, .. }, Contents::Textures { pages, .. }) => {
-                drop(self.atlases.insert(atlas, pages))
-            }
-            (Access::Block { binding }, Contents::Block(it)) => {
-                drop(self.blocks.insert(binding, it))
-            }
-            _ => unreachable!("an array that stays in place keeps its kind of storage"),
-        }
+    fn atlas(&mut self, gl: &mut Gl, placement: &Placement, atlas: usize) -> Result<&Pages> {
+        Ok(match self.atlases.entry(atlas) {
+            Entry::Occupied(it) => it.into_mut(),
+            Entry::Vacant(it) => it.insert(Pages::new(gl, placement.atlases[atlas])?),
+        })
     }
 
     /// Binds pages to texture units in order, and buffers to their blocks.
     pub fn bind(&self, gl: &mut Gl) {
-        for (unit, page) in self.atlases.values().flat_map(|it| it.iter()).enumerate() {
+        for (unit, page) in self.atlases.values().flat_map(|it| &*it.textures).enumerate() {
             gl.bind_texture(unit, page);
         }
-        for (&binding, buffer) in &self.blocks {
-            gl.bind_block(binding, buffer, 0..buffer.bytes);
+        for (binding, buffer) in &self.blocks {
+            gl.bind_block(*binding, buffer, 0..buffer.bytes);
         }
     }
 }

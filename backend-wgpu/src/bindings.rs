@@ -7,7 +7,7 @@ use percell_core::Result;
 use percell_gpu::{Job, Source};
 
 use crate::context::{Context, Memory};
-use crate::placement::{Limits, Placement};
+use crate::placement::Placement;
 use crate::status::Record;
 use crate::transfer;
 
@@ -79,8 +79,8 @@ impl Bindings {
     }
 
     /// The bytes that each page shows, which are whole quads.
-    pub fn pages(&self, limits: &Limits) -> impl Iterator<Item = (&wgpu::Buffer, Range<u64>)> {
-        let page = 4 * u64::from(limits.page_words);
+    pub fn pages(&self) -> impl Iterator<Item = (&wgpu::Buffer, Range<u64>)> {
+        let page = 4 * u64::from(self.placement.page_words);
         self.blocks.iter().zip(&self.placement.blocks).flat_map(move |(memory, block)| {
             let end = (4 * block.words).next_multiple_of(16);
             (0..end.div_ceil(page)).map(move |at| (&***memory, at * page..end.min((at + 1) * page)))

@@ -78,7 +78,7 @@ impl Device for WgpuDevice {
         job: &Job<'_, Arc<Memory>>,
         bindings: &mut Bindings,
         pipeline: &Pipeline,
-        (_, chunk): (usize, Chunk),
+        chunk: Chunk,
     ) -> Result<()> {
         let context = &self.context;
         let bits = |it: &Uniform| it.bits(job, &bindings.placement, chunk.origin);
@@ -89,8 +89,7 @@ impl Device for WgpuDevice {
             (&*self.uniforms, 0..(4 * words.len() as u64).next_multiple_of(16)),
             (&**bindings.record.memory, 0..status::BYTES as u64),
         ];
-        let bound =
-            pipeline.bind(context, fixed.into_iter().chain(bindings.pages(&context.limits)));
+        let bound = pipeline.bind(context, fixed.into_iter().chain(bindings.pages()));
         let [x, y, z] = [0, 1, 2].map(|axis| chunk.size[axis].div_ceil(pipeline.group[axis]));
         context.submit(|encoder| {
             if chunk.is_first() {

@@ -10,7 +10,7 @@ use wgpu::{
 };
 
 use crate::context::Context;
-use crate::shader::{self, Shader, ShaderKey};
+use crate::shader::{self, ShaderKey};
 use crate::uniform::Uniform;
 
 pub struct Pipeline {
@@ -23,7 +23,7 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn new(context: &Context, variant: &Variant, key: &ShaderKey) -> Result<Self> {
-        let Shader { module, uniforms } = shader::write(variant, key);
+        let (module, uniforms) = shader::write(variant, key);
         let (count, max) = (uniforms.len(), context.limits.uniform_words);
         if count > max {
             let message = format!("the kernel needs {count} uniforms, and this GPU allows {max}");

@@ -98,8 +98,8 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn pages(&self, limits: &Limits) -> usize {
-        self.words.div_ceil(limits.page_words.into()) as usize
+    pub fn pages(&self, page_words: u32) -> usize {
+        self.words.div_ceil(page_words.into()) as usize
     }
 }
 
@@ -110,6 +110,7 @@ pub struct Placement {
     /// For each array that is used, its place, and its words in its block.
     pub places: Vec<Option<PageRange>>,
     pub spans: Vec<Range<u64>>,
+    pub page_words: u32,
 }
 
 impl Placement {
@@ -121,7 +122,7 @@ impl Placement {
             limits.admit(words(array))?;
             blocks.push(Block { arrays: vec![array], words: words(array), is_written });
         }
-        let wanted: usize = blocks.iter().map(|it| it.pages(limits)).sum();
+        let wanted: usize = blocks.iter().map(|it| it.pages(limits.page_words)).sum();
         for _ in limits.pages..wanted {
             if !merge_smallest(&mut blocks, limits) {
                 let (bytes, max) = (4 * u64::from(limits.page_words), limits.pages);
@@ -134,7 +135,8 @@ impl Placement {
 
         let (mut places, mut spans, mut page) = (vec![None; uses.len()], vec![0..0; uses.len()], 0);
         for block in &blocks {
-            let (pages, is_shared, mut start) = (block.pages(limits), block.arrays.len() > 1, 0);
+            let (pages, is_shared, mut start) =
+                (block.pages(limits.page_words), block.arrays.len() > 1, 0);
             for &array in &block.arrays {
                 places[array] = Some(PageRange { page, pages, is_shared });
                 spans[array] = start..start + uses[array].map_or(0, |it| it.words);
@@ -142,7 +144,7 @@ impl Placement {
             }
             page += pages;
         }
-        Ok(Self { blocks, places, spans })
+        Ok(Self { blocks, places, spans, page_words: limits.page_words })
     }
 }
 

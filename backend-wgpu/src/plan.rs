@@ -57,7 +57,7 @@ impl Planner for Profile {
         let uses: Vec<_> = inputs.chain(written).collect();
 
         let (placement, group) = (Placement::new(&uses, &self.limits)?, group_for(size));
-        let shader = ShaderKey::new(job, &placement, group, self.limits);
+        let shader = ShaderKey::new(job, &placement, group);
         let (max_groups, max_span) = (spill.max_groups(), self.limits.groups);
         Ok((placement, vec![Dispatch { shader, size, group, max_groups, max_span }]))
     }

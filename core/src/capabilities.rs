@@ -154,13 +154,6 @@ impl Capabilities {
         }
     }
 
-    /// Refuses a module at the first place that needs an extension which the backend lacks.
-    pub(crate) fn admit(&self, module: &Module) -> Result<()> {
-        let admit =
-            |&(extension, span)| self.require(extension, "this backend").map_err(|it| it.at(span));
-        module.extensions.iter().try_for_each(admit)
-    }
-
     /// What a shading language with integers offers, such as GLSL ES 3.00: only [`Self::integers`].
     pub fn shader() -> Self {
         Self { integers: true, ..Self::floats_only() }

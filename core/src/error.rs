@@ -83,8 +83,8 @@ struct Excerpt {
 impl Error {
     /// An error with no place and no advice.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let (message, (help, unknown_constant, span, excerpt)) =
-            (message.into(), Default::default());
+        let (help, unknown_constant, span, excerpt) = Default::default();
+        let message = message.into();
         Self(Box::new(Details { kind, message, help, unknown_constant, span, excerpt }))
     }
 

@@ -10,7 +10,7 @@ use percell_core::future::{BoxFuture, block_on};
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::device::ArrayOf;
-use crate::status::RunStatus;
+use crate::runtime::{PendingRun, RunStatus};
 use crate::{Device, Runtime};
 
 /// A result, an upload, or an array of the app's.
@@ -29,7 +29,7 @@ pub struct Buffer<D: Device> {
 impl<D: Device> Buffer<D> {
     /// A buffer whose contents no run of ours has to vouch for.
     pub fn new(owner: &Arc<Runtime<D>>, array: ArrayOf<D>, element: Element, count: usize) -> Self {
-        Self { array, element, count, status: RunStatus::sound(), runtime: owner.clone() }
+        Self { array, element, count, status: Arc::new(Ok(()).into()), runtime: owner.clone() }
     }
 
     /// [`Backend::upload`](percell_core::backend::Backend::upload).
@@ -38,12 +38,13 @@ impl<D: Device> Buffer<D> {
         array: Array<'_>,
     ) -> Result<Option<Box<dyn DeviceBuffer>>> {
         let Data::Host(elements) = array.data else { return Ok(None) };
-        let Runtime { pending, device } = &**runtime;
         block_on(runtime.enter(async {
-            let (stored, record) = device.upload(array.shape, elements).await?;
+            let (stored, record) = runtime.device.upload(array.shape, elements).await?;
             let mut buffer = Self::new(runtime, stored, elements.element(), elements.count());
             if let Some(record) = record {
-                buffer.status = pending.add(device, vec![record], Vec::new(), None).await?;
+                let run =
+                    PendingRun { records: vec![record], dependencies: Vec::new(), cells: None };
+                buffer.status = runtime.track(run).await?;
             }
             Ok(Some(Box::new(buffer) as _))
         }))
@@ -58,10 +59,9 @@ impl<D: Device> Buffer<D> {
 
     async fn download(&self, target: Option<Target<'_>>) -> Result<()> {
         let out = target.map(|it| it.bytes_for(self.element, self.count)).transpose()?;
-        let Runtime { pending, device } = &*self.runtime;
         let work = async {
-            let copy = out.map(|out| device.read(&self.array, out));
-            pending.wait_for(device, &self.status).await?;
+            let copy = out.map(|out| self.runtime.device.read(&self.array, out));
+            self.runtime.wait_for(&self.status).await?;
             if let Some(copy) = copy { copy.await } else { Ok(()) }
         };
         self.runtime.enter(work).await.map_err(|error| match error.kind() {

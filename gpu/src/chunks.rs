@@ -10,7 +10,7 @@ const CHUNK_TIME: Duration = Duration::from_millis(50);
 /// The work in a program's first chunk, which even a slow phone finishes soon.
 const FIRST_STEPS: f64 = (1 << 27) as f64;
 const MAX_GROWTH: f64 = 4.0;
-/// Fewer invocations would take a GPU just as long.
+/// The smallest chunk. One with fewer invocations would take a GPU just as long.
 const MIN_INVOCATIONS: usize = 512;
 /// Where the cost depends on the data, cheap cells say little about the next ones, so a chunk grows
 /// only to the larger of these.
@@ -40,6 +40,8 @@ pub struct Dispatch<K> {
 /// A box of a dispatch's invocations, which is submitted at once.
 #[derive(Clone, Copy, Debug)]
 pub struct Chunk {
+    /// Its dispatch's position in the run.
+    pub dispatch: usize,
     /// Its first invocation.
     pub origin: [u32; 3],
     /// Its invocations along each axis: whole groups, but for the grid's edge.
@@ -57,8 +59,13 @@ impl Chunk {
 
 impl<K> Dispatch<K> {
     /// The next chunk, of about this many invocations: whole layers, whole rows, or a part of a row.
-    /// `taken` counts the groups in the chunks so far, along x first.
-    pub(crate) fn take(&self, taken: &mut usize, invocations: usize) -> Option<Chunk> {
+    /// `taken` counts the groups in the chunks so far, along x first, and `index` is this dispatch's.
+    pub(crate) fn take(
+        &self,
+        index: usize,
+        taken: &mut usize,
+        invocations: usize,
+    ) -> Option<Chunk> {
         let &Self { size, group, max_groups, max_span, .. } = self;
         let groups = [0, 1, 2].map(|axis| size[axis].div_ceil(group[axis]));
         if *taken == volume(groups) {
@@ -68,7 +75,7 @@ impl<K> Dispatch<K> {
         let in_a_group = volume([0, 1, 2].map(|axis| size[axis].min(group[axis])));
         let mut room =
             max_groups.min(if fits_whole { usize::MAX } else { invocations / in_a_group });
-        let mut chunk = Chunk { origin: [0; 3], size, is_last: false };
+        let mut chunk = Chunk { dispatch: index, origin: [0; 3], size, is_last: false };
         let (mut position, mut count) = (*taken, 1);
         for axis in 0..3 {
             let length = groups[axis] as usize;
@@ -139,7 +146,7 @@ mod tests {
             let dispatch = Dispatch { shader: (), size, group, max_groups, max_span };
             let (mut taken, mut runs) = (0, vec![0; volume(size)]);
             let mut budgets = [0, 5, 600, 5000, usize::MAX].into_iter().cycle();
-            while let Some(chunk) = dispatch.take(&mut taken, budgets.next().unwrap()) {
+            while let Some(chunk) = dispatch.take(0, &mut taken, budgets.next().unwrap()) {
                 let groups = [0, 1, 2].map(|at| chunk.size[at].div_ceil(group[at]));
                 assert!(volume(groups) <= max_groups && groups.iter().all(|&it| it <= max_span));
                 assert!((0..3).all(|at| chunk.origin[at] % group[at] == 0));

@@ -81,14 +81,13 @@ pub trait Device: Send + Sync + Sized + 'static {
         layout: <Self::Planner as Planner>::Layout,
     ) -> impl Future<Output = Result<Self::Bindings>> + Send;
 
-    /// Starts a chunk of the dispatch with this index. Other runs may have used the device since the
-    /// chunk before.
+    /// Starts a chunk of a dispatch. Other runs may have used the device since the chunk before.
     fn submit(
         &self,
         job: &Job<'_, ArrayOf<Self>>,
         bindings: &mut Self::Bindings,
         shader: &Self::Shader,
-        chunk: (usize, Chunk),
+        chunk: Chunk,
     ) -> Result<()>;
 
     /// The record of the present dispatch's chunks so far.

@@ -7,8 +7,8 @@
 //! | --- | --- |
 //! | Choose a variant of the kernel for the launch | `kernel`, `schedule`, `cost`, `variant` |
 //! | Compile its shaders, or find them in the cache | `program` |
-//! | Submit the work in chunks that a driver's watchdog allows | `run`, `chunks` |
-//! | Find out later whether every cell was computed | `status` |
+//! | Submit the work in chunks that a driver's watchdog allows | `program`, `chunks` |
+//! | Find out later whether every cell was computed | `runtime` |
 //! | Keep the results, and read them back | `buffer`, `memory` |
 //!
 //! Whatever waits for the GPU is a [future](percell_core::future), which the blocking calls wrap.
@@ -23,11 +23,9 @@ mod kernel;
 mod memory;
 mod program;
 pub mod quads;
-mod run;
 mod runtime;
 mod schedule;
 pub mod self_test;
-mod status;
 mod variant;
 mod workarounds;
 

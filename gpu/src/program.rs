@@ -5,21 +5,32 @@
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use lru::LruCache;
 use percell_core::Result;
 use percell_core::backend::{Array, Data, Launch, Program, Storage};
 use percell_core::future::{BoxFuture, block_on};
 use percell_core::ir::*;
+use web_time::Instant;
 
-use crate::chunks::ChunkSizer;
-use crate::device::KeyOf;
+use crate::chunks::{ChunkSizer, volume};
+use crate::device::{ArrayOf, KeyOf};
 use crate::kernel::{Kernel, ShaderKeys, with_deep_stack};
+use crate::runtime::PendingRun;
 use crate::variant::Tiling;
 use crate::{Buffer, Device, Dispatch, Job, Operand, Planner, Runtime, Settings, Source, Variant};
-use crate::{lock, run};
+use crate::{lock, wait_until_idle};
 
 const MAX_SHADERS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
+
+/// A run that someone follows is timed if it is at least this share of a chunk, since progress is only
+/// true of work that was waited for.
+const MIN_FOLLOWED_SHARE: usize = 16;
+
+/// When a timed run first stops to look for a fault, so that one runaway cell needn't wait for all the
+/// others. Each further look comes twice as late, so that they cost little.
+const FIRST_LOOK: Duration = Duration::from_millis(250);
 
 struct Shaders<D: Device> {
     #[expect(clippy::type_complexity, reason = "a shader is named by its variant and its key")]
@@ -79,11 +90,10 @@ impl<D: Device> GpuProgram<D> {
         let work = async {
             let shaders = self.shaders(&schedule.variant, &dispatches)?;
             let mut bindings = device.bind(&job, layout).await?;
-            let work = (&dispatches[..], &shaders[..]);
-            let records = run::submit(device, &job, &mut bindings, work, &self.chunk_sizer).await?;
-            let arrays = device.results(bindings)?;
-            let cells = Some((schedule.variant.clone(), launch.origin));
-            Ok((arrays, runtime.pending.add(device, records, dependencies, cells).await?))
+            let records = self.submit(&job, &mut bindings, &dispatches, &shaders).await?;
+            let (arrays, cells) =
+                (device.results(bindings)?, Some((schedule.variant.clone(), launch.origin)));
+            Ok((arrays, runtime.track(PendingRun { records, dependencies, cells }).await?))
         };
         let (arrays, status) = runtime.enter(work).await?;
         let buffer = |(array, output): (_, &Output)| {
@@ -92,6 +102,58 @@ impl<D: Device> GpuProgram<D> {
             Buffer { status: status.clone(), ..buffer }
         };
         Ok(arrays.into_iter().zip(&kernel.outputs).map(buffer).collect())
+    }
+
+    /// Submits dispatches a chunk at a time, and gives the status record of each.
+    ///
+    /// A dispatch that is small by its estimated cost is one chunk, and nobody waits for it. A larger
+    /// one is timed: each chunk is waited for, and its time sizes the next.
+    async fn submit(
+        &self,
+        job: &Job<'_, ArrayOf<D>>,
+        bindings: &mut D::Bindings,
+        dispatches: &[Dispatch<KeyOf<D>>],
+        shaders: &[Arc<D::Shader>],
+    ) -> Result<Vec<D::Record>> {
+        let (device, sizer) = (&self.runtime.device, &self.chunk_sizer);
+        let (launch, variant, cost) = (job.launch, &job.schedule.variant, job.schedule.cost);
+        let affordable = || lock(sizer).invocations(cost);
+        let total = dispatches.iter().map(|it| volume(it.size) as u128).sum::<u128>();
+        let cells_in = |done: usize| (launch.cells() as u128 * done as u128 / total) as usize;
+        let (started, mut next_look) = (Instant::now(), FIRST_LOOK);
+        let (mut records, mut done) = (Vec::new(), 0);
+
+        for (index, (dispatch, shader)) in dispatches.iter().zip(shaders).enumerate() {
+            let share = if launch.monitor.is_some() { MIN_FOLLOWED_SHARE } else { 1 };
+            let (is_timed, mut taken) = (volume(dispatch.size) > affordable() / share, 0);
+            if is_timed {
+                // Earlier work must not count as the first chunk's.
+                wait_until_idle(device.queue()).await?;
+            }
+            while let Some(chunk) = dispatch.take(index, &mut taken, affordable()) {
+                launch.proceed()?;
+                let start = Instant::now();
+                device.submit(job, bindings, shader, chunk)?;
+                if !is_timed {
+                    continue;
+                }
+                // Submitting counts too, since some drivers do the work inside the call.
+                let (submitting, invocations) = (start.elapsed(), volume(chunk.size));
+                let (min, max) = wait_until_idle(device.queue()).await?.into_inner();
+                lock(sizer).learn(invocations, cost, submitting + min..=submitting + max);
+                launch.advance(cells_in(done + invocations) - cells_in(done));
+                done += invocations;
+                if variant.can_fail() && started.elapsed() > next_look {
+                    next_look = 2 * started.elapsed();
+                    let record = device.record(bindings)?;
+                    if let Some(fault) = device.statuses(&[&record]).await?[0].fault {
+                        return Err(variant.error(fault, launch.origin));
+                    }
+                }
+            }
+            records.push(device.record(bindings)?);
+        }
+        Ok(records)
     }
 
     /// The shader of each dispatch.

@@ -24,7 +24,7 @@ pub const TILES: [[u32; 2]; 2] = [[QUAD as u32, 1], [QUAD as u32, 4]];
 /// A shorter run is taken as it is, since analysing it would take longer than it can save.
 const STEPS_WORTH_ANALYSING: f64 = 1e6;
 
-/// Fewer would leave much of a GPU idle.
+/// A tile must leave this many invocations, or much of a GPU would be idle.
 const MIN_INVOCATIONS: usize = 1 << 14;
 /// A larger tile takes more registers, so it must save this share of a cell's work.
 const MIN_SAVING: f64 = 0.15;

@@ -23,24 +23,10 @@ pub struct Shader {
 /// A uniform's value.
 #[derive(Clone, Copy, Debug)]
 pub enum Setting {
-    Int(i32),
-    Uint(u32),
-    Float(f32),
+    Scalar(Scalar),
     Ivec2([i32; 2]),
     Vec2([f32; 2]),
     Vec4([f32; 4]),
-}
-
-impl From<Scalar> for Setting {
-    fn from(scalar: Scalar) -> Self {
-        match scalar {
-            Scalar::Bool(it) => Self::Int(it.into()),
-            Scalar::I32(it) => Self::Int(it),
-            Scalar::U32(it) => Self::Uint(it),
-            Scalar::F32(it) => Self::Float(it),
-            Scalar::F64(it) => Self::Float(it as f32),
-        }
-    }
 }
 
 impl Gl {
@@ -95,9 +81,11 @@ impl Gl {
         // SAFETY: current; only ES 3 shaders have unsigned uniforms.
         unsafe {
             match setting {
-                Setting::Int(x) => self.api.uniform_1_i32(at, x),
-                Setting::Uint(x) => self.api.uniform_1_u32(at, x),
-                Setting::Float(x) => self.api.uniform_1_f32(at, x),
+                Setting::Scalar(Scalar::U32(x)) => self.api.uniform_1_u32(at, x),
+                Setting::Scalar(Scalar::F32(x)) => self.api.uniform_1_f32(at, x),
+                Setting::Scalar(int_or_bool) => {
+                    self.api.uniform_1_i32(at, int_or_bool.bits() as i32)
+                }
                 Setting::Ivec2([x, y]) => self.api.uniform_2_i32(at, x, y),
                 Setting::Vec2([x, y]) => self.api.uniform_2_f32(at, x, y),
                 Setting::Vec4([x, y, z, w]) => self.api.uniform_4_f32(at, x, y, z, w),

@@ -77,11 +77,8 @@ impl Gl {
     fn pixel_store(&self) -> Vec<(u32, i32)> {
         let mut settings = vec![(PACK_ALIGNMENT, 1), (UNPACK_ALIGNMENT, 1)];
         if self.is_es3() || self.info.has("GL_EXT_unpack_subimage") {
-            settings.extend([
-                (UNPACK_ROW_LENGTH, 0),
-                (UNPACK_SKIP_ROWS, 0),
-                (UNPACK_SKIP_PIXELS, 0),
-            ]);
+            let names = [UNPACK_ROW_LENGTH, UNPACK_SKIP_ROWS, UNPACK_SKIP_PIXELS];
+            settings.extend(names.map(|it| (it, 0)));
         }
         if self.is_es3() || self.info.has("GL_NV_pack_subimage") {
             settings.extend([(PACK_ROW_LENGTH, 0), (PACK_SKIP_ROWS, 0), (PACK_SKIP_PIXELS, 0)]);
@@ -162,9 +159,8 @@ impl Gl {
     fn vertices(&self) -> Vertices {
         if self.is_es3() {
             // SAFETY: current.
-            return Vertices::Array(
-                unsafe { self.api.get_parameter_i32(VERTEX_ARRAY_BINDING) } as u32
-            );
+            let array = unsafe { self.api.get_parameter_i32(VERTEX_ARRAY_BINDING) };
+            return Vertices::Array(array as u32);
         }
         let mut pointer = std::ptr::null_mut();
         // SAFETY: current; each query gives one value.
@@ -235,7 +231,7 @@ impl Gl {
                 api.color_mask_draw_buffer(at, red, green, blue, alpha);
             }
             self.restore_bindings(saved);
-            // One that the app deleted while it was current went when ours took its place.
+            // A program that the app deleted while it was in use went when ours took its place.
             api.use_program(name(NativeProgram, saved.program).filter(|&it| api.is_program(it)));
             if saved.recording_feedback {
                 api.resume_transform_feedback();

@@ -21,11 +21,8 @@ pub fn spells_out(table: &Table, tier: Tier) -> bool {
 
 /// Refuses a module whose local arrays can't be written without computed indices.
 pub fn check_searchable(module: &Module) -> Result<()> {
-    let Some(length) =
-        module.locals().iter().map(|it| it.length).find(|&it| it > MAX_SEARCHED_LENGTH)
-    else {
-        return Ok(());
-    };
+    let length = module.locals().iter().map(|it| it.length).find(|&it| it > MAX_SEARCHED_LENGTH);
+    let Some(length) = length else { return Ok(()) };
     let message =
         format!("a local array has {length} elements, and this GPU allows {MAX_SEARCHED_LENGTH}");
     Err(Error::new(ErrorKind::Limit, message).with_help("use a shorter one, or another backend"))
@@ -123,14 +120,13 @@ impl Writer<'_> {
         let ((array, local), value) = (self.local(id), self.value(value));
         let (name, length) = (format!("fill{}", id.index()), local.length as usize);
         if length == 1 {
-            self.line(format!("{array}[0] = {value};"));
-        } else {
-            self.function(&name, |_| {
-                let body: String =
-                    (0..length).map(|at| format!("    {array}[{at}] = value;\n")).collect();
-                format!("void {name}({} value) {{\n{body}}}\n", type_name(local.ty))
-            });
-            self.line(format!("{name}({value});"));
+            return self.line(format!("{array}[0] = {value};"));
         }
+        self.function(&name, |_| {
+            let body: String =
+                (0..length).map(|at| format!("    {array}[{at}] = value;\n")).collect();
+            format!("void {name}({} value) {{\n{body}}}\n", type_name(local.ty))
+        });
+        self.line(format!("{name}({value});"));
     }
 }

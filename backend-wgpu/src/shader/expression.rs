@@ -16,7 +16,7 @@ impl Writer<'_> {
             unreachable!("a value is computed before it is used");
         };
         let contents = match ambient {
-            Ambient::Opaque(scalar) => self.opaque(scalar),
+            Ambient::Opaque(scalar) => self.uniform(Uniform::Opaque(scalar)),
             Ambient::Constant(scalar) => self.code.literal(scalar),
             Ambient::Undefined(ty) => self.code.zero(ty),
             Ambient::Cell(axis) => self.code.at_top(|code| {

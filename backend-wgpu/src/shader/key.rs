@@ -5,7 +5,7 @@ use percell_core::ir::Value;
 use percell_gpu::Job;
 use percell_gpu::quads::{self, QUAD};
 
-use crate::placement::{Limits, PageRange, Placement, stored_bits};
+use crate::placement::{PageRange, Placement, stored_bits};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ShaderKey {
@@ -31,14 +31,12 @@ pub struct Page {
 }
 
 impl ShaderKey {
-    pub fn new<A>(
-        job: &Job<'_, A>,
-        placement: &Placement,
-        group: [u32; 3],
-        limits: Limits,
-    ) -> Self {
+    pub fn new<A>(job: &Job<'_, A>, placement: &Placement, group: [u32; 3]) -> Self {
         let pages = placement.blocks.iter().flat_map(|it| {
-            vec![Page { is_written: it.is_written, is_in_quads: false }; it.pages(&limits)]
+            vec![
+                Page { is_written: it.is_written, is_in_quads: false };
+                it.pages(placement.page_words)
+            ]
         });
         let mut key = Self {
             group,
@@ -47,7 +45,7 @@ impl ShaderKey {
             arrays: placement.places.clone(),
             inputs: job.operands.len(),
             pages: pages.collect(),
-            page_words: limits.page_words,
+            page_words: placement.page_words,
         };
         let aligned = job.schedule.coalesced_loads.iter().filter(|it| it.is_aligned);
         for load in aligned.filter(|it| quads::saving(it) > 0) {

@@ -21,7 +21,7 @@ pub enum Language {
 }
 
 pub fn translate(variant: &Variant, key: &ShaderKey, language: Language) -> Result<Listing> {
-    with_deep_stack(|| listing(&write(variant, key).module, language))
+    with_deep_stack(|| listing(&write(variant, key).0, language))
 }
 
 fn listing(module: &naga::Module, language: Language) -> Result<Listing> {

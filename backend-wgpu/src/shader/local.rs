@@ -9,6 +9,7 @@ use percell_core::ir::*;
 use super::Writer;
 use super::code::Expr;
 use crate::grid::GROUP_SIZE;
+use crate::uniform::Uniform;
 
 /// How far a spilled element is from the next.
 const STEP: u32 = GROUP_SIZE as u32;
@@ -74,7 +75,8 @@ impl Writer<'_> {
             self.code.load(pointer)
         };
         let Some(is_inside) = is_inside else { return element };
-        let zero = if ty == Type::F32 { self.opaque(0.0f32) } else { self.code.zero(ty) };
+        let opaque = Uniform::Opaque(0.0f32.into());
+        let zero = if ty == Type::F32 { self.uniform(opaque) } else { self.code.zero(ty) };
         self.code.select(is_inside, element, zero)
     }
 

@@ -31,20 +31,15 @@ pub const STATUS_BINDING: u32 = 1;
 /// The first of the arrays' pages.
 pub const FIRST_PAGE_BINDING: u32 = 2;
 
-pub struct Shader {
-    pub module: naga::Module,
-    /// The members of its uniform block.
-    pub uniforms: Vec<Uniform>,
-}
-
 /// naga and drivers recurse as deep as a kernel nests, and the caller's stack may be small.
 pub fn with_deep_stack<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     stacker::maybe_grow(32 << 20, 64 << 20, work)
 }
 
-pub fn write(variant: &Variant, key: &ShaderKey) -> Shader {
+/// A shader, and the members of its uniform block.
+pub fn write(variant: &Variant, key: &ShaderKey) -> (naga::Module, Vec<Uniform>) {
     let (module, mut code) = (&variant.module, Code::default());
-    // Its members are known only at the end.
+    // The uniform block's members are known only at the end, so it starts with any type.
     let unknown = code.scalar_type(Type::U32);
     let block = code.global("run".into(), AddressSpace::Uniform, UNIFORMS_BINDING, unknown);
     let mut writer = Writer {
@@ -74,7 +69,7 @@ struct Writer<'a> {
     module: &'a Module,
     key: &'a ShaderKey,
     tile: Tile,
-    /// They show which indices of local arrays need no check.
+    /// The module's ranges, which show which indices of local arrays need no check.
     ranges: Option<Ranges>,
     code: Code,
     values: Vec<Option<Expr>>,
@@ -117,11 +112,6 @@ impl Writer<'_> {
         loaded
     }
 
-    /// A constant that the driver can't see.
-    fn opaque(&mut self, constant: impl Into<Scalar>) -> Expr {
-        self.uniform(Uniform::Opaque(constant.into()))
-    }
-
     /// Notes the next `Fail`'s fault if `failed` holds and there has been none.
     fn fail_if(&mut self, failed: Expr) {
         let own = *self.codes.next().expect("each `Fail` has a code") as u32;
@@ -135,7 +125,7 @@ impl Writer<'_> {
         code.store(fault, first);
     }
 
-    fn finish(mut self) -> Shader {
+    fn finish(mut self) -> (naga::Module, Vec<Uniform>) {
         let uniforms: Vec<Uniform> = self.uniforms.iter().map(|it| it.0).collect();
         let member = |uniform: &Uniform| {
             let ty = Some(uniform.ty(self.module)).filter(|&it| it != Type::Bool);
@@ -144,6 +134,6 @@ impl Writer<'_> {
         let members = uniforms.iter().map(member).collect();
         let ty = self.code.struct_type("Run", members);
         self.code.retype(self.block, ty);
-        Shader { module: self.code.finish(self.key.group), uniforms }
+        (self.code.finish(self.key.group), uniforms)
     }
 }

@@ -5,6 +5,7 @@ use percell_core::ir::*;
 
 use super::Writer;
 use super::code::Expr;
+use crate::uniform::Uniform;
 
 impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
@@ -83,7 +84,8 @@ impl Writer<'_> {
     fn repeat(&mut self, it: &Loop) {
         let (state, results) = (self.enter(&it.carried), self.variables("last", &it.results));
         // A start that the driver can't see keeps it from peeling off the first iteration.
-        let (repeats, yes) = (self.code.variable("repeats", Type::Bool), self.opaque(true));
+        let (repeats, yes) =
+            (self.code.variable("repeats", Type::Bool), self.uniform(Uniform::Opaque(true.into())));
         self.code.store(repeats, yes);
 
         self.code.open();

@@ -36,13 +36,33 @@ impl Affine {
     pub fn along(axis: Axis, module: &Module, uniformity: &Uniformity) -> Self {
         let flow = DataFlow::of(module);
         let uniform = |value| uniformity.is_uniform_along(value, axis);
+        let factor = |value| {
+            let constant = module.constant(value).map(|it| Slope::Constant(it.bits() as i32));
+            SlopeFact::Sloped(constant.unwrap_or(Slope::Uniform))
+        };
         let facts = flow.solve(SlopeFact::Unreached, |value, facts| {
             let fact = |it: Value| facts[it.index()];
             let found = match module.definition(value) {
                 _ if uniform(value) => FLAT,
                 _ if !module.ty(value).is_integer() => SlopeFact::Irregular,
                 Definition::Ambient(_) => SlopeFact::Sloped(Slope::Constant(1)),
-                Definition::Op(op) => of_op(module, op, fact, uniform),
+                Definition::Op(op) => match *op {
+                    Op::Unary(Unary::Negate | Unary::Not, a) => {
+                        FLAT.with(fact(a), i32::wrapping_sub)
+                    }
+                    Op::Binary(Binary::Add, a, b) => fact(a).with(fact(b), i32::wrapping_add),
+                    Op::Binary(Binary::Subtract, a, b) => fact(a).with(fact(b), i32::wrapping_sub),
+                    Op::Binary(Binary::Multiply, a, b) if uniform(a) || uniform(b) => {
+                        let (a, b) = if uniform(b) { (a, b) } else { (b, a) };
+                        fact(a).with(factor(b), i32::wrapping_mul)
+                    }
+                    Op::Binary(Binary::ShiftLeft, a, b) if uniform(b) => {
+                        fact(a).with(factor(b), |slope, count| slope << (count & 31))
+                    }
+                    Op::Bitcast(_, a) => fact(a),
+                    Op::Select(condition, a, b) if uniform(condition) => fact(a).join(fact(b)),
+                    _ => SlopeFact::Irregular,
+                },
                 Definition::Bound if flow.merge(value).control.is_none_or(uniform) => {
                     let choices = flow.merge(value).choices.iter().map(|&it| fact(it));
                     choices.fold(SlopeFact::Unreached, SlopeFact::join)
@@ -60,33 +80,6 @@ impl Affine {
             SlopeFact::Sloped(slope) => Some(slope),
             SlopeFact::Unreached | SlopeFact::Irregular => None,
         }
-    }
-}
-
-fn of_op(
-    module: &Module,
-    op: &Op,
-    fact: impl Fn(Value) -> SlopeFact,
-    uniform: impl Fn(Value) -> bool,
-) -> SlopeFact {
-    let factor = |value| {
-        let constant = module.constant(value).map(|it| Slope::Constant(it.bits() as i32));
-        SlopeFact::Sloped(constant.unwrap_or(Slope::Uniform))
-    };
-    match *op {
-        Op::Unary(Unary::Negate | Unary::Not, a) => FLAT.with(fact(a), i32::wrapping_sub),
-        Op::Binary(Binary::Add, a, b) => fact(a).with(fact(b), i32::wrapping_add),
-        Op::Binary(Binary::Subtract, a, b) => fact(a).with(fact(b), i32::wrapping_sub),
-        Op::Binary(Binary::Multiply, a, b) if uniform(a) || uniform(b) => {
-            let (a, b) = if uniform(b) { (a, b) } else { (b, a) };
-            fact(a).with(factor(b), i32::wrapping_mul)
-        }
-        Op::Binary(Binary::ShiftLeft, a, b) if uniform(b) => {
-            fact(a).with(factor(b), |slope, count| slope << (count & 31))
-        }
-        Op::Bitcast(_, a) => fact(a),
-        Op::Select(condition, a, b) if uniform(condition) => fact(a).join(fact(b)),
-        _ => SlopeFact::Irregular,
     }
 }
 

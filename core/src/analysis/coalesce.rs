@@ -34,12 +34,9 @@ pub fn coalesced_loads(module: &Module, ranges: &Ranges, width: u32) -> Vec<Coal
         zeros[value.index()] = trailing_zeros(module, value, ranges, &zeros);
     }
     let is_aligned = |base: Value| zeros[base.index()] >= width.ilog2();
-    let mut found = Vec::new();
-    gather(module, module.body(), &is_aligned, &mut found);
-    module.body().walk(&mut |it| {
-        it.statement.blocks().for_each(|block| gather(module, block, &is_aligned, &mut found));
-    });
-    found
+    let mut blocks = vec![module.body()];
+    module.body().walk(&mut |it| blocks.extend(it.statement.blocks()));
+    blocks.into_iter().flat_map(|block| gather(module, block, is_aligned)).collect()
 }
 
 /// An `I32` as a value plus a constant.
@@ -73,13 +70,8 @@ fn trailing_zeros(module: &Module, value: Value, ranges: &Ranges, known: &[u32])
     }
 }
 
-/// Adds the coalesced loads of a block's own loads, in the order of their rows' first loads.
-fn gather(
-    module: &Module,
-    block: &Block,
-    is_aligned: &impl Fn(Value) -> bool,
-    found: &mut Vec<CoalescedLoad>,
-) {
+/// The coalesced loads of a block's own loads, in the order of their rows' first loads.
+fn gather(module: &Module, block: &Block, aligned: impl Fn(Value) -> bool) -> Vec<CoalescedLoad> {
     let (mut rows, mut places) = (Vec::new(), FxHashMap::default());
     for instruction in &block.instructions {
         let Statement::Compute(value) = instruction.statement else { continue };
@@ -87,16 +79,18 @@ fn gather(
         let (&last, row) = indices.split_last().expect("an input has a dimension");
         let (base, offset) = base_and_offset(module, last);
         let at = *places.entry((input, row, base)).or_insert_with(|| {
-            let (row, is_aligned) = (row.into(), base.is_none_or(is_aligned));
+            let (row, is_aligned) = (row.into(), base.is_none_or(&aligned));
             rows.push(CoalescedLoad { input, row, base, is_aligned, loads: Vec::new() });
             rows.len() - 1
         });
         rows[at].loads.push((value, offset));
     }
+    let mut found = Vec::new();
     for mut row in rows {
         let mut loads = std::mem::take(&mut row.loads);
         loads.sort_by_key(|it| it.1);
         let near = loads.chunk_by(|a, b| i64::from(b.1) - i64::from(a.1) <= MAX_GAP);
         found.extend(near.map(|it| CoalescedLoad { loads: it.to_vec(), ..row.clone() }));
     }
+    found
 }

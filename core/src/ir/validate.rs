@@ -16,7 +16,7 @@ pub fn validate(module: &Module) -> Result<()> {
     validator.declarations()?;
     let components = |it: &Output| repeat_n(it.ty(), it.components());
     let yields: Vec<Type> = module.outputs.iter().flat_map(components).collect();
-    validator.block(&module.body, &yields, |_| Ok(()))
+    validator.block(&module.body, &yields)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -124,24 +124,17 @@ impl Validator<'_> {
         Ok(())
     }
 
-    fn block(
-        &mut self,
-        block: &Block,
-        yields: &[Type],
-        end: impl Fn(&Self) -> Result<()>,
-    ) -> Result<()> {
-        self.scoped(|this| {
-            let owner = this.span;
-            for Instruction { statement, span } in &block.instructions {
-                this.span = *span;
-                this.statement(statement)?;
-            }
-            this.span = owner;
-            let (found, expected) = (block.yields.len(), yields.len());
-            require!(this, found == expected, "a block yields {found} values, not {expected}");
-            block.yields.iter().zip(yields).try_for_each(|(&value, &ty)| this.read(value, ty))?;
-            end(this)
-        })
+    /// Checks a block. Its values stay visible, for its owner to read and then to end their scope.
+    fn block(&mut self, block: &Block, yields: &[Type]) -> Result<()> {
+        let owner = self.span;
+        for Instruction { statement, span } in &block.instructions {
+            self.span = *span;
+            self.statement(statement)?;
+        }
+        self.span = owner;
+        let (found, expected) = (block.yields.len(), yields.len());
+        require!(self, found == expected, "a block yields {found} values, not {expected}");
+        block.yields.iter().zip(yields).try_for_each(|(&value, &ty)| self.read(value, ty))
     }
 
     fn carry(&self, carried: &[Carried], source: impl Fn(&Carried) -> Value) -> Result<()> {
@@ -190,16 +183,15 @@ impl Validator<'_> {
             }
             Statement::If(it) => {
                 self.read(it.condition, Bool)?;
-                self.block(&it.then, &results(), |_| Ok(()))?;
-                self.block(&it.otherwise, &results(), |_| Ok(()))?;
+                self.scoped(|this| this.block(&it.then, &results()))?;
+                self.scoped(|this| this.block(&it.otherwise, &results()))?;
             }
             Statement::Loop(it) => self.scoped(|this| {
                 this.carry(&it.carried, |carried| carried.initial)?;
                 it.carried.iter().try_for_each(|carried| this.bind(carried.current))?;
-                this.block(&it.body, &results(), |this| {
-                    this.read(it.repeat, Bool)?;
-                    this.carry(&it.carried, |carried| carried.next)
-                })
+                this.block(&it.body, &results())?;
+                this.read(it.repeat, Bool)?;
+                this.carry(&it.carried, |carried| carried.next)
             })?,
             Statement::For(it) => self.scoped(|this| {
                 let carried = it.carried.iter().map(|carried| module.ty(carried.current));
@@ -212,7 +204,8 @@ impl Validator<'_> {
                 this.bind(it.index)?;
                 this.read(it.index, counter)?;
                 it.carried.iter().try_for_each(|carried| this.bind(carried.current))?;
-                this.block(&it.body, &[], |this| this.carry(&it.carried, |carried| carried.next))
+                this.block(&it.body, &[])?;
+                this.carry(&it.carried, |carried| carried.next)
             })?,
         }
         statement.results().iter().try_for_each(|&it| self.bind(it))

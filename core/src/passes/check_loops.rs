@@ -25,45 +25,36 @@ struct Checked;
 
 impl Rule for Checked {
     fn statement(rewriter: &mut Rewriter<'_, Self>, statement: &Statement) -> Option<Vec<Value>> {
-        let (results, was_cut) = match statement {
-            Statement::Loop(it) => rewriter.checked_loop(it),
-            Statement::For(it) => rewriter.checked_for(it),
+        let (results, was_cut);
+        match statement {
+            Statement::Loop(it) => {
+                let carried = rewriter.open_loop(&it.carried);
+                let (mut iteration, b) = (rewriter.iteration(it), &mut rewriter.builder);
+                iteration.results.push(b.not(iteration.repeat));
+                let no = b.opaque(false);
+                iteration.repeat = b.xor(iteration.repeat, no);
+                results = b.close_loop(carried, iteration, it.max_repeats);
+                was_cut = b.not(results[it.results.len()]);
+            }
+            Statement::For(it) => {
+                let (count, ty) = (rewriter.get(it.count), rewriter.source.ty(it.count));
+                let mut initial = rewriter.initial(&it.carried);
+                initial.push(rewriter.builder.number(ty, 0.0));
+                let (index, carried) = rewriter.builder.open_for_by(ty, &initial);
+                rewriter.carry(&it.carried, &carried);
+                let (mut next, b) = (rewriter.for_body(it, index), &mut rewriter.builder);
+                next.push(b.add(index, Scalar::of(ty, 1.0)));
+                results = b.close_for(count, (index, carried), next, it.max_repeats);
+                let (op, neutral) = match ty {
+                    Type::F32 => (Binary::Multiply, b.opaque(1.0f32)),
+                    _ => (Binary::Add, b.opaque(0)),
+                };
+                let reached = b.op(Op::Binary(op, results[it.results.len()], neutral));
+                was_cut = b.lt(reached, count);
+            }
             _ => return None,
-        };
+        }
         rewriter.builder.fail(was_cut, Fault::LoopCut);
         Some(results)
-    }
-}
-
-/// Each method copies a loop, and gives its results and whether it was cut.
-impl Rewriter<'_, Checked> {
-    fn checked_loop(&mut self, it: &Loop) -> (Vec<Value>, Value) {
-        let carried = self.open_loop(&it.carried);
-        let (mut iteration, builder) = (self.iteration(it), &mut self.builder);
-        iteration.results.push(builder.not(iteration.repeat));
-        let no = builder.opaque(false);
-        iteration.repeat = builder.xor(iteration.repeat, no);
-        let results = builder.close_loop(carried, iteration, it.max_repeats);
-        let was_cut = builder.not(results[it.results.len()]);
-        (results, was_cut)
-    }
-
-    fn checked_for(&mut self, it: &For) -> (Vec<Value>, Value) {
-        let (count, ty) = (self.get(it.count), self.source.ty(it.count));
-        let mut initial = self.initial(&it.carried);
-        initial.push(self.builder.number(ty, 0.0));
-        let (index, carried) = self.builder.open_for_by(ty, &initial);
-        self.carry(&it.carried, &carried);
-        let mut next = self.for_body(it, index);
-        let builder = &mut self.builder;
-        next.push(builder.add(index, Scalar::of(ty, 1.0)));
-        let results = builder.close_for(count, (index, carried), next, it.max_repeats);
-        let (op, neutral) = match ty {
-            Type::F32 => (Binary::Multiply, builder.opaque(1.0f32)),
-            _ => (Binary::Add, builder.opaque(0)),
-        };
-        let reached = builder.op(Op::Binary(op, results[it.results.len()], neutral));
-        let was_cut = builder.lt(reached, count);
-        (results, was_cut)
     }
 }

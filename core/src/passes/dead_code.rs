@@ -70,17 +70,14 @@ impl<'a> Dependencies<'a> {
     fn block(&mut self, block: &Block, parent: Option<usize>) {
         for Instruction { statement, .. } in &block.instructions {
             match statement {
-                Statement::Compute(value) => self.compute(*value),
+                Statement::Compute(value) => {
+                    self.need(value.index(), statement.operands(self.module));
+                    if let Some(&Op::LoadLocal(local, _)) = self.module.op(*value) {
+                        self.link(value.index(), self.local(local));
+                    }
+                }
                 _ => self.statement(statement, parent),
             }
-        }
-    }
-
-    fn compute(&mut self, value: Value) {
-        let Some(op) = self.module.op(value) else { return };
-        self.need(value.index(), op.operands());
-        if let Op::LoadLocal(local, _) = op {
-            self.link(value.index(), self.local(*local));
         }
     }
 

@@ -126,14 +126,21 @@ pub fn prepare(
     capabilities: &Capabilities,
     options: Options,
 ) -> Result<Module> {
-    capabilities.admit(&module)?;
+    for &(extension, span) in &module.extensions {
+        capabilities.require(extension, "this backend").map_err(|it| it.at(span))?;
+    }
     check_depth(&module.body, 0, MAX_DEPTH)?;
     validate(&module)?;
     let context = PassContext::new(capabilities, options);
     for pass in PIPELINE {
         if (pass.is_needed)(&module, &context) {
             module = pass.run(module, &context);
-            check_size(&module)?;
+        }
+        if is_too_large(&module) {
+            let message =
+                format!("the kernel takes more than {MAX_VALUES} operations on this backend");
+            let help = "use loops in place of repeated code, or split the kernel";
+            return Err(Error::new(ErrorKind::Limit, message).with_help(help));
         }
     }
     if let Some(max) = capabilities.max_nesting {
@@ -157,13 +164,4 @@ fn check_depth(block: &Block, depth: usize, max: usize) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn check_size(module: &Module) -> Result<()> {
-    if !is_too_large(module) {
-        return Ok(());
-    }
-    let message = format!("the kernel takes more than {MAX_VALUES} operations on this backend");
-    Err(Error::new(ErrorKind::Limit, message)
-        .with_help("use loops in place of repeated code, or split the kernel"))
 }

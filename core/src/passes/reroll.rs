@@ -154,10 +154,15 @@ impl ChainFinder<'_> {
         let (mut segments, mut segment) = (Vec::new(), Segment::after(chain[0]));
         for &[previous, value] in chain.array_windows() {
             let memory_version = self.memory_versions[value.index()];
-            let (finder, common, (pattern, constants, size)) =
-                (self, chain.len() / 4, Default::default());
-            let mut link =
-                LinkReader { finder, previous, memory_version, common, pattern, constants, size };
+            let mut link = LinkReader {
+                finder: self,
+                previous,
+                memory_version,
+                common: chain.len() / 4,
+                pattern: Vec::new(),
+                constants: Vec::new(),
+                size: 0,
+            };
             if link.read(value).is_none() {
                 segments.push((previous, std::mem::replace(&mut segment, Segment::after(value))));
                 continue;

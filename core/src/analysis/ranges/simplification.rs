@@ -6,32 +6,31 @@ use crate::ir::*;
 /// What an operation comes to, for all the operands that it can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Simplification {
-    /// A test that always has this answer.
-    Truth(bool),
+    /// A constant, as with a test that has one answer or a quotient that never changes.
+    Constant(Scalar),
     /// One of its operands, as with a clamp that never bites.
     Operand(Value),
     /// An integer operand plus a constant, as with an index that always wraps as often.
     Moved(Value, i32),
-    /// A quotient that never changes.
-    Whole(i32),
 }
 
 impl Simplification {
     pub fn of(module: &Module, op: &Op, range: impl Fn(Value) -> Range) -> Option<Self> {
         use {Binary::*, Comparison::*};
+        let decided = |truth: bool| Self::Constant(truth.into());
         let truth = |value| point(range(value)).map(|it| it != 0.0);
         match *op {
-            Op::Compare(test, a, b) => compare(test, range(a), range(b)).map(Self::Truth),
+            Op::Compare(test, a, b) => compare(test, range(a), range(b)).map(decided),
             Op::Select(test, a, b) => Some(Self::Operand(if truth(test)? { a } else { b })),
-            Op::Unary(Unary::Not, a) if module.ty(a) == Type::Bool => Some(Self::Truth(!truth(a)?)),
+            Op::Unary(Unary::Not, a) if module.ty(a) == Type::Bool => Some(decided(!truth(a)?)),
             Op::Unary(Unary::Abs, a) if module.ty(a).is_integer() => {
                 (range(a).min >= 0.0).then_some(Self::Operand(a))
             }
             Op::Binary(op @ (And | Or), a, b) if module.ty(a) == Type::Bool => {
                 let decisive = op == Or;
                 match [truth(a), truth(b)] {
-                    truths if truths.contains(&Some(decisive)) => Some(Self::Truth(decisive)),
-                    [Some(_), Some(_)] => Some(Self::Truth(!decisive)),
+                    truths if truths.contains(&Some(decisive)) => Some(decided(decisive)),
+                    [Some(_), Some(_)] => Some(decided(!decisive)),
                     _ => None,
                 }
             }
@@ -54,7 +53,9 @@ impl Simplification {
                 let Range { min, max, .. } = range(a);
                 let quotient = min as i64 / divisor;
                 (min >= 0.0 && max as i64 / divisor == quotient).then_some(match op {
-                    Divide | ShiftRight => Self::Whole(quotient as i32),
+                    Divide | ShiftRight => {
+                        Self::Constant(Scalar::of(module.ty(a), quotient as f64))
+                    }
                     _ => Self::Moved(a, (-quotient * divisor) as i32),
                 })
             }
@@ -65,12 +66,11 @@ impl Simplification {
     /// What a value of type `ty` can be, once it is simplified so.
     pub fn range(self, ty: Type, range: impl Fn(Value) -> Range) -> Range {
         match self {
-            Self::Truth(truth) => Scalar::Bool(truth).into(),
+            Self::Constant(scalar) => scalar.into(),
             Self::Operand(value) => range(value),
             Self::Moved(value, by) => {
                 range(value).corners(Scalar::I32(by).into(), |a, b| a + b).wrapped(ty)
             }
-            Self::Whole(bits) => Scalar::from_bits(ty, bits.cast_unsigned().into()).into(),
         }
     }
 }

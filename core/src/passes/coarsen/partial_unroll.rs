@@ -9,6 +9,7 @@
 use rustc_hash::FxHashMap;
 
 use super::UNROLL_FACTOR;
+use crate::ir::Binary::{Add, Multiply, Subtract};
 use crate::ir::*;
 use crate::passes::rewrite::{Rewriter, Rule};
 
@@ -44,12 +45,11 @@ fn walks_a_row(module: &Module, it: &For) -> bool {
                 }
                 None
             }
-            Some(Op::Binary(op @ (Binary::Add | Binary::Subtract), a, b)) => {
-                let combine =
-                    if *op == Binary::Add { i32::wrapping_add } else { i32::wrapping_sub };
-                step(a).zip(step(b)).map(|(a, b)| combine(a, b))
+            Some(Op::Binary(Add, a, b)) => step(a).zip(step(b)).map(|(a, b)| a.wrapping_add(b)),
+            Some(Op::Binary(Subtract, a, b)) => {
+                step(a).zip(step(b)).map(|(a, b)| a.wrapping_sub(b))
             }
-            Some(Op::Binary(Binary::Multiply, a, b)) => {
+            Some(Op::Binary(Multiply, a, b)) => {
                 step(a).zip(module.constant(*b)).map(|(a, b)| a.wrapping_mul(b.bits() as i32))
             }
             _ => None,

@@ -1,7 +1,7 @@
 //! Finds what is decided in the middle of a region, how far that holds, and the module that is left.
 
 use crate::Builder;
-use crate::analysis::ranges::Simplification::{Moved, Operand, Truth, Whole};
+use crate::analysis::ranges::Simplification::{Constant, Moved, Operand};
 use crate::analysis::ranges::{Ranges, Region, Simplification};
 use crate::backend::Launch;
 use crate::ir::*;
@@ -20,12 +20,10 @@ pub(super) fn run(
     region: &mut Region,
     launch: Option<&Launch<'_>>,
 ) -> Module {
-    let ranges = Ranges::within(module, middle);
-    let decisions: Vec<_> = module.values().map(|it| decide(module, it, &ranges, launch)).collect();
-    let decided: Vec<_> = module.values().filter(|it| decisions[it.index()].is_some()).collect();
+    let decisions = decide(module, middle, launch);
     *region = grow(middle.clone(), region, |larger| {
-        let ranges = Ranges::within(module, larger);
-        decided.iter().all(|&it| decide(module, it, &ranges, launch) == decisions[it.index()])
+        let mut pairs = decisions.iter().zip(decide(module, larger, launch));
+        pairs.all(|(&inner, outer)| inner.is_none() || inner == outer)
     });
 
     let mut rewriter = Rewriter::new(module, Apply { decisions, launch });
@@ -35,20 +33,18 @@ pub(super) fn run(
     rewriter.finish()
 }
 
-fn decide(
-    module: &Module,
-    value: Value,
-    ranges: &Ranges,
-    launch: Option<&Launch<'_>>,
-) -> Option<Decision> {
-    match module.op(value)? {
+/// What is decided of each value throughout a region.
+fn decide(module: &Module, region: &Region, launch: Option<&Launch<'_>>) -> Vec<Option<Decision>> {
+    let ranges = Ranges::within(module, region);
+    let decision = |value| match module.op(value)? {
         Op::Load(input, indices) => {
             let mut pairs = indices.iter().zip(launch?.inputs[input.index()].shape.iter());
             let fits = |(&index, &length)| ranges.get(index).is_within(0.0, length as f64 - 1.0);
             pairs.all(fits).then_some(Decision::InBounds)
         }
         op => Simplification::of(module, op, |it| ranges.get(it)).map(Decision::Simplify),
-    }
+    };
+    module.values().map(decision).collect()
 }
 
 /// Grows each side of `region` toward `limit`. It leaves the least margin, of 0 or a power of two,
@@ -84,8 +80,7 @@ impl Rule for Apply<'_> {
         let (source, decision) = (rewriter.source, rewriter.rule.decisions[value.index()]?);
         let integer = |bits: i32| Scalar::from_bits(source.ty(value), bits.cast_unsigned().into());
         Some(match (decision, op, rewriter.rule.launch) {
-            (Decision::Simplify(Truth(truth)), ..) => rewriter.builder.constant(truth),
-            (Decision::Simplify(Whole(bits)), ..) => rewriter.builder.constant(integer(bits)),
+            (Decision::Simplify(Constant(scalar)), ..) => rewriter.builder.constant(scalar),
             (Decision::Simplify(Operand(operand)), ..) => rewriter.get(operand),
             (Decision::Simplify(Moved(operand, by)), ..) => {
                 let operand = rewriter.get(operand);
