@@ -15,8 +15,8 @@ const MAX_SEARCHED_LENGTH: u32 = 1024;
 
 /// Whether a table is written in the shader. Any other becomes an input.
 pub fn spells_out(table: &Table, tier: Tier) -> bool {
-    let longest = if tier.has_integers() { 64 } else { 16 };
-    table.elements.len() <= longest && table.elements.iter().all(|&it| literal(it).is_some())
+    let max_length = if tier.has_integers() { 64 } else { 16 };
+    table.elements.len() <= max_length && table.elements.iter().all(|&it| literal(it).is_some())
 }
 
 /// Refuses a module whose local arrays can't be written without computed indices.
