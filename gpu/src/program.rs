@@ -25,7 +25,7 @@ use crate::{lock, wait_until_idle};
 const MAX_SHADERS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
 /// A run that someone follows is timed if it is at least this share of a chunk, since progress is only
-/// true of work that was waited for.
+/// true of work that was waited for. A shorter one counts as done once it is submitted.
 const MIN_FOLLOWED_SHARE: usize = 16;
 
 /// When a timed run first stops to look for a fault, so that one runaway cell needn't wait for all the
@@ -134,16 +134,16 @@ impl<D: Device> GpuProgram<D> {
                 launch.proceed()?;
                 let start = Instant::now();
                 device.submit(job, bindings, shader, chunk)?;
-                if !is_timed {
-                    continue;
+                let invocations = volume(chunk.size);
+                if is_timed {
+                    // Submitting counts too, since some drivers do the work inside the call.
+                    let submitting = start.elapsed();
+                    let (min, max) = wait_until_idle(device.queue()).await?.into_inner();
+                    lock(sizer).learn(invocations, cost, submitting + min..=submitting + max);
                 }
-                // Submitting counts too, since some drivers do the work inside the call.
-                let (submitting, invocations) = (start.elapsed(), volume(chunk.size));
-                let (min, max) = wait_until_idle(device.queue()).await?.into_inner();
-                lock(sizer).learn(invocations, cost, submitting + min..=submitting + max);
                 launch.advance(cells_in(done + invocations) - cells_in(done));
                 done += invocations;
-                if variant.can_fail() && started.elapsed() > next_look {
+                if is_timed && variant.can_fail() && started.elapsed() > next_look {
                     next_look = 2 * started.elapsed();
                     let record = device.record(bindings)?;
                     if let Some(fault) = device.statuses(&[&record]).await?[0].fault {
