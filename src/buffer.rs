@@ -14,7 +14,7 @@ use percell_signature::{ArrayKind, ArrayType, Values, View};
 use crate::binding::Grid;
 use crate::fallback::Recovery;
 use crate::sources::Lineage;
-use crate::survey::Prospect;
+use crate::survey::Provenance;
 use crate::{Device, Precision, ResultType};
 
 /// How kernels see every picture in a buffer.
@@ -50,7 +50,7 @@ pub(crate) struct Contents {
     /// What the kernel that made it knew of its elements.
     pub bound: Option<Values>,
     /// Where it may have whole numbers among fractions, if it is a result.
-    pub prospect: Prospect,
+    pub provenance: Provenance,
     /// What a quick and a thorough look at them found.
     pub measured: [OnceLock<Values>; 2],
     /// What the columns that kernels have asked about hold.
@@ -77,7 +77,7 @@ impl Contents {
             original: None,
             terms: OnceLock::new(),
             bound: None,
-            prospect: Prospect::default(),
+            provenance: Provenance::default(),
             measured: Default::default(),
             columns: Mutex::default(),
             scalars: OnceLock::new(),
@@ -91,7 +91,7 @@ impl Contents {
     pub fn like(&self) -> Self {
         let mut like = Self::new(&self.device, self.ty, self.shape, self.axes);
         (like.precision, like.made_for, like.bound) = (self.precision, self.made_for, self.bound);
-        like.prospect = self.prospect;
+        like.provenance = self.provenance;
         like
     }
 

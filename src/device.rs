@@ -14,7 +14,7 @@ use percell_core::{Error, ErrorKind, Result};
 use crate::builtin::Builtins;
 use crate::fallback::Journal;
 use crate::javascript::{Helper, Natives};
-use crate::task::Queue;
+use crate::task::TaskQueue;
 use crate::{KernelBuilder, lock, registry};
 
 const MAX_SPARE_RESULTS: usize = 8;
@@ -39,7 +39,7 @@ pub(crate) struct Shared {
     /// The host memory of dropped results, by their output and their number of cells.
     pub pool: Pool<(Output, usize), Storage>,
     pub journal: Mutex<Journal>,
-    pub queue: Arc<Queue>,
+    pub queue: Arc<TaskQueue>,
     pub builtins: Builtins,
     closed: AtomicBool,
 }
@@ -191,7 +191,7 @@ impl Shared {
     fn new(backend: Arc<dyn Backend>) -> Self {
         Self {
             report: backend.report().clone(),
-            queue: Queue::new(backend.thread()),
+            queue: TaskQueue::new(backend.thread()),
             backend,
             fallback: None,
             is_auto: false,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::backend::{Backend, Storage, Target};
 use percell_core::data::{ElementVec, Elements};
-use percell_signature::Values;
+use percell_signature::{MAX_SCALAR_ELEMENTS, Values};
 
 use crate::{Buffer, Task, lock};
 
@@ -18,7 +18,7 @@ impl HostCopies {
     pub async fn add(&mut self, buffer: &Buffer) -> Result<()> {
         for part in buffer.parts().iter().filter(|it| it.host_elements().is_none()) {
             let mut copy = ElementVec::zeros(part.0.ty.element, part.0.shape.elements())?;
-            part.download(Some(copy.target())).await?;
+            part.wait_and_read(Some(copy.target())).await?;
             *lock(&part.0.host_copy) = Arc::downgrade(self.0.push_mut(Arc::new(copy)));
         }
         Ok(())
@@ -59,7 +59,7 @@ impl Buffer {
     pub(crate) async fn settle(&self) -> Result<()> {
         self.check_open()?;
         for part in self.parts() {
-            part.download(None).await?;
+            part.wait_and_read(None).await?;
         }
         Ok(())
     }
@@ -76,15 +76,20 @@ impl Buffer {
         self.expansion().unwrap_or(slice::from_ref(self))
     }
 
-    /// Whether a call on `backend` may read it on the host. One that `looks` may measure its values.
-    pub(crate) fn may_be_read(&self, backend: &dyn Backend, looks: bool) -> bool {
-        let is_unknown =
-            (self.0.bound != Some(Values::FLOATS) || self.is_worth_a_look()) && !self.is_picture();
-        (looks && is_unknown) || self.parts().iter().any(|it| it.data(backend).is_none())
+    /// Whether a kernel could read it as scalars if it were a constant, and none has yet.
+    pub(crate) fn has_unread_scalars(&self) -> bool {
+        self.0.shape.elements() <= MAX_SCALAR_ELEMENTS && self.0.scalars.get().is_none()
+    }
+
+    /// Whether a call on `backend` may read it on the host, to pass it on or to measure its values.
+    pub(crate) fn may_be_read(&self, backend: &dyn Backend, may_measure: bool) -> bool {
+        let is_unknown = (self.0.bound != Some(Values::FLOATS) || self.may_hide_whole_numbers())
+            && !self.is_picture();
+        (may_measure && is_unknown) || self.parts().iter().any(|it| it.data(backend).is_none())
     }
 
     /// Waits for one of its [parts](Self::parts), and copies it to a target of its own element and size.
-    pub(crate) async fn download(&self, mut target: Option<Target<'_>>) -> Result<()> {
+    pub(crate) async fn wait_and_read(&self, mut target: Option<Target<'_>>) -> Result<()> {
         let copy = lock(&self.0.host_copy).upgrade();
         let on_host = || self.host_elements().or(copy.as_deref().map(ElementVec::elements));
         let is_at_hand =
@@ -100,7 +105,9 @@ impl Buffer {
             Some(_) => {}
             None => self.recompute()?,
         }
-        target.zip(on_host()).map_or(Ok(()), |(target, elements)| copy_to(target, elements))
+        target.map_or(Ok(()), |it| {
+            copy_to(it, on_host().expect("a buffer has its elements somewhere"))
+        })
     }
 }
 

@@ -8,7 +8,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use percell_core::data::{Element, ElementVec, Elements};
+use percell_core::data::{ElementVec, Elements, zeros};
 use percell_core::future::block_on;
 use percell_core::{Error, ErrorKind, Result, expansion};
 use percell_signature::RandomKey;
@@ -105,12 +105,18 @@ impl Kernel {
         destination: &mut Destination<'_>,
     ) -> Result<Results> {
         // Recomputing an argument may need `cpu` too, so it must not happen while that is locked.
+        self.settle_arguments(arguments).await?;
+        self.launch_on(cpu, arguments, call, destination).await
+    }
+
+    /// Waits for the arguments that are not yet known to be sound, and recomputes those that aren't.
+    pub(crate) async fn settle_arguments(&self, arguments: &[Argument<'_>]) -> Result<()> {
         for buffer in Vec::from_iter(self.buffers(arguments)) {
             if buffer.parts().iter().any(|it| it.0.recovery.origin().is_some()) {
                 buffer.settle().await?;
             }
         }
-        self.launch_on(cpu, arguments, call, destination).await
+        Ok(())
     }
 
     fn note_fallback(&self, reason: Error) {
@@ -222,14 +228,12 @@ impl Buffer {
         let Some((replay, index, term)) = self.0.recovery.origin() else { return Ok(()) };
         let result =
             &replay.results.get_or_init(|| replay.run()).as_ref().map_err(Error::clone)?[index];
-        let elements = match (term, self.0.ty.element) {
-            (Some(term), _) => {
-                Vec::from_iter(result.to_vec_f64()?.into_iter().map(|it| expansion::of(it)[term]))
-                    .into()
-            }
-            (_, Element::U8) => result.on_host()?,
-            _ => result.to_vec()?.into(),
-        };
+        let mut elements = ElementVec::zeros(self.0.ty.element, self.0.shape.elements())?;
+        let (mut numbers, mut target) = (zeros::<f64>(self.0.shape.elements())?, elements.target());
+        result.with_elements(|it| it.convert(&mut numbers))?;
+        for (at, number) in numbers.into_iter().enumerate() {
+            target.set(at, term.map_or(number, |it| expansion::of(number)[it].into()));
+        }
         self.0.recovery.recomputed.get_or_init(|| elements);
         *lock(&self.0.recovery.origin) = None;
         Ok(())

@@ -94,7 +94,7 @@ impl Kernel {
         let arguments = arguments.into().0;
         let binding = self.bind(&arguments)?;
         let (compiled, _) = self.code.programs.get(&self.code, binding.call())?;
-        compiled.outcomes.iter().map(|it| binding.grid().shape(it.output)).collect()
+        compiled.layouts.iter().map(|it| binding.grid().shape(it.output)).collect()
     }
 
     /// The [code](Self::code), if it has a binary form, such as SPIR-V.
@@ -110,7 +110,7 @@ impl Kernel {
                 let (compiled, _) = self.code.programs.get(&self.code, binding.call())?;
                 if self.grid.is_some() {
                     compiled
-                        .outcomes
+                        .layouts
                         .iter()
                         .try_for_each(|it| binding.grid().shape(it.output).map(drop))?;
                 }

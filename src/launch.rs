@@ -12,10 +12,10 @@ use crate::argument::Passed;
 use crate::binding::{Binding, Grid};
 use crate::buffer::Contents;
 use crate::download::HostCopies;
-use crate::programs::{Compiled, Outcome, Programs};
+use crate::programs::{Compiled, Programs, ResultLayout};
 use crate::read::{check_floats, flip_rows};
 use crate::sources::Lineage;
-use crate::survey::Prospect;
+use crate::survey::Provenance;
 use crate::task::Progress;
 use crate::{Argument, Buffer, Canvas, Kernel, Precision, upload};
 
@@ -44,16 +44,16 @@ pub(crate) enum Destination<'a> {
 }
 
 /// The elements of one of a program's inputs.
-enum Source<'a> {
+enum InputData<'a> {
     InPlace(Data<'a>),
     Copy(ElementVec),
 }
 
-impl Source<'_> {
-    fn array<'a>((shape, source): &'a (Shape, Source<'_>)) -> backend::Array<'a> {
+impl InputData<'_> {
+    fn array<'a>((shape, source): &'a (Shape, InputData<'_>)) -> backend::Array<'a> {
         match source {
-            Source::InPlace(data) => backend::Array::new(*shape, *data),
-            Source::Copy(copy) => backend::Array::new(*shape, Data::Host(copy.elements())),
+            InputData::InPlace(data) => backend::Array::new(*shape, *data),
+            InputData::Copy(copy) => backend::Array::new(*shape, Data::Host(copy.elements())),
         }
     }
 }
@@ -63,22 +63,22 @@ impl Binding<'_> {
         &self,
         InputSource { position, term }: InputSource,
         backend: &dyn Backend,
-    ) -> Result<(Shape, Source<'_>)> {
+    ) -> Result<(Shape, InputData<'_>)> {
         let (argument, Descriptor::Array(_, shape)) =
             (self.arrays.get(position), self.values[position])
         else {
             unreachable!("an input is an array")
         };
         let source = match (&argument.0, argument.buffer(), term) {
-            (Passed::Host(.., held), _, None) => Source::InPlace(Data::Host(held.elements())),
+            (Passed::Host(.., held), _, None) => InputData::InPlace(Data::Host(held.elements())),
             (Passed::Host(.., held), _, Some(term)) => {
-                Source::Copy(upload::term(held.elements(), term)?)
+                InputData::Copy(upload::term(held.elements(), term)?)
             }
             (_, Some(buffer), _) => {
                 let buffer = if let Some(term) = term { &buffer.terms()?[term] } else { buffer };
                 match buffer.data(backend) {
-                    Some(data) => Source::InPlace(data),
-                    None => Source::Copy(buffer.on_host()?),
+                    Some(data) => InputData::InPlace(data),
+                    None => InputData::Copy(buffer.on_host()?),
                 }
             }
             _ => unreachable!("an array is on the host or in a buffer"),
@@ -98,7 +98,13 @@ impl Kernel {
         self.device.check_open("the kernel")?;
         self.buffers(arguments).try_for_each(Buffer::check_open)?;
         match &self.code.fallback {
-            None => self.launch_on(&self.code.programs, arguments, call, &mut destination).await,
+            None => {
+                if self.device.0.fallback.is_some() {
+                    // This kernel can't be replayed, so its arguments must be mended first.
+                    Box::pin(self.settle_arguments(arguments)).await?;
+                }
+                self.launch_on(&self.code.programs, arguments, call, &mut destination).await
+            }
             // Boxing keeps this future small for a CPU, where a call can take a microsecond.
             Some(cpu) => {
                 Box::pin(self.launch_or_fall_back(cpu, arguments, call, destination)).await
@@ -115,25 +121,38 @@ impl Kernel {
         destination: &mut Destination<'_>,
     ) -> Result<Results> {
         let locate = |error| self.lineage(arguments).locate(error);
-        let (backend, binding) = (&*programs.backend, self.bind(arguments)?);
-        let mut copies = HostCopies::default();
-        if !may_block().await {
-            // Choosing a program may take a look at an array's values, which can't wait for a GPU.
-            let looks = !programs.has(binding.call());
-            for buffer in self.buffers(arguments).filter(|it| it.may_be_read(backend, looks)) {
+        let (backend, mut copies) = (&*programs.backend, HostCopies::default());
+        // Binding a call and choosing its program may read its arrays, and can't wait for a GPU.
+        let must_prefetch = !may_block().await;
+        if must_prefetch {
+            for buffer in self
+                .constants
+                .iter()
+                .filter_map(Argument::buffer)
+                .filter(|it| it.has_unread_scalars())
+            {
                 Box::pin(copies.add(buffer)).await?;
             }
         }
-        let (compiled, scalars) = programs.get(&self.code, binding.call()).map_err(locate)?;
+        let binding = self.bind(arguments)?;
+        if must_prefetch {
+            let may_measure = !programs.has(binding.call());
+            for buffer in self.buffers(arguments).filter(|it| it.may_be_read(backend, may_measure))
+            {
+                Box::pin(copies.add(buffer)).await?;
+            }
+        }
+        let found = programs.get(&self.code, binding.call());
+        let (compiled, scalars) = binding.arrays.check_reads().and(found).map_err(locate)?;
         let (program, grid) = (compiled.program.as_deref().map_err(Error::clone)?, binding.grid());
-        compiled.outcomes.iter().try_for_each(|it| grid.shape(it.output).map(drop))?;
+        compiled.layouts.iter().try_for_each(|it| grid.shape(it.output).map(drop))?;
 
         let mut sources = SmallVec::<[_; 6]>::new();
         for &input in compiled.signature.inputs() {
             sources.push(binding.source(input, backend)?);
         }
         let mut inputs = SmallVec::<[_; 6]>::new();
-        inputs.extend(sources.iter().map(Source::array));
+        inputs.extend(sources.iter().map(InputData::array));
         let mut uniforms = SmallVec::<[_; 8]>::new();
         uniforms.extend(compiled.signature.uniforms(binding.call(), &scalars, call.random));
         uniforms.extend_from_slice(&compiled.lifted_constants);
@@ -142,11 +161,11 @@ impl Kernel {
         launch.monitor = call.progress.map(|it| it.follow(grid.cells()));
         launch.proceed()?;
 
-        if destination.receive(program, &launch, &compiled.outcomes, grid).map_err(locate)? {
+        if destination.try_run_into(program, &launch, &compiled.layouts, grid).map_err(locate)? {
             return Ok(Results::new());
         }
         if backend.report().kind == DeviceKind::Cpu {
-            let storage = self.run_on_host(program, &launch, &compiled.outcomes).map_err(locate)?;
+            let storage = self.run_on_host(program, &launch, &compiled.layouts).map_err(locate)?;
             return self.results(storage, &compiled, &binding, None);
         }
         let storage = program.run_async(&launch).await.map_err(locate)?;
@@ -162,10 +181,10 @@ impl Kernel {
         &self,
         program: &dyn Program,
         launch: &Launch<'_>,
-        outcomes: &[Outcome],
+        layouts: &[ResultLayout],
     ) -> Result<SmallVec<[Storage; 1]>> {
         let (pool, cells) = (&self.device.0.pool, launch.cells());
-        let outputs = outcomes.iter().flat_map(|it| it.stored());
+        let outputs = layouts.iter().flat_map(|it| it.stored());
         let storage = outputs.map(|it| pool.take(&(it, cells), |_| Storage::host(it, cells)));
         let mut storage = storage.collect::<Result<SmallVec<_>>>()?;
         let mut targets: SmallVec<[_; 2]> =
@@ -179,7 +198,7 @@ impl Kernel {
     fn results(
         &self,
         storage: SmallVec<[Storage; 1]>,
-        Compiled { outcomes, forecast, .. }: &Compiled,
+        Compiled { layouts, forecast, .. }: &Compiled,
         binding: &Binding<'_>,
         lineage: Option<Lineage>,
     ) -> Result<Results> {
@@ -195,27 +214,30 @@ impl Kernel {
             Some(storage) => contents(output, Some(storage)),
             None => Err(Error::new(ErrorKind::Internal, "the backend gave too few results")),
         };
-        let is_spent = binding.arrays.is_spent();
-        let result = |(at, (outcome, &bound)): (usize, (&Outcome, _))| {
-            let mut whole = match outcome.terms {
-                None => stored(outcome.output)?,
+        let follows_measured_fractions = binding.arrays.follows_measured_fractions();
+        let result = |(at, (layout, &bound)): (usize, (&ResultLayout, _))| {
+            let mut whole = match layout.terms {
+                None => stored(layout.output)?,
                 Some(_) => {
-                    let terms = outcome.stored().map(|it| stored(it).map(Buffer::new));
-                    let mut whole = contents(outcome.output, None)?;
+                    let terms = layout.stored().map(|it| stored(it).map(Buffer::new));
+                    let mut whole = contents(layout.output, None)?;
                     (whole.ty.is_expansion, whole.terms) =
                         (true, terms.collect::<Result<Vec<_>>>()?.into());
                     whole
                 }
             };
             whole.bound = bound;
-            whole.prospect = Prospect { is_spent, whole_components: forecast.whole_components(at) };
-            whole.precision = Precision::of(interface, outcome.output);
+            whole.provenance = Provenance {
+                follows_measured_fractions,
+                whole_components: forecast.whole_components(at),
+            };
+            whole.precision = Precision::of(interface, layout.output);
             Ok(Buffer::new(whole))
         };
         let is_cheap_to_measure = lineage.is_none() && grid.cells() < WORTH_A_FORECAST;
         let tighter = (!is_cheap_to_measure).then(|| forecast.for_call(&binding.arrays)).flatten();
         let bounds = tighter.as_deref().unwrap_or(forecast.for_any_call());
-        outcomes.iter().zip(bounds).enumerate().map(result).collect()
+        layouts.iter().zip(bounds).enumerate().map(result).collect()
     }
 
     pub(crate) fn buffers<'a>(
@@ -233,19 +255,19 @@ impl Kernel {
 
 impl Destination<'_> {
     /// Runs a program straight into the caller's memory if it can, and says whether it did.
-    fn receive(
+    fn try_run_into(
         &mut self,
         program: &dyn Program,
         launch: &Launch<'_>,
-        outcomes: &[Outcome],
+        layouts: &[ResultLayout],
         grid: Grid,
     ) -> Result<bool> {
-        let output = outcomes[0].output;
+        let output = layouts[0].output;
         match self {
             Self::Buffers => return Ok(false),
             Self::Floats(floats) => {
                 check_floats(output == Output::Pixel, grid.shape(output)?, floats.len())?;
-                if outcomes.len() > 1 || output != Output::floats(output.components() as u8) {
+                if layouts.len() > 1 || output != Output::floats(output.components() as u8) {
                     return Ok(false);
                 }
                 program.run_into(launch, &mut [Target::new(floats)])?;

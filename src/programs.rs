@@ -18,13 +18,13 @@ const MAX_TEMPLATES: usize = 8;
 
 /// One result of a program.
 #[derive(Clone, Copy)]
-pub(crate) struct Outcome {
+pub(crate) struct ResultLayout {
     pub output: Output,
     /// How many of the backend's outputs it takes, if it is an expansion.
     pub terms: Option<usize>,
 }
 
-impl Outcome {
+impl ResultLayout {
     /// The outputs that the backend writes for it.
     pub fn stored(self) -> impl Iterator<Item = Output> {
         let term = Output::floats(self.output.components() as u8);
@@ -35,7 +35,7 @@ impl Outcome {
 /// A kernel, compiled for the calls that its signature admits.
 pub(crate) struct Compiled {
     pub signature: Signature,
-    pub outcomes: Vec<Outcome>,
+    pub layouts: Vec<ResultLayout>,
     pub forecast: Forecast,
     /// A refusal is kept too, so that a kernel which falls back is not compiled for each call.
     pub program: Result<Arc<dyn Program>>,
@@ -78,8 +78,8 @@ impl Programs {
         }
         let Translation { module, signature, scalars, forecast } = code.translate(call)?;
         let capabilities = self.backend.capabilities();
-        let outcome = |&output| Outcome { output, terms: capabilities.terms(&module, output) };
-        let outcomes = module.outputs().iter().map(outcome).collect();
+        let layout = |&output| ResultLayout { output, terms: capabilities.terms(&module, output) };
+        let layouts = module.outputs().iter().map(layout).collect();
         let (program, lifted_constants) =
             match code.is_volatile().then(|| self.share(code, &module)) {
                 Some(Ok(it)) => (Ok(it.program.clone()), it.template.lifted_constants(&module)),
@@ -87,7 +87,7 @@ impl Programs {
             };
         // Memory may be freed before the next call, so running out of it is no lasting refusal.
         let is_lasting = !program.as_ref().is_err_and(|it| it.kind() == ErrorKind::OutOfMemory);
-        let new = Arc::new(Compiled { signature, outcomes, forecast, program, lifted_constants });
+        let new = Arc::new(Compiled { signature, layouts, forecast, program, lifted_constants });
         if is_lasting {
             self.compiled.insert(new.clone());
         }

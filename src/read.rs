@@ -153,7 +153,7 @@ impl Buffer {
                 Ok(())
             }
             _ if T::ELEMENT == self.0.ty.element => {
-                block_on(self.download(Some(Target::new(values))))
+                block_on(self.wait_and_read(Some(Target::new(values))))
             }
             _ => self.with_elements(|it| it.convert(values)),
         }

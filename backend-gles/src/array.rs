@@ -17,14 +17,14 @@ const LARGE_ELEMENTS: usize = 1 << 20;
 
 /// An array's memory. A clone shares it.
 #[derive(Clone)]
-pub enum Contents {
+pub enum Backing {
     Textures(Pages),
     Block(Arc<StorageBuffer>),
 }
 
 /// A result, an upload, or a texture of the app's.
 pub struct GlArray {
-    pub contents: Contents,
+    pub backing: Backing,
     /// What was uploaded, if the driver may be unable to give it back.
     pub original: Option<Vec<u8>>,
     /// A copy with one cell a texel, once a result in quads has been exported.
@@ -43,24 +43,24 @@ impl Drop for Sweeper {
 }
 
 impl GlArray {
-    pub fn new(context: &Arc<Context>, contents: Contents, elements: usize) -> Self {
+    pub fn new(context: &Arc<Context>, backing: Backing, elements: usize) -> Self {
         let _sweeper = (elements >= LARGE_ELEMENTS).then(|| Sweeper(context.clone()));
-        Self { contents, original: None, unpacked: OnceLock::new(), _sweeper }
+        Self { backing, original: None, unpacked: OnceLock::new(), _sweeper }
     }
 
     pub fn residence(&self) -> Residence {
-        match self.contents {
-            Contents::Textures(Pages { layout, .. }) => Residence::Textures(layout),
-            Contents::Block(_) => Residence::Block,
+        match self.backing {
+            Backing::Textures(Pages { layout, .. }) => Residence::Textures(layout),
+            Backing::Block(_) => Residence::Block,
         }
     }
 
     /// Copies every element to `out`: a byte, or a word of the device's.
     pub fn read(&self, Driver { gl, readback, .. }: &mut Driver, out: &mut [u8]) -> Result<()> {
-        match (&self.original, &self.contents) {
+        match (&self.original, &self.backing) {
             (Some(original), _) => out.copy_from_slice(original),
-            (None, Contents::Block(buffer)) => readback.read(gl, buffer, out)?,
-            (None, Contents::Textures(pages)) => pages.read(gl, out)?,
+            (None, Backing::Block(buffer)) => readback.read(gl, buffer, out)?,
+            (None, Backing::Textures(pages)) => pages.read(gl, out)?,
         }
         Ok(())
     }

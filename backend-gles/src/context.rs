@@ -63,7 +63,7 @@ impl Confined {
         let left = lock(&self.driver).gl.leave(saved);
         let outcome = outcome.unwrap_or_else(|panic| resume_unwind(panic));
         match left {
-            // Whatever else went wrong came of that.
+            // A lost context is the cause of any error that the work had.
             Err(error) if error.kind() == ErrorKind::DeviceLost => Err(error),
             left => outcome.and_then(|it| left.map(|()| it)),
         }

@@ -23,7 +23,7 @@ pub struct GlDevice {
 }
 
 impl GlDevice {
-    /// Comes before a read, which would wait for the GPU inside the driver.
+    /// A GL read blocks until the GPU is done, so a caller that must not block waits here first.
     async fn catch_up(&self) -> Result<()> {
         if may_block().await { Ok(()) } else { wait_until_idle(self.queue()).await.map(drop) }
     }
@@ -86,14 +86,14 @@ impl Device for GlDevice {
         self.context.with(|driver| bindings.submit(&mut driver.gl, job.launch, shader, chunk))
     }
 
-    fn record(&self, bindings: &Bindings) -> Result<Record> {
-        self.context.with(|driver| bindings.record(driver))
+    fn status_record(&self, bindings: &Bindings) -> Result<Record> {
+        self.context.with(|driver| bindings.status_record(driver))
     }
 
-    fn results(&self, bindings: Bindings) -> Result<Vec<Arc<GlArray>>> {
+    fn end_run(&self, bindings: Bindings) -> Result<Vec<Arc<GlArray>>> {
         self.context.with(|driver| driver.gl.check().map(|()| driver.gl.flush()))?;
         let cells = bindings.cells;
-        let array = |contents| Arc::new(GlArray::new(&self.context, contents, cells));
+        let array = |backing| Arc::new(GlArray::new(&self.context, backing, cells));
         Ok(bindings.into_results().map(array).collect())
     }
 

@@ -10,7 +10,7 @@ use percell_core::{Builder, Error, ErrorKind, Result};
 use percell_gpu::{Buffer, GpuProgram, Planner, Settings};
 
 use crate::Gles;
-use crate::array::{Contents, GlArray};
+use crate::array::{Backing, GlArray};
 use crate::device::GlDevice;
 use crate::layout::{Format, Grid, Layout};
 use crate::placement::Residence;
@@ -103,8 +103,8 @@ impl Gles {
         }
         let page = context.with(|driver| driver.gl.borrow(texture.name, format, size))?;
         let layout = Layout { format, lanes, quad_row: None, grid };
-        let contents = Contents::Textures(Pages { layout, textures: [page].into() });
-        let array = Arc::new(GlArray::new(context, contents, 0));
+        let backing = Backing::Textures(Pages { layout, textures: [page].into() });
+        let array = Arc::new(GlArray::new(context, backing, 0));
         Ok(Box::new(Buffer::new(&self.runtime, array, element, shape.elements())))
     }
 
@@ -116,8 +116,7 @@ impl Gles {
     pub fn export(&self, buffer: &dyn DeviceBuffer) -> Result<Texture> {
         self.require_adopted()?;
         let buffer = Buffer::of(buffer, &self.runtime)?;
-        let Contents::Textures(Pages { layout, textures }) = &self.unpacked(buffer)?.contents
-        else {
+        let Backing::Textures(Pages { layout, textures }) = &self.unpacked(buffer)?.backing else {
             let message =
                 "on `gles31` only a picture is a texture; numbers are in a storage buffer";
             return Err(Error::new(ErrorKind::Unsupported, message)

@@ -8,7 +8,7 @@ use percell_core::passes::Tile;
 use percell_gpu::{Chunk, stamp};
 
 use crate::Tier;
-use crate::array::{Contents, Job};
+use crate::array::{Backing, Job};
 use crate::context::Driver;
 use crate::gl::{Blank, Gl, Location, Shader, StorageBuffer, Texture};
 use crate::glsl::WORK_GROUP;
@@ -31,7 +31,7 @@ pub struct Bindings {
     layout: RunLayout,
     arguments: Arguments,
     /// The targets of each pass.
-    targets: Vec<Vec<Contents>>,
+    targets: Vec<Vec<Backing>>,
     /// The launch's cells.
     pub cells: usize,
     can_fail: bool,
@@ -52,8 +52,8 @@ impl Bindings {
         let arguments = Arguments::upload(driver, layout.tier, job, &layout.placement)?;
         let (gl, cells) = (&mut driver.gl, job.launch.cells());
         let mut allocated = |pass: &Pass, target: &Target| match target.store {
-            Store::Block => gl.buffer(4 * target.components() * cells).map(Contents::Block),
-            Store::Texture(it) => Pages::new(gl, pass.layout(target, it)).map(Contents::Textures),
+            Store::Block => gl.buffer(4 * target.components() * cells).map(Backing::Block),
+            Store::Texture(it) => Pages::new(gl, pass.layout(target, it)).map(Backing::Textures),
         };
         let of_pass =
             |pass: &Pass| pass.writes.targets.iter().map(|it| allocated(pass, it)).collect();
@@ -98,13 +98,14 @@ impl Bindings {
 
     fn textures(&self, page: &Page) -> Vec<&Texture> {
         let textures = self.targets[page.pass].iter().map(|it| match it {
-            Contents::Textures(it) => &it.textures[page.index],
-            Contents::Block(_) => unreachable!("a fragment shader writes textures"),
+            Backing::Textures(it) => &it.textures[page.index],
+            Backing::Block(_) => unreachable!("a fragment shader writes textures"),
         });
         textures.collect()
     }
 
-    /// Makes a page the target of draws. Unless its reporter is known, one target becomes that.
+    /// Makes a page the target of draws. For a page's first chunk, one target is cleared to a blank,
+    /// and will report the status.
     fn attach_results(
         &self,
         gl: &mut Gl,
@@ -139,18 +140,18 @@ impl Bindings {
             Tile::SINGLE => (pass.grid.span(&page.rows), page.index),
             _ => (0..self.cells, 0),
         };
-        for (at, contents) in self.targets[page.pass].iter().enumerate() {
+        for (at, backing) in self.targets[page.pass].iter().enumerate() {
             let size = 4 * pass.writes.targets[at].components();
             let bytes = size * texels.start..size * texels.end;
-            match contents {
-                Contents::Textures(it) => gl.bind_image(at, &it.textures[image]),
-                Contents::Block(it) => gl.bind_block(STATUS_BINDING + 1 + at, it, bytes),
+            match backing {
+                Backing::Textures(it) => gl.bind_image(at, &it.textures[image]),
+                Backing::Block(it) => gl.bind_block(STATUS_BINDING + 1 + at, it, bytes),
             }
         }
         Ok(Reporter::Block(status, count))
     }
 
-    pub fn record(&self, Driver { gl, inspector, .. }: &mut Driver) -> Result<Record> {
+    pub fn status_record(&self, Driver { gl, inspector, .. }: &mut Driver) -> Result<Record> {
         let (dispatch, reporter) = self.current.as_ref().expect("a chunk was submitted");
         let page = &self.layout.pages[*dispatch];
         let written = match reporter {
@@ -165,7 +166,7 @@ impl Bindings {
         Ok(Record { written, pass, first_row: page.rows.start })
     }
 
-    pub fn into_results(self) -> impl Iterator<Item = Contents> {
+    pub fn into_results(self) -> impl Iterator<Item = Backing> {
         let targets = self.layout.passes.into_iter().flat_map(|it| it.writes.targets);
         self.targets.into_iter().flatten().zip(targets).filter(|it| !it.1.is_status).map(|it| it.0)
     }

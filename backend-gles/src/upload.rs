@@ -10,7 +10,7 @@ use percell_core::ir::unasked;
 use percell_gpu::Source;
 
 use crate::Tier;
-use crate::array::{Contents, GlArray, Job};
+use crate::array::{Backing, GlArray, Job};
 use crate::context::{Context, Driver};
 use crate::gl::{Gl, StorageBuffer, Texels};
 use crate::layout::Format;
@@ -29,12 +29,12 @@ pub fn array(
     let usage = ArrayUse { element, shape, residence: Residence::Host, wants_quads };
     let layout = (!usage.suits_a_block(profile)).then(|| usage.layout(profile));
     let bytes = stored(elements, layout.map(|it| it.format), profile.tier)?;
-    let contents = context.with(|Driver { gl, .. }| {
-        let Some(layout) = layout else { return gl.buffer_of(&bytes).map(Contents::Block) };
+    let backing = context.with(|Driver { gl, .. }| {
+        let Some(layout) = layout else { return gl.buffer_of(&bytes).map(Backing::Block) };
         let pages = Pages::new(gl, layout)?;
-        pages.write(gl, 0, Texels::Host(&bytes)).map(|()| Contents::Textures(pages))
+        pages.write(gl, 0, Texels::Host(&bytes)).map(|()| Backing::Textures(pages))
     })?;
-    let mut array = GlArray::new(context, contents, shape.elements());
+    let mut array = GlArray::new(context, backing, shape.elements());
     if layout.is_some_and(|it| !it.format.is_always_readable()) {
         array.original.insert(zeros(bytes.len())?).copy_from_slice(&bytes);
     }
@@ -45,7 +45,7 @@ pub fn array(
 pub fn reads_back(job: &Job<'_>, placement: &Placement) -> bool {
     placement.arrays.iter().flatten().zip(job.operands.iter().flatten()).any(|(placed, operand)| {
         let Source::Device(array) = operand.source else { return false };
-        !placed.in_place && matches!(array.contents, Contents::Textures(_))
+        !placed.in_place && matches!(array.backing, Backing::Textures(_))
     })
 }
 
@@ -66,18 +66,18 @@ impl Arguments {
             let count = operand.shape.elements();
             let elements = match operand.source {
                 Source::Host(elements) => elements,
-                Source::Device(array) => match (&array.contents, placed.access) {
-                    (Contents::Block(block), Access::Block { binding }) => {
+                Source::Device(array) => match (&array.backing, placed.access) {
+                    (Backing::Block(block), Access::Block { binding }) => {
                         this.blocks.push((binding, block.clone()));
                         continue;
                     }
-                    (Contents::Block(block), Access::Atlas { atlas, .. }) => {
+                    (Backing::Block(block), Access::Atlas { atlas, .. }) => {
                         let texels = Texels::of(block).within(0..4 * count);
                         let pages = this.atlas(&mut driver.gl, to, atlas)?;
                         pages.write(&driver.gl, placed.first_row, texels)?;
                         continue;
                     }
-                    (Contents::Textures(pages), Access::Atlas { atlas, .. }) if placed.in_place => {
+                    (Backing::Textures(pages), Access::Atlas { atlas, .. }) if placed.in_place => {
                         this.atlases.insert(atlas, pages.clone());
                         continue;
                     }

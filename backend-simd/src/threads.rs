@@ -68,7 +68,7 @@ impl<'a> Workers<'a> {
 }
 
 /// The bands that no thread has taken yet.
-pub struct Queue<'a> {
+pub struct BlockQueue<'a> {
     pub workers: Workers<'a>,
     grid: &'a Grid,
     outputs: &'a [Output],
@@ -82,16 +82,16 @@ pub fn share(
     grid: &Grid,
     outputs: &[Output],
     targets: &mut [Target<'_>],
-    worker: impl Fn(&Queue<'_>) -> Result<()> + Sync,
+    worker: impl Fn(&BlockQueue<'_>) -> Result<()> + Sync,
 ) -> Result<()> {
     let threads = count().min(grid.bands());
     let targets = targets.iter_mut().map(Target::reborrow).collect();
     let rest = Mutex::new(WorkItem { bands: 0..grid.bands(), targets });
-    let queue = Queue { workers: Workers::new(launch), grid, outputs, threads, rest };
+    let queue = BlockQueue { workers: Workers::new(launch), grid, outputs, threads, rest };
     queue.workers.work(threads, |_| worker(&queue))
 }
 
-impl<'a> Queue<'a> {
+impl<'a> BlockQueue<'a> {
     pub fn take(&self) -> Option<WorkItem<'a>> {
         let mut rest = self.rest.lock().unwrap_or_else(PoisonError::into_inner);
         if rest.bands.is_empty() {

@@ -24,13 +24,21 @@ pub struct WgpuDevice {
     uniforms: Memory,
     /// Held by whoever is inside [`Device::enter`].
     turn: Mutex<()>,
+    /// Held by whoever waits for that. A mutex isn't fair, so a long run would take every turn.
+    next_turn: Mutex<()>,
 }
 
 impl WgpuDevice {
     pub fn new(context: &Arc<Context>, profile: Profile) -> Result<Self> {
         let uniforms =
             context.allocate(4 * context.limits.uniform_words as u64, BufferUsages::UNIFORM)?;
-        Ok(Self { context: context.clone(), profile, uniforms, turn: Mutex::default() })
+        Ok(Self {
+            context: context.clone(),
+            profile,
+            uniforms,
+            turn: Mutex::default(),
+            next_turn: Mutex::default(),
+        })
     }
 }
 
@@ -49,7 +57,9 @@ impl Device for WgpuDevice {
     }
 
     fn enter<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let waiting = lock(&self.next_turn);
         let _turn = lock(&self.turn);
+        drop(waiting);
         self.context.checked(work)
     }
 
@@ -108,11 +118,11 @@ impl Device for WgpuDevice {
         Ok(())
     }
 
-    fn record(&self, bindings: &Bindings) -> Result<Record> {
+    fn status_record(&self, bindings: &Bindings) -> Result<Record> {
         Ok(bindings.record.clone())
     }
 
-    fn results(&self, mut bindings: Bindings) -> Result<Vec<Arc<Memory>>> {
+    fn end_run(&self, mut bindings: Bindings) -> Result<Vec<Arc<Memory>>> {
         // The last array that a shader writes is the spill, which is no result.
         bindings.results.pop();
         Ok(bindings.results.into_iter().flatten().collect())

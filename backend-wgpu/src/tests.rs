@@ -106,7 +106,8 @@ fn poll_to_the_end<T>(future: impl Future<Output = T>) -> (T, usize) {
 fn a_long_run_and_its_read_give_way_and_can_be_abandoned() {
     let device = Wgpu::open(&Options::default()).unwrap();
     let (program, cells) = (ramp(&device), 1 << 24);
-    let launch = Launch::new([cells as u32, 1, 1], &[], &[]);
+    let (monitor, mut launch) = (Default::default(), Launch::new([cells as u32, 1, 1], &[], &[]));
+    launch.monitor = Some(&monitor);
     let (results, polls) = poll_to_the_end(program.run_async(&launch));
     let Storage::Device(buffer) = results.unwrap().remove(0) else { panic!("it is on the host") };
     assert!(polls > 1);

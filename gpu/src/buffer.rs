@@ -27,7 +27,7 @@ pub struct Buffer<D: Device> {
 }
 
 impl<D: Device> Buffer<D> {
-    /// A buffer whose contents no run of ours has to vouch for.
+    /// A buffer that is known to be sound, such as a texture of the app's.
     pub fn new(owner: &Arc<Runtime<D>>, array: ArrayOf<D>, element: Element, count: usize) -> Self {
         Self { array, element, count, status: Arc::new(Ok(()).into()), runtime: owner.clone() }
     }
@@ -57,7 +57,7 @@ impl<D: Device> Buffer<D> {
         buffer.filter(|it| Arc::ptr_eq(&it.runtime, runtime)).ok_or_else(foreign)
     }
 
-    async fn download(&self, target: Option<Target<'_>>) -> Result<()> {
+    async fn wait_and_read(&self, target: Option<Target<'_>>) -> Result<()> {
         let out = target.map(|it| it.bytes_for(self.element, self.count)).transpose()?;
         let work = async {
             let copy = out.map(|out| self.runtime.device.read(&self.array, out));
@@ -76,15 +76,15 @@ impl<D: Device> Buffer<D> {
 
 impl<D: Device> DeviceBuffer for Buffer<D> {
     fn read(&self, target: Target<'_>) -> Result<()> {
-        block_on(self.download(Some(target)))
+        block_on(self.wait_and_read(Some(target)))
     }
 
     fn wait(&self) -> Result<()> {
-        block_on(self.download(None))
+        block_on(self.wait_and_read(None))
     }
 
     fn read_async<'a>(&'a self, target: Option<Target<'a>>) -> BoxFuture<'a, Result<()>> {
-        Box::pin(self.download(target))
+        Box::pin(self.wait_and_read(target))
     }
 }
 

@@ -43,7 +43,8 @@ pub trait Planner: Send + Sync {
 pub(crate) type ArrayOf<D> = <<D as Device>::Planner as Planner>::Array;
 pub(crate) type KeyOf<D> = <<D as Device>::Planner as Planner>::Key;
 
-/// The half of a backend that calls the driver. No method may block until the GPU is done.
+/// The half of a backend that calls the driver. Unless its caller
+/// [may block](may_block), a future of its own waits for the GPU only through [`wait_until_idle`].
 pub trait Device: Send + Sync + Sized + 'static {
     /// The other half.
     type Planner: Planner;
@@ -91,10 +92,10 @@ pub trait Device: Send + Sync + Sized + 'static {
     ) -> Result<()>;
 
     /// The record of the present dispatch's chunks so far.
-    fn record(&self, bindings: &Self::Bindings) -> Result<Self::Record>;
+    fn status_record(&self, bindings: &Self::Bindings) -> Result<Self::Record>;
 
     /// Ends a run whose chunks are all submitted, and gives an array for each output.
-    fn results(&self, bindings: Self::Bindings) -> Result<Vec<ArrayOf<Self>>>;
+    fn end_run(&self, bindings: Self::Bindings) -> Result<Vec<ArrayOf<Self>>>;
 
     /// Reads records, once the GPU has written them.
     fn statuses(&self, of: &[&Self::Record]) -> impl Future<Output = Result<Vec<Status>>> + Send;
@@ -103,7 +104,7 @@ pub trait Device: Send + Sync + Sized + 'static {
     /// sound, but the call comes earlier, so that the copy can share a wait with the run's status.
     fn read(&self, from: &ArrayOf<Self>, to: &mut [u8]) -> impl Future<Output = Result<()>> + Send;
 
-    /// Frees the memory that is kept for later runs.
+    /// Frees the memory that is kept for later runs. This may block.
     fn trim(&self) -> Result<()>;
 }
 

@@ -22,7 +22,7 @@ pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// A module that was prepared for a GPU, and its variants.
-pub(crate) struct Kernel {
+pub(crate) struct PreparedKernel {
     pub scheduler: Mutex<Scheduler>,
     pub outputs: Vec<Output>,
     /// Whether each input is loaded from.
@@ -31,7 +31,7 @@ pub(crate) struct Kernel {
     tables: Vec<ElementVec>,
 }
 
-impl Kernel {
+impl PreparedKernel {
     pub fn new(mut module: Module, planner: &impl Planner, settings: Settings) -> Result<Self> {
         with_deep_stack(|| {
             if settings.workarounds.contains(Workarounds::LIMIT_SHADER_SIZE) {
@@ -95,7 +95,7 @@ impl Kernel {
 
 /// The shaders of a module's run on small arrays from the host.
 pub fn typical_shaders<P: Planner>(module: Module, planner: &P) -> Result<ShaderKeys<P>> {
-    Kernel::new(module, planner, planner.settings())?.typical_run(planner)
+    PreparedKernel::new(module, planner, planner.settings())?.typical_run(planner)
 }
 
 fn typical_shape(input: &Input) -> Shape {

@@ -10,13 +10,13 @@ use std::time::Duration;
 use lru::LruCache;
 use percell_core::Result;
 use percell_core::backend::{Array, Data, Launch, Program, Storage};
-use percell_core::future::{BoxFuture, block_on};
+use percell_core::future::{BoxFuture, block_on, may_block, yield_now};
 use percell_core::ir::*;
 use web_time::Instant;
 
 use crate::chunks::{ChunkSizer, volume};
 use crate::device::{ArrayOf, KeyOf};
-use crate::kernel::{Kernel, ShaderKeys, with_deep_stack};
+use crate::kernel::{PreparedKernel, ShaderKeys, with_deep_stack};
 use crate::runtime::PendingRun;
 use crate::variant::Tiling;
 use crate::{Buffer, Device, Dispatch, Job, Operand, Planner, Runtime, Settings, Source, Variant};
@@ -41,7 +41,7 @@ struct Shaders<D: Device> {
 
 /// A [`Program`] on a GPU.
 pub struct GpuProgram<D: Device> {
-    kernel: Kernel,
+    kernel: PreparedKernel,
     shaders: Mutex<Shaders<D>>,
     chunk_sizer: Mutex<ChunkSizer>,
     /// Last, so that the shaders are freed while the device lives.
@@ -54,7 +54,7 @@ impl<D: Device> GpuProgram<D> {
         // A run may need a shader for each output.
         let compiled = LruCache::new(MAX_SHADERS.saturating_add(module.outputs().len()));
         Ok(Self {
-            kernel: Kernel::new(module, runtime.device.planner(), settings)?,
+            kernel: PreparedKernel::new(module, runtime.device.planner(), settings)?,
             shaders: Mutex::new(Shaders { compiled, last: None }),
             chunk_sizer: Mutex::default(),
             runtime: runtime.clone(),
@@ -92,7 +92,7 @@ impl<D: Device> GpuProgram<D> {
             let mut bindings = device.bind(&job, layout).await?;
             let records = self.submit(&job, &mut bindings, &dispatches, &shaders).await?;
             let (arrays, cells) =
-                (device.results(bindings)?, Some((schedule.variant.clone(), launch.origin)));
+                (device.end_run(bindings)?, Some((schedule.variant.clone(), launch.origin)));
             Ok((arrays, runtime.track(PendingRun { records, dependencies, cells }).await?))
         };
         let (arrays, status) = runtime.enter(work).await?;
@@ -140,18 +140,22 @@ impl<D: Device> GpuProgram<D> {
                     let submitting = start.elapsed();
                     let (min, max) = wait_until_idle(device.queue()).await?.into_inner();
                     lock(sizer).learn(invocations, cost, submitting + min..=submitting + max);
+                    if may_block().await {
+                        // This leaves the device for a moment, so that other threads get a turn.
+                        yield_now().await;
+                    }
                 }
                 launch.advance(cells_in(done + invocations) - cells_in(done));
                 done += invocations;
                 if is_timed && variant.can_fail() && started.elapsed() > next_look {
                     next_look = 2 * started.elapsed();
-                    let record = device.record(bindings)?;
+                    let record = device.status_record(bindings)?;
                     if let Some(fault) = device.statuses(&[&record]).await?[0].fault {
                         return Err(variant.error(fault, launch.origin));
                     }
                 }
             }
-            records.push(device.record(bindings)?);
+            records.push(device.status_record(bindings)?);
         }
         Ok(records)
     }

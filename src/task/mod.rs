@@ -16,11 +16,14 @@ use web_time::Instant;
 
 use crate::{Device, lock};
 pub(crate) use progress::Progress;
-pub(crate) use queue::Queue;
+pub(crate) use queue::TaskQueue;
 use state::{Stage, TaskState};
 
 /// How often [`Task::wait_timeout`] polls a device that has no worker.
 const POLL_INTERVAL: Duration = Duration::from_micros(500);
+
+/// A century, which any clock can add.
+const MAX_TIMEOUT: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
 
 /// A run in progress: [wait](Self::wait) for it, [poll](Self::is_finished) it, or `.await` it on
 /// any runtime. Dropping it cancels the run.
@@ -30,7 +33,7 @@ const POLL_INTERVAL: Duration = Duration::from_micros(500);
 #[must_use = "dropping a task cancels it"]
 pub struct Task<T> {
     state: ProcessBound<Arc<TaskState<T>>>,
-    queue: ProcessBound<Arc<Queue>>,
+    queue: ProcessBound<Arc<TaskQueue>>,
 }
 
 impl<T: Send + 'static> Task<T> {
@@ -72,8 +75,8 @@ impl<T> Task<T> {
 
     /// Blocks until the run ends or the time is up, and says whether it has ended.
     pub fn wait_timeout(&self, time: Duration) -> bool {
-        self.wait_until(Instant::now().checked_add(time))
-            .map_or(true, |mut it| it.outcome().is_some())
+        let stage = self.wait_until(Some(Instant::now() + time.min(MAX_TIMEOUT)));
+        stage.map_or(true, |mut it| it.outcome().is_some())
     }
 
     /// Whether [`Self::wait`] would return at once.
@@ -102,7 +105,7 @@ impl<T> Task<T> {
         self.state.process().check("the task").map(|()| lock(&self.state.stage))
     }
 
-    /// [`Queue::advance`], unless this task has ended.
+    /// [`TaskQueue::advance`], unless this task has ended.
     fn advance(&self, may_block: bool) -> bool {
         self.state.process().is_current()
             && !self.state.is_finished()
@@ -162,7 +165,11 @@ impl<T> Drop for Task<T> {
 
 impl<T> fmt::Debug for Task<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The usual accessors would advance the task.
         let mut task = f.debug_struct("Task");
-        task.field("finished", &self.is_finished()).field("progress", &self.progress()).finish()
+        if let Ok(is_finished) = self.stage().map(|mut it| it.outcome().is_some()) {
+            task.field("finished", &is_finished).field("progress", &self.state.progress.fraction());
+        }
+        task.finish()
     }
 }

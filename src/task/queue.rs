@@ -12,12 +12,12 @@ use percell_core::{Error, ErrorKind, Result};
 use crate::lock;
 
 /// A task of any type.
-pub(super) trait Job: Send + Sync {
+pub(super) trait AnyTask: Send + Sync {
     /// Polls it unless it is being polled already, and says whether it has ended.
     fn poll(&self, may_block: bool) -> bool;
 }
 
-pub(crate) struct Queue {
+pub(crate) struct TaskQueue {
     /// The one thread that may poll, unless any may.
     thread: Option<ThreadId>,
     state: Mutex<State>,
@@ -25,11 +25,11 @@ pub(crate) struct Queue {
 
 #[derive(Default)]
 struct State {
-    jobs: VecDeque<Arc<dyn Job>>,
+    tasks: VecDeque<Arc<dyn AnyTask>>,
     has_worker: bool,
 }
 
-impl Queue {
+impl TaskQueue {
     pub fn new(thread: Option<ThreadId>) -> Arc<Self> {
         Arc::new(Self { thread, state: Mutex::default() })
     }
@@ -45,9 +45,9 @@ impl Queue {
         ))
     }
 
-    pub(super) fn push(self: &Arc<Self>, job: Arc<dyn Job>) {
+    pub(super) fn push(self: &Arc<Self>, task: Arc<dyn AnyTask>) {
         let mut state = lock(&self.state);
-        state.jobs.push_back(job);
+        state.tasks.push_back(task);
         if self.thread.is_none() && !state.has_worker {
             let (queue, builder) =
                 (self.clone(), thread::Builder::new().name("percell tasks".into()));
@@ -60,11 +60,11 @@ impl Queue {
     fn work(&self) {
         loop {
             let mut state = lock(&self.state);
-            let job = state.jobs.pop_front();
-            state.has_worker = job.is_some();
+            let task = state.tasks.pop_front();
+            state.has_worker = task.is_some();
             drop(state);
-            let Some(job) = job else { return };
-            job.poll(true);
+            let Some(task) = task else { return };
+            task.poll(true);
         }
     }
 
@@ -76,12 +76,12 @@ impl Queue {
         }
         loop {
             let state = lock(&self.state);
-            let (has_worker, first) = (state.has_worker, state.jobs.front().cloned());
+            let (has_worker, first) = (state.has_worker, state.tasks.front().cloned());
             drop(state);
-            let Some(job) = first.filter(|it| !has_worker && it.poll(may_block)) else {
+            let Some(task) = first.filter(|it| !has_worker && it.poll(may_block)) else {
                 return !has_worker;
             };
-            lock(&self.state).jobs.pop_front_if(|it| Arc::ptr_eq(it, &job));
+            lock(&self.state).tasks.pop_front_if(|it| Arc::ptr_eq(it, &task));
             if may_block {
                 return true;
             }

@@ -9,7 +9,7 @@ use percell_core::host::DefaultFloats;
 use percell_core::{Error, ErrorKind, Result};
 
 use super::Progress;
-use super::queue::Job;
+use super::queue::AnyTask;
 use crate::lock;
 
 pub(super) struct TaskState<T> {
@@ -70,15 +70,16 @@ impl<T> TaskState<T> {
         }
         *lock(&self.stage) = Stage::Finished(outcome);
         self.finished.notify_all();
-        let waker = lock(&self.waker).take();
-        waker.into_iter().for_each(Waker::wake);
-        let listeners = std::mem::take(&mut *lock(&self.listeners));
+        let mut listeners = std::mem::take(&mut *lock(&self.listeners));
+        if let Some(waker) = lock(&self.waker).take() {
+            listeners.insert(0, Box::new(|| waker.wake()));
+        }
         // One that panics must not end the thread that runs the device's other tasks.
         listeners.into_iter().for_each(|it| drop(catch_unwind(AssertUnwindSafe(it))));
     }
 }
 
-impl<T: Send> Job for TaskState<T> {
+impl<T: Send> AnyTask for TaskState<T> {
     fn poll(&self, may_block: bool) -> bool {
         let Some(mut work) = self.claim() else { return self.is_finished() };
         let poll = || {

@@ -15,11 +15,11 @@ function lineOf(candidate) {
 }
 
 async function main(family, seed) {
-  const verdicts = createInterface({ input: process.stdin });
-  const nextVerdict = verdicts[Symbol.asyncIterator]();
+  const answers = createInterface({ input: process.stdin });
+  const nextAnswer = answers[Symbol.asyncIterator]();
   const fails = async line => {
     console.log(line);
-    return (await nextVerdict.next()).value === 'fails';
+    return (await nextAnswer.next()).value === 'fails';
   };
 
   let edits = new Map();
@@ -35,7 +35,7 @@ async function main(family, seed) {
       if (line && (await fails(line))) [best, edits] = [candidate, more];
     }
   }
-  verdicts.close();
+  answers.close();
 }
 
 main(process.argv[2], Number(process.argv[3]));

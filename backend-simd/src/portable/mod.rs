@@ -27,7 +27,7 @@ use percell_core::backend::{Launch, Program, Storage, Target};
 use percell_core::ir::{Axis, Module};
 
 use crate::grid::{CellBlock, Grid, Layout};
-use crate::threads::{self, Queue};
+use crate::threads::{self, BlockQueue};
 use bytecode::{Bytecode, CHUNK};
 use execute::{Context, Machine, Progress, Scratch};
 
@@ -117,7 +117,7 @@ fn try_alone(context: &Context<'_>, grid: &Grid, targets: &mut [Target<'_>]) -> 
 }
 
 /// One thread's part of a shared run.
-fn work(context: &Context<'_>, grid: &Grid, queue: &Queue<'_>) -> Result<()> {
+fn work(context: &Context<'_>, grid: &Grid, queue: &BlockQueue<'_>) -> Result<()> {
     let mut scratch = Scratch::take();
     let mut machine = Machine::new(context, &mut scratch, grid.lanes())?;
     let mut may_be_endless = context.bytecode.can_fail;
@@ -144,7 +144,7 @@ fn work(context: &Context<'_>, grid: &Grid, queue: &Queue<'_>) -> Result<()> {
 
 /// Runs a block's first chunk by itself. If its loop is endless, one chunk reaches the loop limit
 /// far sooner than the whole block would.
-fn run_ahead(context: &Context<'_>, block: CellBlock, queue: &Queue<'_>) -> Result<()> {
+fn run_ahead(context: &Context<'_>, block: CellBlock, queue: &BlockQueue<'_>) -> Result<()> {
     let mut scratch = Scratch::take();
     let mut machine = Machine::new(context, &mut scratch, CHUNK)?;
     machine.start(CellBlock { lanes: CHUNK, ..block });
@@ -152,7 +152,7 @@ fn run_ahead(context: &Context<'_>, block: CellBlock, queue: &Queue<'_>) -> Resu
 }
 
 /// Whether the machine's block ends within so many slices, and before another thread fails.
-fn finish(machine: &mut Machine<'_>, queue: &Queue<'_>, slices: usize) -> Result<bool> {
+fn finish(machine: &mut Machine<'_>, queue: &BlockQueue<'_>, slices: usize) -> Result<bool> {
     for _ in (0..slices).take_while(|_| !queue.workers.is_stopped()) {
         if machine.resume(&mut { SLICE_EFFORT })? == Progress::Done {
             return Ok(true);

@@ -540,7 +540,7 @@ void percell_task_free(struct percell_task *task);
 // called with `context` during this call, and its functions must outlive all the device's handles.
 //
 // Every call puts the context's state back. While the context is not current, or once it is lost,
-// calls fail with PERCELL_ERROR_DEVICE_LOST. Such a device can't start tasks.
+// calls fail with PERCELL_ERROR_DEVICE_LOST. Its tasks advance only when its thread asks about them.
 percell_status percell_device_adopt(const char *backend,
                                     percell_gl_loader loader,
                                     void *context,

@@ -55,7 +55,7 @@ pub type percell_gl_loader =
 /// called with `context` during this call, and its functions must outlive all the device's handles.
 ///
 /// Every call puts the context's state back. While the context is not current, or once it is lost,
-/// calls fail with PERCELL_ERROR_DEVICE_LOST. Such a device can't start tasks.
+/// calls fail with PERCELL_ERROR_DEVICE_LOST. Its tasks advance only when its thread asks about them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn percell_device_adopt(
     backend: *const c_char,

@@ -110,6 +110,13 @@ on_every_backend! {
         assert_eq!(after.wait().unwrap().to_vec().unwrap(), [3.0]);
     }
 
+    fn a_long_run_lets_other_calls_through(device) {
+        let running = slow(device).start(());
+        until_begun(&running);
+        assert_eq!(device.upload(&[1.5f32]).unwrap().to_vec().unwrap(), [1.5]);
+        assert!(!running.is_finished());
+    }
+
     fn a_long_pipeline_shows_progress_and_is_cancelled(device) {
         let next = device.kernel("a => a[0] + 1").build().unwrap();
         let mut plan = device.pipeline();

@@ -82,11 +82,11 @@ pub fn shrink(
         |why: &str| why.lines().next().unwrap_or("").replace(|it: char| !it.is_lowercase(), "");
     let (family, seed) = trial.origin();
     let mut shrinker = Script::start("shrink.js", &[family, &seed.to_string()]);
-    let mut verdicts = shrinker.0.stdin.take().unwrap();
+    let mut answers = shrinker.0.stdin.take().unwrap();
     let mut best = None;
     for candidate in shrinker.trials() {
         let failure = check(&candidate).err().filter(|it| gist(it) == gist(why));
-        writeln!(verdicts, "{}", if failure.is_some() { "fails" } else { "passes" }).unwrap();
+        writeln!(answers, "{}", if failure.is_some() { "fails" } else { "passes" }).unwrap();
         if let Some(why) = failure {
             best = Some((candidate, why));
         }

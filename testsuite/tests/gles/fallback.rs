@@ -77,6 +77,15 @@ fn dropped_work_is_mended_for_every_kind_of_result_and_read() {
 }
 
 #[test]
+fn a_kernel_that_only_a_gpu_can_run_gets_mended_arguments() {
+    let device = auto(&open(&options(Tier::Gles3)));
+    let cut = run!(device, [1], COUNT, &[0.5f32], TOO_MANY).unwrap();
+    let kernel = device.kernel("function (a) { return halve(a[this.thread.x]); }");
+    let kernel = kernel.native_function("halve", "float halve(float v) { return 0.5 * v; }");
+    assert_eq!(kernel.build().unwrap().run((&cut,)).unwrap().to_vec().unwrap(), [100_000.0]);
+}
+
+#[test]
 fn a_result_outlives_a_lost_context() {
     let app = App::new();
     let device = auto(&app.adopt(&options(Tier::Gles31)).unwrap());

@@ -124,5 +124,37 @@ fn another_thread_may_follow_a_task_but_not_start_or_wait_for_one() {
     };
     let kinds = std::thread::scope(|scope| scope.spawn(elsewhere).join().unwrap());
     assert_eq!(kinds, [ErrorKind::Unsupported; 2]);
-    assert_eq!(task.wait().unwrap().to_vec().unwrap()[1], 2001.0);
+    let follower = || task.wait_timeout(Duration::MAX) && task.progress() == 1.0;
+    std::thread::scope(|scope| {
+        let follower = scope.spawn(follower);
+        assert_eq!(task.result().unwrap().to_vec().unwrap()[1], 2001.0);
+        assert!(follower.join().unwrap());
+    });
+}
+
+/// A kernel that reads a constant as scalars, which takes a read as that is a result on the GPU.
+fn with_a_result_as_constant(device: &Device) -> Kernel {
+    let constant = run!(device, [2], "function () { return 7.5 + this.thread.x; }").unwrap();
+    let source = "function () { return this.constants.c[1] * 2 + this.thread.x; }";
+    device.kernel(source).output([2]).constant("c", constant).build().unwrap()
+}
+
+#[test]
+fn a_constant_is_read_without_waiting_in_the_driver() {
+    let app = App::new();
+    let kernel = with_a_result_as_constant(&app.adopt(&options(Tier::Gles3)).unwrap());
+    let stalls = layer::with(|it| it.seen.stalls);
+    let result = awaited(kernel.start(())).0;
+    assert_eq!(layer::with(|it| it.seen.stalls), stalls);
+    assert_eq!(result.to_vec().unwrap(), [17.0, 18.0]);
+}
+
+#[test]
+fn a_read_that_fails_once_is_not_remembered() {
+    let app = App::new();
+    let kernel = with_a_result_as_constant(&app.adopt(&options(Tier::Gles3)).unwrap());
+    app.set_current(false);
+    assert_eq!(kernel.run(()).unwrap_err().kind(), ErrorKind::DeviceLost);
+    app.set_current(true);
+    assert_eq!(kernel.run(()).unwrap().to_vec().unwrap(), [17.0, 18.0]);
 }

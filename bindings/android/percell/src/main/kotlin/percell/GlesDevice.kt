@@ -3,8 +3,8 @@ package percell
 /**
  * A device on the app's own OpenGL ES context, which shares textures with it.
  *
- * It works only on the thread that adopted it, so it can't start a [Task]. Every call puts the
- * context's state back. While the context is not current, or once it is lost, calls throw
+ * It works only on the thread that adopted it, and its [Task]s advance only when that thread asks
+ * about them. Every call puts the context's state back. While the context is not current, or once it is lost, calls throw
  * [PercellException.Kind.DEVICE_LOST].
  */
 public class GlesDevice private constructor(id: Long) : Device(id) {

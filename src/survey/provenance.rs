@@ -9,19 +9,19 @@ use crate::Buffer;
 
 /// Where a result may have whole numbers that are worth looking for. By default it has none.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Prospect {
+pub(crate) struct Provenance {
     /// Whether it comes from a result that was looked at, and had fractions.
-    pub is_spent: bool,
+    pub follows_measured_fractions: bool,
     /// See [`Forecast::whole_components`](percell_signature::Forecast::whole_components).
     pub whole_components: u8,
 }
 
 impl Buffer {
     /// Whether it is a result of fractions in which whole numbers may still be looked for.
-    pub(crate) fn is_worth_a_look(&self) -> bool {
+    pub(crate) fn may_hide_whole_numbers(&self) -> bool {
         self.0.bound == Some(Values::FLOATS)
             && self.0.made_for.is_some()
-            && !self.0.prospect.is_spent
+            && !self.0.provenance.follows_measured_fractions
     }
 
     /// Whether a column may be all whole by more than chance.
@@ -30,8 +30,8 @@ impl Buffer {
             return self.0.bound != Some(Values::FLOATS);
         }
         let component = if self.components() > 1 { column } else { 0 };
-        self.is_worth_a_look()
+        self.may_hide_whole_numbers()
             && component < self.components()
-            && self.0.prospect.whole_components >> component & 1 != 0
+            && self.0.provenance.whole_components >> component & 1 != 0
     }
 }
