@@ -97,14 +97,13 @@ impl Kernel {
     ) -> Result<Results> {
         self.device.check_open("the kernel")?;
         self.buffers(arguments).try_for_each(Buffer::check_open)?;
+        let can_replay = self.code.fallback.is_some() && !self.code.interface().has_natives;
+        if self.device.0.fallback.is_some() && !can_replay {
+            // The CPU could not mend this call later, so its arguments must be mended first.
+            Box::pin(self.settle_arguments(arguments)).await?;
+        }
         match &self.code.fallback {
-            None => {
-                if self.device.0.fallback.is_some() {
-                    // This kernel can't be replayed, so its arguments must be mended first.
-                    Box::pin(self.settle_arguments(arguments)).await?;
-                }
-                self.launch_on(&self.code.programs, arguments, call, &mut destination).await
-            }
+            None => self.launch_on(&self.code.programs, arguments, call, &mut destination).await,
             // Boxing keeps this future small for a CPU, where a call can take a microsecond.
             Some(cpu) => {
                 Box::pin(self.launch_or_fall_back(cpu, arguments, call, destination)).await

@@ -121,6 +121,7 @@ impl Source {
             mapped: mapped.to_vec(),
             result_kind: settings.result,
             extensions: settings.extensions().collect(),
+            has_natives: !settings.natives.is_empty(),
         };
         Ok(Self { program, interface, settings })
     }

@@ -35,6 +35,8 @@ pub struct Interface {
     pub result_kind: Option<ArrayKind>,
     /// What a backend must have to run it.
     pub extensions: Vec<Extension>,
+    /// Whether it was given native functions, which a call may turn out to need.
+    pub has_natives: bool,
 }
 
 /// A parameter of a kernel.

@@ -40,6 +40,10 @@ impl Natives {
         self.add(None, glsl);
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+
     fn add(&mut self, function: Option<String>, glsl: &str) {
         let code = without_comments(glsl);
         let mut outline = Outline::of(code.as_deref().unwrap_or(glsl));

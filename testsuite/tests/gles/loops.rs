@@ -94,7 +94,7 @@ fn one_runaway_cell_among_many_is_found_and_named() {
 fn a_fault_fails_every_buffer_that_is_computed_from_it() {
     for device in TIERS.map(options).iter().map(open) {
         let copy = device.kernel(IDENTITY).output([3]).build().unwrap();
-        let failed = run!(device, [3], &counter(COUNTERS[1]), 200_000, &[1.0f32; 3]).unwrap();
+        let failed = run!(device, [3], &counter(COUNTERS[1]), 200_000, &[0.5f32; 3]).unwrap();
         let sound = copy.run((&[1.0f32, 2.0, 3.0],)).unwrap();
         let mut derived = copy.run((&failed,)).unwrap();
         for _ in 0..100 {
