@@ -56,19 +56,33 @@ need_kotlin() {
 # conda-forge's of the same version, which builds their standard libraries from source.
 need_rust_for() {
   local triple version
-  cross_cargo() { cargo "$@" --target-dir "$target/cross"; }
+  std_flags=(-Zbuild-std=std,panic_unwind -Zbuild-std-features=panic-unwind)
+  [[ $1 != wasm32-* ]] || std_flags=(-Zbuild-std=std,panic_abort -Zbuild-std-features=)
+  cross_cargo() { cargo "$1" --target-dir "$target/cross" "${@:2}"; }
   for triple; do
     [[ -d $(rustc --print target-libdir --target "$triple") ]] && continue
     version=$(rustc --version | cut -d' ' -f2)
     need_conda rust "Run \`rustup target add $*\`" \
       "rust=$version" "rust-src=$version" "rust-std-$(rustc --print host-tuple)=$version"
     cross_cargo() {
-      PATH=$tools/rust/bin:$PATH RUSTC_BOOTSTRAP=1 cargo -Zbuild-std=std,panic_unwind -Zbuild-std-features=panic-unwind \
-        "$@" --target-dir "$target/cross"
+      PATH=$tools/rust/bin:$PATH RUSTC_BOOTSTRAP=1 cargo "$1" "${std_flags[@]}" --target-dir "$target/cross" "${@:2}"
     }
     break
   done
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+}
+
+# Makes `wasm_cargo` a cargo for the WebAssembly module. The parser is C, which needs clang.
+need_wasm() {
+  command -v clang >/dev/null || need_packages clang
+  command -v llvm-ar >/dev/null || need_packages llvm
+  need_rust_for wasm32-unknown-unknown
+  local manifest
+  manifest=$(cargo metadata --locked --format-version 1 --filter-platform wasm32-unknown-unknown |
+    grep -o '"manifest_path":"[^"]*/tree-sitter-language-[^"]*"' | cut -d'"' -f4)
+  export CC_wasm32_unknown_unknown=clang AR_wasm32_unknown_unknown=llvm-ar
+  export CFLAGS_wasm32_unknown_unknown=-I${manifest%/*}/wasm/include
+  wasm_cargo() { cross_cargo "$1" --package percell-wasm --target wasm32-unknown-unknown --locked "${@:2}"; }
 }
 
 # with_swift COMMAND: runs it where there is a `swift`. Debian 12 has none, so failing that it runs

@@ -13,7 +13,7 @@ use crate::sources::Sources;
 
 /// The front end and the passes recurse as deep as a kernel nests, and the caller's stack may be small.
 pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(js::STACK_BYTES / 2, js::STACK_BYTES, work)
+    percell_core::host::with_stack(js::STACK_BYTES, work)
 }
 
 /// Parses a kernel, and gives the files that its errors may point into too.

@@ -36,7 +36,7 @@ pub use glsl::Natives;
 pub use syntax::queries::{FunctionHeader, mentioned_helpers, parameter_names, returned_name};
 
 /// Enough stack to compile any kernel that is within the limits.
-pub const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 32 << 20;
 
 /// A parsed kernel.
 #[derive(Debug)]

@@ -18,7 +18,7 @@ pub(crate) type ShaderKeys<P> = (Arc<Variant>, Vec<<P as Planner>::Key>);
 
 /// Passes recurse as deep as a kernel nests, and the caller's stack may be small.
 pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(1 << 20, 8 << 20, work)
+    percell_core::host::with_stack(1 << 20, work)
 }
 
 /// A module that was prepared for a GPU, and its variants.

@@ -7,7 +7,7 @@ mod state;
 use std::fmt;
 use std::pin::Pin;
 use std::sync::{Arc, MutexGuard, PoisonError};
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Wake};
 use std::time::Duration;
 
 use percell_core::host::ProcessBound;
@@ -97,6 +97,8 @@ impl<T> Task<T> {
         if self.state.process().is_current() {
             self.state.progress.monitor.cancel();
             self.state.abandon_if(self.state.progress.monitor.proceed());
+            // The tasks behind it may have been waiting for its waker.
+            self.queue.wake_by_ref();
         }
     }
 
@@ -149,10 +151,7 @@ impl<T> Future for Task<T> {
         self.state.process().check("the task")?;
         // Before the look below, so that a run which ends just after it finds the waker.
         *lock(&self.state.waker) = Some(context.waker().clone());
-        if self.advance(false) {
-            // No worker will end the task, so it has to be polled again.
-            context.waker().wake_by_ref();
-        }
+        self.advance(false);
         take(&mut *self.stage()?).map_or(Poll::Pending, Poll::Ready)
     }
 }

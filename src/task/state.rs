@@ -80,13 +80,17 @@ impl<T> TaskState<T> {
 }
 
 impl<T: Send> AnyTask for TaskState<T> {
-    fn poll(&self, may_block: bool) -> bool {
+    fn take_waker(&self) -> Option<Waker> {
+        lock(&self.waker).take()
+    }
+
+    fn poll(&self, waker: Option<&Waker>) -> bool {
         let Some(mut work) = self.claim() else { return self.is_finished() };
         let poll = || {
             let _floats = DefaultFloats::enter();
-            match may_block {
-                true => Poll::Ready(block_on(&mut work)),
-                false => work.as_mut().poll(&mut Context::from_waker(Waker::noop())),
+            match waker {
+                Some(waker) => work.as_mut().poll(&mut Context::from_waker(waker)),
+                None => Poll::Ready(block_on(&mut work)),
             }
         };
         let panicked = |_| Poll::Ready(Err(Error::new(ErrorKind::Internal, "the run panicked")));

@@ -1,6 +1,7 @@
 //! An instruction set, as a value that is chosen at run time.
 
 use std::fmt;
+use std::panic::RefUnwindSafe;
 
 use super::function::Argument;
 use super::lir;
@@ -25,7 +26,7 @@ pub struct MachineCode {
 ///
 /// To compile, one with registers implements a [`Selector`](super::select::Selector) and an
 /// [`Assembler`](super::assembler::Assembler).
-pub trait Isa: fmt::Debug + Sync {
+pub trait Isa: fmt::Debug + RefUnwindSafe + Sync {
     /// Its public name.
     fn instruction_set(&self) -> InstructionSet;
 

@@ -39,7 +39,7 @@ const COMPILE_TIME: [f32; 2] = [60_000.0, 2_000.0];
 const SOLO_TIME: f32 = 40_000.0;
 
 /// Passes recurse as deep as a module nests, and the caller's stack may be small.
-const STACK_BYTES: usize = 4 << 20;
+const STACK_BYTES: usize = 1 << 20;
 
 pub struct JitProgram {
     /// The instruction sets that it may use, widest first.
@@ -211,5 +211,5 @@ fn prepare_interior(module: &Module, launch: &Launch<'_>, grid: [u32; 3]) -> Int
 }
 
 fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(STACK_BYTES / 4, STACK_BYTES, work)
+    percell_core::host::with_stack(STACK_BYTES, work)
 }

@@ -33,7 +33,7 @@ pub const FIRST_PAGE_BINDING: u32 = 2;
 
 /// naga and drivers recurse as deep as a kernel nests, and the caller's stack may be small.
 pub fn with_deep_stack<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    stacker::maybe_grow(32 << 20, 64 << 20, work)
+    percell_core::host::with_stack(32 << 20, work)
 }
 
 /// A shader, and the members of its uniform block.

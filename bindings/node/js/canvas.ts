@@ -1,13 +1,21 @@
 // Shows a kernel's picture on its canvas.
 
 import type { Kernel } from './kernel';
+import type { Loose } from './loose';
+import { outlineOf, pixelsOf, type Result } from './result';
+
+/** The canvas of a kernel that was given none. */
+export function defaultCanvas(): Loose {
+  return { width: 0, height: 0 };
+}
 
 /** Sizes the canvas, and draws on it if it can be drawn on, as one from the `canvas` package can. */
-export function show({ canvas, context }: Kernel, width: number, height: number, pixels: () => Uint8ClampedArray): void {
+export function show({ canvas, context }: Kernel, picture: Result): void {
+  const [height, width] = outlineOf(picture).shape;
   if (canvas && (canvas.width !== width || canvas.height !== height)) Object.assign(canvas, { width, height });
   const painter = context ?? canvas?.getContext?.('2d');
   if (typeof painter?.putImageData !== 'function') return;
   const image = painter.createImageData(width, height);
-  image.data.set(pixels());
+  image.data.set(pixelsOf(picture));
   painter.putImageData(image, 0, 0);
 }

@@ -1,13 +1,13 @@
 // Runs a kernel on a backend, and keeps the addon's kernel in step with the settings.
 
-import { randomInt } from 'node:crypto';
-
+import { addon as compiler } from './addon';
 import { Constants } from './constants';
 import { convert, isConvertible } from './convert';
 import { Device } from './device';
 import { declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
+import { randomSeed } from './host';
 import type { Kernel } from './kernel';
-import * as native from './native';
+import type * as native from './native';
 import { fitted, UNKNOWN_DEPTH } from './ranks';
 import { allocate, type Result, resultTypeName } from './result';
 import { isTyped } from './rows';
@@ -196,7 +196,7 @@ export class Compiled implements Engine {
     const seed = [kernel.randomSeed, kernel.revisions.seed];
     if (!same(built.seed, seed)) {
       if (this.#seeded && same(this.#seeded.seed, seed)) built.addon.shareRandom(this.#seeded.addon);
-      else built.addon.setSeed(Number(kernel.randomSeed ?? randomInt(2 ** 47)));
+      else built.addon.setSeed(Number(kernel.randomSeed ?? randomSeed()));
       this.#seeded = { seed, addon: built.addon };
       built.seed = seed;
     }
@@ -252,7 +252,7 @@ export class Compiled implements Engine {
     const text = [kernel, ...helpers].map((it) => it.source).join('\n');
     const values = this.#constants.update(kernel, text, false);
     const constantNames = [...values.keys()];
-    const addon = new native.addon.Kernel(device.addon, {
+    const addon = new compiler.Kernel(device.addon, {
       source: kernel.source,
       helpers: helpers.map((it) => ({ name: it.name ?? undefined, source: declaration(it) })),
       natives,

@@ -1,9 +1,10 @@
 // A kernel's constants, on their way to the addon.
 
+import { addon } from './addon';
 import { follow, markOf } from './assignments';
 import { convert } from './convert';
 import type { Kernel } from './kernel';
-import { addon, type AddonError, type Argument } from './native';
+import type { AddonError, Argument } from './native';
 import { isBlind, matches, type Snapshot, snapshot } from './snapshot';
 import type { IConstants } from './types';
 
@@ -40,7 +41,7 @@ export class Watched {
 
 /** Whether a kernel may read a constant's elements as scalars, which are doubles. */
 function isListOfScalars(value: unknown): boolean {
-  return Array.isArray(value) && value.length <= addon.MAX_SCALAR_ELEMENTS && typeof value[0] === 'number';
+  return Array.isArray(value) && value.length <= addon.maxScalarElements() && typeof value[0] === 'number';
 }
 
 export class Constants {

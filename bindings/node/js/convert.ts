@@ -1,6 +1,7 @@
 // Puts each kind of argument into a form that the addon can borrow.
 
 import { Malformed, refusal } from './error';
+import { imageArgument, isImage } from './images';
 import { Input, shapeOf } from './input';
 import type { Argument, Flat, View } from './native';
 import { flatten, flipped, holdsVectors, isHalves, isTyped, nest, views } from './rows';
@@ -19,7 +20,7 @@ function isNumeral(value: unknown): value is string {
 
 export function isConvertible(value: unknown): boolean {
   if (typeof value === 'number' || typeof value === 'boolean' || isNumeral(value)) return true;
-  return Array.isArray(value) || isTyped(value) || isTexture(value) || value instanceof Input || isPicture(value);
+  return Array.isArray(value) || isTyped(value) || isTexture(value) || value instanceof Input || isPicture(value) || isImage(value);
 }
 
 /** What a kernel sees of a value, as plain arrays. */
@@ -30,6 +31,10 @@ export function plain(value: unknown): unknown {
   if (isTexture(value)) {
     const fetched = storeOf(value).fetch();
     return fetched.isPicture ? channels(fetched.values as Uint8ClampedArray, fetched.shape[1], fetched.shape[0]) : nest(fetched);
+  }
+  if (isImage(value)) {
+    const { values, shape } = imageArgument(value);
+    return channels(values as Uint8ClampedArray, shape[1], shape[0]);
   }
   return isPicture(value) ? channels(value.data, value.width, value.height) : value;
 }
@@ -62,6 +67,7 @@ function unnamed(value: unknown, isDouble: boolean): Argument {
     const { buffer, byteOffset, length } = value.data;
     return { values: new Uint8Array(buffer, byteOffset, length), shape: lengths([value.height, value.width, 4]), isPicture: true };
   }
+  if (isImage(value)) return imageArgument(value);
   throw new Malformed(`is ${value === null ? '`null`' : `of type \`${typeof value}\``}, and not a number, a boolean, an array or a picture`);
 }
 

@@ -1,14 +1,16 @@
 // The open backends. Every `GPU` of a thread shares them, as opening one runs a self-test.
 
+import { addon } from './addon';
 import { refusal } from './error';
-import * as native from './native';
+import { onExit } from './host';
+import type * as native from './native';
 import type { KernelError, Report } from './types';
 
 const devices = new Map<string, Device | KernelError>();
 const jobs = new Set<native.Job>();
 
 // A driver may crash if it is still at work when the process ends. The queued ones go first.
-process.once('exit', () => [...jobs].reverse().forEach((job) => job.stop()));
+onExit(() => [...jobs].reverse().forEach((job) => job.stop()));
 
 export class Device {
   readonly addon: native.Device;
@@ -20,7 +22,7 @@ export class Device {
   #last: Promise<unknown> = Promise.resolve();
 
   private constructor(private readonly backend: string) {
-    this.addon = new native.addon.Device(backend);
+    this.addon = new addon.Device(backend);
     const report = this.addon.report();
     this.report = Object.freeze({ ...report, details: Object.fromEntries(report.details) });
     this.isHost = report.kind === 'cpu';

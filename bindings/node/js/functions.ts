@@ -1,8 +1,8 @@
 // Functions as text, and their names. Only the addon reads JavaScript.
 
+import { addon } from './addon';
 import { refusal } from './error';
 import type { AnyFunction } from './loose';
-import { addon } from './native';
 import type { IFunctionSettings, IGPUFunction } from './types';
 
 export interface NamedFunction extends IFunctionSettings {
@@ -46,11 +46,15 @@ export function mentioned(all: NamedFunction[], roots: string[]): NamedFunction[
   return addon.mentionedHelpers(helpers, roots).map((at) => all[at]);
 }
 
-/** The same function under another name. */
+/** The same function under another name. Only one that is given as text needs `eval`, and only to be called. */
 export function alias<T extends AnyFunction | string>(name: string, source: T): T {
-  const text = source.toString();
-  const rest = addon.header(text)?.rest ?? `(...values) { return (${text})(...values); }`;
-  return new Function(`return function ${name}${rest}`)() as T;
+  const given = source.toString();
+  const text = `function ${name}${addon.header(given)?.rest ?? `(...values) { return (${given})(...values); }`}`;
+  let original: AnyFunction | undefined = typeof source === 'function' ? source : undefined;
+  const renamed = function (this: unknown, ...values: unknown[]): unknown {
+    return (original ??= new Function(`return ${text}`)() as AnyFunction).apply(this, values);
+  };
+  return Object.defineProperties(renamed, { name: { value: name }, toString: { value: () => text } }) as T;
 }
 
 /** The name that `() => name` returns, as a minifier has left it. */

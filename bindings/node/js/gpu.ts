@@ -5,6 +5,7 @@ import { convert } from './convert';
 import { Device } from './device';
 import { refusal } from './error';
 import { ownName } from './functions';
+import { preferredBackend } from './host';
 import { type IKernelJSON, REGISTRY_KEY } from './json';
 import type { Kernel } from './kernel';
 import type { AnyFunction, Loose } from './loose';
@@ -21,9 +22,9 @@ export class GPU {
   static readonly isKernelMapSupported: boolean = true;
   static readonly isSinglePrecisionSupported: boolean = true;
   static readonly isWebAssemblySupported: boolean = true;
+  static readonly isCanvasSupported: boolean = 'HTMLCanvasElement' in globalThis;
+  static readonly isOffscreenCanvasSupported: boolean = 'OffscreenCanvas' in globalThis;
   /** Node has none of these. The modes `webgl` and `webgl2` work all the same. */
-  static readonly isCanvasSupported: boolean = false;
-  static readonly isOffscreenCanvasSupported: boolean = false;
   static readonly isGPUHTMLImageArraySupported: boolean = false;
   static readonly isWebGLSupported: boolean = false;
   static readonly isWebGL2Supported: boolean = false;
@@ -59,7 +60,7 @@ export class GPU {
   constructor(settings?: T.IGPUSettings | null) {
     this.mode = settings?.mode || 'gpu';
     // A library such as brain.js may give its user no way to choose.
-    const backend = (this.isAuto && process.env.PERCELL_BACKEND) || backendOf(this.mode);
+    const backend = (this.isAuto && preferredBackend()) || backendOf(this.mode);
     if (!backend && this.mode !== 'dev') throw refusal('Unavailable', `the mode "${this.mode}" is not supported: there is none of that name`);
     this.device = backend ? Device.open(backend) : null;
     this.Kernel = classOf(this.mode, this.device);
@@ -179,7 +180,7 @@ export class GPU {
 
   /** Waits for the calls in progress, and then destroys its kernels and pipelines. */
   async destroy(): Promise<void> {
-    await new Promise(setImmediate);
+    await new Promise((resolve) => setTimeout(resolve));
     await this.device?.idle();
     await Promise.all(this.pipelines.map((it) => it.destroy()));
     [...this.kernels].reverse().forEach((it) => it.destroy());

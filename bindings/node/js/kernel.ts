@@ -1,7 +1,8 @@
 // A kernel: a function that runs its source over the output.
 
+import { addon } from './addon';
 import { bind, CALL, methodsOf } from './callable';
-import { show } from './canvas';
+import { defaultCanvas, show } from './canvas';
 import { Compiled, type Engine, mappedNames } from './compiled';
 import { Dev } from './dev';
 import { Device } from './device';
@@ -9,7 +10,6 @@ import { refusal } from './error';
 import type { GPU } from './gpu';
 import { fromJSON, type IKernelJSON, toJSON, toSource } from './json';
 import type { AnyFunction, Loose } from './loose';
-import { addon } from './native';
 import { inferTypes, texels } from './reported';
 import { allocate, type Fetched, isFetched, outlineOf, read, release, type Result, shaped, take } from './result';
 import { flipped } from './rows';
@@ -82,8 +82,8 @@ export class Kernel<Output = KernelOutput> extends Settings {
     this.engine = device ? new Compiled(this as Kernel, device, gpu?.isAuto ?? false) : new Dev(this as Kernel, typeof source === 'string' ? undefined : source);
     if (gpu) this.mergeSettings({ functions: gpu.functions, nativeFunctions: gpu.nativeFunctions, injectedNative: gpu.injectedNative });
     this.mergeSettings({ ...stored, ...settings });
-    this.canvas ??= gpu?.canvas ?? { width: 0, height: 0 };
     this.context ??= gpu?.context ?? null;
+    this.canvas ??= gpu?.canvas ?? this.context?.canvas ?? defaultCanvas();
     this.asyncMode ||= gpu?.isAsync ?? false;
     bind(this, METHODS);
   }
@@ -210,11 +210,11 @@ export class Kernel<Output = KernelOutput> extends Settings {
   #deliver(results: Result[], values: unknown[], wantsTextures: boolean, call: number): Output {
     if (!this.built) this.#noteBuilt(values, outlineOf(results[0]).components);
     const shape = (result: Result, at: number): KernelOutput => {
-      const { isPicture, shape: lengths } = outlineOf(result);
+      const { isPicture } = outlineOf(result);
       if (isPicture && call > this.#calls.drawn) {
         release(this.#picture);
         [this.#picture, this.#calls.drawn] = [isFetched(result) ? result : result.share(), call];
-        show(this as Kernel, lengths[1], lengths[0], () => this.#pixels(false));
+        show(this as Kernel, this.#picture);
       }
       if (wantsTextures) return texture(result, this as Kernel, this.engine.isHost);
       return isPicture || (this.graphical && at === 0) ? release(result) : (shaped(take(result), this.flat) as KernelOutput);

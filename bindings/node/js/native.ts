@@ -1,6 +1,4 @@
-// The addon that `../src` builds.
-
-import { createRequire } from 'node:module';
+// The compiled half of the package: Node's addon, which `../src` builds, or `bindings/wasm` in a browser.
 
 import type { KernelError, TypedArray } from './types';
 
@@ -130,12 +128,12 @@ export interface Pipeline {
   start(values: Argument[], fetches: boolean): Job;
 }
 
-interface Addon {
+export interface Addon {
   Device: new (backend: string) => Device;
   Kernel: new (device: Device, definition: Definition) => Kernel;
   Recorder: new (device: Device) => Recorder;
   /** The longest constant array whose elements a kernel may read as scalars. */
-  MAX_SCALAR_ELEMENTS: number;
+  maxScalarElements(): number;
   header(source: string): FunctionHeader | null;
   /** A pattern's name is `_` and its position. */
   parameterNames(source: string): string[];
@@ -144,14 +142,3 @@ interface Addon {
   /** The indices of the helpers that have no name, or whose names occur in `roots` or in another such helper. */
   mentionedHelpers(helpers: NamedSource[], roots: string[]): number[];
 }
-
-function load(): Addon {
-  const platform = `${process.platform}-${process.arch}`;
-  try {
-    return createRequire(__filename)(`./percell.${platform}.node`) as Addon;
-  } catch (cause) {
-    throw new Error(`this copy of percell has no addon that loads on ${platform}; build one with \`npm run build\``, { cause });
-  }
-}
-
-export const addon = load();

@@ -84,3 +84,8 @@ export function take(result: Result): Fetched {
 export function release(result: Result | undefined): void {
   if (result && !isFetched(result)) result.release();
 }
+
+/** A picture's RGBA bytes, top row first. They are its own if it is fetched. */
+export function pixelsOf(picture: Result): Uint8ClampedArray {
+  return (isFetched(picture) ? picture : read(picture)).values as Uint8ClampedArray;
+}

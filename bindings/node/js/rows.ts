@@ -1,8 +1,7 @@
 // Between flat elements and nested arrays.
 
-import { getHeapStatistics } from 'node:v8';
-
 import { Malformed, refusal } from './error';
+import { freeHeap } from './host';
 import type { Loose } from './loose';
 import type { Flat, View } from './native';
 import type { TypedArray } from './types';
@@ -39,7 +38,7 @@ export function holdsVectors(array: unknown[]): boolean {
 
 /** Throws if the rows wouldn't fit the heap, because the engine aborts the process when that runs out. */
 function checkHeap(rows: number, shape: number[]): void {
-  if (rows < FEW_ROWS || rows * ROW_BYTES < getHeapStatistics().total_available_size) return;
+  if (rows < FEW_ROWS || rows * ROW_BYTES < freeHeap()) return;
   const cause = `a result of shape [${shape.join(', ')}] would be ${rows} typed arrays, which JavaScript's heap can't hold`;
   throw refusal('OutOfMemory', `${cause}: give the kernel the setting \`flat: true\` to get one`);
 }
@@ -111,8 +110,8 @@ function join(rows: (TypedArray | unknown[])[], isDouble: boolean): Omit<Flat, '
 }
 
 /** The built-in type, also of a subclass such as Node's `Buffer`. */
-export function typeOf(values: TypedArray): new (length: number) => TypedArray {
-  return globalThis[values[Symbol.toStringTag]];
+export function typeOf(values: TypedArray): new (lengthOrElements: number | TypedArray) => TypedArray {
+  return globalThis[values[Symbol.toStringTag]] as Loose;
 }
 
 /** Fills `values` with the rows' elements, unless that would round a whole number. */

@@ -1,16 +1,15 @@
 // Records the kernel calls that a pipeline's function makes.
 
-import { isDeepStrictEqual } from 'node:util';
-
+import { addon as compiler } from './addon';
 import { type Built, Compiled, depthOf } from './compiled';
 import { convert } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
 import type { GPU } from './gpu';
 import type { Kernel } from './kernel';
-import * as native from './native';
+import type * as native from './native';
 import { fitted, UNKNOWN_DEPTH } from './ranks';
-import { isTyped } from './rows';
+import { isTyped, typeOf } from './rows';
 
 let active: Trace | undefined;
 
@@ -27,6 +26,11 @@ function unreadable(): never {
   throw misuse("a pipeline's values have no contents while it is recorded: pass them to kernels, or return them");
 }
 
+function isSame(a: native.Flat, b: native.Flat): boolean {
+  const outline = ({ shape, view, values }: native.Flat): string => `${shape.join()} ${view} ${values[Symbol.toStringTag]}`;
+  return outline(a) === outline(b) && a.values.every((it, at) => Object.is(it, b.values[at]));
+}
+
 const OPAQUE: ProxyHandler<object> = { get: unreadable, set: unreadable, has: unreadable, ownKeys: unreadable };
 
 /** Every handle's trace and its index there. The trace shows when a handle is used in the wrong pipeline. */
@@ -39,7 +43,7 @@ export class Trace {
   /** Copies, for this device, of the kernels that run on another. */
   readonly #moved = new Map<Kernel, Compiled>();
   /** Each captured array's last contents, so that one which many calls take is uploaded once. */
-  readonly #captured = new Map<unknown, { contents: unknown; index: number }>();
+  readonly #captured = new Map<unknown, { contents: native.Flat; index: number }>();
   /** For each argument's handle, how deeply each kernel that takes it indexes it. */
   readonly #depths = new Map<unknown, native.Depth[]>();
   /** Each kernel that it calls, as that was then. */
@@ -49,7 +53,7 @@ export class Trace {
     private readonly gpu: GPU,
     private readonly device: Device,
   ) {
-    this.#recorder = new native.addon.Recorder(device.addon);
+    this.#recorder = new compiler.Recorder(device.addon);
   }
 
   /** Calls `record` with a handle for each of `count` arguments. */
@@ -134,10 +138,11 @@ export class Trace {
     if (handle) return handle.index;
     const contents = fitted(value, convert(value, this.device.hasDoubles, 'argument', name), depth);
     if (typeof contents !== 'object' || (!isTyped(contents) && !('values' in contents))) return this.#recorder.value(contents);
+    const flat = isTyped(contents) ? { values: contents, shape: [contents.length] } : contents;
     const earlier = this.#captured.get(value);
-    if (earlier && isDeepStrictEqual(earlier.contents, contents)) return earlier.index;
+    if (earlier && isSame(earlier.contents, flat)) return earlier.index;
     const index = this.#recorder.value(contents);
-    this.#captured.set(value, { contents: structuredClone(contents), index });
+    this.#captured.set(value, { contents: { ...flat, values: new (typeOf(flat.values))(flat.values) }, index });
     return index;
   }
 }

@@ -2,7 +2,7 @@
 
 use napi::ValueType;
 use napi::bindgen_prelude::*;
-use percell::{Argument, ArrayKind, Image, View};
+use percell::{Argument, Image};
 
 use crate::buffer::Resident;
 use crate::typed::Typed;
@@ -16,7 +16,7 @@ pub fn argument<'call>(env: &Env, value: Unknown<'call>) -> Result<Argument<'cal
         ValueType::Undefined => Ok(Argument::omitted()),
         ValueType::Number => Ok(f64::from_unknown(value)?.into()),
         ValueType::Boolean => Ok(bool::from_unknown(value)?.into()),
-        _ if value.is_typedarray()? => array(env, Typed::new(env, value)?, None, View::Numbers),
+        _ if value.is_typedarray()? => array(env, Typed::new(env, value)?, None, None),
         _ => described(env, Object::from_unknown(value)?),
     }
 }
@@ -38,17 +38,7 @@ fn described<'call>(env: &Env, object: Object<'call>) -> Result<Argument<'call>>
         (Some(true), Some(bytes), &[height, width, 4]) => {
             Ok(Image::new(bytes, width, height).into())
         }
-        _ => {
-            let view = match object.get::<String>("view")?.as_deref() {
-                Some("plain") => |_| View::Numbers(ArrayKind::Plain),
-                Some("other") => |_| View::Numbers(ArrayKind::Other),
-                Some("vectors") => View::Vectors,
-                Some("booleans") => |_| View::Booleans,
-                Some("coerced") => |_| View::Coerced,
-                _ => View::Numbers,
-            };
-            array(env, values, Some(&shape), view)
-        }
+        _ => array(env, values, Some(&shape), object.get::<String>("view")?.as_deref()),
     }
 }
 
@@ -56,9 +46,9 @@ fn array<'call>(
     env: &Env,
     values: Typed<'call>,
     shape: Option<&[usize]>,
-    view: fn(ArrayKind) -> View,
+    view: Option<&str>,
 ) -> Result<Argument<'call>> {
-    let (flat, view) = ([values.length], view(values.result_type(env)?.kind()));
+    let (flat, view) = ([values.length], percell_js::view(view, values.result_type(env)?.kind()));
     macro_rules! any_of {
         ($($number:ty),*) => {$(
             if let Some(elements) = values.elements::<$number>() {

@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use percell::{Buffer, Canvas, ErrorKind, Reduction, ResultType};
+use percell::{Buffer, Canvas, ResultType};
+use percell_js::{reduction, undeleted};
 
-use crate::error::{OrThrow, refuse};
+use crate::error::OrThrow;
 use crate::reclaim;
 use crate::typed::{Stored, Typed};
 
@@ -59,24 +60,9 @@ pub fn residents(env: &Env, buffers: Vec<Buffer>) -> Result<Vec<ClassInstance<'_
     buffers.into_iter().map(|it| resident(env, it)).collect()
 }
 
-fn reduction(env: &Env, name: &str) -> Result<Reduction> {
-    Ok(match name {
-        "sum" => Reduction::Sum,
-        "min" => Reduction::Min,
-        "max" => Reduction::Max,
-        "argmin" => Reduction::ArgMin,
-        "argmax" => Reduction::ArgMax,
-        _ => {
-            let message = format!("`{name}` is not one of sum, min, max, argmin and argmax");
-            return refuse(env, ErrorKind::Argument, message);
-        }
-    })
-}
-
 impl Resident {
     pub fn buffer(&self, env: &Env) -> Result<Buffer> {
-        let buffer = self.slot.borrow().clone();
-        buffer.map_or_else(|| refuse(env, ErrorKind::Argument, "the texture was deleted"), Ok)
+        undeleted(self.slot.borrow().clone()).or_throw(env)
     }
 }
 
@@ -133,7 +119,7 @@ impl Resident {
 
     #[napi(catch_unwind)]
     pub fn reduce(&self, env: &Env, name: String) -> Result<f64> {
-        self.buffer(env)?.reduce(reduction(env, &name)?).or_throw(env)
+        self.buffer(env)?.reduce(reduction(&name).or_throw(env)?).or_throw(env)
     }
 
     #[napi(catch_unwind)]
@@ -142,7 +128,7 @@ impl Resident {
         env: &'env Env,
         name: String,
     ) -> Result<ClassInstance<'env, Resident>> {
-        resident(env, self.buffer(env)?.reduce_rows(reduction(env, &name)?).or_throw(env)?)
+        resident(env, self.buffer(env)?.reduce_rows(reduction(&name).or_throw(env)?).or_throw(env)?)
     }
 
     #[napi(catch_unwind)]

@@ -2,7 +2,6 @@
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use percell::DeviceKind;
 
 use crate::argument::argument;
 use crate::buffer::{Resident, resident};
@@ -32,11 +31,7 @@ impl Device {
     #[napi(catch_unwind)]
     pub fn report(&self) -> Report {
         let report = self.device.report().clone();
-        let kind = match report.kind {
-            DeviceKind::Cpu => "cpu",
-            DeviceKind::SoftwareGpu => "software-gpu",
-            _ => "gpu",
-        };
+        let kind = percell_js::device_kind(report.kind);
         let details = report.details.into_iter().map(|(name, value)| vec![name, value]).collect();
         Report { backend: report.backend, device: report.device, kind: kind.into(), details }
     }

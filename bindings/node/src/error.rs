@@ -1,7 +1,6 @@
 //! Errors as JavaScript sees them.
 
 use napi::bindgen_prelude::*;
-use percell::ErrorKind;
 
 /// A result whose error can be thrown.
 pub trait OrThrow<T> {
@@ -13,9 +12,7 @@ pub trait OrThrow<T> {
 impl<T> OrThrow<T> for percell::Result<T> {
     fn or_throw(self, env: &Env) -> Result<T> {
         self.or_else(|error| {
-            let shown = error.to_string();
-            let message = shown.strip_prefix("error: ").unwrap_or(&shown);
-            let mut object = env.create_error(Error::from_reason(message))?;
+            let mut object = env.create_error(Error::from_reason(percell_js::message(&error)))?;
             object.delete_named_property("code")?;
             object.set("kind", format!("{:?}", error.kind()))?;
             if let Some(place) = error.location() {
@@ -28,8 +25,4 @@ impl<T> OrThrow<T> for percell::Result<T> {
             Err(object.to_unknown().into())
         })
     }
-}
-
-pub fn refuse<T>(env: &Env, kind: ErrorKind, message: impl Into<String>) -> Result<T> {
-    Err(percell::Error::new(kind, message)).or_throw(env)
 }

@@ -2,20 +2,22 @@
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
-use percell::{Buffer, ErrorKind, Outputs, Precision, RandomStream};
 
 use crate::argument::{argument, arguments};
 use crate::buffer::{Layout, Resident, resident, residents};
 use crate::device::Device;
-use crate::error::{OrThrow, refuse};
+use crate::error::OrThrow;
 use crate::job::Job;
 use crate::typed::Typed;
 
 #[napi(object)]
 pub struct NamedSource {
-    /// Without a name, the source declares its own names for the other functions to share.
     pub name: Option<String>,
     pub source: String,
+}
+
+pub fn named_sources(all: Vec<NamedSource>) -> Vec<percell_js::NamedSource> {
+    all.into_iter().map(|it| (it.name, it.source)).collect()
 }
 
 #[napi(object)]
@@ -48,58 +50,32 @@ pub struct Depth {
 
 #[napi]
 pub struct Kernel {
-    kernel: Option<percell::Kernel>,
-    /// Kept after a release, so that a recompiled kernel can go on with the same random numbers.
-    random: RandomStream,
-}
-
-fn released<T>(env: &Env) -> Result<T> {
-    refuse(env, ErrorKind::Internal, "the kernel was released")
-}
-
-fn all(outputs: Outputs) -> Vec<Buffer> {
-    [outputs.result()].into_iter().chain(outputs.mapped().map(|(_, it)| it)).cloned().collect()
+    pub(crate) kernel: percell_js::Kernel,
 }
 
 impl Kernel {
-    pub fn get(&self, env: &Env) -> Result<&percell::Kernel> {
-        self.kernel.as_ref().map_or_else(|| released(env), Ok)
-    }
-
-    fn get_mut(&mut self, env: &Env) -> Result<&mut percell::Kernel> {
-        self.kernel.as_mut().map_or_else(|| released(env), Ok)
+    fn get(&self, env: &Env) -> Result<&percell::Kernel> {
+        self.kernel.get().or_throw(env)
     }
 }
 
 #[napi]
 impl Kernel {
     #[napi(constructor, catch_unwind)]
-    pub fn new(env: &Env, device: &Device, definition: Definition<'_>) -> Result<Self> {
-        let precision = if definition.is_double { Precision::Double } else { Precision::Single };
-        let mut builder = device.device.kernel(definition.source);
-        builder = builder.precision(precision).loop_limit(definition.loop_limit as u32);
-        builder = builder.returns_number(definition.returns_number).checked(definition.is_checked);
-        if let Some(name) = definition.result_type {
-            builder = builder.result_type(name.parse().or_throw(env)?);
-        }
-        for NamedSource { name, source } in definition.helpers {
-            builder = match name {
-                Some(name) => builder.spare_function(name, source),
-                None => builder.function(source),
-            };
-        }
-        builder = definition.mapped.into_iter().fold(builder, |builder, it| builder.map(it));
-        for NamedSource { name, source } in definition.natives {
-            builder = match name {
-                Some(name) => builder.native_function(name, source),
-                None => builder.native_source(source),
-            };
-        }
-        for (name, value) in definition.constant_names.into_iter().zip(definition.constants) {
-            builder = builder.constant(name, argument(env, value)?);
-        }
-        let mut kernel = builder.build().or_throw(env)?;
-        Ok(Self { random: kernel.random_stream().clone(), kernel: Some(kernel) })
+    pub fn new(env: &Env, device: &Device, it: Definition<'_>) -> Result<Self> {
+        let definition = percell_js::Definition {
+            source: it.source,
+            helpers: named_sources(it.helpers),
+            natives: named_sources(it.natives),
+            mapped: it.mapped,
+            constants: it.constant_names.into_iter().zip(arguments(env, it.constants)?).collect(),
+            is_double: it.is_double,
+            is_checked: it.is_checked,
+            result_type: it.result_type,
+            returns_number: it.returns_number,
+            loop_limit: it.loop_limit,
+        };
+        Ok(Self { kernel: percell_js::Kernel::new(&device.device, definition).or_throw(env)? })
     }
 
     #[napi(catch_unwind)]
@@ -121,38 +97,23 @@ impl Kernel {
 
     #[napi(catch_unwind)]
     pub fn set_constant(&mut self, env: &Env, name: String, value: Unknown<'_>) -> Result<()> {
-        self.get_mut(env)?.set_constant(&name, argument(env, value)?).or_throw(env)
+        let value = argument(env, value)?;
+        self.kernel.get_mut().and_then(|it| it.set_constant(&name, value)).or_throw(env)
     }
 
     #[napi(catch_unwind)]
     pub fn set_output(&mut self, env: &Env, size: Vec<f64>) -> Result<()> {
-        if !size.iter().all(|it| it.fract() == 0.0 && *it >= 0.0) {
-            return refuse(
-                env,
-                ErrorKind::Output,
-                format!("the output size {size:?} is not whole numbers"),
-            );
-        }
-        let size: Vec<_> = size.into_iter().map(|it| it as usize).collect();
-        self.get_mut(env)?.set_output(size).or_throw(env)
+        self.kernel.set_output(&size).or_throw(env)
     }
 
-    /// A whole number gives the same stream as that seed does in Rust. Any other is taken by its bits.
     #[napi(catch_unwind)]
     pub fn set_seed(&mut self, env: &Env, seed: f64) -> Result<()> {
-        let whole = seed as u64;
-        let kernel = self.get_mut(env)?;
-        kernel.set_seed(if whole as f64 == seed { whole } else { seed.to_bits() });
-        self.random = kernel.random_stream().clone();
-        Ok(())
+        self.kernel.set_seed(seed).or_throw(env)
     }
 
-    /// Shares another kernel's seed and count of calls.
     #[napi(catch_unwind)]
     pub fn share_random(&mut self, env: &Env, other: &Kernel) -> Result<()> {
-        self.random = other.random.clone();
-        *self.get_mut(env)?.random_stream() = other.random.clone();
-        Ok(())
+        self.kernel.share_random(&other.kernel).or_throw(env)
     }
 
     /// Compiles it for these arguments, and says what it will give.
@@ -177,14 +138,13 @@ impl Kernel {
         kept.or_throw(env)?.map(|it| resident(env, it)).transpose()
     }
 
-    /// Its result, and then each mapped function's.
     #[napi(catch_unwind)]
     pub fn run<'env>(
         &self,
         env: &'env Env,
         values: Vec<Unknown<'_>>,
     ) -> Result<Vec<ClassInstance<'env, Resident>>> {
-        residents(env, all(self.get(env)?.run_map(arguments(env, values)?).or_throw(env)?))
+        residents(env, self.kernel.run(arguments(env, values)?).or_throw(env)?)
     }
 
     #[napi(catch_unwind)]
@@ -204,6 +164,6 @@ impl Kernel {
 
     #[napi(catch_unwind)]
     pub fn release(&mut self) {
-        self.kernel = None;
+        self.kernel.release();
     }
 }

@@ -3,10 +3,12 @@
 use napi_derive::napi;
 use percell::javascript;
 
-use crate::kernel::NamedSource;
+use crate::kernel::{NamedSource, named_sources};
 
-#[napi]
-pub const MAX_SCALAR_ELEMENTS: u32 = percell::MAX_SCALAR_ELEMENTS as u32;
+#[napi(catch_unwind)]
+pub fn max_scalar_elements() -> u32 {
+    percell::MAX_SCALAR_ELEMENTS as u32
+}
 
 #[napi(object)]
 pub struct FunctionHeader {
@@ -34,7 +36,5 @@ pub fn returned_name(source: String) -> Option<String> {
 
 #[napi(catch_unwind)]
 pub fn mentioned_helpers(helpers: Vec<NamedSource>, roots: Vec<String>) -> Vec<u32> {
-    let helpers: Vec<_> = helpers.iter().map(|it| (it.name.as_deref(), &it.source[..])).collect();
-    let roots: Vec<_> = roots.iter().map(String::as_str).collect();
-    javascript::mentioned_helpers(&helpers, &roots).into_iter().map(|at| at as u32).collect()
+    percell_js::mentioned_helpers(&named_sources(helpers), &roots)
 }

@@ -5,9 +5,9 @@ use std::ptr::{NonNull, null_mut};
 
 use napi::bindgen_prelude::*;
 use napi::check_status;
-use percell::{ErrorKind, ResultType};
+use percell::ResultType;
 
-use crate::error::refuse;
+use crate::error::OrThrow;
 
 pub struct Typed<'call> {
     pub kind: TypedArrayType,
@@ -64,13 +64,11 @@ impl<'call> Typed<'call> {
             sys::napi_is_detached_arraybuffer(env.raw(), buffer, &mut detached)
         })?;
         if detached {
-            return refuse(env, ErrorKind::Argument, "an array's buffer is detached");
+            return Err(percell_js::detached()).or_throw(env);
         }
         let kind = TypedArrayType::from(kind);
         if kind == TypedArrayType::Unknown {
-            let message =
-                "a kernel can't take this kind of typed array: copy it to a `Float32Array`";
-            return refuse(env, ErrorKind::Argument, message);
+            return Err(percell_js::unknown_array()).or_throw(env);
         }
         Ok(Self { kind, length, data, call: PhantomData })
     }
@@ -86,13 +84,7 @@ impl<'call> Typed<'call> {
             TypedArrayType::Uint32 => ResultType::U32,
             TypedArrayType::Float32 => ResultType::F32,
             TypedArrayType::Float64 => ResultType::F64,
-            _ => {
-                return refuse(
-                    env,
-                    ErrorKind::Argument,
-                    "a kernel can't take this kind of typed array",
-                );
-            }
+            _ => return Err(percell_js::unknown_array()).or_throw(env),
         })
     }
 

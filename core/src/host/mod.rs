@@ -2,6 +2,8 @@
 
 mod floats;
 mod fork;
+mod stack;
 
 pub use floats::DefaultFloats;
 pub use fork::{Process, ProcessBound, claim_gpu_drivers, has_thread_pool};
+pub use stack::with_stack;

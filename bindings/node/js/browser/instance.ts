@@ -1,0 +1,86 @@
+// Starts the WebAssembly module when it is first needed, and turns its traps into errors.
+
+import { type Exports, initSync } from 'percell:glue';
+import embedded from 'percell:module';
+
+import { refusal } from '../error';
+import type { Loose } from '../loose';
+import { decode } from './embedded';
+import { takePanic } from './imports';
+
+type Entry = (this: Loose, ...values: Loose[]) => unknown;
+
+/** The module that does nothing. */
+const EMPTY = Uint8Array.of(0, 0x61, 0x73, 0x6d, 1, 0, 0, 0);
+
+let instance: { exports: Exports; stackTop: number } | undefined;
+/** How many calls into the module are under way. It calls itself through JavaScript. */
+let depth = 0;
+
+function compiles(bytes: BufferSource): boolean {
+  try {
+    return Boolean(new WebAssembly.Module(bytes));
+  } catch {
+    return false;
+  }
+}
+
+function whyNot(): string {
+  if (typeof WebAssembly === 'undefined') return 'percell needs WebAssembly, which this browser lacks or has turned off';
+  if (compiles(EMPTY)) return "percell's WebAssembly module didn't start: this browser may be too old, or out of memory";
+  return "this page's Content-Security-Policy forbids WebAssembly, which percell needs: add 'wasm-unsafe-eval' to its `script-src`";
+}
+
+function start(): void {
+  try {
+    const exports = initSync({ module: new WebAssembly.Module(decode(embedded)) });
+    instance = { exports, stackTop: exports.__stack_pointer.value };
+  } catch (cause) {
+    throw Object.assign(refusal('Unavailable', whyNot()), { cause });
+  }
+}
+
+/** `entry`, after the module has started. */
+export function started<Function extends Entry>(entry: Function): Function {
+  return ((...values) => {
+    if (!instance) start();
+    return entry(...values);
+  }) as Function;
+}
+
+/** The error that a trap or an exhausted stack stands for, or else the exception itself. */
+function explained(exception: Loose): unknown {
+  if (exception?.kind) return exception;
+  const withCause = (kind: string, message: string): unknown => Object.assign(refusal(kind, message), { cause: exception });
+  // Firefox has a class of its own for an exhausted stack.
+  if (/^(RangeError|InternalError)$/.test(exception?.name) && /call stack|recursion/.test(exception.message)) {
+    return withCause('Limit', "the kernel nests too deeply for what is left of this browser's stack");
+  }
+  if (!(exception instanceof WebAssembly.RuntimeError)) return exception;
+  const panic = takePanic();
+  // Rust ends a failed allocation with a trap, and no panic.
+  if (!panic && /unreachable/i.test(exception.message)) return withCause('OutOfMemory', "WebAssembly's memory ran out");
+  return withCause('Internal', `percell has a bug, which you can report: ${panic ?? exception.message}`);
+}
+
+/** `entry`, whose every failure is an error with a kind, after which the module still works. */
+export function guard<Function extends Entry>(entry: Function): Function {
+  return function (this: unknown, ...values) {
+    depth++;
+    try {
+      return entry.apply(this, values);
+    } catch (exception) {
+      // A trap skips the code that would have given the module's own stack back.
+      if (depth === 1 && instance) instance.exports.__stack_pointer.value = instance.stackTop;
+      throw explained(exception);
+    } finally {
+      depth--;
+    }
+  } as Function;
+}
+
+export function guardMethods({ prototype }: { prototype: Loose }): void {
+  for (const name of Object.getOwnPropertyNames(prototype)) {
+    if (name !== 'constructor' && !name.startsWith('_')) prototype[name] = guard(prototype[name]);
+  }
+}

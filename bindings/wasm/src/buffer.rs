@@ -1,0 +1,93 @@
+//! A result that stays on its device.
+
+use std::cell::RefCell;
+
+use percell::{Buffer, ResultType};
+use percell_js::{reduction, undeleted};
+use wasm_bindgen::prelude::*;
+
+use crate::error::Result;
+use crate::object::{list, object};
+use crate::typed::{Typed, with_element};
+
+/// What JavaScript needs to know to receive a result.
+pub fn layout(shape: &[usize], components: usize, is_picture: bool, ty: ResultType) -> JsValue {
+    object([
+        ("shape", list(shape.iter().copied())),
+        ("components", components.into()),
+        ("isPicture", is_picture.into()),
+        ("resultType", ty.to_string().into()),
+    ])
+}
+
+#[wasm_bindgen]
+pub struct Resident {
+    /// Empty once it is released.
+    slot: RefCell<Option<Buffer>>,
+}
+
+impl From<Buffer> for Resident {
+    fn from(buffer: Buffer) -> Self {
+        Self { slot: Some(buffer).into() }
+    }
+}
+
+pub fn residents(buffers: Vec<Buffer>) -> JsValue {
+    list(buffers.into_iter().map(Resident::from))
+}
+
+impl Resident {
+    pub fn buffer(&self) -> percell::Result<Buffer> {
+        undeleted(self.slot.borrow().clone())
+    }
+}
+
+#[wasm_bindgen]
+impl Resident {
+    pub fn layout(&self) -> Result<JsValue> {
+        let it = self.buffer()?;
+        Ok(layout(it.shape(), it.components(), it.is_picture(), it.result_type()))
+    }
+
+    #[wasm_bindgen(js_name = exactType)]
+    pub fn exact_type(&self) -> Result<String> {
+        Ok(self.buffer()?.exact_type()?.to_string())
+    }
+
+    #[wasm_bindgen(js_name = readInto)]
+    pub fn read_into(&self, target: &Typed) -> Result<()> {
+        let buffer = self.buffer()?;
+        if buffer.is_picture() {
+            target.fill(&buffer.to_pixels()?);
+            return Ok(());
+        }
+        with_element!(target, T => {
+            target.fill(&buffer.to_vec_as::<T>()?);
+            Ok(())
+        })
+    }
+
+    pub fn share(&self) -> Result<Resident> {
+        Ok(self.buffer()?.into())
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        let mut buffer = self.buffer()?;
+        buffer.clear()?;
+        self.slot.replace(Some(buffer));
+        Ok(())
+    }
+
+    pub fn reduce(&self, name: &str) -> Result<f64> {
+        Ok(self.buffer()?.reduce(reduction(name)?)?)
+    }
+
+    #[wasm_bindgen(js_name = reduceRows)]
+    pub fn reduce_rows(&self, name: &str) -> Result<Resident> {
+        Ok(self.buffer()?.reduce_rows(reduction(name)?)?.into())
+    }
+
+    pub fn release(&self) {
+        self.slot.take();
+    }
+}

@@ -1,0 +1,35 @@
+//! An open backend.
+
+use wasm_bindgen::prelude::*;
+
+use crate::argument::argument;
+use crate::buffer::Resident;
+use crate::error::Result;
+use crate::object::{list, object};
+
+#[wasm_bindgen]
+pub struct Device {
+    pub(crate) device: percell::Device,
+}
+
+#[wasm_bindgen]
+impl Device {
+    #[wasm_bindgen(constructor)]
+    pub fn new(backend: &str) -> Result<Self> {
+        Ok(Self { device: percell::Device::open(backend)? })
+    }
+
+    pub fn report(&self) -> JsValue {
+        let report = self.device.report();
+        object([
+            ("backend", (&report.backend).into()),
+            ("device", (&report.device).into()),
+            ("kind", percell_js::device_kind(report.kind).into()),
+            ("details", list(report.details.iter().map(|(name, value)| list([name, value])))),
+        ])
+    }
+
+    pub fn upload(&self, value: &JsValue) -> Result<Resident> {
+        Ok(self.device.upload(argument(value)?)?.into())
+    }
+}

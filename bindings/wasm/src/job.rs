@@ -1,0 +1,55 @@
+//! A run that leaves the page responsive. It is polled in a task of the event loop whenever it asks to be.
+
+use std::cell::RefCell;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Wake, Waker};
+
+use js_sys::Function;
+use percell::{Buffer, Task};
+use wasm_bindgen::prelude::*;
+
+use crate::buffer::residents;
+use crate::error::Result;
+
+/// Calls a function of JavaScript's, which arranges the next poll.
+struct Callback(Function);
+
+impl Wake for Callback {
+    fn wake(self: Arc<Self>) {
+        self.0.call0(&JsValue::NULL).expect("arranging a poll can't fail");
+    }
+}
+
+#[wasm_bindgen]
+pub struct Job {
+    task: RefCell<Task<Vec<Buffer>>>,
+    outcome: RefCell<Option<percell::Result<Vec<Buffer>>>>,
+}
+
+impl From<Task<Vec<Buffer>>> for Job {
+    fn from(task: Task<Vec<Buffer>>) -> Self {
+        Self { task: task.into(), outcome: RefCell::default() }
+    }
+}
+
+#[wasm_bindgen]
+impl Job {
+    /// Advances the run, and says whether it has ended. If not, `wake` is called when it can go on.
+    pub fn poll(&self, wake: Function) -> bool {
+        let waker = Waker::from(Arc::new(Callback(wake)));
+        let polled = Pin::new(&mut *self.task.borrow_mut()).poll(&mut Context::from_waker(&waker));
+        let Poll::Ready(outcome) = polled else { return false };
+        self.outcome.replace(Some(outcome));
+        true
+    }
+
+    /// The results of a run that has ended.
+    pub fn results(&self) -> Result<JsValue> {
+        Ok(residents(self.outcome.take().expect("the run has ended")?))
+    }
+
+    pub fn stop(&self) {
+        self.task.borrow().cancel();
+    }
+}
