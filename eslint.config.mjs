@@ -11,7 +11,7 @@ export default [
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.js'], ignores: ['examples/**'], languageOptions: { sourceType: 'commonjs' } },
   // These run functions in a page.
-  { files: ['bindings/node/test/browser/**'], languageOptions: { globals: { ...globals.browser, GPU: 'readonly', runCases: 'readonly' } } },
+  { files: ['bindings/node/test/browser/**', 'bench/browser/**'], languageOptions: { globals: { ...globals.browser, GPU: 'readonly', runCases: 'readonly' } } },
   // A file of helpers declares functions for other kernels.
   { files: ['examples/common/*.js'], languageOptions: { sourceType: 'script' } },
   {
