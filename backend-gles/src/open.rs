@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use percell_core::backend::{DeviceKind, Report};
+use percell_core::future::block_on;
 use percell_core::{Error, ErrorKind, Result};
 use percell_gpu::self_test::{self, Findings};
 use percell_gpu::{Runtime, Workarounds, unavailable};
@@ -71,7 +72,7 @@ pub fn on(
     for mut profile in candidates(options, info)? {
         let test = |()| {
             let runtime = Runtime::new(GlDevice { context: trial()?, profile });
-            self_test::arithmetic(&runtime, profile.limits.side)
+            block_on(self_test::arithmetic(&runtime, profile.limits.side))
         };
         match check_profile(info, profile).and_then(test) {
             Ok(findings) => {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use percell_core::backend::{DeviceKind, Report};
+use percell_core::future::block_on;
 use percell_core::host::claim_gpu_drivers;
 use percell_core::{Error, Result};
 use percell_gpu::{Runtime, Workarounds, self_test, unavailable};
@@ -94,10 +95,10 @@ fn open(adapter: &Adapter, options: &Options) -> Result<Wgpu> {
     let tested = |workarounds| {
         let profile = Profile { limits: context.limits, workarounds, tiles: options.tiles };
         let runtime = Runtime::new(WgpuDevice::new(&context, profile)?);
-        if !self_test::arithmetic(&runtime, TESTED_ROW_LENGTH)?.computed_stores {
+        if !block_on(self_test::arithmetic(&runtime, TESTED_ROW_LENGTH))?.computed_stores {
             return Err(self_test::failure("local arrays: a store went to another cell's index"));
         }
-        self_test::algebra(&runtime).map(|()| runtime)
+        block_on(self_test::algebra(&runtime)).map(|()| runtime)
     };
     let workarounds = workarounds(info.backend, &info.name, options.guarded);
     let (runtime, passed_over) = match tested(workarounds) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use percell_core::Result;
 use percell_core::backend::Launch;
 use percell_core::data::{Element, Elements, Shape};
-use percell_core::future::{may_block, yield_now};
+use percell_core::future::{BoxFuture, may_block, yield_now};
 use percell_core::ir::{Output, Table};
 use web_time::Instant;
 
@@ -118,6 +118,12 @@ pub trait Queue: Sync {
 
     /// Blocks until the GPU has done the work so far.
     fn finish(&self) -> Result<()>;
+
+    /// A future that is woken once the GPU has done the work so far, if the driver announces that.
+    /// It gives how late the announcement may have come. Otherwise a fence is polled.
+    fn announce_idle(&self) -> Option<BoxFuture<'_, Result<Duration>>> {
+        None
+    }
 }
 
 /// What a status record says.
@@ -164,6 +170,10 @@ pub enum Source<'a, A> {
 pub async fn wait_until_idle(queue: &dyn Queue) -> Result<RangeInclusive<Duration>> {
     let start = Instant::now();
     if !may_block().await {
+        if let Some(announcement) = queue.announce_idle() {
+            let (delay, took) = (announcement.await?, start.elapsed());
+            return Ok(took.saturating_sub(delay)..=took);
+        }
         queue.insert_fence()?;
         if queue.has_reached_fence()? {
             let took = start.elapsed();

@@ -35,7 +35,7 @@ const CASES: [Case; 12] = [
 ];
 
 /// Tests the expressions that fast math gets wrong, on a device that has integers.
-pub fn algebra(runtime: &Arc<Runtime<impl Device>>) -> Result<()> {
+pub async fn algebra(runtime: &Arc<Runtime<impl Device>>) -> Result<()> {
     // The kernel's x and y choose `a` and `b`, and it has a component for each case.
     let mut builder = Builder::default();
     let numbers = builder.input(Element::F32, 1, NUMBERS.len() as u32);
@@ -47,7 +47,7 @@ pub fn algebra(runtime: &Arc<Runtime<impl Device>>) -> Result<()> {
     let module = builder.finish(vec![Output::floats(4); CASES.len() / 4], results);
     let (module, side) =
         (prepare(module, &Capabilities::shader(), Options::default())?, NUMBERS.len());
-    let outputs = run(runtime, module, [side; 2], &[(&[side], &NUMBERS)])?;
+    let outputs = run(runtime, module, [side; 2], &[(&[side], &NUMBERS)]).await?;
     for (output, cases) in outputs.iter().zip(CASES.chunks(4)) {
         for (at, cell) in output.chunks(4).enumerate() {
             let (a, b) = (NUMBERS[at % side], NUMBERS[at / side]);

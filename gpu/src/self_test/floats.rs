@@ -27,7 +27,11 @@ const SPECIAL: [(f32, f32); 6] = [
     (0.0, 0.0),
 ];
 
-pub fn test(gpu: &Arc<Runtime<impl Device>>, integers: bool, max_row: usize) -> Result<Findings> {
+pub async fn test(
+    gpu: &Arc<Runtime<impl Device>>,
+    integers: bool,
+    max_row: usize,
+) -> Result<Findings> {
     let width = (max_row / 3).min(WIDEST);
     let cells = width * ROWS;
     let (mut dividends, mut divisors): (Vec<f32>, Vec<f32>) =
@@ -40,7 +44,7 @@ pub fn test(gpu: &Arc<Runtime<impl Device>>, integers: bool, max_row: usize) -> 
     backwards.resize(cells.max(max_row + 1), 0.0);
 
     let arrays = [(&[ROWS, width][..], &dividends[..]), (&[backwards.len()], &backwards)];
-    let results = run(gpu, module(integers, width), [width, ROWS], &arrays)?;
+    let results = run(gpu, module(integers, width), [width, ROWS], &arrays).await?;
 
     let mut findings = Findings { special_values: true, computed_stores: integers };
     for (at, &[copy, quotient, flags]) in results[0].as_chunks().0.iter().enumerate() {

@@ -8,7 +8,7 @@ mod shifts;
 
 use std::sync::Arc;
 
-use percell_core::backend::{Array, Data, Launch, Program, Target};
+use percell_core::backend::{Array, Data, DeviceBuffer, Launch, Target};
 use percell_core::data::{Elements, Shape};
 use percell_core::ir::Module;
 use percell_core::{Error, Result};
@@ -27,10 +27,13 @@ pub struct Findings {
 }
 
 /// Tests round trips, addressing, division and any shifts. An array wraps beyond `max_row_length`.
-pub fn arithmetic<D: Device>(runtime: &Arc<Runtime<D>>, max_row_length: usize) -> Result<Findings> {
+pub async fn arithmetic<D: Device>(
+    runtime: &Arc<Runtime<D>>,
+    max_row_length: usize,
+) -> Result<Findings> {
     let integers = runtime.device.planner().settings().integers;
-    let findings = floats::test(runtime, integers, max_row_length)?;
-    if integers { shifts::test(runtime).map(|()| findings) } else { Ok(findings) }
+    let findings = floats::test(runtime, integers, max_row_length).await?;
+    if integers { shifts::test(runtime).await.map(|()| findings) } else { Ok(findings) }
 }
 
 /// The error of a device that fails the test of something.
@@ -39,7 +42,7 @@ pub fn failure(fault: impl std::fmt::Display) -> Error {
 }
 
 /// Runs a kernel on arrays of these lengths, one cell an invocation, and gives each output's floats.
-fn run(
+async fn run(
     runtime: &Arc<Runtime<impl Device>>,
     module: Module,
     [width, height]: [usize; 2],
@@ -49,9 +52,11 @@ fn run(
     let inputs = arrays.iter().map(|it| Array::new(shape(it.0), Data::Host(Elements::F32(it.1))));
     let outputs = module.outputs().iter().map(|it| vec![0.0; width * height * it.components()]);
     let (inputs, mut outputs): (Vec<_>, Vec<_>) = (inputs.collect(), outputs.collect());
-    let mut targets: Vec<_> = outputs.iter_mut().map(|it| Target::new(it)).collect();
     let settings = Settings { tiles: Some(false), ..runtime.device.planner().settings() };
     let launch = Launch::new([width as u32, height as u32, 1], &[], &inputs);
-    GpuProgram::new(runtime, module, settings)?.run_into(&launch, &mut targets)?;
+    let program = GpuProgram::new(runtime, module, settings)?;
+    for (result, output) in program.launch(&launch).await?.iter().zip(&mut outputs) {
+        result.read_async(Some(Target::new(output))).await?;
+    }
     Ok(outputs)
 }

@@ -26,7 +26,7 @@ const CASES: [Case; 3] = [
 ];
 
 /// The kernel is compiled without being prepared, so that core rewrites none of it.
-pub fn test(runtime: &Arc<Runtime<impl Device>>) -> Result<()> {
+pub async fn test(runtime: &Arc<Runtime<impl Device>>) -> Result<()> {
     let mut b = Builder::default();
     let x = b.ambient(Ambient::Cell(Axis::X));
     let hash = b.mul(x, SCATTER);
@@ -40,7 +40,8 @@ pub fn test(runtime: &Arc<Runtime<impl Device>>) -> Result<()> {
     let results = [b.bitcast(Type::I32, high), b.shl(flag, 15), b.shl(1, count)];
     let results = results.map(|it| b.convert(Type::F32, it));
     let module = b.finish(vec![Output::floats(3)], results.into());
-    for (x, cell) in (0..).zip(run(runtime, module, [CELLS, 1], &[])?[0].chunks(CASES.len())) {
+    for (x, cell) in (0..).zip(run(runtime, module, [CELLS, 1], &[]).await?[0].chunks(CASES.len()))
+    {
         for (&got, (text, expected)) in cell.iter().zip(CASES) {
             let want = expected(x);
             if got != want as f32 {
