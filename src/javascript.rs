@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use percell_core::{Result, SourceFile};
 use percell_frontend_js as js;
-pub use percell_frontend_js::{FunctionHeader, mentioned_helpers, parameter_names, returned_name};
+pub use percell_frontend_js::{FunctionHeader, mentioned_helpers, returned_name};
 pub(crate) use percell_frontend_js::{Natives, Settings};
 use percell_signature::FrontEnd;
 
@@ -14,6 +14,11 @@ use crate::sources::Sources;
 /// The front end and the passes recurse as deep as a kernel nests, and the caller's stack may be small.
 pub(crate) fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
     percell_core::host::with_stack(js::STACK_BYTES, work)
+}
+
+/// What each parameter of a source's kernel is called, or of its first function if it is no kernel.
+pub fn parameter_names(source: &str) -> Vec<String> {
+    with_deep_stack(|| js::parameter_names(source))
 }
 
 /// Parses a kernel, and gives the files that its errors may point into too.

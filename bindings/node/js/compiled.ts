@@ -27,6 +27,8 @@ export interface Engine {
   readonly parameterNames?: string[];
   /** Gives the number of components in a cell. */
   build(values: unknown[]): number;
+  /** The code that the backend runs for these arguments, if it has a text. */
+  code(values: unknown[]): string | null;
   /** `keeps` says that the results needn't leave a GPU. */
   run(values: unknown[], keeps: boolean): Result[];
   start(values: unknown[], keeps: boolean): Promise<Result[]>;
@@ -159,6 +161,11 @@ export class Compiled implements Engine {
     } catch (error) {
       throw this.#constants.explain(error);
     }
+  }
+
+  code(values: unknown[]): string | null {
+    const built = this.current();
+    return built.addon.code(this.#arguments(built, values));
   }
 
   run(values: unknown[], keeps: boolean): Result[] {

@@ -46,6 +46,10 @@ export class Dev implements Engine {
     return 1;
   }
 
+  code(): null {
+    return null;
+  }
+
   release(): void {
     this.#compiled?.release();
   }

@@ -113,6 +113,11 @@ export class Kernel<Output = KernelOutput> extends Settings {
     this.#noteBuilt(values, this.engine.build(values));
   }
 
+  /** The code that its backend runs for these arguments, such as a shader, or `null` if it has no text. Its form may change. */
+  code(...values: KernelVariable[]): string | null {
+    return this.engine.code(values);
+  }
+
   /** @internal */
   [CALL](values: KernelVariable[]): Output {
     if (tracing()) return tracing()?.call(this as Kernel, values) as Output;

@@ -105,6 +105,7 @@ export interface Kernel {
   runInto(values: Argument[], fresh: TypedArray): Resident | null;
   run(values: Argument[]): Resident[];
   start(values: Argument[], fetches: boolean): Job;
+  code(values: Argument[]): string | null;
   backend(): string;
   fallbackReason(): string | null;
   release(): void;

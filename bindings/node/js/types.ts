@@ -40,7 +40,9 @@ export interface Picture {
 
 export type TextureArrayOutput = UpToThreeDeep<number[]> | UpToThreeDeep<Float32Array> | UpToThreeDeep<Float64Array> | UpToThreeDeep<TypedArray>;
 export type KernelOutput = void | number | TextureArrayOutput | Texture;
-export type KernelVariable = KernelOutput | UpToThreeDeep<boolean | TypedArray | Input | Texture | Picture>;
+/** An image, a video, a canvas, an `ImageBitmap` or a `VideoFrame`, in words that need no types of the DOM. */
+export type ImageSource = { width: number; height: number } | { displayWidth: number; displayHeight: number };
+export type KernelVariable = KernelOutput | UpToThreeDeep<boolean | TypedArray | Input | Texture | Picture | ImageSource>;
 export type ThreadKernelVariable = boolean | number | UpToThreeDeep<number[]> | UpToThreeDeep<TypedArray> | UpToThreeDeep<Pixel>;
 export type ThreadFunctionResult = boolean | number | number[] | number[][] | Float32Array | Pixel;
 

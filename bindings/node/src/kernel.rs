@@ -153,6 +153,11 @@ impl Kernel {
     }
 
     #[napi(catch_unwind)]
+    pub fn code(&self, env: &Env, values: Vec<Unknown<'_>>) -> Result<Option<String>> {
+        self.get(env)?.code(arguments(env, values)?).or_throw(env)
+    }
+
+    #[napi(catch_unwind)]
     pub fn backend(&self, env: &Env) -> Result<String> {
         Ok(self.get(env)?.backend().to_owned())
     }

@@ -130,6 +130,10 @@ impl Kernel {
         Ok(self.kernel.borrow().get()?.start_list(arguments(values)?, fetches).into())
     }
 
+    pub fn code(&self, values: &Array) -> Result<JsValue> {
+        Ok(nullable(self.kernel.borrow().get()?.code(arguments(values)?)?))
+    }
+
     pub fn backend(&self) -> Result<String> {
         Ok(self.kernel.borrow().get()?.backend().to_owned())
     }

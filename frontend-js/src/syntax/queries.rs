@@ -3,12 +3,13 @@
 //! Nothing here refuses a source. A helper that no kernel reaches, or a kernel that Node runs itself,
 //! may hold anything.
 
+use percell_core::SourceFile;
 use rustc_hash::FxHashSet;
 use tree_sitter::{Node, Tree};
 
 use super::parser::{self, is_wide_space};
 use super::reader::children;
-use crate::limits;
+use crate::{Settings, Source, limits};
 
 /// A method is only JavaScript inside an object.
 pub const AROUND_METHOD: [&str; 2] = ["({", "\n})"];
@@ -69,9 +70,14 @@ pub fn parameter_name(position: usize, name: Option<&str>) -> String {
     name.map_or_else(|| format!("_{position}"), str::to_owned)
 }
 
-/// What each parameter of the first function in a source is called.
+/// What each parameter of a source's kernel is called, or of its first function if it is no kernel.
 pub fn parameter_names(source: &str) -> Vec<String> {
     let Some((text, tree)) = parse(source) else { return Vec::new() };
+    let is_file = children(tree.root_node()).len() > 1;
+    let as_kernel = || Source::parse(&SourceFile::new("", source), &[], &[], Settings::default());
+    if is_file && let Ok(kernel) = as_kernel() {
+        return kernel.interface.parameters.into_iter().map(|it| it.name).collect();
+    }
     let parameters = match first_parameters(&tree) {
         Some(list) if list.kind() == "formal_parameters" => children(list),
         lone => Vec::from_iter(lone),

@@ -1,5 +1,6 @@
-// Serves the checkout to a browser, on this machine alone.
+// Serves a folder to a browser: by default the checkout, and to this machine alone.
 'use strict';
+const { once } = require('node:events');
 const { readFile } = require('node:fs/promises');
 const http = require('node:http');
 const path = require('node:path');
@@ -9,17 +10,17 @@ const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.mjs': 'text/ja
 const ISOLATION = { 'Cross-Origin-Opener-Policy': 'same-origin', 'Cross-Origin-Embedder-Policy': 'require-corp' };
 
 /** Starts a server. `files` maps further paths to their contents, and can be added to later. */
-async function serve({ root = ROOT, files = {}, headers = {} } = {}) {
+async function serve({ root = ROOT, files = {}, headers = {}, port = 0, host = '127.0.0.1' } = {}) {
   const server = http.createServer(async (request, response) => {
-    const { pathname } = new URL(request.url, 'http://localhost');
+    const { pathname } = new URL(`http://localhost/${request.url.replace(/^\/+/, '')}`);
     const name = pathname.endsWith('/') ? `${pathname}index.html` : pathname;
     const body = files[name] ?? (await readFile(path.join(root, name)).catch(() => undefined));
     response.writeHead(body === undefined ? 404 : 200, { 'Content-Type': TYPES[path.extname(name)] ?? 'application/octet-stream', ...headers });
     response.end(body);
   });
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  await once(server.listen(port, host), 'listening');
   const close = () => server.close().closeAllConnections();
-  return { origin: `http://127.0.0.1:${server.address().port}`, files, close };
+  return { origin: `http://${host}:${server.address().port}`, files, close };
 }
 
 module.exports = { ISOLATION, ROOT, serve };

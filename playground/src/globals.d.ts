@@ -1,0 +1,6 @@
+// What the pages' script tags and build.js supply.
+
+declare module 'example:*' {
+  const text: string;
+  export default text;
+}
