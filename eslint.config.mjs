@@ -5,11 +5,11 @@ import typescript from 'typescript-eslint';
 const shaderHelpers = ['clamp', 'floor', 'fract', 'mix', 'mod', 'smoothstep', 'step'];
 
 export default [
-  { ignores: ['**/target/', 'bindings/node/build/', 'bindings/node/dist/'] },
+  { ignores: ['**/target/', 'bindings/node/build/', 'bindings/node/dist/', 'playground/dist/'] },
   js.configs.recommended,
   ...typescript.configs.recommended.map(config => ({ ...config, files: ['**/*.ts', '**/*.mts'] })),
   { languageOptions: { globals: globals.node } },
-  { files: ['**/*.js'], ignores: ['examples/**'], languageOptions: { sourceType: 'commonjs' } },
+  { files: ['**/*.js'], ignores: ['examples/**', 'playground/**'], languageOptions: { sourceType: 'commonjs' } },
   // These run functions in a page.
   { files: ['bindings/node/test/browser/**', 'bench/browser/**'], languageOptions: { globals: { ...globals.browser, GPU: 'readonly', runCases: 'readonly' } } },
   // A file of helpers declares functions for other kernels.

@@ -3,8 +3,8 @@
 pub const SOURCE_BYTES: usize = 2 << 20;
 /// Brackets, blocks and operands inside one another. A flat chain of operators is one level.
 pub const SYNTAX_DEPTH: usize = 400;
-/// The same once helpers are inlined.
-pub const INLINED_DEPTH: usize = 1600;
+/// The same once helpers are inlined. The stack of a worker in Chromium holds about 1,000.
+pub const INLINED_DEPTH: usize = if cfg!(target_arch = "wasm32") { 500 } else { 1600 };
 /// Expressions evaluated, and operations and elements made, while helpers are inlined.
 pub const WORK: usize = 4_000_000;
 /// Operations in the inlined kernel.

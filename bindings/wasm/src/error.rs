@@ -4,12 +4,6 @@ use wasm_bindgen::prelude::*;
 
 use crate::object::assign;
 
-#[wasm_bindgen(raw_module = "percell:imports")]
-extern "C" {
-    #[wasm_bindgen(js_name = notePanic)]
-    fn note_panic(message: &str);
-}
-
 pub type Result<T> = std::result::Result<T, Thrown>;
 
 /// An exception.
@@ -37,10 +31,4 @@ impl From<Thrown> for JsValue {
     fn from(thrown: Thrown) -> Self {
         thrown.0
     }
-}
-
-/// A panic ends in a trap, which has no words of its own.
-#[wasm_bindgen(start)]
-fn report_panics() {
-    std::panic::set_hook(Box::new(|panic| note_panic(&panic.to_string())));
 }

@@ -15,4 +15,5 @@ mod kernel;
 mod object;
 mod pipeline;
 mod source;
+mod traps;
 mod typed;

@@ -5,16 +5,21 @@ import type { TypedArray } from '../types';
 
 const TYPE_INDICES = new Map(Object.values(RESULT_TYPES).map((Type, at) => [Type.name, at]));
 
-let panic: string | undefined;
+/** The kind and the message of the error that the next trap stands for. */
+let comingTrap: [string, string] | undefined;
 
 export function notePanic(message: string): void {
-  panic = message;
+  comingTrap = ['Internal', `percell has a bug, which you can report: ${message}`];
 }
 
-export function takePanic(): string | undefined {
-  const message = panic;
-  panic = undefined;
-  return message;
+export function noteOutOfMemory(): void {
+  comingTrap = ['OutOfMemory', "WebAssembly's memory ran out"];
+}
+
+export function takeComingTrap(): [string, string] | undefined {
+  const noted = comingTrap;
+  comingTrap = undefined;
+  return noted;
 }
 
 function bytesOf({ buffer, byteOffset, byteLength }: TypedArray): Uint8Array {

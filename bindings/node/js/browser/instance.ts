@@ -6,7 +6,7 @@ import embedded from 'percell:module';
 import { refusal } from '../error';
 import type { Loose } from '../loose';
 import { decode } from './embedded';
-import { takePanic } from './imports';
+import { takeComingTrap } from './imports';
 
 type Entry = (this: Loose, ...values: Loose[]) => unknown;
 
@@ -50,6 +50,7 @@ export function started<Function extends Entry>(entry: Function): Function {
 
 /** The error that a trap or an exhausted stack stands for, or else the exception itself. */
 function explained(exception: Loose): unknown {
+  const noted = takeComingTrap();
   if (exception?.kind) return exception;
   const withCause = (kind: string, message: string): unknown => Object.assign(refusal(kind, message), { cause: exception });
   // Firefox has a class of its own for an exhausted stack.
@@ -57,10 +58,7 @@ function explained(exception: Loose): unknown {
     return withCause('Limit', "the kernel nests too deeply for what is left of this browser's stack");
   }
   if (!(exception instanceof WebAssembly.RuntimeError)) return exception;
-  const panic = takePanic();
-  // Rust ends a failed allocation with a trap, and no panic.
-  if (!panic && /unreachable/i.test(exception.message)) return withCause('OutOfMemory', "WebAssembly's memory ran out");
-  return withCause('Internal', `percell has a bug, which you can report: ${panic ?? exception.message}`);
+  return noted ? withCause(...noted) : withCause('Internal', `percell has a bug, which you can report: ${exception.message}`);
 }
 
 /** `entry`, whose every failure is an error with a kind, after which the module still works. */
