@@ -39,7 +39,9 @@ function choose(chosen: Example): void {
   [example, compileAt, inputs.time] = [chosen, 0, 0];
   editor.open(editedSource(example));
   element('reset').hidden = editor.source === example.source;
-  [...element('examples').children].forEach((button, at) => button.setAttribute('aria-pressed', String(EXAMPLES[at] === example)));
+  const buttons = [...element('examples').children];
+  buttons.forEach((button, at) => button.setAttribute('aria-pressed', String(EXAMPLES[at] === example)));
+  buttons[EXAMPLES.indexOf(example)].scrollIntoView({ block: 'nearest', inline: 'center' });
 }
 
 function describe(gpu: GPU, { kernel }: Scene): string {

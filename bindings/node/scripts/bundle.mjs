@@ -15,6 +15,8 @@ const common = {
   tsconfig: 'tsconfig.browser.json',
   resolveExtensions: ['.browser.ts', '.ts', '.js'],
   logLevel: 'warning',
+  // wasm-bindgen lists a module once for each function that is imported from it as it is.
+  logOverride: { 'duplicate-object-key': 'silent' },
 };
 
 const { outputFiles } = await build({ ...common, entryPoints: ['js/browser/embedded.ts'], format: 'esm', write: false });

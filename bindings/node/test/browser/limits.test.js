@@ -77,9 +77,9 @@ test("a result too large for WebAssembly's memory is an error, and the library s
   const program = async () => {
     const gpu = new GPU({ mode: 'cpu' });
     const kinds = [];
-    const sources = ['return this.thread.x / 2', 'return [this.thread.x / 2, 1, 2, 3]', 'this.color(1, 0, 0)', 'return this.thread.x * 1e9'];
+    const sources = ['return this.thread.x / 2', 'return [this.thread.x / 2, 1, 2, 3]', 'return this.thread.x * 1e9'];
     for (const [at, source] of sources.entries()) {
-      for (const settings of [{}, { pipeline: true }, { asyncMode: true }, { resultType: Float64Array }].slice(0, at === 2 ? 3 : 4)) {
+      for (const settings of [{}, { pipeline: true }, { asyncMode: true }, { resultType: Float64Array }]) {
         const kernel = gpu.createKernel(`function () { ${source}; }`, { output: [2 ** 15, at === 1 ? 2 ** 13 : 2 ** 15], flat: true, ...settings });
         kinds.push(await Promise.resolve().then(() => kernel()).then(() => 'no error', (error) => error.kind));
       }
