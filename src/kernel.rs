@@ -143,7 +143,10 @@ impl Kernel {
     ) -> Task<T> {
         let (kernel, arguments, call) = (self.clone(), arguments.into_owned(), self.next_call());
         Task::spawn(&self.device, |progress| async move {
-            let call = CallOptions { progress: Some(&progress), waits: true, ..call };
+            // A fetch waits too, and for the status and the elements at once. But `auto` must hear
+            // of a fault while it can still run the call elsewhere.
+            let waits = !fetches || kernel.code.fallback.is_some();
+            let call = CallOptions { progress: Some(&progress), waits, ..call };
             let mut results = kernel.launch(&arguments, call, Destination::Buffers).await?;
             if fetches {
                 Buffer::fetch_all(&mut results).await?;

@@ -54,6 +54,8 @@ mod sources;
 mod survey;
 mod task;
 mod upload;
+#[cfg(all(feature = "wgpu", target_arch = "wasm32"))]
+mod webgpu;
 #[cfg(feature = "wgpu")]
 pub mod wgpu;
 

@@ -21,8 +21,8 @@ pub use percell_backend_wgpu::{Language, Options, gpus};
 /// A [`Device`] that is known to be Metal, Vulkan or DirectX. Clones share it.
 #[derive(Clone, Debug)]
 pub struct WgpuDevice {
-    device: Device,
-    backend: Wgpu,
+    pub(crate) device: Device,
+    pub(crate) backend: Wgpu,
 }
 
 impl WgpuDevice {

@@ -74,9 +74,10 @@ impl Device for WgpuDevice {
     ) -> Result<(Arc<Memory>, Option<Record>)> {
         let memory = self.context.storage(stored_words(elements.element(), elements.count()))?;
         transfer::write(&self.context, &memory, 0, elements).await?;
-        let record = Record::new(&self.context)?;
+        // A browser drops a write only along with its buffer, which fails every run that reads it.
+        let record = cfg!(not(target_arch = "wasm32")).then(|| Record::new(&self.context));
         self.context.flush();
-        Ok((Arc::new(memory), Some(record)))
+        Ok((Arc::new(memory), record.transpose()?))
     }
 
     async fn bind(&self, job: &Job<'_, Arc<Memory>>, layout: Placement) -> Result<Bindings> {
@@ -131,11 +132,10 @@ impl Device for WgpuDevice {
     async fn statuses(&self, records: &[&Record]) -> Result<Vec<Status>> {
         let parts: Vec<_> =
             records.iter().map(|it| (&**it.memory, 0..status::BYTES as u64)).collect();
-        let decode = |bytes: &[u8]| {
-            let each = records.iter().zip(bytes.chunks(status::BYTES));
-            each.map(|(it, bytes)| it.status(bytes)).collect()
-        };
-        Download::start(&self.context, &parts)?.finish(decode).await
+        let mut bytes = vec![0; records.len() * status::BYTES];
+        Download::start(&self.context, &parts)?.finish(&mut bytes).await?;
+        let each = records.iter().zip(bytes.chunks(status::BYTES));
+        Ok(each.map(|(it, bytes)| it.status(bytes)).collect())
     }
 
     fn read(&self, array: &Arc<Memory>, out: &mut [u8]) -> impl Future<Output = Result<()>> + Send {

@@ -1,4 +1,4 @@
-//! Backend `wgpu`: kernels as compute shaders on Metal, Vulkan or DirectX 12.
+//! Backend `wgpu`: kernels as compute shaders on Metal, Vulkan, DirectX 12 or a browser's WebGPU.
 //!
 //! [`percell_gpu`] runs them. This crate gives it a planner and a device:
 //!
@@ -13,6 +13,8 @@
 #![deny(unsafe_code)]
 
 mod bindings;
+#[cfg(target_arch = "wasm32")]
+mod browser;
 mod context;
 mod device;
 mod grid;
@@ -23,6 +25,7 @@ mod pipeline;
 mod placement;
 mod plan;
 mod shader;
+mod signal;
 mod spill;
 mod status;
 #[cfg(test)]
@@ -42,6 +45,8 @@ use percell_gpu::{Buffer, GpuProgram, Planner, Runtime, Workarounds};
 pub use offline::Offline;
 pub use options::Options;
 pub use shader::Language;
+#[cfg(target_arch = "wasm32")]
+pub use wgpu::webgpu::{GpuBuffer, GpuDevice};
 
 const NAME: &str = "wgpu";
 
@@ -69,7 +74,7 @@ impl Wgpu {
 /// The name of each GPU that [`Options::gpu`] can pick, best first.
 pub fn gpus() -> Vec<String> {
     let _floats = DefaultFloats::enter();
-    open::adapters().iter().flatten().map(|it| open::name(&it.get_info())).collect()
+    open::gpus()
 }
 
 impl Backend for Wgpu {

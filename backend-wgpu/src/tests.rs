@@ -60,7 +60,7 @@ fn so_does_a_loss_in_the_middle_of_a_wait() {
     let outcome = device.enter(|| {
         let download = Download::start(&device.context, &[])?;
         device.context.device.destroy();
-        block_on(download.finish(|_| ()))
+        block_on(download.finish(&mut []))
     });
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::DeviceLost);
 }
@@ -71,7 +71,7 @@ fn what_wgpu_refuses_is_an_error_and_the_device_lives_on() {
     let inner = &device.runtime.device;
     let past_the_end = inner.enter(|| {
         let memory = inner.context.storage(1)?;
-        block_on(Download::start(&inner.context, &[(&memory, 0..4096)])?.finish(|_| ()))
+        block_on(Download::start(&inner.context, &[(&memory, 0..4096)])?.finish(&mut []))
     });
     let error = past_the_end.unwrap_err();
     assert!(error.kind() == ErrorKind::Device && error.message().contains("4096"), "{error}");

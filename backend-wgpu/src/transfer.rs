@@ -1,21 +1,18 @@
 //! Copies between the host and the device, in parts, so that staging takes little memory.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use percell_core::Result;
 use percell_core::data::Elements;
-use percell_gpu::{dropped_work, stamp, wait_until_idle};
+use percell_gpu::{dropped_work, stamp};
 use wgpu::BufferUsages;
 
 use crate::context::{Context, Memory};
+use crate::signal::Signal;
 
 /// The most bytes in one copy.
-const PART_BYTES: usize = 8 << 20;
-/// Writes wait for the GPU when they are this far ahead. wgpu stages each, and gives the device up
-/// for lost if there is no memory for that.
-const MAX_STAGED: usize = 4 * PART_BYTES;
+pub const PART_BYTES: usize = 8 << 20;
 /// The stamp comes first in a download, and leaves the rest aligned.
 const STAMP_BYTES: u64 = 16;
 
@@ -28,7 +25,7 @@ pub struct Download<'a> {
     staging: Memory,
     size: u64,
     stamp: [u8; 4],
-    is_mapped: Arc<OnceLock<()>>,
+    is_mapped: Arc<Signal>,
 }
 
 impl<'a> Download<'a> {
@@ -47,22 +44,23 @@ impl<'a> Download<'a> {
                 end += length;
             }
         });
-        let is_mapped = Arc::new(OnceLock::new());
-        let mapped = is_mapped.clone();
+        let (is_mapped, raise) = Signal::new();
         // If this fails, so does asking for the range.
-        staging.map_async(wgpu::MapMode::Read, ..size, move |_| *mapped.get_or_init(|| ()));
+        staging.map_async(wgpu::MapMode::Read, ..size, move |_| raise());
         Ok(Self { context, staging, size, stamp, is_mapped })
     }
 
-    /// Waits for the bytes, and shows them to `look`.
-    pub async fn finish<T>(self, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        if self.is_mapped.get().is_none() {
-            wait_until_idle(self.context).await?;
+    /// Waits for the bytes, and fills `out` with the first of them.
+    pub async fn finish(self, out: &mut [u8]) -> Result<()> {
+        self.context.wait_for(&self.is_mapped).await?;
+        let view = self.staging.get_mapped_range(..self.size).map_err(|_| dropped_work())?;
+        let mut stamp = [0; 4];
+        Context::copy_mapped(&view, 0, &mut stamp);
+        if stamp != self.stamp {
+            return Err(dropped_work());
         }
-        match self.staging.get_mapped_range(..self.size) {
-            Ok(bytes) if bytes.starts_with(&self.stamp) => Ok(look(&bytes[STAMP_BYTES as usize..])),
-            _ => Err(dropped_work()),
-        }
+        Context::copy_mapped(&view, STAMP_BYTES as usize, out);
+        Ok(())
     }
 }
 
@@ -87,7 +85,7 @@ pub fn read(
     async move {
         for (part, at) in out.chunks_mut(PART_BYTES).zip((0..).step_by(PART_BYTES)) {
             let download = first.take().unwrap_or_else(|| start_part(at))?;
-            download.finish(|bytes| part.copy_from_slice(&bytes[..part.len()])).await?;
+            download.finish(part).await?;
         }
         Ok(())
     }
@@ -111,10 +109,7 @@ pub async fn write(
             floats = bytemuck::cast_slice::<_, f64>(part).iter().map(|&it| it as f32).collect();
             bytes = bytemuck::cast_slice(&floats);
         }
-        if context.staged.fetch_add(bytes.len(), Relaxed) + bytes.len() > MAX_STAGED {
-            Download::start(context, &[])?.finish(|_| ()).await?;
-            context.staged.store(bytes.len(), Relaxed);
-        }
+        context.make_room(bytes.len()).await?;
         let (words, rest) = bytes.split_at(bytes.len() & !3);
         context.write(to, offset, words);
         if !rest.is_empty() {

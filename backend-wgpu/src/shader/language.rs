@@ -1,6 +1,8 @@
 //! A shader in the languages that naga writes.
 
-use naga::back::{msl, spv, wgsl};
+use naga::back::wgsl;
+#[cfg(not(target_arch = "wasm32"))]
+use naga::back::{msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use percell_core::{Error, ErrorKind, Result};
 use percell_gpu::{Listing, Variant};
@@ -15,8 +17,10 @@ pub enum Language {
     /// WGSL, the language of WebGPU.
     Wgsl,
     /// The Metal Shading Language.
+    #[cfg(not(target_arch = "wasm32"))]
     Msl,
     /// SPIR-V for Vulkan, which is binary.
+    #[cfg(not(target_arch = "wasm32"))]
     SpirV,
 }
 
@@ -32,11 +36,13 @@ fn listing(module: &naga::Module, language: Language) -> Result<Listing> {
             let text = wgsl::write_string(module, &info, wgsl::WriterFlags::empty());
             Listing::Text(text.map_err(refused)?)
         }
+        #[cfg(not(target_arch = "wasm32"))]
         Language::Msl => {
             let text =
                 msl::write_string(module, &info, &metal_options(module), &Default::default());
             Listing::Text(text.map_err(refused)?.0)
         }
+        #[cfg(not(target_arch = "wasm32"))]
         Language::SpirV => {
             let flags = spv::WriterFlags::DEBUG;
             let options = spv::Options { flags, force_loop_bounding: false, ..Default::default() };
@@ -47,6 +53,7 @@ fn listing(module: &naga::Module, language: Language) -> Result<Listing> {
 }
 
 /// Each binding is the Metal buffer of the same number, and their sizes are in the next.
+#[cfg(not(target_arch = "wasm32"))]
 fn metal_options(module: &naga::Module) -> msl::Options {
     let target = |(_, global): (_, &naga::GlobalVariable)| {
         let (binding, access) = (global.binding?, global.space.access());

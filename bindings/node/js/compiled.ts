@@ -1,6 +1,5 @@
 // Runs a kernel on a backend, and keeps the addon's kernel in step with the settings.
 
-import { addon as compiler } from './addon';
 import { Constants } from './constants';
 import { convert, isConvertible } from './convert';
 import { Device } from './device';
@@ -197,7 +196,7 @@ export class Compiled implements Engine {
   /** The addon's kernel, with the settings as they are now. */
   current(): Built {
     const { kernel } = this;
-    if (this.#built && !(same(this.#built.structure, structure(kernel)) && this.#updateConstants(this.#built))) this.release();
+    if (this.#built && (this.#built.addon.isStale || !(same(this.#built.structure, structure(kernel)) && this.#updateConstants(this.#built)))) this.release();
     const built = (this.#built ??= this.#compile());
     this.#updateOutput(built);
     const seed = [kernel.randomSeed, kernel.revisions.seed];
@@ -259,7 +258,7 @@ export class Compiled implements Engine {
     const text = [kernel, ...helpers].map((it) => it.source).join('\n');
     const values = this.#constants.update(kernel, text, false);
     const constantNames = [...values.keys()];
-    const addon = new compiler.Kernel(device.addon, {
+    const addon = device.kernel({
       source: kernel.source,
       helpers: helpers.map((it) => ({ name: it.name ?? undefined, source: declaration(it) })),
       natives,

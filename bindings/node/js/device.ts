@@ -5,6 +5,7 @@ import { refusal } from './error';
 import { onExit } from './host';
 import type * as native from './native';
 import type { KernelError, Report } from './types';
+import { asyncDevice } from './webgpu';
 
 const devices = new Map<string, Device | KernelError>();
 const jobs = new Set<native.Job>();
@@ -12,19 +13,26 @@ const jobs = new Set<native.Job>();
 // A driver may crash if it is still at work when the process ends. The queued ones go first.
 onExit(() => [...jobs].reverse().forEach((job) => job.stop()));
 
+function reportOf(device: Pick<native.Device, 'report'>): Report {
+  const report = device.report();
+  return Object.freeze({ ...report, details: Object.fromEntries(report.details) });
+}
+
 export class Device {
-  readonly addon: native.Device;
-  readonly report: Report;
+  readonly addon: native.Device | native.AsyncDevice;
   /** Whether its results are in host memory. */
   readonly isHost: boolean;
   /** Whether it is the one that computes in doubles. */
   readonly hasDoubles: boolean;
+  /** Whether it can't be waited for, so that every call and every read gives a promise. */
+  readonly isAsync: boolean;
+  readonly #report: Report;
   #last: Promise<unknown> = Promise.resolve();
 
   private constructor(private readonly backend: string) {
-    this.addon = new addon.Device(backend);
-    const report = this.addon.report();
-    this.report = Object.freeze({ ...report, details: Object.fromEntries(report.details) });
+    this.addon = asyncDevice(backend) ?? new addon.Device(backend);
+    this.isAsync = 'prepare' in this.addon;
+    const report = (this.#report = reportOf(this.addon));
     this.isHost = report.kind === 'cpu';
     this.hasDoubles = report.backend === 'cpu';
   }
@@ -45,8 +53,28 @@ export class Device {
 
   static open(backend: string): Device {
     const found = Device.find(backend);
-    if (found instanceof Device) return found;
-    throw refusal(found.kind, `the \`${backend}\` backend is not supported here: ${found.message}`);
+    if (!(found instanceof Device)) throw refusal(found.kind, `the \`${backend}\` backend is not supported here: ${found.message}`);
+    if ('prepare' in found.addon) found.addon.prepare();
+    return found;
+  }
+
+  /** Whether a backend works. Where `find` can't tell, this asks further. */
+  static async isAvailable(backend: string): Promise<boolean> {
+    const found = Device.find(backend);
+    return found instanceof Device && (!('prepare' in found.addon) || found.addon.isAvailable());
+  }
+
+  /** That of an asynchronous device has its name and details only once it has opened. */
+  get report(): Report {
+    return this.isAsync ? reportOf(this.addon) : this.#report;
+  }
+
+  kernel(definition: native.Definition): native.Kernel {
+    return 'prepare' in this.addon ? this.addon.kernel(definition) : new addon.Kernel(this.addon, definition);
+  }
+
+  recorder(): native.Recorder {
+    return 'prepare' in this.addon ? this.addon.recorder() : new addon.Recorder(this.addon);
   }
 
   /** Waits for a job. Promises settle in the order that their jobs were started. */

@@ -9,9 +9,9 @@ import { preferredBackend } from './host';
 import { type IKernelJSON, REGISTRY_KEY } from './json';
 import type { Kernel } from './kernel';
 import type { AnyFunction, Loose } from './loose';
-import type { Resident } from './native';
+import type * as native from './native';
 import { Pipeline, shortcut } from './pipeline';
-import { take } from './result';
+import { type Fetched, take } from './result';
 import { nest } from './rows';
 import { isTexture } from './texture';
 import type * as T from './types';
@@ -38,7 +38,7 @@ export class GPU {
   }
 
   static isWebGPUAvailable(): Promise<boolean> {
-    return Promise.resolve(WebGPUKernel.isSupported);
+    return Device.isAvailable(WebGPUKernel.backend);
   }
 
   /** Calls are always checked. */
@@ -133,23 +133,30 @@ export class GPU {
     return shortcut(pipeline);
   }
 
-  /** Reduces an array or a texture to one number, on the device. */
+  /** Reduces an array or a texture to one number, on the device. On a browser's WebGPU it is a promise of that. */
   reduce(array: T.KernelVariable, reduction: T.Reduction): number {
+    if (this.device?.isAsync) return this.#reduceLater(this.device, array, reduction, false).then((it) => it.values[0]) as Loose;
     return this.#withResident(array, (it) => it.reduce(reduction));
   }
 
   /** Reduces each row, likewise. */
   reduceRows(array: T.KernelVariable, reduction: T.Reduction): T.TextureArrayOutput {
+    if (this.device?.isAsync) return this.#reduceLater(this.device, array, reduction, true).then(nest) as Loose;
     return this.#withResident(array, (it) => nest(take(it.reduceRows(reduction))) as T.TextureArrayOutput);
   }
 
-  #withResident<Answer>(array: T.KernelVariable, use: (resident: Resident) => Answer): Answer {
-    const resident = (this.device ?? Device.open('simd')).addon.upload(convert(array, true, 'argument', 'array'));
+  #withResident<Answer>(array: T.KernelVariable, use: (resident: native.Resident) => Answer): Answer {
+    const resident = ((this.device ?? Device.open('simd')).addon as native.Device).upload(convert(array, true, 'argument', 'array'));
     try {
       return use(resident);
     } finally {
       resident.release();
     }
+  }
+
+  async #reduceLater(device: Device, array: T.KernelVariable, reduction: T.Reduction, inRows: boolean): Promise<Fetched> {
+    const [answer] = await device.finish((device.addon as native.AsyncDevice).reduce(convert(array, true, 'argument', 'array'), reduction, inRows));
+    return take(answer);
   }
 
   /** Shares a function with the kernels that are created from now on. */

@@ -72,6 +72,7 @@ export function imageArgument(image: unknown): Flat {
   return {
     shape: [height, width, 4],
     isPicture: true,
+    image,
     get values() {
       return (pixels ??= pixelsOf(image as CanvasImageSource, width, height));
     },

@@ -11,7 +11,7 @@ import type { GPU } from './gpu';
 import { fromJSON, type IKernelJSON, toJSON, toSource } from './json';
 import type { AnyFunction, Loose } from './loose';
 import { inferTypes, texels } from './reported';
-import { allocate, type Fetched, isFetched, outlineOf, read, release, type Result, shaped, take } from './result';
+import { allocate, type Fetched, isFetched, outlineOf, release, type Result, shaped, take, whenRead } from './result';
 import { flipped } from './rows';
 import { Settings } from './settings';
 import { texture } from './texture';
@@ -84,7 +84,7 @@ export class Kernel<Output = KernelOutput> extends Settings {
     this.mergeSettings({ ...stored, ...settings });
     this.context ??= gpu?.context ?? null;
     this.canvas ??= gpu?.canvas ?? this.context?.canvas ?? defaultCanvas();
-    this.asyncMode ||= gpu?.isAsync ?? false;
+    this.asyncMode ||= Boolean(gpu?.isAsync || device?.isAsync);
     bind(this, METHODS);
   }
 
@@ -134,7 +134,7 @@ export class Kernel<Output = KernelOutput> extends Settings {
   /** Runs it off the event loop. The arguments are copied first, so they may change meanwhile. */
   async exec(...values: KernelVariable[]): Promise<Output> {
     const [call, wantsTextures] = [this.#begin(), this.#wantsTextures()];
-    const results = this.engine.start(values, wantsTextures);
+    const results = this.engine.start(values, wantsTextures || (this.graphical && !this.subKernels && Boolean(this.gpu?.device?.isAsync)));
     const delivered = results.then((it) => this.#deliver(it, values, wantsTextures, call));
     this.#drawing = this.graphical ? delivered : undefined;
     return delivered;
@@ -195,8 +195,9 @@ export class Kernel<Output = KernelOutput> extends Settings {
   #pixels(flip: boolean): Uint8ClampedArray {
     const picture = this.#picture ?? this.#blank();
     if (!picture) throw refusal('Output', 'the kernel has drawn nothing: make it `graphical`, and draw with `this.color`');
-    const { values, shape }: Fetched = isFetched(picture) ? { ...picture, values: picture.values.slice() } : read(picture);
-    return flip ? flipped(values, shape[1]) : (values as Uint8ClampedArray);
+    const arranged = ({ values, shape }: Fetched): Uint8ClampedArray => (flip ? flipped(values, shape[1]) : (values as Uint8ClampedArray));
+    // Only a kernel in `asyncMode` gets a promise here.
+    return isFetched(picture) ? arranged({ ...picture, values: picture.values.slice() }) : (whenRead(picture, arranged) as Uint8ClampedArray);
   }
 
   #blank(): Fetched | undefined {

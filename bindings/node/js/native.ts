@@ -8,6 +8,8 @@ export interface Flat {
   shape: number[];
   isPicture?: boolean;
   view?: View;
+  /** The page's image, video or canvas that `values` would be read from. */
+  image?: unknown;
 }
 
 /**
@@ -41,11 +43,26 @@ export interface Resident {
   reduce(reduction: string): number;
   reduceRows(reduction: string): Resident;
   release(): void;
+  /** A copy on the host. Only a browser's WebGPU has this, and its results can't be read without it. */
+  fetch?(): Promise<Resident>;
+  /** Shows a picture on a canvas. Only a browser's WebGPU has this. It gives the canvas's context. */
+  present?(canvas: unknown): unknown;
 }
 
 export interface Device {
   report(): { backend: string; device: string; kind: 'cpu' | 'gpu' | 'software-gpu'; details: [string, string][] };
   upload(value: Argument): Resident;
+}
+
+/** A browser's WebGPU, which can't be waited for. It has a module of its own, and so classes of its own. */
+export interface AsyncDevice extends Pick<Device, 'report'> {
+  /** Begins to open it, unless that has begun. */
+  prepare(): void;
+  isAvailable(): Promise<boolean>;
+  kernel(definition: Definition): Kernel;
+  recorder(): Recorder;
+  /** Its one result is on the host. */
+  reduce(value: Argument, reduction: string, inRows: boolean): Job;
 }
 
 export interface NamedSource {
@@ -95,6 +112,8 @@ export interface Depth {
 }
 
 export interface Kernel {
+  /** Whether its device has made way for a new one, which needs a new kernel. */
+  readonly isStale?: boolean;
   parameters(): Parameter[];
   depths(): Depth[] | null;
   setConstant(name: string, value: Argument): void;

@@ -64,6 +64,11 @@ export function read(resident: Resident): Fetched {
   return fetched;
 }
 
+/** What `use` makes of a result's elements, or a promise of that if they can be read only asynchronously. */
+export function whenRead<Made>(resident: Resident, use: (fetched: Fetched) => Made): Made | Promise<Made> {
+  return resident.fetch ? resident.fetch().then((copy) => use(take(copy))) : use(read(resident));
+}
+
 /** A result as its caller gets it: one typed array, or rows. Rows of vectors are marked as such, for later kernels. */
 export function shaped(result: Fetched, isFlat: boolean): Rows {
   if (isFlat) return result.values;

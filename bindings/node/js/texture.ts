@@ -3,7 +3,7 @@
 import type { Kernel } from './kernel';
 import type { Loose } from './loose';
 import type { Argument, Resident } from './native';
-import { type Fetched, isFetched, type Outline, read, type Result, shaped, take } from './result';
+import { type Fetched, isFetched, type Outline, read, type Result, shaped, take, whenRead } from './result';
 import { flatten, flipped, isTyped, nest, type Rows } from './rows';
 import type { TextureArrayOutput } from './types';
 
@@ -13,6 +13,8 @@ interface Store {
   argument(): Argument;
   /** A copy. */
   fetch(): Fetched;
+  /** What `use` makes of a copy, or a promise of that. */
+  whenRead<Made>(use: (fetched: Fetched) => Made): Made | Promise<Made>;
   share(): Result;
   clear(): void;
   release(): void;
@@ -42,10 +44,10 @@ export class Texture {
     return isTexture(value);
   }
 
-  /** A picture gives its bytes, bottom row first. */
+  /** A picture gives its bytes, bottom row first. On a browser's WebGPU it is a promise. */
   toArray(): TextureArrayOutput {
-    const fetched = this[STORE].fetch();
-    return (fetched.isPicture ? flipped(fetched.values, fetched.shape[1]) : shaped(fetched, this[STORE].isFlat)) as TextureArrayOutput;
+    const store = this[STORE];
+    return store.whenRead((it) => (it.isPicture ? flipped(it.values, it.shape[1]) : shaped(it, store.isFlat))) as TextureArrayOutput;
   }
 
   clone(): Texture {
@@ -135,6 +137,7 @@ function onDevice(resident: Resident): Store {
   return {
     argument: () => resident,
     fetch: () => read(resident),
+    whenRead: (use) => whenRead(resident, use),
     share: () => resident.share(),
     clear: () => resident.clear(),
     release: () => resident.release(),
@@ -147,7 +150,7 @@ function flat(fetched: Fetched, current = (): Fetched => fetched): Store {
     const now = current();
     return { ...now, values: now.values.slice() };
   };
-  return { argument: current, fetch, share: fetch, clear: () => fetched.values.fill(0), release: () => undefined };
+  return { argument: current, fetch, whenRead: (use) => use(fetch()), share: fetch, clear: () => fetched.values.fill(0), release: () => undefined };
 }
 
 function zero(rows: Rows): void {

@@ -1,6 +1,5 @@
 // Records the kernel calls that a pipeline's function makes.
 
-import { addon as compiler } from './addon';
 import { type Built, Compiled, depthOf } from './compiled';
 import { convert } from './convert';
 import type { Device } from './device';
@@ -53,7 +52,7 @@ export class Trace {
     private readonly gpu: GPU,
     private readonly device: Device,
   ) {
-    this.#recorder = new compiler.Recorder(device.addon);
+    this.#recorder = device.recorder();
   }
 
   /** Calls `record` with a handle for each of `count` arguments. */

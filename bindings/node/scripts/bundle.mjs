@@ -1,7 +1,7 @@
-// Bundles the package for browsers, with the module that `scripts/build-wasm` left in build/.
+// Bundles the package for browsers, with the modules that `scripts/build-wasm` left in build/.
 // With `--readable` nothing is minified.
 
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 import { build } from 'esbuild';
@@ -21,23 +21,39 @@ const common = {
 
 const { outputFiles } = await build({ ...common, entryPoints: ['js/browser/embedded.ts'], format: 'esm', write: false });
 const { encode } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
-const embedded = JSON.stringify(encode(readFileSync(inPackage('build/percell_wasm_bg.wasm'))));
 
-/** Resolves the names that `js/browser/modules.d.ts` declares, and those that the glue imports. */
-const modules = {
-  name: 'percell',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^percell:glue$/ }, () => ({ path: inPackage('build/percell_wasm.js') }));
-    bundler.onResolve({ filter: /^percell:module$/ }, ({ path }) => ({ path, namespace: 'embedded' }));
-    bundler.onResolve({ filter: /^percell:/ }, ({ path }) => ({ path: inPackage(`js/browser/${path.slice('percell:'.length)}.ts`) }));
-    bundler.onLoad({ filter: /./, namespace: 'embedded' }, () => ({ contents: embedded, loader: 'json' }));
-  },
-};
+/** Resolves the names that `js/browser/modules.d.ts` declares, and those that the glue imports, for the module in `folder`. */
+function modulesOf(folder) {
+  const contents = JSON.stringify(encode(readFileSync(inPackage(`${folder}/percell_wasm_bg.wasm`))));
+  return {
+    name: 'percell',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^percell:glue$/ }, () => ({ path: inPackage(`${folder}/percell_wasm.js`) }));
+      bundler.onResolve({ filter: /^percell:module$/ }, ({ path }) => ({ path, namespace: 'embedded' }));
+      bundler.onResolve({ filter: /^percell:webgpu$/ }, () => ({ path: './percell-webgpu.mjs', external: true }));
+      bundler.onResolve({ filter: /^percell:fetch$/ }, () => ({ path: inPackage(`js/browser/webgpu/fetch-${bundler.initialOptions.format === 'iife' ? 'script' : 'module'}.ts`) }));
+      bundler.onResolve({ filter: /^percell:/ }, ({ path }) => ({ path: inPackage(`js/browser/${path.slice('percell:'.length)}.ts`) }));
+      bundler.onLoad({ filter: /./, namespace: 'embedded' }, () => ({ contents, loader: 'json' }));
+    },
+  };
+}
 
 // Programs tell classes apart by name.
-const options = { ...common, plugins: [modules], minify: !process.argv.includes('--readable'), keepNames: true };
+const optionsFor = (folder) => ({ ...common, plugins: [modulesOf(folder)], minify: !process.argv.includes('--readable'), keepNames: true });
+
+const main = optionsFor('build');
 await Promise.all([
-  build({ ...options, entryPoints: ['js/browser/script.ts'], format: 'iife', outfile: 'dist/percell-browser.min.js' }),
-  build({ ...options, entryPoints: ['js/browser/module.ts'], format: 'esm', outfile: 'dist/percell-browser.mjs' }),
-  build({ ...options, entryPoints: ['js/browser/module.ts'], format: 'cjs', outfile: 'dist/percell-browser.cjs', footer: { js: 'module.exports = module.exports.default;' } }),
+  build({ ...main, entryPoints: ['js/browser/script.ts'], format: 'iife', outfile: 'dist/percell-browser.min.js' }),
+  build({ ...main, entryPoints: ['js/browser/module.ts'], format: 'esm', outfile: 'dist/percell-browser.mjs' }),
+  build({ ...main, entryPoints: ['js/browser/module.ts'], format: 'cjs', outfile: 'dist/percell-browser.cjs', footer: { js: 'module.exports = module.exports.default;' } }),
 ]);
+
+if (existsSync(inPackage('build/webgpu'))) {
+  const webgpu = optionsFor('build/webgpu');
+  await Promise.all([
+    build({ ...webgpu, entryPoints: ['js/browser/webgpu/script.ts'], format: 'iife', outfile: 'dist/percell-webgpu.min.js' }),
+    build({ ...webgpu, entryPoints: ['js/browser/webgpu/module.ts'], format: 'esm', outfile: 'dist/percell-webgpu.mjs' }),
+  ]);
+} else {
+  console.warn('The WebGPU module is not built, so dist/ lacks it.');
+}

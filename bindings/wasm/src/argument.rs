@@ -1,7 +1,8 @@
 //! Turns what `convert.ts` made of a value into an argument.
 
 use js_sys::{Array, ArrayBuffer};
-use percell::{Argument, Image};
+use percell::{Argument, Buffer, Error, ErrorKind, Image};
+use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use crate::buffer::Resident;
@@ -34,7 +35,18 @@ extern "C" {
 
     /// wasm-bindgen can't borrow an instance from a `JsValue`, so this asks for one to own.
     #[wasm_bindgen(method, catch)]
-    fn share(this: &Described) -> std::result::Result<Resident, JsValue>;
+    fn share(this: &Described) -> std::result::Result<JsValue, JsValue>;
+}
+
+impl Described {
+    /// A `Resident`'s buffer. Another module's points into that one's memory.
+    fn buffer(&self) -> Result<Buffer> {
+        let foreign = |_| {
+            let message = "a texture from `webgpu` mode can't go to a kernel of another mode";
+            Error::new(ErrorKind::Argument, message).with_help("pass `await texture.toArray()`")
+        };
+        Ok(Resident::try_from_js_value(self.share()?).map_err(foreign)?.buffer()?)
+    }
 }
 
 pub fn arguments(values: &Array) -> Result<Vec<Argument<'static>>> {
@@ -57,9 +69,9 @@ pub fn argument(value: &JsValue) -> Result<Argument<'static>> {
 
 fn described(object: &Described) -> Result<Argument<'static>> {
     if let Some(resident) = object.resident() {
-        return Ok(Argument::squeezed(resident.share()?.buffer()?, object.dropped() as usize));
+        return Ok(Argument::squeezed(resident.buffer()?, object.dropped() as usize));
     }
-    let Some(values) = object.values()? else { return Ok(object.share()?.buffer()?.into()) };
+    let Some(values) = object.values()? else { return Ok(object.buffer()?.into()) };
     let shape: Vec<_> = object.shape().into_iter().map(|it| it as usize).collect();
     match (object.is_picture(), &shape[..]) {
         (Some(true), &[height, width, 4]) => {

@@ -12,6 +12,12 @@ pub struct Device {
     pub(crate) device: percell::Device,
 }
 
+impl From<percell::Device> for Device {
+    fn from(device: percell::Device) -> Self {
+        Self { device }
+    }
+}
+
 #[wasm_bindgen]
 impl Device {
     #[wasm_bindgen(constructor)]

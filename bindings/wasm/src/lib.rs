@@ -15,5 +15,9 @@ mod kernel;
 mod object;
 mod pipeline;
 mod source;
+#[cfg(feature = "main")]
+mod stand_in;
 mod traps;
 mod typed;
+#[cfg(feature = "webgpu")]
+mod webgpu;

@@ -1,6 +1,6 @@
 // Starts the WebAssembly module when it is first needed, and turns its traps into errors.
 
-import { type Exports, initSync } from 'percell:glue';
+import init, { type Exports, initSync } from 'percell:glue';
 import embedded from 'percell:module';
 
 import { refusal } from '../error';
@@ -31,13 +31,25 @@ function whyNot(): string {
   return "this page's Content-Security-Policy forbids WebAssembly, which percell needs: add 'wasm-unsafe-eval' to its `script-src`";
 }
 
+function noteStarted(exports: Exports): void {
+  instance = { exports, stackTop: exports.__stack_pointer.value };
+}
+
+function failToStart(cause: unknown): never {
+  throw Object.assign(refusal('Unavailable', whyNot()), { cause });
+}
+
 function start(): void {
   try {
-    const exports = initSync({ module: new WebAssembly.Module(decode(embedded)) });
-    instance = { exports, stackTop: exports.__stack_pointer.value };
+    noteStarted(initSync({ module: new WebAssembly.Module(decode(embedded)) }));
   } catch (cause) {
-    throw Object.assign(refusal('Unavailable', whyNot()), { cause });
+    failToStart(cause);
   }
+}
+
+/** Starts the module while the page goes on. */
+export function startLater(): Promise<void> {
+  return init({ module_or_path: decode(embedded) }).then(noteStarted, failToStart);
 }
 
 /** `entry`, after the module has started. */

@@ -12,6 +12,8 @@ declare module 'percell:glue' {
 
   export function initSync(given: { module: WebAssembly.Module }): Exports;
 
+  export default function init(given: { module_or_path: BufferSource }): Promise<Exports>;
+
   export const Device: Addon['Device'];
   export const Kernel: Addon['Kernel'];
   export const Recorder: Addon['Recorder'];
@@ -23,6 +25,30 @@ declare module 'percell:glue' {
   export const parameterNames: Addon['parameterNames'];
   export const returnedName: Addon['returnedName'];
   export const mentionedHelpers: Addon['mentionedHelpers'];
+
+  /** Only the main module has this. */
+  export function standIn(): import('../native').Device;
+
+  /** Only the WebGPU module has these. */
+  export function requestGpu(): Promise<WebGpu>;
+  export class WebGpu {
+    device(): import('../native').Device;
+    /** The `GPUDevice`. */
+    handle(): import('../loose').Loose;
+    blankPicture(width: number, height: number): import('../native').Resident;
+    /** The `GPUBuffer` of a result that is on the GPU. */
+    handleOf(resident: import('../native').Resident): object | null;
+  }
+}
+
+/** The bundle of the WebGPU module, as a file beside the main one. */
+declare module 'percell:webgpu' {
+  export const open: typeof import('./webgpu/module').open;
+}
+
+/** How that is fetched: `webgpu/fetch-script.ts` or `webgpu/fetch-module.ts`. */
+declare module 'percell:fetch' {
+  export const fetchModule: typeof import('./webgpu/fetch-module').fetchModule;
 }
 
 /** The module's bytes, in the code of `embedded.ts`. */

@@ -1,22 +1,40 @@
 //! wgpu's device and queue, and how their failures become errors.
+//!
+//! A native driver answers at once and can be waited for, and a browser does neither. `platform` has
+//! what differs.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::task::{self, Poll, Waker};
+#[cfg_attr(target_arch = "wasm32", path = "browser.rs")]
+#[cfg_attr(not(target_arch = "wasm32"), path = "native.rs")]
+mod platform;
 
-use percell_core::future::BoxFuture;
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
 use percell_core::pool::Pool;
 use percell_core::{Error, ErrorKind, Result};
-use percell_gpu::{Allocation, MAX_SPARES, Queue, lock, unavailable};
-use wgpu::wgt::PollType;
+use percell_gpu::{Allocation, MAX_SPARES, Queue, unavailable};
 use wgpu::{BufferUsages, ErrorFilter};
 
 use crate::placement::Limits;
+use crate::signal::Signal;
+use platform::{Block, State};
 
 const MIN_BUFFER_BYTES: u64 = 256;
 
+/// A buffer's size and usage, and the [generation](Context::generation) that it was made in.
+type Kind = (u64, BufferUsages, u32);
+
 /// A buffer that goes back to its pool when it is dropped.
-pub type Memory = Allocation<(u64, BufferUsages), wgpu::Buffer>;
+pub struct Memory(Allocation<Kind, Block>);
+
+impl Deref for Memory {
+    type Target = wgpu::Buffer;
+
+    fn deref(&self) -> &wgpu::Buffer {
+        &self.0.0
+    }
+}
 
 /// An error's own words and those of its causes, on one line.
 pub fn causes(error: &dyn std::error::Error) -> String {
@@ -24,25 +42,38 @@ pub fn causes(error: &dyn std::error::Error) -> String {
     chain.map(|it| it.to_string().trim().replace('\n', " ")).collect::<Vec<_>>().join(": ")
 }
 
+fn refusal(error: &wgpu::Error) -> Error {
+    let message = match error {
+        wgpu::Error::OutOfMemory { .. } => {
+            return Error::new(ErrorKind::OutOfMemory, "the GPU is out of memory");
+        }
+        // A browser's words are in the description alone.
+        _ if cfg!(target_arch = "wasm32") => {
+            format!("WebGPU refused: {}", error.to_string().trim())
+        }
+        wgpu::Error::Validation { source, .. } | wgpu::Error::Internal { source, .. } => {
+            format!("wgpu or the driver refused: {}", causes(&**source))
+        }
+    };
+    Error::new(ErrorKind::Device, message).with_help("use another backend")
+}
+
 pub struct Context {
     pub device: wgpu::Device,
     queue: wgpu::Queue,
     pub limits: Limits,
-    pub pool: Arc<Pool<(u64, BufferUsages), wgpu::Buffer>>,
-    /// The bytes that wgpu has staged for writes since its queue was last empty.
-    pub staged: AtomicUsize,
+    pub pool: Arc<Pool<Kind, Block>>,
+    /// How many errors have come late. A buffer from before the last may be invalid, so it isn't reused.
+    generation: AtomicU32,
     /// Whether there are writes that have not been submitted.
     needs_flush: AtomicBool,
-    /// Set once the GPU has reached the latest fence.
-    fence: Mutex<Arc<OnceLock<()>>>,
-    /// The error scopes that have no answer yet. Only a browser's answer comes late.
-    scopes: Mutex<Vec<BoxFuture<'static, Option<wgpu::Error>>>>,
     /// Why the device was lost, once it is.
     loss: Arc<OnceLock<String>>,
+    state: State,
 }
 
 impl Context {
-    pub fn new(adapter: &wgpu::Adapter) -> Result<Self> {
+    pub async fn new(adapter: &wgpu::Adapter) -> Result<Self> {
         let request = wgpu::DeviceDescriptor {
             label: Some("percell"),
             required_limits: adapter.limits(),
@@ -50,21 +81,20 @@ impl Context {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) = pollster::block_on(adapter.request_device(&request))
-            .map_err(|it| unavailable(causes(&it)))?;
+        let (device, queue) =
+            adapter.request_device(&request).await.map_err(|it| unavailable(causes(&it)))?;
         let loss = Arc::new(OnceLock::new());
         let noted = loss.clone();
         device.set_device_lost_callback(move |_, message| drop(noted.set(message)));
         // wgpu would panic otherwise. The errors that matter arise inside `checked`.
         device.on_uncaptured_error(Arc::new(|error| log::warn!("{error}")));
-        let (staged, needs_flush, fence, scopes) = Default::default();
+        let (generation, needs_flush, state) = Default::default();
         let (limits, pool) = (Limits::of(&device.limits()), Arc::new(Pool::new(MAX_SPARES)));
-        Ok(Self { device, queue, limits, pool, staged, needs_flush, fence, scopes, loss })
+        Ok(Self { device, queue, limits, pool, generation, needs_flush, loss, state })
     }
 
     fn check_alive(&self) -> Result<()> {
-        // The callback may come only with a later poll.
-        if self.device.as_core().is_none_or(|it| it.is_valid()) {
+        if !self.is_lost() {
             return Ok(());
         }
         let reason = self.loss.get().filter(|it| !it.is_empty());
@@ -74,29 +104,16 @@ impl Context {
     }
 
     /// Does some work, and fails with whatever wgpu had against it. That comes before the work's
-    /// own error, which it has probably caused.
+    /// own error, which it has probably caused. A browser's objection fails the next wait instead.
     pub fn checked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check_alive()?;
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-        let opened = filters.map(|it| self.device.push_error_scope(it));
+        let mut scopes = filters.map(|it| self.device.push_error_scope(it));
         let result = work();
-        let (mut scopes, mut errors) = (lock(&self.scopes), Vec::new());
-        scopes.extend(opened.into_iter().rev().map(|it| Box::pin(it.pop()) as BoxFuture<'_, _>));
-        scopes.retain_mut(|scope| {
-            let answer = scope.as_mut().poll(&mut task::Context::from_waker(Waker::noop()));
-            answer.map(|error| errors.extend(error)) == Poll::Pending
-        });
+        scopes.reverse();
+        let error = self.pop_scopes(scopes);
         self.check_alive()?;
-        match errors.into_iter().next() {
-            None => result,
-            Some(wgpu::Error::OutOfMemory { .. }) => {
-                Err(Error::new(ErrorKind::OutOfMemory, "the GPU is out of memory"))
-            }
-            Some(wgpu::Error::Validation { source, .. } | wgpu::Error::Internal { source, .. }) => {
-                let message = format!("wgpu or the driver refused: {}", causes(&*source));
-                Err(Error::new(ErrorKind::Device, message).with_help("use another backend"))
-            }
-        }
+        error.map_or(result, |it| Err(refusal(&it)))
     }
 
     /// A storage buffer for at least this many words, and for whole quads. Its contents are anything.
@@ -110,7 +127,8 @@ impl Context {
         // Sizes are a sixteenth apart at most, so that arrays of nearly one size share buffers.
         let (bytes, usage) = (bytes.max(MIN_BUFFER_BYTES), usage | BufferUsages::COPY_DST);
         let size = bytes.next_multiple_of(1 << (bytes.ilog2() - 4)).min(self.limits.buffer_bytes);
-        Allocation::new(self.pool.clone(), (size, usage), size as usize, |spares_were_freed| {
+        let kind = (size, usage, self.generation.load(Relaxed));
+        let create = |spares_were_freed| {
             if spares_were_freed {
                 // Their memory comes back only once the GPU has let go of them.
                 self.finish()?;
@@ -118,14 +136,16 @@ impl Context {
             log::trace!("allocating {size} bytes");
             let request =
                 wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-            let created = self.checked(|| Ok(self.device.create_buffer(&request)));
+            let created = self.checked(|| Ok(Block(self.device.create_buffer(&request))));
             created.map_err(|error| match error.kind() {
                 kind @ ErrorKind::OutOfMemory => {
                     Error::new(kind, format!("{} for {size} bytes", error.message()))
                 }
                 _ => error,
             })
-        })
+        };
+        let bytes = size.try_into().unwrap_or(usize::MAX);
+        Allocation::new(self.pool.clone(), kind, bytes, create).map(Memory)
     }
 
     /// Writes whole words, ahead of the next submission.
@@ -149,34 +169,11 @@ impl Context {
         }
     }
 
-    /// Runs the callbacks of finished work. A browser does that by itself.
-    fn poll(&self, how: PollType<u64>) -> Result<()> {
-        // `wgpu::Device::poll` panics if the device is lost meanwhile.
-        let polled = self.device.as_core().map(|it| it.poll(how)).transpose();
-        self.check_alive()?;
-        let polled = polled.map_err(|it| Error::new(ErrorKind::Device, causes(&it)))?;
-        if polled.is_some_and(|it| it.is_queue_empty()) {
-            self.staged.store(0, Relaxed);
-        }
-        Ok(())
-    }
-}
-
-impl Queue for Context {
-    fn insert_fence(&self) -> Result<()> {
+    /// A signal that is raised once the GPU has done the work so far.
+    fn fence(&self) -> Arc<Signal> {
         self.flush();
-        let reached = Arc::new(OnceLock::new());
-        *lock(&self.fence) = reached.clone();
-        self.queue.on_submitted_work_done(move || *reached.get_or_init(|| ()));
-        Ok(())
-    }
-
-    fn has_reached_fence(&self) -> Result<bool> {
-        self.poll(PollType::Poll).map(|()| lock(&self.fence).get().is_some())
-    }
-
-    fn finish(&self) -> Result<()> {
-        self.flush();
-        self.poll(PollType::wait_indefinitely())
+        let (signal, raise) = Signal::new();
+        self.queue.on_submitted_work_done(raise);
+        signal
     }
 }

@@ -1,0 +1,23 @@
+// Arguments that are on another module's device.
+
+import type { Argument, Resident, Squeezed } from '../../native';
+import { read } from '../../result';
+import { isTyped } from '../../rows';
+
+/** The result that an argument stands for, if it is on a device. */
+export function residentOf(value: Argument): Resident | undefined {
+  if (typeof value !== 'object' || isTyped(value) || 'values' in value) return undefined;
+  return 'resident' in value ? value.resident : value;
+}
+
+export function isOfWebGpu(resident: Resident | undefined): boolean {
+  return resident?.fetch !== undefined;
+}
+
+/** An argument, with the elements of any result read back. */
+export function onHost(value: Argument): Argument {
+  const resident = residentOf(value);
+  if (!resident) return value;
+  const fetched = read(resident);
+  return { ...fetched, shape: fetched.shape.slice((value as Partial<Squeezed>).dropped) };
+}

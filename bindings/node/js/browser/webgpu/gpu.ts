@@ -1,0 +1,125 @@
+// An open WebGPU device: it turns arguments into its module's, and that module's jobs into promises.
+
+import * as glue from 'percell:glue';
+
+import { refusal } from '../../error';
+import type { Loose } from '../../loose';
+import type * as native from '../../native';
+import { guard } from '../instance';
+import { onHost, residentOf } from './foreign';
+import { Importer } from './importer';
+import { Presenter } from './presenter';
+import { fetchJob, GpuResident } from './resident';
+
+type Job = typeof glue.Job.prototype;
+
+const newKernel = guard((device: native.Device, definition: native.Definition) => new glue.Kernel(device, definition));
+
+export class Gpu {
+  readonly report: ReturnType<native.Device['report']>;
+  readonly presenter: Presenter;
+  isLost = false;
+  readonly #device: native.Device;
+  readonly #importer: Importer;
+  /** How to fail each job that has not ended. */
+  readonly #running = new Set<(error: unknown) => void>();
+
+  constructor(private readonly gpu: glue.WebGpu) {
+    this.#device = gpu.device();
+    this.report = this.#device.report();
+    [this.presenter, this.#importer] = [new Presenter(gpu), new Importer(gpu)];
+    gpu.handle().lost.then(() => (this.isLost = true));
+  }
+
+  kernel(definition: native.Definition): native.Kernel {
+    return newKernel(this.#device, definition);
+  }
+
+  recorder(): native.Recorder {
+    return new glue.Recorder(this.#device);
+  }
+
+  /** An argument for this module. Another mode's texture goes through the host. */
+  argument(value: native.Argument): native.Argument {
+    const resident = residentOf(value);
+    if (!(resident instanceof GpuResident)) return onHost(value);
+    if (resident.gpu.isLost) throw refusal('DeviceLost', 'the texture is stale: its GPU device was lost');
+    return resident === value ? resident.own : { ...(value as native.Squeezed), resident: resident.own };
+  }
+
+  /** The module's job that reduces an argument of its own. */
+  reduce(value: native.Argument, reduction: string, inRows: boolean): native.Job {
+    const resident = this.#device.upload(value);
+    try {
+      return fetchJob(resident, reduction, inRows);
+    } finally {
+      resident.release();
+    }
+  }
+
+  /** Has `begin` start a job of the module's. `fetches` says that it reads its results back. */
+  start(values: native.Argument[], fetches: boolean, begin: (values: native.Argument[]) => native.Job): native.Job {
+    const imports = values.map((it) => this.#importer.import(it));
+    let job: Job;
+    try {
+      const taken = values.map((it, at) => imports[at]?.picture ?? this.argument(it));
+      job = this.#polling(() => begin(taken)) as Job;
+    } finally {
+      imports.forEach((it) => it?.picture.release());
+    }
+    let outcome: PromiseSettledResult<native.Resident[]>;
+    const ended = Promise.allSettled([this.#results(job), ...imports.map((it) => it?.copied)]).then(([results, ...copies]) => {
+      const failed = copies.find((it) => it.status === 'rejected');
+      if (failed && results.status === 'fulfilled') results.value.forEach((it) => it.release());
+      outcome = failed ?? results;
+    });
+    return {
+      ended: () => ended,
+      results: () => {
+        if (outcome.status === 'rejected') throw outcome.reason;
+        return outcome.value.map((it) => new GpuResident(this, it, fetches));
+      },
+      stop: () => job.stop(),
+    };
+  }
+
+  async #results(job: Job): Promise<native.Resident[]> {
+    await new Promise<void>((resolve, reject) => {
+      // Every wake comes from a promise of the browser's, so polling at once starves nothing.
+      const wake = (): void => queueMicrotask(poll);
+      const poll = (): void => {
+        try {
+          if (this.#running.has(reject) && this.#polling(() => job.poll(wake)) && this.#running.delete(reject)) resolve();
+        } catch (error) {
+          reject(error);
+        }
+      };
+      this.#running.add(reject);
+      poll();
+    });
+    try {
+      return job.results();
+    } finally {
+      // Its waker leads back to it through the module's memory, where the collector can't follow.
+      (job as Loose).free();
+    }
+  }
+
+  /** A trap inside a task leaves the device's queue and locks held, so the device makes way for a new one. */
+  #polling<Answer>(work: () => Answer): Answer {
+    try {
+      return work();
+    } catch (error) {
+      const { cause } = error as Error;
+      if (cause instanceof WebAssembly.RuntimeError || (error as Loose).kind === 'Limit' && cause) this.#abandon(error);
+      throw error;
+    }
+  }
+
+  #abandon(error: unknown): void {
+    this.isLost = true;
+    this.gpu.handle().destroy();
+    this.#running.forEach((fail) => fail(error));
+    this.#running.clear();
+  }
+}

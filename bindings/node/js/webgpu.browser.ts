@@ -1,0 +1,22 @@
+// A browser's WebGPU, as a device that can be used before its module has been fetched.
+
+import { DeferredKernel, DeferredRecorder } from './browser/webgpu/deferred';
+import { Session } from './browser/webgpu/session';
+import { refusal } from './error';
+import type { Loose } from './loose';
+import type { AsyncDevice } from './native';
+
+const device: AsyncDevice = {
+  report: () => Session.report(),
+  prepare: () => void Session.current(),
+  isAvailable: async () => Boolean(await (navigator as Loose).gpu.requestAdapter().catch(() => null)),
+  kernel: (definition) => new DeferredKernel(Session.current(), definition),
+  recorder: () => new DeferredRecorder(Session.current()),
+  reduce: (value, reduction, inRows) => Session.current().start([value], true, (gpu, [array]) => gpu.reduce(array, reduction, inRows)),
+};
+
+export function asyncDevice(backend: string): AsyncDevice | undefined {
+  if (backend !== 'wgpu') return undefined;
+  if ((globalThis.navigator as Loose)?.gpu) return device;
+  throw refusal('Unavailable', `there is no \`navigator.gpu\`: ${isSecureContext ? 'this browser lacks WebGPU, or has it turned off' : 'WebGPU needs a page from HTTPS or from localhost'}`);
+}
