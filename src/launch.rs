@@ -164,7 +164,8 @@ impl Kernel {
             return Ok(Results::new());
         }
         if backend.report().kind == DeviceKind::Cpu {
-            let storage = self.run_on_host(program, &launch, &compiled.layouts).map_err(locate)?;
+            let storage =
+                self.run_on_host(program, &launch, &compiled.layouts).await.map_err(locate)?;
             return self.results(storage, &compiled, &binding, None);
         }
         let storage = program.run_async(&launch).await.map_err(locate)?;
@@ -176,19 +177,24 @@ impl Kernel {
         Ok(results)
     }
 
-    fn run_on_host(
+    async fn run_on_host(
         &self,
         program: &dyn Program,
         launch: &Launch<'_>,
         layouts: &[ResultLayout],
     ) -> Result<SmallVec<[Storage; 1]>> {
         let (pool, cells) = (&self.device.0.pool, launch.cells());
-        let outputs = layouts.iter().flat_map(|it| it.stored());
-        let storage = outputs.map(|it| pool.take(&(it, cells), |_| Storage::host(it, cells)));
-        let mut storage = storage.collect::<Result<SmallVec<_>>>()?;
+        let mut storage = SmallVec::new();
+        for output in layouts.iter().flat_map(|it| it.stored()) {
+            storage.push(pool.take(&(output, cells), |_| Storage::host(output, cells))?);
+        }
         let mut targets: SmallVec<[_; 2]> =
             storage.iter_mut().filter_map(Storage::target).collect();
-        program.run_into(launch, &mut targets)?;
+        if may_block().await {
+            program.run_into(launch, &mut targets)?;
+        } else {
+            program.run_into_async(launch, &mut targets).await?;
+        }
         drop(targets);
         Ok(storage)
     }

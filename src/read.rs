@@ -102,8 +102,10 @@ impl Buffer {
         }
     }
 
-    /// Calls `look` with its elements, which are copied if they are on a GPU.
-    pub(crate) fn with_elements<T>(&self, look: impl FnOnce(Elements<'_>) -> T) -> Result<T> {
+    /// Calls `look` with its elements, which are copied if they are on a GPU. A picture's bottom row
+    /// is first.
+    #[doc(hidden)]
+    pub fn with_elements<T>(&self, look: impl FnOnce(Elements<'_>) -> T) -> Result<T> {
         self.check_open()?;
         let _floats = DefaultFloats::enter();
         match self.host_elements() {

@@ -1,27 +1,19 @@
-//! Backend `cpu`: a scalar interpreter on rayon's threads.
+//! Backend `cpu`: a scalar interpreter on rayon's threads, or in WebAssembly on its caller's.
 //!
 //! It is the reference that other backends are compared with, so it is written to be read.
 
 #![forbid(unsafe_code)]
 
 mod interpreter;
-
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+#[cfg_attr(target_arch = "wasm32", path = "no_threads.rs")]
+mod threads;
 
 use percell_core::Result;
 use percell_core::backend::{
     Backend, Capabilities, DeviceKind, Launch, Program, Report, Storage, Target,
 };
 use percell_core::data::Element;
-use percell_core::host::{DefaultFloats, has_thread_pool};
 use percell_core::ir::{Extension, Module};
-
-use interpreter::Interpreter;
-
-/// A run of this many cells or fewer stays on one thread.
-const CELLS_PER_TASK: usize = 256;
-/// Progress is told this often, so that it moves even in a run of few slow cells.
-const CELLS_PER_REPORT: usize = 16;
 
 /// The reference backend.
 #[derive(Debug)]
@@ -32,8 +24,7 @@ pub struct Cpu {
 impl Default for Cpu {
     fn default() -> Self {
         let report = Report::new("cpu", "scalar interpreter", DeviceKind::Cpu);
-        let threads = if has_thread_pool() { rayon::current_num_threads() } else { 1 };
-        Self { report: report.with("threads", threads) }
+        Self { report: report.with("threads", threads::count()) }
     }
 }
 
@@ -53,7 +44,19 @@ impl Backend for Cpu {
     }
 }
 
-struct Interpreted(Module);
+/// A program of this backend. In WebAssembly, `simd` falls back on one.
+#[doc(hidden)]
+pub struct Interpreted(Module);
+
+impl Interpreted {
+    pub fn new(module: Module) -> Self {
+        Self(module)
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.0
+    }
+}
 
 impl Program for Interpreted {
     fn run(&self, launch: &Launch<'_>) -> Result<Vec<Storage>> {
@@ -61,62 +64,30 @@ impl Program for Interpreted {
     }
 
     fn run_into(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<()> {
-        let run = Run { module: &self.0, launch, first_failed: AtomicUsize::new(usize::MAX) };
-        run.cells(0, launch.cells(), targets.iter_mut().map(Target::reborrow).collect())
+        threads::run(&self.0, launch, targets)
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    fn run_into_async<'a>(
+        &'a self,
+        launch: &'a Launch<'a>,
+        targets: &'a mut [Target<'_>],
+    ) -> percell_core::future::BoxFuture<'a, Result<()>> {
+        Box::pin(threads::run_in_slices(&self.0, launch, targets))
     }
 }
 
-struct Run<'a> {
-    module: &'a Module,
-    launch: &'a Launch<'a>,
-    /// The least index of a cell that has failed. Cells before it still run, so that the one which
-    /// is reported doesn't depend on the threads.
-    first_failed: AtomicUsize,
-}
-
-impl Run<'_> {
-    fn matters(&self, cell: usize) -> bool {
-        cell < self.first_failed.load(Relaxed)
-    }
-
-    /// Computes `count` cells from index `first`; `targets` hold just those.
-    fn cells(&self, first: usize, count: usize, mut targets: Vec<Target<'_>>) -> Result<()> {
-        let outputs = self.module.outputs();
-        if !self.matters(first) {
-            return Ok(());
+/// Writes a cell's components as the cell at `offset` of each target.
+fn store(
+    module: &Module,
+    targets: &mut [Target<'_>],
+    offset: usize,
+    mut components: impl Iterator<Item = f64>,
+) {
+    for (target, output) in targets.iter_mut().zip(module.outputs()) {
+        let places = offset * output.components()..(offset + 1) * output.components();
+        for (place, component) in places.zip(&mut components) {
+            target.set(place, if component.is_nan() { f64::NAN } else { component });
         }
-        if count > CELLS_PER_TASK && has_thread_pool() {
-            let half = count / 2;
-            let halves = targets.into_iter().zip(outputs);
-            let (low, high) =
-                halves.map(|(it, output)| it.split_at(half * output.components())).unzip();
-            let (low, high) = rayon::join(
-                || self.cells(first, half, low),
-                || self.cells(first + half, count - half, high),
-            );
-            return low.and(high);
-        }
-
-        // A thread of the pool may have inherited the host's setting.
-        let _floats = DefaultFloats::enter();
-        let mut interpreter = Interpreter::new(self.module, self.launch);
-        for offset in (0..count).take_while(|it| self.matters(first + it)) {
-            self.launch.proceed()?;
-            let cell = interpreter.run(self.launch.cell(first + offset));
-            let mut components = cell.inspect_err(|_| {
-                self.first_failed.fetch_min(first + offset, Relaxed);
-            })?;
-            for (target, output) in targets.iter_mut().zip(outputs) {
-                let places = offset * output.components()..(offset + 1) * output.components();
-                for (place, component) in places.zip(&mut components) {
-                    target.set(place, if component.is_nan() { f64::NAN } else { component });
-                }
-            }
-            if (offset + 1) % CELLS_PER_REPORT == 0 {
-                self.launch.advance(CELLS_PER_REPORT);
-            }
-        }
-        self.launch.advance(count % CELLS_PER_REPORT);
-        Ok(())
     }
 }

@@ -3,40 +3,48 @@
 //!
 //! A *tier* is a way to compute neighbouring cells. `portable` is an interpreter, and `jit`
 //! generates machine code. They share `lanes`, which decides what lanes have in common and what
-//! needs a mask, and `threads`.
+//! needs a mask, and `threads`. A WebAssembly build has no portable tier, to stay small, and backend
+//! `cpu` takes its place.
 
 #![deny(unsafe_code)]
 
 #[cfg(target_endian = "big")]
 compile_error!("the vector backend needs a little-endian processor");
 
+#[cfg(not(target_arch = "wasm32"))]
 mod grid;
 #[cfg_attr(
-    not(all(feature = "jit", target_arch = "x86_64", not(target_os = "ios"))),
+    not(all(
+        feature = "jit",
+        any(all(target_arch = "x86_64", not(target_os = "ios")), target_arch = "wasm32")
+    )),
     path = "no_jit.rs"
 )]
 mod jit;
+#[cfg(any(feature = "jit", not(target_arch = "wasm32")))]
+#[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "the portable tier asks more of it"))]
 mod lanes;
 mod options;
+#[cfg_attr(target_arch = "wasm32", path = "no_portable.rs")]
 mod portable;
+#[cfg(not(target_arch = "wasm32"))]
 mod threads;
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use fearless_simd::Level;
 use percell_core::backend::{Backend, Capabilities, DeviceKind, Launch, Program, Report};
 use percell_core::data::Element;
 use percell_core::ir::Module;
 use percell_core::{Error, ErrorKind, Result};
 
 pub use options::{Eagerness, InstructionSet, Options};
+use portable::Interpreter;
 
 /// The vector backend.
 #[derive(Debug)]
 pub struct Simd {
-    level: Level,
-    packs_short_lines: bool,
+    interpreter: Interpreter,
     generator: Option<jit::Generator>,
     report: Report,
 }
@@ -44,7 +52,7 @@ pub struct Simd {
 impl Simd {
     /// Backend `simd-portable`, which never generates machine code.
     pub fn portable() -> Self {
-        Self::new("simd-portable", Level::new())
+        Self::new("simd-portable", Interpreter::new())
     }
 
     /// Backend `simd`: the fastest tier that this machine allows.
@@ -109,32 +117,30 @@ impl Simd {
     /// lanes along an axis wherever they can, so that small grids take the same paths as large
     /// ones.
     #[doc(hidden)]
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn portable_on_every_instruction_set() -> Vec<Self> {
-        let open =
-            |(_, level)| Self { packs_short_lines: false, ..Self::new("simd-portable", level) };
-        instruction_sets(Level::new()).map(open).collect()
+        Interpreter::on_every_instruction_set().map(|it| Self::new("simd-portable", it)).collect()
     }
 
     /// `simd` on the tier that generates machine code, or why it can't be.
     fn generating(options: &Options) -> std::result::Result<Self, String> {
         let generator = jit::Generator::new(options.instruction_set, options.eagerness)?;
+        let set = generator.instruction_set().name();
         Ok(Self {
-            report: report("simd", "jit", generator.instruction_set().name(), "machine code"),
+            report: generator.describe(report("simd", "jit", set, "machine code")),
             generator: Some(generator),
-            ..Self::new("simd", Level::new())
+            ..Self::new("simd", Interpreter::new())
         })
     }
 
     /// `simd` on the portable tier, with a report that says why.
     fn interpreting(why: String) -> Self {
-        let portable = Self::new("simd", Level::new());
+        let portable = Self::new("simd", Interpreter::new());
         Self { report: portable.report.with("no machine code", why), ..portable }
     }
 
-    fn new(name: &str, level: Level) -> Self {
-        let instructions = instruction_sets(level).next().map_or("scalar", |(name, _)| name);
-        let report = report(name, "portable", instructions, "batch interpreter");
-        Self { level, packs_short_lines: true, generator: None, report }
+    fn new(name: &str, interpreter: Interpreter) -> Self {
+        Self { report: interpreter.report(name), interpreter, generator: None }
     }
 }
 
@@ -150,7 +156,7 @@ impl Backend for Simd {
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
-        let portable = portable::Portable::new(self.level, self.packs_short_lines, module);
+        let portable = self.interpreter.program(module);
         Ok(match &self.generator {
             Some(generator) => generator.program(portable),
             None => Box::new(portable),
@@ -162,25 +168,4 @@ fn report(name: &str, tier: &str, instructions: &str, how: &str) -> Report {
     Report::new(name, format!("{instructions} {how}"), DeviceKind::Cpu)
         .with("tier", tier)
         .with("instruction set", instructions)
-        .with("threads", threads::count())
-}
-
-/// The instruction sets that `level` includes, best first.
-fn instruction_sets(level: Level) -> impl Iterator<Item = (&'static str, Level)> {
-    let sets = [
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        ("AVX-512", level.as_avx512().map(Level::Avx512)),
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        ("AVX2", level.as_avx2().map(Level::Avx2)),
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        ("SSE4.2", level.as_sse4_2().map(Level::Sse4_2)),
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        ("SSE2", level.as_sse2().map(Level::Sse2)),
-        #[cfg(target_arch = "aarch64")]
-        ("NEON", level.as_neon().map(Level::Neon)),
-        #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-        ("SIMD128", level.as_wasm_simd128().map(Level::WasmSimd128)),
-        ("scalar", level.is_fallback().then_some(level)),
-    ];
-    sets.into_iter().filter_map(|(name, level)| Some((name, level?)))
 }

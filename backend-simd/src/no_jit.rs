@@ -1,6 +1,6 @@
 //! Stands in for `jit` in a build that generates no machine code.
 
-use percell_core::backend::{Launch, Program};
+use percell_core::backend::{Launch, Program, Report};
 use percell_core::ir::Module;
 
 use crate::portable::Portable;
@@ -20,6 +20,10 @@ impl Generator {
     }
 
     pub fn instruction_set(&self) -> InstructionSet {
+        match *self {}
+    }
+
+    pub fn describe(&self, _: Report) -> Report {
         match *self {}
     }
 

@@ -10,17 +10,21 @@ pub enum InstructionSet {
     Avx2,
     /// x86-64 with those, and with AVX-512's subsets F, DQ, BW and VL.
     Avx512,
+    /// WebAssembly with 128-bit vectors, in a build for `wasm32`.
+    Simd128,
 }
 
 impl InstructionSet {
-    /// Every one, whether or not this processor has it.
-    pub const ALL: &[Self] = &[Self::Avx2, Self::Avx512];
+    /// Every one that a build like this may have, whether or not this processor has it.
+    pub const ALL: &[Self] =
+        if cfg!(target_arch = "wasm32") { &[Self::Simd128] } else { &[Self::Avx2, Self::Avx512] };
 
     /// Its name in a device's report.
     pub fn name(self) -> &'static str {
         match self {
             Self::Avx2 => "AVX2",
             Self::Avx512 => "AVX-512",
+            Self::Simd128 => "SIMD128",
         }
     }
 }

@@ -105,6 +105,16 @@ pub trait Program: Send + Sync {
         results.iter().zip(targets).try_for_each(|(result, target)| result.read(target.reborrow()))
     }
 
+    /// [`Self::run_into`] as a future, for a CPU that [takes turns](crate::time_slice) with an event loop.
+    #[doc(hidden)]
+    fn run_into_async<'a>(
+        &'a self,
+        launch: &'a Launch<'a>,
+        targets: &'a mut [Target<'_>],
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async { self.run_into(launch, targets) })
+    }
+
     /// The code that the device runs, if it has a text form.
     fn code(&self) -> Option<String> {
         None

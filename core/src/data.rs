@@ -301,8 +301,18 @@ impl Element {
 /// `count` zeros, or an error where `vec!` would abort. Large blocks cost nothing until written.
 #[doc(hidden)]
 pub fn zeros<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(count).map_err(|()| {
-        let bytes = count.saturating_mul(size_of::<T>());
-        Error::new(ErrorKind::OutOfMemory, format!("out of memory allocating {bytes} bytes"))
-    })
+    bytemuck::try_zeroed_vec(count).map_err(|()| out_of_memory(count, size_of::<T>()))
+}
+
+/// Room for `count` elements, or an error where `Vec::with_capacity` would abort.
+#[doc(hidden)]
+pub fn with_capacity<T>(count: usize) -> Result<Vec<T>> {
+    let mut empty = Vec::new();
+    empty.try_reserve_exact(count).map_err(|_| out_of_memory(count, size_of::<T>()))?;
+    Ok(empty)
+}
+
+fn out_of_memory(count: usize, size: usize) -> Error {
+    let bytes = (count as u64).saturating_mul(size as u64);
+    Error::new(ErrorKind::OutOfMemory, format!("out of memory allocating {bytes} bytes"))
 }

@@ -31,6 +31,8 @@ pub mod passes;
 #[doc(hidden)]
 pub mod pool;
 mod source;
+#[doc(hidden)]
+pub mod time_slice;
 
 #[doc(hidden)]
 pub use build::{Builder, Iteration};

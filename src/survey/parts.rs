@@ -8,12 +8,12 @@ pub trait Summary<T>: Copy + Sync {
     fn of(self, elements: &[T]) -> Values;
 }
 
-#[cfg(not(feature = "simd"))]
+#[cfg(any(not(feature = "simd"), target_arch = "wasm32"))]
 pub fn in_parts<T>(elements: &[T], summary: impl Summary<T>) -> Values {
     summary.of(elements)
 }
 
-#[cfg(feature = "simd")]
+#[cfg(all(feature = "simd", not(target_arch = "wasm32")))]
 pub fn in_parts<T: Sync>(elements: &[T], summary: impl Summary<T>) -> Values {
     use std::sync::{Mutex, PoisonError};
 

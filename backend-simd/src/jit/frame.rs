@@ -28,8 +28,8 @@ pub struct CheckedLaunch<'a> {
     is_line: bool,
     /// The cells along each axis that the outputs hold.
     size: [u32; 3],
-    inputs: SmallVec<[Elements<'a>; 6]>,
-    outputs: &'a [OutputSlice<'a>],
+    pub inputs: SmallVec<[Elements<'a>; 6]>,
+    pub outputs: &'a [OutputSlice<'a>],
 }
 
 impl<'a> CheckedLaunch<'a> {
@@ -74,12 +74,14 @@ pub struct Frame<'a, 'c> {
     start: *mut u32,
 }
 
+// SAFETY: `start` points into `memory`, which it owns.
+unsafe impl Send for Frame<'_, '_> {}
+
 impl<'a, 'c> Frame<'a, 'c> {
     pub fn new(checked: &'a CheckedLaunch<'c>, routine: &'a Routine) -> Result<Self> {
         let lanes = routine.step.lanes;
-        let failure = routine.frame_slots + routine.local_slots;
-        let zeros_slot = failure + FAILURE_HEADER + routine.step.vectors();
-        let words = (zeros_slot + 1 + checked.inputs.len()) * lanes + LINE;
+        let [failure, zeros_slot, end] = Self::landmarks(checked, routine);
+        let words = end * lanes + LINE;
         let mut memory = swap_spare(routine, Vec::new());
         if memory.len() < words {
             memory = zeros(words)?;
@@ -128,6 +130,21 @@ impl<'a, 'c> Frame<'a, 'c> {
             frame.set(slot, bits);
         }
         Ok(frame)
+    }
+
+    /// The first slot of the failure, the slot of the zeros, and the number of slots.
+    pub fn landmarks(checked: &CheckedLaunch<'_>, routine: &Routine) -> [usize; 3] {
+        let failure = routine.frame_slots + routine.local_slots;
+        let zeros = failure + FAILURE_HEADER + routine.step.vectors();
+        [failure, zeros, zeros + 1 + checked.inputs.len()]
+    }
+
+    /// All its slots, for a worker that has a copy of them.
+    #[cfg(target_arch = "wasm32")]
+    pub fn words(&mut self) -> &mut [u32] {
+        let words = Self::landmarks(self.checked, self.routine)[2] * self.routine.step.lanes;
+        // SAFETY: `memory` has that many words after `start`, and only this frame uses it.
+        unsafe { std::slice::from_raw_parts_mut(self.start, words) }
     }
 
     fn slot(&mut self, slot: usize) -> &mut [u32] {
@@ -183,7 +200,7 @@ impl<'a, 'c> Frame<'a, 'c> {
             // cells, which the outputs have. It checks each load against lengths that
             // `CheckedLaunch` checked, unless ranges proved that load in bounds for every cell of
             // its region.
-            unsafe { routine.isa.call(routine.code.as_ptr(), self.start.cast(), &mut poll) };
+            unsafe { routine.isa.call(&routine.code, self.start.cast(), &mut poll) };
             self.failure(z)?;
             if stopped {
                 break;
@@ -193,8 +210,8 @@ impl<'a, 'c> Frame<'a, 'c> {
     }
 
     /// The error that the routine recorded in plane `z` of the grid, if it did.
-    fn failure(&mut self, z: u32) -> Result<()> {
-        let (routine, record) = (self.routine, self.routine.frame_slots + self.routine.local_slots);
+    pub fn failure(&mut self, z: u32) -> Result<()> {
+        let (routine, record) = (self.routine, Self::landmarks(self.checked, self.routine)[0]);
         let [number, x, y] = [0, 1, 2].map(|it| self.slot(record + it)[0]);
         let Some(&(fault, span)) = routine.faults.get((number as usize).wrapping_sub(1)) else {
             return Ok(());
@@ -227,7 +244,7 @@ fn swap_spare(routine: &Routine, mut memory: Vec<u32>) -> Vec<u32> {
     // This fails only while the thread ends, when there is no next run.
     _ = SPARE.try_with(|spare| {
         let mut both = spare.take();
-        std::mem::swap(&mut both[usize::from(routine.region.is_some())], &mut memory);
+        std::mem::swap(&mut both[routine.kind()], &mut memory);
         spare.set(both);
     });
     memory

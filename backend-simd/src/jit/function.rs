@@ -61,7 +61,7 @@ pub enum Argument {
     Output(u32),
     /// Points to the slots that hold local arrays.
     Locals,
-    /// Points to eight zero bytes, which a load reads when it is out of bounds.
+    /// Points to a slot of zeros, which a load reads when it is out of bounds.
     Zeros,
     /// Points to the slots that describe a failure: the fault's number (from 1), the step's x, its
     /// y, and then one for each vector of the step, with all ones in the lanes that failed.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::RefUnwindSafe;
 
 use super::function::Argument;
+use super::host::Executable;
 use super::lir;
 use crate::InstructionSet;
 
@@ -12,7 +13,7 @@ pub type Poll<'a> = dyn FnMut() -> bool + 'a;
 
 /// A compiled function.
 pub struct MachineCode {
-    /// Its instructions and then its constants, to be placed at the start of a page.
+    /// Its instructions and then its constants, as [`Executable::new`] takes them.
     pub bytes: Vec<u8>,
     /// How many of the bytes are instructions.
     pub instruction_bytes: usize,
@@ -24,8 +25,8 @@ pub struct MachineCode {
 
 /// All that the rest of the generator knows of a processor.
 ///
-/// To compile, one with registers implements a [`Selector`](super::select::Selector) and an
-/// [`Assembler`](super::assembler::Assembler).
+/// To compile, it implements a [`Selector`](super::select::Selector), and if it has registers an
+/// `Assembler`.
 pub trait Isa: fmt::Debug + RefUnwindSafe + Sync {
     /// Its public name.
     fn instruction_set(&self) -> InstructionSet;
@@ -46,8 +47,8 @@ pub trait Isa: fmt::Debug + RefUnwindSafe + Sync {
     ///
     /// # Safety
     ///
-    /// [`Self::is_supported`] holds. `code` is what [`Self::compile`] gave, in executable memory.
+    /// [`Self::is_supported`] holds. `code` is what [`Self::compile`] gave.
     /// `frame` is aligned for a vector, has every slot that the function uses, and starts with
     /// arguments that are right for it.
-    unsafe fn call(&self, code: *const u8, frame: *mut u8, poll: &mut Poll<'_>);
+    unsafe fn call(&self, code: &Executable, frame: *mut u8, poll: &mut Poll<'_>);
 }

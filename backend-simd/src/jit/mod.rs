@@ -11,19 +11,26 @@
 //! | `lower`, `lir` | Lays cells out in lanes, in operations that have the IR's meanings |
 //! | `isa` | An instruction set, as a run-time value |
 //! | `select`, `allocate`, `assembler` | What instruction sets share: the walk that selects instructions, and the register allocator |
-//! | `x86` | AVX2 and AVX-512. No other module knows an instruction set |
-//! | `routine`, `frame`, `outputs` | Executable memory, calls into it, and their results |
+//! | `x86`, `wasm` | AVX2 and AVX-512; SIMD128. No other module knows an instruction set |
+//! | `routine`, `frame`, `outputs` | Code that is ready to run, calls into it, and their results |
 //! | `program`, `history` | Which routines a launch gets |
-//! | `run`, `tiles` | How threads share a launch |
+//! | `run`, `tiles` | Which routine computes which cells |
+//! | `native`, `web` | The *host*, which makes code executable and shares out a long run |
 
 #![allow(unsafe_code)]
 
+#[cfg(target_arch = "x86_64")]
 mod allocate;
+#[cfg(target_arch = "x86_64")]
 mod assembler;
 mod builder;
 mod frame;
+#[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "it has no registers to allocate"))]
 mod function;
 mod history;
+#[cfg_attr(target_arch = "wasm32", path = "web/mod.rs")]
+#[cfg_attr(not(target_arch = "wasm32"), path = "native/mod.rs")]
+mod host;
 mod isa;
 mod lir;
 mod lower;
@@ -34,18 +41,19 @@ mod run;
 mod select;
 mod step;
 mod tiles;
+#[cfg(target_arch = "wasm32")]
+mod wasm;
+#[cfg(target_arch = "x86_64")]
 mod x86;
 
-use percell_core::backend::{Launch, Program};
+use percell_core::backend::{Launch, Program, Report};
 use percell_core::ir::Module;
 
 use crate::portable::Portable;
 use crate::{Eagerness, InstructionSet};
+use host::{Executable, ISAS, PROCESSOR};
 use isa::Isa;
 use program::JitProgram;
-
-/// The instruction sets that this build can generate, widest first.
-const ISAS: &[&dyn Isa] = &[&x86::AVX512, &x86::AVX2];
 
 /// A module with more elements than this in its local arrays goes to the portable tier, which can
 /// run fewer cells at a time than a vector has.
@@ -68,16 +76,20 @@ impl Generator {
             ISAS.iter().copied().filter(|it| is_wanted(it) && it.is_supported()).collect();
         if isas.is_empty() {
             let narrowest = ISAS[ISAS.len() - 1].instruction_set();
-            return Err(format!("this processor lacks {}", only.unwrap_or(narrowest)));
+            return Err(format!("{PROCESSOR} lacks {}", only.unwrap_or(narrowest)));
         }
-        routine::executable(&[0])
-            .map_err(|error| format!("the system refuses executable memory: {error}"))?;
+        Executable::check()?;
         Ok(Self { isas, eagerness })
     }
 
     /// The widest instruction set that it uses.
     pub fn instruction_set(&self) -> InstructionSet {
         self.isas[0].instruction_set()
+    }
+
+    /// Adds what there is to say of the host.
+    pub fn describe(&self, report: Report) -> Report {
+        host::describe(report)
     }
 
     pub fn program(&self, portable: Portable) -> Box<dyn Program> {

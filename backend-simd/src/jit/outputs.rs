@@ -8,13 +8,16 @@ use smallvec::SmallVec;
 
 /// One output's memory, which several threads may write at once.
 pub struct OutputSlice<'a> {
-    start: *mut u8,
-    bytes: usize,
+    pub start: *mut u8,
+    pub bytes: usize,
     borrow: PhantomData<&'a mut [u8]>,
 }
 
 // SAFETY: It is an exclusive borrow, and `Frame::compute` requires that threads write apart.
 unsafe impl Sync for OutputSlice<'_> {}
+
+// SAFETY: Likewise.
+unsafe impl Send for OutputSlice<'_> {}
 
 impl<'a> OutputSlice<'a> {
     pub fn each_of(targets: &'a mut [Target<'_>]) -> SmallVec<[Self; 2]> {

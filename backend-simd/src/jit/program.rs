@@ -14,12 +14,14 @@ use std::sync::{Arc, OnceLock};
 
 use percell_core::Result;
 use percell_core::backend::{Capabilities, Launch, Program, Storage, Target};
+use percell_core::future::block_on;
 use percell_core::ir::Module;
 use percell_core::passes::{self, Interior};
 use smallvec::{SmallVec, smallvec};
 
 use super::frame::CheckedLaunch;
 use super::history::{History, LaunchKey, LaunchRecord};
+use super::host::{COMPILE_TIME, SOLO_TIME};
 use super::isa::Isa;
 use super::lower::lower;
 use super::outputs::OutputSlice;
@@ -30,21 +32,13 @@ use super::tiles;
 use crate::Eagerness;
 use crate::portable::Portable;
 
-// Rough times in nanoseconds. They choose between ways to get the same result.
-/// The time of one unit of a routine's effort.
-const EFFORT_TIME: f32 = 0.25;
-/// The time to compile an interior, and what each of its operations adds.
-const COMPILE_TIME: [f32; 2] = [60_000.0, 2_000.0];
-/// A run that takes longer than this gains from other threads.
-const SOLO_TIME: f32 = 40_000.0;
-
 /// Passes recurse as deep as a module nests, and the caller's stack may be small.
 const STACK_BYTES: usize = 1 << 20;
 
 pub struct JitProgram {
     /// The instruction sets that it may use, widest first.
     isas: Vec<&'static dyn Isa>,
-    /// Owns the module, and runs it if the system comes to refuse executable memory.
+    /// Owns the module, and runs it if the host refuses its code.
     portable: Portable,
     eagerness: Eagerness,
     /// The uniforms that shape indices and loops, which an interior has built in.
@@ -52,7 +46,7 @@ pub struct JitProgram {
     compile_time: f32,
     /// The module with all its cells laid out along x.
     line: OnceLock<Module>,
-    /// The general routine of the module, and that of its line. `None` if the system refused it.
+    /// The general routine of the module, and that of its line. `None` if the host refused it.
     general: [OnceLock<Option<Routine>>; 2],
     history: History,
 }
@@ -94,11 +88,11 @@ impl JitProgram {
     }
 
     fn general(&self, Arrangement { module, is_line, .. }: Arrangement<'_>) -> Option<&Routine> {
-        let compile = || with_deep_stack(|| Routine::general(self.narrowest(), module).ok());
+        let compile = || with_deep_stack(|| Routine::general(self.narrowest(), module));
         self.general[usize::from(is_line)].get_or_init(compile).as_ref()
     }
 
-    /// The routine for a launch's interior, if that holds a vector and the system allows it.
+    /// The routine for a launch's interior, if that holds a vector and the host takes its code.
     fn interior(
         &self,
         Arrangement { module, grid, .. }: Arrangement<'_>,
@@ -108,18 +102,18 @@ impl JitProgram {
         let columns = &mut interior.region[0];
         *columns = tiles::between_edges(&(0..grid[0]), columns, self.narrowest().lanes());
         let isa = self.isas.iter().find(|it| it.lanes() <= columns.len())?;
-        Routine::interior(*isa, &interior).ok()
+        Routine::interior(*isa, &interior)
     }
 
-    /// Computes every cell into outputs that hold at least a vector. Returns false if the system
-    /// refuses executable memory.
-    fn fill(&self, launch: &Launch<'_>, outputs: &[OutputSlice<'_>]) -> Result<bool> {
+    /// Computes every cell into outputs that hold at least a vector. Returns false if the host
+    /// refuses the code.
+    async fn fill(&self, launch: &Launch<'_>, outputs: &[OutputSlice<'_>]) -> Result<bool> {
         let arrangement @ Arrangement { module, is_line, grid } = self.arrange(launch);
         let checked = CheckedLaunch::new(module, launch, is_line, grid, outputs)?;
         let key = LaunchKey::of(launch, &self.structural);
         let mut record = self.history.get(&key);
         let likely_time =
-            |it: &Routine| launch.cells().div_ceil(it.step.lanes) as f32 * it.effort * EFFORT_TIME;
+            |it: &Routine| launch.cells().next_multiple_of(it.step.lanes) as f32 * it.cell_time();
         let Some(general) = self.general(arrangement) else { return Ok(false) };
         loop {
             let mut time = record.last.unwrap_or_else(|| likely_time(general));
@@ -137,7 +131,7 @@ impl JitProgram {
             let interior = record.interior.as_ref().and_then(Option::as_deref);
             let run = GridRun { checked: &checked, grid, general, interior };
             let taken = if time > SOLO_TIME {
-                Some(run.shared(time)?)
+                Some(run.in_tiles(time).await?)
             } else {
                 run.alone(2.0 * SOLO_TIME)?
             };
@@ -152,7 +146,7 @@ impl JitProgram {
     }
 
     /// [`Self::fill`] for fewer cells than the whole vector that generated code writes.
-    fn fill_few(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<bool> {
+    async fn fill_few(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<bool> {
         let (outputs, lanes) = (self.portable.module().outputs(), self.narrowest().lanes());
         let mut spare: SmallVec<[SmallVec<[u32; 64]>; 2]> = outputs
             .iter()
@@ -160,11 +154,20 @@ impl JitProgram {
             .collect();
         let mut padded: SmallVec<[_; 2]> =
             spare.iter_mut().map(|words| Target::new(&mut words[..])).collect();
-        let is_filled = self.fill(launch, &OutputSlice::each_of(&mut padded))?;
+        let is_filled = self.fill(launch, &OutputSlice::each_of(&mut padded)).await?;
         for (to, from) in targets.iter_mut().map(Target::bytes).zip(&mut padded) {
             to.copy_from_slice(&from.bytes()[..to.len()]);
         }
         Ok(is_filled)
+    }
+
+    /// [`Self::fill`] for any number of cells.
+    async fn fill_any(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<bool> {
+        if launch.cells() < self.narrowest().lanes() {
+            self.fill_few(launch, targets).await
+        } else {
+            self.fill(launch, &OutputSlice::each_of(targets)).await
+        }
     }
 }
 
@@ -174,12 +177,21 @@ impl Program for JitProgram {
     }
 
     fn run_into(&self, launch: &Launch<'_>, targets: &mut [Target<'_>]) -> Result<()> {
-        let is_filled = if launch.cells() < self.narrowest().lanes() {
-            self.fill_few(launch, targets)?
-        } else {
-            self.fill(launch, &OutputSlice::each_of(targets))?
-        };
+        let is_filled = block_on(self.fill_any(launch, targets))?;
         if is_filled { Ok(()) } else { self.portable.run_into(launch, targets) }
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    fn run_into_async<'a>(
+        &'a self,
+        launch: &'a Launch<'a>,
+        targets: &'a mut [Target<'_>],
+    ) -> percell_core::future::BoxFuture<'a, Result<()>> {
+        Box::pin(async {
+            percell_core::time_slice::pause().await;
+            let is_filled = self.fill_any(launch, targets).await?;
+            if is_filled { Ok(()) } else { self.portable.run_into_async(launch, targets).await }
+        })
     }
 
     fn code(&self) -> Option<String> {

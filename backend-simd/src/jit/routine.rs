@@ -1,14 +1,12 @@
-//! Machine code for a module, in memory that is first writable and then executable, never both.
+//! Code for a module that is ready to run, and what calling it takes.
 
-use std::io;
-
-use memmap2::{Mmap, MmapMut};
 use percell_core::Span;
 use percell_core::analysis::ranges::Region;
 use percell_core::ir::{Fault, Module, Table, Type};
 use percell_core::passes::Interior;
 
 use super::function::Argument;
+use super::host::{EFFORT_TIME, Executable};
 use super::isa::{Isa, MachineCode};
 use super::lower::{Lowered, lower};
 use super::step::StepShape;
@@ -16,7 +14,7 @@ use super::step::StepShape;
 pub struct Routine {
     /// An instruction set that this processor has.
     pub isa: &'static dyn Isa,
-    pub code: Mmap,
+    pub code: Executable,
     pub step: StepShape,
     /// The only cells that it may be given. `None` means any at all, even outside the grid.
     pub region: Option<Region>,
@@ -31,28 +29,39 @@ pub struct Routine {
 
 impl Routine {
     /// Computes any cell of any launch, and checks every load.
-    pub fn general(isa: &'static dyn Isa, module: &Module) -> io::Result<Self> {
+    pub fn general(isa: &'static dyn Isa, module: &Module) -> Option<Self> {
         Self::new(isa, module, None, StepShape::single(isa.lanes()))
     }
 
     /// Computes only an interior's cells, and is faster at it.
-    pub fn interior(isa: &'static dyn Isa, interior: &Interior) -> io::Result<Self> {
+    pub fn interior(isa: &'static dyn Isa, interior: &Interior) -> Option<Self> {
         let step = StepShape::for_interior(interior, isa.lanes(), isa.vector_registers());
         Self::new(isa, &interior.module, Some(interior), step)
     }
 
+    /// 0 if it is general, and 1 if it is an interior's.
+    pub fn kind(&self) -> usize {
+        self.region.is_some().into()
+    }
+
+    /// The likely time of one cell, in nanoseconds.
+    pub fn cell_time(&self) -> f32 {
+        self.effort * EFFORT_TIME / self.step.lanes as f32
+    }
+
+    /// `None` if the host refuses its code.
     fn new(
         isa: &'static dyn Isa,
         module: &Module,
         interior: Option<&Interior>,
         step: StepShape,
-    ) -> io::Result<Self> {
+    ) -> Option<Self> {
         assert!(isa.is_supported(), "this processor lacks {}", isa.instruction_set());
         let Lowered { function, local_slots, faults, effort } = lower(module, interior, step);
         let MachineCode { bytes, arguments, frame_slots, .. } = isa.compile(&function);
-        Ok(Self {
+        Some(Self {
             isa,
-            code: executable(&bytes)?,
+            code: Executable::new(bytes)?,
             step,
             region: interior.map(|it| it.region.clone()),
             arguments,
@@ -63,13 +72,6 @@ impl Routine {
             effort,
         })
     }
-}
-
-/// A copy of `bytes` that can be run, unless the system refuses.
-pub fn executable(bytes: &[u8]) -> io::Result<Mmap> {
-    let mut pages = MmapMut::map_anon(bytes.len())?;
-    pages.copy_from_slice(bytes);
-    pages.make_exec()
 }
 
 fn words(table: &Table) -> Vec<u32> {

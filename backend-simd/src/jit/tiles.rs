@@ -1,4 +1,4 @@
-//! Cuts a grid into tiles for threads to take, and a tile into its interior and its edges.
+//! Cuts a tile, which is a box of a grid's cells, into its interior and its edges.
 
 use std::ops::Range;
 
@@ -9,52 +9,7 @@ use super::step::StepShape;
 
 /// The widest tile for a step whose rows share loads. What one step loads is then still in the
 /// cache for the step below it.
-const MAX_SHARING_WIDTH: u32 = 128;
-
-/// A grid's tiles. The last along an axis also has what is left over, so none is smaller than the
-/// others.
-pub struct Tiles {
-    grid: [u32; 3],
-    tile: [u32; 3],
-    counts: [usize; 3],
-}
-
-impl Tiles {
-    /// Tiles of about `cells`, that are a whole number of steps.
-    pub fn new(grid: [u32; 3], step: StepShape, cells: usize) -> Self {
-        let [across, down] = step.size();
-        let fitting = |wanted: usize, unit: u32, length: u32| {
-            ((wanted.min(u32::MAX as usize) as u32 / unit).max(1) * unit).min(length)
-        };
-        let widest = if step.rows > 1 { MAX_SHARING_WIDTH as usize } else { usize::MAX };
-        let width = fitting((cells / down as usize).min(widest), across, grid[0]);
-        let height = fitting(cells / width as usize, down, grid[1]);
-        let depth = if height < grid[1] {
-            1
-        } else {
-            fitting(cells / (width * height) as usize, 1, grid[2])
-        };
-        let tile = [width, height, depth];
-        Self { grid, tile, counts: [0, 1, 2].map(|axis| (grid[axis] / tile[axis]) as usize) }
-    }
-
-    pub fn count(&self) -> usize {
-        self.counts.iter().product()
-    }
-
-    pub fn get(&self, mut number: usize) -> Region {
-        [0, 1, 2].map(|axis| {
-            let (count, length) = (self.counts[axis], self.tile[axis]);
-            let at = number % count;
-            number /= count;
-            at as u32 * length..if at + 1 == count {
-                self.grid[axis]
-            } else {
-                (at as u32 + 1) * length
-            }
-        })
-    }
-}
+pub const MAX_SHARING_WIDTH: u32 = 128;
 
 /// The part of `outer` that is in `region`, shortened so that what is left on each side is either
 /// nothing or at least `edge` long.

@@ -18,6 +18,7 @@
 mod bytecode;
 mod compile;
 mod execute;
+mod interpreter;
 
 use std::sync::OnceLock;
 
@@ -30,6 +31,7 @@ use crate::grid::{CellBlock, Grid, Layout};
 use crate::threads::{self, BlockQueue};
 use bytecode::{Bytecode, CHUNK};
 use execute::{Context, Machine, Progress, Scratch};
+pub use interpreter::Interpreter;
 
 /// Lines of at least this many cells are never packed.
 const LONG_LINE: usize = 256;
@@ -49,7 +51,7 @@ pub struct Portable {
 }
 
 impl Portable {
-    pub fn new(level: Level, packs_short_lines: bool, module: Module) -> Self {
+    fn new(level: Level, packs_short_lines: bool, module: Module) -> Self {
         Self { level, packs_short_lines, module, bytecodes: Default::default() }
     }
 

@@ -3,7 +3,7 @@
 import * as glue from 'percell:glue';
 
 import { guard, guardMethods, started } from './browser/instance';
-import { nextTask } from './browser/tasks';
+import { nextTask, turn } from './browser/tasks';
 import type { Addon } from './native';
 
 [glue.Device, glue.Job, glue.Kernel, glue.Pipeline, glue.Recorder, glue.Resident].forEach(guardMethods);
@@ -13,7 +13,7 @@ glue.Job.prototype.ended = function () {
     const wake = (): void => nextTask(poll);
     const poll = (): void => {
       try {
-        if (this.poll(wake)) resolve();
+        if (this.poll(wake, turn)) resolve();
       } catch (error) {
         reject(error);
       }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use percell::{Buffer, ResultType};
+use percell_core::data::Elements;
 use percell_js::{reduction, undeleted};
 use wasm_bindgen::prelude::*;
 
@@ -58,11 +59,19 @@ impl Resident {
     pub fn read_into(&self, target: &Typed) -> Result<()> {
         let buffer = self.buffer()?;
         if buffer.is_picture() {
-            target.fill(&buffer.to_pixels()?);
+            let width = buffer.shape()[1];
+            return Ok(buffer.with_elements(|it| target.fill_flipped(it.bytes(), width))?);
+        }
+        let fill_floats = |it: Elements<'_>| {
+            matches!(it, Elements::F32(_)).then(|| target.fill(it.bytes())).is_some()
+        };
+        if [target.result_type()?, buffer.result_type()] == [ResultType::F32; 2]
+            && buffer.with_elements(fill_floats)?
+        {
             return Ok(());
         }
         with_element!(target, T => {
-            target.fill(&buffer.to_vec_as::<T>()?);
+            target.fill(bytemuck::cast_slice(&buffer.to_vec_as::<T>()?));
             Ok(())
         })
     }

@@ -3,14 +3,25 @@
 use std::cell::RefCell;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::task::{Context, Poll, Wake, Waker};
 
 use js_sys::Function;
 use percell::{Buffer, Task};
+use percell_core::time_slice;
 use wasm_bindgen::prelude::*;
 
 use crate::buffer::residents;
 use crate::error::Result;
+
+/// The turn of the event loop in which the present slice of time began.
+static TURN: AtomicU32 = AtomicU32::new(0);
+
+/// A task is first polled as it starts, and must know by then that it shares its thread.
+#[wasm_bindgen(start)]
+fn begin_first_slice() {
+    time_slice::begin();
+}
 
 /// Calls a function of JavaScript's, which arranges the next poll.
 struct Callback(Function);
@@ -36,7 +47,10 @@ impl From<Task<Vec<Buffer>>> for Job {
 #[wasm_bindgen]
 impl Job {
     /// Advances the run, and says whether it has ended. If not, `wake` is called when it can go on.
-    pub fn poll(&self, wake: Function) -> bool {
+    pub fn poll(&self, wake: Function, turn: u32) -> bool {
+        if TURN.swap(turn, Relaxed) != turn {
+            time_slice::begin();
+        }
         let waker = Waker::from(Arc::new(Callback(wake)));
         let polled = Pin::new(&mut *self.task.borrow_mut()).poll(&mut Context::from_waker(&waker));
         let Poll::Ready(outcome) = polled else { return false };

@@ -114,12 +114,14 @@ impl Kernel {
     /// Fills a new `Float32Array`, or else gives a result that needs another type.
     #[wasm_bindgen(js_name = runInto)]
     pub fn run_into(&self, values: &Array, target: &Typed) -> Result<JsValue> {
-        let (values, mut floats) = (arguments(values)?, target.zeros()?);
-        let kept = self.kernel.borrow().get()?.run_into_or_keep(values, &mut floats)?;
-        if kept.is_none() {
-            target.fill(&floats);
-        }
-        Ok(nullable(kept.map(Resident::from)))
+        let values = arguments(values)?;
+        target.with_floats(|floats| {
+            let kept = self.kernel.borrow().get()?.run_into_or_keep(values, floats)?;
+            if kept.is_none() {
+                target.fill(bytemuck::cast_slice(floats));
+            }
+            Ok(nullable(kept.map(Resident::from)))
+        })
     }
 
     pub fn run(&self, values: &Array) -> Result<JsValue> {

@@ -1,6 +1,10 @@
 //! Copies a typed array's elements to and from the module's memory.
 
+use std::cell::Cell;
+use std::mem::MaybeUninit;
+
 use percell::{Element, ResultType};
+use percell_core::data::{with_capacity, zeros};
 use wasm_bindgen::prelude::*;
 
 use crate::error::Result;
@@ -17,10 +21,21 @@ extern "C" {
     fn type_index(array: &Typed) -> i32;
 
     #[wasm_bindgen(js_name = copyFrom)]
-    fn copy_from(array: &Typed, to: &mut [u8]);
+    fn copy_from(array: &Typed, to: &mut [MaybeUninit<u8>]);
 
     #[wasm_bindgen(js_name = copyTo)]
     fn copy_to(array: &Typed, from: &[u8]);
+
+    #[wasm_bindgen(js_name = copyFlippedTo)]
+    fn copy_flipped_to(array: &Typed, from: &[u8], row_bytes: usize);
+}
+
+/// More floats than this aren't kept from one result for the next.
+const MAX_SPARE_FLOATS: usize = 8 << 20;
+
+thread_local! {
+    /// New memory would have to be zeroed, which takes as long as a simple kernel does.
+    static SPARE_FLOATS: Cell<Vec<f32>> = const { Cell::new(Vec::new()) };
 }
 
 /// In the order of `RESULT_TYPES` in `result.ts`.
@@ -56,20 +71,39 @@ impl Typed {
         }
     }
 
-    /// As many zeros as it has elements.
-    pub fn zeros<T: Element>(&self) -> Result<Vec<T>> {
-        Ok(percell_core::data::zeros(self.length() as usize)?)
+    /// Lends `compute` a float for each element, with any contents.
+    pub fn with_floats<T>(&self, compute: impl FnOnce(&mut [f32]) -> Result<T>) -> Result<T> {
+        let count = self.length() as usize;
+        let spare = Some(SPARE_FLOATS.take()).filter(|it| it.len() >= count);
+        let mut floats = spare.map_or_else(|| zeros(count), Ok)?;
+        let outcome = compute(&mut floats[..count]);
+        if floats.len() <= MAX_SPARE_FLOATS {
+            SPARE_FLOATS.set(floats);
+        }
+        outcome
     }
 
     /// Its elements, which must be `T`s.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        let mut elements = self.zeros()?;
-        copy_from(self, bytemuck::cast_slice_mut(&mut elements));
+        let count = self.length() as usize;
+        let mut elements = with_capacity::<T>(count)?;
+        // SAFETY: The vector has room for these bytes. JavaScript writes all of them or throws, and any
+        // bits are a `T`.
+        unsafe {
+            let bytes = count * size_of::<T>();
+            copy_from(self, std::slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), bytes));
+            elements.set_len(count);
+        }
         Ok(elements)
     }
 
-    /// Overwrites its elements, which must be as many `T`s.
-    pub fn fill<T: Element>(&self, elements: &[T]) {
-        copy_to(self, bytemuck::cast_slice(elements));
+    /// Overwrites its elements, which must take as many bytes.
+    pub fn fill(&self, bytes: &[u8]) {
+        copy_to(self, bytes);
+    }
+
+    /// Overwrites its bytes with those of an RGBA picture, upside down.
+    pub fn fill_flipped(&self, bytes: &[u8], width: usize) {
+        copy_flipped_to(self, bytes, 4 * width);
     }
 }

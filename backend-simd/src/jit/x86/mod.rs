@@ -14,6 +14,7 @@ mod mnemonic;
 mod select;
 
 use super::function::Class;
+use super::host::Executable;
 use super::isa::{Isa, MachineCode, Poll};
 use super::{allocate, lir};
 use crate::InstructionSet;
@@ -55,9 +56,9 @@ impl Isa for X86 {
         MachineCode { bytes, instruction_bytes, arguments: function.arguments, frame_slots }
     }
 
-    unsafe fn call(&self, code: *const u8, frame: *mut u8, mut poll: &mut Poll<'_>) {
+    unsafe fn call(&self, code: &Executable, frame: *mut u8, mut poll: &mut Poll<'_>) {
         // SAFETY: The assembler gives every function this signature. The caller vouches for the
         // rest.
-        unsafe { std::mem::transmute::<*const u8, assemble::Entry>(code)(frame, &mut poll) }
+        unsafe { std::mem::transmute::<*const u8, assemble::Entry>(code.entry())(frame, &mut poll) }
     }
 }

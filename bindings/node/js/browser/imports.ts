@@ -1,9 +1,11 @@
 // What `bindings/wasm` imports as `percell:imports`.
 
+import type { Loose } from '../loose';
 import { RESULT_TYPES } from '../result';
 import type { TypedArray } from '../types';
 
-const TYPE_INDICES = new Map(Object.values(RESULT_TYPES).map((Type, at) => [Type.name, at]));
+const TYPES = Object.values(RESULT_TYPES);
+const TYPE_INDICES = new Map(TYPES.map((Type, at) => [Type.name, at]));
 
 /** The kind and the message of the error that the next trap stands for. */
 let comingTrap: [string, string] | undefined;
@@ -37,10 +39,21 @@ export function typeIndex(array: TypedArray): number {
   return TYPE_INDICES.get(array[Symbol.toStringTag]) ?? -1;
 }
 
+/** Some bytes of the module's memory, as the type of `array`. Asking a small array for its own `buffer` is slow. */
+function viewLike(array: TypedArray, { buffer, byteOffset, length }: Uint8Array): TypedArray {
+  const Type: Loose = TYPES[typeIndex(array)];
+  return new Type(buffer, byteOffset, length / Type.BYTES_PER_ELEMENT);
+}
+
 export function copyFrom(array: TypedArray, to: Uint8Array): void {
-  to.set(bytesOf(array));
+  viewLike(array, to).set(array);
 }
 
 export function copyTo(array: TypedArray, from: Uint8Array): void {
-  bytesOf(array).set(from);
+  array.set(viewLike(array, from));
+}
+
+export function copyFlippedTo(array: TypedArray, from: Uint8Array, rowBytes: number): void {
+  const rows = viewLike(array, from);
+  for (let at = 0; at < rows.length; at += rowBytes) array.set(rows.subarray(at, at + rowBytes), rows.length - rowBytes - at);
 }

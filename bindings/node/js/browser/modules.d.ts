@@ -19,7 +19,7 @@ declare module 'percell:glue' {
   export const Recorder: Addon['Recorder'];
   export const Pipeline: Class<import('../native').Pipeline>;
   export const Resident: Class<import('../native').Resident>;
-  export const Job: Class<import('../native').Job & { poll(wake: () => void): boolean }>;
+  export const Job: Class<import('../native').Job & { poll(wake: () => void, turn: number): boolean }>;
   export const maxScalarElements: Addon['maxScalarElements'];
   export const header: Addon['header'];
   export const parameterNames: Addon['parameterNames'];

@@ -3,9 +3,16 @@
 const waiting: (() => void)[] = [];
 let channel: MessageChannel | undefined;
 
+/** How many such tasks there have been. All that runs in one shares a slice of time. */
+export let turn = 0;
+
+function takeTurn(): void {
+  turn++;
+  for (const work of waiting.splice(0)) queueMicrotask(work);
+}
+
 /** Calls `work` in a later task, so that the page can draw and take input first. */
 export function nextTask(work: () => void): void {
-  if (!channel) (channel = new MessageChannel()).port1.onmessage = () => waiting.shift()?.();
-  waiting.push(work);
-  channel.port2.postMessage(null);
+  if (!channel) (channel = new MessageChannel()).port1.onmessage = takeTurn;
+  if (waiting.push(work) === 1) channel.port2.postMessage(null);
 }
