@@ -1,8 +1,8 @@
 // Runs the conformance cases in a page or a worker. A script tag gives it as the global `runCases`.
 'use strict';
 
-/** Gives a line for each of `cases`, those of `testsuite/cases.json`, that fails. `onCase` hears of each outcome. */
-globalThis.runCases = async function runCases(gpu, cases, onCase = () => {}) {
+/** Lends `use` a function that calls a case's kernel, and promises its elements. */
+globalThis.withCase = async function withCase(gpu, { source, output, args, constants }, use) {
   const number = (value) => (Array.isArray(value) ? value.map(number) : typeof value === 'string' ? Number(value) : value);
   const elements = (value) => (typeof value === 'object' ? Array.from(value).flatMap(elements) : [value]);
 
@@ -12,20 +12,21 @@ globalThis.runCases = async function runCases(gpu, cases, onCase = () => {}) {
     return value.shape.length === 1 ? flat : GPU.input(flat, [...value.shape].reverse());
   }
 
-  async function run({ source, output, args, constants }) {
-    const settings = { output, constants: Object.fromEntries(Object.entries(constants).map(([name, it]) => [name, argument(it)])) };
-    const kernel = gpu.createKernel(source, settings);
-    try {
-      return elements(await kernel(...Object.values(args).map(argument)));
-    } finally {
-      kernel.destroy();
-    }
+  const settings = { output, constants: Object.fromEntries(Object.entries(constants).map(([name, it]) => [name, argument(it)])) };
+  const kernel = gpu.createKernel(source, settings);
+  try {
+    return await use(async () => elements(await kernel(...Object.values(args).map(argument))));
+  } finally {
+    kernel.destroy();
   }
+};
 
+/** Gives a line for each of `cases`, those of `testsuite/cases.json`, that fails. `onCase` hears of each outcome. */
+globalThis.runCases = async function runCases(gpu, cases, onCase = () => {}) {
   async function faultOf(it) {
     let got;
     try {
-      got = await run(it);
+      got = await globalThis.withCase(gpu, it, (call) => call());
     } catch (error) {
       const isExpected = it.error && error.line === it.error.line && error.message.toLowerCase().includes(it.error.mentions);
       return isExpected ? undefined : `${error.kind ?? error.name}: ${error.message.split('\n')[0]}`;
