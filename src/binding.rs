@@ -63,8 +63,7 @@ impl Grid {
 /// How many of an array's dimensions are a grid's, and not a vector's or a pixel's.
 pub(crate) fn grid_axes(ty: ArrayType, shape: &Shape) -> usize {
     match ty.view {
-        View::Image { .. } => 2,
-        View::Vectors(_) => shape.len().max(2) - 1,
+        View::Image { .. } | View::Vectors(_) => shape.len().max(2) - 1,
         _ => shape.len().min(3),
     }
 }

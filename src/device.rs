@@ -56,7 +56,10 @@ impl Device {
         Self::auto(Ok(gpu.0.backend.clone()), Ok(cpu.0.backend.clone()))
     }
 
-    fn auto(gpu: Result<Arc<dyn Backend>>, cpu: Result<Arc<dyn Backend>>) -> Result<Self> {
+    pub(crate) fn auto(
+        gpu: Result<Arc<dyn Backend>>,
+        cpu: Result<Arc<dyn Backend>>,
+    ) -> Result<Self> {
         let shared = match (gpu, cpu) {
             (Ok(gpu), cpu) => Shared { fallback: cpu.ok(), ..Shared::new(gpu) },
             (Err(no_gpu), Ok(cpu)) => {

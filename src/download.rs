@@ -84,7 +84,7 @@ impl Buffer {
     /// Whether a call on `backend` may read it on the host, to pass it on or to measure its values.
     pub(crate) fn may_be_read(&self, backend: &dyn Backend, may_measure: bool) -> bool {
         let is_unknown = (self.0.bound != Some(Values::FLOATS) || self.may_hide_whole_numbers())
-            && !self.is_picture();
+            && !self.0.ty.is_image();
         (may_measure && is_unknown) || self.parts().iter().any(|it| it.data(backend).is_none())
     }
 

@@ -29,7 +29,7 @@ mod default_grid;
 mod device;
 mod download;
 mod fallback;
-#[cfg(feature = "gles")]
+#[cfg(all(feature = "gles", not(target_arch = "wasm32")))]
 pub mod gles;
 #[cfg(feature = "image")]
 mod image;
@@ -54,6 +54,8 @@ mod sources;
 mod survey;
 mod task;
 mod upload;
+#[cfg(all(feature = "gles", target_arch = "wasm32"))]
+pub mod webgl;
 #[cfg(all(feature = "wgpu", target_arch = "wasm32"))]
 mod webgpu;
 #[cfg(feature = "wgpu")]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-#[cfg(feature = "gles")]
+#[cfg(all(feature = "gles", not(target_arch = "wasm32")))]
 use percell_backend_gles::{Gles, Options, Tier};
 use percell_core::backend::Backend;
 use percell_core::{Error, ErrorKind, Result};
@@ -19,13 +19,13 @@ const BACKENDS: &[Entry] = &[
     ("simd", || Ok(Arc::new(percell_backend_simd::Simd::fastest()))),
     #[cfg(feature = "simd")]
     ("simd-portable", || Ok(Arc::new(percell_backend_simd::Simd::portable()))),
-    #[cfg(feature = "gles")]
+    #[cfg(all(feature = "gles", not(target_arch = "wasm32")))]
     ("gles", || gles(Options::default())),
-    #[cfg(feature = "gles")]
+    #[cfg(all(feature = "gles", not(target_arch = "wasm32")))]
     ("gles2", || gles(Options::default().tier(Tier::Gles2))),
-    #[cfg(feature = "gles")]
+    #[cfg(all(feature = "gles", not(target_arch = "wasm32")))]
     ("gles3", || gles(Options::default().tier(Tier::Gles3))),
-    #[cfg(feature = "gles")]
+    #[cfg(all(feature = "gles", not(target_arch = "wasm32")))]
     ("gles31", || gles(Options::default().tier(Tier::Gles31))),
     #[cfg(feature = "wgpu")]
     ("wgpu", || wgpu(true)),
@@ -36,13 +36,13 @@ const BACKENDS: &[Entry] = &[
 const REAL_GPUS: &[fn() -> Opened] = &[
     #[cfg(all(feature = "wgpu", any(target_vendor = "apple", windows)))]
     || wgpu(false),
-    #[cfg(feature = "gles")]
+    #[cfg(all(feature = "gles", not(target_arch = "wasm32")))]
     || gles(Options::default().software(false)),
     #[cfg(all(feature = "wgpu", not(any(target_vendor = "apple", windows))))]
     || wgpu(false),
 ];
 
-#[cfg(feature = "gles")]
+#[cfg(all(feature = "gles", not(target_arch = "wasm32")))]
 fn gles(options: Options) -> Opened {
     Ok(Arc::new(Gles::open(&options)?))
 }

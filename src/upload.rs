@@ -29,7 +29,8 @@ struct Staged<'a> {
 impl<'a> Staged<'a> {
     fn new(ty: ArrayType, shape: Shape, held: Held<'a>) -> Self {
         let (axes, precision) = (grid_axes(ty, &shape), Precision::Single);
-        if ty != ArrayType::image(true) {
+        // Several pictures in one array stay as they are.
+        if ty != ArrayType::image(true) || axes > 2 {
             return Self { ty, shape, axes, precision, held };
         }
         let mut bytes = held.elements().bytes().to_vec();

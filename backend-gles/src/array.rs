@@ -1,6 +1,6 @@
 //! An array in the GPU's memory.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use percell_core::Result;
 
@@ -28,7 +28,8 @@ pub struct GlArray {
     /// What was uploaded, if the driver may be unable to give it back.
     pub original: Option<Vec<u8>>,
     /// A copy with one cell a texel, once a result in quads has been exported.
-    pub unpacked: OnceLock<Arc<GlArray>>,
+    #[cfg(not(target_arch = "wasm32"))]
+    pub unpacked: std::sync::OnceLock<Arc<GlArray>>,
     /// Last, so that the contents have been dropped by the time it is.
     _sweeper: Option<Sweeper>,
 }
@@ -45,7 +46,13 @@ impl Drop for Sweeper {
 impl GlArray {
     pub fn new(context: &Arc<Context>, backing: Backing, elements: usize) -> Self {
         let _sweeper = (elements >= LARGE_ELEMENTS).then(|| Sweeper(context.clone()));
-        Self { backing, original: None, unpacked: OnceLock::new(), _sweeper }
+        Self {
+            backing,
+            original: None,
+            #[cfg(not(target_arch = "wasm32"))]
+            unpacked: Default::default(),
+            _sweeper,
+        }
     }
 
     pub fn residence(&self) -> Residence {

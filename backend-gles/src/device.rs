@@ -5,8 +5,10 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::data::{Elements, Shape};
 use percell_core::future::may_block;
-use percell_gpu::{Chunk, Device, Queue, Status, Variant, wait_until_idle};
+use percell_gpu::{Chunk, Device, Queue, Status, Variant, back_off, wait_until_idle};
+use web_time::Instant;
 
+use crate::IS_WEB;
 use crate::array::{GlArray, Job};
 use crate::context::Context;
 use crate::glsl::{self, ShaderKey};
@@ -24,7 +26,7 @@ pub struct GlDevice {
 
 impl GlDevice {
     /// A GL read blocks until the GPU is done, so a caller that must not block waits here first.
-    async fn catch_up(&self) -> Result<()> {
+    pub async fn catch_up(&self) -> Result<()> {
         if may_block().await { Ok(()) } else { wait_until_idle(self.queue()).await.map(drop) }
     }
 }
@@ -34,6 +36,8 @@ impl Device for GlDevice {
     type Shader = KernelShader;
     type Bindings = Bindings;
     type Record = Record;
+
+    const AVOIDS_READBACK: bool = IS_WEB;
 
     fn planner(&self) -> &Profile {
         &self.profile
@@ -47,12 +51,17 @@ impl Device for GlDevice {
         self.context.enter(work)
     }
 
-    fn compile(&self, variant: &Variant, key: &ShaderKey) -> Result<KernelShader> {
+    async fn compile(&self, variant: &Variant, key: &ShaderKey) -> Result<KernelShader> {
         let ((text, uniforms), tier) =
             (glsl::write(variant, key, &self.profile)?, self.profile.tier);
+        let (compiling, start) =
+            (self.context.with(|driver| driver.gl.start_shader(tier, &text))?, Instant::now());
+        while !may_block().await && self.context.with(|it| Ok(it.gl.is_compiling(&compiling)))? {
+            back_off(self.queue(), start.elapsed()).await;
+        }
         self.context.with(|driver| {
             let gl = &mut driver.gl;
-            let shader = gl.shader(tier, &text).map_err(|error| {
+            let shader = gl.finish_shader(compiling).map_err(|error| {
                 glsl::blame(&variant.module, tier, |it| gl.shader(tier, it).map(drop))
                     .unwrap_or(error)
             })?;
@@ -98,11 +107,20 @@ impl Device for GlDevice {
     }
 
     async fn statuses(&self, records: &[&Record]) -> Result<Vec<Status>> {
+        #[cfg(target_arch = "wasm32")]
+        self.prefetch(&Vec::from_iter(records.iter().filter_map(|it| it.summary()))).await?;
         self.catch_up().await?;
         self.context.with(|driver| records.iter().map(|it| it.read(&mut driver.gl)).collect())
     }
 
+    #[cfg(target_arch = "wasm32")]
+    fn peek(&self, record: &Record) -> Result<Option<Status>> {
+        self.context.with(|driver| record.peek(driver))
+    }
+
     async fn read(&self, array: &Arc<GlArray>, out: &mut [u8]) -> Result<()> {
+        #[cfg(target_arch = "wasm32")]
+        let _prefetched = self.prefetch_array(array).await?;
         self.context.with(|driver| array.read(driver, out))
     }
 

@@ -11,14 +11,17 @@
 //! | Have the GPU write down whether all of it was done | `status` |
 //! | Keep the results, and read them back | `array`, `readback` |
 //!
-//! Only `gl` and `egl` call the driver, and only `context` hands out the means to.
+//! Only `gl` and `egl` call the driver, and only `context` hands out the means to. In a browser the driver is
+//! WebGL, and `web` takes the place of `egl`, `system` and `interop`.
 
 mod array;
 mod context;
 mod device;
+#[cfg(not(target_arch = "wasm32"))]
 mod egl;
 mod gl;
 mod glsl;
+#[cfg(not(target_arch = "wasm32"))]
 mod interop;
 mod layout;
 mod offline;
@@ -31,72 +34,47 @@ mod profile;
 mod readback;
 mod status;
 mod submit;
+#[cfg(not(target_arch = "wasm32"))]
+mod system;
 mod transfer;
 mod uniform;
 mod upload;
+#[cfg(target_arch = "wasm32")]
+mod web;
 
-use std::ffi::{CStr, c_void};
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::thread::ThreadId;
 
 use percell_core::Result;
 use percell_core::backend::{Array, Backend, Capabilities, DeviceBuffer, Program, Report};
-use percell_core::host::DefaultFloats;
 use percell_core::ir::Module;
 use percell_gpu::{Buffer, GpuProgram, Planner, Runtime};
 
-use context::Context;
 use device::GlDevice;
+#[cfg(not(target_arch = "wasm32"))]
 pub use interop::{Texture, TextureFormat};
 pub use offline::Offline;
 pub use options::{Options, Tier};
+#[cfg(not(target_arch = "wasm32"))]
+pub use system::gpus;
+#[cfg(target_arch = "wasm32")]
+pub use web::{Alpha, Frame, WebGl};
+
+/// Whether the driver is a browser's WebGL.
+const IS_WEB: bool = cfg!(target_arch = "wasm32");
 
 /// An OpenGL ES device that has passed its self-test. A clone is the same device.
 #[derive(Clone)]
 pub struct Gles {
     report: Report,
     /// Copies a result that is in quads to a texture that an app can use.
-    unpacker: Arc<OnceLock<Result<GpuProgram<GlDevice>>>>,
+    #[cfg(not(target_arch = "wasm32"))]
+    unpacker: Arc<std::sync::OnceLock<Result<GpuProgram<GlDevice>>>>,
     runtime: Arc<Runtime<GlDevice>>,
 }
 
 impl Gles {
-    /// Opens a device with a headless context of its own. It can be used from any thread, and
-    /// leaves the caller's current context alone.
-    pub fn open(options: &Options) -> Result<Self> {
-        // The driver's threads and the self-test must not get the host's setting.
-        let _floats = DefaultFloats::enter();
-        open::best(options)
-    }
-
-    /// Opens a device on the context that is current on this thread. `loader` gives the address of
-    /// a function such as `glDrawArrays`, or null.
-    ///
-    /// Every call puts the context's state back as it found it. A call from another thread is an
-    /// error, and what is dropped there is freed by the next call on this one.
-    ///
-    /// # Safety
-    ///
-    /// `loader` must give that context's functions, which must stay callable for as long as the
-    /// device, its programs or its buffers live.
-    pub unsafe fn adopt(
-        mut loader: impl FnMut(&CStr) -> *const c_void,
-        options: &Options,
-    ) -> Result<Self> {
-        let _floats = DefaultFloats::enter();
-        // SAFETY: the caller's promise.
-        let context = unsafe { Context::adopt(&mut loader) }?;
-        let device = open::on(context.clone(), options, || Ok(context.clone()))?;
-        device.trim().map(|()| device)
-    }
-
-    /// [Adopts](Self::adopt) the context that the system's EGL has current on this thread.
-    pub fn adopt_egl(options: &Options) -> Result<Self> {
-        // SAFETY: that loader gives the current context's functions, and they stay loaded.
-        unsafe { Self::adopt(egl::current_loader()?, options) }
-    }
-
     /// The tier that it runs.
     pub fn tier(&self) -> Tier {
         self.runtime.device.profile.tier
@@ -106,14 +84,6 @@ impl Gles {
     pub fn trim(&self) -> Result<()> {
         self.runtime.trim()
     }
-}
-
-/// The name of each GPU that [`Options::gpu`] can pick. If one is `unusable`, or there is none,
-/// opening a device says why.
-pub fn gpus() -> Vec<String> {
-    let _floats = DefaultFloats::enter();
-    let name = |gpu| Context::create(gpu).map_or("unusable".into(), |it| it.info.renderer.clone());
-    egl::gpus().into_iter().flatten().map(name).collect()
 }
 
 impl Backend for Gles {

@@ -1,8 +1,8 @@
-//! Chooses a GPU, a tier and an encoding, and says why.
+//! Chooses a tier and an encoding, and says why.
 
 use std::sync::Arc;
 
-use percell_core::backend::{DeviceKind, Report};
+use percell_core::backend::Report;
 use percell_core::future::block_on;
 use percell_core::{Error, ErrorKind, Result};
 use percell_gpu::self_test::{self, Findings};
@@ -10,55 +10,9 @@ use percell_gpu::{Runtime, Workarounds, unavailable};
 
 use crate::context::Context;
 use crate::device::GlDevice;
-use crate::egl::{self, Gpu};
 use crate::gl::Info;
 use crate::profile::{Encoding, Profile};
-use crate::{Gles, Options, Tier};
-
-/// Opens the first real GPU that works, or failing that a software one.
-pub fn best(options: &Options) -> Result<Gles> {
-    if !options.software && egl::has_only_software()? {
-        return Err(unavailable("EGL has only a software driver"));
-    }
-    let mut gpus: Vec<_> = egl::gpus()?.into_iter().enumerate().collect();
-    if let Some(index) = options.gpu {
-        let count = gpus.len();
-        gpus.retain(|it| it.0 == index);
-        if gpus.is_empty() {
-            let message = format!("there is no GPU {index}: EGL lists {count}, numbered from 0");
-            return Err(unavailable(message));
-        }
-    }
-    let (mut software, mut refusals) = (Vec::new(), Vec::new());
-    let open = |index: usize, gpu: Gpu, context: Arc<Context>| {
-        if !options.software && context.info.kind() == DeviceKind::SoftwareGpu {
-            return Err(refusal(&context.info, "it is a software driver"));
-        }
-        // Each trial has a context of its own, in case failing breaks it.
-        let device = on(context, options, || Context::create(gpu));
-        device.map(|it| Gles { report: it.report.with("gpu", index), ..it })
-    };
-    for (index, gpu) in gpus {
-        match Context::create(gpu) {
-            Ok(context) if context.info.kind() == DeviceKind::SoftwareGpu => {
-                software.push((index, gpu, context))
-            }
-            context => match context.and_then(|context| open(index, gpu, context)) {
-                Ok(device) => return Ok(device),
-                Err(error) => refusals.push(error),
-            },
-        }
-    }
-    for (index, gpu, context) in software {
-        match open(index, gpu, context) {
-            Ok(device) => return Ok(device),
-            Err(error) => refusals.push(error),
-        }
-    }
-    let reasons: Vec<_> = refusals.iter().map(Error::message).collect();
-    let summary = unavailable(reasons.join("; "));
-    Err(if refusals.len() == 1 { refusals.remove(0) } else { summary })
-}
+use crate::{Gles, IS_WEB, Options, Tier};
 
 /// A device on `context`, with the first profile that passes the self-test on a `trial` context.
 pub fn on(
@@ -68,7 +22,7 @@ pub fn on(
 ) -> Result<Gles> {
     let info = &context.info;
     check_precision(info).map_err(|error| refusal(info, error.message()))?;
-    let (is_adopted, mut passed_over) = (context.app_thread().is_some(), Vec::new());
+    let (is_adopted, mut passed_over) = (context.is_adopted(), Vec::new());
     for mut profile in candidates(options, info)? {
         let test = |()| {
             let runtime = Runtime::new(GlDevice { context: trial()?, profile });
@@ -80,7 +34,12 @@ pub fn on(
                 profile.workarounds.set(Workarounds::CONSTANT_INDEX_STORES, loses_stores);
                 let report = report(&context, profile, findings, &passed_over);
                 let runtime = Runtime::new(GlDevice { context, profile });
-                return Ok(Gles { report, unpacker: Arc::default(), runtime });
+                return Ok(Gles {
+                    report,
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unpacker: Arc::default(),
+                    runtime,
+                });
             }
             Err(error) if error.kind() == ErrorKind::DeviceLost && is_adopted => return Err(error),
             Err(error) => {
@@ -97,6 +56,7 @@ fn candidates(options: &Options, info: &Info) -> Result<Vec<Profile>> {
     let tiers = [Tier::Gles31, Tier::Gles3, Tier::Gles2].into_iter();
     let (&Info { limits, workarounds, .. }, tiles) = (info, options.tiles);
     let profiles: Vec<_> = tiers
+        .filter(|&tier| !IS_WEB || tier != Tier::Gles31)
         .filter(|&tier| options.tier.is_none_or(|wanted| wanted == tier))
         .flat_map(|tier| Encoding::of(tier).iter().map(move |&encoding| (tier, encoding)))
         .filter(|&(_, encoding)| !options.packed || encoding == Encoding::Packed)
@@ -109,7 +69,7 @@ fn candidates(options: &Options, info: &Info) -> Result<Vec<Profile>> {
     Ok(profiles)
 }
 
-fn refusal(info: &Info, reason: &str) -> Error {
+pub fn refusal(info: &Info, reason: &str) -> Error {
     unavailable(format!("{} can't be used: {reason}", info.renderer))
         .with_help("use a CPU backend, such as `simd`")
 }
@@ -123,7 +83,7 @@ fn report(context: &Context, profile: Profile, findings: Findings, refusals: &[S
     let report = Report::new(profile.tier.name(), &info.renderer, info.kind())
         .with("vendor", &info.vendor)
         .with("version", &info.version_text)
-        .with("context", if context.app_thread().is_some() { "adopted" } else { "own" })
+        .with("context", if context.is_adopted() { "adopted" } else { "own" })
         .with("storage", profile.encoding.describe())
         .with("self-test", checks)
         .with("special values", if findings.special_values { "supported" } else { "unsupported" })

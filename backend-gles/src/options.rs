@@ -26,6 +26,11 @@ impl Tier {
         }
     }
 
+    /// Whether it is `gles31`. No browser has that, so there this lets its code be left out.
+    pub(crate) fn is_compute(self) -> bool {
+        !crate::IS_WEB && self == Self::Gles31
+    }
+
     pub(crate) fn has_integers(self) -> bool {
         self != Self::Gles2
     }

@@ -120,7 +120,7 @@ impl Pass {
         let mut passes = Vec::new();
         for group in targets.chunks(profile.targets()) {
             let mut group = group.to_vec();
-            let reports_in_targets = variant.can_fail() && profile.encoding != Encoding::Buffers;
+            let reports_in_targets = variant.can_fail() && !profile.tier.is_compute();
             if reports_in_targets && group.iter().all(Target::is_pixels) {
                 let yields = group[0].yields.start..group[group.len() - 1].yields.end;
                 group.push(Target { store: Store::of_floats(1, profile), yields, is_status: true });

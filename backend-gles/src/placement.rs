@@ -81,7 +81,7 @@ impl Placement {
         let mut this = Self { arrays: vec![None; uses.len()], atlases: Vec::new() };
         let mut uses: Vec<_> =
             uses.iter().enumerate().filter_map(|(array, it)| Some((array, (*it)?))).collect();
-        if profile.encoding == Encoding::Buffers {
+        if profile.tier.is_compute() {
             let mut bindings = first_block..profile.limits.storage_blocks;
             uses.sort_by_key(|(_, it)| !matches!(it.residence, Residence::Block));
             uses.retain(|&(array, usage)| {
@@ -174,7 +174,7 @@ impl ArrayUse {
 
     pub fn suits_a_block(&self, profile: &Profile) -> bool {
         let fits = self.shape.elements() <= profile.limits.storage_bytes / 4;
-        profile.encoding == Encoding::Buffers
+        profile.tier.is_compute()
             && fits
             && self.element != Element::U8
             && !matches!(self.residence, Residence::Textures(_))

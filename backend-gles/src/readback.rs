@@ -7,6 +7,7 @@
 use percell_core::Result;
 use web_time::Instant;
 
+use crate::IS_WEB;
 use crate::gl::{Gl, StorageBuffer, Texels};
 use crate::layout::Format;
 
@@ -35,7 +36,7 @@ pub struct Readback {
 impl Readback {
     /// Fills `out` from the start of a buffer.
     pub fn read(&mut self, gl: &mut Gl, buffer: &StorageBuffer, out: &mut [u8]) -> Result<()> {
-        if out.len() < LARGE_BYTES {
+        if IS_WEB || out.len() < LARGE_BYTES {
             return gl.read_buffer(buffer, 0, out);
         }
         let (route, start) = (self.route(), Instant::now());

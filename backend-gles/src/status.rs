@@ -26,6 +26,9 @@ pub struct Record {
     pub pass: Pass,
     /// The rows in earlier pages.
     pub first_row: usize,
+    /// The query of whether its summary has any code, once that has been made.
+    #[cfg(target_arch = "wasm32")]
+    pub alarm: std::sync::OnceLock<crate::gl::Query>,
 }
 
 pub enum Written {

@@ -7,7 +7,7 @@ use percell_core::backend::Launch;
 use percell_core::passes::Tile;
 use percell_gpu::{Chunk, stamp};
 
-use crate::Tier;
+use crate::IS_WEB;
 use crate::array::{Backing, Job};
 use crate::context::Driver;
 use crate::gl::{Blank, Gl, Location, Shader, StorageBuffer, Texture};
@@ -69,12 +69,12 @@ impl Bindings {
         KernelShader { shader, uniforms }: &KernelShader,
         chunk: Chunk,
     ) -> Result<()> {
-        let (tier, dispatch) = (self.layout.tier, chunk.dispatch);
+        let (tier, dispatch, ends_dispatch) = (self.layout.tier, chunk.dispatch, chunk.is_last);
         let page = &self.layout.pages[dispatch];
         let reporter = self.current.take().filter(|_| !chunk.is_first()).map(|it| it.1);
-        let mut reporter = match tier {
-            Tier::Gles31 => self.bind_results(gl, page, reporter)?,
-            Tier::Gles2 | Tier::Gles3 => self.attach_results(gl, page, reporter)?,
+        let mut reporter = match tier.is_compute() {
+            true => self.bind_results(gl, page, reporter)?,
+            false => self.attach_results(gl, page, reporter)?,
         };
         self.arguments.bind(gl);
         gl.use_shader(shader);
@@ -91,6 +91,10 @@ impl Bindings {
                 *count = count.wrapping_add((groups[0] * groups[1]) as u32);
                 gl.dispatch(groups);
             }
+        }
+        if IS_WEB && !ends_dispatch {
+            // A watchdog times each job, and nobody may be waiting between these chunks.
+            gl.flush();
         }
         self.current = Some((dispatch, reporter));
         Ok(())
@@ -163,7 +167,13 @@ impl Bindings {
             Reporter::Block(buffer, count) => Written::Block(buffer.clone(), *count),
         };
         let pass = self.layout.passes[page.pass].clone();
-        Ok(Record { written, pass, first_row: page.rows.start })
+        Ok(Record {
+            written,
+            pass,
+            first_row: page.rows.start,
+            #[cfg(target_arch = "wasm32")]
+            alarm: Default::default(),
+        })
     }
 
     pub fn into_results(self) -> impl Iterator<Item = Backing> {

@@ -63,7 +63,7 @@ impl Device for WgpuDevice {
         self.context.checked(work)
     }
 
-    fn compile(&self, variant: &Variant, key: &ShaderKey) -> Result<Pipeline> {
+    async fn compile(&self, variant: &Variant, key: &ShaderKey) -> Result<Pipeline> {
         with_deep_stack(|| Pipeline::new(&self.context, variant, key))
     }
 

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use percell_core::backend::{Array, Data, DeviceBuffer, Target};
 use percell_core::data::Element;
-use percell_core::future::{BoxFuture, block_on};
+use percell_core::future::{BoxFuture, block_on, may_block};
 use percell_core::{Error, ErrorKind, Result};
 
 use crate::device::ArrayOf;
 use crate::runtime::{PendingRun, RunStatus};
-use crate::{Device, Runtime};
+use crate::{Device, Runtime, wait_until_idle};
 
 /// A result, an upload, or an array of the app's.
 pub struct Buffer<D: Device> {
@@ -42,8 +42,7 @@ impl<D: Device> Buffer<D> {
             let (stored, record) = runtime.device.upload(array.shape, elements).await?;
             let mut buffer = Self::new(runtime, stored, elements.element(), elements.count());
             if let Some(record) = record {
-                let run =
-                    PendingRun { records: vec![record], dependencies: Vec::new(), cells: None };
+                let run = PendingRun::new(vec![record], Vec::new(), None);
                 buffer.status = runtime.track(run).await?;
             }
             Ok(Some(Box::new(buffer) as _))
@@ -57,9 +56,34 @@ impl<D: Device> Buffer<D> {
         buffer.filter(|it| Arc::ptr_eq(&it.runtime, runtime)).ok_or_else(foreign)
     }
 
+    /// The device that it is on.
+    pub fn device(&self) -> &D {
+        &self.runtime.device
+    }
+
+    /// Follows its run, without keeping its memory.
+    pub fn watch(&self) -> Watch<D> {
+        Watch { status: self.status.clone(), runtime: self.runtime.clone() }
+    }
+
+    /// Tries to find it sound without a readback. A task that awaits a frame waits for the GPU first.
+    async fn settles_unread(&self) -> Result<bool> {
+        if !may_block().await {
+            if self.element != Element::U8 {
+                return Ok(false);
+            }
+            self.runtime.peek(&self.status)?;
+            wait_until_idle(self.runtime.device.queue()).await?;
+        }
+        self.runtime.peek(&self.status)
+    }
+
     async fn wait_and_read(&self, target: Option<Target<'_>>) -> Result<()> {
         let out = target.map(|it| it.bytes_for(self.element, self.count)).transpose()?;
         let work = async {
+            if D::AVOIDS_READBACK && out.is_none() && self.settles_unread().await? {
+                return Ok(());
+            }
             let copy = out.map(|out| self.runtime.device.read(&self.array, out));
             self.runtime.wait_for(&self.status).await?;
             if let Some(copy) = copy { copy.await } else { Ok(()) }
@@ -71,6 +95,27 @@ impl<D: Device> Buffer<D> {
             }
             _ => error,
         })
+    }
+}
+
+/// The status of a result that was shown rather than read, so that a fault can still be reported.
+pub struct Watch<D: Device> {
+    status: RunStatus,
+    runtime: Arc<Runtime<D>>,
+}
+
+impl<D: Device> Watch<D> {
+    /// Whether the result is known to be sound by now, or its fault. This neither waits nor reads back.
+    pub fn peek(&self) -> Result<bool> {
+        match self.status.get() {
+            Some(outcome) => outcome.clone().map(|()| true),
+            None => self.runtime.device.enter(|| self.runtime.peek(&self.status)),
+        }
+    }
+
+    /// Waits for the result, and reports any fault.
+    pub fn wait(&self) -> Result<()> {
+        block_on(self.runtime.enter(self.runtime.wait_for(&self.status)))
     }
 }
 

@@ -95,11 +95,13 @@ impl<K> Dispatch<K> {
 #[derive(Debug)]
 pub(crate) struct ChunkSizer {
     steps: f64,
+    /// The work in the longest dispatch that was timed to its end.
+    longest_timed: f64,
 }
 
 impl Default for ChunkSizer {
     fn default() -> Self {
-        Self { steps: FIRST_STEPS }
+        Self { steps: FIRST_STEPS, longest_timed: 0.0 }
     }
 }
 
@@ -109,6 +111,15 @@ impl ChunkSizer {
         let if_guessed = (MAX_GUESSED_STEPS / cost.steps).max(MAX_GUESSED_INVOCATIONS);
         let max = if cost.is_guess { if_guessed } else { f64::INFINITY };
         ((self.steps / cost.steps).min(max) as usize).max(MIN_INVOCATIONS)
+    }
+
+    /// Whether a dispatch of about this much work, or more, has been timed.
+    pub fn has_timed(&self, steps: f64) -> bool {
+        steps <= MAX_GROWTH * self.longest_timed
+    }
+
+    pub fn note_timed(&mut self, steps: f64) {
+        self.longest_timed = self.longest_timed.max(steps);
     }
 
     /// Changes the size only as far as these bounds on a chunk's time show it to be wrong.

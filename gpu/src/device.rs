@@ -1,7 +1,9 @@
 //! What a backend gives the runtime.
 
+use std::future::poll_fn;
 use std::hash::Hash;
 use std::ops::RangeInclusive;
+use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use percell_core::Result;
@@ -55,6 +57,10 @@ pub trait Device: Send + Sync + Sized + 'static {
     /// Where the GPU writes down the [`Status`] of a dispatch or an upload.
     type Record: Send + Sync;
 
+    /// Whether reading anything back stalls an app's frames, as in a browser, and a driver that drops work
+    /// loses its context too. The runtime then reads a record only for a result that is read.
+    const AVOIDS_READBACK: bool = false;
+
     /// The planner for this device.
     fn planner(&self) -> &Self::Planner;
 
@@ -66,7 +72,11 @@ pub trait Device: Send + Sync + Sized + 'static {
     fn enter<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T>;
 
     /// Writes and compiles a shader.
-    fn compile(&self, variant: &Variant, key: &KeyOf<Self>) -> Result<Self::Shader>;
+    fn compile(
+        &self,
+        variant: &Variant,
+        key: &KeyOf<Self>,
+    ) -> impl Future<Output = Result<Self::Shader>> + Send;
 
     /// Copies an array to the device. If the driver could drop the copy, a record vouches for it.
     fn upload(
@@ -100,6 +110,12 @@ pub trait Device: Send + Sync + Sized + 'static {
     /// Reads records, once the GPU has written them.
     fn statuses(&self, of: &[&Self::Record]) -> impl Future<Output = Result<Vec<Status>>> + Send;
 
+    /// What a record says, if that is known without waiting or reading back. The first call may only
+    /// put the question to the GPU.
+    fn peek(&self, _record: &Self::Record) -> Result<Option<Status>> {
+        Ok(None)
+    }
+
     /// Copies an array to the host. The future is polled only once the array's run is known to be
     /// sound, but the call comes earlier, so that the copy can share a wait with the run's status.
     fn read(&self, from: &ArrayOf<Self>, to: &mut [u8]) -> impl Future<Output = Result<()>> + Send;
@@ -118,6 +134,11 @@ pub trait Queue: Sync {
 
     /// Blocks until the GPU has done the work so far.
     fn finish(&self) -> Result<()>;
+
+    /// Wakes a task when it should ask the driver again, after it has `waited` so long already.
+    fn wake_later(&self, waker: &Waker, _waited: Duration) {
+        waker.wake_by_ref();
+    }
 
     /// A future that is woken once the GPU has done the work so far, if the driver announces that.
     /// It gives how late the announcement may have come. Otherwise a fence is polled.
@@ -165,6 +186,19 @@ pub enum Source<'a, A> {
     Device(&'a A),
 }
 
+/// Returns to the executor until the queue [wakes](Queue::wake_later) the caller.
+pub async fn back_off(queue: &dyn Queue, waited: Duration) {
+    let mut has_yielded = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        queue.wake_later(context.waker(), waited);
+        Poll::Pending
+    })
+    .await
+}
+
 /// Waits until the GPU has done the work so far, and gives bounds on how long that took. They are far
 /// apart if the future was polled rarely.
 pub async fn wait_until_idle(queue: &dyn Queue) -> Result<RangeInclusive<Duration>> {
@@ -183,7 +217,7 @@ pub async fn wait_until_idle(queue: &dyn Queue) -> Result<RangeInclusive<Duratio
         }
         while !may_block().await {
             let still_busy = start.elapsed();
-            yield_now().await;
+            back_off(queue, still_busy).await;
             if queue.has_reached_fence()? {
                 return Ok(still_busy..=start.elapsed());
             }

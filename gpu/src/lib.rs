@@ -35,9 +35,9 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use percell_core::{Error, ErrorKind};
 
-pub use buffer::Buffer;
+pub use buffer::{Buffer, Watch};
 pub use chunks::{Chunk, Dispatch, volume};
-pub use device::{Device, Job, Operand, Planner, Queue, Source, Status, wait_until_idle};
+pub use device::{Device, Job, Operand, Planner, Queue, Source, Status, back_off, wait_until_idle};
 pub use kernel::{Listing, typical_shaders};
 pub use memory::{Allocation, MAX_SPARES};
 pub use program::GpuProgram;

@@ -88,12 +88,12 @@ impl<D: Device> GpuProgram<D> {
         let (layout, dispatches) = device.planner().plan(&job)?;
 
         let work = async {
-            let shaders = self.shaders(&schedule.variant, &dispatches)?;
+            let shaders = self.shaders(&schedule.variant, &dispatches).await?;
             let mut bindings = device.bind(&job, layout).await?;
             let records = self.submit(&job, &mut bindings, &dispatches, &shaders).await?;
             let (arrays, cells) =
                 (device.end_run(bindings)?, Some((schedule.variant.clone(), launch.origin)));
-            Ok((arrays, runtime.track(PendingRun { records, dependencies, cells }).await?))
+            Ok((arrays, runtime.track(PendingRun::new(records, dependencies, cells)).await?))
         };
         let (arrays, status) = runtime.enter(work).await?;
         let buffer = |(array, output): (_, &Output)| {
@@ -125,7 +125,9 @@ impl<D: Device> GpuProgram<D> {
 
         for (index, (dispatch, shader)) in dispatches.iter().zip(shaders).enumerate() {
             let share = if launch.monitor.is_some() { MIN_FOLLOWED_SHARE } else { 1 };
-            let (is_timed, mut taken) = (volume(dispatch.size) > affordable() / share, 0);
+            let (steps, mut taken) = (cost.in_all(volume(dispatch.size)), 0);
+            let is_long = volume(dispatch.size) > affordable() / share;
+            let is_timed = is_long && !self.skips_timing(steps).await;
             if is_timed {
                 // Earlier work must not count as the first chunk's.
                 wait_until_idle(device.queue()).await?;
@@ -155,24 +157,45 @@ impl<D: Device> GpuProgram<D> {
                     }
                 }
             }
+            if is_timed {
+                lock(sizer).note_timed(steps);
+            }
             records.push(device.status_record(bindings)?);
         }
         Ok(records)
     }
 
+    /// Whether a long dispatch of so many steps goes untimed, in chunks of the size that is known. Where a
+    /// blocking wait is a readback, a frame never waits, and other work only until its like has been timed.
+    async fn skips_timing(&self, steps: f64) -> bool {
+        let is_frame = self.kernel.outputs.contains(&Output::Pixel);
+        D::AVOIDS_READBACK
+            && may_block().await
+            && (is_frame || lock(&self.chunk_sizer).has_timed(steps))
+    }
+
     /// The shader of each dispatch.
-    fn shaders(
+    async fn shaders(
         &self,
         variant: &Arc<Variant>,
         dispatches: &[Dispatch<KeyOf<D>>],
     ) -> Result<Vec<Arc<D::Shader>>> {
-        let Shaders { compiled, last } = &mut *lock(&self.shaders);
         let keys = dispatches.iter().map(|it| it.shader.clone()).collect();
-        let shader = |key: &KeyOf<D>| {
-            let compile = || self.runtime.device.compile(variant, key).map(Arc::new);
-            compiled.try_get_or_insert((variant.tiling.clone(), key.clone()), compile).cloned()
-        };
-        last.insert((variant.clone(), keys)).1.iter().map(shader).collect()
+        lock(&self.shaders).last = Some((variant.clone(), keys));
+        let mut shaders = Vec::new();
+        for dispatch in dispatches {
+            let key = (variant.tiling.clone(), dispatch.shader.clone());
+            let cached = lock(&self.shaders).compiled.get(&key).cloned();
+            shaders.push(match cached {
+                Some(shader) => shader,
+                None => {
+                    let shader = Arc::new(self.runtime.device.compile(variant, &key.1).await?);
+                    lock(&self.shaders).compiled.put(key, shader.clone());
+                    shader
+                }
+            });
+        }
+        Ok(shaders)
     }
 }
 

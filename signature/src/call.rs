@@ -58,7 +58,8 @@ pub enum View {
     Booleans,
     /// Values of several kinds, such as numbers and `null`, each converted to a number.
     Coerced,
-    /// Bytes of shape `[height][width][4]`, seen as 0 to 1 with row 0 at the bottom.
+    /// Bytes of shape `[height][width][4]`, seen as 0 to 1 with row 0 at the bottom. An array of
+    /// pictures has one more dimension, which comes first.
     Image {
         /// Whether the top row is stored first.
         top_first: bool,

@@ -8,6 +8,7 @@ use percell_core::{Error, ErrorKind, Result};
 
 use super::object::{Memory, Name, Pooled};
 use super::{Gl, Texture, failed};
+use crate::IS_WEB;
 
 /// A buffer that a compute shader reads or writes.
 #[derive(Debug)]
@@ -20,6 +21,7 @@ pub struct StorageBuffer {
 impl Gl {
     /// A buffer with undefined contents; never shorter than a quad, so that it can be bound.
     pub fn buffer(&mut self, bytes: usize) -> Result<Arc<StorageBuffer>> {
+        assert!(!IS_WEB, "WebGL has no storage buffers");
         let bytes = bytes.max(16);
         let size = i32::try_from(bytes).map_err(|_| {
             Error::new(ErrorKind::Limit, format!("a storage buffer can't hold {bytes} bytes"))
@@ -56,7 +58,7 @@ impl Gl {
         start: usize,
         out: &mut [u8],
     ) -> Result<()> {
-        assert!(start + out.len() <= from.bytes);
+        assert!(!IS_WEB && start + out.len() <= from.bytes);
         if out.is_empty() {
             return Ok(());
         }

@@ -5,6 +5,7 @@ use percell_core::Result;
 
 use super::object::Name;
 use super::{Gl, Texture, failed};
+use crate::IS_WEB;
 use crate::layout::Rect;
 
 /// One triangle that covers the unit square. Two would shade the blocks on their seam twice.
@@ -27,7 +28,7 @@ impl Gl {
                 self.api.bind_framebuffer(glow::FRAMEBUFFER, created.clone().ok());
                 self.framebuffer = Some(self.own(created.map(Name::Framebuffer))?);
             }
-            if self.vertex_array.is_none() && self.is_es3() {
+            if self.vertex_array.is_none() && self.info.has_vertex_arrays() {
                 let created = self.api.create_vertex_array();
                 self.vertex_array = Some(self.own(created.map(Name::VertexArray))?);
             }
@@ -60,9 +61,15 @@ impl Gl {
     /// incomplete framebuffer breaks some drivers for good.
     pub fn attach(&mut self, targets: &[&Texture]) -> Result<()> {
         self.set_attachments(targets);
+        let formats = || targets.iter().map(|it| it.format);
+        if self.complete.iter().any(|it| it.iter().copied().eq(formats())) {
+            return Ok(());
+        }
         // SAFETY: current.
         let status = unsafe { self.api.check_framebuffer_status(glow::FRAMEBUFFER) };
         if status == glow::FRAMEBUFFER_COMPLETE {
+            // In a browser the question is a round trip to another process.
+            self.complete.extend(IS_WEB.then(|| formats().collect()));
             return Ok(());
         }
         self.set_attachments(&[]);

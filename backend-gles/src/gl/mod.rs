@@ -2,18 +2,19 @@
 //!
 //! A [`Gl`] is only reachable while its context is current (see [`crate::context`]). Where a
 //! `SAFETY` comment here says "current", it means that, and that the functions called were among
-//! those that [`Gl::load`] found.
+//! those that [`Gl::load`] found. What differs in a browser is in `native` and `web`.
 
 mod buffer;
 mod draw;
 mod info;
+#[cfg(not(target_arch = "wasm32"))]
+mod native;
 mod object;
 mod shader;
-mod state;
 mod texture;
+#[cfg(target_arch = "wasm32")]
+mod web;
 
-use std::ffi::{CStr, c_void};
-use std::mem::transmute;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -27,19 +28,18 @@ pub use info::Info;
 pub use shader::{Location, Setting, Shader};
 pub use texture::{Texels, Texture};
 
+#[cfg(not(target_arch = "wasm32"))]
+use native::Extra;
+#[cfg(not(target_arch = "wasm32"))]
+pub use native::Loader;
+#[cfg(target_arch = "wasm32")]
+use web::Extra;
+#[cfg(target_arch = "wasm32")]
+pub use web::Query;
+
+use crate::IS_WEB;
+use crate::layout::Format;
 use object::{Bin, Memory, Name, Object};
-
-/// Finds a GL function by name, or gives null.
-pub type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
-
-/// Functions that glow lacks. Each is there only if the context's version or extensions have it.
-struct Extra {
-    attribute_pointer: Option<unsafe extern "system" fn(u32, u32, *mut *mut c_void)>,
-    set_attribute: Option<unsafe extern "system" fn(u32, i32, u32, u8, i32, *const c_void)>,
-    reset_status: Option<unsafe extern "system" fn() -> u32>,
-    is_enabled_at: Option<unsafe extern "system" fn(u32, u32) -> u8>,
-    booleans_at: Option<unsafe extern "system" fn(u32, u32, *mut u8)>,
-}
 
 /// A context's functions, and the objects that every draw needs.
 pub struct Gl {
@@ -63,38 +63,16 @@ pub struct Gl {
     attached: usize,
     /// The app's settings of the textures that are being sampled.
     lent: Vec<texture::Sampling>,
+    /// The formats of the framebuffers that were found complete.
+    complete: Vec<Vec<Format>>,
+    /// Each narrow format that has been read, and the format that it is read in.
+    read_formats: Vec<(Format, Format)>,
 }
 
 impl Gl {
-    /// Loads the current context's functions.
-    ///
-    /// # Safety
-    ///
-    /// `loader` must give that context's functions, or null, and the context must be current for
-    /// every later call.
-    pub unsafe fn load(loader: Loader<'_>, shared: bool) -> Result<Self> {
+    fn new(api: glow::Context, extra: Extra, info: Info, shared: bool) -> Self {
         static CONTEXTS: AtomicUsize = AtomicUsize::new(0);
-        // SAFETY: the caller's promise.
-        let (api, info) = unsafe { info::connect(loader) }?;
-        let reset_status = match () {
-            _ if info.version >= (3, 2) => Some(c"glGetGraphicsResetStatus"),
-            _ if info.has("GL_KHR_robustness") => Some(c"glGetGraphicsResetStatusKHR"),
-            _ => info.has("GL_EXT_robustness").then_some(c"glGetGraphicsResetStatusEXT"),
-        };
-        let indexed = |name| (info.version >= (3, 2)).then_some(name);
-        let mut find = |name: Option<&CStr>| name.map_or(std::ptr::null(), &mut *loader);
-        #[expect(clippy::missing_transmute_annotations, reason = "the fields say")]
-        // SAFETY: each field has its function's signature, and null becomes `None`.
-        let extra = unsafe {
-            Extra {
-                attribute_pointer: transmute(find(Some(c"glGetVertexAttribPointerv"))),
-                set_attribute: transmute(find(Some(c"glVertexAttribPointer"))),
-                reset_status: transmute(find(reset_status)),
-                is_enabled_at: transmute(find(indexed(c"glIsEnabledi"))),
-                booleans_at: transmute(find(indexed(c"glGetBooleani_v"))),
-            }
-        };
-        Ok(Self {
+        Self {
             api,
             extra,
             info,
@@ -109,84 +87,23 @@ impl Gl {
             vertex_array: None,
             attached: 0,
             lent: Vec::new(),
-        })
+            complete: Vec::new(),
+            read_formats: Vec::new(),
+        }
     }
 
-    fn is_es3(&self) -> bool {
+    pub fn is_es3(&self) -> bool {
         self.info.version >= (3, 0)
     }
 
-    /// Starts a session, and returns the state that [`Self::leave`] puts back.
-    pub fn enter(&mut self) -> Result<Option<state::Saved>> {
-        if self.shared && !self.lost {
-            // An error that the app left behind would be taken for ours.
-            let _ = self.check();
-        }
-        if self.lost {
-            return Err(lost());
-        }
-        if self.shared && !self.is_ours() {
-            let message = "the OpenGL ES context that this device adopted is not current";
-            let help = "make it current; if it was destroyed, adopt the new one";
-            return Err(Error::new(ErrorKind::DeviceLost, message).with_help(help));
-        }
-        let saved = self.shared.then(|| self.save());
-        if self.shared || self.corners.is_none() {
-            self.neutralise();
-            if let Err(error) = self.prepare_to_draw() {
-                self.leave(saved)?;
-                return Err(error);
-            }
-        }
-        self.sweep();
-        Ok(saved)
-    }
-
-    /// Ends a session, and reports any error that is still pending.
-    pub fn leave(&mut self, saved: Option<state::Saved>) -> Result<()> {
-        let outcome = self.check();
-        if self.lost {
-            return outcome;
-        }
-        self.set_attachments(&[]);
-        self.return_textures();
-        self.sweep();
-        if let Some(saved) = saved {
-            self.restore(&saved);
-        }
-        outcome.and(self.check())
-    }
-
-    /// Whether the current context is the one that has our objects. One that replaced it may have
-    /// objects of the same names, but no buffer of the same odd size.
-    fn is_ours(&self) -> bool {
-        let names = [&self.framebuffer, &self.corners].map(|it| it.as_ref().map(|it| it.name));
-        let [Some(Name::Framebuffer(framebuffer)), Some(Name::Buffer(corners))] = names else {
-            return true;
-        };
-        // SAFETY: with no context current the first call gives false; any other is left as it was.
-        unsafe {
-            if !self.api.is_framebuffer(framebuffer) || !self.api.is_buffer(corners) {
-                return false;
-            }
-            let bound = self.api.get_parameter_buffer(glow::ARRAY_BUFFER_BINDING);
-            self.api.bind_buffer(glow::ARRAY_BUFFER, Some(corners));
-            let size = self.api.get_buffer_parameter_i32(glow::ARRAY_BUFFER, glow::BUFFER_SIZE);
-            self.api.bind_buffer(glow::ARRAY_BUFFER, bound);
-            size as usize == self.signature
-        }
-    }
-
     /// Drains the error flags, and reports the gravest.
-    pub fn check(&mut self) -> Result<()> {
+    fn drain_errors(&mut self) -> Result<()> {
         /// There are fewer flags than this, and a lost context may never run out of them.
         const MAX_ERRORS: usize = 16;
         // SAFETY: current.
         let next = || Some(unsafe { self.api.get_error() }).filter(|&it| it != glow::NO_ERROR);
         let errors: Vec<u32> = std::iter::from_fn(next).take(MAX_ERRORS).collect();
-        // SAFETY: current.
-        let was_reset = self.extra.reset_status.is_some_and(|status| unsafe { status() } != 0);
-        self.lost |= was_reset || errors.contains(&glow::CONTEXT_LOST);
+        self.lost |= self.was_reset() || errors.contains(&glow::CONTEXT_LOST);
         match errors.first() {
             _ if self.lost => Err(lost()),
             _ if errors.contains(&glow::OUT_OF_MEMORY) => {
@@ -202,13 +119,6 @@ impl Gl {
     pub fn flush(&self) {
         // SAFETY: current.
         unsafe { self.api.flush() }
-    }
-
-    /// Waits for the work so far.
-    pub fn finish(&mut self) -> Result<()> {
-        // SAFETY: current.
-        unsafe { self.api.finish() };
-        self.check()
     }
 
     /// Marks the end of the work so far. OpenGL ES 2.0 has no fences, so there this waits instead.
@@ -243,6 +153,10 @@ impl Gl {
 }
 
 fn lost() -> Error {
+    if IS_WEB {
+        return Error::new(ErrorKind::DeviceLost, "the WebGL context was lost")
+            .with_help("kernels work again once it is restored, but its textures are gone");
+    }
     Error::new(ErrorKind::DeviceLost, "the OpenGL ES context was lost")
         .with_help("open the device again; its old kernels and buffers are stale")
 }

@@ -20,6 +20,8 @@ pub(super) enum Name {
     Program(glow::Program),
     Stage(glow::Shader),
     Fence(glow::Fence),
+    #[cfg(target_arch = "wasm32")]
+    Query(glow::Query),
 }
 
 // SAFETY: a fence is a pointer, but one that only GL looks into, on the thread of its context.
@@ -76,7 +78,7 @@ impl Gl {
             // An earlier call's lack of memory must fail the run, and not be cured by trying again.
             earlier = earlier.clone().and(self.check());
             self.sweep();
-            create(self).and_then(|it| self.check().map(|()| it))
+            create(self).and_then(|it| self.check_allocation().map(|()| it))
         });
         earlier.and(allocation)
     }
@@ -104,6 +106,8 @@ impl Gl {
                 Name::Program(it) => self.api.delete_program(it),
                 Name::Stage(it) => self.api.delete_shader(it),
                 Name::Fence(it) => self.api.delete_sync(it),
+                #[cfg(target_arch = "wasm32")]
+                Name::Query(it) => self.api.delete_query(it),
             }
         }
     }

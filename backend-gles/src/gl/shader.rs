@@ -6,7 +6,7 @@ use percell_core::ir::Scalar;
 
 use super::object::{Name, Object};
 use super::{Gl, failed};
-use crate::Tier;
+use crate::{IS_WEB, Tier};
 
 /// Where a uniform is. The driver gives none for a uniform that it optimised away.
 pub type Location = glow::UniformLocation;
@@ -18,6 +18,14 @@ pub struct Shader {
     _owned: Object,
     /// The vertex shader's uniform.
     pub(super) extent: Option<Location>,
+}
+
+/// A program that the driver may still be compiling.
+pub struct Compiling {
+    name: glow::Program,
+    owned: Object,
+    /// Deleting a stage takes effect when its program is deleted.
+    stages: Vec<Object>,
 }
 
 /// A uniform's value.
@@ -32,33 +40,61 @@ pub enum Setting {
 impl Gl {
     /// Compiles a tier's compute shader, or its fragment shader along with ours for vertices.
     pub fn shader(&mut self, tier: Tier, source: &str) -> Result<Shader> {
+        let compiling = self.start_shader(tier, source)?;
+        self.finish_shader(compiling)
+    }
+
+    /// The first half of [`Self::shader`], which asks the driver nothing, and so needn't wait.
+    pub fn start_shader(&mut self, tier: Tier, source: &str) -> Result<Compiling> {
         let vertex = format!("{}{}", tier.glsl_version(), include_str!("vertex.glsl"));
-        let stages: &[_] = match tier {
-            Tier::Gles31 => &[(glow::COMPUTE_SHADER, source)],
-            _ => &[(glow::VERTEX_SHADER, &vertex), (glow::FRAGMENT_SHADER, source)],
+        let sources: &[_] = match tier.is_compute() {
+            true => &[(glow::COMPUTE_SHADER, source)],
+            false => &[(glow::VERTEX_SHADER, &vertex), (glow::FRAGMENT_SHADER, source)],
         };
         // SAFETY: current.
         unsafe {
             let created = self.api.create_program();
-            let owned = self.own(created.map(Name::Program))?;
+            let (owned, mut stages) = (self.own(created.map(Name::Program))?, Vec::new());
             let Name::Program(name) = owned.name else { unreachable!("it is a program") };
-            for &(kind, source) in stages {
+            for &(kind, source) in sources {
                 let created = self.api.create_shader(kind);
-                // Deleting a stage takes effect when its program is deleted.
                 let owned = self.own(created.map(Name::Stage))?;
                 let Name::Stage(stage) = owned.name else { unreachable!("it is a stage") };
                 self.api.shader_source(stage, source);
                 self.api.compile_shader(stage);
+                self.api.attach_shader(name, stage);
+                stages.push(owned);
+            }
+            self.api.bind_attrib_location(name, 0, "corner");
+            self.api.link_program(name);
+            Ok(Compiling { name, owned, stages })
+        }
+    }
+
+    /// Whether [`Self::finish_shader`] would have to wait. Only a browser tells.
+    pub fn is_compiling(&self, program: &Compiling) -> bool {
+        IS_WEB
+            && self.info.has("GL_KHR_parallel_shader_compile")
+            // SAFETY: current, and the extension is there.
+            && !unsafe { self.api.get_program_completion_status(program.name) }
+    }
+
+    pub fn finish_shader(
+        &mut self,
+        Compiling { name, owned, stages }: Compiling,
+    ) -> Result<Shader> {
+        // SAFETY: current.
+        unsafe {
+            for stage in &stages {
+                let Name::Stage(stage) = stage.name else { unreachable!("it is a stage") };
                 if !self.api.get_shader_compile_status(stage) {
                     self.check()?;
                     return Err(rejected(&self.api.get_shader_info_log(stage)));
                 }
-                self.api.attach_shader(name, stage);
             }
-            self.api.bind_attrib_location(name, 0, "corner");
-            self.api.link_program(name);
+            let is_linked = self.api.get_program_link_status(name);
             self.check()?;
-            if !self.api.get_program_link_status(name) {
+            if !is_linked {
                 return Err(rejected(&self.api.get_program_info_log(name)));
             }
             let extent = self.api.get_uniform_location(name, "extent");

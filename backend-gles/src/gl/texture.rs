@@ -1,15 +1,15 @@
 //! Textures: making, filling, sampling and reading them.
 
-use std::num::NonZeroU32;
 use std::ops::Range;
 
 use glow::{HasContext, PixelPackData, PixelUnpackData};
+use percell_core::Result;
 use percell_core::data::zeros;
-use percell_core::{Error, ErrorKind, Result};
 use percell_gpu::Workarounds;
 
 use super::object::{Memory, Name, Pooled};
 use super::{Gl, StorageBuffer};
+use crate::IS_WEB;
 use crate::layout::{Format, Rect, leading_rects};
 
 /// Settings under which a texture of any size and format can be sampled, texel by texel.
@@ -28,16 +28,13 @@ const STAGING_BYTES: usize = 512 << 10;
 pub struct Texture {
     pub(super) name: glow::Texture,
     /// Absent if the texture is the app's.
-    _owned: Option<Pooled>,
+    pub(super) _owned: Option<Pooled>,
+    /// A pixel buffer to which it has been copied, for the next read.
+    #[cfg(target_arch = "wasm32")]
+    pub(super) prefetched: std::sync::Mutex<Option<super::object::Object>>,
     pub format: Format,
     pub width: usize,
     pub height: usize,
-}
-
-impl Texture {
-    pub fn name(&self) -> u32 {
-        self.name.0.get()
-    }
 }
 
 /// The bytes of some texels.
@@ -72,11 +69,12 @@ impl<'a> Texels<'a> {
 }
 
 /// A texture's values for [`EXACT_SAMPLING`].
+#[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a page lends no textures"))]
 pub(super) struct Sampling(glow::Texture, [i32; 4]);
 
 impl Gl {
     /// A format in GL's terms: its internal format, its channels and their type.
-    fn spell(&self, format: Format) -> [u32; 3] {
+    pub(super) fn spell(&self, format: Format) -> [u32; 3] {
         use glow::*;
         let (sized, channels, ty) = match format {
             Format::Bytes(1) => (R8, RED, UNSIGNED_BYTE),
@@ -116,57 +114,15 @@ impl Gl {
         };
         let object = self.allocate(Memory::Texture { format, width, height }, create)?;
         let Name::Texture(name) = object.name else { unreachable!("it has a texture's memory") };
-        Ok(Texture { name, _owned: Some(object), format, width, height })
-    }
-
-    /// A texture that stays the app's.
-    pub fn borrow(&mut self, name: u32, format: Format, size: [usize; 2]) -> Result<Texture> {
-        let [width, height] = size;
-        let wrong =
-            |fault: String| Error::new(ErrorKind::Argument, format!("texture {name} {fault}"));
-        let name = NonZeroU32::new(name).map(glow::NativeTexture);
-        // SAFETY: current; a wrong name or kind of texture only raises an error flag.
-        unsafe {
-            let name = name.filter(|&it| self.api.is_texture(it));
-            let name = name.ok_or_else(|| wrong("doesn't exist in this context".into()))?;
-            self.api.bind_texture(glow::TEXTURE_2D, Some(name));
-            self.check().map_err(|error| match error.kind() {
-                ErrorKind::Device => wrong("is not a 2D texture".into()),
-                _ => error,
-            })?;
-            let plain = [
-                (glow::TEXTURE_BASE_LEVEL, 0),
-                (glow::TEXTURE_SWIZZLE_R, glow::RED),
-                (glow::TEXTURE_SWIZZLE_G, glow::GREEN),
-                (glow::TEXTURE_SWIZZLE_B, glow::BLUE),
-                (glow::TEXTURE_SWIZZLE_A, glow::ALPHA),
-            ];
-            let is_changed = |&(name, value): &(u32, u32)| {
-                self.api.get_tex_parameter_i32(glow::TEXTURE_2D, name) as u32 != value
-            };
-            if self.is_es3() && plain.iter().any(is_changed) {
-                return Err(wrong("has a swizzle, or a base level other than 0".into()));
-            }
-            if self.info.version >= (3, 1) {
-                let get = |it| self.api.get_tex_level_parameter_i32(glow::TEXTURE_2D, 0, it);
-                let (w, h) = (get(glow::TEXTURE_WIDTH), get(glow::TEXTURE_HEIGHT));
-                if [w as usize, h as usize] != size {
-                    return Err(wrong(format!("is {w} x {h}, not {width} x {height}")));
-                }
-                let bits = [glow::TEXTURE_RED_SIZE, glow::TEXTURE_ALPHA_SIZE].map(get);
-                let found = match (get(glow::TEXTURE_RED_TYPE) as u32, bits) {
-                    (glow::UNSIGNED_NORMALIZED, [8, 8]) => Some(Format::PIXELS),
-                    (glow::FLOAT, [32, ..=0]) => Some(Format::Floats(1)),
-                    (glow::FLOAT, [32, _]) => Some(Format::Floats(4)),
-                    _ => None,
-                };
-                let is_srgb = get(glow::TEXTURE_INTERNAL_FORMAT) as u32 == glow::SRGB8_ALPHA8;
-                if found != Some(format) || is_srgb {
-                    return Err(wrong("doesn't have the format that was given".into()));
-                }
-            }
-            Ok(Texture { name, _owned: None, format, width, height })
-        }
+        Ok(Texture {
+            name,
+            _owned: Some(object),
+            #[cfg(target_arch = "wasm32")]
+            prefetched: None.into(),
+            format,
+            width,
+            height,
+        })
     }
 
     fn sample_exactly(&self) {
@@ -182,8 +138,8 @@ impl Gl {
         unsafe {
             self.api.active_texture(glow::TEXTURE0 + unit as u32);
             self.api.bind_texture(glow::TEXTURE_2D, Some(texture.name));
-            // The app may have set up even a texture of ours for its own drawing.
-            if self.shared {
+            // The app may have set up even a texture of ours for its own drawing. A page gets only copies.
+            if self.shared && !IS_WEB {
                 let get = |(name, _)| self.api.get_tex_parameter_i32(glow::TEXTURE_2D, name);
                 let values = EXACT_SAMPLING.map(get);
                 if values != EXACT_SAMPLING.map(|(_, value)| value as i32) {
@@ -196,6 +152,7 @@ impl Gl {
     }
 
     /// Gives the textures that were sampled their settings back.
+    #[cfg(not(target_arch = "wasm32"))]
     pub(super) fn return_textures(&mut self) {
         for Sampling(texture, values) in std::mem::take(&mut self.lent) {
             // SAFETY: current; the texture is in use until this session ends.
@@ -252,6 +209,10 @@ impl Gl {
         let [_, channels, ty] = self.spell(format);
         let size = format.texel_bytes();
         let read = |y: usize, width: usize, to: &mut [u8]| {
+            #[cfg(target_arch = "wasm32")]
+            if self.read_prefetched(texture, (first_row + y) * texture.width * size, to) {
+                return;
+            }
             let (y, w, h) =
                 ((first_row + y) as i32, width as i32, (to.len() / size / width) as i32);
             // SAFETY: current; the height is what fits in `to`, and rows are packed tightly.
@@ -281,17 +242,23 @@ impl Gl {
     }
 
     /// The format in which the attached texture can be read: its own only if the driver offers it.
-    fn readable(&self, format: Format) -> Format {
+    pub(super) fn readable(&mut self, format: Format) -> Format {
         let widest = match format {
             Format::Words(1..4) => Format::Words(4),
             Format::Floats(1) => Format::Floats(4),
             _ => return format,
         };
+        if let Some(&(_, known)) = self.read_formats.iter().find(|it| it.0 == format) {
+            return known;
+        }
         let [_, channels, ty] = self.spell(format);
         let names = [glow::IMPLEMENTATION_COLOR_READ_FORMAT, glow::IMPLEMENTATION_COLOR_READ_TYPE];
         // SAFETY: current.
         let offered = names.map(|name| unsafe { self.api.get_parameter_i32(name) } as u32);
-        if offered == [channels, ty] { format } else { widest }
+        let readable = if offered == [channels, ty] { format } else { widest };
+        // In a browser the question is a round trip to another process.
+        self.read_formats.extend(IS_WEB.then_some((format, readable)));
+        readable
     }
 }
 

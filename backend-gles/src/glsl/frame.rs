@@ -30,17 +30,15 @@ vec4 color(vec4 bytes) {
 impl Writer<'_> {
     /// Writes all of `main`.
     pub(super) fn cell(&mut self) {
-        match self.profile.tier {
-            Tier::Gles2 => self.find_cell_in_floats(),
-            Tier::Gles3 => {
-                let far = self.uniform(Uniform::FarCorner);
-                self.line(format!("ivec2 at = min(ivec2(gl_FragCoord.xy), {far});"));
-                self.find_cell();
-            }
-            Tier::Gles31 => {
-                self.start_invocation();
-                self.find_cell();
-            }
+        if self.profile.tier.is_compute() {
+            self.start_invocation();
+            self.find_cell();
+        } else if self.integers {
+            let far = self.uniform(Uniform::FarCorner);
+            self.line(format!("ivec2 at = min(ivec2(gl_FragCoord.xy), {far});"));
+            self.find_cell();
+        } else {
+            self.find_cell_in_floats();
         }
         let start = self.main.len();
         self.main.push('\n');
@@ -53,7 +51,7 @@ impl Writer<'_> {
         for (at, target) in self.key.writes.targets.iter().enumerate() {
             self.result(at, target);
         }
-        if self.profile.tier == Tier::Gles31 {
+        if self.profile.tier.is_compute() {
             if self.can_fail {
                 let is_first = "atomicCompSwap(faultCode, 0, fault) == 0";
                 self.line(format!("if (fault != 0 && {is_first}) faultTexel = texel;"));
@@ -172,7 +170,7 @@ impl Writer<'_> {
         let name = format!("output{at}");
         let list = |items: Vec<String>| items.join(", ");
         let plain: Vec<_> = numbers.iter().map(|it| it.to_string()).collect();
-        if self.profile.tier == Tier::Gles31 {
+        if self.profile.tier.is_compute() {
             return self.store_cells(at, target, &plain);
         }
         let value = match target.store {

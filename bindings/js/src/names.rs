@@ -23,6 +23,7 @@ pub fn view(name: Option<&str>, kind: ArrayKind) -> View {
         Some("plain") => View::Numbers(ArrayKind::Plain),
         Some("other") => View::Numbers(ArrayKind::Other),
         Some("vectors") => View::Vectors(kind),
+        Some("pictures") => View::Image { top_first: true },
         Some("booleans") => View::Booleans,
         Some("coerced") => View::Coerced,
         _ => View::Numbers(kind),

@@ -2,6 +2,7 @@
 
 import type { Device } from './device';
 import { Kernel } from './kernel';
+import { IS_WEB } from './link';
 
 export class CPUKernel extends Kernel {}
 
@@ -15,9 +16,25 @@ export class GLKernel extends Kernel {
   static override readonly backend: string = 'gles';
 }
 
-export class WebGLKernel extends GLKernel {}
-export class WebGL2Kernel extends WebGLKernel {}
-export class HeadlessGLKernel extends WebGLKernel {}
+export class WebGLKernel extends GLKernel {
+  /** @internal */
+  static override readonly backend: string = IS_WEB ? 'gles2' : 'gles';
+}
+
+export class WebGL2Kernel extends WebGLKernel {
+  /** @internal */
+  static override readonly backend: string = IS_WEB ? 'gles3' : 'gles';
+}
+
+export class HeadlessGLKernel extends WebGLKernel {
+  /** @internal */
+  static override readonly backend: string = 'gles';
+
+  /** Programs take it for a sign of Node. Its mode works in a browser all the same. */
+  static override get isSupported(): boolean {
+    return !IS_WEB && super.isSupported;
+  }
+}
 
 export class WebGPUKernel extends Kernel {
   static override readonly mode: string = 'webgpu';
@@ -44,6 +61,8 @@ export function backendOf(mode: string): string | undefined {
 
 /** @internal */
 export function classOf(mode: string, device: Device | null): typeof CPUKernel {
+  const glClass = device?.report.backend.startsWith('gles') && (device.report.backend === 'gles2' ? WebGLKernel : WebGL2Kernel);
+  if (IS_WEB && glClass) return glClass;
   if (Object.hasOwn(CLASSES, mode)) return CLASSES[mode];
   return !device || device.isHost ? CPUKernel : device.report.backend === 'wgpu' ? WebGPUKernel : HeadlessGLKernel;
 }

@@ -9,6 +9,13 @@ export function defaultCanvas(): Loose {
   return { width: 0, height: 0 };
 }
 
+/** Sizes the canvas before the first picture. Here only a picture does. */
+export const fitCanvas: (kernel: Kernel) => void = () => undefined;
+
+/** Throws, or forgets, the fault of a picture that was shown without being read. Here each is read. */
+export const reportFrames: (kernel: Kernel) => void = () => undefined;
+export const forgetFrames: (kernel: Kernel) => void = () => undefined;
+
 /** Sizes the canvas, and draws on it if it can be drawn on, as one from the `canvas` package can. */
 export function show({ canvas, context }: Kernel, picture: Result): void {
   const [height, width] = outlineOf(picture).shape;

@@ -5,6 +5,7 @@ import { convert, isConvertible } from './convert';
 import { Device } from './device';
 import { declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
 import { randomSeed } from './host';
+import { offered } from './images';
 import type { Kernel } from './kernel';
 import type * as native from './native';
 import { fitted, UNKNOWN_DEPTH } from './ranks';
@@ -22,6 +23,8 @@ export interface Engine {
   /** The backend that ran the last call, and why it wasn't the GPU. */
   readonly backend: string | null;
   readonly fallbackReason: string | null;
+  /** What it runs on, unless that is plain JavaScript. */
+  readonly device?: Device;
   /** The parameters' names, once the kernel is compiled. */
   readonly parameterNames?: string[];
   /** Gives the number of components in a cell. */
@@ -78,6 +81,9 @@ function same(a: readonly unknown[], b: readonly unknown[]): boolean {
 export interface Built {
   addon: native.Kernel;
   device: Device;
+  /** The device that it was meant for, and the epoch of the one that it is on. */
+  home: Device;
+  epoch: number;
   parameters: native.Parameter[];
   structure: unknown[];
   /** How deeply it indexes each constant and argument, once that has mattered. */
@@ -126,15 +132,19 @@ export class Compiled implements Engine {
   /** The seed's settings, and the last addon kernel that had them. A recompiled kernel goes on with its random numbers. */
   #seeded?: { seed: unknown[]; addon: native.Kernel };
 
-  /** With `isAuto`, the kernel moves to another device if it needs doubles, checks or GLSL that `device` lacks. */
+  /** With `isAuto`, the kernel moves to another device if it needs doubles, checks or GLSL that its `home` lacks. */
   constructor(
     private readonly kernel: Kernel,
-    private readonly device: Device,
+    private readonly home: () => Device,
     private readonly isAuto: boolean,
   ) {}
 
+  get device(): Device {
+    return this.#built?.device ?? this.home();
+  }
+
   get isHost(): boolean {
-    return (this.#built?.device ?? this.device).isHost;
+    return this.device.isHost;
   }
 
   get backend(): string | null {
@@ -196,7 +206,7 @@ export class Compiled implements Engine {
   /** The addon's kernel, with the settings as they are now. */
   current(): Built {
     const { kernel } = this;
-    if (this.#built && (this.#built.addon.isStale || !(same(this.#built.structure, structure(kernel)) && this.#updateConstants(this.#built)))) this.release();
+    if (this.#built && (this.#isDisplaced(this.#built) || !(same(this.#built.structure, structure(kernel)) && this.#updateConstants(this.#built)))) this.release();
     const built = (this.#built ??= this.#compile());
     this.#updateOutput(built);
     const seed = [kernel.randomSeed, kernel.revisions.seed];
@@ -207,6 +217,11 @@ export class Compiled implements Engine {
       built.seed = seed;
     }
     return built;
+  }
+
+  /** Whether it belongs on another device by now, or its own was lost or restored. */
+  #isDisplaced({ addon, device, home, epoch }: Built): boolean {
+    return addon.isStale || home !== this.home() || epoch !== device.link.epoch;
   }
 
   #updateOutput(built: Built): void {
@@ -224,7 +239,7 @@ export class Compiled implements Engine {
     const values = constants.update(this.kernel, built.text, true);
     if (!built.constantNames.every((it) => constants.isUsable(it)) || [...values.keys()].some((it) => !built.constantNames.includes(it))) return false;
     try {
-      values.forEach((value, name) => built.addon.setConstant(name, value));
+      values.forEach((value, name) => built.addon.setConstant(name, offered(value, built.device)));
     } catch {
       // Compiling again reports the bad constant, at every call until it is mended.
       return false;
@@ -245,7 +260,7 @@ export class Compiled implements Engine {
 
   /** Only the `cpu` backend has doubles and checks. In `gpu` mode GLSL must work, as it does in GPU.js, so it takes a GLES device. */
   #deviceFor(needsCpu: boolean, callsGlsl: boolean): Device {
-    const { device, isAuto } = this;
+    const [device, { isAuto }] = [this.home(), this];
     if (needsCpu && (isAuto || device.isHost)) return Device.open('cpu');
     return callsGlsl && isAuto && !device.report.backend.startsWith('gles') ? Device.open('gles') : device;
   }
@@ -264,14 +279,14 @@ export class Compiled implements Engine {
       natives,
       mapped: mappedNames(kernel),
       constantNames,
-      constants: [...values.values()],
+      constants: [...values.values()].map((it) => offered(it, device)),
       isDouble,
       isChecked,
       resultType: resultTypeName(kernel.resultType),
       returnsNumber: returnsNumber(kernel),
       loopLimit: loopLimit(kernel),
     });
-    const built = { addon, device, parameters: addon.parameters(), structure: structure(kernel), changes: 0, output: [], constantNames, text, seed: [] };
+    const built = { addon, device, home: this.home(), epoch: device.link.epoch, parameters: addon.parameters(), structure: structure(kernel), changes: 0, output: [], constantNames, text, seed: [] };
     this.#updateOutput(built);
     this.#fitConstants(built, values);
     return built;
@@ -282,7 +297,7 @@ export class Compiled implements Engine {
     const { output, precision } = this.kernel;
     return built.parameters.map(({ name, isUsed }, at) => {
       if (!isUsed && (output || !isConvertible(values[at]))) return 0;
-      const converted = convert(values[at], precision === 'double', 'argument', name);
+      const converted = offered(convert(values[at], precision === 'double', 'argument', name), built.device);
       return output ? fitted(values[at], converted, () => depthOf(built, at)) : converted;
     });
   }

@@ -1,7 +1,7 @@
 // Puts each kind of argument into a form that the addon can borrow.
 
 import { Malformed, refusal } from './error';
-import { imageArgument, isImage } from './images';
+import { imageArgument, isImage, isImageList } from './images';
 import { Input, shapeOf } from './input';
 import type { Argument, Flat, View } from './native';
 import { flatten, flipped, holdsVectors, isHalves, isTyped, nest, views } from './rows';
@@ -58,6 +58,7 @@ function seen({ values, shape, view }: Flat, otherwise?: View): Flat {
 function unnamed(value: unknown, isDouble: boolean): Argument {
   if (isNumeral(value)) return Number(value);
   if (isTexture(value)) return storeOf(value).argument();
+  if (isImageList(value)) return imageArgument(value);
   if (Array.isArray(value)) return seen(flatten(value, isDouble, plain), holdsVectors(value) ? 'vectors' : undefined);
   if (value instanceof Input) {
     const elements = isTyped(value.value) ? { values: value.value } : flatten(value.value, isDouble, plain);

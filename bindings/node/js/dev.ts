@@ -89,7 +89,7 @@ export class Dev implements Engine {
   /** The size that the other modes take, if they can compile the kernel. */
   #defaultSize(values: unknown[]): number[] | undefined {
     try {
-      const { shape, components } = (this.#compiled ??= new Compiled(this.kernel, Device.open('simd'), true)).layout(values);
+      const { shape, components } = (this.#compiled ??= new Compiled(this.kernel, () => Device.open('simd'), true)).layout(values);
       return shape.slice(0, components > 1 ? -1 : undefined).reverse();
     } catch (error) {
       if ((error as KernelError).kind === 'Output') throw error;

@@ -3,9 +3,9 @@
 import { addon } from './addon';
 import { refusal } from './error';
 import { onExit } from './host';
+import { connect } from './link';
 import type * as native from './native';
 import type { KernelError, Report } from './types';
-import { asyncDevice } from './webgpu';
 
 const devices = new Map<string, Device | KernelError>();
 const jobs = new Set<native.Job>();
@@ -13,13 +13,19 @@ const jobs = new Set<native.Job>();
 // A driver may crash if it is still at work when the process ends. The queued ones go first.
 onExit(() => [...jobs].reverse().forEach((job) => job.stop()));
 
+/** The way to a backend's device. */
+export interface Link {
+  readonly addon: native.Device | native.AsyncDevice;
+  /** It changes when all that was built on the device has to be built again. */
+  readonly epoch: number;
+}
+
 function reportOf(device: Pick<native.Device, 'report'>): Report {
   const report = device.report();
   return Object.freeze({ ...report, details: Object.fromEntries(report.details) });
 }
 
 export class Device {
-  readonly addon: native.Device | native.AsyncDevice;
   /** Whether its results are in host memory. */
   readonly isHost: boolean;
   /** Whether it is the one that computes in doubles. */
@@ -29,12 +35,20 @@ export class Device {
   readonly #report: Report;
   #last: Promise<unknown> = Promise.resolve();
 
-  private constructor(private readonly backend: string) {
-    this.addon = asyncDevice(backend) ?? new addon.Device(backend);
+  constructor(
+    readonly backend: string,
+    readonly link: Link = connect(backend),
+  ) {
     this.isAsync = 'prepare' in this.addon;
     const report = (this.#report = reportOf(this.addon));
     this.isHost = report.kind === 'cpu';
     this.hasDoubles = report.backend === 'cpu';
+    // Vue wraps any other object of a component's `GPU` in a proxy, through which private fields fail.
+    Object.preventExtensions(this);
+  }
+
+  get addon(): Link['addon'] {
+    return this.link.addon;
   }
 
   /** The device, or why it doesn't open. */

@@ -1,6 +1,6 @@
 // The entry point: a mode, and the functions that its kernels share.
 
-import { backendOf, classOf, type CPUKernel, GLKernel, WebGPUKernel } from './backends';
+import { backendOf, classOf, type CPUKernel, HeadlessGLKernel, WebGL2Kernel, WebGLKernel, WebGPUKernel } from './backends';
 import { convert } from './convert';
 import { Device } from './device';
 import { refusal } from './error';
@@ -8,9 +8,11 @@ import { ownName } from './functions';
 import { preferredBackend } from './host';
 import { type IKernelJSON, REGISTRY_KEY } from './json';
 import type { Kernel } from './kernel';
+import { IS_WEB } from './link';
 import type { AnyFunction, Loose } from './loose';
 import type * as native from './native';
 import { Pipeline, shortcut } from './pipeline';
+import { type Place, place, type Target } from './place';
 import { type Fetched, take } from './result';
 import { nest } from './rows';
 import { isTexture } from './texture';
@@ -24,13 +26,20 @@ export class GPU {
   static readonly isWebAssemblySupported: boolean = true;
   static readonly isCanvasSupported: boolean = 'HTMLCanvasElement' in globalThis;
   static readonly isOffscreenCanvasSupported: boolean = 'OffscreenCanvas' in globalThis;
-  /** Node has none of these. The modes `webgl` and `webgl2` work all the same. */
-  static readonly isGPUHTMLImageArraySupported: boolean = false;
-  static readonly isWebGLSupported: boolean = false;
-  static readonly isWebGL2Supported: boolean = false;
+  /** In a browser, every mode takes an array of images. */
+  static readonly isGPUHTMLImageArraySupported: boolean = IS_WEB;
+
+  /** Node has no WebGL. The modes `webgl` and `webgl2` work there all the same. */
+  static get isWebGLSupported(): boolean {
+    return IS_WEB && WebGLKernel.isSupported;
+  }
+
+  static get isWebGL2Supported(): boolean {
+    return IS_WEB && WebGL2Kernel.isSupported;
+  }
 
   static get isHeadlessGLSupported(): boolean {
-    return GLKernel.isSupported;
+    return HeadlessGLKernel.isSupported;
   }
 
   static get isWebGPUSupported(): boolean {
@@ -46,7 +55,6 @@ export class GPU {
   static enableValidation(): void {}
 
   readonly mode: string;
-  readonly Kernel: typeof CPUKernel;
   functions: (AnyFunction | T.IGPUFunction | string)[] = [];
   nativeFunctions: T.IGPUNativeFunction[] = [];
   injectedNative: string | null = null;
@@ -54,21 +62,34 @@ export class GPU {
   pipelines: T.IPipeline[] = [];
   canvas: Loose;
   context: Loose;
-  /** @internal None in `dev` mode. */
-  readonly device: Device | null;
+  /** None in `dev` mode. */
+  private readonly backend?: string;
+  private place?: Place;
+  /** Whether its first kernel may still choose its canvas and context, as in GPU.js. */
+  private isMovable: boolean;
 
   constructor(settings?: T.IGPUSettings | null) {
     this.mode = settings?.mode || 'gpu';
     // A library such as brain.js may give its user no way to choose.
     const backend = (this.isAuto && preferredBackend()) || backendOf(this.mode);
     if (!backend && this.mode !== 'dev') throw refusal('Unavailable', `the mode "${this.mode}" is not supported: there is none of that name`);
-    this.device = backend ? Device.open(backend) : null;
-    this.Kernel = classOf(this.mode, this.device);
-    [this.canvas, this.context] = [settings?.canvas ?? null, settings?.context ?? null];
+    this.backend = backend;
+    this.isMovable = IS_WEB && !settings?.canvas && !settings?.context;
+    this.moveTo(settings ?? {});
     for (const [key, source] of Object.entries(settings?.functions ?? [])) {
       this.addFunction(source as T.GPUFunction, Array.isArray(settings?.functions) ? undefined : { name: key });
     }
     for (const it of Object.values(settings?.nativeFunctions ?? [])) this.addNativeFunction(it.name, it.source, it);
+  }
+
+  /** The class of its kernels. */
+  get Kernel(): typeof CPUKernel {
+    return classOf(this.mode, this.device);
+  }
+
+  /** @internal None in `dev` mode. */
+  get device(): Device | null {
+    return this.backend ? (this.place ??= { device: Device.open(this.backend), canvas: null, context: null }).device : null;
   }
 
   /** What its device is, and what was decided when that opened; `null` in `dev` mode. */
@@ -89,6 +110,8 @@ export class GPU {
   createKernel<Arguments extends Loose[] = Loose[], Constants = T.IConstantsThis>(source: T.KernelFunction<Arguments, Constants>, settings?: T.IKernelSettings): Kernel;
   createKernel<Source extends AnyFunction>(source: Source | string | IKernelJSON, settings?: T.IKernelSettings): Kernel;
   createKernel(source: AnyFunction | string | IKernelJSON, settings?: T.IKernelSettings): Kernel {
+    if (this.isMovable && (settings?.canvas || settings?.context)) this.moveTo(settings);
+    this.isMovable = false;
     const kernel = new this.Kernel(source, { ...settings, gpu: this });
     this.canvas ??= kernel.canvas;
     this.kernels.push(kernel);
@@ -145,6 +168,13 @@ export class GPU {
     return this.#withResident(array, (it) => nest(take(it.reduceRows(reduction))) as T.TextureArrayOutput);
   }
 
+  private moveTo({ canvas = null, context = null }: Partial<Target>): void {
+    const left = this.place;
+    this.place = this.backend ? place(this.backend, { canvas, context }) : undefined;
+    ({ canvas: this.canvas, context: this.context } = this.place ?? { canvas, context });
+    left?.leave?.();
+  }
+
   #withResident<Answer>(array: T.KernelVariable, use: (resident: native.Resident) => Answer): Answer {
     const resident = ((this.device ?? Device.open('simd')).addon as native.Device).upload(convert(array, true, 'argument', 'array'));
     try {
@@ -188,9 +218,10 @@ export class GPU {
   /** Waits for the calls in progress, and then destroys its kernels and pipelines. */
   async destroy(): Promise<void> {
     await new Promise((resolve) => setTimeout(resolve));
-    await this.device?.idle();
+    await this.place?.device.idle();
     await Promise.all(this.pipelines.map((it) => it.destroy()));
     [...this.kernels].reverse().forEach((it) => it.destroy());
+    if (this.place?.leave?.()) [this.place, this.canvas, this.context] = [undefined, null, null];
   }
 }
 

@@ -1,9 +1,11 @@
 // A page's images, videos and canvases as arguments.
 
 import { newCanvas } from './browser/canvases';
+import { GlLink } from './browser/surface';
+import type { Device } from './device';
 import { Malformed, refusal } from './error';
 import type { Loose } from './loose';
-import type { Flat } from './native';
+import type { Argument, Flat, Resident } from './native';
 
 /** For each class, the properties that hold the size of its pixels, whatever size it is shown at. */
 const SIZES: Record<string, [string, string]> = {
@@ -18,8 +20,8 @@ const SIZES: Record<string, [string, string]> = {
 /** A video's `readyState` once it has a frame. */
 const HAVE_CURRENT_DATA = 2;
 
-/** Where images are drawn to be read. */
-let scratch: CanvasRenderingContext2D | null = null;
+/** Where images are drawn: to be read, or to be copied to a texture. */
+let scratch: { host?: CanvasRenderingContext2D; gpu?: CanvasRenderingContext2D } = {};
 
 /** Unlike `instanceof`, this knows an image from another frame. */
 function classOf(value: unknown): string {
@@ -30,10 +32,16 @@ export function isImage(value: unknown): boolean {
   return Object.hasOwn(SIZES, classOf(value));
 }
 
+/** Whether it is an array that starts with an image or an `ImageData`, and holds nothing else. */
+export function isImageList(value: unknown): boolean {
+  const isMember = (it: unknown): boolean => isImage(it) || classOf(it) === 'ImageData';
+  return Array.isArray(value) && isMember(value[0]) && Array.from(value).every(isMember);
+}
+
 /** Its width and height, unless it has no pixels yet. */
 function sizeOf(image: Loose): [number, number] {
   const name = classOf(image);
-  const [width, height] = SIZES[name].map((it) => image[it]);
+  const [width, height] = (SIZES[name] ?? ['width', 'height']).map((it) => image[it]);
   if (name === 'HTMLImageElement' && !(image.complete && width > 0)) {
     throw new Malformed(image.complete && image.src ? 'is an image that failed to load' : "is an image that isn't loaded: wait for its `load` event, or `await image.decode()`");
   }
@@ -51,30 +59,88 @@ export function unreadable(exception: unknown): unknown {
   return refusal('Argument', `a picture is from another origin, or is a canvas that one was drawn on, so this page may not read it: ${cure}`);
 }
 
-function pixelsOf(image: CanvasImageSource, width: number, height: number): Uint8ClampedArray {
-  const context = (scratch ??= newCanvas().getContext('2d', { willReadFrequently: true })) as CanvasRenderingContext2D;
+function drawn(image: CanvasImageSource, width: number, height: number, use: keyof typeof scratch): CanvasRenderingContext2D {
+  const context = (scratch[use] ??= newCanvas().getContext('2d', { willReadFrequently: use === 'host' }) as CanvasRenderingContext2D);
   if (context.canvas.width !== width || context.canvas.height !== height) Object.assign(context.canvas, { width, height });
+  context.globalCompositeOperation = 'copy';
+  context.drawImage(image, 0, 0, width, height);
+  return context;
+}
+
+/** Calls `read`, which fails if the page may not read some image. */
+function reading<Answer>(read: () => Answer): Answer {
   try {
-    context.globalCompositeOperation = 'copy';
-    context.drawImage(image, 0, 0, width, height);
-    return context.getImageData(0, 0, width, height).data;
+    return read();
   } catch (exception) {
     // A canvas stays unreadable once another origin's picture was drawn on it.
-    scratch = null;
+    scratch = {};
     throw unreadable(exception);
   }
 }
 
-/** Its `values` are read only if they are asked for, since a GPU can take the image itself. */
-export function imageArgument(image: unknown): Flat {
-  const [width, height] = sizeOf(image);
-  let pixels: Uint8ClampedArray | undefined;
-  return {
-    shape: [height, width, 4],
-    isPicture: true,
-    image,
-    get values() {
-      return (pixels ??= pixelsOf(image as CanvasImageSource, width, height));
-    },
-  };
+/**
+ * Whether WebGL takes it at its natural size, with straight alpha. It takes a bitmap premultiplied or not, as that was
+ * made; an image with a `srcset` at the size of the chosen file; and a vector image at the size that it is shown at.
+ */
+function uploadsAsItIs(image: Loose): boolean {
+  if (classOf(image) !== 'HTMLImageElement') return classOf(image) !== 'ImageBitmap';
+  const isScaled = image.width !== image.naturalWidth || image.height !== image.naturalHeight;
+  return !image.srcset && image.parentNode?.nodeName !== 'PICTURE' && !isScaled;
+}
+
+/** One image, or an array of them. Their bytes are read only if they are asked for, since a GPU can take the images themselves. */
+export class Images implements Flat {
+  readonly shape: number[];
+  readonly isPicture: boolean;
+  readonly view?: 'pictures';
+  readonly image?: unknown;
+  readonly sources: Loose[];
+  /** The device that it was last offered to. */
+  device?: Device;
+  readonly #size: [number, number];
+  #values?: Uint8ClampedArray;
+
+  constructor(given: unknown) {
+    this.isPicture = !Array.isArray(given);
+    this.sources = Array.isArray(given) ? [...given] : [given];
+    const sizes = this.sources.map(sizeOf);
+    const [width, height] = (this.#size = sizes[0]);
+    const odd = sizes.findIndex((it) => it[0] !== width || it[1] !== height);
+    if (odd >= 0) throw new Malformed(`has images of different sizes: the first is ${width} x ${height}, and image ${odd} is ${sizes[odd].join(' x ')}`);
+    this.shape = this.isPicture ? [height, width, 4] : [sizes.length, height, width, 4];
+    if (this.isPicture) this.image = given;
+    else this.view = 'pictures';
+  }
+
+  get values(): Uint8ClampedArray {
+    return (this.#values ??= reading(() => {
+      const [width, height] = this.#size;
+      const bytesOf = (image: Loose): Uint8ClampedArray => (isImage(image) ? drawn(image, width, height, 'host').getImageData(0, 0, width, height) : image).data;
+      if (this.isPicture) return bytesOf(this.sources[0]);
+      const all = new Uint8ClampedArray(this.sources.length * height * width * 4);
+      this.sources.forEach((it, at) => all.set(bytesOf(it), at * height * width * 4));
+      return all;
+    }));
+  }
+
+  /** A new texture of them, if its device is WebGL and one texture can hold them. The module asks for this first. */
+  get uploaded(): Resident | undefined {
+    const link = this.device?.link;
+    if (!(link instanceof GlLink)) return undefined;
+    const [[width, height], { gl }] = [this.#size, link.surface];
+    const fill = (image: Loose, at: number): void => {
+      const source = uploadsAsItIs(image) ? image : drawn(image, width, height, 'gpu').canvas;
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, at * height, gl.RGBA, gl.UNSIGNED_BYTE, source);
+    };
+    return link.device.uploadWith(this.shape, () => reading(() => this.sources.forEach(fill)));
+  }
+}
+
+export function imageArgument(images: unknown): Flat {
+  return new Images(images);
+}
+
+export function offered(value: Argument, device: Device): Argument {
+  if (value instanceof Images) value.device = device;
+  return value;
 }

@@ -2,21 +2,24 @@
 
 import { addon } from './addon';
 import { bind, CALL, methodsOf } from './callable';
-import { defaultCanvas, show } from './canvas';
+import { defaultCanvas, fitCanvas, forgetFrames, reportFrames, show } from './canvas';
 import { Compiled, type Engine, mappedNames } from './compiled';
 import { Dev } from './dev';
 import { Device } from './device';
 import { refusal } from './error';
+import { noteResult } from './exported';
 import type { GPU } from './gpu';
 import { fromJSON, type IKernelJSON, toJSON, toSource } from './json';
+import { probe } from './link';
 import type { AnyFunction, Loose } from './loose';
+import { deviceOf } from './place';
 import { inferTypes, texels } from './reported';
 import { allocate, type Fetched, isFetched, outlineOf, release, type Result, shaped, take, whenRead } from './result';
 import { flipped } from './rows';
 import { Settings } from './settings';
 import { texture } from './texture';
 import { tracing } from './trace';
-import type { IKernelFeatures, IKernelSettings, KernelOutput, KernelVariable } from './types';
+import type { IKernelFeatures, IKernelSettings, KernelOutput, KernelVariable, OutputDimensions } from './types';
 
 /** percell makes up for what a device lacks, so all of them have everything. */
 const FEATURES: IKernelFeatures = Object.freeze({
@@ -44,7 +47,7 @@ export class Kernel<Output = KernelOutput> extends Settings {
   static readonly features: IKernelFeatures = FEATURES;
 
   static get isSupported(): boolean {
-    return Device.find(this.backend) instanceof Device;
+    return probe(this.backend) ?? Device.find(this.backend) instanceof Device;
   }
 
   static getFeatures(): IKernelFeatures {
@@ -77,9 +80,10 @@ export class Kernel<Output = KernelOutput> extends Settings {
     if (typeof source !== 'function' && typeof source !== 'string') throw refusal('Argument', 'a kernel needs a function, its source, or a value from `toJSON`');
     const gpu: GPU | null = (this.gpu = settings?.gpu ?? null);
     const device = gpu ? gpu.device : Device.open(new.target.backend);
+    const home = (): Device => deviceOf(this as Kernel, gpu?.device ?? (device as Device));
     this.source = source.toString();
     this.argumentNames = addon.parameterNames(this.source);
-    this.engine = device ? new Compiled(this as Kernel, device, gpu?.isAuto ?? false) : new Dev(this as Kernel, typeof source === 'string' ? undefined : source);
+    this.engine = device ? new Compiled(this as Kernel, home, gpu?.isAuto ?? false) : new Dev(this as Kernel, typeof source === 'string' ? undefined : source);
     if (gpu) this.mergeSettings({ functions: gpu.functions, nativeFunctions: gpu.nativeFunctions, injectedNative: gpu.injectedNative });
     this.mergeSettings({ ...stored, ...settings });
     this.context ??= gpu?.context ?? null;
@@ -111,6 +115,13 @@ export class Kernel<Output = KernelOutput> extends Settings {
   /** Compiles it for these arguments, without running it. */
   build(...values: KernelVariable[]): void {
     this.#noteBuilt(values, this.engine.build(values));
+    fitCanvas(this as Kernel);
+  }
+
+  override setOutput(output: OutputDimensions | null): this {
+    super.setOutput(output);
+    if (this.built) fitCanvas(this as Kernel);
+    return this;
   }
 
   /** The code that its backend runs for these arguments, such as a shader, or `null` if it has no text. Its form may change. */
@@ -182,6 +193,7 @@ export class Kernel<Output = KernelOutput> extends Settings {
     if (this.graphical && this.output && this.output.length !== 2) {
       throw refusal('Output', `a graphical kernel needs a width and a height, and its output is [${this.output.join(', ')}]`);
     }
+    reportFrames(this as Kernel);
     this.#ran = undefined;
     return ++this.#calls.begun;
   }
@@ -196,8 +208,15 @@ export class Kernel<Output = KernelOutput> extends Settings {
     const picture = this.#picture ?? this.#blank();
     if (!picture) throw refusal('Output', 'the kernel has drawn nothing: make it `graphical`, and draw with `this.color`');
     const arranged = ({ values, shape }: Fetched): Uint8ClampedArray => (flip ? flipped(values, shape[1]) : (values as Uint8ClampedArray));
-    // Only a kernel in `asyncMode` gets a promise here.
-    return isFetched(picture) ? arranged({ ...picture, values: picture.values.slice() }) : (whenRead(picture, arranged) as Uint8ClampedArray);
+    if (isFetched(picture)) return arranged({ ...picture, values: picture.values.slice() });
+    try {
+      // Only a kernel in `asyncMode` gets a promise here.
+      return whenRead(picture, arranged) as Uint8ClampedArray;
+    } catch (fault) {
+      // The next call must not report it again.
+      forgetFrames(this as Kernel);
+      throw fault;
+    }
   }
 
   #blank(): Fetched | undefined {
@@ -222,7 +241,11 @@ export class Kernel<Output = KernelOutput> extends Settings {
         [this.#picture, this.#calls.drawn] = [isFetched(result) ? result : result.share(), call];
         show(this as Kernel, this.#picture);
       }
-      if (wantsTextures) return texture(result, this as Kernel, this.engine.isHost);
+      if (wantsTextures) {
+        const kept = texture(result, this as Kernel, this.engine.isHost);
+        noteResult(kept, at);
+        return kept;
+      }
       return isPicture || (this.graphical && at === 0) ? release(result) : (shaped(take(result), this.flat) as KernelOutput);
     };
     return (this.subKernels ? this.mapped(results.map(shape)) : shape(results[0], 0)) as Output;

@@ -14,9 +14,10 @@ export interface Flat {
 
 /**
  * What elements stand for, if not for those of their typed array: a plain array's numbers, those of half floats
- * or of rows of several types, a result's vectors, booleans, or values of several kinds that were converted to numbers.
+ * or of rows of several types, a result's vectors, booleans, values of several kinds that were converted to numbers,
+ * or the bytes of several pictures.
  */
-export type View = 'plain' | 'other' | 'vectors' | 'booleans' | 'coerced';
+export type View = 'plain' | 'other' | 'vectors' | 'booleans' | 'coerced' | 'pictures';
 
 /** A result without its first lengths, which are 1. */
 export interface Squeezed {

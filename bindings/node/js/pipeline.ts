@@ -5,6 +5,7 @@ import { convert, plain } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
 import type { GPU } from './gpu';
+import { offered } from './images';
 import type * as native from './native';
 import { fitted } from './ranks';
 import { type Fetched, shaped, take } from './result';
@@ -51,7 +52,7 @@ export class Pipeline implements IPipeline {
     if (this.#recorded?.isStale()) this.#recorded = null;
     const { addon, device, depths, arrange } = (this.#recorded ??= this.#record(this.device));
     const values = Array.from({ length: this.steps.length }, (_, at) => given[at] ?? undefined);
-    const converted = values.map((it, at) => fitted(it, convert(it, device.hasDoubles, 'argument', at), () => depths[at]));
+    const converted = values.map((it, at) => fitted(it, offered(convert(it, device.hasDoubles, 'argument', at), device), () => depths[at]));
     const results = await device.finish(addon.start(converted, true));
     return arrange(results.map(take), values) as PipelineResult;
   }

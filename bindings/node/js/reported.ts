@@ -25,7 +25,7 @@ export function inferTypes(kernel: Kernel, values: unknown[], components: number
 }
 
 /** A result as GPU.js lays it out in a texture: four floats for each cell, or one float's bytes. */
-export function texels({ output, precision, optimizeFloatMemory }: Kernel, result: unknown): Float32Array | Uint8Array {
+export function texels({ output, precision, optimizeFloatMemory }: Pick<Kernel, 'output' | 'precision' | 'optimizeFloatMemory'>, result: unknown): Float32Array | Uint8Array {
   const rows = plain(result) as Float32Array | unknown[];
   const values = new Float32Array(isTyped(rows) ? rows : flatten(rows, false, plain).values);
   const cells = output?.reduce((product, length) => product * length) ?? values.length;

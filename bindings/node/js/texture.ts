@@ -1,5 +1,6 @@
 // Results that are kept for other kernels.
 
+import { GL_PROPERTIES, noteDeleted } from './exported';
 import type { Kernel } from './kernel';
 import type { Loose } from './loose';
 import type { Argument, Resident } from './native';
@@ -37,6 +38,8 @@ export class Texture {
   /** Its width, height and depth. */
   declare readonly dimensions: Int32Array;
   declare readonly type: string;
+  /** In a browser, a copy of it as a `WebGLTexture` of its kernel's context, if that is WebGL. */
+  declare readonly texture?: Loose;
   /** @internal */
   declare readonly [STORE]: Store & { isFlat: boolean };
 
@@ -62,6 +65,7 @@ export class Texture {
 
   /** Frees its memory on a GPU now, rather than once it is unreachable. */
   delete(): void {
+    noteDeleted(this);
     this[STORE].release();
   }
 }
@@ -92,9 +96,10 @@ export function texture(result: Result, kernel: Kernel, isHost: boolean): Textur
   return isLazy ? filledOnUse(array, () => nest(fetched) as Rows[]) : array;
 }
 
-const METHODS = Object.fromEntries(
-  (['toArray', 'clone', 'clear', 'delete'] as const).map((name) => [name, { value: Texture.prototype[name], writable: true }]),
-);
+const METHODS = {
+  ...Object.fromEntries((['toArray', 'clone', 'clear', 'delete'] as const).map((name) => [name, { value: Texture.prototype[name], writable: true }])),
+  ...GL_PROPERTIES,
+};
 
 const prototypes = new Map<string, object>();
 

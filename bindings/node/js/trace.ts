@@ -119,7 +119,7 @@ export class Trace {
     if (device !== this.gpu.device) this.needed ??= device;
     // A first recording that turns out to need another device is thrown away.
     if (device === this.device || this.device === this.gpu.device) return own;
-    if (!this.#moved.has(kernel)) this.#moved.set(kernel, new Compiled(kernel, this.device, false));
+    if (!this.#moved.has(kernel)) this.#moved.set(kernel, new Compiled(kernel, () => this.device, false));
     const moved = this.#moved.get(kernel) as Compiled;
     moved.current().addon.shareRandom(addon);
     return moved;

@@ -14,6 +14,10 @@ extern "C" {
     /// A `Flat`, a `Squeezed` or a `Resident`.
     type Described;
 
+    /// An image as a texture, if its kernel's device takes it so.
+    #[wasm_bindgen(method, getter, catch)]
+    fn uploaded(this: &Described) -> std::result::Result<Option<Resident>, JsValue>;
+
     /// An image's are read from it only now, which can fail.
     #[wasm_bindgen(method, getter, catch)]
     fn values(this: &Described) -> std::result::Result<Option<Typed>, JsValue>;
@@ -70,6 +74,9 @@ pub fn argument(value: &JsValue) -> Result<Argument<'static>> {
 fn described(object: &Described) -> Result<Argument<'static>> {
     if let Some(resident) = object.resident() {
         return Ok(Argument::squeezed(resident.buffer()?, object.dropped() as usize));
+    }
+    if let Some(texture) = object.uploaded()? {
+        return Ok(texture.buffer()?.into());
     }
     let Some(values) = object.values()? else { return Ok(object.buffer()?.into()) };
     let shape: Vec<_> = object.shape().into_iter().map(|it| it as usize).collect();

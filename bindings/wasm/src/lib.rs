@@ -19,5 +19,7 @@ mod source;
 mod stand_in;
 mod traps;
 mod typed;
+#[cfg(feature = "main")]
+mod webgl;
 #[cfg(feature = "webgpu")]
 mod webgpu;

@@ -67,9 +67,10 @@ impl Emitter<'_, '_> {
             indices[0] = self.b.div(indices[0], length);
         }
         if outline.ty.view == (View::Image { top_first: true }) {
-            let height = self.length(array, 0);
+            let row = outline.rank - 3;
+            let (height, row) = (self.length(array, row), usize::from(row));
             let top = self.b.sub(height, 1);
-            indices[0] = self.b.sub(top, indices[0]);
+            indices[row] = self.b.sub(top, indices[row]);
         }
         indices
     }

@@ -20,6 +20,37 @@ declare module 'percell:glue' {
   export const Pipeline: Class<import('../native').Pipeline>;
   export const Resident: Class<import('../native').Resident>;
   export const Job: Class<import('../native').Job & { poll(wake: () => void, turn: number): boolean }>;
+
+  /** What becomes of a picture's alpha on a canvas. */
+  export type Alpha = 'straight' | 'premultiplied' | 'opaque';
+
+  /** A WebGL context, until it is lost. If it `isShared`, every call puts its state back. */
+  export class GlContext {
+    constructor(gl: WebGLRenderingContext, isShared: boolean);
+    open(isAuto: boolean): GlDevice;
+    isSoftware(): boolean;
+    noteLoss(): void;
+    /** Draws at the bottom left of the canvas. It gives a frame unless the picture went through the host. */
+    show(picture: import('../native').Resident, alpha: Alpha): Frame | undefined;
+    /** Calls `work`, which may fill a texture. It consumes `picture`, which is the framebuffer if it `isAttached`. */
+    lend(picture: import('../native').Resident | undefined, work: (isAttached: boolean) => void): void;
+  }
+
+  export class GlDevice {
+    device(): import('../native').Device;
+    /** Pictures that `fill` puts in the bound texture, unless they have to come through the host. */
+    uploadWith(shape: number[], fill: () => void): import('../native').Resident | undefined;
+  }
+
+  /** A picture that was shown before it was known to be sound. Both methods throw its fault. */
+  export class Frame {
+    /** Whether it is known to be sound by now, without a readback. */
+    peek(): boolean;
+    wait(): void;
+    free(): void;
+  }
+
+  export function autoWithoutGpu(reason: string): import('../native').Device;
   export const maxScalarElements: Addon['maxScalarElements'];
   export const header: Addon['header'];
   export const parameterNames: Addon['parameterNames'];

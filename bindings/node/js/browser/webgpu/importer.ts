@@ -40,7 +40,7 @@ export class Importer {
 
   /** Nothing if it is no image, or one that WebGPU won't take. The host then reads it, or says why it can't. */
   import(value: Argument): Imported | undefined {
-    if (typeof value !== 'object' || !('image' in value)) return undefined;
+    if (typeof value !== 'object' || !('image' in value && value.image)) return undefined;
     const [device, [height, width]] = [this.#device, value.shape];
     const { maxTextureDimension2D, maxStorageBufferBindingSize } = device.limits;
     if (Math.max(width, height) > maxTextureDimension2D || 4 * width * height > maxStorageBufferBindingSize) return undefined;

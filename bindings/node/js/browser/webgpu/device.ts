@@ -1,10 +1,10 @@
 // A browser's WebGPU, as a device that can be used before its module has been fetched.
 
-import { DeferredKernel, DeferredRecorder } from './browser/webgpu/deferred';
-import { Session } from './browser/webgpu/session';
-import { refusal } from './error';
-import type { Loose } from './loose';
-import type { AsyncDevice } from './native';
+import { DeferredKernel, DeferredRecorder } from './deferred';
+import { Session } from './session';
+import { refusal } from '../../error';
+import type { Loose } from '../../loose';
+import type { AsyncDevice } from '../../native';
 
 const device: AsyncDevice = {
   report: () => Session.report(),

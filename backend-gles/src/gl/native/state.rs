@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 
 use glow::*;
 
-use super::Gl;
+use crate::gl::Gl;
 
 const IMAGE_UNITS: u32 = 4;
 

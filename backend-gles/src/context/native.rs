@@ -1,4 +1,4 @@
-//! The one way to reach a GL context: [`Context::with`].
+//! A context of EGL's, or of an app's.
 //!
 //! A context of our own is current on a thread of its own for all its life. So any thread can use
 //! the device, and whatever is current on the caller's thread, from any library, stays current. An
@@ -12,20 +12,13 @@ use std::thread::{self, JoinHandle, ThreadId};
 use percell_core::{Error, ErrorKind, Result};
 use percell_gpu::{Queue, lock};
 
+use super::Driver;
 use crate::egl::{self, Gpu};
 use crate::gl::{Gl, Info, Loader};
-use crate::readback::Readback;
 use crate::status::Inspector;
 
 /// Shader compilers recurse, and expect the stack of a main thread.
 const STACK_BYTES: usize = 16 << 20;
-
-/// What can be used while the context is current.
-pub struct Driver {
-    pub gl: Gl,
-    pub inspector: Inspector,
-    pub readback: Readback,
-}
 
 /// A GL context. Programs and buffers keep it alive.
 pub struct Context {
@@ -46,8 +39,7 @@ struct Confined {
 
 impl Confined {
     fn new(gl: Gl) -> Arc<Self> {
-        let driver = Driver { gl, inspector: Inspector::default(), readback: Readback::default() };
-        let (thread, driver) = (thread::current().id(), Mutex::new(driver));
+        let (thread, driver) = (thread::current().id(), Mutex::new(Driver::new(gl)));
         Arc::new(Self { thread, driver, is_in_session: false.into() })
     }
 
@@ -119,6 +111,10 @@ impl Context {
     /// The thread that it belongs to, if it is adopted.
     pub fn app_thread(&self) -> Option<ThreadId> {
         self.server.is_none().then_some(self.current.thread)
+    }
+
+    pub fn is_adopted(&self) -> bool {
+        self.server.is_none()
     }
 
     /// Uses the driver. `work` must not call this again.

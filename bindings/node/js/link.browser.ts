@@ -1,0 +1,25 @@
+// Opens a backend for all who have no WebGL context of their own. WebGL then runs in a hidden one.
+
+import { addon } from './addon';
+import { hasWebGl, VERSIONS } from './browser/contexts';
+import { openSurface } from './browser/surface';
+import { withoutGpu } from './browser/webgl';
+import { asyncDevice } from './browser/webgpu/device';
+import type { Link } from './device';
+import type { KernelError } from './types';
+
+export const IS_WEB: boolean = true;
+
+export function connect(backend: string): Link {
+  if (!VERSIONS[backend]) return { addon: asyncDevice(backend) ?? new addon.Device(backend), epoch: 0 };
+  try {
+    return openSurface(backend, 'hidden').link(backend === 'auto');
+  } catch (error) {
+    if (backend !== 'auto') throw error;
+    return withoutGpu(error as KernelError);
+  }
+}
+
+export function probe(backend: string): boolean | undefined {
+  return VERSIONS[backend]?.some(hasWebGl);
+}
