@@ -9,7 +9,7 @@ use percell_core::data::Element;
 use percell_core::future::{BoxFuture, block_on, may_block};
 use percell_core::{Error, ErrorKind, Result};
 
-use crate::device::ArrayOf;
+use crate::device::{ArrayOf, peek_patiently};
 use crate::runtime::{PendingRun, RunStatus};
 use crate::{Device, Runtime, wait_until_idle};
 
@@ -68,14 +68,16 @@ impl<D: Device> Buffer<D> {
 
     /// Tries to find it sound without a readback. A task that awaits a frame waits for the GPU first.
     async fn settles_unread(&self) -> Result<bool> {
-        if !may_block().await {
-            if self.element != Element::U8 {
-                return Ok(false);
-            }
-            self.runtime.peek(&self.status)?;
-            wait_until_idle(self.runtime.device.queue()).await?;
+        let (queue, peek) = (self.runtime.device.queue(), || self.runtime.peek(&self.status));
+        if may_block().await {
+            return peek();
         }
-        self.runtime.peek(&self.status)
+        if self.element != Element::U8 {
+            return Ok(false);
+        }
+        peek()?;
+        wait_until_idle(queue).await?;
+        Ok(peek_patiently(queue, || Ok(peek()?.then_some(()))).await?.is_some())
     }
 
     async fn wait_and_read(&self, target: Option<Target<'_>>) -> Result<()> {

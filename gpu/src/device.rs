@@ -199,6 +199,20 @@ pub async fn back_off(queue: &dyn Queue, waited: Duration) {
     .await
 }
 
+/// The answer to a [peek](Device::peek), which comes with the GPU's next fence or the one after, if ever.
+pub(crate) async fn peek_patiently<T>(
+    queue: &dyn Queue,
+    peek: impl Fn() -> Result<Option<T>>,
+) -> Result<Option<T>> {
+    for _ in 0..2 {
+        if let Some(answer) = peek()? {
+            return Ok(Some(answer));
+        }
+        wait_until_idle(queue).await?;
+    }
+    peek()
+}
+
 /// Waits until the GPU has done the work so far, and gives bounds on how long that took. They are far
 /// apart if the future was polled rarely.
 pub async fn wait_until_idle(queue: &dyn Queue) -> Result<RangeInclusive<Duration>> {

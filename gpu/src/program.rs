@@ -15,12 +15,12 @@ use percell_core::ir::*;
 use web_time::Instant;
 
 use crate::chunks::{ChunkSizer, volume};
-use crate::device::{ArrayOf, KeyOf};
+use crate::device::{ArrayOf, KeyOf, peek_patiently};
 use crate::kernel::{PreparedKernel, ShaderKeys, with_deep_stack};
 use crate::runtime::PendingRun;
 use crate::variant::Tiling;
 use crate::{Buffer, Device, Dispatch, Job, Operand, Planner, Runtime, Settings, Source, Variant};
-use crate::{lock, wait_until_idle};
+use crate::{Status, lock, wait_until_idle};
 
 const MAX_SHADERS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
@@ -151,8 +151,8 @@ impl<D: Device> GpuProgram<D> {
                 done += invocations;
                 if is_timed && variant.can_fail() && started.elapsed() > next_look {
                     next_look = 2 * started.elapsed();
-                    let record = device.status_record(bindings)?;
-                    if let Some(fault) = device.statuses(&[&record]).await?[0].fault {
+                    if let Some(fault) = self.look_at(device.status_record(bindings)?).await?.fault
+                    {
                         return Err(variant.error(fault, launch.origin));
                     }
                 }
@@ -168,10 +168,25 @@ impl<D: Device> GpuProgram<D> {
     /// Whether a long dispatch of so many steps goes untimed, in chunks of the size that is known. Where a
     /// blocking wait is a readback, a frame never waits, and other work only until its like has been timed.
     async fn skips_timing(&self, steps: f64) -> bool {
-        let is_frame = self.kernel.outputs.contains(&Output::Pixel);
         D::AVOIDS_READBACK
             && may_block().await
-            && (is_frame || lock(&self.chunk_sizer).has_timed(steps))
+            && (self.draws() || lock(&self.chunk_sizer).has_timed(steps))
+    }
+
+    fn draws(&self) -> bool {
+        self.kernel.outputs.contains(&Output::Pixel)
+    }
+
+    /// The status of a run that is under way.
+    async fn look_at(&self, record: D::Record) -> Result<Status> {
+        let device = &self.runtime.device;
+        if D::AVOIDS_READBACK
+            && self.draws()
+            && let Some(status) = peek_patiently(device.queue(), || device.peek(&record)).await?
+        {
+            return Ok(status);
+        }
+        Ok(device.statuses(&[&record]).await?[0])
     }
 
     /// The shader of each dispatch.

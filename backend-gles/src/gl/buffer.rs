@@ -18,10 +18,18 @@ pub struct StorageBuffer {
     pub bytes: usize,
 }
 
+/// No run in a browser is planned with storage buffers. Saying so leaves their calls out of its build.
+#[inline(always)]
+fn require_storage() {
+    if IS_WEB {
+        unreachable!("WebGL has no storage buffers");
+    }
+}
+
 impl Gl {
     /// A buffer with undefined contents; never shorter than a quad, so that it can be bound.
     pub fn buffer(&mut self, bytes: usize) -> Result<Arc<StorageBuffer>> {
-        assert!(!IS_WEB, "WebGL has no storage buffers");
+        require_storage();
         let bytes = bytes.max(16);
         let size = i32::try_from(bytes).map_err(|_| {
             Error::new(ErrorKind::Limit, format!("a storage buffer can't hold {bytes} bytes"))
@@ -58,7 +66,8 @@ impl Gl {
         start: usize,
         out: &mut [u8],
     ) -> Result<()> {
-        assert!(!IS_WEB && start + out.len() <= from.bytes);
+        require_storage();
+        assert!(start + out.len() <= from.bytes);
         if out.is_empty() {
             return Ok(());
         }
@@ -79,6 +88,7 @@ impl Gl {
 
     /// Binds some of a buffer's bytes to a storage block.
     pub fn bind_block(&self, binding: usize, buffer: &StorageBuffer, bytes: Range<usize>) {
+        require_storage();
         let (start, length) = (bytes.start as i32, bytes.len() as i32);
         // SAFETY: current.
         unsafe {

@@ -58,8 +58,11 @@ impl Gl {
     /// Starts a session.
     pub fn enter(&mut self) -> Result<()> {
         self.check()?;
-        // We leave no program in use, so a page that has one draws with our context too.
-        self.shared |= self.parameter(glow::CURRENT_PROGRAM).is_object();
+        // We leave no program in use and these switches off, so otherwise the page draws with our context too.
+        let switches = [glow::BLEND, glow::CULL_FACE, glow::DEPTH_TEST];
+        self.shared = self.shared
+            || self.parameter(glow::CURRENT_PROGRAM).is_object()
+            || switches.into_iter().any(|it| self.extra.raw.is_enabled(it));
         self.extra.saved = self.shared.then(|| self.save());
         self.neutralise();
         if let Err(error) = self.prepare_to_draw() {

@@ -12,7 +12,7 @@ export class Frames {
   /** Oldest first, each with the look at which it is read back. */
   #unsettled: { frame: Frame; due: number }[] = [];
   #looks = 0;
-  #timer?: number;
+  #awaitsLook = false;
   #fault?: unknown;
 
   add(frame: Frame): void {
@@ -53,10 +53,11 @@ export class Frames {
   }
 
   #arrangeLook(): void {
-    if (this.#unsettled.length === 0) return;
-    this.#timer ??= setTimeout(() => {
+    if (this.#awaitsLook || this.#unsettled.length === 0) return;
+    this.#awaitsLook = true;
+    setTimeout(() => {
       const earlier = this.#fault;
-      this.#timer = undefined;
+      this.#awaitsLook = false;
       this.#looks++;
       this.#settle();
       // There may never be a next call.

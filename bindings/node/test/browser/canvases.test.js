@@ -1,4 +1,5 @@
 // Graphical kernels, and the canvases that they draw on.
+/* global failure, newCanvas, ramp, shown, spy */
 'use strict';
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
@@ -92,7 +93,7 @@ test('a heavy frame goes in chunks, and an awaited one waits for a fence, with n
     const counts = spy('readPixels', 'getBufferSubData', 'drawArrays');
     kernel(400);
     const isChunked = counts.drawArrays > 4;
-    await kernel.exec(12);
+    await kernel.exec(400);
     return [isChunked, counts.readPixels + counts.getBufferSubData, shown(kernel.canvas).at(-4)];
   });
   assert.deepEqual(found, [true, 0, 51]);

@@ -1,4 +1,5 @@
 // What the tests of WebGL and of pictures share. A script tag gives it as globals.
+/* global newCanvas */
 'use strict';
 
 /** The error that `work` ends with, as plain data. */

@@ -1,4 +1,5 @@
 // A page's pictures as arguments and constants.
+/* global failure, newCanvas, spy */
 'use strict';
 const assert = require('node:assert/strict');
 const { test } = require('node:test');

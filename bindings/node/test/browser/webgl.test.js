@@ -1,4 +1,5 @@
 // WebGL's contexts: choosing, counting, losing and sharing them.
+/* global failure, lose, newCanvas, playRealGpu, ramp, shown, spy, trackContexts */
 'use strict';
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
