@@ -66,7 +66,7 @@ function draw(kernel: Kernel, picture: Result, surface: Surface, alpha: glue.Alp
   try {
     const frame = surface.context.show(resident, alpha);
     if (frame && !frames.has(kernel)) frames.set(kernel, new Frames());
-    if (frame) frames.get(kernel)?.add(frame);
+    if (frame) frames.get(kernel)?.add(frame, 'beginQuery' in surface.gl);
   } finally {
     if (!isOurs) resident.release();
   }

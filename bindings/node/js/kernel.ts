@@ -10,7 +10,7 @@ import { refusal } from './error';
 import { noteResult } from './exported';
 import type { GPU } from './gpu';
 import { fromJSON, type IKernelJSON, toJSON, toSource } from './json';
-import { probe } from './link';
+import { IS_WEB, probe } from './link';
 import type { AnyFunction, Loose } from './loose';
 import { deviceOf } from './place';
 import { inferTypes, texels } from './reported';
@@ -145,7 +145,8 @@ export class Kernel<Output = KernelOutput> extends Settings {
   /** Runs it off the event loop. The arguments are copied first, so they may change meanwhile. */
   async exec(...values: KernelVariable[]): Promise<Output> {
     const [call, wantsTextures] = [this.#begin(), this.#wantsTextures()];
-    const results = this.engine.start(values, wantsTextures || (this.graphical && !this.subKernels && Boolean(this.gpu?.device?.isAsync)));
+    // A browser's GPU shows a picture without reading it.
+    const results = this.engine.start(values, wantsTextures || (IS_WEB && this.graphical && !this.subKernels && !this.engine.isHost));
     const delivered = results.then((it) => this.#deliver(it, values, wantsTextures, call));
     this.#drawing = this.graphical ? delivered : undefined;
     return delivered;

@@ -4,7 +4,7 @@ import type { Frame } from 'percell:glue';
 
 import type { KernelError } from '../types';
 
-/** How often unsettled frames are looked at, and after how many looks one is read back, as WebGL 1 must. */
+/** How often unsettled frames are looked at, and after how many looks one is read back where there are no queries. */
 const LOOK_MS = 250;
 const MAX_LOOKS = 4;
 
@@ -15,8 +15,9 @@ export class Frames {
   #awaitsLook = false;
   #fault?: unknown;
 
-  add(frame: Frame): void {
-    this.#unsettled.push({ frame, due: this.#looks + MAX_LOOKS });
+  /** Only WebGL 2 `hasQueries`, by which a frame settles without being read back. */
+  add(frame: Frame, hasQueries: boolean): void {
+    this.#unsettled.push({ frame, due: hasQueries ? Infinity : this.#looks + MAX_LOOKS });
     this.#settle();
     this.#arrangeLook();
   }
