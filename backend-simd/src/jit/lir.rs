@@ -13,6 +13,9 @@ use super::function::{self, Class, Classes, Location, Operation, Relation, Var, 
 
 pub type Function = function::Function<Op>;
 
+/// 2^22. Three times this, plus a whole number no larger than it, is an `F32` whose last bit is worth 1.
+pub const SMALL: f64 = 4_194_304.0;
+
 /// An operation on two scalars. It wraps, and a shift uses the low five bits of its count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Integer {
@@ -55,6 +58,8 @@ pub enum Op {
         from: Type,
         to: Type,
     },
+    /// `Convert` from `F32` to `I32`, of numbers whose magnitude is at most [`SMALL`].
+    ConvertSmall,
     /// The low (0) or high (1) word of each `f64`.
     WordOfDoubles(u8),
     /// The `f64`s with these low and high words.
@@ -116,7 +121,8 @@ impl Operation for Op {
             Self::DoublesOfWords
             | Self::Load { element: Element::F64, .. }
             | Self::Gather { element: Element::F64, .. } => Class::Doubles,
-            Self::WordOfDoubles(_)
+            Self::ConvertSmall
+            | Self::WordOfDoubles(_)
             | Self::Load { .. }
             | Self::LoadMasked
             | Self::Gather { .. }

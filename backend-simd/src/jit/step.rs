@@ -18,6 +18,8 @@ const MAX_LOCAL_WORDS: usize = 4096;
 const LONG_LOOP: u32 = 1024;
 /// Words that are a multiple of this apart share a set of the L1 cache.
 const CACHE_WAY: i32 = 1024;
+/// The lines that one such set holds.
+const CACHE_WAYS: usize = 8;
 /// The most lanes of a step that each walk along a row. The processor doesn't prefetch for many
 /// more.
 const MAX_WALKING_LANES: usize = 32;
@@ -88,8 +90,11 @@ impl StepShape {
         }
         // In a divergent loop every vector waits for the step's slowest lane, so more vectors pay
         // only if there is latency to hide.
-        if (traits.diverges && !traits.has_chain && local_words == 0) || traits.collides {
+        if traits.diverges && !traits.has_chain && local_words == 0 {
             columns = 1;
+        }
+        if traits.collides {
+            columns = columns.min(CACHE_WAYS.div_ceil(lanes));
         }
         // The last step of a row overlaps the one before, which must not waste much.
         let wastes = |columns: usize| width.next_multiple_of(columns * lanes) > width + width / 4;

@@ -19,7 +19,7 @@ type Terms = SmallVec<[(Value, i32); 4]>;
 
 pub struct Views<'a> {
     pub interior: &'a Interior,
-    ranges: Ranges,
+    pub ranges: Ranges,
     /// For loads of words whose lanes are far apart: the offsets that the same block reads from the
     /// same terms.
     neighbours: FxHashMap<(InputId, Terms), FxHashSet<i32>>,

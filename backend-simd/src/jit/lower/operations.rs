@@ -5,7 +5,7 @@ use percell_core::ir::{self, Binary, Comparison, Type, Unary, Value, unasked};
 use super::{DIFFERENT, Lowering, compare};
 use crate::jit::builder::Condition;
 use crate::jit::function::*;
-use crate::jit::lir::{Integer, Op};
+use crate::jit::lir::{Integer, Op, SMALL};
 
 /// The most operations that are made for one vector before the next.
 const BATCH: usize = 24;
@@ -119,6 +119,7 @@ impl Lowering<'_> {
             ir::Op::Binary(op, a, _) => Op::Binary(op, module.ty(a)),
             ir::Op::Compare(op, a, _) => Op::Compare(op, module.ty(a)),
             ir::Op::Select(..) => Op::Select(module.ty(value)),
+            ir::Op::Convert(Type::I32, a) if self.is_small_float(a) => Op::ConvertSmall,
             ir::Op::Convert(to, a) => Op::Convert { from: module.ty(a), to },
             ir::Op::Bitcast(_, a) => return self.vector(a, at),
             ir::Op::Load(input, ref indices) => return self.load_input(input, indices, at),
@@ -131,6 +132,12 @@ impl Lowering<'_> {
         };
         let inputs: Vars = op.operands().iter().map(|&it| self.vector(it, at)).collect();
         self.b.op(lowered, &inputs)
+    }
+
+    /// Whether an interior's ranges prove that a value suits [`Op::ConvertSmall`].
+    fn is_small_float(&self, value: Value) -> bool {
+        self.module.ty(value) == Type::F32
+            && self.views.as_ref().is_some_and(|it| it.ranges.get(value).is_within(-SMALL, SMALL))
     }
 
     /// Expands division, which no vector unit has, and shifts where a product's factor allows it.

@@ -45,7 +45,6 @@ pub enum Simd {
     I32x4ExtractLane = 0x1b,
     I32x4ReplaceLane = 0x1c,
     I32x4Eq = 0x37,
-    I32x4Ne = 0x38,
     I32x4LtS = 0x39,
     I32x4LtU = 0x3a,
     I32x4LeS = 0x3d,

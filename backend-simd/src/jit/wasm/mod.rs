@@ -43,9 +43,9 @@ impl Isa for Simd128 {
         LANES
     }
 
-    /// As on x86-64, which has the fewest of the processors that an engine may be on.
+    /// Between x86-64's and ARM64's. With vectors this narrow, hiding latency is worth a few spills.
     fn vector_registers(&self) -> usize {
-        16
+        24
     }
 
     fn is_supported(&self) -> bool {

@@ -93,6 +93,14 @@ test('a routine that the engine refuses is interpreted', async () => {
   assert.deepEqual([result, hasRefused], [[1, 4, 9, 16, 0.25], true]);
 });
 
+test('a kernel with the largest local array is interpreted', async () => {
+  const run = () => {
+    const source = 'function (n) { const a = new Float32Array(65536); for (let i = 0; i < 65536; i += n) a[i] = i + 0.5; return a[n * this.thread.x]; }';
+    return [Array.from(new GPU({ mode: 'cpu' }).createKernel(source, { output: [3] })(7)), globalThis.instances.length];
+  };
+  assert.deepEqual(await inPage(run, { before: watch }), [[0.5, 7.5, 14.5], 0]);
+});
+
 test('a kernel with more constants and values than an engine has locals is compiled', async () => {
   const run = () => {
     const lines = Array.from({ length: 9000 }, (_, at) => `h = (Math.imul(h ^ (h >>> 13), ${2 * at + 3}) + (h << 7) + ${at}) | 0;`);

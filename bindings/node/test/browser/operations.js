@@ -12,6 +12,7 @@ const OF_FLOATS = [
   '[a / b, a % b, Math.sqrt(a) - Math.abs(b), -a * b]',
   '[a < b ? a : 0, a <= b ? 0 : b, a === b ? 1 : a, a !== b ? b : 2]',
   '[(a | 0) % 1000, (b >>> 0) % 1000, left[a], right[b * 2]]',
+  '[(this.thread.x * 441505.68 - 4194304) | 0, (4194304 - this.thread.x * 0.75) | 0, (this.thread.y * -0.3) | 0, (this.thread.x * 1e6) | 0]',
   '[Math.sin(a), Math.exp(a) + Math.log(b), Math.pow(a, b)]',
 ];
 const OF_INTEGERS = [

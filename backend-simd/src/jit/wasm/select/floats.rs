@@ -4,6 +4,7 @@ use percell_core::ir::{Binary, Comparison, Scalar, Type, Unary};
 
 use super::WasmSelector;
 use crate::jit::function::{Class, Var, Vars};
+use crate::jit::lir::SMALL;
 use crate::jit::select::Pair;
 use crate::jit::wasm::inst::Simd::{self, *};
 
@@ -94,6 +95,15 @@ impl WasmSelector {
         let fits = self.compare_floats(Comparison::Less, from, a, [limit; 2]);
         let least = self.b.words(least);
         [self.blend(fits, converted, least); 2]
+    }
+
+    /// A sum puts the integer in a float's low bits. That is three instructions on x86, where a
+    /// conversion and its correction are nine.
+    pub(super) fn convert_small(&mut self, a: Var) -> Var {
+        let (whole, bias) = (self.simd(F32x4Trunc, &[a]), (3.0 * SMALL) as f32);
+        let bias = self.b.words(bias.to_bits());
+        let biased = self.simd(F32x4Add, &[whole, bias]);
+        self.simd(I32x4Sub, &[biased, bias])
     }
 
     /// Converts four words by an instruction that takes the first two.

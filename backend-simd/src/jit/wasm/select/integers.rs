@@ -28,7 +28,7 @@ impl From<Integer> for Scalar {
 impl WasmSelector {
     pub(super) fn integer_unary(&mut self, op: Unary, a: Var) -> Var {
         let op = match op {
-            Unary::Not => Not,
+            Unary::Not => return self.not(a),
             Unary::Abs => I32x4Abs,
             Unary::Negate => I32x4Neg,
             _ => unreachable!("the module is valid"),
@@ -46,7 +46,7 @@ impl WasmSelector {
             Binary::Min => I32x4MinU,
             Binary::Max if signed => I32x4MaxS,
             Binary::Max => I32x4MaxU,
-            Binary::And => And,
+            Binary::And => return self.and(a, b),
             Binary::Or => Or,
             Binary::Xor => Xor,
             Binary::ShiftLeft => return self.shift(I32x4Shl, Scalar::Shl, a, b),
@@ -60,13 +60,33 @@ impl WasmSelector {
     pub(super) fn compare_integers(&mut self, op: Comparison, ty: Type, a: Var, b: Var) -> Var {
         let op = match op {
             Comparison::Equal => I32x4Eq,
-            Comparison::NotEqual => I32x4Ne,
+            Comparison::NotEqual => {
+                let equal = self.simd(I32x4Eq, &[a, b]);
+                return self.not(equal);
+            }
             Comparison::Less if ty == Type::I32 => I32x4LtS,
             Comparison::Less => I32x4LtU,
             Comparison::LessOrEqual if ty == Type::I32 => I32x4LeS,
             Comparison::LessOrEqual => I32x4LeU,
         };
         self.simd(op, &[a, b])
+    }
+
+    /// Inverts each bit. It is remembered, since most uses can take the original at no cost.
+    fn not(&mut self, a: Var) -> Var {
+        self.inverses.get(&a).copied().unwrap_or_else(|| {
+            let inverse = self.simd(Not, &[a]);
+            self.inverses.insert(inverse, a);
+            inverse
+        })
+    }
+
+    fn and(&mut self, a: Var, b: Var) -> Var {
+        match [a, b].map(|it| self.inverses.get(&it).copied()) {
+            [_, Some(not_b)] => self.simd(AndNot, &[a, not_b]),
+            [Some(not_a), _] => self.simd(AndNot, &[b, not_a]),
+            _ => self.simd(And, &[a, b]),
+        }
     }
 
     pub(super) fn shift_by(&mut self, op: Simd, a: Var, count: i32) -> Var {

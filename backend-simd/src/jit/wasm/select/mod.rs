@@ -10,7 +10,7 @@ mod floats;
 mod integers;
 mod memory;
 
-use percell_core::ir::{self, Type};
+use percell_core::ir::Type;
 use rustc_hash::FxHashMap;
 
 use super::LANES;
@@ -24,11 +24,14 @@ struct WasmSelector {
     b: Builder<Inst>,
     /// For each vector that was made by a splat, its scalar.
     splats: FxHashMap<Var, Var>,
+    /// For each variable that was made by inverting another, that other.
+    inverses: FxHashMap<Var, Var>,
 }
 
 /// The same function in WebAssembly's operations.
 pub fn instructions(function: &lir::Function) -> Function<Inst> {
-    let mut selector = WasmSelector { b: Builder::new(LANES), splats: FxHashMap::default() };
+    let (splats, inverses) = Default::default();
+    let mut selector = WasmSelector { b: Builder::new(LANES), splats, inverses };
     select(function, &mut selector);
     selector.b.finish()
 }
@@ -94,6 +97,7 @@ impl WasmSelector {
             }
             Op::Select(_) => self.blend(vars[0], vars[1], vars[2]),
             Op::Convert { from, to } => return self.convert(from, to, pairs[0]),
+            Op::ConvertSmall => self.convert_small(vars[0]),
             Op::WordOfDoubles(word) => self.unzip(pairs[0], word),
             Op::DoublesOfWords => return self.zip(vars[0], vars[1]),
 
@@ -143,12 +147,15 @@ impl WasmSelector {
 
     /// The word in every lane of a vector, if it is such a constant.
     fn as_word(&self, vector: Var) -> Option<i32> {
-        self.b.as_splat(vector, Type::I32).map(|it: ir::Scalar| it.bits() as i32)
+        self.b.as_splat(vector, Type::I32).map(|it| it.bits() as i32)
     }
 
     /// With all ones or zeros on one side, plain logic will do, and x86 needs three instructions for
     /// `bitselect`.
     fn blend(&mut self, mask: Var, then: Var, otherwise: Var) -> Var {
+        if let Some(&opposite) = self.inverses.get(&mask) {
+            return self.blend(opposite, otherwise, then);
+        }
         match [self.as_word(mask), self.as_word(then), self.as_word(otherwise)] {
             [Some(-1), ..] => then,
             [_, Some(-1), Some(0)] => mask,

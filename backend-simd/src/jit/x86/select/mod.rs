@@ -101,6 +101,7 @@ impl X86Selector {
             Op::Compare(op, ty) => self.compare_integers(op, ty, vars[0], vars[1]),
             Op::Select(ty) => return self.select(ty, vars[0], pairs[1], pairs[2]),
             Op::Convert { from, to } => return self.convert(from, to, pairs[0]),
+            Op::ConvertSmall => return self.convert(Type::F32, Type::I32, pairs[0]),
             Op::WordOfDoubles(word) => self.b.op(Inst::Unzip(word), &pairs[0]),
             Op::DoublesOfWords => return self.zip(vars[0], vars[1]),
 
