@@ -14,6 +14,10 @@ use crate::code::Code;
 use crate::launch::{CallOptions, Destination, Results};
 use crate::{Argument, Arguments, Buffer, Canvas, Device, Outputs, Task, lock};
 
+/// Whether a task waits for results that stay on a GPU. On a browser's WebGPU that would be most of a
+/// feedback loop's step, so a fault surfaces when they are read. A picture may never be, and is waited for.
+const WAITS_FOR_KEPT_RESULTS: bool = !cfg!(all(target_arch = "wasm32", feature = "wgpu"));
+
 /// A JavaScript function that is ready to run over a grid.
 ///
 /// Each call may bring other lengths, element types and ranks. The kernel compiles a program for
@@ -145,11 +149,13 @@ impl Kernel {
         Task::spawn(&self.device, |progress| async move {
             // A fetch waits too, and for the status and the elements at once. But `auto` must hear
             // of a fault while it can still run the call elsewhere.
-            let waits = !fetches || kernel.code.fallback.is_some();
+            let waits = (WAITS_FOR_KEPT_RESULTS && !fetches) || kernel.code.fallback.is_some();
             let call = CallOptions { progress: Some(&progress), waits, ..call };
             let mut results = kernel.launch(&arguments, call, Destination::Buffers).await?;
             if fetches {
                 Buffer::fetch_all(&mut results).await?;
+            } else if !waits && results[0].is_picture() {
+                Buffer::settle_all(&results).await?;
             }
             Ok(pick(&kernel, results))
         })

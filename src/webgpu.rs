@@ -1,12 +1,12 @@
 //! The `wgpu` backend in a browser, where nothing may wait and the page has pictures of its own.
 
 use percell_backend_wgpu::{GpuBuffer, GpuDevice, Wgpu};
-use percell_core::Result;
 use percell_core::backend::Storage;
-use percell_core::ir::Output;
+use percell_core::data::Shape;
+use percell_core::{Error, ErrorKind, Result};
+use percell_signature::ArrayType;
 
-use crate::binding::Grid;
-use crate::buffer::{Contents, PICTURE};
+use crate::buffer::Contents;
 use crate::reduce::Scope;
 use crate::wgpu::{Options, WgpuDevice};
 use crate::{Buffer, Device, Reduction, Task};
@@ -23,12 +23,15 @@ impl WgpuDevice {
         self.backend.handle()
     }
 
-    /// A picture whose pixels the page must write, through its [handle](Self::handle_of), before
-    /// any kernel is given it. They are RGBA bytes, bottom row first.
-    pub fn blank_picture(&self, width: usize, height: usize) -> Result<Buffer> {
-        let shape = Grid::new(&[width, height])?.shape(Output::Pixel)?;
-        let storage = self.backend.allocate(PICTURE.element, shape.elements())?;
-        let mut contents = Contents::new(&self.device, PICTURE, shape, 2);
+    /// A picture of shape `[height, width, 4]`, or an array of them, whose pixels the page must write
+    /// through its [handle](Self::handle_of) before any kernel is given it. The top row comes first.
+    pub fn blank_pictures(&self, lengths: &[usize]) -> Result<Buffer> {
+        let shape = Shape::new(lengths).filter(|it| matches!(it[..], [_, _, .., 4]));
+        let shape =
+            shape.ok_or_else(|| Error::new(ErrorKind::Argument, "no picture has that shape"))?;
+        let ty = ArrayType::image(true);
+        let storage = self.backend.allocate(ty.element, shape.elements())?;
+        let mut contents = Contents::new(&self.device, ty, shape, shape.len() - 1);
         contents.storage = Some(Storage::Device(storage));
         Ok(Buffer::new(contents))
     }

@@ -64,7 +64,8 @@ impl Device for WgpuDevice {
     }
 
     async fn compile(&self, variant: &Variant, key: &ShaderKey) -> Result<Pipeline> {
-        with_deep_stack(|| Pipeline::new(&self.context, variant, key))
+        let pipeline = with_deep_stack(|| Pipeline::new(&self.context, variant, key))?;
+        self.context.confirm().await.map(|()| pipeline)
     }
 
     async fn upload(

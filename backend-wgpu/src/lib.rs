@@ -50,6 +50,9 @@ pub use wgpu::webgpu::{GpuBuffer, GpuDevice};
 
 const NAME: &str = "wgpu";
 
+/// Chromium allows WGSL 127 levels, and counts a statement and its block apart. A shader adds a few of its own.
+const MAX_WGSL_NESTING: usize = 56;
+
 /// A device that has passed its self-test. A clone is the same device.
 #[derive(Clone)]
 pub struct Wgpu {
@@ -83,7 +86,12 @@ impl Backend for Wgpu {
     }
 
     fn capabilities(&self) -> Capabilities {
-        self.runtime.device.profile.workarounds.restrict(Capabilities::shader())
+        let workarounds = self.runtime.device.profile.workarounds;
+        let mut capabilities = workarounds.restrict(Capabilities::shader());
+        if cfg!(target_arch = "wasm32") {
+            capabilities.max_nesting = Some(MAX_WGSL_NESTING);
+        }
+        capabilities
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {

@@ -25,8 +25,9 @@ use crate::{Status, lock, wait_until_idle};
 const MAX_SHADERS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
 /// A run that someone follows is timed if it is at least this share of a chunk, since progress is only
-/// true of work that was waited for. A shorter one counts as done once it is submitted.
-const MIN_FOLLOWED_SHARE: usize = 16;
+/// true of work that was waited for. A shorter one counts as done once it is submitted. A page is
+/// told no progress, and each of its waits is a round trip to another process.
+const MIN_FOLLOWED_SHARE: usize = if cfg!(target_arch = "wasm32") { 1 } else { 16 };
 
 /// When a timed run first stops to look for a fault, so that one runaway cell needn't wait for all the
 /// others. Each further look comes twice as late, so that they cost little.

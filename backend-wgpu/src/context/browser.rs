@@ -51,12 +51,17 @@ impl Context {
         None
     }
 
-    /// Waits for a signal that submitted work raises, and fails if any work so far was refused.
+    /// Waits for a signal that submitted work raises, and [confirms](Self::confirm) that work.
     pub async fn wait_for(&self, signal: &Signal) -> Result<()> {
         if may_block().await {
             return Err(would_block());
         }
         signal.raised().await;
+        self.confirm().await
+    }
+
+    /// Fails if any [checked](Self::checked) work so far was refused.
+    pub async fn confirm(&self) -> Result<()> {
         let error = self.first_error().await;
         self.check_alive()?;
         let Some(error) = error else { return Ok(()) };

@@ -42,6 +42,11 @@ impl Context {
         if signal.is_raised() { Ok(()) } else { wait_until_idle(self).await.map(drop) }
     }
 
+    /// [Checked](Self::checked) work has failed already if it was refused.
+    pub async fn confirm(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Waits until a write of this many bytes can be staged.
     pub async fn make_room(&self, bytes: usize) -> Result<()> {
         if self.state.staged.fetch_add(bytes, Relaxed) + bytes > MAX_STAGED {

@@ -193,6 +193,14 @@ impl Code {
     }
 
     pub fn binary(&mut self, left: Expr, op: BinaryOperator, right: Expr) -> Expr {
+        let op = match op {
+            // A browser compiles WGSL's `&&` and `||` to branches, though both sides are at hand.
+            BinaryOperator::LogicalAnd if cfg!(target_arch = "wasm32") => BinaryOperator::And,
+            BinaryOperator::LogicalOr if cfg!(target_arch = "wasm32") => {
+                BinaryOperator::InclusiveOr
+            }
+            op => op,
+        };
         self.emit(Expression::Binary { op, left, right })
     }
 

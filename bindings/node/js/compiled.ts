@@ -220,8 +220,8 @@ export class Compiled implements Engine {
   }
 
   /** Whether it belongs on another device by now, or its own was lost or restored. */
-  #isDisplaced({ addon, device, home, epoch }: Built): boolean {
-    return addon.isStale || home !== this.home() || epoch !== device.link.epoch;
+  #isDisplaced({ device, home, epoch }: Built): boolean {
+    return home !== this.home() || epoch !== device.link.epoch;
   }
 
   #updateOutput(built: Built): void {

@@ -93,7 +93,6 @@ export class Images implements Flat {
   readonly shape: number[];
   readonly isPicture: boolean;
   readonly view?: 'pictures';
-  readonly image?: unknown;
   readonly sources: Loose[];
   /** The device that it was last offered to. */
   device?: Device;
@@ -108,8 +107,7 @@ export class Images implements Flat {
     const odd = sizes.findIndex((it) => it[0] !== width || it[1] !== height);
     if (odd >= 0) throw new Malformed(`has images of different sizes: the first is ${width} x ${height}, and image ${odd} is ${sizes[odd].join(' x ')}`);
     this.shape = this.isPicture ? [height, width, 4] : [sizes.length, height, width, 4];
-    if (this.isPicture) this.image = given;
-    else this.view = 'pictures';
+    if (!this.isPicture) this.view = 'pictures';
   }
 
   get values(): Uint8ClampedArray {
@@ -127,12 +125,13 @@ export class Images implements Flat {
   get uploaded(): Resident | undefined {
     const link = this.device?.link;
     if (!(link instanceof GlLink)) return undefined;
-    const [[width, height], { gl }] = [this.#size, link.surface];
-    const fill = (image: Loose, at: number): void => {
-      const source = uploadsAsItIs(image) ? image : drawn(image, width, height, 'gpu').canvas;
-      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, at * height, gl.RGBA, gl.UNSIGNED_BYTE, source);
-    };
-    return link.device.uploadWith(this.shape, () => reading(() => this.sources.forEach(fill)));
+    const [[, height], { gl }] = [this.#size, link.surface];
+    const fill = (image: Loose, at: number): void => gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, at * height, gl.RGBA, gl.UNSIGNED_BYTE, image);
+    return link.device.uploadWith(this.shape, () => this.forEachImage(fill));
+  }
+
+  forEachImage(copy: (image: unknown, at: number) => void): void {
+    reading(() => this.sources.forEach((it, at) => copy(uploadsAsItIs(it) ? it : drawn(it, ...this.#size, 'gpu').canvas, at)));
   }
 }
 

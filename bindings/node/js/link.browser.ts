@@ -4,14 +4,15 @@ import { addon } from './addon';
 import { hasWebGl, VERSIONS } from './browser/contexts';
 import { openSurface } from './browser/surface';
 import { withoutGpu } from './browser/webgl';
-import { asyncDevice } from './browser/webgpu/device';
+import { connectWebGpu } from './browser/webgpu/link';
 import type { Link } from './device';
 import type { KernelError } from './types';
 
 export const IS_WEB: boolean = true;
 
 export function connect(backend: string): Link {
-  if (!VERSIONS[backend]) return { addon: asyncDevice(backend) ?? new addon.Device(backend), epoch: 0 };
+  if (backend === 'wgpu') return connectWebGpu();
+  if (!VERSIONS[backend]) return { addon: new addon.Device(backend), epoch: 0 };
   try {
     return openSurface(backend, 'hidden').link(backend === 'auto');
   } catch (error) {

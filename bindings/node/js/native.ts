@@ -8,8 +8,8 @@ export interface Flat {
   shape: number[];
   isPicture?: boolean;
   view?: View;
-  /** The page's image, video or canvas that `values` would be read from. */
-  image?: unknown;
+  /** Gives a GPU each of the page's images that `values` would be read from. */
+  forEachImage?(copy: (image: unknown, at: number) => void): void;
 }
 
 /**
@@ -113,8 +113,6 @@ export interface Depth {
 }
 
 export interface Kernel {
-  /** Whether its device has made way for a new one, which needs a new kernel. */
-  readonly isStale?: boolean;
   parameters(): Parameter[];
   depths(): Depth[] | null;
   setConstant(name: string, value: Argument): void;

@@ -29,9 +29,9 @@ impl WebGpu {
         self.0.handle().into()
     }
 
-    #[wasm_bindgen(js_name = blankPicture)]
-    pub fn blank_picture(&self, width: usize, height: usize) -> Result<Resident> {
-        Ok(self.0.blank_picture(width, height)?.into())
+    #[wasm_bindgen(js_name = blankPictures)]
+    pub fn blank_pictures(&self, shape: &[usize]) -> Result<Resident> {
+        Ok(self.0.blank_pictures(shape)?.into())
     }
 
     #[wasm_bindgen(js_name = handleOf)]

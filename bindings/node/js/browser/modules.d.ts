@@ -66,7 +66,7 @@ declare module 'percell:glue' {
     device(): import('../native').Device;
     /** The `GPUDevice`. */
     handle(): import('../loose').Loose;
-    blankPicture(width: number, height: number): import('../native').Resident;
+    blankPictures(shape: number[]): import('../native').Resident;
     /** The `GPUBuffer` of a result that is on the GPU. */
     handleOf(resident: import('../native').Resident): object | null;
   }

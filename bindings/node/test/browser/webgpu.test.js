@@ -176,7 +176,7 @@ test('a graphical kernel draws on its own canvas or the page\'s, and reads back 
 test('images, canvases and videos go straight to the GPU, with the bytes and the errors of the CPU', async () => {
   const elsewhere = await serve({ files: { '/dot.png': Buffer.from('iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==', 'base64') } });
   const program = async (foreignAddress) => {
-    const [width, height] = [14, 6];
+    const [width, height] = [20, 12];
     const bytes = Uint8ClampedArray.from({ length: width * height * 4 }, (_, at) => (at % 4 === 3 ? 255 : (at * 37) % 256));
     // A video keeps colour at half its resolution, but black and white as they are.
     const stripes = bytes.map((it, at) => (at % 4 === 3 || (at >> 2) % 5 < 2 ? 255 : 0));
@@ -191,14 +191,16 @@ test('images, canvases and videos go straight to the GPU, with the bytes and the
     const through = async (kernel, image) => (await kernel(image), [...(await kernel.getPixels())]);
     const [early, copies, reads, results] = [await through(copy, canvas), spy(GPUQueue, 'copyExternalImageToTexture'), spy(CanvasRenderingContext2D, 'getImageData'), []];
     for (const image of sources) results.push(await through(copy, image));
+    const second = new GPU({ mode: 'webgpu' }).createKernel(source.replace('image[', 'image[1]['), { output: [width, height], graphical: true });
+    results.push(await through(second, [film, canvas]));
     const counts = [copies.length, reads.length];
     const bad = [await loaded(foreignAddress), new Image()];
     const errors = await Promise.all([copy, onCpu].map((kernel) => Promise.all(bad.map((it) => failure(() => kernel(it))))));
     return { bytes: [...bytes], stripes: [...stripes], results: [early, ...results], counts, errors };
   };
   const { bytes, stripes, results, counts, errors } = await run(program, { value: `${elsewhere.origin}/dot.png` }).finally(elsewhere.close);
-  assert.deepEqual(results.map(String), [...Array(5).fill(bytes), stripes].map(String));
-  assert.deepEqual(counts, [5, 0]);
+  assert.deepEqual(results.map(String), [...Array(5).fill(bytes), stripes, bytes].map(String));
+  assert.deepEqual(counts, [7, 0]);
   assert.deepEqual(errors[0], errors[1]);
   assert.match(errors[0].join('\n'), /^Argument: .*another origin.*\nArgument: .*isn't loaded/);
 });
@@ -242,28 +244,48 @@ test('what WebGPU refuses is an error, never zeros, and the next call works', as
       return popErrorScope.call(this).then(() => new globalThis.GPUOutOfMemoryError('none left'));
     };
     errors.push(await failure(ramp));
-    errors.push(await failure(gpu.createKernel('function () { let n = 0; while (this.thread.x >= 0) n++; return n; }', { output: [1] })));
-    return { errors, again: [(await ramp())[4999], (sum.destroy(), await sum(1, 2))[0]] };
+    const endless = 'function () { let n = 0; while (this.thread.x >= 0) n++; return n; }';
+    errors.push(await failure(async () => (await doubler(gpu, { pipeline: true })(await gpu.createKernel(endless, { output: [2], pipeline: true })())).toArray()));
+    errors.push(await failure(gpu.createKernel(endless.replace('return n', 'this.color(n, 0, 0)'), { output: [1, 1], graphical: true })));
+    const nested = Array.from({ length: 64 }).reduce((inner, _, at) => `if (a[${at}] > 0) { for (let i = 0; i < a[0]; i++) x *= 1.5; ${inner} }`, '');
+    errors.push(await failure(() => gpu.createKernel(`function (a) { let x = 1; ${nested} return x; }`, { output: [1] })(new Float32Array(64))));
+    return { errors, again: [(await ramp())[4999], (await sum(1, 2))[0]] };
   });
-  [/^Device: WebGPU refused: .*usage/is, /^Device: WebGPU refused: .*nonsense/s, /^OutOfMemory/, /^LoopLimit/].forEach((it, at) => assert.match(errors[at], it));
+  [/^Device: WebGPU refused: .*usage/is, /^Device: WebGPU refused: .*nonsense/s, /^OutOfMemory/, /^LoopLimit/, /^LoopLimit/, /^Limit/].forEach((it, at) => assert.match(errors[at], it));
   assert.deepEqual(again, [4999, 3]);
 });
 
-test('a feedback loop reuses its buffers, and a long run leaves the page idle', async () => {
-  const { created, polls } = await run(async () => {
+test('a trap in the middle of a run fails the calls that wait, and the next call works', async () => {
+  const { errors, again } = await run(async () => {
+    const [kernel, { submit }] = [doubler(await opened()), GPUQueue.prototype];
+    await kernel([1, 2]);
+    const calls = [kernel([1, 2]), kernel([3, 4]), kernel([5, 6])];
+    GPUQueue.prototype.submit = () => {
+      GPUQueue.prototype.submit = submit;
+      throw new WebAssembly.RuntimeError('unreachable');
+    };
+    const errors = await Promise.all(calls.map((it) => failure(() => it)));
+    return { errors: errors.slice(1).map((it) => it.split(':')[0]), again: plain(await kernel([1, 2])) };
+  });
+  assert.deepEqual([errors, again], [['Internal', 'Internal'], [2, 4]]);
+});
+
+test('a feedback loop reuses its buffers and seldom waits, and a long run leaves the page idle', async () => {
+  const { created, waits, polls } = await run(async () => {
     const gpu = await opened();
     const step = gpu.createKernel(function (a) { return a[this.thread.x] * 0.5 + 1; }, { output: [1000], pipeline: true });
-    let [state, buffers] = [await step(new Float32Array(1000))];
-    for (let frame = 0; frame < 200; frame++) {
-      if (frame === 20) buffers = spy(GPUDevice, 'createBuffer');
+    let [state, buffers, maps] = [await step(new Float32Array(1000))];
+    for (let frame = 0; frame < 520; frame++) {
+      if (frame === 200) [buffers, maps] = [spy(GPUDevice, 'createBuffer'), spy(GPUBuffer, 'mapAsync')];
       const next = await step(state);
       state.delete();
       state = next;
     }
-    const [created, scopes] = [buffers.length, spy(GPUDevice, 'pushErrorScope')];
+    const [created, waits, scopes] = [buffers.length, maps.length, spy(GPUDevice, 'pushErrorScope')];
     await gpu.createKernel(function () { let s = 0; for (let i = 0; i < 200000; i++) s = s * 0.5 + this.thread.x; return s; }, { output: [256] })();
-    return { created, polls: scopes.length / 3 };
+    return { created, waits, polls: scopes.length / 3 };
   });
-  assert.equal(created, 0);
+  // The host runs 64 calls ahead, and then waits for half of them.
+  assert.deepEqual({ created, waits }, { created: 0, waits: 10 });
   assert.ok(polls < 30, `it was polled ${polls} times`);
 });

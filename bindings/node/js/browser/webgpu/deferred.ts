@@ -59,10 +59,6 @@ export class DeferredKernel implements native.Kernel {
     this.kernel = new Deferred(session, (side) => side.kernel(taken));
   }
 
-  get isStale(): boolean {
-    return this.session.isOver;
-  }
-
   parameters(): native.Parameter[] {
     return this.kernel.now.parameters();
   }

@@ -1,5 +1,6 @@
-// Arguments that are on another module's device.
+// Arguments that are on another device: another mode's, or one that was lost.
 
+import { refusal } from '../../error';
 import type { Argument, Resident, Squeezed } from '../../native';
 import { read } from '../../result';
 import { isTyped } from '../../rows';
@@ -12,6 +13,10 @@ export function residentOf(value: Argument): Resident | undefined {
 
 export function isOfWebGpu(resident: Resident | undefined): boolean {
   return resident?.fetch !== undefined;
+}
+
+export function staleTexture(): Error {
+  return refusal('DeviceLost', 'the texture is stale: its GPU device was lost');
 }
 
 /** An argument, with the elements of any result read back. */

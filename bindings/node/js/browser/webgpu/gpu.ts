@@ -2,18 +2,22 @@
 
 import * as glue from 'percell:glue';
 
-import { refusal } from '../../error';
 import type { Loose } from '../../loose';
 import type * as native from '../../native';
 import { guard } from '../instance';
-import { onHost, residentOf } from './foreign';
-import { Importer } from './importer';
+import { onHost, residentOf, staleTexture } from './foreign';
+import { type Imported, Importer } from './importer';
 import { Presenter } from './presenter';
 import { fetchJob, GpuResident } from './resident';
 
 type Job = typeof glue.Job.prototype;
 
 const newKernel = guard((device: native.Device, definition: native.Definition) => new glue.Kernel(device, definition));
+
+/** Whether an error is what `guard` made of a trap or of an exhausted stack. */
+function isTrap({ kind, cause }: Loose): boolean {
+  return cause instanceof WebAssembly.RuntimeError || (kind === 'Limit' && cause !== undefined);
+}
 
 export class Gpu {
   readonly report: ReturnType<native.Device['report']>;
@@ -43,7 +47,7 @@ export class Gpu {
   argument(value: native.Argument): native.Argument {
     const resident = residentOf(value);
     if (!(resident instanceof GpuResident)) return onHost(value);
-    if (resident.gpu.isLost) throw refusal('DeviceLost', 'the texture is stale: its GPU device was lost');
+    if (resident.gpu.isLost) throw staleTexture();
     return resident === value ? resident.own : { ...(value as native.Squeezed), resident: resident.own };
   }
 
@@ -59,16 +63,23 @@ export class Gpu {
 
   /** Has `begin` start a job of the module's. `fetches` says that it reads its results back. */
   start(values: native.Argument[], fetches: boolean, begin: (values: native.Argument[]) => native.Job): native.Job {
-    const imports = values.map((it) => this.#importer.import(it));
+    const imports: Imported[] = [];
     let job: Job;
     try {
-      const taken = values.map((it, at) => imports[at]?.picture ?? this.argument(it));
+      const taken = values.map((value) => {
+        const imported = this.#importer.import(value);
+        if (imported) imports.push(imported);
+        return imported?.pictures ?? this.argument(value);
+      });
       job = this.#polling(() => begin(taken)) as Job;
+    } catch (error) {
+      imports.forEach((it) => it.copied.catch(() => undefined));
+      throw error;
     } finally {
-      imports.forEach((it) => it?.picture.release());
+      imports.forEach((it) => it.pictures.release());
     }
     let outcome: PromiseSettledResult<native.Resident[]>;
-    const ended = Promise.allSettled([this.#results(job), ...imports.map((it) => it?.copied)]).then(([results, ...copies]) => {
+    const ended = Promise.allSettled([this.#results(job), ...imports.map((it) => it.copied)]).then(([results, ...copies]) => {
       const failed = copies.find((it) => it.status === 'rejected');
       if (failed && results.status === 'fulfilled') results.value.forEach((it) => it.release());
       outcome = failed ?? results;
@@ -85,11 +96,11 @@ export class Gpu {
 
   async #results(job: Job): Promise<native.Resident[]> {
     await new Promise<void>((resolve, reject) => {
-      // Every wake comes from a promise of the browser's, so polling at once starves nothing.
+      // Every wake comes from a promise of the browser's, so polling at once starves nothing, and no turns need counting.
       const wake = (): void => queueMicrotask(poll);
       const poll = (): void => {
         try {
-          if (this.#running.has(reject) && this.#polling(() => job.poll(wake)) && this.#running.delete(reject)) resolve();
+          if (this.#running.has(reject) && this.#polling(() => job.poll(wake, 0)) && this.#running.delete(reject)) resolve();
         } catch (error) {
           reject(error);
         }
@@ -110,8 +121,7 @@ export class Gpu {
     try {
       return work();
     } catch (error) {
-      const { cause } = error as Error;
-      if (cause instanceof WebAssembly.RuntimeError || (error as Loose).kind === 'Limit' && cause) this.#abandon(error);
+      if (isTrap(error)) this.#abandon(error);
       throw error;
     }
   }

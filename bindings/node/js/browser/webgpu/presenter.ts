@@ -52,7 +52,7 @@ export class Presenter {
     const frame = this.#spare.transferToImageBitmap();
     painter.save();
     painter.resetTransform();
-    Object.assign(painter, { globalCompositeOperation: 'copy', globalAlpha: 1 }).drawImage(frame, 0, 0);
+    Object.assign(painter, { globalCompositeOperation: 'copy', globalAlpha: 1, filter: 'none', shadowColor: 'transparent' }).drawImage(frame, 0, 0);
     painter.restore();
     frame.close();
     return painter;

@@ -7,14 +7,13 @@ import { fetchModule } from 'percell:fetch';
 import { standIn } from 'percell:glue';
 
 import { addon } from '../../addon';
-import { refusal } from '../../error';
 import type * as native from '../../native';
 import { isTyped, typeOf } from '../../rows';
 import type { TypedArray } from '../../types';
 import { typeIndex } from '../imports';
 import { started } from '../instance';
 import type { Module } from './fetch-module';
-import { isOfWebGpu, onHost, residentOf } from './foreign';
+import { isOfWebGpu, onHost, residentOf, staleTexture } from './foreign';
 import type { Gpu } from './gpu';
 
 /** Where kernels are made: the GPU, or its stand-in. */
@@ -22,6 +21,7 @@ export type Side = Pick<native.AsyncDevice, 'kernel' | 'recorder'>;
 
 let module: Module | undefined;
 let latest: Session | undefined;
+let begun = 0;
 let standInDevice: native.Device | undefined;
 
 const STAND_IN: Side = {
@@ -36,7 +36,7 @@ function copyOf(values: TypedArray): TypedArray {
 
 /** An argument as it is now, in a form that either module takes. */
 function copied(given: native.Argument): native.Argument {
-  if (isOfWebGpu(residentOf(given))) throw refusal('DeviceLost', 'the texture is stale: its GPU device was lost');
+  if (isOfWebGpu(residentOf(given))) throw staleTexture();
   const value = onHost(given);
   if (typeof value !== 'object') return value;
   if (isTyped(value)) return copyOf(value);
@@ -52,19 +52,25 @@ export class Session {
   readonly #settled: Promise<void>;
 
   private constructor() {
+    begun++;
     this.#settled = this.#open();
   }
 
   /** The one that is open or opening. A new one follows a loss or a failure. */
   static current(): Session {
-    return latest && !latest.isOver ? latest : (latest = new Session());
+    return latest && !latest.#isOver ? latest : (latest = new Session());
+  }
+
+  /** How many have been lost, or failed to open. */
+  static get ended(): number {
+    return latest && !latest.#isOver ? begun - 1 : begun;
   }
 
   static report(): ReturnType<native.Device['report']> {
     return (latest && latest.#gpu)?.report ?? { backend: 'wgpu', device: '', kind: 'gpu', details: [] };
   }
 
-  get isOver(): boolean {
+  get #isOver(): boolean {
     return this.#gpu?.isLost ?? !this.#backlog;
   }
 

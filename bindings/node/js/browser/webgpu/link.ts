@@ -1,10 +1,11 @@
 // A browser's WebGPU, as a device that can be used before its module has been fetched.
 
-import { DeferredKernel, DeferredRecorder } from './deferred';
-import { Session } from './session';
+import type { Link } from '../../device';
 import { refusal } from '../../error';
 import type { Loose } from '../../loose';
 import type { AsyncDevice } from '../../native';
+import { DeferredKernel, DeferredRecorder } from './deferred';
+import { Session } from './session';
 
 const device: AsyncDevice = {
   report: () => Session.report(),
@@ -15,8 +16,15 @@ const device: AsyncDevice = {
   reduce: (value, reduction, inRows) => Session.current().start([value], true, (gpu, [array]) => gpu.reduce(array, reduction, inRows)),
 };
 
-export function asyncDevice(backend: string): AsyncDevice | undefined {
-  if (backend !== 'wgpu') return undefined;
-  if ((globalThis.navigator as Loose)?.gpu) return device;
-  throw refusal('Unavailable', `there is no \`navigator.gpu\`: ${isSecureContext ? 'this browser lacks WebGPU, or has it turned off' : 'WebGPU needs a page from HTTPS or from localhost'}`);
+export function connectWebGpu(): Link {
+  if (!(globalThis.navigator as Loose)?.gpu) {
+    const cause = isSecureContext ? 'this browser lacks WebGPU, or has it turned off' : 'WebGPU needs a page from HTTPS or from localhost';
+    throw refusal('Unavailable', `there is no \`navigator.gpu\`: ${cause}`);
+  }
+  return {
+    addon: device,
+    get epoch() {
+      return Session.ended;
+    },
+  };
 }
