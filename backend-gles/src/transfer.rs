@@ -8,11 +8,13 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::data::zeros;
 
+use crate::IS_WEB;
 use crate::gl::{Gl, Texels, Texture};
 use crate::layout::{Layout, QUAD};
 
-/// The size of that staging area, which is small enough to stay in a processor's cache.
-const BAND_BYTES: usize = 256 << 10;
+/// The size of that staging area, which is small enough to stay in a processor's cache. In a browser
+/// it matters more that each read is a round trip to another process.
+const BAND_BYTES: usize = if IS_WEB { 4 << 20 } else { 256 << 10 };
 
 /// The textures of a layout. A clone shares them.
 #[derive(Clone)]

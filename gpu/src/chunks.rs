@@ -95,7 +95,7 @@ impl<K> Dispatch<K> {
 #[derive(Debug)]
 pub(crate) struct ChunkSizer {
     steps: f64,
-    /// The work in the longest dispatch that was timed to its end.
+    /// The work in the longest dispatch whose timing bore the size out.
     longest_timed: f64,
 }
 

@@ -127,7 +127,8 @@ impl<D: Device> GpuProgram<D> {
         for (index, (dispatch, shader)) in dispatches.iter().zip(shaders).enumerate() {
             let share = if launch.monitor.is_some() { MIN_FOLLOWED_SHARE } else { 1 };
             let (steps, mut taken) = (cost.in_all(volume(dispatch.size)), 0);
-            let is_long = volume(dispatch.size) > affordable() / share;
+            let first_size = affordable();
+            let is_long = volume(dispatch.size) > first_size / share;
             let is_timed = is_long && !self.skips_timing(steps).await;
             if is_timed {
                 // Earlier work must not count as the first chunk's.
@@ -158,7 +159,8 @@ impl<D: Device> GpuProgram<D> {
                     }
                 }
             }
-            if is_timed {
+            // A first run is no guide if the driver compiled during it, so the size must have held steady.
+            if is_timed && (first_size / 2..=first_size.saturating_mul(2)).contains(&affordable()) {
                 lock(sizer).note_timed(steps);
             }
             records.push(device.status_record(bindings)?);

@@ -20,8 +20,9 @@ const EXACT_SAMPLING: [(u32, u32); 4] = [
     (glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE),
 ];
 
-/// How much is read at once where the driver's texels are wider than ours.
-const STAGING_BYTES: usize = 512 << 10;
+/// How much is read at once where the driver's texels are wider than ours. In a browser each read is a
+/// round trip to another process.
+const STAGING_BYTES: usize = if IS_WEB { 4 << 20 } else { 512 << 10 };
 
 /// A 2D texture with one level.
 #[derive(Debug)]
