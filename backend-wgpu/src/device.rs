@@ -65,6 +65,7 @@ impl Device for WgpuDevice {
 
     async fn compile(&self, variant: &Variant, key: &ShaderKey) -> Result<Pipeline> {
         let pipeline = with_deep_stack(|| Pipeline::new(&self.context, variant, key))?;
+        self.context.ask_for_errors();
         self.context.confirm().await.map(|()| pipeline)
     }
 

@@ -47,6 +47,7 @@ impl<'a> Download<'a> {
         let (is_mapped, raise) = Signal::new();
         // If this fails, so does asking for the range.
         staging.map_async(wgpu::MapMode::Read, ..size, move |_| raise());
+        context.ask_for_errors();
         Ok(Self { context, staging, size, stamp, is_mapped })
     }
 

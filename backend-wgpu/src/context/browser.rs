@@ -29,9 +29,19 @@ impl Drop for Block {
     }
 }
 
+struct OpenScopes([wgpu::ErrorScopeGuard; 3]);
+
+#[cfg(not(target_feature = "atomics"))]
+#[expect(unsafe_code, reason = "wgpu ties an error scope to its thread")]
+// SAFETY: a module without atomics has one thread.
+unsafe impl Send for OpenScopes {}
+
 #[derive(Default)]
 pub struct State {
-    /// The error scopes whose answers nobody has seen, oldest first.
+    /// The error scopes that work goes into. Closing them takes a message to the browser's GPU
+    /// process, so they stay open until there is something to wait for.
+    open: Mutex<Option<OpenScopes>>,
+    /// The closed scopes whose answers nobody has seen, oldest first.
     scopes: Mutex<VecDeque<BoxFuture<'static, Option<wgpu::Error>>>>,
 }
 
@@ -45,10 +55,18 @@ impl Context {
         self.loss.get().is_some()
     }
 
-    /// Closes error scopes, innermost first. Their answers are for the next wait.
-    pub(super) fn pop_scopes(&self, scopes: [wgpu::ErrorScopeGuard; 3]) -> Option<wgpu::Error> {
-        lock(&self.state.scopes).extend(scopes.map(|it| Box::pin(it.pop()) as BoxFuture<'_, _>));
-        None
+    /// Does some work in the open error scopes. Its errors come later.
+    pub(super) fn scoped<T>(&self, work: impl FnOnce() -> T) -> (T, Option<wgpu::Error>) {
+        lock(&self.state.open).get_or_insert_with(|| OpenScopes(self.push_scopes()));
+        (work(), None)
+    }
+
+    /// Asks whether the work so far was refused, so that the answer comes along with the next wait's.
+    pub fn ask_for_errors(&self) {
+        let mut open = lock(&self.state.open);
+        let closed = open.take().into_iter().flat_map(|it| it.0);
+        lock(&self.state.scopes).extend(closed.map(|it| Box::pin(it.pop()) as BoxFuture<'_, _>));
+        *open = Some(OpenScopes(self.push_scopes()));
     }
 
     /// Waits for a signal that submitted work raises, and [confirms](Self::confirm) that work.
@@ -60,7 +78,7 @@ impl Context {
         self.confirm().await
     }
 
-    /// Fails if any [checked](Self::checked) work so far was refused.
+    /// Fails if any work that was [asked about](Self::ask_for_errors) was refused.
     pub async fn confirm(&self) -> Result<()> {
         let error = self.first_error().await;
         self.check_alive()?;
@@ -72,13 +90,12 @@ impl Context {
 
     /// The first error in the closed scopes. Later ones are likely to follow from it.
     async fn first_error(&self) -> Option<wgpu::Error> {
-        // Each poll closes further scopes, which are not waited for.
-        let (mut left, mut first) = (lock(&self.state.scopes).len(), None);
+        let mut first = None;
         poll_fn(|context| {
             let mut scopes = lock(&self.state.scopes);
-            while let (1.., Some(scope)) = (left, scopes.front_mut()) {
+            while let Some(scope) = scopes.front_mut() {
                 let answer = ready!(scope.as_mut().poll(context));
-                (first, left) = (first.take().or(answer), left - 1);
+                first = first.take().or(answer);
                 scopes.pop_front();
             }
             Poll::Ready(first.take())
@@ -111,6 +128,8 @@ impl Queue for Context {
     }
 
     fn announce_idle(&self) -> Option<BoxFuture<'_, Result<Duration>>> {
-        Some(Box::pin(async { self.wait_for(&self.fence()).await.map(|()| MAX_DELAY) }))
+        let fence = self.fence();
+        self.ask_for_errors();
+        Some(Box::pin(async move { self.wait_for(&fence).await.map(|()| MAX_DELAY) }))
     }
 }

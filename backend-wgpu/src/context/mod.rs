@@ -107,13 +107,17 @@ impl Context {
     /// own error, which it has probably caused. A browser's objection fails the next wait instead.
     pub fn checked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check_alive()?;
-        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-        let mut scopes = filters.map(|it| self.device.push_error_scope(it));
-        let result = work();
-        scopes.reverse();
-        let error = self.pop_scopes(scopes);
+        let (result, error) = self.scoped(work);
         self.check_alive()?;
         error.map_or(result, |it| Err(refusal(&it)))
+    }
+
+    /// Opens a scope for each kind of error. They must be closed in the order given.
+    fn push_scopes(&self) -> [wgpu::ErrorScopeGuard; 3] {
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let mut scopes = filters.map(|it| self.device.push_error_scope(it));
+        scopes.reverse();
+        scopes
     }
 
     /// A storage buffer for at least this many words, and for whole quads. Its contents are anything.

@@ -32,10 +32,15 @@ impl Context {
         self.device.as_core().is_some_and(|it| !it.is_valid())
     }
 
-    /// Closes error scopes, innermost first, and gives the first error.
-    pub(super) fn pop_scopes(&self, scopes: [wgpu::ErrorScopeGuard; 3]) -> Option<wgpu::Error> {
-        scopes.map(|it| block_on(it.pop())).into_iter().flatten().next()
+    /// Does some work in error scopes of its own, and gives the first error too.
+    pub(super) fn scoped<T>(&self, work: impl FnOnce() -> T) -> (T, Option<wgpu::Error>) {
+        let scopes = self.push_scopes();
+        let result = work();
+        (result, scopes.map(|it| block_on(it.pop())).into_iter().flatten().next())
     }
+
+    /// Nothing is left to ask, as [checked](Self::checked) work has its answer at once.
+    pub fn ask_for_errors(&self) {}
 
     /// Waits for a signal that submitted work raises.
     pub async fn wait_for(&self, signal: &Signal) -> Result<()> {

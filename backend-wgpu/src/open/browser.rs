@@ -37,6 +37,7 @@ pub fn info(adapter: &Adapter, device: &wgpu::Device) -> AdapterInfo {
             // Workarounds go by the driver's own spelling.
             "swiftshader" => "SwiftShader".into(),
             _ if !info.name.is_empty() => info.name,
+            "" if own.vendor().is_empty() => "an unnamed GPU".into(),
             architecture => format!("{} {architecture}", own.vendor()).trim().into(),
         };
     }

@@ -281,11 +281,13 @@ test('a feedback loop reuses its buffers and seldom waits, and a long run leaves
       state.delete();
       state = next;
     }
-    const [created, waits, scopes] = [buffers.length, maps.length, spy(GPUDevice, 'pushErrorScope')];
+    const [created, waits, { queueMicrotask }] = [buffers.length, maps.length, globalThis];
+    let polls = 0;
+    globalThis.queueMicrotask = (work) => (polls++, queueMicrotask(work));
     await gpu.createKernel(function () { let s = 0; for (let i = 0; i < 200000; i++) s = s * 0.5 + this.thread.x; return s; }, { output: [256] })();
-    return { created, waits, polls: scopes.length / 3 };
+    return { created, waits, polls };
   });
   // The host runs 64 calls ahead, and then waits for half of them.
   assert.deepEqual({ created, waits }, { created: 0, waits: 10 });
-  assert.ok(polls < 30, `it was polled ${polls} times`);
+  assert.ok(polls > 0 && polls < 30, `it was polled ${polls} times`);
 });
