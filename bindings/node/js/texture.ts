@@ -3,23 +3,11 @@
 import { GL_PROPERTIES, noteDeleted } from './exported';
 import type { Kernel } from './kernel';
 import type { Loose } from './loose';
-import type { Argument, Resident } from './native';
-import { type Fetched, isFetched, type Outline, read, type Result, shaped, take, whenRead } from './result';
+import { reclaimable } from './reclaim';
+import { type Fetched, isFetched, type Outline, type Result, shaped, take } from './result';
 import { flatten, flipped, isTyped, nest, type Rows } from './rows';
+import { onHost, type Store } from './store';
 import type { TextureArrayOutput } from './types';
-
-/** Where a texture's elements are. */
-interface Store {
-  /** As a kernel's argument. */
-  argument(): Argument;
-  /** A copy. */
-  fetch(): Fetched;
-  /** What `use` makes of a copy, or a promise of that. */
-  whenRead<Made>(use: (fetched: Fetched) => Made): Made | Promise<Made>;
-  share(): Result;
-  clear(): void;
-  release(): void;
-}
 
 const STORE = Symbol('store');
 
@@ -82,16 +70,16 @@ export function storeOf(texture: Texture): Store & { isFlat: boolean } {
 
 /** @internal A texture of a result, which it takes over. */
 export function texture(result: Result, kernel: Kernel, isHost: boolean): Texture {
-  if (!isHost && !isFetched(result)) return describe(new Texture(), onDevice(result), result.layout(), kernel);
+  if (!isHost && !isFetched(result)) return describe(new Texture(), reclaimable(result), result.layout(), kernel);
   const fetched = take(result);
   const { shape, components, values, isPicture } = fetched;
-  if (isPicture) return describe(new Texture(), flat(fetched), fetched, kernel);
+  if (isPicture) return describe(new Texture(), onHost(fetched), fetched, kernel);
   // Another view of the same memory, so that what is fetched has no texture's properties.
-  if (kernel.flat) return describe(values.subarray(), flat(fetched), fetched, kernel);
+  if (kernel.flat) return describe(values.subarray(), onHost(fetched), fetched, kernel);
   const isLazy = components > 1 && values.length / components > EAGER_CELLS;
   const rows = isLazy ? new Array<Rows>(shape[0]) : nest(fetched);
   const current = (): Fetched => (isTyped(rows) || !rows[0] ? fetched : { ...flatten(rows, false, (it) => it), components, view: fetched.view });
-  const store = { ...flat(fetched, current), clear: () => (rows[0] === undefined ? values.fill(0) : zero(rows)) };
+  const store = { ...onHost(fetched, current), clear: () => (rows[0] === undefined ? values.fill(0) : zero(rows)) };
   const array = describe(rows, store, fetched, kernel);
   return isLazy ? filledOnUse(array, () => nest(fetched) as Rows[]) : array;
 }
@@ -136,26 +124,6 @@ function describe(target: object, store: Store, outline: Outline, kernel: Kernel
     dimensions: { value: Int32Array.of(output[0], output[1] ?? 1, output[2] ?? 1) },
     type: { value: type },
   });
-}
-
-function onDevice(resident: Resident): Store {
-  return {
-    argument: () => resident,
-    fetch: () => read(resident),
-    whenRead: (use) => whenRead(resident, use),
-    share: () => resident.share(),
-    clear: () => resident.clear(),
-    release: () => resident.release(),
-  };
-}
-
-/** A texture's elements in host memory. The collector frees them, so they can still be read after `delete`. */
-function flat(fetched: Fetched, current = (): Fetched => fetched): Store {
-  const fetch = (): Fetched => {
-    const now = current();
-    return { ...now, values: now.values.slice() };
-  };
-  return { argument: current, fetch, whenRead: (use) => use(fetch()), share: fetch, clear: () => fetched.values.fill(0), release: () => undefined };
 }
 
 function zero(rows: Rows): void {
