@@ -15,12 +15,16 @@ const common = {
   tsconfig: 'tsconfig.browser.json',
   resolveExtensions: ['.browser.ts', '.ts', '.js'],
   logLevel: 'warning',
-  // wasm-bindgen lists a module once for each function that is imported from it as it is.
-  logOverride: { 'duplicate-object-key': 'silent' },
 };
 
 const { outputFiles } = await build({ ...common, entryPoints: ['js/browser/embedded.ts'], format: 'esm', write: false });
 const { encode } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+
+/** wasm-bindgen lists a module again for each function that it passes straight on, and users' bundlers would warn of that. */
+function withoutRepeats(glue) {
+  const seen = new Set();
+  return glue.replace(/^ *("percell:\w+"): import\d+,\n/gm, (line, name) => (seen.has(name) ? '' : seen.add(name) && line));
+}
 
 /** Resolves the names that `js/browser/modules.d.ts` declares, and those that the glue imports, for the module in `folder`. */
 function modulesOf(folder) {
@@ -33,6 +37,7 @@ function modulesOf(folder) {
       bundler.onResolve({ filter: /^percell:webgpu$/ }, () => ({ path: './percell-webgpu.mjs', external: true }));
       bundler.onResolve({ filter: /^percell:fetch$/ }, () => ({ path: inPackage(`js/browser/webgpu/fetch-${bundler.initialOptions.format === 'iife' ? 'script' : 'module'}.ts`) }));
       bundler.onResolve({ filter: /^percell:/ }, ({ path }) => ({ path: inPackage(`js/browser/${path.slice('percell:'.length)}.ts`) }));
+      bundler.onLoad({ filter: /percell_wasm\.js$/ }, ({ path }) => ({ contents: withoutRepeats(readFileSync(path, 'utf8')) }));
       bundler.onLoad({ filter: /./, namespace: 'embedded' }, () => ({ contents, loader: 'json' }));
     },
   };

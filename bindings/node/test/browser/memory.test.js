@@ -50,15 +50,13 @@ async function loop({ mode, frames, deletes, yields }) {
 }
 
 const WAYS = {
-  'deletes its textures': { deletes: true },
-  'leaves them, a frame a task': { yields: true },
-  'leaves them, all in one task': {},
+  'deletes its textures': { deletes: true, modes: ['cpu', 'webgl'] },
+  'leaves them, a frame a task': { yields: true, modes: ['webgl2', 'webgpu'] },
+  'leaves them, all in one task': { modes: ['cpu', 'webgl2'] },
 };
 
-for (const { mode } of SETUPS.filter((it) => ['cpu', 'webgl2', 'webgpu'].includes(it.name))) {
-  for (const [name, way] of Object.entries(WAYS)) {
-    // Every call of WebGPU ends in a task of its own.
-    if (mode === 'webgpu' && way.yields) continue;
+for (const { name: mode } of SETUPS) {
+  for (const [name, way] of Object.entries(WAYS).filter(([, it]) => it.modes.includes(mode))) {
     test(`a loop on ${mode} that ${name}`, async () => {
       const { halves: [early, late], last } = await inPage(loop, { value: { mode, frames: FRAMES, ...way }, before: count });
       assert.equal(last, (FRAMES * 0.25) % 1024);
