@@ -46,7 +46,7 @@ function choose(chosen: Example): void {
 
 function describe(gpu: GPU, { kernel }: Scene): string {
   const why = kernel.fallbackReason ?? gpu.report?.details['no GPU'];
-  return `${kernel.output.join(' × ')} on ${kernel.backend}: ${gpu.report?.device}.${why ? ` No GPU, as ${why}.` : ''}`;
+  return `${kernel.output.join(' × ')} on ${kernel.backend}: ${gpu.report?.device}.${why ? ` Not on a GPU: ${why}.` : ''}`;
 }
 
 /** Compiles the editor's text and draws its first frame. If that fails, the last kernel goes on. */
@@ -66,8 +66,8 @@ async function compile(): Promise<void> {
   stage.classList.toggle('blocky', next.kernel.output[0] < 300);
   stage.classList.toggle('interactive', next.takes('pointer'));
   element('device').textContent = describe(gpu, next);
-  element('code').textContent = await next.code();
-  const numbers = await next.numbers();
+  element('code').textContent = next.code();
+  const { numbers } = next;
   say(numbers ? `The kernel draws nothing: call this.color(r, g, b). It returns\n${numbers.join(', ')}, …` : '');
 }
 

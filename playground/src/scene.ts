@@ -9,14 +9,20 @@ export interface Inputs {
   pointer(size: number[]): number[];
 }
 
+/** A frame that is kept for the next one isn't shown, so this copies it to the canvas. */
+const COPY = 'function (frame) { this.color(frame[this.thread.y][this.thread.x]); }';
+
 export class Scene {
   readonly kernel: Kernel;
-  /** The last frame. */
+  /** The first of the last frame's numbers, if the kernel returns some in place of drawing. */
+  numbers?: number[];
+  readonly #copy?: Kernel;
   #previous?: Texture;
   #values: KernelVariable[] = [];
 
   constructor(gpu: GPU, source: string, private readonly size: number[]) {
-    this.kernel = gpu.createKernel(source, { pipeline: true });
+    this.kernel = gpu.createKernel(source);
+    if (this.takes('previous')) [this.kernel.pipeline, this.#copy] = [true, gpu.createKernel(COPY, { graphical: true })];
   }
 
   takes(name: string): boolean {
@@ -31,30 +37,29 @@ export class Scene {
   async draw({ time, photo, pointer }: Inputs): Promise<number> {
     const size = this.takes('photo') ? [photo.width, photo.height] : this.size;
     const named = new Map<string, unknown>(Object.entries({ time, photo, pointer: pointer(size), previous: this.#previous }));
-    const values = this.kernel.argumentNames.map((it) => named.get(it) as KernelVariable);
+    const values = (this.#values = this.kernel.argumentNames.map((it) => named.get(it) as KernelVariable));
     const start = performance.now();
-    const frame = (await this.kernel.setOutput(size).exec(...values)) as Texture;
-    const milliseconds = performance.now() - start;
-    this.#previous?.delete();
-    this.#values = values.map((it) => (it && it === this.#previous ? frame : it));
-    this.#previous = frame;
-    return milliseconds;
-  }
-
-  /** The first of the last frame's numbers, if the kernel returns some in place of drawing. */
-  async numbers(): Promise<number[] | undefined> {
-    const rows = await this.#previous?.toArray();
-    if (!rows || rows instanceof Uint8ClampedArray) return undefined;
-    return Array.from(rows[0] as ArrayLike<number | Float32Array>).slice(0, 12).flatMap((it) => (typeof it === 'number' ? [it] : [...it]));
+    const result = await this.kernel.setOutput(size).exec(...values);
+    if (this.#copy) {
+      this.#previous?.delete();
+      this.#previous = values[this.kernel.argumentNames.indexOf('previous')] = result as Texture;
+      await this.#copy.setOutput(size).exec(result);
+    } else if (result) {
+      this.numbers = Array.from((result as Float32Array[])[0].slice(0, 12)).flatMap((it) => (typeof it === 'number' ? it : Array.from<number>(it)));
+    } else {
+      this.kernel.setGraphical(true);
+    }
+    return performance.now() - start;
   }
 
   /** What the backend ran for the last frame. */
-  async code(): Promise<string> {
-    return (await this.kernel.code(...this.#values)) ?? 'This backend interprets the kernel, so it generates no code.';
+  code(): string {
+    return this.kernel.code(...this.#values) ?? 'This backend interprets the kernel, so it generates no code.';
   }
 
   destroy(): void {
     this.#previous?.delete();
+    this.#copy?.destroy();
     this.kernel.destroy();
   }
 }
