@@ -152,7 +152,10 @@ impl<T> Future for Task<T> {
         // Before the look below, so that a run which ends just after it finds the waker.
         *lock(&self.state.waker) = Some(context.waker().clone());
         self.advance(false);
-        take(&mut *self.stage()?).map_or(Poll::Pending, Poll::Ready)
+        let Some(outcome) = take(&mut *self.stage()?) else { return Poll::Pending };
+        // The waker may be what owns this task.
+        lock(&self.state.waker).take();
+        Poll::Ready(outcome)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A run that leaves the page responsive. It is polled in a task of the event loop whenever it asks to be.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -35,12 +35,13 @@ impl Wake for Callback {
 #[wasm_bindgen]
 pub struct Job {
     task: RefCell<Task<Vec<Buffer>>>,
+    has_ended: Cell<bool>,
     outcome: RefCell<Option<percell::Result<Vec<Buffer>>>>,
 }
 
 impl From<Task<Vec<Buffer>>> for Job {
     fn from(task: Task<Vec<Buffer>>) -> Self {
-        Self { task: task.into(), outcome: RefCell::default() }
+        Self { task: task.into(), has_ended: false.into(), outcome: RefCell::default() }
     }
 }
 
@@ -48,6 +49,10 @@ impl From<Task<Vec<Buffer>>> for Job {
 impl Job {
     /// Advances the run, and says whether it has ended. If not, `wake` is called when it can go on.
     pub fn poll(&self, wake: Function, turn: u32) -> bool {
+        // A run that ends as it is polled has woken its caller once more.
+        if self.has_ended.get() {
+            return true;
+        }
         if TURN.swap(turn, Relaxed) != turn {
             time_slice::begin();
         }
@@ -55,6 +60,7 @@ impl Job {
         let polled = Pin::new(&mut *self.task.borrow_mut()).poll(&mut Context::from_waker(&waker));
         let Poll::Ready(outcome) = polled else { return false };
         self.outcome.replace(Some(outcome));
+        self.has_ended.set(true);
         true
     }
 
