@@ -73,7 +73,8 @@ fn a_fault_fails_every_buffer_that_is_computed_from_it_and_no_other() {
     let device = plain();
     let copy = device.kernel(IDENTITY).build().unwrap();
     let count = device.kernel(counter("while (s < n) s += one;")).output([3]).build().unwrap();
-    let mut chains = [9, 200_000].map(|n| count.run((n, &[1.0f32; 3])).unwrap());
+    // Steps of a half, since a run on whole numbers waits to see whether they fit.
+    let mut chains = [9, 200_000].map(|n| count.run((n, &[0.5f32; 3])).unwrap());
     let first = chains[1].clone();
     // More than the tallies that can be open.
     for _ in 0..100 {
