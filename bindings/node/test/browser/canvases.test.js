@@ -57,7 +57,8 @@ for (const { name, mode } of setups('webgl', 'webgl2')) {
       const pictures = all.map((gpu) => {
         const step = gpu.createKernel('function (a) { return a[this.thread.x] + 0.5; }', { output: [1], pipeline: true });
         const draw = gpu.createKernel('function (a) { this.color(this.thread.x / 5, this.thread.y / 5, a[0] / 255); }', { output: [3, 2], graphical: true });
-        for (let frame = 0, state = [0]; frame < 300; frame++) draw((state = step(state)));
+        // Hundreds of undeleted textures in one task would be moved to the host.
+        for (let frame = 0, last = [0], next; frame < 300; frame++, last.delete?.(), last = next) draw((next = step(last)));
         return draw.canvas;
       });
       const [read, gl, corner] = [{ ...counts }, all[0].context, new Uint8Array(4)];
