@@ -2,6 +2,11 @@
 //!
 //! GLSL ES 1.00 has no computed index, so there the element is searched for. A loop's counter would
 //! be allowed, but some drivers store through it wrongly, and it would use up their iterations.
+//!
+//! Each element is then a variable of its own. A browser clears an array by a loop, after which a driver
+//! keeps that array in memory, and can take a minute to compile the searches.
+
+use std::fmt::Display;
 
 use percell_core::ir::*;
 use percell_core::{Error, ErrorKind, Result};
@@ -35,6 +40,24 @@ fn searcher(name: &str, elements: impl Iterator<Item = String>) -> String {
     format!("float {name}(float index) {{\n    float found = 0.0;\n{steps}    return found;\n}}\n")
 }
 
+/// What the shader calls a local array's elements.
+#[derive(Clone, Copy)]
+struct ArrayName {
+    id: LocalId,
+    is_array: bool,
+}
+
+impl ArrayName {
+    fn at(self, index: impl Display) -> String {
+        let number = self.id.index();
+        if self.is_array {
+            format!("local{number}[{index}]")
+        } else {
+            format!("local{number}_{index}")
+        }
+    }
+}
+
 impl Writer<'_> {
     /// The test that `index` is from 0 to below `length`.
     pub(super) fn within(&self, index: &str, length: &str) -> String {
@@ -66,11 +89,15 @@ impl Writer<'_> {
         self.call(&name, &[index])
     }
 
-    /// Declares a local array, and gives its name.
-    fn local(&mut self, id: LocalId) -> (String, Local) {
-        let (name, local) = (format!("local{}", id.index()), self.module[id]);
-        self.global(format!("{} {name}[{}];", type_name(local.ty), local.length));
-        (name, local)
+    /// Declares a local array.
+    fn local(&mut self, id: LocalId) -> (ArrayName, Local) {
+        let (array, local) = (ArrayName { id, is_array: self.integers }, self.module[id]);
+        let variables: Vec<_> = match array.is_array {
+            true => vec![array.at(local.length)],
+            false => (0..local.length).map(|it| array.at(it)).collect(),
+        };
+        self.global(format!("{} {};", type_name(local.ty), variables.join(", ")));
+        (array, local)
     }
 
     /// The element that a constant index names, if any.
@@ -81,12 +108,12 @@ impl Writer<'_> {
     pub(super) fn load_local(&mut self, id: LocalId, index: Value) -> Expression {
         let (array, local) = self.local(id);
         if let Some(at) = self.element_at(id, index) {
-            return Expression::atom(format!("{array}[{at}]"));
+            return Expression::atom(array.at(at));
         }
         let (name, length) = (format!("get{}", id.index()), local.length as usize);
         self.function(&name, |this| match this.integers {
-            true => this.getter(&name, local.ty, length, &format!("{array}[index]")),
-            false => searcher(&name, (0..length).map(|at| format!("{array}[{at}]"))),
+            true => this.getter(&name, local.ty, length, &array.at("index")),
+            false => searcher(&name, (0..length).map(|at| array.at(at))),
         });
         self.call(&name, &[index])
     }
@@ -95,17 +122,17 @@ impl Writer<'_> {
         let (array, local) = self.local(id);
         if let Some(at) = self.element_at(id, index) {
             let value = self.value(value);
-            return self.line(format!("{array}[{at}] = {value};"));
+            return self.line(format!("{} = {value};", array.at(at)));
         }
         let (name, length) = (format!("set{}", id.index()), local.length as usize);
         self.function(&name, |this| {
             let set = |at| {
-                let (index, element) = (this.whole(at), format!("{array}[{at}]"));
+                let (index, element) = (this.whole(at), array.at(at));
                 format!("    {element} = index == {index} ? value : {element};\n")
             };
             let body = if this.profile.has_computed_stores() {
                 let within = this.within("index", &length.to_string());
-                format!("    if ({within}) {array}[index] = value;\n")
+                format!("    if ({within}) {} = value;\n", array.at("index"))
             } else {
                 (0..length).map(set).collect()
             };
@@ -120,11 +147,11 @@ impl Writer<'_> {
         let ((array, local), value) = (self.local(id), self.value(value));
         let (name, length) = (format!("fill{}", id.index()), local.length as usize);
         if length == 1 {
-            return self.line(format!("{array}[0] = {value};"));
+            return self.line(format!("{} = {value};", array.at(0)));
         }
         self.function(&name, |_| {
             let body: String =
-                (0..length).map(|at| format!("    {array}[{at}] = value;\n")).collect();
+                (0..length).map(|at| format!("    {} = value;\n", array.at(at))).collect();
             format!("void {name}({} value) {{\n{body}}}\n", type_name(local.ty))
         });
         self.line(format!("{name}({value});"));
