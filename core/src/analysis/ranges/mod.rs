@@ -6,6 +6,7 @@
 
 mod range;
 mod simplification;
+mod strips;
 mod transfer;
 
 use rustc_hash::FxHashMap;
@@ -15,6 +16,7 @@ use crate::ir::*;
 
 pub use range::Range;
 pub(crate) use simplification::Simplification;
+use strips::Strips;
 
 /// A box of cells: their coordinates along x, y and z.
 pub type Region = [std::ops::Range<u32>; 3];
@@ -83,6 +85,7 @@ struct Analysis<'a> {
     stored: Vec<Range>,
     /// The values that each result of an `If` chooses between.
     arms: FxHashMap<Value, [Value; 2]>,
+    strips: Strips,
     narrowed: bool,
 }
 
@@ -125,6 +128,7 @@ impl<'a> Analysis<'a> {
             tables: module.tables().iter().map(table).collect(),
             stored: Vec::new(),
             arms: FxHashMap::default(),
+            strips: Strips::default(),
             narrowed: true,
         };
         for _ in 0..MAX_ROUNDS {
@@ -216,6 +220,7 @@ impl<'a> Analysis<'a> {
             Statement::For(it) => {
                 let last = self.get(it.count).max.max(1.0) - 1.0;
                 self.narrow(it.index, Range::whole(0.0, last));
+                self.strips.enter(self.module, it);
                 self.block(&it.body);
                 self.carry(&it.carried, last);
             }
@@ -285,6 +290,9 @@ impl<'a> Analysis<'a> {
         }
         match *op {
             Op::Unary(op, a) => transfer::unary(op, ty, operand(a)),
+            Op::Binary(Binary::Add, a, b) if let Some(it) = self.strips.position(a, b, operand) => {
+                it
+            }
             Op::Binary(op, a, b) => transfer::binary(op, ty, operand(a), operand(b)),
             Op::Select(_, a, b) => self.get(a).union(self.get(b)),
             Op::Convert(to, a) => transfer::convert(to, operand(a)),
