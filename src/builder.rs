@@ -20,7 +20,7 @@ pub enum Precision {
     /// 32-bit floats, and exact integers. Every backend has it.
     #[default]
     Single,
-    /// JavaScript's own doubles, so that arithmetic gives its results bit for bit. Only `cpu` has it.
+    /// JavaScript's own doubles, so that arithmetic gives its results bit for bit. The CPU backends have it.
     Double,
 }
 
@@ -132,9 +132,17 @@ impl KernelBuilder {
         self
     }
 
-    /// Sets how exact its numbers are. For [`Precision::Double`], `auto` runs it on `cpu`.
+    /// Sets how exact its numbers are. For [`Precision::Double`], `auto` runs it on the CPU.
     pub fn precision(mut self, precision: Precision) -> Self {
         self.settings.double = precision == Precision::Double;
+        self
+    }
+
+    /// Lets `simd` round `a * b + c` once, and add up a long loop's fractions in another order. That is
+    /// faster, but the last bits then differ between backends and between calls, and
+    /// `Math.sqrt(a * a - b * b)` can be NaN where `a` equals `b`.
+    pub fn fast_math(mut self, fast_math: bool) -> Self {
+        self.options.fast_math = fast_math;
         self
     }
 

@@ -154,7 +154,10 @@ impl Device {
         };
         match suited(self.0.backend.clone()) {
             Ok(backend) => Ok((backend, self.0.fallback.clone().and_then(|it| suited(it).ok()))),
-            Err(_) if self.0.is_auto => Ok((suited(registry::open("cpu")?)?, None)),
+            Err(_) if self.0.is_auto => match self.0.fallback.clone().map(suited) {
+                Some(Ok(fastest_cpu)) => Ok((fastest_cpu, None)),
+                _ => Ok((suited(registry::open("cpu")?)?, None)),
+            },
             Err(refusal) => Err(refusal),
         }
     }

@@ -46,6 +46,8 @@ pub struct Lanes<'a> {
     costs: CostModel<'a>,
     pub uniformity: Uniformity,
     affine: Option<(Axis, Affine)>,
+    /// Whether every lane has the same cell.
+    is_one_cell: bool,
 }
 
 impl<'a> Lanes<'a> {
@@ -53,11 +55,19 @@ impl<'a> Lanes<'a> {
     pub fn new(module: &'a Module, axis: Option<Axis>) -> Self {
         let uniformity = Uniformity::of(module);
         let affine = axis.map(|axis| (axis, Affine::along(axis, module, &uniformity)));
-        Self { module, costs: CostModel::new(module, &Capabilities::default()), uniformity, affine }
+        let costs = CostModel::new(module, &Capabilities::default());
+        Self { module, costs, uniformity, affine, is_one_cell: false }
+    }
+
+    /// For lanes that all have the same cell, which makes scalar code of them.
+    #[allow(dead_code, reason = "only the generating tier asks, and a build may lack it")]
+    pub fn of_one_cell(module: &'a Module) -> Self {
+        Self { is_one_cell: true, ..Self::new(module, None) }
     }
 
     pub fn kind(&self, value: Value) -> Kind {
         match &self.affine {
+            _ if self.is_one_cell => Kind::Uniform,
             Some((axis, _)) if self.uniformity.is_uniform_along(value, *axis) => Kind::Uniform,
             Some((_, affine)) => affine.slope(value).map_or(Kind::Varying, Kind::Affine),
             None if self.uniformity.is_uniform(value) => Kind::Uniform,
@@ -96,7 +106,7 @@ impl<'a> Lanes<'a> {
 
     /// What an operation costs, in additions.
     pub fn effort(&self, value: Value) -> usize {
-        if self.kind(value) == Kind::Uniform {
+        if self.kind(value) == Kind::Uniform && !self.is_one_cell {
             return 1;
         }
         let is_irregular = |it: &Op| it.operands().iter().any(|&it| self.kind(it) == Kind::Varying);

@@ -16,7 +16,14 @@ mod grid;
 #[cfg_attr(
     not(all(
         feature = "jit",
-        any(all(target_arch = "x86_64", not(target_os = "ios")), target_arch = "wasm32")
+        any(
+            all(target_arch = "x86_64", not(target_os = "ios")),
+            all(
+                target_arch = "aarch64",
+                any(target_os = "linux", target_os = "android", target_os = "macos")
+            ),
+            target_arch = "wasm32"
+        )
     )),
     path = "no_jit.rs"
 )]
@@ -24,6 +31,8 @@ mod jit;
 #[cfg(any(feature = "jit", not(target_arch = "wasm32")))]
 #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "the portable tier asks more of it"))]
 mod lanes;
+#[cfg(any(feature = "jit", not(target_arch = "wasm32")))]
+mod math;
 mod options;
 #[cfg_attr(target_arch = "wasm32", path = "no_portable.rs")]
 mod portable;
@@ -35,10 +44,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use percell_core::backend::{Backend, Capabilities, DeviceKind, Launch, Program, Report};
 use percell_core::data::Element;
-use percell_core::ir::Module;
+use percell_core::ir::{Extension, Module};
 use percell_core::{Error, ErrorKind, Result};
 
-pub use options::{Eagerness, InstructionSet, Options};
+pub use options::{Eagerness, InstructionSet, Options, ScheduleKind};
 use portable::Interpreter;
 
 /// The vector backend.
@@ -150,18 +159,23 @@ impl Backend for Simd {
     }
 
     fn capabilities(&self) -> Capabilities {
-        let mut capabilities = Capabilities::default();
-        capabilities.outputs = vec![Element::I32, Element::U32];
+        let mut capabilities = capabilities();
+        capabilities.reschedules = self.generator.is_some();
         capabilities
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
-        let portable = self.interpreter.program(module);
         Ok(match &self.generator {
-            Some(generator) => generator.program(portable),
-            None => Box::new(portable),
+            Some(generator) => generator.program(module, self.interpreter),
+            None => Box::new(self.interpreter.program(module)),
         })
     }
+}
+
+fn capabilities() -> Capabilities {
+    let mut capabilities = Capabilities::default();
+    capabilities.outputs = vec![Element::I32, Element::U32];
+    capabilities.with(Extension::DoublePrecision)
 }
 
 fn report(name: &str, tier: &str, instructions: &str, how: &str) -> Report {

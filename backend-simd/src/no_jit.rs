@@ -3,7 +3,7 @@
 use percell_core::backend::{Launch, Program, Report};
 use percell_core::ir::Module;
 
-use crate::portable::Portable;
+use crate::portable::Interpreter;
 use crate::{Eagerness, InstructionSet};
 
 /// There is never one.
@@ -14,7 +14,9 @@ impl Generator {
     pub fn new(_: Option<InstructionSet>, _: Eagerness) -> Result<Self, String> {
         Err(String::from(match () {
             () if cfg!(target_os = "ios") => "iOS forbids it",
-            () if cfg!(feature = "jit") => "there is no assembler for this processor",
+            () if cfg!(feature = "jit") => {
+                "there is no code generator for this processor and system"
+            }
             () => "this build lacks the feature `jit`",
         }))
     }
@@ -27,7 +29,7 @@ impl Generator {
         match *self {}
     }
 
-    pub fn program(&self, _: Portable) -> Box<dyn Program> {
+    pub fn program(&self, _: Module, _: Interpreter) -> Box<dyn Program> {
         match *self {}
     }
 }

@@ -4,7 +4,7 @@ pub use percell_backend_cpu::Interpreted as Portable;
 use percell_core::backend::{DeviceKind, Report};
 use percell_core::ir::Module;
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Interpreter;
 
 impl Interpreter {

@@ -6,18 +6,25 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InstructionSet {
-    /// x86-64 with AVX2 and BMI2.
+    /// x86-64 with AVX2, BMI2 and FMA.
     Avx2,
     /// x86-64 with those, and with AVX-512's subsets F, DQ, BW and VL.
     Avx512,
     /// WebAssembly with 128-bit vectors, in a build for `wasm32`.
     Simd128,
+    /// ARM64 with its 128-bit vectors, on Linux, Android and macOS.
+    Neon,
 }
 
 impl InstructionSet {
     /// Every one that a build like this may have, whether or not this processor has it.
-    pub const ALL: &[Self] =
-        if cfg!(target_arch = "wasm32") { &[Self::Simd128] } else { &[Self::Avx2, Self::Avx512] };
+    pub const ALL: &[Self] = if cfg!(target_arch = "wasm32") {
+        &[Self::Simd128]
+    } else if cfg!(target_arch = "aarch64") {
+        &[Self::Neon]
+    } else {
+        &[Self::Avx2, Self::Avx512]
+    };
 
     /// Its name in a device's report.
     pub fn name(self) -> &'static str {
@@ -25,6 +32,7 @@ impl InstructionSet {
             Self::Avx2 => "AVX2",
             Self::Avx512 => "AVX-512",
             Self::Simd128 => "SIMD128",
+            Self::Neon => "NEON",
         }
     }
 }
@@ -43,6 +51,24 @@ pub enum Eagerness {
     WhenItPays,
     Always,
     Never,
+    /// As `Always`, and it takes this schedule wherever that is possible, however slow.
+    Forcing(ScheduleKind),
+}
+
+/// A way to compute a launch other than with its own cells in the lanes of vectors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum ScheduleKind {
+    Scalar,
+    Reshaped,
+    Compacted,
+    Split,
+    Packed,
+}
+
+impl ScheduleKind {
+    pub const ALL: [Self; 5] =
+        [Self::Scalar, Self::Reshaped, Self::Compacted, Self::Split, Self::Packed];
 }
 
 /// How to open `simd`. The default is the fastest tier that this machine allows.

@@ -32,9 +32,12 @@ pub struct Call {
     /// Make `Math.random()` repeatable
     #[arg(long, value_name = "NUMBER")]
     pub seed: Option<u64>,
-    /// Compute in 32-bit floats, or in JavaScript's own doubles on `cpu`
+    /// Compute in 32-bit floats, or in JavaScript's own doubles on the CPU
     #[arg(long, value_name = "NAME", default_value = "single", value_parser = precisions())]
     precision: Precision,
+    /// Allow fused multiply-add and reordered sums, which can change the last bits
+    #[arg(long)]
+    pub fast_math: bool,
     /// Convert each result as a typed array would: i8, u8, clamped-u8, i16, u16, i32, u32, f32 or f64
     /// [default: f32, or f64 if that would round a whole number]
     #[arg(long, value_name = "NAME", value_parser = result_type)]
@@ -153,7 +156,7 @@ impl Call {
         Ok(arguments)
     }
 
-    /// Whether it asks for a mode that only `cpu` has.
+    /// Whether it asks for a mode that no GPU has.
     #[cfg(feature = "view")]
     pub fn needs_cpu(&self) -> bool {
         self.checked || self.precision == Precision::Double
@@ -177,7 +180,8 @@ impl Call {
 
     pub fn builder(&self, device: &Device, source: String) -> Result<KernelBuilder> {
         let builder = device.kernel(source).name(self.file.display().to_string());
-        let builder = builder.precision(self.precision).checked(self.checked);
+        let builder =
+            builder.precision(self.precision).checked(self.checked).fast_math(self.fast_math);
         let mut builder = self.mapped.iter().fold(builder, KernelBuilder::map);
         for (name, path) in &self.natives {
             builder = builder.native_function(name, files::source(path.as_ref())?);

@@ -140,12 +140,15 @@ pub struct Launch<'a> {
     pub origin: [u32; 3],
     /// Set if someone follows the run. A backend that ignores it is only slower to stop.
     pub monitor: Option<&'a Monitor>,
+    /// Whether its cells are only a means to another launch's, and so don't count as progress.
+    #[doc(hidden)]
+    pub is_auxiliary: bool,
 }
 
 impl<'a> Launch<'a> {
     /// A run over the whole grid.
     pub fn new(size: [u32; 3], uniforms: &'a [Scalar], inputs: &'a [Array<'a>]) -> Self {
-        Self { size, uniforms, inputs, origin: [0; 3], monitor: None }
+        Self { size, uniforms, inputs, origin: [0; 3], monitor: None, is_auxiliary: false }
     }
 
     /// An error once the run is cancelled.
@@ -155,7 +158,7 @@ impl<'a> Launch<'a> {
 
     /// Counts more cells as computed.
     pub fn advance(&self, cells: usize) {
-        if let Some(monitor) = self.monitor {
+        if let Some(monitor) = self.monitor.filter(|_| !self.is_auxiliary) {
             monitor.advance(cells);
         }
     }
@@ -265,7 +268,9 @@ impl Storage {
 
     /// Zeroed host memory for an output.
     pub fn host(output: Output, cells: usize) -> Result<Self> {
-        ElementVec::zeros(output.element(), cells * output.components()).map(Self::Host)
+        let mut zeros = ElementVec::zeros(output.element(), cells * output.components())?;
+        crate::host::expect_writes(zeros.target().bytes());
+        Ok(Self::Host(zeros))
     }
 
     /// [`Program::run`] for a program that computes in host memory, by its own

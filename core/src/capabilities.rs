@@ -98,6 +98,15 @@ pub struct Capabilities {
     /// The extensions that it has. A module that uses another is refused before it gets there.
     /// `DoublePrecision` and `Checks` need [`Self::f64`].
     pub extensions: Vec<Extension>,
+
+    /// Whether it divides integers by constants faster than core would, through floats.
+    #[doc(hidden)]
+    pub divides_by_constants: bool,
+
+    /// Whether it [reschedules](crate::passes::reschedule), and so needs each module's
+    /// [earlier form](Module::before_lowering).
+    #[doc(hidden)]
+    pub reschedules: bool,
 }
 
 impl Default for Capabilities {
@@ -114,6 +123,8 @@ impl Default for Capabilities {
             intrinsics: Vec::new(),
             outputs: Vec::new(),
             extensions: Vec::new(),
+            divides_by_constants: false,
+            reschedules: false,
         }
     }
 }
@@ -131,7 +142,9 @@ impl Capabilities {
     pub fn require(&self, extension: Extension, backend: &str) -> Result<()> {
         let doubles = self.f64 && self.integers;
         let (usable, lack, help) = match extension {
-            Extension::DoublePrecision => (doubles, "has no double precision", "`cpu` or `auto`"),
+            Extension::DoublePrecision => {
+                (doubles, "has no double precision", "a CPU backend, or `auto`")
+            }
             Extension::Checks => (doubles, "has no checked mode", "`cpu` or `auto`"),
             Extension::Glsl => (true, "can't call native GLSL functions", "`gles`"),
         };

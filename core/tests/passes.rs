@@ -27,7 +27,9 @@ use percell_backend_cpu::Cpu;
 use percell_core::backend::{Array, Backend, Capabilities, Data, Launch, Storage};
 use percell_core::data::{ElementVec, Shape};
 use percell_core::ir::{Module, Scalar, parse, validate};
-use percell_core::passes::{self, Barriers, FillLoops, Options, PIPELINE, PassContext, Tile};
+use percell_core::passes::{
+    self, Barriers, FillLoops, Options, PIPELINE, PassContext, Tile, reschedule,
+};
 use percell_core::{ErrorKind, SourceFile};
 
 /// The grid of every launch. Each dimension of each input is as long as a row of it.
@@ -49,6 +51,12 @@ const BACKEND_PASSES: &[(&str, Rewrite)] = &[
     ("float-barriers-floats-only", |it| passes::float_barriers(&it, FLOATS_ONLY)),
     ("tables-to-inputs", |it| passes::tables_to_inputs(it, |it| it.elements.len() <= 2).0),
     ("interior", interior),
+    ("delinearize", |it| reschedule::delinearize(&it, 192, 16).unwrap().0),
+    ("pack-operands", |it| reschedule::pack_operands(&it, SIZE[0]).unwrap().module),
+    ("with-budget", |it| reschedule::with_budget(&it)),
+    ("list-cells", |it| reschedule::list_cells(&it, SIZE)),
+    ("split-reduction", |it| reschedule::split_reduction(&it, [2, 1, 1]).unwrap().parts),
+    ("join-reduction", |it| reschedule::split_reduction(&it, [2, 1, 1]).unwrap().whole),
     ("linearize", |it| passes::linearize(&it)),
     ("partial-unroll", |it| {
         let walks: Vec<_> = passes::row_walks(&it).iter().map(|it| it.index).collect();

@@ -33,16 +33,23 @@ fn measure(group: &str) -> Vec<Distance> {
     let run = run.expect("this test needs Node: install `nodejs`");
     assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
     let lines: Vec<Value> = serde_json::from_slice(&run.stdout).unwrap();
-    let (device, pairs) = (Device::open("cpu").unwrap(), numbers(&lines[0]["pairs"]));
+    let devices = ["cpu", "simd", "simd-portable"].map(|it| Device::open(it).unwrap());
+    let pairs = numbers(&lines[0]["pairs"]);
     let count = pairs.len() / 2;
 
     let distance = |line: &Value| {
         let expression = line["expression"].as_str().unwrap().to_owned();
         let source =
             format!("function (p) {{ const [a, b] = p[this.thread.x]; return {expression}; }}");
-        let kernel = device.kernel(source).precision(Precision::Double).output([count]).build();
-        let result = kernel.unwrap().run((Array::new(&pairs, [count, 2]),)).unwrap();
-        let results = result.to_vec_f64().unwrap().into_iter().zip(numbers(&line["expect"]));
+        let [results, others @ ..] = devices.each_ref().map(|device| {
+            let kernel =
+                device.kernel(&source).precision(Precision::Double).output([count]).build();
+            kernel.unwrap().run((Array::new(&pairs, [count, 2]),)).unwrap().to_vec_f64().unwrap()
+        });
+        let agrees =
+            |other: &Vec<f64>| other.iter().zip(&results).all(|(a, b)| a.to_bits() == b.to_bits());
+        assert!(others.iter().all(agrees), "the CPU backends differ on {expression}");
+        let results = results.into_iter().zip(numbers(&line["expect"]));
         let apart: Vec<_> = results.map(|(got, expected)| ulps(got, expected)).collect();
         let worst = (0..count).max_by_key(|&at| apart[at]).unwrap();
         Distance {

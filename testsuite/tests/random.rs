@@ -7,7 +7,7 @@ use std::cell::Cell;
 use percell::gles::{GlesDevice, Tier};
 use percell::wgpu::WgpuDevice;
 use percell::{Device, gles, wgpu};
-use percell_backend_simd::{Eagerness, Simd};
+use percell_backend_simd::{Eagerness, Options, ScheduleKind, Simd};
 
 use generated::{EXACT_EVERYWHERE, Trial, assert_trials, shrink};
 
@@ -44,7 +44,15 @@ fn on_the_cpu(families: &[&str], count: usize) {
         eager.into_iter().map(Device::with_backend).map(|it| (it.report().device.clone(), it));
     let opened = ["cpu", "simd-portable"].map(|name| (name.into(), Device::open(name).unwrap()));
     let devices = opened.into_iter().chain(eager);
-    let settings: Vec<_> = devices.flat_map(|(name, it)| Setting::both(&name, it)).collect();
+    let mut settings: Vec<_> = devices.flat_map(|(name, it)| Setting::both(&name, it)).collect();
+    settings.extend([ScheduleKind::Scalar, ScheduleKind::Compacted].map(|kind| {
+        let forcing = Simd::open(&Options::default().eagerness(Eagerness::Forcing(kind))).unwrap();
+        Setting {
+            name: format!("the schedule {kind:?}"),
+            device: Device::with_backend(forcing),
+            optimize: true,
+        }
+    }));
 
     assert_trials(families, count, |trial| {
         // The sign of a zero result isn't promised, but they must agree on it.
@@ -71,10 +79,7 @@ fn javascript_on_cpu_backends() {
 
 #[test]
 fn double_precision() {
-    let settings = Setting::both("cpu", Device::open("cpu").unwrap());
-    assert_trials(&["doubles"], 200, |trial| {
-        settings.iter().try_for_each(|it| it.run(trial).map(drop))
-    });
+    on_the_cpu(&["doubles"], 200);
 }
 
 /// No tame kernel departs from JavaScript, so any check that fails is wrong.

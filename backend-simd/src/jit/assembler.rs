@@ -11,8 +11,10 @@ pub struct Label(pub usize);
 pub struct Constraints {
     /// A bit for each input that may stay in memory, or be an immediate.
     pub anywhere: u8,
-    /// Whether its two inputs may trade places.
+    /// Whether its first two inputs may trade places.
     pub commutes: bool,
+    /// The input whose register the output had best take, if that dies here.
+    pub overwrites: Option<usize>,
     /// How many registers of each class it needs to work in.
     pub temporaries: PerClass<u8>,
     /// Whether it writes an output before it has read every input, so they can't share a register.
@@ -45,4 +47,12 @@ pub trait Assembler {
 
     /// Jumps if a test's answer is `when`. A mask is in a register, and scalars are anywhere.
     fn branch(&mut self, test: Test, inputs: &[Location], when: bool, to: Label);
+}
+
+/// A factor and a count with which `(n + (n * factor >> 32)) >> count`, in 64 bits, is any 32-bit `n` over
+/// `divisor`. The method is Granlund and Montgomery's.
+pub fn reciprocal(divisor: u32) -> (u32, u8) {
+    let count = u64::from(divisor).next_power_of_two().ilog2();
+    let excess = (1u64 << count) - u64::from(divisor);
+    ((excess << 32).div_ceil(divisor.into()) as u32, count as u8)
 }

@@ -1,6 +1,7 @@
 //! Calls generated code. This is where its memory safety is established.
 
 use std::cell::Cell;
+use std::slice::from_raw_parts_mut;
 
 use percell_core::analysis::ranges::Region;
 use percell_core::backend::{Data, Launch};
@@ -9,6 +10,7 @@ use percell_core::ir::Module;
 use percell_core::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
 
+use super::calls;
 use super::function::{Argument, repeated_bits};
 use super::isa::Poll;
 use super::outputs::OutputSlice;
@@ -91,6 +93,9 @@ impl<'a, 'c> Frame<'a, 'c> {
         let mut frame = Self { checked, routine, memory, start };
         frame.set(failure, 0);
         frame.set(zeros_slot, 0);
+        if routine.has_calls {
+            frame.set(routine.frame_slots + calls::FUNCTION, 0);
+        }
 
         let address = |slot: usize| start.wrapping_add(slot * lanes).expose_provenance() as u64;
         for (slot, argument) in routine.arguments.iter().enumerate() {
@@ -144,14 +149,14 @@ impl<'a, 'c> Frame<'a, 'c> {
     pub fn words(&mut self) -> &mut [u32] {
         let words = Self::landmarks(self.checked, self.routine)[2] * self.routine.step.lanes;
         // SAFETY: `memory` has that many words after `start`, and only this frame uses it.
-        unsafe { std::slice::from_raw_parts_mut(self.start, words) }
+        unsafe { from_raw_parts_mut(self.start, words) }
     }
 
     fn slot(&mut self, slot: usize) -> &mut [u32] {
         let lanes = self.routine.step.lanes;
         assert!((slot + 1) * lanes + LINE <= self.memory.len());
         // SAFETY: `start` is less than a line into `memory`, which only this frame uses.
-        unsafe { std::slice::from_raw_parts_mut(self.start.add(slot * lanes), lanes) }
+        unsafe { from_raw_parts_mut(self.start.add(slot * lanes), lanes) }
     }
 
     /// Fills a slot with copies of 64 bits.
@@ -178,6 +183,10 @@ impl<'a, 'c> Frame<'a, 'c> {
         }
         assert!(cells[0].len() >= width as usize && cells[1].len() >= height as usize);
 
+        let lanes = routine.step.lanes;
+        let request = self.start.wrapping_add(routine.frame_slots * lanes);
+        // SAFETY: A routine with calls has these slots, and touches nothing while it waits for one.
+        let answer = || calls::answer(unsafe { from_raw_parts_mut(request, calls::SLOTS * lanes) });
         let mut stopped = false;
         for z in cells[2].clone() {
             let (first, last) = (
@@ -192,7 +201,8 @@ impl<'a, 'c> Frame<'a, 'c> {
                 }
             }
             let mut poll = || {
-                stopped = poll();
+                let is_call = routine.has_calls && answer();
+                stopped = !is_call && poll();
                 stopped
             };
             // SAFETY: A routine exists only for an instruction set that this processor has. The
@@ -219,12 +229,13 @@ impl<'a, 'c> Frame<'a, 'c> {
         let cell = (0..routine.step.vectors()).find_map(|vector| {
             let lane =
                 self.slot(record + FAILURE_HEADER + vector).iter().position(|it| it >> 31 == 1)?;
-            let x = x + (routine.step.first_lane(vector) + lane) as u32;
-            let (y, launch) = (y + (vector / routine.step.columns) as u32, self.checked.launch);
+            let (mut cell, launch) =
+                ([x + (routine.step.first_lane(vector) + lane) as u32, y, z], self.checked.launch);
+            cell[routine.step.row_axis() as usize] += (vector / routine.step.columns) as u32;
             Some(if self.checked.is_line {
-                launch.cell((x as usize).min(launch.cells() - 1))
+                launch.cell((cell[0] as usize).min(launch.cells() - 1))
             } else {
-                [x, y, z]
+                cell
             })
         });
         Err(fault.error(span, cell.map(|it| self.checked.launch.in_whole(it))))

@@ -1,63 +1,50 @@
-//! What a program remembers of each kind of launch, to tell when compiling its interior pays.
-//!
-//! It pays once the general code has taken, or is about to take, as long as compiling would. That
-//! way no series of launches takes more than about twice as long as it would with foresight.
+//! What a program remembers of each kind of launch.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
 use percell_core::backend::Launch;
+use percell_core::ir::Module;
+use percell_core::passes::structural_uniforms;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
-
-use super::routine::Routine;
 
 /// Beyond this many kinds, the one that was seen longest ago is forgotten.
 const MAX_KINDS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
-/// All that an interior depends on: the size, the arrays' shapes and the structural uniforms.
+/// All that a specialised module depends on: the size, the arrays' shapes and the structural uniforms.
 #[derive(PartialEq, Eq, Hash)]
 pub struct LaunchKey(SmallVec<[u32; 16]>);
 
-/// What is known of one kind of launch. Times are in nanoseconds, summed over threads.
-#[derive(Clone, Default)]
-pub struct LaunchRecord {
-    /// The time that all such launches took.
-    pub spent: f32,
-    /// The time that the latest took.
-    pub last: Option<f32>,
-    /// `None` until its interior is compiled, and `Some(None)` if it has no routine.
-    pub interior: Option<Option<Arc<Routine>>>,
+pub struct History<Record> {
+    /// The uniforms that shape the module's indices and loops.
+    structural: Vec<usize>,
+    records: Mutex<LruCache<LaunchKey, Record, FxBuildHasher>>,
 }
 
-type Records = LruCache<LaunchKey, LaunchRecord, FxBuildHasher>;
+impl<Record: Clone + Default> History<Record> {
+    pub fn of(module: &Module) -> Self {
+        let records = Mutex::new(LruCache::with_hasher(MAX_KINDS, FxBuildHasher));
+        Self { structural: structural_uniforms(module), records }
+    }
 
-pub struct History(Mutex<Records>);
+    fn lock(&self) -> MutexGuard<'_, LruCache<LaunchKey, Record, FxBuildHasher>> {
+        self.records.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 
-impl LaunchKey {
-    pub fn of(launch: &Launch<'_>, structural: &[usize]) -> Self {
+    /// A launch's kind, and what is known of that.
+    pub fn get(&self, launch: &Launch<'_>) -> (LaunchKey, Record) {
         let mut words = SmallVec::from_slice(&launch.size);
         launch.inputs.iter().for_each(|it| words.extend(it.shape.iter().map(|&it| it as u32)));
-        words.extend(structural.iter().map(|&at| launch.uniforms[at].bits() as u32));
-        Self(words)
-    }
-}
-
-impl History {
-    pub fn new() -> Self {
-        Self(Mutex::new(LruCache::with_hasher(MAX_KINDS, FxBuildHasher)))
+        let structural = self.structural.iter().filter_map(|&at| launch.uniforms.get(at));
+        words.extend(structural.map(|it| it.bits() as u32));
+        let key = LaunchKey(words);
+        let record = self.lock().get(&key).cloned().unwrap_or_default();
+        (key, record)
     }
 
-    fn lock(&self) -> MutexGuard<'_, Records> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn get(&self, key: &LaunchKey) -> LaunchRecord {
-        self.lock().get(key).cloned().unwrap_or_default()
-    }
-
-    pub fn set(&self, key: LaunchKey, record: LaunchRecord) {
+    pub fn set(&self, key: LaunchKey, record: Record) {
         self.lock().put(key, record);
     }
 }

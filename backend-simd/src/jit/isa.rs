@@ -8,8 +8,13 @@ use super::host::Executable;
 use super::lir;
 use crate::InstructionSet;
 
-/// Called now and then by [`lir::Op::Poll`]. If it returns true, the function returns at once.
+/// Called by [`lir::Op::Call`], and now and then by [`lir::Op::Poll`]. If it answers a poll with
+/// true, the function returns at once. It answers a call with false.
 pub type Poll<'a> = dyn FnMut() -> bool + 'a;
+
+/// The effort between two polls of machine code: some tens of microseconds.
+#[cfg(not(target_arch = "wasm32"))]
+pub const POLL_EFFORT: u32 = 1 << 17;
 
 /// A compiled function.
 pub struct MachineCode {
@@ -40,8 +45,8 @@ pub trait Isa: fmt::Debug + RefUnwindSafe + Sync {
     /// Whether this processor can run its code. Any processor can compile it.
     fn is_supported(&self) -> bool;
 
-    /// Compiles a function that was lowered for [`Self::lanes`].
-    fn compile(&self, function: &lir::Function) -> MachineCode;
+    /// Compiles a function that was lowered for [`Self::lanes`], unless it is too long.
+    fn compile(&self, function: &lir::Function) -> Option<MachineCode>;
 
     /// Runs a function.
     ///

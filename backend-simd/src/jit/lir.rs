@@ -38,6 +38,8 @@ pub enum Integer {
 pub enum Op {
     // Scalars.
     Scalar(Integer),
+    /// An unsigned scalar over this constant, which is at least 2.
+    Quotient(u32),
     /// The third scalar if the first two are so related, and otherwise the fourth.
     Choose(Relation),
     /// A pointer, moved by a signed scalar times this scale.
@@ -51,6 +53,10 @@ pub enum Op {
     Unary(Unary, Type),
     /// Never the `Divide` or `Remainder` of integers, which no vector unit has.
     Binary(Binary, Type),
+    /// The third `F32` plus, or less, the product of the first two. It may be rounded once or twice.
+    MultiplyAdd {
+        subtracts: bool,
+    },
     Compare(Comparison, Type),
     /// The second input where the first, a mask, is true, and the third elsewhere.
     Select(Type),
@@ -104,16 +110,26 @@ pub enum Op {
         offset: i32,
         components: u8,
     },
+    /// Stores the word in a vector's first lane.
+    StoreFirstLane {
+        offset: i32,
+    },
 
     /// Counts this much effort, and now and then asks the caller whether to return at once.
     Poll(u32),
+    /// Has the caller answer the [request](super::calls) that is in the frame.
+    Call,
     Return,
 }
 
 impl Operation for Op {
     fn outputs(self) -> Classes {
         let class = match self {
-            Self::Scalar(_) | Self::Choose(_) | Self::Offset(_) | Self::FirstLane => Class::Scalar,
+            Self::Scalar(_)
+            | Self::Quotient(_)
+            | Self::Choose(_)
+            | Self::Offset(_)
+            | Self::FirstLane => Class::Scalar,
             Self::Splat(class) => class,
             Self::Unary(Unary::IsNan, _) | Self::Compare(..) => Class::Mask,
             Self::Unary(_, ty) | Self::Binary(_, ty) | Self::Select(ty) => Class::of(ty),
@@ -121,7 +137,8 @@ impl Operation for Op {
             Self::DoublesOfWords
             | Self::Load { element: Element::F64, .. }
             | Self::Gather { element: Element::F64, .. } => Class::Doubles,
-            Self::ConvertSmall
+            Self::MultiplyAdd { .. }
+            | Self::ConvertSmall
             | Self::WordOfDoubles(_)
             | Self::Load { .. }
             | Self::LoadMasked
@@ -129,7 +146,12 @@ impl Operation for Op {
             | Self::LoadLocal { .. }
             | Self::GatherLocal { .. } => Class::Vector,
             Self::LoadTransposed { .. } => return smallvec![Class::Vector; 4],
-            Self::Scatter { .. } | Self::Store { .. } | Self::Poll(_) | Self::Return => {
+            Self::Scatter { .. }
+            | Self::Store { .. }
+            | Self::StoreFirstLane { .. }
+            | Self::Poll(_)
+            | Self::Call
+            | Self::Return => {
                 return Classes::new();
             }
         };

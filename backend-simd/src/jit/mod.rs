@@ -11,19 +11,29 @@
 //! | `lower`, `lir` | Lays cells out in lanes, in operations that have the IR's meanings |
 //! | `isa` | An instruction set, as a run-time value |
 //! | `select`, `allocate`, `assembler` | What instruction sets share: the walk that selects instructions, and the register allocator |
-//! | `x86`, `wasm` | AVX2 and AVX-512; SIMD128. No other module knows an instruction set |
+//! | `x86`, `arm64`, `wasm` | AVX2 and AVX-512; NEON; SIMD128. No other module knows an instruction set |
 //! | `routine`, `frame`, `outputs` | Code that is ready to run, calls into it, and their results |
-//! | `program`, `history` | Which routines a launch gets |
+//! | `calls` | Calls out of it, for the math functions of doubles |
+//! | `program`, `schedule` | Which grid computes a launch: its own, or one with fuller vectors |
+//! | `compiled`, `history` | Which routines a grid gets |
 //! | `run`, `tiles` | Which routine computes which cells |
 //! | `native`, `web` | The *host*, which makes code executable and shares out a long run |
 
 #![allow(unsafe_code)]
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(not(target_arch = "wasm32"))]
 mod allocate;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "aarch64", test))]
+#[cfg_attr(
+    not(target_arch = "aarch64"),
+    allow(dead_code, reason = "tests only check its encodings")
+)]
+mod arm64;
+#[cfg(not(target_arch = "wasm32"))]
 mod assembler;
 mod builder;
+mod calls;
+mod compiled;
 mod frame;
 #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "it has no registers to allocate"))]
 mod function;
@@ -38,6 +48,7 @@ mod outputs;
 mod program;
 mod routine;
 mod run;
+mod schedule;
 mod select;
 mod step;
 mod tiles;
@@ -49,7 +60,7 @@ mod x86;
 use percell_core::backend::{Launch, Program, Report};
 use percell_core::ir::Module;
 
-use crate::portable::Portable;
+use crate::portable::Interpreter;
 use crate::{Eagerness, InstructionSet};
 use host::{Executable, ISAS, PROCESSOR};
 use isa::Isa;
@@ -60,7 +71,7 @@ use program::JitProgram;
 const MAX_LOCAL_ELEMENTS: u64 = 1 << 16;
 
 /// Makes programs that generate code which this machine can run.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Generator {
     /// Widest first, and never empty.
     isas: Vec<&'static dyn Isa>,
@@ -92,12 +103,12 @@ impl Generator {
         host::describe(report)
     }
 
-    pub fn program(&self, portable: Portable) -> Box<dyn Program> {
-        let elements = portable.module().locals().iter().map(|it| u64::from(it.length) + 2);
+    pub fn program(&self, module: Module, interpreter: Interpreter) -> Box<dyn Program> {
+        let elements = module.locals().iter().map(|it| u64::from(it.length) + 2);
         if elements.sum::<u64>() > MAX_LOCAL_ELEMENTS {
-            return Box::new(portable);
+            return Box::new(interpreter.program(module));
         }
-        Box::new(JitProgram::new(&self.isas, self.eagerness, portable))
+        Box::new(JitProgram::new(self, module, interpreter))
     }
 }
 
@@ -107,5 +118,5 @@ pub fn instructions(
     launch: &Launch<'_>,
 ) -> Option<[Vec<u8>; 2]> {
     let isa = ISAS.iter().find(|it| it.instruction_set() == set)?;
-    Some(program::instructions(*isa, module, launch))
+    Some(compiled::instructions(*isa, module, launch))
 }

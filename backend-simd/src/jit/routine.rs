@@ -21,6 +21,8 @@ pub struct Routine {
     pub arguments: Vec<Argument>,
     pub frame_slots: usize,
     pub local_slots: usize,
+    /// Whether the first of those hold [requests](super::calls).
+    pub has_calls: bool,
     pub faults: Vec<(Fault, Span)>,
     pub tables: Vec<Vec<u32>>,
     /// The likely effort of one vector, in additions.
@@ -29,13 +31,12 @@ pub struct Routine {
 
 impl Routine {
     /// Computes any cell of any launch, and checks every load.
-    pub fn general(isa: &'static dyn Isa, module: &Module) -> Option<Self> {
-        Self::new(isa, module, None, StepShape::single(isa.lanes()))
+    pub fn general(isa: &'static dyn Isa, module: &Module, step: StepShape) -> Option<Self> {
+        Self::new(isa, module, None, step)
     }
 
     /// Computes only an interior's cells, and is faster at it.
-    pub fn interior(isa: &'static dyn Isa, interior: &Interior) -> Option<Self> {
-        let step = StepShape::for_interior(interior, isa.lanes(), isa.vector_registers());
+    pub fn interior(isa: &'static dyn Isa, interior: &Interior, step: StepShape) -> Option<Self> {
         Self::new(isa, &interior.module, Some(interior), step)
     }
 
@@ -46,10 +47,10 @@ impl Routine {
 
     /// The likely time of one cell, in nanoseconds.
     pub fn cell_time(&self) -> f32 {
-        self.effort * EFFORT_TIME / self.step.lanes as f32
+        self.effort * EFFORT_TIME * self.step.vectors() as f32 / self.step.cells() as f32
     }
 
-    /// `None` if the host refuses its code.
+    /// `None` if its code is too long, or the host refuses it.
     fn new(
         isa: &'static dyn Isa,
         module: &Module,
@@ -57,8 +58,9 @@ impl Routine {
         step: StepShape,
     ) -> Option<Self> {
         assert!(isa.is_supported(), "this processor lacks {}", isa.instruction_set());
-        let Lowered { function, local_slots, faults, effort } = lower(module, interior, step);
-        let MachineCode { bytes, arguments, frame_slots, .. } = isa.compile(&function);
+        let Lowered { function, local_slots, has_calls, faults, effort } =
+            lower(module, interior, step);
+        let MachineCode { bytes, arguments, frame_slots, .. } = isa.compile(&function)?;
         Some(Self {
             isa,
             code: Executable::new(bytes)?,
@@ -67,6 +69,7 @@ impl Routine {
             arguments,
             frame_slots,
             local_slots,
+            has_calls,
             faults,
             tables: module.tables().iter().map(words).collect(),
             effort,

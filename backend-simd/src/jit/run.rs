@@ -32,8 +32,9 @@ impl<'a> GridRun<'a, '_> {
     /// The boxes that make up a tile, each with its routine.
     pub fn boxes(&self, tile: &Region) -> impl Iterator<Item = (&'a Routine, Region)> + use<'a> {
         let Self { general, interior, .. } = *self;
-        let split = interior
-            .and_then(|it| tiles::split(tile, it.region.as_ref()?, it.step, general.step.lanes));
+        let split = interior.and_then(|it| {
+            tiles::split(tile, it.region.as_ref()?, it.step, general.step.size()[0] as usize)
+        });
         let (inner, edges) = split
             .map_or_else(|| (None, [tile.clone()].into_iter().collect()), |it| (Some(it.0), it.1));
         interior.zip(inner).into_iter().chain(edges.into_iter().map(move |it| (general, it)))

@@ -25,6 +25,8 @@ const CACHE_WAYS: usize = 8;
 const MAX_WALKING_LANES: usize = 32;
 /// The consecutive words that a transposed load reads for each lane.
 const TRANSPOSED_WORDS: usize = 4;
+/// The most cells in a step of scalar code. More would run out of general registers.
+const MAX_SCALAR_ROWS: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub struct StepShape {
@@ -32,6 +34,9 @@ pub struct StepShape {
     /// The vectors in a row.
     pub columns: usize,
     pub rows: usize,
+    /// In scalar code every lane of a vector has the same cell. It has one column, and its rows are
+    /// neighbours along x.
+    pub is_scalar: bool,
 }
 
 /// What decides the shape of a module's step.
@@ -57,7 +62,25 @@ struct ModuleTraits {
 
 impl StepShape {
     pub fn single(lanes: usize) -> Self {
-        Self { lanes, columns: 1, rows: 1 }
+        Self { lanes, columns: 1, rows: 1, is_scalar: false }
+    }
+
+    pub fn scalar(lanes: usize) -> Self {
+        Self { is_scalar: true, ..Self::single(lanes) }
+    }
+
+    /// The scalar shape that suits an interior. Several cells at a time hide each one's latency, if they
+    /// all take the same path.
+    pub fn scalar_for_interior(interior: &Interior, lanes: usize) -> Self {
+        let (module, uniformity) = (&interior.module, Uniformity::of(&interior.module));
+        let splits = |it: &Statement| {
+            it.blocks().next().is_some()
+                && !uniformity.is_uniform_along(it.operands(module)[0], Axis::X)
+        };
+        let is_small =
+            module.body().size() * MAX_SCALAR_ROWS <= MAX_OPERATIONS && module.locals().is_empty();
+        let rows = if is_small && !module.body().any(&splits) { MAX_SCALAR_ROWS } else { 1 };
+        Self { rows: rows.min(interior.region[0].len()), ..Self::scalar(lanes) }
     }
 
     /// The shape that suits an interior, on a processor with this many lanes and vector registers.
@@ -72,7 +95,7 @@ impl StepShape {
         let mut vectors = (MAX_OPERATIONS / module.body().size().max(1))
             .min(MAX_LOCAL_WORDS / local_words.max(1))
             .min((registers - 3) / traits.carried.max(1))
-            .clamp(1, 8);
+            .clamp(1, if traits.shares_rows && registers > 24 { 16 } else { 8 });
         if module.body().size() <= MAX_OPERATIONS / 2 && local_words <= MAX_LOCAL_WORDS / 2 {
             vectors = vectors.max(2);
         }
@@ -81,7 +104,7 @@ impl StepShape {
             TRANSPOSED_WORDS.. if traits.transposes && height >= TRANSPOSED_WORDS => {
                 TRANSPOSED_WORDS
             }
-            _ if traits.shares_rows => (vectors / 2).clamp(1, height),
+            _ if traits.shares_rows => (vectors / 2).clamp(1, height.min(4)),
             _ => 1,
         };
         let mut columns = (vectors / rows).clamp(1, 4);
@@ -101,7 +124,7 @@ impl StepShape {
         while columns > 1 && (columns * lanes > width || wastes(columns)) {
             columns -= 1;
         }
-        Self { lanes, columns, rows }
+        Self { lanes, columns, rows, is_scalar: false }
     }
 
     pub fn vectors(self) -> usize {
@@ -110,7 +133,18 @@ impl StepShape {
 
     /// Its cells along x and y.
     pub fn size(self) -> [u32; 2] {
-        [self.columns * self.lanes, self.rows].map(|it| it as u32)
+        let size =
+            if self.is_scalar { [self.rows, 1] } else { [self.columns * self.lanes, self.rows] };
+        size.map(|it| it as u32)
+    }
+
+    pub fn cells(self) -> usize {
+        self.size().iter().product::<u32>() as usize
+    }
+
+    /// The axis along which its rows follow each other.
+    pub fn row_axis(self) -> Axis {
+        if self.is_scalar { Axis::X } else { Axis::Y }
     }
 
     /// How far along x a vector's first lane is from the step's.

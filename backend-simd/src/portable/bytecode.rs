@@ -44,15 +44,18 @@ pub type Label = u32;
 #[derive(Debug, Default)]
 pub struct Bytecode {
     pub instructions: Vec<BlockInstruction>,
-    /// The components of the outputs, once the instructions have run.
+    /// The words of the outputs' components, once the instructions have run.
     pub results: Vec<Operand>,
-    /// How many components each output has.
-    pub components: Vec<usize>,
+    /// How many of those each output has.
+    pub words: Vec<usize>,
     pub constants: Vec<(Slot, u64)>,
     /// The slots that the launch fills.
     pub arguments: Vec<(Slot, Ambient)>,
     /// The arrays that follow the launch's inputs. A table of `F64`s is two of these.
     pub tables: Vec<Vec<u32>>,
+    /// The inputs that are read as doubles. The array of each has only the low words, and the arrays
+    /// that follow the tables have their high words.
+    pub double_inputs: Vec<usize>,
     pub slots: usize,
     pub registers: usize,
     /// How many [`Strided`] loads have a transpose cache.
@@ -75,6 +78,13 @@ pub enum BlockInstruction {
     // Scalars.
     Scalar {
         op: ScalarOp,
+        to: Slot,
+        a: Slot,
+        b: Slot,
+    },
+    /// Calls the [math function](crate::math) with this number.
+    Call {
+        function: u32,
         to: Slot,
         a: Slot,
         b: Slot,

@@ -7,7 +7,7 @@ use percell_core::ir::Module;
 use super::Portable;
 use crate::threads;
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Interpreter {
     level: Level,
     packs_short_lines: bool,

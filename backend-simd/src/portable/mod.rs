@@ -55,11 +55,6 @@ impl Portable {
         Self { level, packs_short_lines, module, bytecodes: Default::default() }
     }
 
-    #[allow(dead_code, reason = "only the generating tier asks, and a build may lack it")]
-    pub fn module(&self) -> &Module {
-        &self.module
-    }
-
     /// Packing short lines makes blocks larger, but turns contiguous loads into gathers.
     fn layout(&self, launch: &Launch<'_>) -> Layout {
         let Layout::Along(axis) = Layout::for_size(launch.size) else { return Layout::Packed };

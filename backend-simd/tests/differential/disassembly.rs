@@ -14,7 +14,7 @@ fn features(set: InstructionSet) -> BTreeSet<CpuidFeature> {
     use CpuidFeature::*;
     let base = [INTEL8086, INTEL386, X64, CMOV, MULTIBYTENOP];
     let vectors: &[_] = match set {
-        InstructionSet::Avx2 => &[AVX, AVX2],
+        InstructionSet::Avx2 => &[AVX, AVX2, FMA],
         InstructionSet::Avx512 => &[AVX, AVX2, AVX512F, AVX512DQ, AVX512BW, AVX512VL],
         _ => unimplemented!("the features of {set}"),
     };
@@ -54,6 +54,7 @@ fn for_each_sample(mut visit: impl FnMut(&Module, &Launch<'_>)) {
     for (module, input) in operations::strided_loads() {
         visit(&module, &Launch::new(operations::STRIDED_SIZE, &[], &[input.array()]));
     }
+    visit(&fast_math::products_and_sums(), &Launch::new([64, 1, 1], &[], &[]));
     visit(&operations::interleaved_stores(), &Launch::new([64, 1, 1], &[], &[]));
     for seed in 0..200 {
         let case = random::case(&mut fastrand::Rng::with_seed(seed));

@@ -1,5 +1,5 @@
 //! What only the tier that generates machine code has.
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#![cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux"))]
 
 use percell_backend_simd::InstructionSet;
 use percell_core::backend::Monitor;
@@ -23,6 +23,7 @@ fn shifted() -> Module {
 }
 
 /// From now on, `mprotect` on this thread fails for executable memory, as on a hardened system.
+#[cfg(target_arch = "x86_64")]
 fn refuse_executable_memory() {
     use libc::*;
     let step = |code: u32, k, jt, jf| sock_filter { code: code as u16, jt, jf, k };
@@ -42,7 +43,9 @@ fn refuse_executable_memory() {
     }
 }
 
+// qemu, which runs these tests for ARM64, has no seccomp.
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn a_system_that_refuses_executable_memory_gets_the_portable_tier() {
     let earlier = eager();
     assert_eq!(detail(&earlier, "tier").unwrap(), "jit", "these tests need AVX2");
@@ -66,6 +69,16 @@ fn a_system_that_refuses_executable_memory_gets_the_portable_tier() {
 }
 
 #[test]
+#[cfg(target_arch = "aarch64")]
+fn arm64_gets_neon_code() {
+    assert_eq!(Simd::fastest().report().device, "NEON machine code");
+    assert_eq!(detail(&Simd::fastest(), "tier").unwrap(), "jit");
+    let error = Simd::open(&Options::default().instruction_set(InstructionSet::Avx2)).unwrap_err();
+    assert!(error.message().contains("this processor lacks AVX2"), "{error}");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
 fn the_report_names_the_widest_instruction_set_or_the_one_asked_for() {
     let named = |backend: &Simd| detail(backend, "instruction set").unwrap();
     let open = |set| Simd::open(&Options::default().instruction_set(set));
@@ -211,4 +224,27 @@ fn a_huge_kernel_spills() {
         b.add(scaled, it)
     });
     Rivals::new(finish(b, &[hash])).agree(&Launch::new([19, 1, 1], &[], &[]), ());
+}
+
+/// On ARM64 a conditional branch reaches only a megabyte.
+#[test]
+fn a_loop_may_have_megabytes_of_code() {
+    let mut b = Builder::default();
+    let x = b.ambient(Ambient::Cell(Axis::X));
+    let count = b.and(x, 3);
+    let hash = b.count(count, &[x], None, |b, _, state| {
+        let mix = |hash, step: i32| {
+            let divisor = b.add(x, step);
+            let quotient = b.div(hash, divisor);
+            let mixed = b.mul(hash, 31);
+            b.xor(mixed, quotient)
+        };
+        vec![(0..12_000).fold(state[0], mix)]
+    });
+    let (module, launch) = (finish(b, &hash), Launch::new([8, 1, 1], &[], &[]));
+    let [found, expected] = [&Simd::fastest() as &dyn Backend, &Cpu::default()]
+        .map(|it| outcome(it.compile(module.clone()).unwrap().as_ref(), &launch));
+    assert_eq!(found, expected);
+    let [general, _] = Simd::instructions(InstructionSet::ALL[0], &module, &launch).unwrap();
+    assert!(general.len() > 1 << 20, "{}", general.len());
 }

@@ -88,13 +88,14 @@ pub fn guarded_outcome(
     };
     let inputs: Vec<_> = copies.iter_mut().zip(elements.zip(launch.inputs)).map(copy).collect();
 
-    let words = |output: &Output| if *output == Output::Pixel { 1 } else { output.components() };
+    let bytes = |output: &Output| output.components() * output.element().size();
     let mut results: Vec<_> =
-        outputs.iter().map(|it| Guarded::new(4 * words(it) * launch.cells(), end)).collect();
+        outputs.iter().map(|it| Guarded::new(bytes(it) * launch.cells(), end)).collect();
     // A cell that is left out must not pass for a zero.
     results.iter_mut().for_each(|it| it.items().fill(0xa5u8));
-    let target = |(guarded, output): (_, &Output)| match *output {
-        Output::Pixel => Target::new::<u8>(Guarded::items(guarded)),
+    let target = |(guarded, output): (_, &Output)| match output.element() {
+        Element::U8 => Target::new::<u8>(Guarded::items(guarded)),
+        Element::F64 => Target::new::<f64>(Guarded::items(guarded)),
         _ => Target::new::<f32>(Guarded::items(guarded)),
     };
     let mut targets: Vec<_> = results.iter_mut().zip(outputs).map(target).collect();

@@ -193,7 +193,7 @@ pub fn case(seed: u64, promised: Option<Bounds>) -> Case {
 #[test]
 fn interiors_and_edges_agree_with_the_reference() {
     let (mut split, mut unchecked) = (0, 0);
-    for seed in 0..768 {
+    for seed in seeds(0..768) {
         let Case { mut module, size, inputs, uniforms } = case(seed, None);
         if seed % 3 == 0 {
             module = prepare(module, &Capabilities::default(), Options::default()).unwrap();
@@ -206,13 +206,17 @@ fn interiors_and_edges_agree_with_the_reference() {
         unchecked += usize::from(interior.module.values().any(is_view));
         assert_eq!(Rivals::new(module).agree(&launch, seed), None);
     }
-    assert!(split > 256 && unchecked > 512, "{split} have edges, and {unchecked} unchecked loads");
+    let count = seeds(0..768).count();
+    assert!(
+        3 * split > count && 3 * unchecked > 2 * count,
+        "{split} have edges, and {unchecked} unchecked loads"
+    );
 }
 
 /// The results may be anything, but the guard pages must stay untouched.
 #[test]
 fn false_promises_touch_no_other_memory() {
-    for seed in 2000..2150 {
+    for seed in seeds(2000..2150) {
         let Case { module, size, inputs, uniforms } = case(seed, Some(Bounds { min: 0, max: 1 }));
         let module = prepare(module, &Capabilities::default(), Options::default()).unwrap();
         let inputs: Vec<_> = inputs.iter().map(Input::array).collect();

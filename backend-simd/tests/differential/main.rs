@@ -2,6 +2,8 @@
 //! instruction set that this machine can run. Generated code has guard pages around every buffer.
 
 mod disassembly;
+mod doubles;
+mod fast_math;
 mod fusion;
 mod generated;
 mod guard_pages;
@@ -12,7 +14,7 @@ mod programs;
 mod random;
 
 use percell_backend_cpu::Cpu;
-use percell_backend_simd::{Eagerness, Options, Simd};
+use percell_backend_simd::{Eagerness, Options, ScheduleKind, Simd};
 use percell_core::backend::{Array, Backend, Data, Launch, Program, Storage};
 use percell_core::data::ElementVec;
 use percell_core::data::{Elements, Shape};
@@ -43,8 +45,15 @@ impl Rivals {
                 Simd::generating_on_every_instruction_set(eagerness).into_iter().map(compile);
             generated.extend(each.map(|(name, it)| (format!("{name}, {eagerness:?}"), it)));
         }
+        for kind in [ScheduleKind::Scalar, ScheduleKind::Compacted] {
+            let forcing =
+                Simd::open(&Options::default().eagerness(Eagerness::Forcing(kind))).unwrap();
+            generated.push((format!("the schedule {kind:?}"), compile(forcing).1));
+        }
         // This one may give an interior and its edges different instruction sets.
-        generated.push(("the default".into(), compile(eager()).1));
+        if Simd::generating_on_every_instruction_set(Eagerness::Never).len() > 1 {
+            generated.push(("the default".into(), compile(eager()).1));
+        }
         Self {
             reference: Cpu::default().compile(module.clone()).unwrap(),
             tested,
@@ -77,6 +86,11 @@ impl Rivals {
         }
         expected.err()
     }
+}
+
+/// Some seeds, or with `PERCELL_FEWER_SEEDS=N` one in so many of them, as for an emulator.
+fn seeds(all: std::ops::Range<u64>) -> impl Iterator<Item = u64> {
+    all.step_by(std::env::var("PERCELL_FEWER_SEEDS").map_or(1, |it| it.parse().unwrap()))
 }
 
 /// `simd` as users get it, but with code for every launch's interior.

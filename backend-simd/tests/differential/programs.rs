@@ -5,9 +5,9 @@ use percell_core::passes::{Options, prepare};
 
 use super::*;
 
-fn check(seeds: std::ops::Range<u64>, change: impl Fn(Module) -> Module) {
+fn check(all: std::ops::Range<u64>, change: impl Fn(Module) -> Module) {
     let (mut runs, mut failures) = (0, 0);
-    for seed in seeds {
+    for seed in seeds(all) {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let case = random::case(rng);
         let inputs: Vec<_> = case.inputs.iter().map(random::Input::array).collect();

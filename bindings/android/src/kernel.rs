@@ -40,11 +40,12 @@ extern "system" fn Java_percell_Native_newKernel(
     loop_limit: jint,
     double: jboolean,
     checked: jboolean,
+    fast_math: jboolean,
     result_type: JString,
 ) -> jlong {
     enter(env, |env| {
         let mut builder = HeldDevice::of(env, &device)?.device.kernel(string(env, &source)?);
-        builder = builder.name(string(env, &name)?).checked(checked);
+        builder = builder.name(string(env, &name)?).checked(checked).fast_math(fast_math);
         builder = builder.precision(if double { Precision::Double } else { Precision::Single });
         if !output.is_null() {
             builder = builder.output(sizes(env, &output)?);

@@ -22,11 +22,14 @@
 // A flag of percell_settings: `seed` counts.
 #define PERCELL_FLAG_SEEDED 1
 
-// A flag: numbers are JavaScript's own doubles. Only "cpu" has it, and "auto" goes there.
+// A flag: numbers are JavaScript's own doubles. The CPU backends have it, and "auto" goes there.
 #define PERCELL_FLAG_DOUBLE 2
 
-// A flag: a run fails at an index out of bounds and the like. Only "cpu" has it, likewise.
+// A flag: a run fails at an index out of bounds and the like. Only "cpu" has it, and "auto" goes there.
 #define PERCELL_FLAG_CHECKED 4
+
+// A flag: allows fused multiply-add and reordered sums, which can change the last bits.
+#define PERCELL_FLAG_FAST_MATH 8
 
 // A result or an upload, on its device. Its contents never change. A fault on a GPU may surface
 // only when it is read or waited for.
@@ -141,7 +144,7 @@ typedef struct percell_settings {
   uint64_t seed;
   // How many loop iterations one cell may run; 0 means 2^24.
   uint32_t loop_limit;
-  // Any of PERCELL_FLAG_SEEDED, PERCELL_FLAG_DOUBLE and PERCELL_FLAG_CHECKED.
+  // Any of the PERCELL_FLAG_ constants.
   uint32_t flags;
   // Converts each number that is returned, as storing into a typed array of this element would.
   // With 0, a fraction is a float and an integer is exact.

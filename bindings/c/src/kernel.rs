@@ -18,10 +18,12 @@ use crate::value::{percell_canvas, percell_value};
 
 /// A flag of percell_settings: `seed` counts.
 pub const PERCELL_FLAG_SEEDED: u32 = 1;
-/// A flag: numbers are JavaScript's own doubles. Only "cpu" has it, and "auto" goes there.
+/// A flag: numbers are JavaScript's own doubles. The CPU backends have it, and "auto" goes there.
 pub const PERCELL_FLAG_DOUBLE: u32 = 2;
-/// A flag: a run fails at an index out of bounds and the like. Only "cpu" has it, likewise.
+/// A flag: a run fails at an index out of bounds and the like. Only "cpu" has it, and "auto" goes there.
 pub const PERCELL_FLAG_CHECKED: u32 = 4;
+/// A flag: allows fused multiply-add and reordered sums, which can change the last bits.
+pub const PERCELL_FLAG_FAST_MATH: u32 = 8;
 
 /// A JavaScript function that is ready to run over a grid.
 pub struct percell_kernel(Mutex<Kernel>);
@@ -56,7 +58,7 @@ pub struct percell_settings {
     pub seed: u64,
     /// How many loop iterations one cell may run; 0 means 2^24.
     pub loop_limit: u32,
-    /// Any of PERCELL_FLAG_SEEDED, PERCELL_FLAG_DOUBLE and PERCELL_FLAG_CHECKED.
+    /// Any of the PERCELL_FLAG_ constants.
     pub flags: u32,
     /// Converts each number that is returned, as storing into a typed array of this element would.
     /// With 0, a fraction is a float and an integer is exact.
@@ -74,7 +76,11 @@ impl percell_settings {
     /// Its pointers must be good.
     unsafe fn apply(&self, mut builder: KernelBuilder) -> Result<KernelBuilder> {
         let Self { output_rank, flags, .. } = *self;
-        if flags & !(PERCELL_FLAG_SEEDED | PERCELL_FLAG_DOUBLE | PERCELL_FLAG_CHECKED) != 0 {
+        let known = PERCELL_FLAG_SEEDED
+            | PERCELL_FLAG_DOUBLE
+            | PERCELL_FLAG_CHECKED
+            | PERCELL_FLAG_FAST_MATH;
+        if flags & !known != 0 {
             let message = format!("`flags` is {flags:#x}, which this version of percell lacks");
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
@@ -100,6 +106,7 @@ impl percell_settings {
             builder = builder.precision(Precision::Double);
         }
         builder = builder.checked(flags & PERCELL_FLAG_CHECKED != 0);
+        builder = builder.fast_math(flags & PERCELL_FLAG_FAST_MATH != 0);
 
         // SAFETY: the caller's promise.
         unsafe {

@@ -15,6 +15,7 @@ pub struct Definition<'call> {
     pub constants: Vec<(String, Argument<'call>)>,
     pub is_double: bool,
     pub is_checked: bool,
+    pub fast_math: bool,
     pub result_type: Option<String>,
     pub returns_number: bool,
     pub loop_limit: f64,
@@ -38,6 +39,7 @@ impl Kernel {
         let mut builder = device.kernel(definition.source);
         builder = builder.precision(precision).loop_limit(definition.loop_limit as u32);
         builder = builder.returns_number(definition.returns_number).checked(definition.is_checked);
+        builder = builder.fast_math(definition.fast_math);
         if let Some(name) = definition.result_type {
             builder = builder.result_type(name.parse()?);
         }

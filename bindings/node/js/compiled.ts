@@ -9,9 +9,11 @@ import { offered } from './images';
 import type { Kernel } from './kernel';
 import type * as native from './native';
 import { fitted, UNKNOWN_DEPTH } from './ranks';
-import { allocate, type Result, resultTypeName } from './result';
+import { allocateUnwritten, inArray, type Result, resultTypeName } from './result';
 import { isTyped } from './rows';
 import { knownPrecision } from './settings';
+import { overlaps, takesFloats } from './target';
+import type { TypedArray } from './types';
 
 const LOOP_LIMIT = 2 ** 24;
 const SCALAR_TYPES = new Set<string | null>(['Number', 'Float', 'Integer', 'LiteralInteger']);
@@ -31,8 +33,8 @@ export interface Engine {
   build(values: unknown[]): number;
   /** The code that the backend runs for these arguments, if it has a text. */
   code(values: unknown[]): string | null;
-  /** `keeps` says that the results needn't leave a GPU. */
-  run(values: unknown[], keeps: boolean): Result[];
+  /** `keeps` says that the results needn't leave a GPU. A result may be computed straight into `target`. */
+  run(values: unknown[], keeps: boolean, target?: TypedArray): Result[];
   start(values: unknown[], keeps: boolean): Promise<Result[]>;
   release(): void;
 }
@@ -69,7 +71,7 @@ function structure(kernel: Kernel): unknown[] {
   const { functions, nativeFunctions, subKernels } = kernel;
   return [
     functions, nativeFunctions, subKernels, kernel.injectedNative, loopLimit(kernel), knownPrecision(kernel.precision) === 'double',
-    kernel.checked, kernel.resultType, functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null, returnsNumber(kernel),
+    kernel.checked, kernel.fastMath, kernel.resultType, functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null, returnsNumber(kernel),
   ];
 }
 
@@ -177,14 +179,15 @@ export class Compiled implements Engine {
     return built.addon.code(this.#arguments(built, values));
   }
 
-  run(values: unknown[], keeps: boolean): Result[] {
+  run(values: unknown[], keeps: boolean, target?: TypedArray): Result[] {
     const built = this.current();
     const [{ addon, device }, converted] = [built, this.#arguments(built, values)];
     try {
       if (this.kernel.subKernels || (keeps && !device.isHost)) return addon.run(converted);
       const layout = layoutOf(built, converted);
       if (layout.isPicture || layout.resultType !== 'f32') return addon.run(converted);
-      const result = allocate(layout);
+      const isDirect = target !== undefined && takesFloats(target, layout) && !converted.some((it) => overlaps(it, target));
+      const result = isDirect ? inArray(layout, target) : allocateUnwritten(layout);
       return [addon.runInto(converted, result.values) ?? result];
     } catch (error) {
       device.notice(error);
@@ -258,10 +261,11 @@ export class Compiled implements Engine {
     built.depths = undefined;
   }
 
-  /** Only the `cpu` backend has doubles and checks. In `gpu` mode GLSL must work, as it does in GPU.js, so it takes a GLES device. */
-  #deviceFor(needsCpu: boolean, callsGlsl: boolean): Device {
+  /** No GPU has doubles, and only the `cpu` backend has checks. In `gpu` mode GLSL must work, as it does in GPU.js, so it takes a GLES device. */
+  #deviceFor(isDouble: boolean, isChecked: boolean, callsGlsl: boolean): Device {
     const [device, { isAuto }] = [this.home(), this];
-    if (needsCpu && (isAuto || device.isHost)) return Device.open('cpu');
+    if (isChecked && (isAuto || device.isHost)) return Device.open('cpu');
+    if (isDouble && isAuto) return Device.open('simd');
     return callsGlsl && isAuto && !device.report.backend.startsWith('gles') ? Device.open('gles') : device;
   }
 
@@ -269,7 +273,7 @@ export class Compiled implements Engine {
     const { kernel } = this;
     const { helpers, natives } = library(kernel);
     const [isDouble, isChecked] = [knownPrecision(kernel.precision) === 'double', Boolean(kernel.checked)];
-    const device = this.#deviceFor(isDouble || isChecked, natives.some((it) => it.name !== undefined));
+    const device = this.#deviceFor(isDouble, isChecked, natives.some((it) => it.name !== undefined));
     const text = [kernel, ...helpers].map((it) => it.source).join('\n');
     const values = this.#constants.update(kernel, text, false);
     const constantNames = [...values.keys()];
@@ -282,6 +286,7 @@ export class Compiled implements Engine {
       constants: [...values.values()].map((it) => offered(it, device)),
       isDouble,
       isChecked,
+      fastMath: Boolean(kernel.fastMath),
       resultType: resultTypeName(kernel.resultType),
       returnsNumber: returnsNumber(kernel),
       loopLimit: loopLimit(kernel),

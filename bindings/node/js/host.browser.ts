@@ -1,5 +1,7 @@
 // What the package needs of a browser, besides its WebAssembly module.
 
+import type { ResultType, TypedArray } from './types';
+
 /** Chrome's limit on a desktop is 2 to 4 GB. No other browser tells its own. */
 const LIKELY_HEAP = 2 ** 31;
 
@@ -19,3 +21,8 @@ export function freeHeap(): number {
 
 /** A browser stops a page's work itself. */
 export const onExit: (listener: () => void) => void = () => undefined;
+
+/** A browser clears every array. */
+export function unwrittenArray(Type: ResultType, count: number): TypedArray {
+  return new Type(count);
+}

@@ -1,7 +1,14 @@
 // What the package needs of Node, besides its addon.
 
+import { Buffer } from 'node:buffer';
 import { randomInt } from 'node:crypto';
 import { getHeapStatistics } from 'node:v8';
+
+import type { Loose } from './loose';
+import type { ResultType, TypedArray } from './types';
+
+/** With fewer elements, clearing an array takes less time than a detour through `Buffer`. */
+const WORTH_NOT_CLEARING = 2 ** 14;
 
 /** The backend that the environment asks for in place of `auto`. */
 export function preferredBackend(): string | undefined {
@@ -19,4 +26,11 @@ export function freeHeap(): number {
 
 export function onExit(listener: () => void): void {
   process.once('exit', listener);
+}
+
+/** An array whose elements may be anything. */
+export function unwrittenArray(Type: ResultType, count: number): TypedArray {
+  if (count < WORTH_NOT_CLEARING) return new Type(count);
+  const { buffer } = Buffer.allocUnsafeSlow(count * Type.BYTES_PER_ELEMENT);
+  return new (Type as Loose)(buffer);
 }

@@ -15,7 +15,7 @@ import type { IKernelSettings } from './types';
 const VERSION = 2;
 const KEPT = [
   ...['output', 'functions', 'nativeFunctions', 'injectedNative', 'subKernels', 'pipeline', 'immutable', 'graphical', 'asyncMode'],
-  ...['randomSeed', 'precision', 'loopMaxIterations', 'argumentTypes', 'constantTypes', 'checked', 'flat'],
+  ...['randomSeed', 'precision', 'loopMaxIterations', 'argumentTypes', 'constantTypes', 'checked', 'fastMath', 'flat'],
 ] as (keyof Kernel)[];
 const ARRAYS = { Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array, Float32Array, Float64Array };
 

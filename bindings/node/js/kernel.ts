@@ -17,9 +17,10 @@ import { inferTypes, texels } from './reported';
 import { allocate, type Fetched, isFetched, outlineOf, release, type Result, shaped, take, whenRead } from './result';
 import { flipped } from './rows';
 import { Settings } from './settings';
+import { checkTarget, store } from './target';
 import { texture } from './texture';
 import { tracing } from './trace';
-import type { IKernelFeatures, IKernelSettings, KernelOutput, KernelVariable, OutputDimensions } from './types';
+import type { IKernelFeatures, IKernelSettings, KernelOutput, KernelVariable, OutputDimensions, TypedArray } from './types';
 
 /** percell makes up for what a device lacks, so all of them have everything. */
 const FEATURES: IKernelFeatures = Object.freeze({
@@ -150,6 +151,21 @@ export class Kernel<Output = KernelOutput> extends Settings {
     const delivered = results.then((it) => this.#deliver(it, values, wantsTextures, call));
     this.#drawing = this.graphical ? delivered : undefined;
     return delivered;
+  }
+
+  /**
+   * Fills a typed array with the result, flat, and returns it; in `asyncMode`, a promise of it. Numbers are converted as
+   * storing into it converts. It may also be an argument. After an error its contents are unspecified.
+   */
+  runInto<Target extends TypedArray>(target: Target, ...values: KernelVariable[]): Target {
+    checkTarget(target);
+    if (this.subKernels || tracing()) throw refusal('Unsupported', '`runInto` fills one array at once, so it serves neither a kernel map nor a pipeline');
+    this.#begin();
+    const deliver = ([result]: Result[]): Target => {
+      if (!this.built) this.#noteBuilt(values, outlineOf(result).components);
+      return store(take(result), target);
+    };
+    return this.asyncMode ? (this.engine.start(values, false).then(deliver) as Loose) : deliver(this.engine.run(values, false, target));
   }
 
   /** What `run` gave. */

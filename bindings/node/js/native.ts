@@ -94,6 +94,7 @@ export interface Definition {
   constants: Argument[];
   isDouble: boolean;
   isChecked: boolean;
+  fastMath: boolean;
   resultType?: string;
   returnsNumber: boolean;
   loopLimit: number;
@@ -120,7 +121,8 @@ export interface Kernel {
   setSeed(seed: number): void;
   shareRandom(other: Kernel): void;
   layout(values: Argument[]): Layout;
-  runInto(values: Argument[], fresh: TypedArray): Resident | null;
+  /** The target must overlap no argument. */
+  runInto(values: Argument[], target: TypedArray): Resident | null;
   run(values: Argument[]): Resident[];
   start(values: Argument[], fetches: boolean): Job;
   code(values: Argument[]): string | null;

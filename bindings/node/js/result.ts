@@ -1,6 +1,7 @@
 // What a run gives, before it is shaped for the caller.
 
 import { refusal } from './error';
+import { unwrittenArray } from './host';
 import type { Flat, Layout, Resident } from './native';
 import { nest, type Rows, vectorLengths } from './rows';
 import type { ResultType, TypedArray } from './types';
@@ -43,23 +44,37 @@ export function outlineOf(result: Result): Outline {
   return isFetched(result) ? result : result.layout();
 }
 
-/** JavaScript allocates results, because Node is slow to free what an addon allocates. */
-export function allocate({ shape, components, isPicture, resultType }: Layout): Fetched {
-  let count = 1;
-  for (const length of shape) count *= length;
-  const Type = isPicture ? Uint8ClampedArray : RESULT_TYPES[resultType];
-  let values: TypedArray;
-  try {
-    values = new Type(count);
-  } catch (cause) {
-    throw Object.assign(refusal('OutOfMemory', `out of memory allocating ${count * Type.BYTES_PER_ELEMENT} bytes for a result of shape [${shape.join(', ')}]`), { cause });
-  }
+export function countOf(shape: number[]): number {
+  return shape.reduce((count, length) => count * length, 1);
+}
+
+/** A result whose numbers are, or will be, in an array. */
+export function inArray({ shape, components, isPicture }: Layout, values: TypedArray): Fetched {
   return { values, shape, components, isPicture, view: components > 1 && !isPicture ? 'vectors' : undefined };
+}
+
+function allocateBy(layout: Layout, make: (Type: ResultType, count: number) => TypedArray): Fetched {
+  const [Type, count] = [layout.isPicture ? Uint8ClampedArray : RESULT_TYPES[layout.resultType], countOf(layout.shape)];
+  try {
+    return inArray(layout, make(Type, count));
+  } catch (cause) {
+    throw Object.assign(refusal('OutOfMemory', `out of memory allocating ${count * Type.BYTES_PER_ELEMENT} bytes for a result of shape [${layout.shape.join(', ')}]`), { cause });
+  }
+}
+
+/** A result of zeros. JavaScript allocates results, because Node is slow to free what an addon allocates. */
+export function allocate(layout: Layout): Fetched {
+  return allocateBy(layout, (Type, count) => new Type(count));
+}
+
+/** Like `allocate`, but it may hold anything. No caller may see it until all of it has been written. */
+export function allocateUnwritten(layout: Layout): Fetched {
+  return allocateBy(layout, unwrittenArray);
 }
 
 export function read(resident: Resident): Fetched {
   const layout = resident.layout();
-  const fetched = allocate(layout.isPicture || layout.resultType === 'f32' ? layout : { ...layout, resultType: resident.exactType() });
+  const fetched = allocateUnwritten(layout.isPicture || layout.resultType === 'f32' ? layout : { ...layout, resultType: resident.exactType() });
   resident.readInto(fetched.values);
   return fetched;
 }

@@ -34,6 +34,8 @@ export class Settings extends Callable {
   precision: T.Precision | null = null;
   /** Whether a call fails where a cell reads out of bounds, or uses a value that it never gave. */
   checked = false;
+  /** Allows fused multiply-add and reordered sums, which can change the last bits. */
+  fastMath = false;
   /** The typed array that results come in, converted as storing into it converts. */
   resultType: T.ResultType | null = null;
   /** Whether a result is one typed array, in place of rows. */
@@ -147,6 +149,7 @@ export class Settings extends Callable {
   setAsyncMode(value: boolean): this { return this.#with('asyncMode', value); }
   setPrecision(value: T.Precision | null): this { return this.#with('precision', knownPrecision(value)); }
   setChecked(value: boolean): this { return this.#with('checked', value); }
+  setFastMath(value: boolean): this { return this.#with('fastMath', value); }
   setFlat(value: boolean): this { return this.#with('flat', value); }
   setLoopMaxIterations(value: number): this { return this.#with('loopMaxIterations', value); }
   setConstantTypes(value: T.IKernelValueTypes | null): this { return this.#with('constantTypes', value); }

@@ -141,6 +141,7 @@ export interface IKernelSettings {
   randomSeed?: number | null;
   precision?: Precision | null;
   checked?: boolean;
+  fastMath?: boolean;
   resultType?: ResultType | null;
   flat?: boolean;
   loopMaxIterations?: number;

@@ -30,6 +30,7 @@ pub struct Definition<'call> {
     pub constants: Vec<Unknown<'call>>,
     pub is_double: bool,
     pub is_checked: bool,
+    pub fast_math: bool,
     pub result_type: Option<String>,
     pub returns_number: bool,
     pub loop_limit: f64,
@@ -71,6 +72,7 @@ impl Kernel {
             constants: it.constant_names.into_iter().zip(arguments(env, it.constants)?).collect(),
             is_double: it.is_double,
             is_checked: it.is_checked,
+            fast_math: it.fast_math,
             result_type: it.result_type,
             returns_number: it.returns_number,
             loop_limit: it.loop_limit,
@@ -123,7 +125,7 @@ impl Kernel {
         Ok(Layout::new(it.shape(), it.components(), it.is_picture(), it.result_type()))
     }
 
-    /// Computes straight into a new `Float32Array`, or else gives a result that needs another type.
+    /// Computes straight into a `Float32Array`, or else gives a result that needs another type.
     #[napi(catch_unwind)]
     pub fn run_into<'env>(
         &self,
@@ -131,7 +133,7 @@ impl Kernel {
         values: Vec<Unknown<'_>>,
         target: Unknown<'_>,
     ) -> Result<Option<ClassInstance<'env, Resident>>> {
-        // SAFETY: the caller has just made the array, so it is none of the arguments.
+        // SAFETY: the caller has made sure that the array overlaps no argument.
         let target = unsafe { Typed::new(env, target)?.into_target() };
         let target = target.ok_or_else(|| Error::from_status(Status::InvalidArg))?;
         let kept = self.get(env)?.run_into_or_keep(arguments(env, values)?, target);

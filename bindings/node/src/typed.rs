@@ -109,7 +109,8 @@ impl<'call> Typed<'call> {
     /// Nothing else may refer to its memory, as is so for an array that was just made.
     pub unsafe fn into_target<T: Stored>(self) -> Option<&'call mut [T]> {
         // SAFETY: as for `elements`, and by the caller's promise.
-        self.start()
-            .map(|start| unsafe { NonNull::slice_from_raw_parts(start, self.length).as_mut() })
+        let target = unsafe { NonNull::slice_from_raw_parts(self.start()?, self.length).as_mut() };
+        percell_core::host::expect_writes(target);
+        Some(target)
     }
 }

@@ -190,7 +190,7 @@ test('native functions are GLSL on a GPU, and JavaScript on the CPU', () => {
 test("double precision gives JavaScript's own answer on the CPU, and is refused elsewhere", () => {
   const third = (mode) => new GPU({ mode }).createKernel('a => a[0] / 3 + 0.1', { precision: 'double' });
   for (const kernel of ['cpu', 'gpu', 'simd'].map(third)) {
-    assert.deepEqual([kernel([0.7]), kernel.backend], [Float64Array.of(0.7 / 3 + 0.1), 'cpu']);
+    assert.deepEqual([kernel([0.7]), kernel.backend], [Float64Array.of(0.7 / 3 + 0.1), 'simd']);
   }
   refused(() => third('gles2')([0.7]), 'Unsupported', /double precision/);
 });

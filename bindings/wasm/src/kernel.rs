@@ -34,6 +34,8 @@ extern "C" {
     fn is_double(this: &Definition) -> bool;
     #[wasm_bindgen(method, getter, js_name = isChecked)]
     fn is_checked(this: &Definition) -> bool;
+    #[wasm_bindgen(method, getter, js_name = fastMath)]
+    fn fast_math(this: &Definition) -> bool;
     #[wasm_bindgen(method, getter, js_name = resultType)]
     fn result_type(this: &Definition) -> Option<String>;
     #[wasm_bindgen(method, getter, js_name = returnsNumber)]
@@ -59,6 +61,7 @@ impl Kernel {
             constants: it.constant_names().into_iter().zip(arguments(&it.constants())?).collect(),
             is_double: it.is_double(),
             is_checked: it.is_checked(),
+            fast_math: it.fast_math(),
             result_type: it.result_type(),
             returns_number: it.returns_number(),
             loop_limit: it.loop_limit(),
@@ -111,7 +114,7 @@ impl Kernel {
         Ok(layout(it.shape(), it.components(), it.is_picture(), it.result_type()))
     }
 
-    /// Fills a new `Float32Array`, or else gives a result that needs another type.
+    /// Fills a `Float32Array`, or else gives a result that needs another type.
     #[wasm_bindgen(js_name = runInto)]
     pub fn run_into(&self, values: &Array, target: &Typed) -> Result<JsValue> {
         let values = arguments(values)?;

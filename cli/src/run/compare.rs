@@ -115,11 +115,11 @@ impl Run {
         outputs: &Outputs,
         reference: &Reference,
     ) -> Result<(bool, Vec<String>)> {
-        let is_gpu = device.report().kind != DeviceKind::Cpu;
+        let is_inexact = device.report().kind != DeviceKind::Cpu || self.call.fast_math;
         let origin = self.region.as_ref().map_or(&[][..], |it| &it.origin);
         let (mut agrees, mut lines) = (true, Vec::new());
         for ((title, got), (_, expected)) in titled(outputs).zip(titled(&reference.outputs)) {
-            let difference = Difference::between(got, expected, is_gpu)?;
+            let difference = Difference::between(got, expected, is_inexact)?;
             let mut described = difference.describe(origin, &reference.name);
             described[0].insert_str(0, &title);
             agrees &= difference.is_tolerable();

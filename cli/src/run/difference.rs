@@ -48,12 +48,12 @@ fn distance(got: f64, expected: f64, is_byte: bool) -> Option<f64> {
 }
 
 impl Difference {
-    /// Only a GPU has any tolerance, and not for integers. For a picture it is one step, as rounding
+    /// Only a GPU or fast math has any tolerance, and not for integers. For a picture it is one step, as rounding
     /// may go either way.
-    pub fn between(got: &Buffer, expected: &Buffer, is_gpu: bool) -> Result<Self> {
+    pub fn between(got: &Buffer, expected: &Buffer, is_inexact: bool) -> Result<Self> {
         let (width, is_picture) = (got.components(), got.is_picture());
         let tolerance = if is_picture { 1.0 } else { GPU_TOLERANCE };
-        let may_round = is_gpu
+        let may_round = is_inexact
             && (is_picture || matches!(expected.result_type(), ResultType::F32 | ResultType::F64));
         let size = got.shape().iter().rev().skip(usize::from(width > 1)).copied().collect();
         let mut difference = Self { size, near: Cells::default(), far: Cells::default() };

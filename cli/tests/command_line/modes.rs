@@ -42,11 +42,28 @@ fn double_precision_keeps_every_digit() {
     assert!(String::from_utf8_lossy(header).contains("<f8"));
     assert_eq!(body, [0.1 * 3.0, -0.0, 3e300, 2f64.powi(53)].map(f64::to_le_bytes).concat());
 
-    for backend in OTHERS {
+    let (on_the_cpu, on_a_gpu) = OTHERS.split_at(2);
+    for backend in on_the_cpu {
+        assert_eq!(folder.run(&format!("{call} --backend {backend}"), 0), printed);
+    }
+    for backend in on_a_gpu {
         let refusal = format!("the `{backend}` backend has no double precision");
         folder.says(&format!("{call} --backend {backend}"), 1, &refusal);
     }
     folder.says("run k.js --precision half", 2, "double");
+}
+
+#[test]
+fn fast_math_may_round_a_product_and_a_sum_once() {
+    let folder = Folder::with("function (a) { const x = a[this.thread.x]; return x * x - 1; }");
+    // The square of 1 + 2^-13 loses its last term, 2^-26, if it is rounded by itself.
+    let call = "run k.js --backend simd --arg a=[1.0001220703125]";
+    let x = 1.0 + 2f32.powi(-13);
+    assert_eq!(folder.run(call, 0), format!("[{}]\n", x * x - 1.0));
+    assert_eq!(
+        folder.run(&format!("{call} --fast-math"), 0),
+        format!("[{}]\n", x.mul_add(x, -1.0))
+    );
 }
 
 #[test]

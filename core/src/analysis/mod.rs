@@ -17,4 +17,4 @@ pub use cost::{CostModel, Locality};
 pub use interval::Interval;
 pub use linear::Linear;
 pub use uniformity::Uniformity;
-pub(crate) use uses::use_counts;
+pub use uses::use_counts;

@@ -3,7 +3,7 @@
 use crate::ir::*;
 
 /// How often each value is read: by operations, by other statements, and by what blocks yield.
-pub(crate) fn use_counts(module: &Module) -> Vec<usize> {
+pub fn use_counts(module: &Module) -> Vec<usize> {
     let mut uses = vec![0; module.values().len()];
     module.body.walk(&mut |Instruction { statement, .. }| {
         let yields = statement.blocks().flat_map(|it| it.yields.iter().copied());
@@ -11,5 +11,6 @@ pub(crate) fn use_counts(module: &Module) -> Vec<usize> {
         let read = statement.operands(module).into_iter().chain(yields).chain(carried);
         read.for_each(|it| uses[it.index()] += 1);
     });
+    module.body.yields.iter().for_each(|it| uses[it.index()] += 1);
     uses
 }

@@ -60,6 +60,7 @@ impl Builder {
         builder.module.inputs.clone_from(&source.inputs);
         builder.module.natives.clone_from(&source.natives);
         builder.module.extensions.clone_from(&source.extensions);
+        builder.module.fast_math = source.fast_math;
         builder
     }
 

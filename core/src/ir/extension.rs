@@ -11,8 +11,9 @@ use super::Type;
 pub enum Extension {
     /// `F64` is as complete as `F32`, and keeps its denormals:
     ///
-    /// - `Sqrt` and every [`Intrinsic`](super::Intrinsic) that takes `F32`s take `F64`s too. The
-    ///   backend implements those calls itself, as [`eval::call`](super::eval::call) does.
+    /// - `Sqrt` and every [`Intrinsic`](super::Intrinsic) that takes `F32`s take `F64`s too. Core
+    ///   expands `Round`, `Sign`, `Fmod` and `Wrap`. The backend implements the other calls itself, as
+    ///   [`eval::call`](super::eval::call) does.
     /// - A `Load` of an `f64` element gives an `F64`.
     /// - An output may hold `F64`s, whatever [`Capabilities::outputs`] lists.
     ///

@@ -1,6 +1,7 @@
 //! A whole kernel, and what it declares.
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use super::{Ambient, Block, Definition, Extension, MAX_EXACT, Native, Op, Scalar, Type};
 use crate::Span;
@@ -151,9 +152,11 @@ pub struct Module {
     pub(crate) natives: Vec<Native>,
     /// Each with the place that first needed it.
     pub(crate) extensions: Vec<(Extension, Span)>,
+    pub(crate) fast_math: bool,
     pub(crate) outputs: Vec<Output>,
     pub(crate) values: Vec<ValueData>,
     pub(crate) body: Block,
+    pub(crate) before_lowering: Option<Arc<Module>>,
 }
 
 impl Module {
@@ -187,6 +190,12 @@ impl Module {
         self.extensions.iter().any(|it| it.0 == extension)
     }
 
+    /// Whether a backend may fuse a product of `F32`s with the sum that is its only use, and add up a
+    /// loop's `F32`s in another order.
+    pub fn allows_fast_math(&self) -> bool {
+        self.fast_math
+    }
+
     /// Its results; at least one.
     pub fn outputs(&self) -> &[Output] {
         &self.outputs
@@ -195,6 +204,13 @@ impl Module {
     /// Its code, which yields the components of each output in order.
     pub fn body(&self) -> &Block {
         &self.body
+    }
+
+    /// The same computation while its loops, divisions and intrinsics were still whole, if the backend
+    /// asked for that to be kept, and otherwise itself.
+    #[doc(hidden)]
+    pub fn before_lowering(&self) -> &Self {
+        self.before_lowering.as_deref().unwrap_or(self)
     }
 
     /// Every value, in order of [`Value::index`]. Some may be unused.

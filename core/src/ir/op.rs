@@ -114,7 +114,8 @@ pub enum Binary {
     Add,
     /// The difference of two numbers.
     Subtract,
-    /// The product of two numbers. A CPU never fuses it with a sum.
+    /// The product of two numbers. A CPU fuses it with a sum only under
+    /// [fast math](super::Module::allows_fast_math).
     Multiply,
     /// The quotient of two numbers. Integers truncate, `n / 0` is 0, and `i32::MIN / -1` wraps.
     Divide,

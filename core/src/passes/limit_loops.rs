@@ -20,9 +20,7 @@ pub(super) fn run(module: Module, limit: u32) -> Module {
     if max_repeats(&module.body) <= limit.into() {
         return module;
     }
-    let mut rewriter = Rewriter::new(&module, Budget { limit, left: LocalId(0) });
-    let bounds = Bounds { min: -2, max: limit.into() };
-    rewriter.rule.left = rewriter.builder.local(Type::I32, 1, Some(bounds));
+    let mut rewriter = Budget::rewriter(&module, Some(limit));
     let full = rewriter.builder.constant(limit as i32);
     rewriter.builder.fill(rewriter.rule.left, full);
     rewriter.finish()
@@ -43,27 +41,38 @@ fn max_repeats(block: &Block) -> u64 {
 }
 
 #[derive(Clone, Copy)]
-struct Budget {
-    limit: u32,
+pub(super) struct Budget {
+    /// The loop limit. Without one, a cell that overdraws its budget ends quietly, with any result.
+    limit: Option<u32>,
     /// An array of one element: the repeats that are left, which is negative once the budget is
     /// overdrawn.
-    left: LocalId,
+    pub left: LocalId,
 }
 
 impl Budget {
-    fn left(self, b: &mut Builder) -> Value {
+    /// A copy in which loops pay from a budget that has yet to be filled.
+    pub fn rewriter(module: &Module, limit: Option<u32>) -> Rewriter<'_, Self> {
+        let mut rewriter = Rewriter::new(module, Self { limit, left: LocalId(0) });
+        let bounds = Bounds { min: -2, max: limit.unwrap_or(i32::MAX as u32).into() };
+        rewriter.rule.left = rewriter.builder.local(Type::I32, 1, Some(bounds));
+        rewriter
+    }
+
+    pub fn left(self, b: &mut Builder) -> Value {
         let first = b.constant(0);
         b.op(Op::LoadLocal(self.left, first))
     }
 
     fn check(self, b: &mut Builder) {
-        let left = self.left(b);
-        let overdrawn = b.lt(left, 0);
-        b.fail(overdrawn, Fault::LoopLimit(self.limit));
+        if let Some(limit) = self.limit {
+            let left = self.left(b);
+            let overdrawn = b.lt(left, 0);
+            b.fail(overdrawn, Fault::LoopLimit(limit));
+        }
     }
 
     fn bound(self, max_repeats: Option<u32>) -> Option<u32> {
-        Some(max_repeats.map_or(self.limit, |it| it.min(self.limit)))
+        max_repeats.into_iter().chain(self.limit).min()
     }
 }
 
@@ -104,6 +113,17 @@ impl Rule for Budget {
                     && !it.body.any(&Statement::is_loop);
                 let count = if short { count } else { b.select(affordable, count, 0) };
                 rewriter.copy_for(it, count, budget.bound(it.max_repeats))
+            }
+            // What an overdrawn cell computes is meaningless, so it must not fail.
+            Statement::Fail { condition, fault } if budget.limit.is_none() => {
+                let (condition, fault) =
+                    (rewriter.get(*condition), fault.map(|it| rewriter.get(it)));
+                let b = &mut rewriter.builder;
+                let left = budget.left(b);
+                let is_solvent = b.ge(left, 0);
+                let fails = b.and(condition, is_solvent);
+                b.fail(fails, fault);
+                Vec::new()
             }
             _ => return None,
         })

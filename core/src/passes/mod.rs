@@ -18,6 +18,8 @@ mod observer;
 mod pipeline;
 mod promote;
 mod reroll;
+#[doc(hidden)]
+pub mod reschedule;
 mod rewrite;
 mod simplify;
 mod single_trip_loops;
@@ -29,10 +31,10 @@ pub use check_loops::check_loops;
 pub use coarsen::{Coarsened, Tile, UNROLL_FACTOR, coarsen, partial_unroll, row_walks};
 pub use fill_loops::{FillLoops, fill_loops};
 pub use float_barriers::{Barriers, float_barriers};
-pub use interior::{Interior, structural_uniforms};
+pub use interior::{Interior, specialize, structural_uniforms};
 pub use linearize::linearize;
 pub use observer::{PassObserver, run_pass, set_observer};
-pub use pipeline::{Options, PIPELINE, Pass, PassContext, prepare};
+pub use pipeline::{Options, PIPELINE, Pass, PassContext, lower, prepare};
 pub use single_trip_loops::single_trip_loops;
 pub use tables_to_inputs::tables_to_inputs;
 

@@ -1,5 +1,7 @@
 //! The passes that prepare a front end's module for a backend, in order.
 
+use std::sync::Arc;
+
 use super::legalize::{division, doubles, floats, integers, outputs, total};
 use super::*;
 use crate::analysis::ranges::Ranges;
@@ -19,6 +21,7 @@ pub const PIPELINE: &[Pass] = &[
     pass("limit-loops",      always,         |m, c| limit_loops::run(m, c.options.loop_limit)),
     pass("reroll",           is_too_long,    |m, c| reroll::run(m, &c.target)),
     pass("dead-code",        optimizing,     |m, _| dead_code::run(m)),
+    // Lowering starts here.
     pass("strip-mine",       optimizing,     |m, _| strip_mine::run(m)),
     pass("unroll",           optimizing,     |m, c| unroll::run(m, &c.target)),
     pass("promote",          optimizing,     |m, _| promote::run(m)),
@@ -92,6 +95,8 @@ pub struct Options {
     pub loop_limit: u32,
     /// Whether to run the passes that only make a program faster.
     pub optimize: bool,
+    /// Sets [`Module::allows_fast_math`].
+    pub fast_math: bool,
 }
 
 impl Options {
@@ -101,7 +106,7 @@ impl Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { loop_limit: 1 << 24, optimize: true }
+        Self { loop_limit: 1 << 24, optimize: true, fast_math: false }
     }
 }
 
@@ -131,10 +136,36 @@ pub fn prepare(
     }
     check_depth(&module.body, 0, MAX_DEPTH)?;
     validate(&module)?;
+    module.fast_math |= options.fast_math;
     let context = PassContext::new(capabilities, options);
-    for pass in PIPELINE {
-        if (pass.is_needed)(&module, &context) {
-            module = pass.run(module, &context);
+    let [early, lowering] = stages();
+    module = run_all(early, module, &context)?;
+    let before = (capabilities.reschedules && options.optimize && reschedule::may_apply(&module))
+        .then(|| Arc::new(module.clone()));
+    module = Module { before_lowering: before, ..run_all(lowering, module, &context)? };
+    if let Some(max) = capabilities.max_nesting {
+        check_depth(&module.body, 0, max)
+            .map_err(|it| it.with_help("flatten them, or use a CPU backend"))?;
+    }
+    Ok(module)
+}
+
+/// The rest of [`prepare`], for a module that was made from [`Module::before_lowering`].
+#[doc(hidden)]
+pub fn lower(module: Module, capabilities: &Capabilities) -> Result<Module> {
+    run_all(stages()[1], module, &PassContext::new(capabilities, Options::default()))
+}
+
+/// The passes that come before lowering, and the others.
+fn stages() -> [&'static [Pass]; 2] {
+    let first = PIPELINE.iter().position(|it| it.name == "strip-mine").expect("it is listed");
+    PIPELINE.split_at(first).into()
+}
+
+fn run_all(passes: &[Pass], mut module: Module, context: &PassContext) -> Result<Module> {
+    for pass in passes {
+        if (pass.is_needed)(&module, context) {
+            module = pass.run(module, context);
         }
         if is_too_large(&module) {
             let message =
@@ -142,10 +173,6 @@ pub fn prepare(
             let help = "use loops in place of repeated code, or split the kernel";
             return Err(Error::new(ErrorKind::Limit, message).with_help(help));
         }
-    }
-    if let Some(max) = capabilities.max_nesting {
-        check_depth(&module.body, 0, max)
-            .map_err(|it| it.with_help("flatten them, or use a CPU backend"))?;
     }
     Ok(module)
 }

@@ -1,13 +1,15 @@
-//! Double precision: `cpu` and `auto` have it, and the others refuse. Rust's `f64` is the oracle.
+//! Double precision: the CPU backends and `auto` have it, and GPUs refuse. Rust's `f64` is the oracle.
 
-use percell::{Buffer, Device, ErrorKind, Image, Kernel, KernelBuilder, Precision, Reduction};
+use percell::{
+    Buffer, Device, DeviceKind, ErrorKind, Image, Kernel, KernelBuilder, Precision, Reduction,
+};
 
 fn double(device: &Device, source: &str) -> KernelBuilder {
     device.kernel(source).precision(Precision::Double)
 }
 
-fn devices() -> [Device; 2] {
-    ["cpu", "auto"].map(|it| Device::open(it).unwrap())
+fn devices() -> [Device; 4] {
+    ["cpu", "simd", "simd-portable", "auto"].map(|it| Device::open(it).unwrap())
 }
 
 fn on_cpu(source: &str) -> Kernel {
@@ -22,19 +24,19 @@ fn assert_bits(result: &Buffer, expected: &[f64]) {
 }
 
 on_every_backend! {
-    fn only_cpu_has_it(device) {
+    fn only_the_cpu_has_it(device) {
         // Even a kernel that would need no double is refused.
         for source in ["() => 0.1 + 0.2", "function () { this.color(1, 1, 1); }"] {
             let kernel = double(device, source).output([1, 1]).build();
             let backend = &device.report().backend;
-            if backend == "cpu" {
+            if device.report().kind == DeviceKind::Cpu {
                 kernel.unwrap().run(()).unwrap();
                 continue;
             }
             let error = kernel.unwrap_err();
             assert_eq!(error.kind(), ErrorKind::Unsupported);
             assert!(error.message().contains("double precision"), "{error}");
-            assert!(error.message().contains(backend) && error.help().unwrap().contains("cpu"));
+            assert!(error.message().contains(backend) && error.help().unwrap().contains("CPU"));
         }
     }
 

@@ -101,6 +101,7 @@ impl<A: Assembler> Allocator<'_, A> {
         }
 
         // An output may take the register of an input that dies here.
+        let overwritten = constraints.overwrites.and_then(|at| self.registers[inputs[at].index()]);
         let mut freed = None;
         for &input in inputs.iter().rev().filter(|_| !constraints.early_clobber) {
             if let Some(register) = self.registers[input.index()]
@@ -115,8 +116,8 @@ impl<A: Assembler> Allocator<'_, A> {
         for &output in &it.outputs {
             let class = self.class(output);
             let freed = freed.filter(|it| it.0 == class).map(|it| it.1);
-            let register =
-                self.claim(class, [self.hints[output.index()], freed].into_iter().flatten());
+            let preferred = [overwritten, self.hints[output.index()], freed];
+            let register = self.claim(class, preferred.into_iter().flatten());
             self.hold(output, register);
             outputs.push(register);
         }

@@ -3,7 +3,7 @@
 use percell_core::analysis::Linear;
 use percell_core::analysis::ranges::Ranges;
 use percell_core::data::Element;
-use percell_core::ir::{self, Ambient, Axis, Block, Definition, InputId, Statement, Value};
+use percell_core::ir::{self, Ambient, Block, Definition, InputId, Statement, Value};
 use percell_core::passes::Interior;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
@@ -31,7 +31,7 @@ pub struct Views<'a> {
 pub struct Position {
     terms: Terms,
     constant: i32,
-    /// What each row of the step adds to the constant. A term for y is always the first row's.
+    /// What each row of the step adds to the constant. A term that counts rows is always the first row's.
     rise: i32,
     /// What each lane adds.
     stride: i32,
@@ -59,8 +59,9 @@ impl<'a> Views<'a> {
 }
 
 impl Lowering<'_> {
-    fn is_y(&self, value: Value) -> bool {
-        *self.module.definition(value) == Definition::Ambient(Ambient::Cell(Axis::Y))
+    /// Whether a value is the coordinate that rises from each row of the step to the next.
+    fn counts_rows(&self, value: Value) -> bool {
+        *self.module.definition(value) == Definition::Ambient(Ambient::Cell(self.step.row_axis()))
     }
 
     /// Where an index into a view is, if lanes are evenly spaced.
@@ -69,7 +70,7 @@ impl Lowering<'_> {
     /// sum's magnitude is below 2^31 too, they are equal.
     pub fn position(&self, index: Value) -> Option<Position> {
         let ranges = &self.views.as_ref()?.ranges;
-        let [width, rows] = self.step.size().map(|it| it as i64);
+        let (width, rows) = (i64::from(self.step.size()[0]), self.step.rows as i64);
         let is_near = |distance: i64| distance.abs() <= MAX_DISTANCE;
         let as_sum = || {
             let Linear { terms, constant, .. } = Linear::of(self.module, index);
@@ -77,7 +78,7 @@ impl Lowering<'_> {
             for &(term, factor) in &terms {
                 let factor = Some(i64::from(factor)).filter(|&it| is_near(it))?;
                 stride += i64::from(self.slope(term)?) * factor;
-                rise += if self.is_y(term) { factor } else { 0 };
+                rise += if self.counts_rows(term) { factor } else { 0 };
                 magnitude += ranges.get(term).magnitude() * factor.abs() as f64;
                 is_near(stride).then_some(())?;
             }
@@ -89,7 +90,7 @@ impl Lowering<'_> {
         // too near it to wrap.
         let as_one_term = || {
             let stride = self.slope(index).filter(|&it| is_near(i64::from(it) * width))?;
-            let rise = i32::from(self.is_y(index));
+            let rise = i32::from(self.counts_rows(index));
             Some(Position { terms: smallvec![(index, 1)], constant: 0, rise, stride })
         };
         as_sum().or_else(as_one_term)
@@ -98,8 +99,9 @@ impl Lowering<'_> {
     /// The elements of vector `at`, in an array with elements of `size` bytes.
     pub fn spaced(&mut self, start: Var, size: i32, position: &Position, at: usize) -> Spaced {
         let row = at / self.step.columns;
-        let scalar =
-            |&(term, factor)| (self.scalar(term, if self.is_y(term) { 0 } else { row }), factor);
+        let scalar = |&(term, factor)| {
+            (self.scalar(term, if self.counts_rows(term) { 0 } else { row }), factor)
+        };
         let mut terms: SmallVec<[_; 4]> = position.terms.iter().map(scalar).collect();
         // The terms from outer loops go first, so that their sum is hoisted out of the inner ones.
         terms.sort_by_key(|&(scalar, _)| self.b.depth_of(scalar));
@@ -149,8 +151,7 @@ impl Lowering<'_> {
 
     /// The step's number of rows if their positions differ only by `rise`, and otherwise 1.
     fn rows_alike(&self, position: &Position) -> usize {
-        let is_level =
-            |term| self.is_y(term) || self.lanes.uniformity.is_uniform_along(term, Axis::Y);
+        let is_level = |term| self.counts_rows(term) || self.is_level(term);
         if position.terms.iter().all(|&(term, _)| is_level(term)) { self.step.rows } else { 1 }
     }
 

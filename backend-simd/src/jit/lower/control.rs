@@ -2,8 +2,7 @@
 
 use percell_core::Span;
 use percell_core::ir::{
-    Axis, Binary, Block, Comparison, Fault, For, If, Loop, Scalar, Statement, Type, Unary, Value,
-    unasked,
+    Binary, Block, Comparison, Fault, For, If, Loop, Scalar, Statement, Type, Unary, Value, unasked,
 };
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
@@ -47,7 +46,7 @@ impl Lowering<'_> {
     /// How many rows, and vectors in each, a result or a carried value needs variables for.
     fn extent(&self, value: Value) -> [usize; 2] {
         match self.slope(value) {
-            Some(_) if self.lanes.uniformity.is_uniform_along(value, Axis::Y) => [1, 1],
+            Some(_) if self.is_level(value) => [1, 1],
             Some(_) => [self.step.rows, 1],
             None => [self.step.rows, self.step.columns],
         }

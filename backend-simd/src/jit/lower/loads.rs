@@ -1,7 +1,7 @@
 //! Lowers reads of inputs and tables. Each checks its bounds, unless it is from an interior's view.
 
 use percell_core::data::Element;
-use percell_core::ir::{Binary, Comparison, InputId, Quantity, TableId, Type, Value};
+use percell_core::ir::{Binary, Comparison, Extension, InputId, Quantity, TableId, Type, Value};
 
 use super::addresses::Spaced;
 use super::{BELOW, Lowering};
@@ -37,7 +37,9 @@ impl Lowering<'_> {
             self.checked(array, indices, &lengths, at)
         };
         match array.element {
-            Element::F64 => self.convert(Type::F64, Type::F32, loaded),
+            Element::F64 if !self.module.uses(Extension::DoublePrecision) => {
+                self.convert(Type::F64, Type::F32, loaded)
+            }
             _ => loaded,
         }
     }

@@ -57,8 +57,8 @@ impl Lowering<'_> {
         self.integer(Binary::Add, firsts, lanes)
     }
 
-    /// What one vector of a value puts in each plane.
-    fn words_of(&mut self, value: Value, at: usize) -> Vars {
+    /// One vector of a value, or its low words and its high words if it is an `F64`.
+    pub fn words_of(&mut self, value: Value, at: usize) -> Vars {
         let vector = self.vector(value, at);
         match self.module.ty(value) {
             Type::F64 => (0..2).map(|word| self.b.op(Op::WordOfDoubles(word), &[vector])).collect(),

@@ -16,16 +16,18 @@
 //! All that this knows of the processor is its number of lanes.
 
 mod addresses;
+mod calls;
 mod control;
 mod loads;
 mod locals;
 mod operations;
+mod results;
 
 use percell_core::Span;
-use percell_core::analysis::Slope;
+use percell_core::analysis::{Slope, use_counts};
 use percell_core::ir::{
-    Ambient, Axis, Binary, Comparison, Definition, Fault, Module, Output, Quantity, Scalar, Type,
-    Unary, Value, unasked,
+    Ambient, Axis, Binary, Comparison, Definition, Fault, Module, Quantity, Scalar, Type, Value,
+    unasked,
 };
 use percell_core::passes::Interior;
 use smallvec::{SmallVec, smallvec};
@@ -46,6 +48,8 @@ pub struct Lowered {
     pub function: lir::Function,
     /// How many slots [`Argument::Locals`] must point to.
     pub local_slots: usize,
+    /// Whether the first of those hold [requests](super::calls).
+    pub has_calls: bool,
     /// The faults that [`Argument::Failure`] may number.
     pub faults: Vec<(Fault, Span)>,
     /// The likely effort of one vector, in additions.
@@ -68,6 +72,8 @@ struct Lowering<'a> {
     b: Builder<Op>,
     /// By the index of each value.
     vars: Vec<ValueVars>,
+    /// How often each value is used, if products may be fused.
+    uses: Option<Vec<usize>>,
     views: Option<Views<'a>>,
     /// The first slot of each local array.
     locals: Vec<usize>,
@@ -86,15 +92,21 @@ pub fn lower(module: &Module, interior: Option<&Interior>, step: StepShape) -> L
     let mut b = Builder::new(step.lanes);
     let [first, last] = [Argument::First, Argument::Last]
         .map(|end| Axis::ALL.map(|axis| b.argument(Class::Scalar, end(axis))));
+    let has_calls = calls::has_calls(module);
     let mut this = Lowering {
         module,
-        lanes: Lanes::new(module, Some(Axis::X)),
+        lanes: if step.is_scalar {
+            Lanes::of_one_cell(module)
+        } else {
+            Lanes::new(module, Some(Axis::X))
+        },
         step,
         b,
         vars: vec![ValueVars::default(); module.values().len()],
+        uses: module.allows_fast_math().then(|| use_counts(module)),
         views: interior.map(Views::new),
         locals: Vec::new(),
-        local_slots: 0,
+        local_slots: if has_calls { super::calls::SLOTS } else { 0 },
         faults: Vec::new(),
         origin: first,
         mask: Vec::new(),
@@ -120,7 +132,7 @@ pub fn lower(module: &Module, interior: Option<&Interior>, step: StepShape) -> L
     }
     this.b.effect(Op::Return, &[]);
     let Lowering { b, local_slots, faults, effort, .. } = this;
-    Lowered { function: b.finish(), local_slots, faults, effort }
+    Lowered { function: b.finish(), local_slots, has_calls, faults, effort }
 }
 
 /// The condition that two scalars are so related.
@@ -136,7 +148,8 @@ impl Lowering<'_> {
             Ambient::Undefined(_) => return self.set_constant(value, Scalar::from_bits(ty, 0)),
             Ambient::Cell(axis) => {
                 let rows = (0..self.step.rows).map(|row| {
-                    let down = self.b.immediate(if axis == Axis::Y { row as i32 } else { 0 });
+                    let down =
+                        self.b.immediate(if axis == self.step.row_axis() { row as i32 } else { 0 });
                     self.b.op(Op::Scalar(Integer::Add), &[self.origin[axis as usize], down])
                 });
                 let scalars = rows.collect();
@@ -205,6 +218,11 @@ impl Lowering<'_> {
         }
     }
 
+    /// Whether a value is the same in every row of the step.
+    fn is_level(&self, value: Value) -> bool {
+        self.lanes.uniformity.is_uniform_along(value, self.step.row_axis())
+    }
+
     /// One of the step's vectors of a value.
     fn vector(&self, value: Value, at: usize) -> Var {
         self.vars[value.index()].vectors[at]
@@ -249,56 +267,5 @@ impl Lowering<'_> {
     fn mask_to_words(&mut self, mask: Var) -> Var {
         let [ones, zeros] = [u32::MAX, 0].map(|it| self.b.words(it));
         self.b.op(Op::Select(Type::I32), &[mask, ones, zeros])
-    }
-
-    fn store_results(&mut self) {
-        let [width, height] = [Axis::X, Axis::Y].map(|axis| self.quantity(Quantity::Size(axis)));
-        let [x, y, z] = self.origin;
-        let mut scalar = |op, a, b| self.b.op(Op::Scalar(op), &[a, b]);
-        let planes = scalar(Integer::Multiply, z, height);
-        let rows = scalar(Integer::Add, planes, y);
-        let mut cells = vec![scalar(Integer::Multiply, rows, width)];
-        (1..self.step.rows).for_each(|row| cells.push(scalar(Integer::Add, cells[row - 1], width)));
-
-        let mut yields = &self.module.body().yields[..];
-        for (position, &output) in (0..).zip(self.module.outputs()) {
-            let values = yields.split_off(..output.components()).expect("the module is valid");
-            let start = self.b.argument(Class::Scalar, Argument::Output(position));
-            for at in 0..self.step.vectors() {
-                let words = self.stored_words(output, values, at);
-                let cell_bytes = 4 * words.len() as i32;
-                let row =
-                    self.b.op(Op::Offset(cell_bytes), &[start, cells[at / self.step.columns]]);
-                let mut inputs = vec![self.b.op(Op::Offset(cell_bytes), &[row, x])];
-                inputs.extend(&words);
-                let offset = self.step.first_lane(at) as i32 * cell_bytes;
-                self.b.effect(Op::Store { offset, components: words.len() as u8 }, &inputs);
-            }
-        }
-    }
-
-    /// The vectors whose words make up the cells of one vector of an output.
-    fn stored_words(&mut self, output: Output, values: &[Value], at: usize) -> Vars {
-        let words: Vars = values.iter().map(|&it| self.vector(it, at)).collect();
-        if output == Output::Pixel {
-            let bytes: Vars =
-                words.iter().map(|&it| self.convert(Type::F32, Type::I32, it)).collect();
-            let pixel = bytes.into_iter().rev().reduce(|higher, byte| {
-                let higher = self.shift(Binary::ShiftLeft, Type::I32, higher, 8);
-                self.integer(Binary::Or, higher, byte)
-            });
-            return pixel.into_iter().collect();
-        }
-        if output.ty().is_integer() {
-            return words;
-        }
-        // Processors differ in which NaN an operation gives, so every NaN is stored as the same
-        // one.
-        let nan = self.b.words(f32::NAN.to_bits());
-        let canonical = |float| {
-            let is_nan = self.b.op(Op::Unary(Unary::IsNan, Type::F32), &[float]);
-            self.b.op(Op::Select(Type::F32), &[is_nan, nan, float])
-        };
-        words.into_iter().map(canonical).collect()
     }
 }

@@ -51,6 +51,11 @@ impl Lowering<'_> {
         if slope.is_some() && starts_row && !self.module.ty(value).is_float() {
             let scalar = self.scalar_operation(value, op, at / self.step.columns);
             self.vars[value.index()].scalars.extend(scalar);
+            if let Some(scalar) = scalar.filter(|_| self.step.is_scalar) {
+                // The vector follows from the scalar, so that nothing is computed twice.
+                let class = Class::of(self.module.ty(value));
+                self.vars[value.index()].vectors[at] = self.b.op(Op::Splat(class), &[scalar]);
+            }
         }
     }
 
@@ -76,7 +81,12 @@ impl Lowering<'_> {
     /// The first lane of a row, if the operands have theirs and scalars have the operation.
     fn scalar_operation(&mut self, value: Value, op: &ir::Op, row: usize) -> Option<Var> {
         let operands = op.operands();
-        if operands.iter().any(|it| self.vars[it.index()].scalars.is_empty()) {
+        // Scalar code moves an integer to a general register, where operations on it are quicker.
+        let has_scalar = |it: &Value| {
+            !self.vars[it.index()].scalars.is_empty()
+                || (self.step.is_scalar && self.module.ty(*it).is_integer())
+        };
+        if !operands.iter().all(has_scalar) {
             return None;
         }
         let inputs: Vars = operands.iter().map(|&it| self.scalar(it, row)).collect();
@@ -94,6 +104,15 @@ impl Lowering<'_> {
                     &if op == Binary::Min { [a, b, a, b] } else { [a, b, b, a] },
                 )
             }
+            (&ir::Op::Binary(op @ (Binary::Divide | Binary::Remainder), _, by), &[a, b]) => {
+                let divisor = self.module.constant(by).filter(|it| it.to_f64() >= 2.0)?;
+                let quotient = self.scalar_quotient(ty, a, divisor.bits() as u32);
+                if op == Binary::Divide {
+                    return Some(quotient);
+                }
+                let multiple = self.b.op(Op::Scalar(Integer::Multiply), &[quotient, b]);
+                self.b.op(Op::Scalar(Integer::Subtract), &[a, multiple])
+            }
             (&ir::Op::Binary(op, ..), &[a, b]) => {
                 self.b.op(Op::Scalar(on_scalars(op, ty)?), &[a, b])
             }
@@ -109,6 +128,22 @@ impl Lowering<'_> {
         })
     }
 
+    /// A signed quotient is that of the magnitude, with the sign put back.
+    fn scalar_quotient(&mut self, ty: Type, a: Var, divisor: u32) -> Var {
+        if ty == Type::U32 {
+            return self.b.op(Op::Quotient(divisor), &[a]);
+        }
+        let count = self.b.immediate(31);
+        let sign = self.b.op(Op::Scalar(Integer::ShiftRight), &[a, count]);
+        let signed = |this: &mut Self, number| {
+            let flipped = this.b.op(Op::Scalar(Integer::Xor), &[number, sign]);
+            this.b.op(Op::Scalar(Integer::Subtract), &[flipped, sign])
+        };
+        let magnitude = signed(self, a);
+        let quotient = self.b.op(Op::Quotient(divisor), &[magnitude]);
+        signed(self, quotient)
+    }
+
     fn operation(&mut self, value: Value, op: &ir::Op, at: usize) -> Var {
         let module = self.module;
         let lowered = match *op {
@@ -116,6 +151,7 @@ impl Lowering<'_> {
             ir::Op::Binary(op, a, b) if module.ty(a).is_integer() => {
                 return self.integer_binary(op, a, b, at);
             }
+            ir::Op::Binary(op, a, b) if let Some(fused) = self.fused(op, a, b, at) => return fused,
             ir::Op::Binary(op, a, _) => Op::Binary(op, module.ty(a)),
             ir::Op::Compare(op, a, _) => Op::Compare(op, module.ty(a)),
             ir::Op::Select(..) => Op::Select(module.ty(value)),
@@ -125,13 +161,37 @@ impl Lowering<'_> {
             ir::Op::Load(input, ref indices) => return self.load_input(input, indices, at),
             ir::Op::LoadTable(table, index) => return self.load_table(table, index, at),
             ir::Op::LoadLocal(local, index) => return self.load_local(local, index, at),
-            ir::Op::LoadPart(..) | ir::Op::Call(..) => {
-                unreachable!("this backend asks for neither")
+            ir::Op::Call(function, ref operands) => {
+                return self.call(value, function, operands, at);
             }
             _ => unasked(),
         };
         let inputs: Vars = op.operands().iter().map(|&it| self.vector(it, at)).collect();
         self.b.op(lowered, &inputs)
+    }
+
+    /// A sum or a difference, fused with a product that is one of its operands.
+    fn fused(&mut self, op: Binary, a: Value, b: Value, at: usize) -> Option<Var> {
+        let (factors, addend, subtracts) = match (op, self.factors(a, at), self.factors(b, at)) {
+            (Binary::Add | Binary::Subtract, _, Some(it)) => {
+                (it, self.vector(a, at), op != Binary::Add)
+            }
+            (Binary::Add, Some(it), _) => (it, self.vector(b, at), false),
+            (Binary::Subtract, Some(it), _) => {
+                (it, self.b.op(Op::Unary(Unary::Negate, Type::F32), &[self.vector(b, at)]), false)
+            }
+            _ => return None,
+        };
+        Some(self.b.op(Op::MultiplyAdd { subtracts }, &[factors[0], factors[1], addend]))
+    }
+
+    /// The factors of a product that may be fused. One with other uses may not, since the math library
+    /// relies on their all seeing the same rounding.
+    fn factors(&self, value: Value, at: usize) -> Option<[Var; 2]> {
+        let &ir::Op::Binary(Binary::Multiply, a, b) = self.module.op(value)? else { return None };
+        let may_fuse =
+            self.uses.as_ref()?[value.index()] == 1 && self.module.ty(value) == Type::F32;
+        may_fuse.then(|| [a, b].map(|it| self.vector(it, at)))
     }
 
     /// Whether an interior's ranges prove that a value suits [`Op::ConvertSmall`].

@@ -53,6 +53,8 @@ struct Tiles {
     grid: [u32; 3],
     tile: [u32; 3],
     counts: [usize; 3],
+    /// The axes, from that along which consecutive tiles differ.
+    order: [usize; 3],
 }
 
 impl Tiles {
@@ -62,7 +64,7 @@ impl Tiles {
         let fitting = |wanted: usize, unit: u32, length: u32| {
             ((wanted.min(u32::MAX as usize) as u32 / unit).max(1) * unit).min(length)
         };
-        let widest = if step.rows > 1 { MAX_SHARING_WIDTH as usize } else { usize::MAX };
+        let widest = if down > 1 { MAX_SHARING_WIDTH as usize } else { usize::MAX };
         let width = fitting((cells / down as usize).min(widest), across, grid[0]);
         let height = fitting(cells / width as usize, down, grid[1]);
         let depth = if height < grid[1] {
@@ -71,7 +73,9 @@ impl Tiles {
             fitting(cells / (width * height) as usize, 1, grid[2])
         };
         let tile = [width, height, depth];
-        Self { grid, tile, counts: [0, 1, 2].map(|axis| (grid[axis] / tile[axis]) as usize) }
+        // Where rows share loads, a tile finds in the cache what the one above it loaded.
+        let order = if down > 1 { [1, 0, 2] } else { [0, 1, 2] };
+        Self { grid, tile, counts: [0, 1, 2].map(|axis| (grid[axis] / tile[axis]) as usize), order }
     }
 
     fn count(&self) -> usize {
@@ -79,15 +83,16 @@ impl Tiles {
     }
 
     fn get(&self, mut number: usize) -> Region {
-        [0, 1, 2].map(|axis| {
+        let mut region = self.grid.map(|it| 0..it);
+        for axis in self.order {
             let (count, length) = (self.counts[axis], self.tile[axis]);
             let at = number % count;
             number /= count;
-            at as u32 * length..if at + 1 == count {
-                self.grid[axis]
-            } else {
-                (at as u32 + 1) * length
+            region[axis].start = at as u32 * length;
+            if at + 1 < count {
+                region[axis].end = (at as u32 + 1) * length;
             }
-        })
+        }
+        region
     }
 }

@@ -19,6 +19,7 @@ const END: u8 = 0x0b;
 const BR: u8 = 0x0c;
 const RETURN: u8 = 0x0f;
 const CALL: u8 = 0x10;
+const DROP: u8 = 0x1a;
 const LOCAL_GET: u8 = 0x20;
 const LOCAL_SET: u8 = 0x21;
 const LOCAL_TEE: u8 = 0x22;
@@ -192,6 +193,7 @@ impl<'a> Encoder<'a> {
                 self.raw(lane.as_slice());
             }
             Inst::Poll(effort) => self.poll(effort),
+            Inst::Call => self.raw(&[CALL, POLL, DROP]),
             Inst::Return => self.raw(&[RETURN]),
         }
     }

@@ -20,6 +20,7 @@ pub enum Scalar {
     Add = 0x6a,
     Sub = 0x6b,
     Mul = 0x6c,
+    DivU = 0x6e,
     And = 0x71,
     Or = 0x72,
     Xor = 0x73,
@@ -148,6 +149,7 @@ pub enum Inst {
         lane: Option<u8>,
     },
     Poll(u32),
+    Call,
     Return,
 }
 
@@ -156,6 +158,7 @@ impl Operation for Inst {
         match self {
             Self::Memory { op: Simd::Store | Simd::Store32Lane, .. }
             | Self::Poll(_)
+            | Self::Call
             | Self::Return => Classes::new(),
             Self::Scalar(_)
             | Self::Simd(Simd::I32x4AllTrue)

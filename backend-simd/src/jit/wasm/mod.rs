@@ -52,11 +52,11 @@ impl Isa for Simd128 {
         Executable::has_simd128()
     }
 
-    fn compile(&self, function: &lir::Function) -> MachineCode {
+    fn compile(&self, function: &lir::Function) -> Option<MachineCode> {
         let function = select::instructions(function);
         let bytes = binary::sections(&body::encode(&function));
         let (instruction_bytes, frame_slots) = (bytes.len(), function.arguments.len());
-        MachineCode { bytes, instruction_bytes, arguments: function.arguments, frame_slots }
+        Some(MachineCode { bytes, instruction_bytes, arguments: function.arguments, frame_slots })
     }
 
     unsafe fn call(&self, code: &Executable, frame: *mut u8, poll: &mut Poll<'_>) {

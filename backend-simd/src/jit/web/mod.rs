@@ -30,7 +30,15 @@ pub const COMPILE_TIME: [f32; 2] = [1_000_000.0, 20_000.0];
 /// A run that takes longer than this is cut into tiles.
 pub const SOLO_TIME: f32 = 500_000.0;
 
+/// How many threads a run can count on.
+pub fn threads() -> usize {
+    1
+}
+
 pub fn describe(report: Report) -> Report {
     let interpreted = "kernels whose local arrays or code are too large, by backend `cpu`";
-    report.with("threads", 1).with("workers", workers::count()).with("interpreted", interpreted)
+    report
+        .with("threads", threads())
+        .with("workers", workers::count())
+        .with("interpreted", interpreted)
 }

@@ -37,7 +37,8 @@ impl GridRun<'_, '_> {
         // costly ones.
         let max_cells = (MAX_TILE_TIME / routine.cell_time()).max(SMALL_TILE);
         let mut cell_time = time / backlog.cells() as f32;
-        let mut may_share = !may_block().await;
+        // The math functions are in this module, which workers don't have.
+        let mut may_share = !may_block().await && !self.general.has_calls;
         let (mut frames, mut busy, mut has_overrun) = (ThreadFrames::new(self), 0.0, false);
         while !backlog.is_empty() {
             time_slice::pause().await;
@@ -95,7 +96,7 @@ impl Backlog {
     /// Two boxes that each hold a step, if there is room for them.
     fn halves(&self, tile: &Region) -> Option<[Region; 2]> {
         let [across, down] = self.step.size();
-        let is_too_wide = self.step.rows > 1 && tile[0].len() > MAX_SHARING_WIDTH as usize;
+        let is_too_wide = down > 1 && tile[0].len() > MAX_SHARING_WIDTH as usize;
         let axes = if is_too_wide { [2, 0, 1] } else { [2, 1, 0] };
         axes.into_iter().find_map(|axis| {
             let unit = [across, down, 1][axis];

@@ -13,6 +13,7 @@ use crate::jit::lir::Integer;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Inst {
     Scalar(Integer),
+    Quotient(u32),
     Choose(Relation),
     Offset(i32),
     FirstLane,
@@ -25,6 +26,9 @@ pub enum Inst {
     /// A shift of one vector by this count.
     Shift(Mnemonic, u8),
     Round(Mnemonic, Rounding),
+    MultiplyAdd {
+        subtracts: bool,
+    },
     /// Converts the low (0) or high (1) half of a vector to `f64`s.
     Widen(Mnemonic, u8),
     /// Converts two vectors of `f64`s to the halves of one vector.
@@ -74,8 +78,12 @@ pub enum Inst {
         offset: i32,
         components: u8,
     },
+    StoreFirstLane {
+        offset: i32,
+    },
 
     Poll(u32),
+    Call,
     Return,
 }
 
@@ -118,7 +126,11 @@ impl Predicate {
 impl Operation for Inst {
     fn outputs(self) -> Classes {
         match self {
-            Self::Scalar(_) | Self::Choose(_) | Self::Offset(_) | Self::FirstLane => {
+            Self::Scalar(_)
+            | Self::Quotient(_)
+            | Self::Choose(_)
+            | Self::Offset(_)
+            | Self::FirstLane => {
                 smallvec![Class::Scalar]
             }
             Self::SplatMask
@@ -126,7 +138,12 @@ impl Operation for Inst {
             | Self::MaskLogic(_)
             | Self::HighHalfOfMask => smallvec![Class::Mask],
             Self::LoadTransposed { .. } => smallvec![Class::Vector; 4],
-            Self::Scatter { .. } | Self::Store { .. } | Self::Poll(_) | Self::Return => smallvec![],
+            Self::Scatter { .. }
+            | Self::Store { .. }
+            | Self::StoreFirstLane { .. }
+            | Self::Poll(_)
+            | Self::Call
+            | Self::Return => smallvec![],
             _ => smallvec![Class::Vector],
         }
     }

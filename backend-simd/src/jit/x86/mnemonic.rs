@@ -61,6 +61,13 @@ mnemonics! {
     Vroundps      VEX_Vroundps_ymm_ymmm256_imm8         EVEX_Vrndscaleps_zmm_k1z_zmmm512b32_imm8_sae,
     Vroundpd      VEX_Vroundpd_ymm_ymmm256_imm8         EVEX_Vrndscalepd_zmm_k1z_zmmm512b64_imm8_sae,
     Vsqrtps       VEX_Vsqrtps_ymm_ymmm256               EVEX_Vsqrtps_zmm_k1z_zmmm512b32_er,
+    Vsqrtpd       VEX_Vsqrtpd_ymm_ymmm256               EVEX_Vsqrtpd_zmm_k1z_zmmm512b64_er,
+    Vfmadd132ps   VEX_Vfmadd132ps_ymm_ymm_ymmm256       EVEX_Vfmadd132ps_zmm_k1z_zmm_zmmm512b32_er,
+    Vfmadd231ps   VEX_Vfmadd231ps_ymm_ymm_ymmm256       EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
+    Vfmadd213ps   VEX_Vfmadd213ps_ymm_ymm_ymmm256       EVEX_Vfmadd213ps_zmm_k1z_zmm_zmmm512b32_er,
+    Vfnmadd132ps  VEX_Vfnmadd132ps_ymm_ymm_ymmm256      EVEX_Vfnmadd132ps_zmm_k1z_zmm_zmmm512b32_er,
+    Vfnmadd231ps  VEX_Vfnmadd231ps_ymm_ymm_ymmm256      EVEX_Vfnmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
+    Vfnmadd213ps  VEX_Vfnmadd213ps_ymm_ymm_ymmm256      EVEX_Vfnmadd213ps_zmm_k1z_zmm_zmmm512b32_er,
 
     // Conversions.
     Vcvtdq2ps     VEX_Vcvtdq2ps_ymm_ymmm256             EVEX_Vcvtdq2ps_zmm_k1z_zmmm512b32_er,

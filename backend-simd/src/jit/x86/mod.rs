@@ -48,12 +48,12 @@ impl Isa for X86 {
         self.0.is_supported()
     }
 
-    fn compile(&self, function: &lir::Function) -> MachineCode {
+    fn compile(&self, function: &lir::Function) -> Option<MachineCode> {
         let function = select::instructions(self.0, function);
         let mut assembler = X86Assembler::new(self.0, &function.constants);
         let frame_slots = allocate::assemble(&function, &mut assembler);
         let (bytes, instruction_bytes) = assembler.finish();
-        MachineCode { bytes, instruction_bytes, arguments: function.arguments, frame_slots }
+        Some(MachineCode { bytes, instruction_bytes, arguments: function.arguments, frame_slots })
     }
 
     unsafe fn call(&self, code: &Executable, frame: *mut u8, mut poll: &mut Poll<'_>) {

@@ -1,6 +1,8 @@
 //! Lowers reads of inputs, tables and local arrays.
 
-use percell_core::ir::{Ambient, Binary, InputId, LocalId, TableId, Value};
+use percell_core::data::Element;
+use percell_core::ir::{Ambient, Binary, Extension, InputId, LocalId, TableId, Value};
+use smallvec::smallvec;
 
 use super::lowering::{Lowering, Words, word_count};
 use crate::lanes::Kind;
@@ -21,6 +23,15 @@ impl Lowering<'_> {
             });
             self.tables.push(arrays.collect());
         }
+        for (at, input) in module.inputs().iter().enumerate() {
+            self.inputs.push(smallvec![at as u32]);
+            if input.element == Element::F64 && module.uses(Extension::DoublePrecision) {
+                let earlier =
+                    module.inputs().len() + bytecode.tables.len() + bytecode.double_inputs.len();
+                self.inputs[at].push(earlier as u32);
+                bytecode.double_inputs.push(at);
+            }
+        }
         for local in module.locals() {
             let parts = (0..word_count(local.ty)).map(|_| {
                 let start = bytecode.local_words;
@@ -31,26 +42,23 @@ impl Lowering<'_> {
         }
     }
 
-    pub fn load_scalar(&mut self, array: u32, indices: &[Value]) -> Slot {
-        let to = self.slot();
-        self.emit(BlockInstruction::LoadScalar { to, array, indices: self.firsts(indices) });
-        to
-    }
-
-    pub fn load_table_scalar(&mut self, table: TableId, index: Value) -> Slot {
-        let arrays = self.tables[table.index()].clone();
-        let halves: Words<_> =
-            arrays.into_iter().map(|it| self.load_scalar(it, &[index])).collect();
-        match halves[..] {
+    /// Loads a scalar from the arrays that hold its words.
+    pub fn load_scalar(&mut self, arrays: Words<u32>, indices: &[Value]) -> Slot {
+        let load = |array| {
+            let to = self.slot();
+            self.emit(BlockInstruction::LoadScalar { to, array, indices: self.firsts(indices) });
+            to
+        };
+        match arrays.into_iter().map(load).collect::<Words<_>>()[..] {
             [low, high] => self.scalar(ScalarOp::JOIN_HALVES, low, high),
-            _ => halves[0],
+            ref only => only[0],
         }
     }
 
-    pub fn load(&mut self, input: InputId, indices: &[Value]) -> Register {
-        let array = input.index() as u32;
+    pub fn load(&mut self, input: InputId, indices: &[Value]) -> Words<Register> {
+        let arrays = self.inputs[input.index()].clone().into_iter();
         if indices.iter().all(|&it| self.kind(it) != Kind::Varying) {
-            return self.load_strided(array, indices);
+            return arrays.map(|it| self.load_strided(it, indices)).collect();
         }
         let varies = |index: &Value| self.kind(*index) != Kind::Uniform;
         let first = indices.iter().position(varies).expect("an index varies");
@@ -67,7 +75,7 @@ impl Lowering<'_> {
                 span = self.integer(Binary::Multiply, span, length);
             }
         }
-        self.gather(array, &indices[..first], index, &indices[last + 1..])
+        arrays.map(|it| self.gather(it, &indices[..first], index, &indices[last + 1..])).collect()
     }
 
     pub fn load_table(&mut self, table: TableId, index: Value) -> Words<Register> {
@@ -102,10 +110,10 @@ impl Lowering<'_> {
             });
             return to;
         }
-        let is_words = self.module.inputs().get(array as usize).is_none_or(|it| {
-            use percell_core::data::Element::*;
-            matches!(it.element, I32 | U32 | F32)
-        });
+        let is_words = match self.module.inputs().get(array as usize) {
+            Some(input) => input.element.size() == 4,
+            None => (array as usize) < self.module.inputs().len() + self.bytecode.tables.len(),
+        };
         let is_cached = self.loop_depth > 0
             && is_words
             && self.bytecode.transpose_caches < MAX_TRANSPOSE_CACHES;

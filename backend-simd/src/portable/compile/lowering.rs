@@ -31,7 +31,8 @@ pub struct Lowering<'a> {
     constants: FxHashMap<u64, Slot>,
     arguments: FxHashMap<Ambient, Slot>,
     labels: Label,
-    /// For each of the module's tables, the arrays that hold it.
+    /// For each of the module's inputs and tables, the arrays that hold it.
+    pub inputs: Vec<Words<u32>>,
     pub tables: Vec<Words<u32>>,
     pub locals: Vec<Words<Local>>,
     /// The registers that a `FindAffineLanes` has looked at on every path to this point, oldest
@@ -44,15 +45,16 @@ pub struct Lowering<'a> {
 
 pub fn lower(module: &Module, layout: Layout) -> Bytecode {
     let axis = if let Layout::Along(axis) = layout { Some(axis) } else { None };
-    let components = module.outputs().iter().map(|it| it.components()).collect();
+    let words = module.outputs().iter().map(|it| it.components() * word_count(it.ty())).collect();
     let mut lowering = Lowering {
         module,
-        bytecode: Bytecode { slots: ORIGIN.len(), components, ..Bytecode::default() },
+        bytecode: Bytecode { slots: ORIGIN.len(), words, ..Bytecode::default() },
         lanes: Lanes::new(module, axis),
         storage: vec![None; module.values().len()],
         constants: FxHashMap::default(),
         arguments: FxHashMap::default(),
         labels: 0,
+        inputs: Vec::new(),
         tables: Vec::new(),
         locals: Vec::new(),
         searched: Vec::new(),
@@ -67,7 +69,7 @@ pub fn lower(module: &Module, layout: Layout) -> Bytecode {
         }
     }
     lowering.block(module.body());
-    let results = module.body().yields.iter().map(|&it| lowering.word(it)).collect();
+    let results = module.body().yields.iter().flat_map(|&it| lowering.words(it)).collect();
     Bytecode { results, ..lowering.bytecode }
 }
 

@@ -1,11 +1,12 @@
 //! Lowers operations.
 
 use percell_core::analysis::Slope;
-use percell_core::ir::{Binary, Comparison, Op, Type, Unary, Value, unasked};
+use percell_core::ir::{Binary, Comparison, Intrinsic, Op, Type, Unary, Value, unasked};
 use smallvec::{SmallVec, smallvec};
 
 use super::lowering::{Lowering, ValueStorage, Words};
 use crate::lanes::Kind;
+use crate::math;
 use crate::portable::bytecode::*;
 use crate::portable::execute::{LaneOp, ScalarOp};
 
@@ -38,8 +39,20 @@ impl Lowering<'_> {
             Op::Select(condition, a, b) => {
                 return self.choose(condition, self.first(a), self.first(b));
             }
-            Op::Load(input, ref indices) => return self.load_scalar(input.index() as u32, indices),
-            Op::LoadTable(table, index) => return self.load_table_scalar(table, index),
+            Op::Load(input, ref indices) => {
+                return self.load_scalar(self.inputs[input.index()].clone(), indices);
+            }
+            Op::LoadTable(table, index) => {
+                return self.load_scalar(self.tables[table.index()].clone(), &[index]);
+            }
+            Op::Call(function, ref operands) => {
+                let operands: Vec<_> = operands.iter().map(|&it| self.first(it)).collect();
+                return math::chain(&operands, |a, b| {
+                    let (function, to) = (math::number(function), self.slot());
+                    self.emit(BlockInstruction::Call { function, to, a, b });
+                    to
+                });
+            }
             Op::LoadLocal(..) => unreachable!("local arrays vary"),
             _ => unasked(),
         };
@@ -103,13 +116,24 @@ impl Lowering<'_> {
                     .map(|(a, b)| self.call(LaneOp::Select, &[condition, a, b])[0])
                     .collect();
             }
-            Op::Load(input, ref indices) => return smallvec![self.load(input, indices)],
+            Op::Load(input, ref indices) => return self.load(input, indices),
+            Op::Call(function, ref operands) => return self.call_in_lanes(function, operands),
             Op::LoadTable(table, index) => return self.load_table(table, index),
             Op::LoadLocal(local, index) => return self.load_local(local, index),
             _ => unasked(),
         };
         let words: SmallVec<[_; 4]> = operands.into_iter().flat_map(|it| self.words(it)).collect();
         self.call(op, &words)
+    }
+
+    fn call_in_lanes(&mut self, function: Intrinsic, operands: &[Value]) -> Words<Register> {
+        let function = Operand::Scalar(self.constant(math::number(function).into()));
+        let operands: Vec<_> = operands.iter().map(|&it| self.words(it)).collect();
+        let result = math::chain(&operands, |a, b| {
+            let words = self.call(LaneOp::CallF64, &[function, a[0], a[1], b[0], b[1]]);
+            words.into_iter().map(Operand::Vector).collect()
+        });
+        result.into_iter().filter_map(|mut it| it.register().copied()).collect()
     }
 
     fn binary_by_uniform(&self, op: Binary, by: Value) -> LaneOp {
@@ -147,6 +171,7 @@ fn unary(op: Unary, ty: Type) -> LaneOp {
         (Unary::Ceil, _) => CeilF32,
         (Unary::Trunc, F64) => TruncF64,
         (Unary::Trunc, _) => TruncF32,
+        (Unary::Sqrt, F64) => SqrtF64,
         (Unary::Sqrt, _) => SqrtF32,
         (Unary::IsNan, F64) => IsNanF64,
         (Unary::IsNan, _) => IsNanF32,

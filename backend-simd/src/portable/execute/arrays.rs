@@ -73,6 +73,13 @@ impl<'a> Array<'a> {
         Self { elements, rank: shape.len(), dimensions }
     }
 
+    /// The low (0) or high (1) word of each of its doubles.
+    pub fn word_of_doubles(&self, word: usize) -> Self {
+        let words: &[u32] = bytemuck::cast_slice(self.elements.bytes());
+        let dimensions = self.dimensions.map(|it| Dimension { stride: 2 * it.stride, ..it });
+        Self { elements: Elements::U32(words.get(word..).unwrap_or_default()), dimensions, ..*self }
+    }
+
     /// What the indices of the dimensions from `first` on add to an offset, if they are in bounds.
     #[inline(always)]
     fn offset(&self, registers: &Registers<'_>, first: usize, indices: &[Slot]) -> Option<u32> {
@@ -109,6 +116,7 @@ impl<'a> Array<'a> {
         let (last, lanes) = (indices.len() - 1, registers.lanes());
         if let (Some(first), Elements::U32(words)) =
             (self.offset(registers, 0, indices), self.elements)
+            && self.dimensions[last].stride == 1
             && registers.word(indices[last]) + lanes as u32 <= self.dimensions[last].length
             && registers.show(to, &words[first as usize..])
         {

@@ -165,6 +165,8 @@ lane_ops! {
     FloorF64(a: D) -> D = double!(a => a.floor());
     CeilF64(a: D) -> D = double!(a => a.ceil());
     TruncF64(a: D) -> D = double!(a => a.trunc());
+    SqrtF64(a: D) -> D = double!(a => a.sqrt());
+    CallF64(function: U, a: D, b: D) -> D = double!(a, b => call_each(function[0], a, b));
     AddF64(a: D, b: D) -> D ["vvss"] = double!(a, b => a + b);
     SubF64(a: D, b: D) -> D = double!(a, b => a - b);
     MulF64(a: D, b: D) -> D ["vvss"] = double!(a, b => a * b);
@@ -255,7 +257,8 @@ impl LaneOp {
     pub fn effort(self) -> usize {
         use LaneOp::*;
         match self {
-            DivideI32 | DivideU32 | RemainderI32 | RemainderU32 | DivideF64 => 8,
+            DivideI32 | DivideU32 | RemainderI32 | RemainderU32 | DivideF64 | SqrtF64 => 8,
+            CallF64 => 256,
             Divide | SqrtF32 => 4,
             _ => self.results() * self.results(),
         }

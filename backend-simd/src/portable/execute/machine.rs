@@ -15,6 +15,7 @@ use super::transpose::TransposeCache;
 use super::vectors::iota;
 use super::{Context, Scratch, affine, lanes, slot_bits};
 use crate::grid::CellBlock;
+use crate::math;
 use crate::portable::bytecode::*;
 
 /// Moving lanes costs about as much as a few iterations, so a loop tries it once in this many.
@@ -91,7 +92,7 @@ impl<'a> Machine<'a> {
         let Context { bytecode, level, .. } = self.context;
         let cells = Cells { first: self.block.first - first_cell, spacing: self.block.spacing };
         let mut rest = &bytecode.results[..];
-        for (target, &count) in targets.iter_mut().zip(&bytecode.components) {
+        for (target, &count) in targets.iter_mut().zip(&bytecode.words) {
             let components;
             (components, rest) = rest.split_at(count);
             dispatch!(*level, simd => output::write(simd, &self.registers, components, target, cells));
@@ -108,6 +109,9 @@ impl<'a> Machine<'a> {
             match *instruction {
                 BlockInstruction::Scalar { op, to, a, b } => {
                     registers.set(to, (op.function)(registers.get(a), registers.get(b)));
+                }
+                BlockInstruction::Call { function, to, a, b } => {
+                    registers.set(to, math::call(function, registers.get(a), registers.get(b)));
                 }
                 BlockInstruction::Move { to, from } => registers.set(to, registers.get(from)),
                 BlockInstruction::Choose { to, condition, then, otherwise } => {

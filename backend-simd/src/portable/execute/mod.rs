@@ -43,14 +43,20 @@ pub struct Context<'a> {
     pub arrays: &'a [Array<'a>],
 }
 
-/// A run's inputs, and then its tables.
+/// A run's inputs, then its tables, and then the high words of its doubles.
 pub fn arrays<'a>(bytecode: &'a Bytecode, launch: &Launch<'a>) -> SmallVec<[Array<'a>; 6]> {
     let inputs = launch.inputs.iter().map(|input| match input.data {
         Data::Host(elements) => Array::new(elements, &input.shape),
         _ => unasked(),
     });
     let tables = bytecode.tables.iter().map(|it| Array::new(Elements::U32(it), &[it.len()]));
-    inputs.chain(tables).collect()
+    let mut arrays: SmallVec<[Array<'a>; 6]> = inputs.chain(tables).collect();
+    for &input in &bytecode.double_inputs {
+        let [low, high] = [0, 1].map(|word| arrays[input].word_of_doubles(word));
+        arrays[input] = low;
+        arrays.push(high);
+    }
+    arrays
 }
 
 /// A machine's memory. Dropping it leaves it for the thread's next run.

@@ -28,6 +28,7 @@ pub fn write<S: Simd>(
         (Element::U8, &[r, g, b, a]) => {
             pixels(simd, registers, [r, g, b, a], target.bytes(), cells)
         }
+        (Element::F64, _) => doubles(simd, registers, components, target.bytes(), cells),
         (_, &[a]) => words(simd, registers, [a], target, cells),
         (_, &[a, b]) => words(simd, registers, [a, b], target, cells),
         (_, &[a, b, c]) => words(simd, registers, [a, b, c], target, cells),
@@ -66,6 +67,38 @@ fn words<S: Simd, const N: usize>(
             );
         },
     );
+}
+
+/// Writes doubles, each of which has two of `words`.
+fn doubles<S: Simd>(
+    simd: S,
+    registers: &Registers<'_>,
+    words: &[Operand],
+    target: &mut [u8],
+    Cells { first, spacing }: Cells,
+) {
+    let (target, components) = (target.as_chunks_mut::<8>().0, words.as_chunks::<2>().0);
+    for (at, &halves) in components.iter().enumerate() {
+        let cells =
+            Cells { first: first * components.len() + at, spacing: spacing * components.len() };
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                registers.read(
+                    simd,
+                    halves,
+                    #[inline(always)]
+                    |chunk, [low, high]| {
+                        cells.set(target, chunk, |lane| {
+                            let number =
+                                f64::from_bits(u64::from(high[lane]) << 32 | u64::from(low[lane]));
+                            if number.is_nan() { f64::NAN } else { number }.to_le_bytes()
+                        });
+                    },
+                );
+            },
+        );
+    }
 }
 
 fn pixels<S: Simd>(

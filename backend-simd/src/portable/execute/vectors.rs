@@ -3,6 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8, i32x16, mask32x16, mask64x8, u32x16, u64x8};
 
+use crate::math;
+
 pub type U<S> = u32x16<S>;
 pub type I<S> = i32x16<S>;
 pub type F<S> = f32x16<S>;
@@ -153,6 +155,14 @@ impl<S: Simd> D<S> {
         let a = self;
         double!(a => a + 1.5 * TWO_52).to_words()[0]
     }
+}
+
+/// Calls a [math function](crate::math) in each lane.
+#[inline(always)]
+pub fn call_each<S: Simd>(function: u32, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+    let each =
+        |lane: usize| f64::from_bits(math::call(function, a[lane].to_bits(), b[lane].to_bits()));
+    f64x8::load_array(a.simd, std::array::from_fn(each))
 }
 
 /// Where the two orders of comparing disagree, the operands are zeros or one is NaN, and joining

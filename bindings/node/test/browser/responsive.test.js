@@ -102,7 +102,7 @@ test('a cancelled run gives its workers up to the next', async () => {
 
 test('the interpreter takes turns too', async () => {
   const run = async () => {
-    const kernel = uneven([40, 40], { precision: 'double' });
+    const kernel = uneven([40, 40], { checked: true });
     const expected = kernel(...given, 400);
     const { result, ...times } = await watched(() => kernel.exec(...given, 400));
     return { ...times, backend: kernel.backend, isRight: isSame(result, expected) };

@@ -81,6 +81,7 @@ public final class Device: @unchecked Sendable {
         }
         settings.result_type = options.resultType?.code ?? 0
         settings.flags = UInt32((options.doublePrecision ? PERCELL_FLAG_DOUBLE : 0) | (options.checked ? PERCELL_FLAG_CHECKED : 0))
+        if options.fastMath { settings.flags |= UInt32(PERCELL_FLAG_FAST_MATH) }
 
         var made: OpaquePointer?
         try lending(Array(constants.values)) { values in

@@ -10,10 +10,12 @@ public final class Kernel: @unchecked Sendable {
         public var loopLimit: Int?
         /// Makes `Math.random()` repeatable, with the same values on every backend.
         public var seed: UInt64?
-        /// Computes in JavaScript's own doubles. Only `cpu` can, and `auto` goes there.
+        /// Computes in JavaScript's own doubles. The CPU backends can, and `auto` goes there.
         public var doublePrecision = false
-        /// Fails a run at an index out of bounds and the like. Only `cpu` can, likewise.
+        /// Fails a run at an index out of bounds and the like. Only `cpu` can, and `auto` goes there.
         public var checked = false
+        /// Allows fused multiply-add and reordered sums, which can change the last bits.
+        public var fastMath = false
         /// Converts each number that is returned, as storing into a typed array of this type would.
         /// Otherwise a fraction is a float and an integer is exact.
         public var resultType: ResultType?

@@ -74,6 +74,8 @@ impl<'a> Parser<'a> {
         if self.cursor.eat("uses") {
             let extension = self.cursor.take("an extension", |it| variant(it, EXTENSIONS))?;
             self.module.extensions.push((extension, span));
+        } else if self.cursor.eat("fast_math") {
+            self.module.fast_math = true;
         } else if self.cursor.eat("assume") {
             let value = self.value()?;
             self.module.values[value.index()].promised = self.bounds()?;

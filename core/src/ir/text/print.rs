@@ -32,6 +32,9 @@ impl Display for Module {
         for (extension, _) in &self.extensions {
             writeln!(f, "uses {}", word(extension))?;
         }
+        if self.fast_math {
+            writeln!(f, "fast_math")?;
+        }
         for (i, ty) in self.uniforms.iter().enumerate() {
             writeln!(f, "uniform{i}: {ty}")?;
         }

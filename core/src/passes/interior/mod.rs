@@ -48,7 +48,7 @@ impl Interior {
         });
         let mut region = grid.clone();
         let module = run_pass("interior", || {
-            let mut module = optimize(fix::run(module, launch), target);
+            let mut module = specialize(module, launch, target);
             // Once clamps are gone, a window's loop has a constant count, which decides more.
             if module.body().any(&|it| it.is_loop()) {
                 module = optimize(decide::run(&module, &middle, &mut region, None), target);
@@ -63,6 +63,12 @@ impl Interior {
     pub fn viewed(&self, input: InputId) -> Option<usize> {
         input.index().checked_sub(self.module.inputs().len() / 2)
     }
+}
+
+/// A module for every launch with the same size, array shapes and [`structural_uniforms`], in which
+/// those are constants.
+pub fn specialize(module: &Module, launch: &Launch<'_>, target: &Capabilities) -> Module {
+    optimize(fix::run(module, launch), target)
 }
 
 /// The passes that are worth running again once more values are constant.

@@ -96,6 +96,9 @@ fn quotient((x, range): Operand<'_>, divisor: u32) -> Option<Expr<'_>> {
     {
         return Some(((x.to(U32) * factor) >> shift).to(x.ty()));
     }
+    if x.code.target.divides_by_constants {
+        return None;
+    }
     // A reciprocal that is a few ulp too large lifts a whole quotient over its rounding errors, and
     // is still too small to lift any other to the next whole number.
     if range.magnitude() <= SMALL {

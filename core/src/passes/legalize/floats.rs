@@ -10,6 +10,7 @@
 use super::replace::replace;
 use crate::analysis::ranges::Ranges;
 use crate::backend::Capabilities;
+use crate::ir::Intrinsic::{Fmod, Round, Sign, Wrap};
 use crate::ir::Type::{F32, F64, I32};
 use crate::ir::{Binary, Extension, Intrinsic, Module, Op, Unary};
 use crate::library::expr::Expr;
@@ -21,8 +22,11 @@ pub fn run(module: &Module, target: &Capabilities) -> Module {
         (Op::Call(Intrinsic::Native { .. }, _), _) => None,
         (&Op::Call(function, _), [(first, _), ..]) => {
             let kept = match first.ty() {
-                F64 => !target.f64 || module.uses(Extension::DoublePrecision),
-                _ if function == Intrinsic::Wrap && !target.integers => true,
+                F64 => {
+                    let is_exact = matches!(function, Round | Sign | Fmod | Wrap);
+                    !target.f64 || (module.uses(Extension::DoublePrecision) && !is_exact)
+                }
+                _ if function == Wrap && !target.integers => true,
                 ty => ty == F32 && target.intrinsics.contains(&function),
             };
             (!kept).then(|| library.call(function, operands))

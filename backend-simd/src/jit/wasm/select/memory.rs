@@ -192,6 +192,11 @@ impl WasmSelector {
         }
     }
 
+    pub(super) fn store_first_lane(&mut self, pointer: Var, offset: i32, vector: Var) {
+        let store = Inst::Memory { op: Store32Lane, offset: offset as u32, lane: Some(0) };
+        self.b.effect(store, &[pointer, vector]);
+    }
+
     pub(super) fn store(&mut self, pointer: Var, offset: i32, components: &[Var]) {
         for at in 0..components.len() {
             let vector = match *components {

@@ -52,7 +52,9 @@ impl Selector for WasmSelector {
         match op {
             Op::Scatter { offset } => self.scatter(vars[0], offset, vars[1], vars[2]),
             Op::Store { offset, .. } => self.store(vars[0], offset, &vars[1..]),
+            Op::StoreFirstLane { offset } => self.store_first_lane(vars[0], offset, vars[1]),
             Op::Poll(effort) => self.b.effect(Inst::Poll(effort), &[]),
+            Op::Call => self.b.effect(Inst::Call, &[]),
             Op::Return => self.b.effect(Inst::Return, &[]),
             Op::LoadTransposed { offset, stride } => {
                 return Vars::from_slice(&self.load_transposed(vars[0], offset, stride));
@@ -71,6 +73,10 @@ impl WasmSelector {
     fn value(&mut self, op: Op, pairs: &[Pair], vars: &[Var]) -> Pair {
         let var = match op {
             Op::Scalar(op) => self.scalar(op.into(), vars),
+            Op::Quotient(divisor) => {
+                let divisor = self.b.immediate(divisor as i32);
+                self.scalar(Scalar::DivU, &[vars[0], divisor])
+            }
             Op::Choose(relation) => {
                 let holds = self.scalar(relation.into(), &vars[..2]);
                 self.scalar(Scalar::Select, &[vars[2], vars[3], holds])
@@ -89,6 +95,13 @@ impl WasmSelector {
                 return self.float_binary(op, ty, pairs[0], pairs[1]);
             }
             Op::Binary(op, ty) => self.integer_binary(op, ty, vars[0], vars[1]),
+            Op::MultiplyAdd { subtracts } => {
+                let product = self.simd(Simd::F32x4Mul, &vars[..2]);
+                self.simd(
+                    if subtracts { Simd::F32x4Sub } else { Simd::F32x4Add },
+                    &[vars[2], product],
+                )
+            }
             Op::Compare(op, ty) if ty.is_float() => self.compare_floats(op, ty, pairs[0], pairs[1]),
             Op::Compare(op, ty) => self.compare_integers(op, ty, vars[0], vars[1]),
             Op::Select(Type::F64) => {

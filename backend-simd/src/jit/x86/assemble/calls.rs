@@ -11,7 +11,7 @@ use iced_x86::Register::{self, *};
 use super::encode::{CodeBuffer, at, emit};
 use super::registers::{self, k, whole};
 use crate::jit::assembler::Label;
-use crate::jit::isa::Poll;
+use crate::jit::isa::{POLL_EFFORT, Poll};
 use crate::jit::x86::mnemonic::Mnemonic::{Vmovups, VmovupsStore};
 
 /// A generated function, which takes its frame and what to poll.
@@ -23,8 +23,6 @@ const CALLER_SAVED: [Register; 8] = [RCX, RDX, RSI, RDI, R8, R9, R10, R11];
 const CONTEXT: i32 = 64;
 /// With the return address and the pushes of [`CALLEE_SAVED`], this is a multiple of 16.
 const STACK_BYTES: i32 = CONTEXT + 8;
-/// The effort between two polls: some tens of microseconds.
-const POLL_EFFORT: i32 = 1 << 17;
 
 extern "sysv64" fn poll(poll: &mut &mut Poll<'_>) -> bool {
     poll()
@@ -35,6 +33,8 @@ pub struct Epilogue {
     pub exit: Label,
     /// For each poll, the path that it takes when the effort runs out, and where that returns to.
     polls: Vec<[Label; 2]>,
+    /// The subroutine that calls [`poll`], once something needs it.
+    callback: Option<Label>,
 }
 
 /// Starts a function.
@@ -43,40 +43,45 @@ pub fn prologue(code: &mut CodeBuffer) -> Epilogue {
     emit!(code, Sub_rm64_imm32, RSP, STACK_BYTES);
     emit!(code, Mov_rm64_r64, at(RSP, CONTEXT), RSI);
     emit!(code, Mov_r64_rm64, RBP, RDI);
-    emit!(code, Mov_r32_imm32, R15D, POLL_EFFORT);
-    Epilogue { exit: code.label(), polls: Vec::new() }
+    emit!(code, Mov_r32_imm32, R15D, POLL_EFFORT as i32);
+    Epilogue { exit: code.label(), polls: Vec::new(), callback: Option::None }
 }
 
 impl Epilogue {
     /// Counts some effort, and leaves the rare call of [`poll`] for [`Self::emit`].
     pub fn count_effort(&mut self, code: &mut CodeBuffer, effort: u32) {
         let labels @ [rare, back] = [code.label(), code.label()];
-        emit!(code, Sub_rm32_imm32, R15D, effort.clamp(1, POLL_EFFORT as u32) as i32);
+        emit!(code, Sub_rm32_imm32, R15D, effort.clamp(1, POLL_EFFORT) as i32);
         code.branch(Js_rel32_64, rare);
         code.bind(back);
         self.polls.push(labels);
     }
 
+    /// Calls [`poll`] at once.
+    pub fn call(&mut self, code: &mut CodeBuffer) {
+        let callback = *self.callback.get_or_insert_with(|| code.label());
+        code.branch(Call_rel32_64, callback);
+    }
+
     /// Ends a function.
-    pub fn emit(self, code: &mut CodeBuffer) {
+    pub fn emit(mut self, code: &mut CodeBuffer) {
         code.bind(self.exit);
         emit!(code, Add_rm64_imm32, RSP, STACK_BYTES);
         CALLEE_SAVED.into_iter().rev().for_each(|it| emit!(code, Pop_r64, it));
         emit!(code, VEX_Vzeroupper);
         emit!(code, Retnq);
-        if self.polls.is_empty() {
-            return;
-        }
-        let subroutine = code.label();
-        for [rare, back] in self.polls {
+        for [rare, back] in std::mem::take(&mut self.polls) {
             code.bind(rare);
-            code.branch(Call_rel32_64, subroutine);
+            self.call(code);
+            emit!(code, Mov_r32_imm32, R15D, POLL_EFFORT as i32);
             emit!(code, Test_rm8_r8, AL, AL);
             code.branch(Je_rel32_64, back);
             code.branch(Jmp_rel32_64, self.exit);
         }
-        code.bind(subroutine);
-        call_poll(code);
+        if let Some(callback) = self.callback {
+            code.bind(callback);
+            call_poll(code);
+        }
     }
 }
 
@@ -107,6 +112,5 @@ fn call_poll(code: &mut CodeBuffer) {
     masks().for_each(|(it, place)| emit!(code, VEX_Kmovw_kr_km16, it, place));
     emit!(code, Add_rm64_imm32, RSP, saved_bytes);
     CALLER_SAVED.into_iter().rev().for_each(|it| emit!(code, Pop_r64, it));
-    emit!(code, Mov_r32_imm32, R15D, POLL_EFFORT);
     emit!(code, Retnq);
 }

@@ -61,11 +61,16 @@ impl Assembler for X86Assembler {
     fn constraints(&self, inst: Inst) -> Constraints {
         let anywhere = |anywhere| Constraints { anywhere, ..Constraints::default() };
         match inst {
-            Inst::Scalar(_) | Inst::Choose(_) | Inst::Offset(_) => anywhere(0b1111),
+            Inst::Scalar(_) | Inst::Quotient(_) | Inst::Choose(_) | Inst::Offset(_) => {
+                anywhere(0b1111)
+            }
             Inst::Splat | Inst::SplatMask | Inst::Unary(_) | Inst::Round(..) => anywhere(0b1),
             Inst::Binary(it) => Constraints { commutes: it.commutes(), ..anywhere(0b10) },
             Inst::Compare(_, it) | Inst::CompareToMask(_, it) => {
                 Constraints { commutes: it.commutes(), ..anywhere(0b10) }
+            }
+            Inst::MultiplyAdd { .. } => {
+                Constraints { commutes: true, overwrites: Some(2), ..anywhere(0b110) }
             }
             Inst::LoadTransposed { .. } => Constraints { early_clobber: true, ..anywhere(0) },
             _ => match self.code.extension {
@@ -88,8 +93,10 @@ impl Assembler for X86Assembler {
         let code = &mut self.code;
         match (inst, outputs, inputs) {
             (Inst::Poll(effort), ..) => self.epilogue.count_effort(code, effort),
+            (Inst::Call, ..) => self.epilogue.call(code),
             (Inst::Return, ..) => code.branch(Jmp_rel32_64, self.epilogue.exit),
             (Inst::Scalar(op), &[to], &[a, b]) => scalars::integer(code, op, to, a, b),
+            (Inst::Quotient(by), &[to], &[a]) => scalars::quotient(code, by, to, a),
             (Inst::Choose(relation), &[to], _) => scalars::choose(code, relation, to, inputs),
             (Inst::Offset(scale), &[to], &[a, b]) => scalars::offset(code, scale, to, a, b),
             (Inst::FirstLane, &[to], &[a]) => emit!(code, Vmovd, r32(to), xmm(register(a))),
@@ -102,6 +109,9 @@ impl Assembler for X86Assembler {
             }
             (Inst::Round(it, rounding), &[to], &[a]) => {
                 emit!(code, it, whole(to), vector(a), rounding as u8);
+            }
+            (Inst::MultiplyAdd { subtracts }, &[to], &[a, b, addend]) => {
+                vectors::multiply_add(code, subtracts, to, [a, b, addend]);
             }
             (Inst::Compare(it, predicate), &[to], &[a, b]) => {
                 emit!(code, it, whole(to), vector(a), vector(b), predicate as u8);
@@ -120,6 +130,9 @@ impl Assembler for X86Assembler {
                 let (element, base) = (Element::U32, r64(register(base)));
                 let from = Strided { element, base, offset, stride };
                 vectors::load_transposed(code, [a, b, c, d], from);
+            }
+            (Inst::StoreFirstLane { offset }, _, &[base, word]) => {
+                emit!(code, Vmovd, at(r64(register(base)), offset), xmm(register(word)));
             }
             (Inst::Store { offset, .. }, _, &[base, only]) => {
                 emit!(code, VmovupsStore, at(r64(register(base)), offset), vector(only));

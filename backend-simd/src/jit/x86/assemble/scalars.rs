@@ -6,6 +6,7 @@ use percell_core::ir::Comparison;
 
 use super::encode::{CodeBuffer, Operand, emit};
 use super::registers::{pointer, r32, r64, scalar};
+use crate::jit::assembler::reciprocal;
 use crate::jit::function::{Location, Relation};
 use crate::jit::lir::Integer;
 
@@ -93,6 +94,17 @@ pub fn offset(code: &mut CodeBuffer, mut scale: i32, to: u8, base: Location, ind
         to
     };
     emit!(code, Lea_r64_m, r64(to), Operand::Memory(r64(base), RAX, scale as u32, 0));
+}
+
+pub fn quotient(code: &mut CodeBuffer, divisor: u32, to: u8, dividend: Location) {
+    let (factor, count) = reciprocal(divisor);
+    // Writing 32 bits of a register clears its others.
+    fetch(code, EAX, dividend);
+    emit!(code, Mov_r32_imm32, r32(to), factor as i32);
+    emit!(code, Imul_r64_rm64, r64(to), RAX);
+    emit!(code, Shr_rm64_imm8, r64(to), 32u8);
+    emit!(code, Add_r64_rm64, r64(to), RAX);
+    emit!(code, Shr_rm64_imm8, r64(to), count);
 }
 
 pub fn integer(code: &mut CodeBuffer, op: Integer, to: u8, a: Location, b: Location) {

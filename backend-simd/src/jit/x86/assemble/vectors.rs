@@ -60,6 +60,34 @@ pub fn copy(code: &mut CodeBuffer, to: Location, from: Location) {
     }
 }
 
+/// Each form of the instruction overwrites one input, and may read one other from memory. `a` is in a
+/// register.
+pub fn multiply_add(code: &mut CodeBuffer, subtracts: bool, to: u8, [a, b, addend]: [Location; 3]) {
+    let [onto_addend, with_addend_last, with_factor_last] = match subtracts {
+        false => [Vfmadd231ps, Vfmadd213ps, Vfmadd132ps],
+        true => [Vfnmadd231ps, Vfnmadd213ps, Vfnmadd132ps],
+    };
+    let output = Location::Register(to);
+    if output == addend || (output != a && output != b) {
+        if output != addend {
+            copy(code, output, addend);
+        }
+        return emit!(code, onto_addend, whole(to), vector(a), vector(b));
+    }
+    match (if output == a { b } else { a }, addend) {
+        (factor @ Location::Register(_), _) => {
+            emit!(code, with_addend_last, whole(to), vector(factor), vector(addend));
+        }
+        (factor, Location::Register(_)) => {
+            emit!(code, with_factor_last, whole(to), vector(addend), vector(factor));
+        }
+        (factor, _) => {
+            emit!(code, Vmovaps, SCRATCH, vector(factor));
+            emit!(code, with_addend_last, whole(to), SCRATCH, vector(addend));
+        }
+    }
+}
+
 pub fn widen(code: &mut CodeBuffer, convert: Mnemonic, which: u8, to: u8, from: Location) {
     if which == 0 {
         return emit!(code, convert, whole(to), half(register(from)));

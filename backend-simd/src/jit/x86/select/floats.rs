@@ -22,7 +22,7 @@ impl X86Selector {
                 let mnemonic = if op == Unary::Abs { Vpandn } else { Vpxor };
                 return self.halves(Inst::Binary(mnemonic), [sign, a]);
             }
-            Unary::Sqrt => return self.halves(Inst::Unary(Vsqrtps), [a]),
+            Unary::Sqrt => return self.halves(Inst::Unary(for_float(ty, Vsqrtps, Vsqrtpd)), [a]),
             Unary::IsNan => return [self.compare_floats(Predicate::Unordered, ty, a, a); 2],
             Unary::Floor => Rounding::Down,
             Unary::Ceil => Rounding::Up,

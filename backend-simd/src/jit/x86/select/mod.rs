@@ -61,7 +61,9 @@ impl Selector for X86Selector {
         let effect = match op {
             Op::Scatter { offset } => Inst::Scatter { offset },
             Op::Store { offset, components } => Inst::Store { offset, components },
+            Op::StoreFirstLane { offset } => Inst::StoreFirstLane { offset },
             Op::Poll(effort) => Inst::Poll(effort),
+            Op::Call => Inst::Call,
             Op::Return => Inst::Return,
             Op::LoadTransposed { offset, stride } => {
                 let first = self.b.op(Inst::LoadTransposed { offset, stride }, &vars);
@@ -83,6 +85,7 @@ impl X86Selector {
     fn value(&mut self, op: Op, pairs: &[Pair], vars: &[Var]) -> Pair {
         let var = match op {
             Op::Scalar(op) => self.b.op(Inst::Scalar(op), vars),
+            Op::Quotient(divisor) => self.b.op(Inst::Quotient(divisor), vars),
             Op::Choose(relation) => self.b.op(Inst::Choose(relation), vars),
             Op::Offset(scale) => self.b.op(Inst::Offset(scale), vars),
             Op::FirstLane => self.b.op(Inst::FirstLane, vars),
@@ -95,6 +98,7 @@ impl X86Selector {
                 return self.float_binary(op, ty, pairs[0], pairs[1]);
             }
             Op::Binary(op, ty) => self.integer_binary(op, ty, vars[0], vars[1]),
+            Op::MultiplyAdd { subtracts } => self.b.op(Inst::MultiplyAdd { subtracts }, vars),
             Op::Compare(op, ty) if ty.is_float() => {
                 self.compare_floats(op.into(), ty, pairs[0], pairs[1])
             }

@@ -14,11 +14,14 @@ public class KernelSettings internal constructor() {
     /** Makes `Math.random()` repeatable, with the same values on every backend. */
     public var seed: Long? = null
 
-    /** Computes in JavaScript's own doubles. Only `cpu` can, and `auto` goes there. */
+    /** Computes in JavaScript's own doubles. The CPU backends can, and `auto` goes there. */
     public var doublePrecision: Boolean = false
 
-    /** Fails a run at an index out of bounds and the like. Only `cpu` can, likewise. */
+    /** Fails a run at an index out of bounds and the like. Only `cpu` can, and `auto` goes there. */
     public var checked: Boolean = false
+
+    /** Allows fused multiply-add and reordered sums, which can change the last bits. */
+    public var fastMath: Boolean = false
 
     /**
      * Converts each number that is returned, as storing into a typed array of this type would.
@@ -58,7 +61,7 @@ public class KernelSettings internal constructor() {
         require((loopLimit ?: 0) >= 0) { "the loop limit $loopLimit is negative" }
         val id = Native.newKernel(
             device, source, name, output, constants.keys.toTypedArray(), Values(constants.values.toTypedArray()),
-            functions.toTypedArray(), maps.toTypedArray(), loopLimit ?: -1, doublePrecision, checked,
+            functions.toTypedArray(), maps.toTypedArray(), loopLimit ?: -1, doublePrecision, checked, fastMath,
             resultType?.nativeName,
         )
         return Kernel(id).also { seed?.let(it::setSeed) }

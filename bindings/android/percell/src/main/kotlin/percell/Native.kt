@@ -41,6 +41,7 @@ internal object Native {
         loopLimit: Int,
         double: Boolean,
         checked: Boolean,
+        fastMath: Boolean,
         resultType: String?,
     ): Long
     external fun run(kernel: Handle, arguments: Values): Long

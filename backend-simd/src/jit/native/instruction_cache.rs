@@ -1,0 +1,33 @@
+//! Makes instructions that were written as data visible to every core.
+
+/// x86 keeps its caches coherent.
+#[cfg(target_arch = "x86_64")]
+pub fn flush(_: &[u8]) {}
+
+/// The C compiler's `__clear_cache` does the same, but Rust doesn't link its library on Android.
+#[cfg(target_arch = "aarch64")]
+pub fn flush(code: &[u8]) {
+    use std::arch::asm;
+
+    let cache_type: usize;
+    // SAFETY: Linux lets programs read this register, and reports the least line of any core.
+    unsafe {
+        asm!("mrs {}, ctr_el0", out(reg) cache_type, options(nomem, nostack, preserves_flags))
+    };
+    // Each field is the logarithm of a line's length in words.
+    let lines = |field: u32| {
+        let (line, start) = (4 << (cache_type >> field & 15), code.as_ptr().addr());
+        (start / line * line..start + code.len()).step_by(line)
+    };
+    // SAFETY: Each line is in a page of `code`, and these instructions change no data.
+    unsafe {
+        for line in lines(16) {
+            asm!("dc cvau, {}", in(reg) line, options(nostack, preserves_flags));
+        }
+        asm!("dsb ish", options(nostack, preserves_flags));
+        for line in lines(0) {
+            asm!("ic ivau, {}", in(reg) line, options(nostack, preserves_flags));
+        }
+        asm!("dsb ish", options(nostack, preserves_flags));
+    }
+}
