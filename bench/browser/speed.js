@@ -15,6 +15,9 @@ const PEER = '/bench/node_modules/gpu.js/dist/gpu-browser.min.js';
 /** For each of our modes, those of GPU.js whose best it is measured against. */
 const RIVALS = { cpu: ['cpu', 'webasm'], webgl: ['webgl'], webgl2: ['webgl2'], webgpu: ['webgpu'] };
 
+/** Awkward kernels are about a native processor's threads, and GPU.js has no doubles. `--only` takes any. */
+const NAMES = Object.entries(tables).flatMap(([title, table]) => (/^(Awkward|Doubles)/.test(title) ? [] : Object.keys(table)));
+
 const options = { modes: { type: 'string', default: 'cpu,webgl2,webgpu' }, only: { type: 'string' }, 'no-peer': { type: 'boolean' } };
 const { modes, only, 'no-peer': hasNoPeer } = parseArgs({ options }).values;
 
@@ -50,7 +53,7 @@ async function table(browser, mode, names) {
 }
 
 async function main() {
-  const [browser, names] = [await launch(), only?.split(',') ?? Object.values(tables).flatMap(Object.keys)];
+  const [browser, names] = [await launch(), only?.split(',') ?? NAMES];
   for (const mode of modes.split(',')) await table(browser, mode, names);
   await browser.close();
 }

@@ -17,6 +17,8 @@ const plain = ({ values, shape }) => ({ values: Float64Array.from(values), shape
 
 const bytes = (seed, ...shape) => ({ values: Uint8Array.from(noise(seed, 0, 256, ...shape).values), shape });
 
+const integers = (seed, low, high, ...shape) => ({ values: Int32Array.from(noise(seed, low, high - 1, ...shape).values), shape });
+
 /** An array as nested rows, each of which `row` makes from a typed array. */
 function rows({ values, shape: [length, ...inner] }, row = it => it) {
   const size = values.length / length;
@@ -24,4 +26,4 @@ function rows({ values, shape: [length, ...inner] }, row = it => it) {
   return inner.length ? Array.from({ length }, part) : row(values);
 }
 
-module.exports = { noise, rounded, plain, bytes, rows };
+module.exports = { noise, rounded, plain, bytes, integers, rows };

@@ -20,7 +20,7 @@ function expected({ kernel, output: [width, height = 1, depth = 1], constants },
 
 function describe(name, folder) {
   const workload = find(name), args = workload.args();
-  const { kernel, output, constants = {}, chaotic = false } = workload;
+  const { kernel, output, constants = {}, chaotic = false, precision } = workload;
   const save = (file, values) => {
     fs.writeFileSync(path.join(folder, file), values);
     return path.join(folder, file);
@@ -31,6 +31,7 @@ function describe(name, folder) {
     output,
     constants,
     chaotic,
+    double: precision === 'double',
     arguments: args.map((arg, i) => (arg.values ? saved(arg, i) : { Number: arg })),
     expected: save('expected', expected(workload, args)),
   };

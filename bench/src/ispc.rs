@@ -5,22 +5,28 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
+use percell_backend_simd::{InstructionSet, Options, Simd};
 
 use crate::node;
 use crate::timing::{Timed, best_into};
 use crate::workload::Workload;
 
-/// The faster counts, for each workload.
-const TARGETS: [&str; 2] = if cfg!(target_arch = "aarch64") {
-    ["neon-i32x4", "neon-i32x8"]
-} else {
-    ["avx2-i32x8", "avx2-i32x16"]
-};
 /// Each thread has this many pieces to take.
 const PIECES_PER_THREAD: usize = 16;
 
 type Function =
     unsafe extern "C" fn(arguments: *const *const f32, out: *mut f32, first: i32, last: i32);
+
+/// The widest targets for this processor. For each workload the fastest counts.
+fn targets() -> &'static [&'static str] {
+    if cfg!(target_arch = "aarch64") {
+        &["neon-i32x4", "neon-i32x8"]
+    } else if Simd::open(&Options::default().instruction_set(InstructionSet::Avx512)).is_ok() {
+        &["avx2-i32x8", "avx2-i32x16", "avx512skx-i32x16"]
+    } else {
+        &["avx2-i32x8", "avx2-i32x16"]
+    }
+}
 
 pub struct Ispc {
     pub version: String,
@@ -50,7 +56,7 @@ impl Ispc {
         };
         Ok(Self {
             version: version.context("it prints no version")?.into(),
-            libraries: TARGETS.into_iter().map(library).collect::<Result<_>>()?,
+            libraries: targets().iter().map(library).collect::<Result<_>>()?,
         })
     }
 

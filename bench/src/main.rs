@@ -1,4 +1,4 @@
-//! Times the workloads on percell's backends, on GPU.js's modes and on ISPC, checks every cell of
+//! Times the workloads on percell's backends and on its peers, checks every cell of
 //! every result against plain JavaScript, and prints Markdown tables.
 
 mod costs;
@@ -6,21 +6,24 @@ mod ispc;
 mod markdown;
 mod node;
 mod peer;
+mod rivals;
 mod table;
 mod timing;
 mod workload;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use percell::Device;
+use percell::{Device, DeviceKind};
 use percell_backend_simd::{self as simd, InstructionSet, Simd};
 
 use costs::Costs;
 use ispc::Ispc;
+use rivals::Rivals;
 use table::{Outcome, Row, Table};
 use workload::Workload;
 
-/// Times percell's backends against GPU.js and ISPC. It needs Node.js and npm.
+/// Times percell's backends against JavaScript, GPU.js, ISPC, Halide, Numba and OpenBLAS. It needs Node.js
+/// and npm.
 #[derive(Parser)]
 struct Options {
     /// The backends to time [default: all that open]
@@ -29,7 +32,7 @@ struct Options {
     /// The workloads to run [default: all]
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
-    /// Leave GPU.js out
+    /// Leave GPU.js and plain JavaScript out
     #[arg(long)]
     no_peer: bool,
     /// Leave out `simd`'s start, small call, scaling and memory
@@ -41,6 +44,9 @@ struct Options {
     /// ISPC's compiler
     #[arg(long, default_value = "ispc")]
     ispc: String,
+    /// A Python that has the packages of rivals/requirements.txt
+    #[arg(long, default_value = "python3")]
+    python: String,
 }
 
 fn main() -> Result<()> {
@@ -61,7 +67,8 @@ fn main() -> Result<()> {
         simd_options = simd_options.instruction_set(set);
     }
     let devices = open(&options.backends, &simd_options)?;
-    let modes = if options.no_peer { Vec::new() } else { peer::modes()? };
+    let modes =
+        if options.no_peer { Vec::new() } else { [vec![peer::PLAIN], peer::modes()?].concat() };
     let folder = tempfile::tempdir()?;
     let simd = devices.iter().find(|it| it.report().backend == "simd");
     let ispc = simd.and_then(|_| match Ispc::compile(&options.ispc, folder.path()) {
@@ -71,18 +78,32 @@ fn main() -> Result<()> {
             None
         }
     });
+    let mut rivals = simd.and_then(|_| match Rivals::find(&options.python) {
+        Ok(rivals) => Some(rivals),
+        Err(error) => {
+            let why = error.to_string();
+            println!(
+                "- Halide, Numba and OpenBLAS are left out: {}",
+                why.lines().last().unwrap_or_default()
+            );
+            None
+        }
+    });
     let mut costs = simd.filter(|_| !options.no_costs).map(|_| Costs::new(simd_options));
     let rival = ispc.iter().map(|it| format!("ISPC {}", it.version)).collect();
     let mut ready = Table::new("Against ISPC, into a ready buffer", rival, vec!["simd".into()]);
 
     let mut all_right = true;
     for (title, names) in tables.into_iter().filter(|(_, names)| !names.is_empty()) {
-        let backends = devices.iter().map(|it| it.report().backend.clone()).collect();
-        let mut table =
-            Table::new(&title, modes.iter().map(ToString::to_string).collect(), backends);
+        let mut table = None;
         for name in names {
             eprintln!("running {name}");
             let workload = Workload::load(&name, folder.path())?;
+            // Neither GPU.js nor a GPU has double precision.
+            let modes =
+                &modes[..if workload.is_double() { modes.len().min(1) } else { modes.len() }];
+            let suits = |it: &&Device| !workload.is_double() || it.report().kind == DeviceKind::Cpu;
+            let devices: Vec<_> = devices.iter().filter(suits).collect();
             if let Some(costs) = &mut costs {
                 costs.measure(&name, &workload)?;
             }
@@ -95,17 +116,27 @@ fn main() -> Result<()> {
                 let (peers, ours) = (vec![judge(timed)], vec![judge(workload.time_into(simd))]);
                 ready.rows.push(Row { name: name.clone(), peers, ours });
             }
-            table.rows.push(Row { name, peers, ours });
+            rivals.iter_mut().for_each(|it| it.measure(&name, &workload, folder.path()));
+            let backends = devices.iter().map(|it| it.report().backend.clone()).collect();
+            let titles = modes.iter().map(ToString::to_string).collect();
+            table.get_or_insert(Table::new(&title, titles, backends)).rows.push(Row {
+                name,
+                peers,
+                ours,
+            });
         }
+        let table = table.expect("it has a workload");
         all_right &= table.is_right();
         println!("\n{table}");
         if let Some(pair) = table.pair("gles3", "GPU.js headlessgl") {
             println!("{}", pair.verdict());
         }
     }
-    if !ready.rows.is_empty() {
-        all_right &= ready.is_right();
-        println!("\n{ready}");
+    for table in
+        rivals.map(|it| it.table).into_iter().chain([ready]).filter(|it| !it.rows.is_empty())
+    {
+        all_right &= table.is_right();
+        println!("\n{table}");
     }
     if let Some(costs) = costs {
         println!("\n{}", costs.table()?);

@@ -13,6 +13,8 @@ pub enum Outcome {
     Right(f64),
     Wrong(f64),
     Failed(String),
+    /// The peer has no version of the workload.
+    Absent,
 }
 
 pub struct Row {
@@ -39,13 +41,13 @@ impl Outcome {
 }
 
 impl Row {
-    /// How many times faster a backend is than the peer's fastest mode. A mode with a wrong result
-    /// still counts, so that doubt never favours percell.
+    /// How many times faster a backend is than the fastest peer. One with a wrong result still counts,
+    /// so that doubt never favours percell.
     fn ratio(&self, backend: usize) -> Option<f64> {
         let Outcome::Right(ours) = self.ours[backend] else { return None };
         let times = self.peers.iter().filter_map(|it| match it {
             Outcome::Right(time) | Outcome::Wrong(time) => Some(time / ours),
-            Outcome::Failed(_) => None,
+            Outcome::Failed(_) | Outcome::Absent => None,
         });
         times.min_by(f64::total_cmp)
     }
@@ -65,6 +67,7 @@ impl fmt::Display for Outcome {
             Self::Right(time) => f.write_str(&rounded(*time)),
             Self::Wrong(time) => write!(f, "{} (wrong)", rounded(*time)),
             Self::Failed(_) => f.write_str("fails"),
+            Self::Absent => Ok(()),
         }
     }
 }

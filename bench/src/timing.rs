@@ -1,4 +1,4 @@
-//! How a call is timed. js/peer.js follows the same rule.
+//! How a call is timed. js/time.js and rivals/run.py follow the same rule.
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ pub struct Timed {
 }
 
 /// Calls once to compile, and then until the budget is spent.
-pub fn best_of(mut call: impl FnMut() -> percell::Result<Vec<f32>>) -> Result<Timed> {
+pub fn best_of<T: Into<f64>>(mut call: impl FnMut() -> percell::Result<Vec<T>>) -> Result<Timed> {
     let mut result = call()?;
     let (mut calls, mut spent, mut best) = (0, Duration::ZERO, Duration::MAX);
     while calls < MIN_CALLS || (calls < MAX_CALLS && spent < BUDGET) {
@@ -24,6 +24,7 @@ pub fn best_of(mut call: impl FnMut() -> percell::Result<Vec<f32>>) -> Result<Ti
         let elapsed = start.elapsed();
         (calls, spent, best) = (calls + 1, spent + elapsed, best.min(elapsed));
     }
+    let result = result.into_iter().map(|it| it.into() as f32).collect();
     Ok(Timed { milliseconds: best.as_secs_f64() * 1e3, result })
 }
 
@@ -33,6 +34,6 @@ pub fn best_into(
     mut call: impl FnMut(&mut [f32]) -> percell::Result<()>,
 ) -> Result<Timed> {
     let mut result = vec![f32::NAN; numbers];
-    let timed = best_of(|| call(&mut result).map(|()| Vec::new()))?;
+    let timed = best_of(|| call(&mut result).map(|()| Vec::<f32>::new()))?;
     Ok(Timed { result, ..timed })
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use percell::{Argument, Array, Device, Kernel};
-use serde::Deserialize;
+use percell::{Argument, Array, Device, Kernel, Precision};
+use serde::{Deserialize, Serialize};
 
 use crate::node;
 use crate::timing::{Timed, best_into, best_of};
@@ -21,15 +21,17 @@ struct Description {
     output: Vec<usize>,
     constants: BTreeMap<String, f64>,
     chaotic: bool,
+    double: bool,
     arguments: Vec<Saved>,
     expected: PathBuf,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 enum Saved {
     Number(f64),
     Float32Array { file: PathBuf, shape: Vec<usize> },
     Float64Array { file: PathBuf, shape: Vec<usize> },
+    Int32Array { file: PathBuf, shape: Vec<usize> },
     Uint8Array { file: PathBuf, shape: Vec<usize> },
 }
 
@@ -58,6 +60,9 @@ impl Workload {
                 Saved::Float64Array { file, shape } => {
                     Array::from_vec(node::read::<f64>(file)?, shape).into()
                 }
+                Saved::Int32Array { file, shape } => {
+                    Array::from_vec(node::read::<i32>(file)?, shape).into()
+                }
                 Saved::Uint8Array { file, shape } => {
                     Array::from_vec(node::read::<u8>(file)?, shape).into()
                 }
@@ -71,7 +76,16 @@ impl Workload {
         &self.description.output
     }
 
-    /// How many its result has.
+    pub fn is_double(&self) -> bool {
+        self.description.double
+    }
+
+    /// Where its arguments are, as js/describe.js says it.
+    pub fn arguments_as_json(&self) -> Result<String> {
+        Ok(serde_json::to_string(&self.description.arguments)?)
+    }
+
+    /// How many numbers its result has.
     pub fn numbers(&self) -> usize {
         self.expected.len()
     }
@@ -87,7 +101,8 @@ impl Workload {
     }
 
     fn kernel(&self, device: &Device, output: &[usize]) -> percell::Result<Kernel> {
-        let builder = device.kernel(&self.description.source).output(output);
+        let precision = if self.is_double() { Precision::Double } else { Precision::Single };
+        let builder = device.kernel(&self.description.source).output(output).precision(precision);
         self.description
             .constants
             .iter()
@@ -98,6 +113,9 @@ impl Workload {
     /// Times whole calls, from arguments in host memory to a new result there.
     pub fn time(&self, device: &Device) -> Result<Timed> {
         let kernel = self.kernel(device, self.output())?;
+        if self.is_double() {
+            return best_of(|| kernel.run(&self.arguments)?.to_vec_f64());
+        }
         best_of(|| kernel.run(&self.arguments)?.into_vec())
     }
 
