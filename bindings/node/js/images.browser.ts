@@ -62,6 +62,7 @@ export function unreadable(exception: unknown): unknown {
 function drawn(image: CanvasImageSource, width: number, height: number, use: keyof typeof scratch): CanvasRenderingContext2D {
   const context = (scratch[use] ??= newCanvas().getContext('2d', { willReadFrequently: use === 'host' }) as CanvasRenderingContext2D);
   if (context.canvas.width !== width || context.canvas.height !== height) Object.assign(context.canvas, { width, height });
+  context.clearRect(0, 0, width, height);
   context.globalCompositeOperation = 'copy';
   context.drawImage(image, 0, 0, width, height);
   return context;
@@ -80,12 +81,32 @@ function reading<Answer>(read: () => Answer): Answer {
 
 /**
  * Whether WebGL takes it at its natural size, with straight alpha. It takes a bitmap premultiplied or not, as that was
- * made; an image with a `srcset` at the size of the chosen file; and a vector image at the size that it is shown at.
+ * made; an image with a `srcset` at the size of the chosen file; a vector image at the size that it is shown at; a video
+ * at its coded size, though its pixels may not be square; and nothing at all from an `OffscreenCanvas` with no context.
  */
 function uploadsAsItIs(image: Loose): boolean {
-  if (classOf(image) !== 'HTMLImageElement') return classOf(image) !== 'ImageBitmap';
-  const isScaled = image.width !== image.naturalWidth || image.height !== image.naturalHeight;
-  return !image.srcset && image.parentNode?.nodeName !== 'PICTURE' && !isScaled;
+  switch (classOf(image)) {
+    case 'HTMLCanvasElement':
+    case 'ImageData':
+      return true;
+    case 'VideoFrame':
+      return image.visibleRect.width === image.displayWidth && image.visibleRect.height === image.displayHeight && !image.rotation;
+    case 'HTMLImageElement':
+      return !image.srcset && image.parentNode?.nodeName !== 'PICTURE' && image.width === image.naturalWidth && image.height === image.naturalHeight;
+    default:
+      return false;
+  }
+}
+
+/** For each image that WebGL has taken, the address that it had then. */
+const accepted = new WeakMap<object, string>();
+
+/** Whether WebGL refused an image just now, as it does a vector image with no size of its own. Asking is slow, so it is done once. */
+function wasRefused(image: Loose, gl: WebGLRenderingContext): boolean {
+  if (classOf(image) !== 'HTMLImageElement' || accepted.get(image) === image.currentSrc) return false;
+  if (gl.getError() !== gl.NO_ERROR) return true;
+  accepted.set(image, image.currentSrc);
+  return false;
 }
 
 /** One image, or an array of them. Their bytes are read only if they are asked for, since a GPU can take the images themselves. */
@@ -126,7 +147,10 @@ export class Images implements Flat {
     const link = this.device?.link;
     if (!(link instanceof GlLink)) return undefined;
     const [[, height], { gl }] = [this.#size, link.surface];
-    const fill = (image: Loose, at: number): void => gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, at * height, gl.RGBA, gl.UNSIGNED_BYTE, image);
+    const fill = (image: Loose, at: number): void => {
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, at * height, gl.RGBA, gl.UNSIGNED_BYTE, image);
+      if (wasRefused(image, gl)) fill(drawn(image, ...this.#size, 'gpu').canvas, at);
+    };
     return link.device.uploadWith(this.shape, () => this.forEachImage(fill));
   }
 

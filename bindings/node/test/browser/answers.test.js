@@ -23,3 +23,17 @@ for (const { name, mode, before } of SETUPS) {
       for (const [at, { name, options }] of tests.entries()) await context.test(name, options ?? {}, () => page.evaluate((at) => globalThis.tests[at].body(), at));
     }));
 }
+
+test('the mode `auto` has doubles and checks', async () => {
+  const program = () => {
+    const gpu = new GPU();
+    const tenths = gpu.createKernel(function () { return (this.thread.x + 1) / 10; }, { output: [2], precision: 'double', pipeline: true })();
+    const sines = gpu.createKernel(function (a) { return Math.sin(a[this.thread.x]); }, { precision: 'double' })([0.1, 0.2, 0.3, 0.4, 0.5]);
+    try {
+      return gpu.createKernel(function (a) { return a[this.thread.x + 1] * 2; }, { checked: true })([1, 2]);
+    } catch ({ kind }) {
+      return [gpu.reduce(tenths, 'sum'), sines.every((it, at) => Math.abs(it - Math.sin((at + 1) / 10)) < 1e-16), kind];
+    }
+  };
+  assert.deepEqual(await onPage({}, (page) => page.evaluate(program)), [0.1 + 0.2, true, 'Check']);
+});

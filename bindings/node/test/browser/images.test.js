@@ -51,6 +51,25 @@ for (const { name, mode } of setups('cpu', 'webgl', 'webgl2')) {
     assert.deepEqual(rows, [[0, 1], [1, 0]]);
   });
 
+  test(`a picture with no size of its own, stretched pixels or no context is read as it is shown, in ${name}`, async () => {
+    const corners = await run(async (mode) => {
+      const filled = (width, height, fillStyle) => {
+        const painter = Object.assign(newCanvas(width, height).getContext('2d'), { fillStyle });
+        painter.fillRect(0, 0, width, height);
+        return painter.canvas;
+      };
+      const svg = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 1"><rect width="2" height="1" fill="red"/></svg>';
+      const vector = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(svg)}` });
+      await vector.decode();
+      const frame = (displayWidth) => new VideoFrame(filled(16, 16, 'red'), { timestamp: 0, displayWidth, displayHeight: 16 });
+      const kernel = new GPU({ mode }).createKernel('function (a) { return Math.round(a[1][a[0].length - 2][this.thread.x]); }', { output: [4] });
+      const pictures = [[vector, vector.naturalWidth, vector.naturalHeight], [frame(8), 8, 16], [frame(32), 32, 16], [new OffscreenCanvas(2, 2), 2, 2]];
+      // A green picture of the same size comes first, so that one which isn't uploaded can't pass.
+      return pictures.map(([it, width, height]) => (kernel(filled(width, height, 'lime')), [...kernel(it)]));
+    }, mode);
+    assert.deepEqual(corners, [[1, 0, 0, 1], [1, 0, 0, 1], [1, 0, 0, 1], [0, 0, 0, 0]]);
+  });
+
   test(`a picture that can't be read is an error that says why, in ${name}`, async () => {
     const svg = '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="2"><rect width="2" height="2"/></svg>';
     const other = await serve({ files: { '/a.svg': svg }, headers: { 'Content-Type': 'image/svg+xml' } });

@@ -69,6 +69,11 @@ test('after the script tag `GPU` works at once, and has the exports', async () =
   assert.deepEqual(outcome, [[3, 6], true, [...classes, 'alias', 'default', 'input', 'utils']]);
 });
 
+test('the script-tag file is an AMD module too', async () => {
+  const before = () => (globalThis.define = Object.assign((_, make) => (globalThis.defined = make()), { amd: {} }));
+  assert.equal(await inPage(() => new globalThis.defined.GPU().createKernel(function () { return 7; }, { output: [1] })()[0], { before }), 7);
+});
+
 test('brain.js, bundled with this package in the place of gpu.js, trains a network', async () => {
   const contents = "import * as brain from 'brain.js/dist/index.js'; Object.assign(globalThis, { brain });";
   const alias = { 'gpu.js': path.join(PACKAGE, 'dist/percell-browser.cjs') };
