@@ -26,7 +26,7 @@ pub(super) fn run(module: Module, limit: u32) -> Module {
     rewriter.finish()
 }
 
-fn max_repeats(block: &Block) -> u64 {
+pub(super) fn max_repeats(block: &Block) -> u64 {
     let of = |statement: &Statement| {
         let inside = statement.blocks().map(max_repeats).max().unwrap_or(0);
         let (repeats, last) = match statement {

@@ -39,7 +39,7 @@ mnemonics! {
     SubImmediateX  0xd100_0000 "sub xD, xN, #I"                unsigned(10, 12, 1);
     AddExtended    0x8b20_c000 "add xD, xN, wM, sxtw #I"       up_to(10, 4);
     Smaddl         0x9b20_0000 "smaddl xD, wN, wM, xA";
-    AddUnsigned    0x8b20_4000 "add xD, xN, wM, uxtw";
+    AddUnsigned    0x8b20_4000 "add xD, xN, wM";
     Umull          0x9ba0_7c00 "umull xD, wN, wM";
     LsrImmediateX  0xd340_fc00 "lsr xD, xN, #I"                unsigned(16, 6, 1);
     MovX           0xaa00_03e0 "mov xD, xM";

@@ -74,9 +74,10 @@ impl Scheduler {
     ) -> Result<bool> {
         let (key, mut record) = self.history.get(launch);
         let overhead = NOMINATION_COMPILES * direct.compile_time;
+        // The estimate counts for little: it takes every loop to run to its bound.
         let pays = || {
             direct.generator.eagerness != Eagerness::WhenItPays
-                || record.spent + direct.general_time(launch) > overhead
+                || record.spent + direct.general_time(launch) / 8.0 > overhead
         };
         if record.race.is_none() && pays() && suits(&direct.module, launch) {
             record.race =

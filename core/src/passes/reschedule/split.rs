@@ -17,6 +17,7 @@ use crate::Builder;
 use crate::data::{Element, MAX_ELEMENTS};
 use crate::expansion::MAX_TERMS;
 use crate::ir::*;
+use crate::passes::limit_loops::max_repeats;
 use crate::passes::rewrite::{Identity, Rewriter, Rule, rewrite};
 use crate::passes::{dead_code, run_pass};
 
@@ -42,7 +43,9 @@ pub struct SplitReduction {
 
 /// Splits the module of a grid of `size`, if all its loops are inside one `For` of reductions.
 pub fn split_reduction(module: &Module, size: [u32; 3]) -> Option<SplitReduction> {
-    let mut module = match module.allows_fast_math() {
+    // A sum that begins inside an iteration isn't split, so a long one needs its blocks.
+    let has_short_iterations = max_repeats(&only_loop(module)?.1.body) <= MAX_INEXACT_TERMS as u64;
+    let mut module = match module.allows_fast_math() && has_short_iterations {
         true => dead_code::run(rewrite(module, WithoutBlocks)),
         false => module.clone(),
     };
