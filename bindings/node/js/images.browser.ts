@@ -101,9 +101,20 @@ function uploadsAsItIs(image: Loose): boolean {
 /** For each image that WebGL has taken, the address that it had then. */
 const accepted = new WeakMap<object, string>();
 
-/** Whether WebGL refused an image just now, as it does a vector image with no size of its own. Asking is slow, so it is done once. */
-function wasRefused(image: Loose, gl: WebGLRenderingContext): boolean {
+/**
+ * Whether WebGL refuses an image, as it does a vector image with no size of its own. A refusal can ruin the texture, so a
+ * spare one is tried. That is slow, so it is done once.
+ */
+function isRefused(image: Loose, gl: WebGLRenderingContext): boolean {
   if (classOf(image) !== 'HTMLImageElement' || accepted.get(image) === image.currentSrc) return false;
+  const [bound, spare] = [gl.getParameter(gl.TEXTURE_BINDING_2D), gl.createTexture()];
+  try {
+    gl.bindTexture(gl.TEXTURE_2D, spare);
+    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, image);
+  } finally {
+    gl.bindTexture(gl.TEXTURE_2D, bound);
+    gl.deleteTexture(spare);
+  }
   if (gl.getError() !== gl.NO_ERROR) return true;
   accepted.set(image, image.currentSrc);
   return false;
@@ -148,8 +159,8 @@ export class Images implements Flat {
     if (!(link instanceof GlLink)) return undefined;
     const [[, height], { gl }] = [this.#size, link.surface];
     const fill = (image: Loose, at: number): void => {
-      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, at * height, gl.RGBA, gl.UNSIGNED_BYTE, image);
-      if (wasRefused(image, gl)) fill(drawn(image, ...this.#size, 'gpu').canvas, at);
+      const source = isRefused(image, gl) ? drawn(image, ...this.#size, 'gpu').canvas : image;
+      gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, at * height, gl.RGBA, gl.UNSIGNED_BYTE, source);
     };
     return link.device.uploadWith(this.shape, () => this.forEachImage(fill));
   }
