@@ -56,6 +56,7 @@ pub enum Argument {
     /// Points to an array's elements.
     Array(u32),
     /// For an array of 8- or 16-bit elements, the last position at which 32 bits can be read.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86 gathers words"))]
     LastWord(u32),
     /// Points to an output.
     Output(u32),

@@ -33,7 +33,8 @@ impl Guarded {
             let mapping = libc::mmap(null_mut(), mapped, libc::PROT_NONE, flags, -1, 0);
             assert_ne!(mapping, libc::MAP_FAILED);
             let access = libc::PROT_READ | libc::PROT_WRITE;
-            assert_eq!(libc::mprotect(mapping.byte_add(GUARD), open, access), 0);
+            // qemu refuses an empty range.
+            assert!(open == 0 || libc::mprotect(mapping.byte_add(GUARD), open, access) == 0);
             mapping.cast()
         };
         let start = GUARD + if let End::Last = end { open - length } else { 0 };

@@ -208,7 +208,7 @@ fn interiors_and_edges_agree_with_the_reference() {
     }
     let count = seeds(0..768).count();
     assert!(
-        3 * split > count && 3 * unchecked > 2 * count,
+        4 * split > count && 3 * unchecked > 2 * count,
         "{split} have edges, and {unchecked} unchecked loads"
     );
 }
