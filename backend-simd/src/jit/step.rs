@@ -92,10 +92,16 @@ impl StepShape {
 
         let local_words =
             module.locals().iter().map(|it| it.length as usize * lanes).sum::<usize>();
+        // The most vectors and rows. Shared loads need two vectors, a broadcast and a product besides.
+        let (max_vectors, max_rows) = match traits.shares_rows {
+            true if registers > 24 => (16, 4),
+            true => (10, 5),
+            false => (8, 1),
+        };
         let mut vectors = (MAX_OPERATIONS / module.body().size().max(1))
             .min(MAX_LOCAL_WORDS / local_words.max(1))
             .min((registers - 3) / traits.carried.max(1))
-            .clamp(1, if traits.shares_rows && registers > 24 { 16 } else { 8 });
+            .clamp(1, max_vectors);
         if module.body().size() <= MAX_OPERATIONS / 2 && local_words <= MAX_LOCAL_WORDS / 2 {
             vectors = vectors.max(2);
         }
@@ -104,8 +110,8 @@ impl StepShape {
             TRANSPOSED_WORDS.. if traits.transposes && height >= TRANSPOSED_WORDS => {
                 TRANSPOSED_WORDS
             }
-            _ if traits.shares_rows => (vectors / 2).clamp(1, height.min(4)),
-            _ => 1,
+            // The rows are spread evenly over the fewest steps, since the last overlaps the one before.
+            _ => height.div_ceil(height.div_ceil((vectors / 2).clamp(1, max_rows))),
         };
         let mut columns = (vectors / rows).clamp(1, 4);
         if traits.walks_rows {

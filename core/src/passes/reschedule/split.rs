@@ -23,7 +23,7 @@ use crate::passes::{dead_code, run_pass};
 
 /// How many parts take neighbouring iterations: a few vectors of them.
 const WIDTH: u32 = 32;
-/// The rows of parts that are wanted, so that threads can share them.
+/// The rows of parts that are wanted for all cells together, so that threads can share them.
 const ROWS: u32 = 32;
 /// The most iterations in a part.
 const MAX_LENGTH: u32 = 1024;
@@ -53,8 +53,10 @@ pub fn split_reduction(module: &Module, size: [u32; 3]) -> Option<SplitReduction
     let Reductions { each, partial_results, inexact_terms } = reductions::find(&module, it, count)?;
     let max_length = ((MAX_INEXACT_TERMS / inexact_terms) as u32).min(MAX_LENGTH);
     (max_length > 0).then_some(())?;
-    let length = (count / WIDTH / ROWS.max(count.div_ceil(WIDTH * max_length))).max(1);
-    let (rows, cells) = (count / (WIDTH * length), size.iter().product::<u32>());
+    let cells = size.iter().product::<u32>();
+    let wanted_rows = ROWS.div_ceil(cells).max(count.div_ceil(WIDTH * max_length));
+    let length = (count / WIDTH / wanted_rows).max(1);
+    let rows = count / (WIDTH * length);
     (1..=MAX_ELEMENTS)
         .contains(&(WIDTH as usize * rows as usize).checked_mul(cells as usize)?)
         .then_some(())?;

@@ -14,7 +14,8 @@ use crate::jit::lir::Integer;
 pub struct Conditional {
     pub jump_if: Code,
     pub jump_unless: Code,
-    pub move_if: Code,
+    move_if: Code,
+    move_unless: Code,
 }
 
 pub fn copy(code: &mut CodeBuffer, to: Location, from: Location) {
@@ -55,29 +56,39 @@ fn is_immediate(location: Location) -> bool {
 pub fn compare(code: &mut CodeBuffer, relation: Relation, a: Location, b: Location) -> Conditional {
     let a = in_register(code, a);
     emit!(code, if is_immediate(b) { Cmp_rm32_imm32 } else { Cmp_r32_rm32 }, a, scalar(b));
-    let (jump_if, jump_unless, move_if) = match (relation.op, relation.signed) {
-        (Comparison::Equal, _) => (Je_rel32_64, Jne_rel32_64, Cmove_r64_rm64),
-        (Comparison::NotEqual, _) => (Jne_rel32_64, Je_rel32_64, Cmovne_r64_rm64),
-        (Comparison::Less, true) => (Jl_rel32_64, Jge_rel32_64, Cmovl_r64_rm64),
-        (Comparison::Less, false) => (Jb_rel32_64, Jae_rel32_64, Cmovb_r64_rm64),
-        (Comparison::LessOrEqual, true) => (Jle_rel32_64, Jg_rel32_64, Cmovle_r64_rm64),
-        (Comparison::LessOrEqual, false) => (Jbe_rel32_64, Ja_rel32_64, Cmovbe_r64_rm64),
+    let codes = match (relation.op, relation.signed) {
+        (Comparison::Equal, _) => [Je_rel32_64, Jne_rel32_64, Cmove_r64_rm64, Cmovne_r64_rm64],
+        (Comparison::NotEqual, _) => [Jne_rel32_64, Je_rel32_64, Cmovne_r64_rm64, Cmove_r64_rm64],
+        (Comparison::Less, true) => [Jl_rel32_64, Jge_rel32_64, Cmovl_r64_rm64, Cmovge_r64_rm64],
+        (Comparison::Less, false) => [Jb_rel32_64, Jae_rel32_64, Cmovb_r64_rm64, Cmovae_r64_rm64],
+        (Comparison::LessOrEqual, true) => {
+            [Jle_rel32_64, Jg_rel32_64, Cmovle_r64_rm64, Cmovg_r64_rm64]
+        }
+        (Comparison::LessOrEqual, false) => {
+            [Jbe_rel32_64, Ja_rel32_64, Cmovbe_r64_rm64, Cmova_r64_rm64]
+        }
     };
-    Conditional { jump_if, jump_unless, move_if }
+    let [jump_if, jump_unless, move_if, move_unless] = codes;
+    Conditional { jump_if, jump_unless, move_if, move_unless }
 }
 
 pub fn choose(code: &mut CodeBuffer, relation: Relation, to: u8, inputs: &[Location]) {
-    let move_if = compare(code, relation, inputs[0], inputs[1]).move_if;
+    let (flags, output) = (compare(code, relation, inputs[0], inputs[1]), Location::Register(to));
+    let (instruction, first, second) =
+        match inputs[2] == output || is_immediate(inputs[2]) && inputs[3] != output {
+            true => (flags.move_unless, inputs[2], inputs[3]),
+            false => (flags.move_if, inputs[3], inputs[2]),
+        };
     // `mov` leaves the flags as they are.
-    for (to, from) in [(RAX, inputs[2]), (r64(to), inputs[3])] {
-        emit!(
-            code,
-            if is_immediate(from) { Mov_rm64_imm32 } else { Mov_r64_rm64 },
-            to,
-            pointer(from)
-        );
+    if first != output {
+        copy(code, output, first);
     }
-    emit!(code, move_if, r64(to), RAX);
+    if is_immediate(second) {
+        emit!(code, Mov_rm64_imm32, RAX, pointer(second));
+        emit!(code, instruction, r64(to), RAX);
+    } else {
+        emit!(code, instruction, r64(to), pointer(second));
+    }
 }
 
 pub fn offset(code: &mut CodeBuffer, mut scale: i32, to: u8, base: Location, index: Location) {
@@ -126,6 +137,8 @@ pub fn integer(code: &mut CodeBuffer, op: Integer, to: u8, a: Location, b: Locat
         Integer::Xor => [Xor_r32_rm32, Xor_rm32_imm32],
     };
     // Copying `a` to the output must not overwrite `b`.
+    let swaps = b == Location::Register(to) && op != Integer::Subtract;
+    let (a, b) = if swaps { (b, a) } else { (a, b) };
     let result = if b == Location::Register(to) { EAX } else { r32(to) };
     fetch(code, result, a);
     match (op, b) {
