@@ -2,6 +2,7 @@
 //! every result against plain JavaScript, and prints Markdown tables.
 
 mod costs;
+mod count;
 mod ispc;
 mod markdown;
 mod node;
@@ -10,6 +11,8 @@ mod rivals;
 mod table;
 mod timing;
 mod workload;
+
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -47,6 +50,9 @@ struct Options {
     /// A Python that has the packages of rivals/requirements.txt
     #[arg(long, default_value = "python3")]
     python: String,
+    /// Count instructions through this file, in place of timing. It is for scripts/count-arm64.
+    #[arg(long, hide = true)]
+    count: Option<PathBuf>,
 }
 
 fn main() -> Result<()> {
@@ -58,6 +64,9 @@ fn main() -> Result<()> {
             tables.iter().any(|(_, names)| names.contains(name)),
             "no workload is named `{name}`"
         );
+    }
+    if let Some(file) = &options.count {
+        return count::print(&options.only, file);
     }
     for (_, names) in &mut tables {
         names.retain(|it| options.only.is_empty() || options.only.contains(it));

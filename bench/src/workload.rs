@@ -121,8 +121,16 @@ impl Workload {
 
     /// Likewise, into a ready buffer.
     pub fn time_into(&self, device: &Device) -> Result<Timed> {
+        best_into(self.numbers(), self.call_into(device)?)
+    }
+
+    /// A call that fills a ready buffer.
+    pub fn call_into(
+        &self,
+        device: &Device,
+    ) -> Result<impl FnMut(&mut [f32]) -> percell::Result<()> + use<'_>> {
         let kernel = self.kernel(device, self.output())?;
-        best_into(self.numbers(), |result| kernel.run_into(&self.arguments, result))
+        Ok(move |result: &mut [f32]| kernel.run_into(&self.arguments, result))
     }
 
     /// Compiles it, and computes up to 16 cells along each axis.
