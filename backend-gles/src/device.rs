@@ -66,7 +66,11 @@ impl Device for GlDevice {
                     .unwrap_or(error)
             })?;
             let locate = |it: Uniform| Some((it, gl.locate(&shader, &it.name())?));
-            Ok(KernelShader { uniforms: uniforms.into_iter().filter_map(locate).collect(), shader })
+            Ok(KernelShader {
+                uniforms: uniforms.into_iter().filter_map(locate).collect(),
+                shader,
+                work_group: glsl::work_group(variant),
+            })
         })
     }
 

@@ -37,7 +37,14 @@ impl Backend for Offline {
         let tier = self.tier;
         let encoding = if tier == Tier::Gles2 { Encoding::Packed } else { Encoding::of(tier)[0] };
         let workarounds = Workarounds::of(&self.report.device);
-        let profile = Profile { tier, encoding, limits: Limits::TYPICAL, workarounds, tiles: None };
+        let profile = Profile {
+            tier,
+            encoding,
+            limits: Limits::TYPICAL,
+            workarounds,
+            tiles: None,
+            shares: None,
+        };
         let (variant, keys) = typical_shaders(module, &profile)?;
         let texts = keys.iter().map(|key| profile.shader_text(&variant, key));
         Ok(Box::new(Listing::Text(texts.collect::<Result<Vec<_>>>()?.join("\n"))))

@@ -54,13 +54,13 @@ pub fn on(
 /// The profiles that the options allow, best first.
 fn candidates(options: &Options, info: &Info) -> Result<Vec<Profile>> {
     let tiers = [Tier::Gles31, Tier::Gles3, Tier::Gles2].into_iter();
-    let (&Info { limits, workarounds, .. }, tiles) = (info, options.tiles);
+    let (&Info { limits, workarounds, .. }, &Options { tiles, shares, .. }) = (info, options);
     let profiles: Vec<_> = tiers
         .filter(|&tier| !IS_WEB || tier != Tier::Gles31)
         .filter(|&tier| options.tier.is_none_or(|wanted| wanted == tier))
         .flat_map(|tier| Encoding::of(tier).iter().map(move |&encoding| (tier, encoding)))
         .filter(|&(_, encoding)| !options.packed || encoding == Encoding::Packed)
-        .map(|(tier, encoding)| Profile { tier, encoding, limits, workarounds, tiles })
+        .map(|(tier, encoding)| Profile { tier, encoding, limits, workarounds, tiles, shares })
         .collect();
     if profiles.is_empty() {
         let message = "`gles31` keeps its arrays in storage buffers, and can't pack them";

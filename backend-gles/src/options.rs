@@ -68,11 +68,12 @@ pub struct Options {
     pub(crate) packed: bool,
     pub(crate) software: bool,
     pub(crate) tiles: Option<bool>,
+    pub(crate) shares: Option<bool>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { tier: None, gpu: None, packed: false, software: true, tiles: None }
+        Self { tier: None, gpu: None, packed: false, software: true, tiles: None, shares: None }
     }
 }
 
@@ -123,6 +124,14 @@ impl Options {
     #[must_use]
     pub fn tiles(mut self, always: bool) -> Self {
         self.tiles = Some(always);
+        self
+    }
+
+    /// Has the invocations of a compute shader's work group share their loads through its memory in every run
+    /// that can, or in none. By default a long run that is repeated is timed both ways.
+    #[must_use]
+    pub fn work_group_memory(mut self, always: bool) -> Self {
+        self.shares = Some(always);
         self
     }
 }

@@ -15,6 +15,9 @@ pub const STATUS_BINDING: usize = 0;
 /// Rows of a block start at a multiple of 256 bytes, the strictest alignment there is, this often.
 const ALIGNED_ROWS: usize = 64;
 
+/// A grid with a shorter side is wrapped.
+pub const MIN_SIDE: usize = 4;
+
 /// Where a result goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Store {
@@ -142,7 +145,7 @@ impl Pass {
         // A picture keeps its shape for the app's sake, and so must its status target: a driver's
         // loop limit is shared between neighbours. Any other thin output would leave lanes idle.
         let keeps_shape =
-            targets.iter().any(|it| it.is_pixels() || it.is_status) || x.min(y * z) >= 4;
+            targets.iter().any(|it| it.is_pixels() || it.is_status) || x.min(y * z) >= MIN_SIDE;
         let exact = Grid::exact(x * spread, y * z, profile).filter(|_| keeps_shape);
         let walk = match exact {
             Some(_) if z == 1 => Walk::Direct,

@@ -11,7 +11,8 @@ use percell_gpu::{Dispatch, Operand, Planner, Settings, Source, Variant, quads};
 use crate::Tier;
 use crate::array::{GlArray, Job};
 use crate::glsl::{self, ShaderKey};
-use crate::pass::{Pass, Walk};
+use crate::layout::Grid;
+use crate::pass::{MIN_SIDE, Pass, Walk};
 use crate::placement::{ArrayUse, Placement, Residence};
 use crate::profile::Profile;
 use crate::uniform::MAX_COUNTED_TEXELS;
@@ -51,6 +52,7 @@ impl Planner for Profile {
             workarounds: self.workarounds,
             fills: FillLoops { max_unrolled, stores: 1 },
             tiles: self.tiles,
+            shares: self.shares,
         }
     }
 
@@ -60,6 +62,14 @@ impl Planner for Profile {
 
     fn tiles(&self, outputs: &[Output], size: [u32; 3]) -> Option<&'static [[u32; 2]]> {
         self.has_quads().then(|| Pass::tiles(outputs, size, self))
+    }
+
+    fn has_square_groups(&self, [x, y, z]: [u32; 3]) -> bool {
+        let [x, y] = [x, y].map(|it| it as usize);
+        self.tier.is_compute()
+            && z == 1
+            && x.min(y) >= MIN_SIDE
+            && Grid::exact(x, y, self).is_some()
     }
 
     fn plan(&self, job: &Job<'_>) -> Result<(RunLayout, Vec<Dispatch<ShaderKey>>)> {

@@ -71,6 +71,8 @@ pub struct Profile {
     pub workarounds: Workarounds,
     /// What [`Options::tiles`](crate::Options::tiles) asked for.
     pub tiles: Option<bool>,
+    /// What [`Options::work_group_memory`](crate::Options::work_group_memory) asked for.
+    pub shares: Option<bool>,
 }
 
 impl Profile {

@@ -11,7 +11,6 @@ use crate::IS_WEB;
 use crate::array::{Backing, Job};
 use crate::context::Driver;
 use crate::gl::{Blank, Gl, Location, Shader, StorageBuffer, Texture};
-use crate::glsl::WORK_GROUP;
 use crate::layout::{Format, Rect};
 use crate::pass::{Pass, STATUS_BINDING, Store, Target};
 use crate::plan::{Page, RunLayout};
@@ -24,6 +23,7 @@ use crate::upload::Arguments;
 pub struct KernelShader {
     pub shader: Shader,
     pub uniforms: Vec<(Uniform, Location)>,
+    pub work_group: [usize; 2],
 }
 
 /// A run's arrays on the device.
@@ -66,7 +66,7 @@ impl Bindings {
         &mut self,
         gl: &mut Gl,
         launch: &Launch<'_>,
-        KernelShader { shader, uniforms }: &KernelShader,
+        KernelShader { shader, uniforms, work_group }: &KernelShader,
         chunk: Chunk,
     ) -> Result<()> {
         let (tier, dispatch, ends_dispatch) = (self.layout.tier, chunk.dispatch, chunk.is_last);
@@ -87,7 +87,7 @@ impl Bindings {
         match &mut reporter {
             Reporter::Target(..) => gl.draw(shader, chunk),
             Reporter::Block(_, count) => {
-                let groups = [width.div_ceil(WORK_GROUP[0]), height.div_ceil(WORK_GROUP[1])];
+                let groups = [width.div_ceil(work_group[0]), height.div_ceil(work_group[1])];
                 *count = count.wrapping_add((groups[0] * groups[1]) as u32);
                 gl.dispatch(groups);
             }

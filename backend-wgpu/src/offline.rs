@@ -38,7 +38,8 @@ impl Backend for Offline {
     }
 
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
-        let profile = Profile { limits: Limits::typical(), workarounds: GUARDS, tiles: None };
+        let profile =
+            Profile { limits: Limits::typical(), workarounds: GUARDS, tiles: None, shares: None };
         let (variant, keys) = typical_shaders(module, &profile)?;
         Ok(Box::new(shader::translate(&variant, &keys[0], self.language)?))
     }

@@ -7,11 +7,12 @@ pub struct Options {
     pub(crate) software: bool,
     pub(crate) guarded: bool,
     pub(crate) tiles: Option<bool>,
+    pub(crate) shares: Option<bool>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { gpu: None, software: true, guarded: false, tiles: None }
+        Self { gpu: None, software: true, guarded: false, tiles: None, shares: None }
     }
 }
 
@@ -42,6 +43,14 @@ impl Options {
     #[must_use]
     pub fn tiles(mut self, always: bool) -> Self {
         self.tiles = Some(always);
+        self
+    }
+
+    /// Has the invocations of a compute shader's work group share their loads through its memory in every run
+    /// that can, or in none. By default a long run that is repeated is timed both ways.
+    #[must_use]
+    pub fn work_group_memory(mut self, always: bool) -> Self {
+        self.shares = Some(always);
         self
     }
 }

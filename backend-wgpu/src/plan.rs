@@ -5,7 +5,7 @@ use std::sync::Arc;
 use percell_core::Result;
 use percell_core::backend::Program;
 use percell_core::ir::{Output, Table};
-use percell_core::passes::FillLoops;
+use percell_core::passes::{FillLoops, GROUP_SIDE};
 use percell_gpu::{Dispatch, Job, Planner, Settings, TILES, Variant, Workarounds};
 
 use crate::context::Memory;
@@ -21,6 +21,8 @@ pub struct Profile {
     pub workarounds: Workarounds,
     /// What [`Options::tiles`](crate::Options::tiles) asked for.
     pub tiles: Option<bool>,
+    /// What [`Options::work_group_memory`](crate::Options::work_group_memory) asked for.
+    pub shares: Option<bool>,
 }
 
 impl Planner for Profile {
@@ -30,7 +32,13 @@ impl Planner for Profile {
 
     fn settings(&self) -> Settings {
         let fills = FillLoops { max_unrolled: MAX_KEPT_LENGTH, stores: 16 };
-        Settings { integers: true, workarounds: self.workarounds, fills, tiles: self.tiles }
+        Settings {
+            integers: true,
+            workarounds: self.workarounds,
+            fills,
+            tiles: self.tiles,
+            shares: self.shares,
+        }
     }
 
     fn inlines(&self, _: &Table) -> bool {
@@ -41,9 +49,13 @@ impl Planner for Profile {
         Some(&TILES)
     }
 
+    fn has_square_groups(&self, [x, y, _]: [u32; 3]) -> bool {
+        x.min(y) >= GROUP_SIDE / 2
+    }
+
     fn plan(&self, job: &Job<'_, Arc<Memory>>) -> Result<(Placement, Vec<Dispatch<ShaderKey>>)> {
         let (variant, cells) = (&job.schedule.variant, job.launch.cells());
-        let (size, spill) = (variant.tile().covering(job.launch.size), Spill::of(&variant.module));
+        let (size, spill) = (variant.tile().covering(job.launch.size), Spill::of_variant(variant));
         let inputs = job.operands.iter().map(|operand| {
             let words = operand.as_ref().map(|it| stored_words(it.element, it.shape.elements()));
             words.map(|words| ArrayUse { words, is_written: false })
@@ -56,7 +68,9 @@ impl Planner for Profile {
         // Arrays are numbered so: the inputs, then the outputs, then the spill.
         let uses: Vec<_> = inputs.chain(written).collect();
 
-        let (placement, group) = (Placement::new(&uses, &self.limits)?, group_for(size));
+        let group =
+            if variant.sharing.is_some() { [GROUP_SIDE, GROUP_SIDE, 1] } else { group_for(size) };
+        let placement = Placement::new(&uses, &self.limits)?;
         let shader = ShaderKey::new(job, &placement, group);
         let (max_groups, max_span) = (spill.max_groups(), self.limits.groups);
         Ok((placement, vec![Dispatch { shader, size, group, max_groups, max_span }]))

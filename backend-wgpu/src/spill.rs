@@ -6,6 +6,7 @@
 
 use percell_core::ir::{LocalId, Module, Op, Statement};
 use percell_core::{Error, ErrorKind, Result};
+use percell_gpu::Variant;
 
 use crate::grid::GROUP_SIZE;
 
@@ -42,6 +43,14 @@ impl Spill {
             }
         }
         this
+    }
+
+    /// Likewise, unless its arrays are in work-group memory.
+    pub fn of_variant(variant: &Variant) -> Self {
+        match &variant.sharing {
+            Some(it) => Self { starts: vec![None; it.arrays.len()], words: 0 },
+            None => Self::of(&variant.module),
+        }
     }
 
     /// An array's first word among its invocation's, if it is spilled.

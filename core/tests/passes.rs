@@ -24,6 +24,7 @@ use std::fs;
 use std::path::Path;
 
 use percell_backend_cpu::Cpu;
+use percell_core::analysis::ranges::LaunchBounds;
 use percell_core::backend::{Array, Backend, Capabilities, Data, Launch, Storage};
 use percell_core::data::{ElementVec, Shape};
 use percell_core::ir::{Module, Scalar, parse, validate};
@@ -51,6 +52,9 @@ const BACKEND_PASSES: &[(&str, Rewrite)] = &[
     ("float-barriers-floats-only", |it| passes::float_barriers(&it, FLOATS_ONLY)),
     ("tables-to-inputs", |it| passes::tables_to_inputs(it, |it| it.elements.len() <= 2).0),
     ("interior", interior),
+    ("bounded-interior", bounded_interior),
+    ("version", |it| passes::version(&bounded_interior(it.clone()), &it)),
+    ("share-loads", |it| passes::share_loads(&it).unwrap().0),
     ("delinearize", |it| reschedule::delinearize(&it, 192, 16).unwrap().0),
     ("pack-operands", |it| reschedule::pack_operands(&it, SIZE[0]).unwrap().module),
     ("with-budget", |it| reschedule::with_budget(&it)),
@@ -140,6 +144,12 @@ fn interior(module: Module) -> Module {
     with_launch(&module, |it| {
         passes::Interior::of(&module, it, &grid, &Capabilities::default()).module
     })
+}
+
+fn bounded_interior(module: Module) -> Module {
+    let bounds =
+        with_launch(&module, |it| LaunchBounds::of(it, &passes::structural_uniforms(&module)));
+    passes::bounded_interior(&module, &bounds, &Capabilities::shader()).0
 }
 
 /// The bytes of each output, or how the run fails.

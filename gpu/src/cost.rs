@@ -17,9 +17,23 @@ pub struct Cost {
     pub(super) is_guess: bool,
 }
 
+/// How much the edge's arm of a [versioned](percell_core::passes::version) module counts.
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    /// The share of the invocations that take it.
+    pub share: f64,
+    /// Whether the others go through it once too.
+    pub is_never_skipped: bool,
+}
+
 impl Cost {
     /// The cost in a launch, where the loads of `coalesced_loads` share their fetches.
-    pub fn of(module: &Module, launch: &Launch<'_>, coalesced_loads: &[CoalescedLoad]) -> Self {
+    pub(crate) fn of(
+        module: &Module,
+        launch: &Launch<'_>,
+        coalesced_loads: &[CoalescedLoad],
+        edge: Option<Edge>,
+    ) -> Self {
         let known = |value| match *module.definition(value) {
             Definition::Ambient(it) if let Some((quantity, part)) = it.quantity() => {
                 (!matches!(quantity, Quantity::Cell(_))).then(|| launch.supplied(quantity, part))
@@ -35,7 +49,7 @@ impl Cost {
         }
         // The module is prepared, so nothing in it remains to be emulated.
         let costs = CostModel::new(module, &Capabilities::shader());
-        let mut estimator = Estimator { module, costs, known, localities, is_guess: false };
+        let mut estimator = Estimator { module, costs, known, localities, edge, is_guess: false };
         let steps = STEPS_PER_INVOCATION + estimator.block(module.body());
         Self { steps, is_guess: estimator.is_guess }
     }
@@ -53,6 +67,8 @@ struct Estimator<'a> {
     known: Vec<Option<Scalar>>,
     /// For each load, whether another's fetch serves it.
     localities: Vec<Locality>,
+    /// It is taken by the first `If`.
+    edge: Option<Edge>,
     is_guess: bool,
 }
 
@@ -62,6 +78,18 @@ impl Estimator<'_> {
     }
 
     fn statement(&mut self, statement: &Statement) -> f64 {
+        if let Statement::If(it) = statement
+            && let Some(Edge { share, is_never_skipped }) = self.edge.take()
+        {
+            let mut idle = 0.0;
+            if is_never_skipped {
+                it.otherwise.walk(&mut |it| match it.statement {
+                    Statement::Compute(value) => idle += self.compute(value),
+                    _ => idle += 1.0,
+                });
+            }
+            return self.block(&it.then) + idle + share * self.block(&it.otherwise);
+        }
         let inside: f64 = statement.blocks().map(|it| self.block(it)).sum();
         let repeats = match statement {
             Statement::Compute(value) => return self.compute(*value),

@@ -34,6 +34,10 @@ pub trait Planner: Send + Sync {
     /// plain variant can run.
     fn tiles(&self, outputs: &[Output], size: [u32; 3]) -> Option<&'static [[u32; 2]]>;
 
+    /// Whether a grid of so many invocations can run in square work groups, whose rows and columns are the
+    /// grid's.
+    fn has_square_groups(&self, size: [u32; 3]) -> bool;
+
     /// Lays out a run, and lists its dispatches in order.
     #[expect(clippy::type_complexity, reason = "it is a pair")]
     fn plan(&self, job: &Job<'_, Self::Array>) -> Result<(Self::Layout, Vec<Dispatch<Self::Key>>)>;

@@ -5,7 +5,7 @@
 //!
 //! | Step | Module |
 //! | --- | --- |
-//! | Choose a variant of the kernel for the launch | `kernel`, `schedule`, `cost`, `variant` |
+//! | Choose a variant of the kernel for the launch | `kernel`, `schedule`, `interior`, `cost`, `variant`, `race` |
 //! | Compile its shaders, or find them in the cache | `program` |
 //! | Submit the work in chunks that a driver's watchdog allows | `program`, `chunks` |
 //! | Find out later whether every cell was computed | `runtime` |
@@ -19,10 +19,12 @@ mod buffer;
 mod chunks;
 mod cost;
 mod device;
+mod interior;
 mod kernel;
 mod memory;
 mod program;
 pub mod quads;
+mod race;
 mod runtime;
 mod schedule;
 pub mod self_test;

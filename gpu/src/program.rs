@@ -8,19 +8,20 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use lru::LruCache;
-use percell_core::Result;
 use percell_core::backend::{Array, Data, Launch, Program, Storage};
 use percell_core::future::{BoxFuture, block_on, may_block, yield_now};
 use percell_core::ir::*;
+use percell_core::{ErrorKind, Result};
 use web_time::Instant;
 
 use crate::chunks::{ChunkSizer, volume};
 use crate::device::{ArrayOf, KeyOf, peek_patiently};
 use crate::kernel::{PreparedKernel, ShaderKeys, with_deep_stack};
+use crate::race::Turn;
 use crate::runtime::PendingRun;
 use crate::variant::Tiling;
 use crate::{Buffer, Device, Dispatch, Job, Operand, Planner, Runtime, Settings, Source, Variant};
-use crate::{Status, lock, wait_until_idle};
+use crate::{Schedule, Status, lock, wait_until_idle};
 
 const MAX_SHADERS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
@@ -33,9 +34,12 @@ const MIN_FOLLOWED_SHARE: usize = if cfg!(target_arch = "wasm32") { 1 } else { 1
 /// others. Each further look comes twice as late, so that they cost little.
 const FIRST_LOOK: Duration = Duration::from_millis(250);
 
+/// A shorter run is over too soon to be timed with work-group memory and without.
+const STEPS_WORTH_A_RACE: f64 = 5e8;
+
 struct Shaders<D: Device> {
     #[expect(clippy::type_complexity, reason = "a shader is named by its variant and its key")]
-    compiled: LruCache<(Option<Tiling>, KeyOf<D>), Arc<D::Shader>>,
+    compiled: LruCache<(Option<Tiling>, bool, KeyOf<D>), Arc<D::Shader>>,
     /// Those of the last run.
     last: Option<ShaderKeys<D::Planner>>,
 }
@@ -43,6 +47,7 @@ struct Shaders<D: Device> {
 /// A [`Program`] on a GPU.
 pub struct GpuProgram<D: Device> {
     kernel: PreparedKernel,
+    settings: Settings,
     shaders: Mutex<Shaders<D>>,
     chunk_sizer: Mutex<ChunkSizer>,
     /// Last, so that the shaders are freed while the device lives.
@@ -56,6 +61,7 @@ impl<D: Device> GpuProgram<D> {
         let compiled = LruCache::new(MAX_SHADERS.saturating_add(module.outputs().len()));
         Ok(Self {
             kernel: PreparedKernel::new(module, runtime.device.planner(), settings)?,
+            settings,
             shaders: Mutex::new(Shaders { compiled, last: None }),
             chunk_sizer: Mutex::default(),
             runtime: runtime.clone(),
@@ -65,13 +71,61 @@ impl<D: Device> GpuProgram<D> {
     /// Submits all of a run's work, and gives its results, whose status is still pending.
     pub async fn launch(&self, given: &Launch<'_>) -> Result<Vec<Buffer<D>>> {
         given.proceed()?;
-        let Self { kernel, runtime, .. } = self;
-        let (device, (uniforms, inputs)) = (&runtime.device, kernel.arguments(given));
-        let mut launch = *given;
+        let (kernel, planner) = (&self.kernel, self.runtime.device.planner());
+        let ((uniforms, inputs), mut launch) = (kernel.arguments(given), *given);
         (launch.uniforms, launch.inputs) = (&uniforms, &inputs);
+        let tiles = planner.tiles(&kernel.outputs, launch.size);
+        let (schedule, turn) = with_deep_stack(|| {
+            let schedule = lock(&kernel.scheduler).schedule(&launch, tiles);
+            let turn = self.turn(&launch, &schedule);
+            (schedule, turn)
+        });
+        if turn.shares {
+            let shared = with_deep_stack(|| schedule.shared(&launch, self.settings));
+            match self.run_as(&launch, &shared, &schedule.variant, turn).await {
+                // A driver may reject that shader, and take the other.
+                Err(error) if turn.is_timed && error.kind() == ErrorKind::Device => {
+                    lock(&schedule.variant.race).forfeit()
+                }
+                outcome => return outcome,
+            }
+        }
+        let turn = if turn.shares { Turn::default() } else { turn };
+        self.run_as(&launch, &schedule, &schedule.variant, turn).await
+    }
+
+    /// Whether a run uses work-group memory, and whether it is a trial.
+    fn turn(&self, launch: &Launch<'_>, schedule: &Schedule) -> Turn {
+        let Schedule { variant, .. } = schedule;
+        let can_share =
+            self.settings.shares.unwrap_or(schedule.steps(launch) >= STEPS_WORTH_A_RACE)
+                && self
+                    .runtime
+                    .device
+                    .planner()
+                    .has_square_groups(variant.tile().covering(launch.size))
+                && variant.shared().is_some();
+        match self.settings.shares {
+            None if can_share => lock(&variant.race).next(),
+            _ => Turn { shares: can_share, is_timed: false },
+        }
+    }
+
+    /// Runs a launch on a schedule. If the turn is timed, that counts in the race of `racer`.
+    async fn run_as(
+        &self,
+        launch: &Launch<'_>,
+        schedule: &Schedule,
+        racer: &Variant,
+        turn: Turn,
+    ) -> Result<Vec<Buffer<D>>> {
+        let Self { kernel, runtime, .. } = self;
+        let (device, uniforms) = (&runtime.device, [launch.uniforms, &schedule.limits].concat());
+        let mut launch = *launch;
+        launch.uniforms = &uniforms;
 
         let (mut operands, mut dependencies) = (Vec::new(), Vec::new());
-        for (at, &Array { shape, data, .. }) in inputs.iter().enumerate() {
+        for (at, &Array { shape, data, .. }) in launch.inputs.iter().enumerate() {
             let (element, source) = match data {
                 Data::Host(elements) => (elements.element(), Source::Host(elements)),
                 Data::Device(buffer) => {
@@ -83,15 +137,22 @@ impl<D: Device> GpuProgram<D> {
             };
             operands.push(kernel.loads[at].then_some(Operand { shape, element, source }));
         }
-        let tiles = device.planner().tiles(&kernel.outputs, launch.size);
-        let schedule = with_deep_stack(|| lock(&kernel.scheduler).schedule(&launch, tiles));
-        let job = Job { launch: &launch, schedule: &schedule, outputs: &kernel.outputs, operands };
+        let job = Job { launch: &launch, schedule, outputs: &kernel.outputs, operands };
         let (layout, dispatches) = device.planner().plan(&job)?;
 
         let work = async {
             let shaders = self.shaders(&schedule.variant, &dispatches).await?;
             let mut bindings = device.bind(&job, layout).await?;
+            if turn.is_timed {
+                wait_until_idle(device.queue()).await?;
+            }
+            let start = turn.is_timed.then(Instant::now);
             let records = self.submit(&job, &mut bindings, &dispatches, &shaders).await?;
+            if let Some(start) = start {
+                let submitting = start.elapsed();
+                let waiting = *wait_until_idle(device.queue()).await?.end();
+                lock(&racer.race).record(turn, submitting + waiting, schedule.steps(&launch));
+            }
             let (arrays, cells) =
                 (device.end_run(bindings)?, Some((schedule.variant.clone(), launch.origin)));
             Ok((arrays, runtime.track(PendingRun::new(records, dependencies, cells)).await?))
@@ -202,12 +263,12 @@ impl<D: Device> GpuProgram<D> {
         lock(&self.shaders).last = Some((variant.clone(), keys));
         let mut shaders = Vec::new();
         for dispatch in dispatches {
-            let key = (variant.tiling.clone(), dispatch.shader.clone());
+            let key = (variant.tiling.clone(), variant.sharing.is_some(), dispatch.shader.clone());
             let cached = lock(&self.shaders).compiled.get(&key).cloned();
             shaders.push(match cached {
                 Some(shader) => shader,
                 None => {
-                    let shader = Arc::new(self.runtime.device.compile(variant, &key.1).await?);
+                    let shader = Arc::new(self.runtime.device.compile(variant, &key.2).await?);
                     lock(&self.shaders).compiled.put(key, shader.clone());
                     shader
                 }

@@ -1,11 +1,14 @@
 //! A variant of a kernel: a module that a shader writer has only to print.
 
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use percell_core::ir::*;
-use percell_core::passes::{self, Barriers, FillLoops, Tile};
+use percell_core::passes::{self, Barriers, FillLoops, Sharing, Tile};
 use percell_core::{Error, Span};
 
+use crate::interior::Interior;
+use crate::race::Race;
 use crate::{Workarounds, dropped_work};
 
 /// What the runtime's choice and lowering of variants depend on.
@@ -19,6 +22,8 @@ pub struct Settings {
     pub fills: FillLoops,
     /// Whether to use tiles always or never, if the user chose.
     pub tiles: Option<bool>,
+    /// Likewise for work-group memory.
+    pub shares: Option<bool>,
 }
 
 /// How a kernel is coarsened.
@@ -27,25 +32,66 @@ pub(crate) struct Tiling {
     pub tile: Tile,
     /// The indices of the loops that are partly unrolled.
     pub unrolled: Vec<Value>,
+    /// The number of the [`Interior`] that it is for, and whether that has an edge.
+    pub interior: Option<(usize, bool)>,
 }
 
 /// A kernel's module, perhaps coarsened, and made safe from the driver.
 pub struct Variant {
     /// The plain variant has none.
     pub(crate) tiling: Option<Tiling>,
-    /// One invocation. If it is coarsened, its last two uniforms are the grid's size along x and y.
+    /// One invocation. If it is coarsened, it has two more uniforms, the grid's size along x and y, and
+    /// then [those of its schedule](crate::Schedule::limits).
     pub module: Module,
     /// The code that each `Fail` reports, in the order of [`Block::walk`]. Codes count from 1.
     pub codes: Vec<usize>,
     /// What each code stands for: a fault, its place, and which cell of the tile has it.
     faults: Vec<(Fault, Span, usize)>,
+    /// What a work group shares, if anything. It is then [`GROUP_SIDE`](passes::GROUP_SIDE) invocations
+    /// square.
+    pub sharing: Option<Sharing>,
+    /// The same variant with sharing, and the race against that.
+    shared: OnceLock<Option<Arc<Self>>>,
+    pub(crate) race: Mutex<Race>,
 }
 
 impl Variant {
-    pub(crate) fn new(kernel: &Module, tiling: Option<Tiling>, settings: Settings) -> Self {
-        let coarsened = tiling.as_ref().map(|it| passes::coarsen(kernel, it.tile, &it.unrolled));
-        let (module, failing) =
-            coarsened.map_or_else(|| (kernel.clone(), Vec::new()), |it| (it.module, it.failing));
+    pub(crate) fn plain(kernel: &Module, settings: Settings) -> Self {
+        Self::new(None, kernel.clone(), Vec::new(), settings)
+    }
+
+    pub(crate) fn tiled(
+        kernel: &Module,
+        interior: Option<&Interior>,
+        tiling: Tiling,
+        settings: Settings,
+    ) -> Self {
+        let Tiling { tile, ref unrolled, .. } = tiling;
+        let (module, failing) = match interior {
+            Some(Interior { module, region: Some(_), .. }) => {
+                let inner =
+                    passes::coarsen(module, Tile { is_ragged: [false; 2], ..tile }, unrolled);
+                let edge = passes::coarsen(kernel, tile, &[]);
+                (
+                    passes::version(&inner.module, &edge.module),
+                    [inner.failing, edge.failing].concat(),
+                )
+            }
+            _ => {
+                let it = passes::coarsen(interior.map_or(kernel, |it| &it.module), tile, unrolled);
+                (it.module, it.failing)
+            }
+        };
+        Self::new(Some(tiling), module, failing, settings)
+    }
+
+    /// `failing` is the cell of the tile that each `Fail` speaks for.
+    fn new(
+        tiling: Option<Tiling>,
+        module: Module,
+        failing: Vec<usize>,
+        settings: Settings,
+    ) -> Self {
         let barriers = Barriers {
             integers: settings.integers,
             hides_extremes: settings.workarounds.contains(Workarounds::HIDE_EXTREME_FLOATS),
@@ -70,7 +116,34 @@ impl Variant {
                 faults.len()
             }));
         });
-        Self { tiling, module, codes, faults }
+        Self {
+            tiling,
+            module,
+            codes,
+            faults,
+            sharing: None,
+            shared: OnceLock::new(),
+            race: Mutex::default(),
+        }
+    }
+
+    /// The same with its loads in work-group memory, if it has any to share.
+    pub(crate) fn shared(&self) -> Option<&Arc<Self>> {
+        let make = || {
+            let tiling = Some(self.tiling.clone()?);
+            let (module, sharing) = passes::share_loads(&self.module)?;
+            let (codes, faults, sharing) = (self.codes.clone(), self.faults.clone(), Some(sharing));
+            Some(Arc::new(Self {
+                tiling,
+                module,
+                codes,
+                faults,
+                sharing,
+                shared: OnceLock::new(),
+                race: Mutex::default(),
+            }))
+        };
+        self.shared.get_or_init(make).as_ref()
     }
 
     /// The cells of one invocation.

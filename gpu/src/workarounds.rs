@@ -32,6 +32,8 @@ bitflags::bitflags! {
         const OMIT_READONLY = 1 << 8;
         /// No one GL call fills a whole texture from a buffer, which PowerVR before 26.2 gets wrong.
         const SPLIT_BUFFER_UPLOADS = 1 << 9;
+        /// An arm that no invocation takes is counted as run once, since software drivers skip none.
+        const COUNT_BOTH_ARMS = 1 << 10;
     }
 }
 
@@ -39,13 +41,14 @@ impl Workarounds {
     /// For a driver that names its device so. Each workaround is cheap, so every version gets it.
     pub fn of(device: &str) -> Self {
         let mesa = Self::LIMIT_SHADER_SIZE | Self::LIMIT_NESTING;
+        let lanes = Self::TILE_EAGERLY | Self::COUNT_BOTH_ARMS;
         if device.contains("llvmpipe") {
             // Only llvmpipe is known to have no fast math, so it needn't hide the extreme floats.
-            return mesa | Self::SINGLE_TRIP_LOOPS | Self::HOIST_UNIFORMS | Self::TILE_EAGERLY;
+            return mesa | lanes | Self::SINGLE_TRIP_LOOPS | Self::HOIST_UNIFORMS;
         }
         let drivers = [
             ("softpipe", mesa),
-            ("SwiftShader", Self::LIMIT_SHADER_SIZE | Self::TILE_EAGERLY),
+            ("SwiftShader", Self::LIMIT_SHADER_SIZE | lanes),
             ("Mali", Self::OMIT_READONLY),
             ("PowerVR", Self::SPLIT_BUFFER_UPLOADS),
         ];

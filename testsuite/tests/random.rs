@@ -146,7 +146,7 @@ fn javascript_on_gles3() {
 fn gles31_settings() -> Vec<[Setting; 2]> {
     vec![
         on_gles(Tier::Gles31, "gles31", |it| it),
-        on_gles(Tier::Gles31, "gles31 in tiles", |it| it.tiles(true)),
+        on_gles(Tier::Gles31, "gles31 in tiles", |it| it.tiles(true).work_group_memory(true)),
     ]
 }
 

@@ -1,16 +1,14 @@
 //! What surrounds a module's body in `main`: finding the cell, and storing its results.
 
 use percell_core::ir::*;
-use percell_core::passes::Tile;
+use percell_core::passes::{GROUP_SIDE, Tile};
+use percell_gpu::Variant;
 
 use super::Writer;
 use crate::Tier;
 use crate::layout::Format;
 use crate::pass::{STATUS_BINDING, Store, Target, Walk};
 use crate::uniform::Uniform;
-
-/// The size of a work group: as many invocations as every GPU allows.
-pub const WORK_GROUP: [usize; 2] = [32, 4];
 
 const WORD: &str = "\
 // A float's bits. NaNs with the sign bit are kept for faults.
@@ -26,6 +24,11 @@ vec4 color(vec4 bytes) {
     return (bytes + 0.25) * (1.0 / 255.0);
 }
 ";
+
+/// The size of a work group. The usual one has as many invocations as every GPU allows.
+pub fn work_group(variant: &Variant) -> [usize; 2] {
+    if variant.sharing.is_some() { [GROUP_SIDE as usize; 2] } else { [32, 4] }
+}
 
 impl Writer<'_> {
     /// Writes all of `main`.
@@ -66,14 +69,20 @@ impl Writer<'_> {
     }
 
     fn start_invocation(&mut self) {
-        let [x, y] = WORK_GROUP;
+        let [x, y] = work_group(self.variant);
         self.global(format!("layout(local_size_x = {x}, local_size_y = {y}) in;"));
         let status = "uint finishedGroups; int faultCode; int faultTexel;";
         self.storage_block(STATUS_BINDING, "", status);
-        let [origin, width, last] =
-            [Uniform::Origin, Uniform::Width, Uniform::Last].map(|it| self.uniform(it));
-        self.line(format!("ivec2 at = {origin} + ivec2(gl_GlobalInvocationID.xy);"));
-        self.line(format!("int texel = at.y * {width} + at.x;"));
+        let [origin, width] = [Uniform::Origin, Uniform::Width].map(|it| self.uniform(it));
+        let at = format!("{origin} + ivec2(gl_GlobalInvocationID.xy)");
+        if self.variant.sharing.is_some() {
+            // No invocation may leave before a barrier, so those past the grid repeat its last cells.
+            let far = self.uniform(Uniform::FarCorner);
+            return self
+                .line(format!("ivec2 at = min({at}, {far});\nint texel = at.y * {width} + at.x;"));
+        }
+        let last = self.uniform(Uniform::Last);
+        self.line(format!("ivec2 at = {at};\nint texel = at.y * {width} + at.x;"));
         // The first invocation of a group is always in the page, but maybe past the last cell.
         self.indented(format!("if (at.x >= {width} || texel > {last})"), |this| {
             this.line("if (gl_LocalInvocationIndex == 0u) atomicAdd(finishedGroups, 1u);\nreturn;");

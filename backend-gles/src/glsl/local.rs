@@ -106,6 +106,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn load_local(&mut self, id: LocalId, index: Value) -> Expression {
+        if let Some(element) = self.shared_element(id, index) {
+            return Expression::atom(element);
+        }
         let (array, local) = self.local(id);
         if let Some(at) = self.element_at(id, index) {
             return Expression::atom(array.at(at));
@@ -119,6 +122,10 @@ impl Writer<'_> {
     }
 
     pub(super) fn store(&mut self, id: LocalId, index: Value, value: Value) {
+        if let Some(element) = self.shared_element(id, index) {
+            let value = self.value(value);
+            return self.line(format!("{element} = {value};"));
+        }
         let (array, local) = self.local(id);
         if let Some(at) = self.element_at(id, index) {
             let value = self.value(value);

@@ -11,6 +11,7 @@ mod local;
 mod native;
 mod precision;
 mod quad;
+mod shared;
 mod statement;
 mod store;
 
@@ -29,7 +30,7 @@ use crate::profile::Profile;
 use crate::uniform::{Uniform, type_name};
 
 use expression::Expression;
-pub use frame::WORK_GROUP;
+pub use frame::work_group;
 pub use local::spells_out;
 pub use native::blame;
 
@@ -75,7 +76,7 @@ pub fn write(
 ) -> Result<(String, Vec<Uniform>)> {
     let module = &variant.module;
     check_prepared(module, profile.tier)?;
-    if !profile.has_computed_stores() {
+    if !profile.has_computed_stores() && variant.sharing.is_none() {
         local::check_searchable(module)?;
     }
     if variant.codes.iter().any(|&it| it >= BLANK_CODE) {
@@ -86,6 +87,7 @@ pub fn write(
         fetched: HashMap::new(),
         codes: variant.codes.iter(),
         can_fail: variant.can_fail(),
+        variant,
         module,
         key,
         profile,
@@ -150,6 +152,7 @@ fn check_prepared(module: &Module, tier: Tier) -> Result<()> {
 }
 
 struct Writer<'a> {
+    variant: &'a Variant,
     module: &'a Module,
     key: &'a ShaderKey,
     profile: &'a Profile,

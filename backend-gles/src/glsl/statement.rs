@@ -47,6 +47,7 @@ fn count_uses(module: &Module, block: &Block, at_end: &[Value], uses: &mut [usiz
 
 impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
+        self.barrier_of(block);
         for Instruction { statement, .. } in &block.instructions {
             match statement {
                 Statement::Compute(value) => self.compute(*value),
@@ -58,10 +59,12 @@ impl Writer<'_> {
                 }
                 Statement::If(it) => self.branch(it),
                 Statement::Loop(it) => self.repeat(it),
+                Statement::For(it) if self.shared_loop(it) => {}
                 Statement::For(it) => self.count(it),
                 _ => unasked(),
             }
         }
+        self.barrier_of(block);
     }
 
     fn compute(&mut self, value: Value) {

@@ -35,7 +35,12 @@ async fn open(adapter: &Adapter, options: &Options) -> Result<Wgpu> {
     let context = Arc::new(Context::new(adapter).await?);
     let info = info(adapter, &context.device);
     let tested = async |workarounds| {
-        let profile = Profile { limits: context.limits, workarounds, tiles: options.tiles };
+        let profile = Profile {
+            limits: context.limits,
+            workarounds,
+            tiles: options.tiles,
+            shares: options.shares,
+        };
         let runtime = Runtime::new(WgpuDevice::new(&context, profile)?);
         if !self_test::arithmetic(&runtime, TESTED_ROW_LENGTH).await?.computed_stores {
             return Err(self_test::failure("local arrays: a store went to another cell's index"));

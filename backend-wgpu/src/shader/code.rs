@@ -71,10 +71,25 @@ impl Code {
 
     /// A pointer to what is bound at `binding`.
     pub fn global(&mut self, name: String, space: AddressSpace, binding: u32, ty: Ty) -> Expr {
+        self.declare_global(name, space, Some(naga::ResourceBinding { group: 0, binding }), ty)
+    }
+
+    /// A pointer to a new variable in work-group memory.
+    pub fn work_group_variable(&mut self, name: &str, ty: Ty) -> Expr {
+        self.declare_global(name.into(), AddressSpace::WorkGroup, None, ty)
+    }
+
+    fn declare_global(
+        &mut self,
+        name: String,
+        space: AddressSpace,
+        binding: Option<naga::ResourceBinding>,
+        ty: Ty,
+    ) -> Expr {
         let global = naga::GlobalVariable {
             name: Some(name),
             space,
-            binding: Some(naga::ResourceBinding { group: 0, binding }),
+            binding,
             ty,
             init: None,
             memory_decorations: naga::MemoryDecorations::empty(),

@@ -13,16 +13,17 @@ impl Writer<'_> {
     pub(super) fn frame(&mut self) {
         let status = self.declare_status();
         self.declare_pages();
+        self.declare_shared();
         let is_in_grid = self.locate();
         let ty = self.code.scalar_type(Type::U32);
         let index_in_group =
             self.code.built_in("index_in_group", BuiltIn::LocalInvocationIndex, ty);
         self.locate_spill(index_in_group);
-        self.code.open();
+        is_in_grid.inspect(|_| self.code.open());
         self.block(self.module.body());
         self.store_results();
         self.report_fault(status);
-        self.code.close_if(is_in_grid);
+        is_in_grid.inspect(|&it| self.code.close_if(it));
         // One invocation of each work group counts it as finished.
         let is_first = self.code.by(index_in_group, Equal, 0);
         self.code.open();
@@ -30,8 +31,9 @@ impl Writer<'_> {
         self.code.close_if(is_first);
     }
 
-    /// Finds the invocation's position, and whether there is a tile there.
-    fn locate(&mut self) -> Expr {
+    /// Finds the invocation's position, and whether there is a tile there. No invocation may skip a
+    /// barrier, so with sharing those past the grid repeat its last tiles, and there is no test.
+    fn locate(&mut self) -> Option<Expr> {
         let vector = self.code.triple_type();
         let id = self.code.built_in("invocation", BuiltIn::GlobalInvocationId, vector);
         let mut tests = Vec::new();
@@ -40,12 +42,17 @@ impl Writer<'_> {
             let size = self.uniform(Uniform::Quantity(Quantity::Size(axis), None));
             let code = &mut self.code;
             let within = code.member(id, axis as u32);
-            let position = code.binary(origin, Add, within);
+            let (mut position, size) =
+                (code.binary(origin, Add, within), code.bitcast(Type::U32, size));
+            if self.sharing.is_some() {
+                let last = code.by(size, Subtract, 1);
+                position = code.math(naga::MathFunction::Min, position, Some(last));
+            } else {
+                tests.push(code.binary(position, Less, size));
+            }
             self.position.push(code.name(position, ["x", "y", "z"][axis as usize]));
-            let size = code.bitcast(Type::U32, size);
-            tests.push(code.binary(position, Less, size));
         }
-        self.code.all(tests).expect("there are three axes")
+        self.code.all(tests)
     }
 
     fn store_results(&mut self) {

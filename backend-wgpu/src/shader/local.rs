@@ -64,6 +64,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn load_local(&mut self, id: LocalId, index: Value) -> Expr {
+        if let Some(pointer) = self.shared_element(id, index) {
+            return self.code.load(pointer);
+        }
         let ((index, is_inside), ty) = (self.local_index(id, index), self.module[id].ty);
         let element = if let Some(start) = self.spill.start(id) {
             let index = self.spilled(start, index);
@@ -81,6 +84,10 @@ impl Writer<'_> {
     }
 
     pub(super) fn store(&mut self, id: LocalId, index: Value, value: Value) {
+        if let Some(pointer) = self.shared_element(id, index) {
+            let value = self.value(value);
+            return self.code.store(pointer, value);
+        }
         let (index, is_inside) = self.local_index(id, index);
         is_inside.inspect(|_| self.code.open());
         self.store_inside(id, index, value);

@@ -7,6 +7,7 @@ mod frame;
 mod key;
 mod language;
 mod local;
+mod shared;
 mod statement;
 
 use std::collections::HashMap;
@@ -15,7 +16,7 @@ use naga::{AddressSpace, BinaryOperator};
 use percell_core::Result;
 use percell_core::analysis::ranges::Ranges;
 use percell_core::ir::*;
-use percell_core::passes::Tile;
+use percell_core::passes::{Sharing, Tile};
 use percell_gpu::{Variant, quads};
 
 use crate::spill::Spill;
@@ -54,7 +55,9 @@ pub fn write(variant: &Variant, key: &ShaderKey) -> (naga::Module, Vec<Uniform>)
         position: Vec::new(),
         pages: Vec::new(),
         locals: vec![None; module.locals().len()],
-        spill: Spill::of(module),
+        spill: Spill::of_variant(variant),
+        sharing: variant.sharing.as_ref(),
+        place: Vec::new(),
         first_spilled: None,
         coalesced_at: quads::positions(&key.coalesced_loads),
         quads: HashMap::default(),
@@ -81,6 +84,9 @@ struct Writer<'a> {
     pages: Vec<Expr>,
     locals: Vec<Option<Expr>>,
     spill: Spill,
+    sharing: Option<&'a Sharing>,
+    /// With that, the invocation's place in its group along x and y.
+    place: Vec<Expr>,
     /// Where this invocation's spilled arrays start in their buffer.
     first_spilled: Option<Expr>,
     /// The coalesced load that a load is in, and its offset there.

@@ -9,6 +9,7 @@ use crate::uniform::Uniform;
 
 impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block) {
+        self.barrier_of(block);
         for Instruction { statement, .. } in &block.instructions {
             match statement {
                 Statement::Compute(value) => {
@@ -23,10 +24,12 @@ impl Writer<'_> {
                 }
                 Statement::If(it) => self.branch(it),
                 Statement::Loop(it) => self.repeat(it),
+                Statement::For(it) if self.shared_loop(it) => {}
                 Statement::For(it) => self.count(it),
                 _ => unasked(),
             }
         }
+        self.barrier_of(block);
     }
 
     /// Naming every value also keeps a long chain from becoming one deep expression.

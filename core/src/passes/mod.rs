@@ -21,6 +21,7 @@ mod reroll;
 #[doc(hidden)]
 pub mod reschedule;
 mod rewrite;
+mod share_loads;
 mod simplify;
 mod single_trip_loops;
 mod strip_mine;
@@ -31,10 +32,11 @@ pub use check_loops::check_loops;
 pub use coarsen::{Coarsened, Tile, UNROLL_FACTOR, coarsen, partial_unroll, row_walks};
 pub use fill_loops::{FillLoops, fill_loops};
 pub use float_barriers::{Barriers, float_barriers};
-pub use interior::{Interior, specialize, structural_uniforms};
+pub use interior::{Interior, bounded_interior, specialize, structural_uniforms, version};
 pub use linearize::linearize;
 pub use observer::{PassObserver, run_pass, set_observer};
 pub use pipeline::{Options, PIPELINE, Pass, PassContext, lower, prepare};
+pub use share_loads::{GROUP_SIDE, Sharing, share_loads};
 pub use single_trip_loops::single_trip_loops;
 pub use tables_to_inputs::tables_to_inputs;
 

@@ -291,3 +291,23 @@ test('a feedback loop reuses its buffers and seldom waits, and a long run leaves
   assert.deepEqual({ created, waits }, { created: 0, waits: 10 });
   assert.ok(polls > 0 && polls < 30, `it was polled ${polls} times`);
 });
+
+test("the browser's compiler takes a shader that has barriers", async () => {
+  const { cells, code } = await run(async () => {
+    const product = function (a, b) {
+      let sum = 0;
+      for (let i = 0; i < 512; i++) sum += a[this.thread.y][i] * b[i][this.thread.x];
+      return sum;
+    };
+    const kernel = (await opened()).createKernel(product, { output: [512, 512] });
+    const matrix = GPU.input(Float32Array.from({ length: 512 * 512 }, (_, at) => (at % 5) + 0.5), [512, 512]);
+    // The third long run is the first to try work-group memory.
+    await kernel(matrix, matrix);
+    await kernel(matrix, matrix);
+    return { cells: [...(await kernel(matrix, matrix))[300].slice(100, 105)], code: kernel.code };
+  });
+  const element = (row, column) => ((row * 512 + column) % 5) + 0.5;
+  const cell = (x) => Array.from({ length: 512 }, (_, i) => element(300, i) * element(i, x)).reduce((a, b) => a + b);
+  assert.deepEqual(cells, [100, 101, 102, 103, 104].map(cell));
+  assert.match(code, /workgroupBarrier/);
+});

@@ -4,6 +4,7 @@
 //! [promises](Module::promised), so it may choose an encoding or drop a check of a result, but
 //! memory safety must not rest on it unless it comes from [`Ranges::proven`].
 
+mod bounds;
 mod range;
 mod simplification;
 mod strips;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::backend::Launch;
 use crate::ir::*;
 
+pub use bounds::LaunchBounds;
 pub use range::Range;
 pub(crate) use simplification::Simplification;
 use strips::Strips;
@@ -35,18 +37,18 @@ pub struct Ranges {
 impl Ranges {
     /// Analyses a valid module.
     pub fn of(module: &Module) -> Self {
-        Analysis::run(module, true, None, None)
+        Analysis::run(module, Given::Promises)
     }
 
     /// Analyses it without believing any promise or `max_repeats`, and with anything at all in an
     /// undefined value or a local array.
     pub fn proven(module: &Module) -> Self {
-        Analysis::run(module, false, None, None)
+        Analysis::run(module, Given::Nothing)
     }
 
     /// Likewise, for one launch, whose sizes and scalars are known.
     pub fn proven_in(module: &Module, launch: &Launch<'_>) -> Self {
-        Analysis::run(module, false, Some(launch), None)
+        Analysis::run(module, Given::Launch(launch))
     }
 
     /// Like [`Self::proven`], for the cells of a region, which may decide tests and branches.
@@ -54,7 +56,12 @@ impl Ranges {
     /// These ranges also hold in a vector lane whose cell is idle while others of the region take an
     /// arm or stay in a loop, since the results of branches and loops are taken to be anything.
     pub fn within(module: &Module, region: &Region) -> Self {
-        Analysis::run(module, false, None, Some(region))
+        Analysis::run(module, Given::Region(region, None))
+    }
+
+    /// Likewise, in every launch that has these bounds.
+    pub fn bounded(module: &Module, region: &Region, bounds: &LaunchBounds) -> Self {
+        Analysis::run(module, Given::Region(region, Some(bounds)))
     }
 
     /// What a value can be.
@@ -74,8 +81,18 @@ impl Ranges {
     }
 }
 
+/// What an analysis knows besides the module's operations.
+#[derive(Clone, Copy)]
+enum Given<'a> {
+    Nothing,
+    Promises,
+    Launch(&'a Launch<'a>),
+    Region(&'a Region, Option<&'a LaunchBounds>),
+}
+
 struct Analysis<'a> {
     module: &'a Module,
+    bounds: Option<&'a LaunchBounds>,
     trusts_promises: bool,
     /// Whether it is for [`Ranges::within`].
     regional: bool,
@@ -92,12 +109,9 @@ struct Analysis<'a> {
 const ZERO: Range = Range::whole(0.0, 0.0);
 
 impl<'a> Analysis<'a> {
-    fn run(
-        module: &'a Module,
-        trusts_promises: bool,
-        launch: Option<&Launch<'_>>,
-        region: Option<&Region>,
-    ) -> Ranges {
+    fn run(module: &'a Module, given: Given<'a>) -> Ranges {
+        let trusts_promises = matches!(given, Given::Promises);
+        let bounds = if let Given::Region(_, bounds) = given { bounds } else { None };
         let believed = |ty, bounds: Option<Bounds>| {
             let (all, bounds) = (Range::all(ty), bounds.filter(|_| trusts_promises));
             bounds.map_or(all, |it| all.intersection(it.into()))
@@ -106,12 +120,17 @@ impl<'a> Analysis<'a> {
             let promised = believed(module.ty(value), module.promised(value));
             match module.definition(value) {
                 Definition::Ambient(Ambient::Undefined(_)) if trusts_promises => Range::EMPTY,
-                Definition::Ambient(Ambient::Cell(axis)) if let Some(region) = region => {
+                Definition::Ambient(Ambient::Cell(axis))
+                    if let Given::Region(region, _) = given =>
+                {
                     let cells = &region[*axis as usize];
                     Range::whole(cells.start.into(), f64::from(cells.end) - 1.0)
                 }
                 Definition::Ambient(it) => {
-                    let launched = launch.and_then(|launch| launched(launch, *it));
+                    let launched = match given {
+                        Given::Launch(launch) => launched(launch, *it),
+                        _ => bounds.and_then(|bounds| bounds.ambient(*it)),
+                    };
                     promised.intersection(launched.or(ambient(module, *it)).unwrap_or(promised))
                 }
                 _ => promised,
@@ -122,8 +141,9 @@ impl<'a> Analysis<'a> {
         let values = module.values().map(value).collect();
         let mut analysis = Self {
             module,
+            bounds,
             trusts_promises,
-            regional: region.is_some(),
+            regional: matches!(given, Given::Region(..)),
             ranges: Ranges { values, locals: locals.collect() },
             tables: module.tables().iter().map(table).collect(),
             stored: Vec::new(),
@@ -293,16 +313,23 @@ impl<'a> Analysis<'a> {
             Op::Binary(Binary::Add, a, b) if let Some(it) = self.strips.position(a, b, operand) => {
                 it
             }
+            Op::Binary(Binary::Multiply, a, b) if a == b && ty.is_float() => {
+                transfer::binary(Binary::Multiply, ty, operand(a).abs(), operand(a).abs())
+            }
             Op::Binary(op, a, b) => transfer::binary(op, ty, operand(a), operand(b)),
             Op::Select(_, a, b) => self.get(a).union(self.get(b)),
             Op::Convert(to, a) => transfer::convert(to, operand(a)),
             Op::Bitcast(to, a) if to.is_integer() && module.ty(a).is_integer() => {
                 operand(a).wrapped(to)
             }
+            Op::Bitcast(Type::F32, bits) if let Some(it) = transfer::shortened(module, bits) => {
+                transfer::nearby(operand(it))
+            }
             Op::Load(input, _) => {
                 let stored = module[input].element.bounds().map(|(min, max)| Bounds { min, max });
                 let promised = module[input].promised.filter(|_| self.trusts_promises);
-                promised.or(stored).map_or(Range::all(ty), Into::into)
+                let any = promised.or(stored).map_or(Range::all(ty), Into::into);
+                self.bounds.and_then(|it| it.loaded(input)).map_or(any, |it| it.intersection(any))
             }
             Op::LoadTable(table, _) => self.tables[table.index()],
             Op::LoadLocal(local, _) => self.ranges.local(local),

@@ -10,8 +10,8 @@ pub(crate) enum Simplification {
     Constant(Scalar),
     /// One of its operands, as with a clamp that never bites.
     Operand(Value),
-    /// An integer operand plus a constant, as with an index that always wraps as often.
-    Moved(Value, i32),
+    /// A remainder whose quotient never changes, as with an index that always wraps as often.
+    Wrapped { dividend: Value, quotient: u32, divisor: i64 },
 }
 
 impl Simplification {
@@ -25,6 +25,11 @@ impl Simplification {
             Op::Unary(Unary::Not, a) if module.ty(a) == Type::Bool => Some(decided(!truth(a)?)),
             Op::Unary(Unary::Abs, a) if module.ty(a).is_integer() => {
                 (range(a).min >= 0.0).then_some(Self::Operand(a))
+            }
+            // A quotient that is computed in floats ends so.
+            Op::Convert(to, a) if to.is_integer() && range(a).fits(to) => {
+                let Range { min, max, .. } = range(a);
+                (min.trunc() == max.trunc()).then(|| Self::Constant(Scalar::of(to, min.trunc())))
             }
             Op::Binary(op @ (And | Or), a, b) if module.ty(a) == Type::Bool => {
                 let decisive = op == Or;
@@ -56,7 +61,7 @@ impl Simplification {
                     Divide | ShiftRight => {
                         Self::Constant(Scalar::of(module.ty(a), quotient as f64))
                     }
-                    _ => Self::Moved(a, (-quotient * divisor) as i32),
+                    _ => Self::Wrapped { dividend: a, quotient: quotient as u32, divisor },
                 })
             }
             _ => None,
@@ -68,8 +73,10 @@ impl Simplification {
         match self {
             Self::Constant(scalar) => scalar.into(),
             Self::Operand(value) => range(value),
-            Self::Moved(value, by) => {
-                range(value).corners(Scalar::I32(by).into(), |a, b| a + b).wrapped(ty)
+            Self::Wrapped { dividend, quotient, divisor } => {
+                let multiple = (i64::from(quotient) * divisor) as f64;
+                let Range { min, max, .. } = range(dividend);
+                Range::whole(min - multiple, max - multiple).wrapped(ty)
             }
         }
     }

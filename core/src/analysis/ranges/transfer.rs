@@ -2,7 +2,7 @@
 
 use super::Range;
 use crate::analysis::Interval;
-use crate::ir::{Binary, Intrinsic, MAX_EXACT, Type, Unary};
+use crate::ir::{Binary, Intrinsic, MAX_EXACT, Module, Op, Type, Unary, Value};
 
 pub fn unary(op: Unary, ty: Type, a: Range) -> Range {
     let rounded = |f: fn(f64) -> f64| Range { min: f(a.min), max: f(a.max), fractions: false, ..a };
@@ -89,6 +89,27 @@ fn inexact(ty: Type, exact: Range) -> Range {
         _ => 0.0,
     };
     Range { min: -raise(-exact.min), max: raise(exact.max), ..exact }
+}
+
+/// The `F32` that some bits are a rounding of, as in `(bits(x) + 8) & -16`. The library's exact roots and
+/// quotients have this.
+pub fn shortened(module: &Module, bits: Value) -> Option<Value> {
+    let &Op::Binary(Binary::And, raised, mask) = module.op(bits)? else { return None };
+    let &Op::Binary(Binary::Add, whole, half) = module.op(raised)? else { return None };
+    let &Op::Bitcast(_, float) = module.op(whole)? else { return None };
+    let is_in_fraction = |bits: u64| (bits as u32) < 1 << 23;
+    let (half, mask) = (module.constant(half)?.bits(), module.constant(mask)?.bits());
+    (module.ty(float) == Type::F32 && is_in_fraction(half) && is_in_fraction(!mask))
+        .then_some(float)
+}
+
+/// What a float can be once it is [`shortened`].
+pub fn nearby(a: Range) -> Range {
+    let reach = |end: f64| 2.0 * end.max(1e-30);
+    match a.is_within(-1e37, 1e37) {
+        true => Range { fractions: true, ..Range::whole(-reach(-a.min), reach(a.max)) },
+        false => Range::all(Type::F32),
+    }
 }
 
 pub fn convert(to: Type, a: Range) -> Range {

@@ -1,8 +1,8 @@
 //! Finds what is decided in the middle of a region, how far that holds, and the module that is left.
 
 use crate::Builder;
-use crate::analysis::ranges::Simplification::{Constant, Moved, Operand};
-use crate::analysis::ranges::{Ranges, Region, Simplification};
+use crate::analysis::ranges::Simplification::{Constant, Operand, Wrapped};
+use crate::analysis::ranges::{LaunchBounds, Ranges, Region, Simplification};
 use crate::backend::Launch;
 use crate::ir::*;
 use crate::passes::rewrite::{Rewriter, Rule};
@@ -13,34 +13,52 @@ enum Decision {
     InBounds,
 }
 
-/// Narrows `region` to where the result is right. With a launch, loads that are in bounds go to views.
+/// What is known besides where the cells are.
+#[derive(Clone, Copy)]
+pub(super) enum Known<'a> {
+    Nothing,
+    /// The shapes of a launch's arrays. Loads that are in bounds then go to views.
+    Shapes(&'a Launch<'a>),
+    Bounds(&'a LaunchBounds),
+}
+
+/// Narrows `region` to where the result is right.
 pub(super) fn run(
     module: &Module,
     middle: &Region,
     region: &mut Region,
-    launch: Option<&Launch<'_>>,
+    known: Known<'_>,
 ) -> Module {
-    let decisions = decide(module, middle, launch);
+    let decisions = decide(module, middle, known);
     *region = grow(middle.clone(), region, |larger| {
-        let mut pairs = decisions.iter().zip(decide(module, larger, launch));
+        let mut pairs = decisions.iter().zip(decide(module, larger, known));
         pairs.all(|(&inner, outer)| inner.is_none() || inner == outer)
     });
 
-    let mut rewriter = Rewriter::new(module, Apply { decisions, launch });
-    for input in module.inputs().iter().filter(|_| launch.is_some()) {
+    let mut rewriter = Rewriter::new(module, Apply { decisions, known });
+    for input in module.inputs().iter().filter(|_| matches!(known, Known::Shapes(_))) {
         rewriter.builder.input(input.element, 1, input.max_elements);
     }
     rewriter.finish()
 }
 
 /// What is decided of each value throughout a region.
-fn decide(module: &Module, region: &Region, launch: Option<&Launch<'_>>) -> Vec<Option<Decision>> {
-    let ranges = Ranges::within(module, region);
+fn decide(module: &Module, region: &Region, known: Known<'_>) -> Vec<Option<Decision>> {
+    let ranges = match known {
+        Known::Bounds(bounds) => Ranges::bounded(module, region, bounds),
+        _ => Ranges::within(module, region),
+    };
     let decision = |value| match module.op(value)? {
-        Op::Load(input, indices) => {
-            let mut pairs = indices.iter().zip(launch?.inputs[input.index()].shape.iter());
+        Op::Load(input, indices) if let Known::Shapes(launch) = known => {
+            let mut pairs = indices.iter().zip(launch.inputs[input.index()].shape.iter());
             let fits = |(&index, &length)| ranges.get(index).is_within(0.0, length as f64 - 1.0);
             pairs.all(fits).then_some(Decision::InBounds)
+        }
+        // The library pins a float with a `max` that never bites, against a shader compiler's regrouping.
+        Op::Binary(Binary::Max, ..)
+            if matches!(known, Known::Bounds(_)) && module.ty(value).is_float() =>
+        {
+            None
         }
         op => Simplification::of(module, op, |it| ranges.get(it)).map(Decision::Simplify),
     };
@@ -72,28 +90,30 @@ fn grow(mut region: Region, limit: &Region, holds: impl Fn(&Region) -> bool) -> 
 
 struct Apply<'a> {
     decisions: Vec<Option<Decision>>,
-    launch: Option<&'a Launch<'a>>,
+    known: Known<'a>,
 }
 
 impl Rule for Apply<'_> {
     fn compute(rewriter: &mut Rewriter<'_, Self>, value: Value, op: &Op) -> Option<Value> {
         let (source, decision) = (rewriter.source, rewriter.rule.decisions[value.index()]?);
         let integer = |bits: i32| Scalar::from_bits(source.ty(value), bits.cast_unsigned().into());
-        Some(match (decision, op, rewriter.rule.launch) {
+        Some(match (decision, op, rewriter.rule.known) {
             (Decision::Simplify(Constant(scalar)), ..) => rewriter.builder.constant(scalar),
             (Decision::Simplify(Operand(operand)), ..) => rewriter.get(operand),
-            (Decision::Simplify(Moved(operand, by)), ..) => {
-                let operand = rewriter.get(operand);
-                rewriter.builder.add(operand, integer(by))
+            (Decision::Simplify(Wrapped { quotient, .. }), &Op::Binary(operator, a, by), _) => {
+                let ([a, by], b) = ([a, by].map(|it| rewriter.get(it)), &mut rewriter.builder);
+                let divisor = if operator == Binary::And { b.add(by, integer(1)) } else { by };
+                let multiple = b.mul(divisor, integer(quotient.cast_signed()));
+                b.sub(a, multiple)
             }
-            (Decision::InBounds, Op::Load(input, indices), Some(launch)) => {
+            (Decision::InBounds, Op::Load(input, indices), Known::Shapes(launch)) => {
                 let indices = rewriter.get_all(indices.iter().copied());
                 let shape = &launch.inputs[input.index()].shape;
                 let position = flatten(&mut rewriter.builder, &indices, shape);
                 let view = InputId(input.0 + source.inputs().len() as u32);
                 rewriter.builder.op(Op::Load(view, [position][..].into()))
             }
-            (Decision::InBounds, ..) => unreachable!("only a launch's loads are in bounds"),
+            _ => unreachable!("a decision suits its operation"),
         })
     }
 }

@@ -13,14 +13,21 @@
 
 mod decide;
 mod fix;
+mod version;
 
 use super::legalize::division;
 use super::{dead_code, promote, run_pass, simplify, unroll};
-use crate::analysis::ranges::{Ranges, Region};
+use crate::analysis::ranges::{LaunchBounds, Ranges, Region};
 use crate::backend::{Capabilities, Launch};
 use crate::ir::{InputId, Module};
 
+use decide::Known;
 pub use fix::structural_uniforms;
+pub use version::version;
+
+/// How often [`bounded_interior`] decides. The first round takes the clamps off a window, the second
+/// finds that its sum is one block, and the third that the block never fills.
+const ROUNDS: usize = 3;
 
 /// A box of cells, and a module that is right only inside it.
 ///
@@ -41,19 +48,16 @@ pub struct Interior {
 impl Interior {
     /// The interior of `grid`, for a module that was prepared for a backend with integers.
     pub fn of(module: &Module, launch: &Launch<'_>, grid: &Region, target: &Capabilities) -> Self {
-        let middle = grid.clone().map(|axis| {
-            let length = axis.end - axis.start;
-            let margin = (length / 16).max((length / 8).min(16));
-            axis.start + margin..axis.end - margin
-        });
-        let mut region = grid.clone();
+        let (middle, mut region) = (middle_of(grid), grid.clone());
         let module = run_pass("interior", || {
             let mut module = specialize(module, launch, target);
             // Once clamps are gone, a window's loop has a constant count, which decides more.
             if module.body().any(&|it| it.is_loop()) {
-                module = optimize(decide::run(&module, &middle, &mut region, None), target);
+                module =
+                    optimize(decide::run(&module, &middle, &mut region, Known::Nothing), target);
             }
-            let module = optimize(decide::run(&module, &middle, &mut region, Some(launch)), target);
+            let module = decide::run(&module, &middle, &mut region, Known::Shapes(launch));
+            let module = optimize(module, target);
             dead_code::run(division::run(module, |it| Ranges::within(it, &region), target))
         });
         Self { module, region }
@@ -63,6 +67,32 @@ impl Interior {
     pub fn viewed(&self, input: InputId) -> Option<usize> {
         input.index().checked_sub(self.module.inputs().len() / 2)
     }
+}
+
+/// A box of cells, and a module that is right inside it in every launch that has these bounds.
+///
+/// Sizes and uniforms stay variables, so many launches give the same module. That suits a target that
+/// is slow to compile.
+pub fn bounded_interior(
+    module: &Module,
+    bounds: &LaunchBounds,
+    target: &Capabilities,
+) -> (Module, Region) {
+    let mut region = bounds.size.map(|it| 0..it);
+    let middle = middle_of(&region);
+    let round = |module: Module, _| {
+        optimize(decide::run(&module, &middle, &mut region, Known::Bounds(bounds)), target)
+    };
+    let rounds = if module.body().any(&|it| it.is_loop()) { ROUNDS } else { 1 };
+    (run_pass("bounded-interior", || (0..rounds).fold(module.clone(), round)), region)
+}
+
+fn middle_of(grid: &Region) -> Region {
+    grid.clone().map(|axis| {
+        let length = axis.end - axis.start;
+        let margin = (length / 16).max((length / 8).min(16));
+        axis.start + margin..axis.end - margin
+    })
 }
 
 /// A module for every launch with the same size, array shapes and [`structural_uniforms`], in which
