@@ -1,10 +1,11 @@
 //! The interval rules and the cost model, each against the thing that it predicts.
 
-use percell_core::SourceFile;
+use percell_core::analysis::ranges::Ranges;
 use percell_core::analysis::{CostModel, Interval, Locality};
-use percell_core::backend::Capabilities;
-use percell_core::ir::parse;
+use percell_core::backend::{Capabilities, Launch};
+use percell_core::ir::{Ambient, Axis, Output, Type, parse};
 use percell_core::passes::{Options, prepare};
+use percell_core::{Builder, SourceFile};
 
 #[test]
 fn each_interval_rule_holds_every_result() {
@@ -32,6 +33,28 @@ fn each_interval_rule_holds_every_result() {
             let mut results = (a.0..=a.1).flat_map(|x| (b.0..=b.1).map(move |y| exact(x, y)));
             assert!(results.all(|it| bound.contains(it as f64)), "rule {index}: {a:?}, {b:?}");
         }
+    }
+}
+
+#[test]
+fn a_clamped_window_is_no_longer_than_an_unclamped_one() {
+    let mut b = Builder::default();
+    let (x, [radius, last]) =
+        (b.ambient(Ambient::Cell(Axis::X)), [(); 2].map(|()| b.uniform(Type::I32)));
+    let (left, right) = (b.sub(x, radius), b.add(x, radius));
+    let (start, end) = (b.max(left, 0), b.min(right, last));
+    let length = b.sub(end, start);
+    let result = b.convert(Type::F32, length);
+    let module = b.finish(vec![Output::floats(1)], vec![result]);
+    for (r, n) in
+        [(3, 99), (0, 99), (3, 20), (-5, 99), (200, 99), (i32::MAX - 50, 99), (7, i32::MIN)]
+    {
+        let range =
+            Ranges::proven_in(&module, &Launch::new([100, 1, 1], &[r.into(), n.into()], &[]))
+                .get(length);
+        let exact = |x: i32| x.wrapping_add(r).min(n).wrapping_sub(x.wrapping_sub(r).max(0));
+        assert!((0..100).all(|x| range.contains(exact(x).into())), "{r}, {n}: {range:?}");
+        assert!(r != 3 || range.max == 6.0, "{range:?}");
     }
 }
 

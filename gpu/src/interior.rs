@@ -3,12 +3,11 @@
 
 use std::sync::Arc;
 
-use percell_core::analysis::ranges::{LaunchBounds, Region};
-use percell_core::backend::{Capabilities, Launch};
-use percell_core::ir::{Module, Scalar};
+use percell_core::analysis::ranges::{LaunchBounds, Ranges, Region};
+use percell_core::backend::Capabilities;
+use percell_core::ir::{Block, Module, Scalar, Statement};
 use percell_core::passes::{Tile, bounded_interior};
 
-use crate::cost::Cost;
 use crate::{Settings, Workarounds};
 
 /// A kernel whose launches keep deciding other things would keep compiling.
@@ -18,9 +17,9 @@ const MAX_MODULES: usize = 4;
 const MAX_LOOPS: usize = 4;
 /// It also has six more uniforms, for which this leaves room.
 const MAX_UNIFORMS: usize = 64;
-/// Where both arms run, neighbours on the two sides of the edge share the iterations that the driver
-/// allows. A cell of this many steps uses few of them.
-const MAX_SHARED_STEPS: f64 = (1 << 18) as f64;
+/// Where both arms run, neighbours on the two sides of the edge share the 65,535 iterations that llvmpipe
+/// allows.
+const MAX_SHARED_ITERATIONS: f64 = 32_000.0;
 
 /// A module for some of a grid's cells.
 #[derive(Clone)]
@@ -55,14 +54,13 @@ impl Interiors {
     pub fn find(
         &mut self,
         kernel: &Module,
-        launch: &Launch<'_>,
         bounds: &LaunchBounds,
         settings: Settings,
     ) -> Option<Interior> {
         let (module, region) = bounded_interior(kernel, bounds, &Capabilities::shader());
-        let region = Some(region).filter(|it| *it != launch.size.map(|it| 0..it));
+        let region = Some(region).filter(|it| *it != bounds.size.map(|it| 0..it));
         if module.body().size() == kernel.body().size()
-            || (region.is_some() && !may_have_edge(kernel, &module, launch, settings))
+            || (region.is_some() && !may_have_edge(kernel, bounds, settings))
         {
             return None;
         }
@@ -74,19 +72,29 @@ impl Interiors {
     }
 }
 
-fn may_have_edge(
-    kernel: &Module,
-    interior: &Module,
-    launch: &Launch<'_>,
-    settings: Settings,
-) -> bool {
+fn may_have_edge(kernel: &Module, bounds: &LaunchBounds, settings: Settings) -> bool {
     let mut loops = 0;
     kernel.body().walk(&mut |it| loops += usize::from(it.statement.is_loop()));
     let is_short = || {
-        let cost = Cost::of(interior, launch, &[], None);
-        !cost.is_guess && cost.steps <= MAX_SHARED_STEPS
+        let ranges = Ranges::bounded(kernel, &bounds.size.map(|it| 0..it), bounds);
+        max_iterations(kernel.body(), &ranges) <= MAX_SHARED_ITERATIONS
     };
     loops <= MAX_LOOPS
         && kernel.uniforms().len() <= MAX_UNIFORMS
         && (!settings.workarounds.contains(Workarounds::COUNT_BOTH_ARMS) || is_short())
+}
+
+/// How many iterations a block's loops may run in all. Such a driver runs even an empty loop once.
+fn max_iterations(block: &Block, ranges: &Ranges) -> f64 {
+    let promised = |it: Option<u32>| it.map_or(f64::INFINITY, f64::from);
+    let of = |statement: &Statement| {
+        let inside: f64 = statement.blocks().map(|it| max_iterations(it, ranges)).sum();
+        let repeats = match statement {
+            Statement::For(it) => promised(it.max_repeats).min(ranges.get(it.count).max.max(0.0)),
+            Statement::Loop(it) => promised(it.max_repeats) + 1.0,
+            _ => return inside,
+        };
+        (repeats + 1.0) * (inside + 1.0)
+    };
+    block.instructions.iter().map(|it| of(&it.statement)).sum()
 }

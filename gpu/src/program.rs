@@ -83,8 +83,8 @@ impl<D: Device> GpuProgram<D> {
         if turn.shares {
             let shared = with_deep_stack(|| schedule.shared(&launch, self.settings));
             match self.run_as(&launch, &shared, &schedule.variant, turn).await {
-                // A driver may reject that shader, and take the other.
-                Err(error) if turn.is_timed && error.kind() == ErrorKind::Device => {
+                // A driver may refuse that shader, and take the other. Any other error will come again.
+                Err(error) if turn.is_timed && error.kind() != ErrorKind::Cancelled => {
                     lock(&schedule.variant.race).forfeit()
                 }
                 outcome => return outcome,

@@ -152,7 +152,7 @@ impl Scheduler {
     ) -> Option<Schedule> {
         let at = self.kinds.iter().position(|it| it.0 == *bounds).unwrap_or(self.kinds.len());
         if at == self.kinds.len() && at < MAX_KINDS {
-            let interior = self.interiors.find(&self.kernel, launch, bounds, self.settings);
+            let interior = self.interiors.find(&self.kernel, bounds, self.settings);
             let found = interior.and_then(|it| self.best_tiling(launch, tiles, Some(&it)));
             let pays = |found: &Schedule| {
                 let general =

@@ -136,3 +136,15 @@ fn a_long_product_is_tried_both_ways_and_is_right_each_time() {
         assert_eq!(shares, [false, false, true, false], "{}", device.report().backend);
     }
 }
+
+/// llvmpipe allows neighbours 65,535 iterations between them, whichever arms they take.
+#[test]
+fn an_edge_takes_none_of_the_iterations_that_a_cell_needs() {
+    let bodies = [
+        "for (let i = 0; i < 20000 * r; i++) { s = (s ^ i) + x | 0; if (x < 1) s >>= 1; } s &= 255",
+        "for (let i = 0; i < 200 * r; i++) s ^= i + x; if (x < 1) for (let i = 0; i < 21600 * r; i++) s = s + i & 255",
+    ];
+    let mut devices = compute_devices(Some(true), None);
+    devices.push(gles3(gles::Options::default().tiles(true)));
+    compare(&devices, &bodies, &[[64, 1]]);
+}

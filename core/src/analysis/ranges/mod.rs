@@ -9,6 +9,7 @@ mod range;
 mod simplification;
 mod strips;
 mod transfer;
+mod windows;
 
 use rustc_hash::FxHashMap;
 
@@ -311,6 +312,11 @@ impl<'a> Analysis<'a> {
         match *op {
             Op::Unary(op, a) => transfer::unary(op, ty, operand(a)),
             Op::Binary(Binary::Add, a, b) if let Some(it) = self.strips.position(a, b, operand) => {
+                it
+            }
+            Op::Binary(Binary::Subtract, a, b)
+                if let Some(it) = windows::length(module, a, b, operand) =>
+            {
                 it
             }
             Op::Binary(Binary::Multiply, a, b) if a == b && ty.is_float() => {
