@@ -27,6 +27,7 @@ impl Buffer {
     /// Like [`Self::to_vec`], converted as storing into a typed array of `T` converts.
     pub fn to_vec_as<T: Element>(&self) -> Result<Vec<T>> {
         let mut values = zeros(self.0.shape.elements())?;
+        percell_core::host::expect_writes(&mut values);
         self.read_as(&mut values).map(|()| values)
     }
 

@@ -14,9 +14,10 @@ pub fn number(function: Intrinsic) -> u32 {
     FUNCTIONS.iter().position(|&it| it == function).unwrap_or_else(|| unasked()) as u32 + 1
 }
 
-/// Calls a function on the bits of two doubles. One that takes a single operand ignores the second.
-pub fn call(number: u32, a: u64, b: u64) -> u64 {
-    eval::call(FUNCTIONS[number as usize - 1], &[a, b].map(f64::from_bits)).bits()
+/// The function with this number, on the bits of two doubles.
+pub fn function(number: u32) -> impl Fn(u64, u64) -> u64 {
+    let function = eval::on_doubles(FUNCTIONS[number as usize - 1]);
+    move |a, b| function(f64::from_bits(a), f64::from_bits(b)).to_bits()
 }
 
 /// A call with any number of operands, by way of calls with two. Only `Hypot` has more.

@@ -212,3 +212,18 @@ fn every_launch_of_a_race_gives_the_same_result() {
     });
     assert!(applied);
 }
+
+#[test]
+fn a_race_with_the_portable_tier_gives_the_references_doubles() {
+    let source =
+        "function (t) { return Math.sin(this.thread.x * t) * Math.exp(-t * this.thread.y); }";
+    let [reference, raced] = ["cpu", "simd"].map(|name| {
+        let builder = Device::open(name).unwrap().kernel(source).output([301, 200]);
+        builder.precision(percell::Precision::Double).build().unwrap()
+    });
+    for t in (1..9).map(|it| f64::from(it) / 70.0) {
+        let [expected, got] =
+            [&reference, &raced].map(|it| it.run((t,)).unwrap().to_vec_f64().unwrap());
+        assert!(got == expected, "at {t}");
+    }
+}

@@ -20,13 +20,14 @@ pub fn answer(slots: &mut [u32]) -> bool {
     if function == 0 {
         return false;
     }
+    let function = math::function(function);
     for lane in 0..lanes {
         if slots[LANES * lanes + lane] == 0 {
             continue;
         }
         let places = OPERANDS.map(|slot| [slot * lanes + lane, (slot + 1) * lanes + lane]);
         let [a, b] = places.map(|[low, high]| u64::from(slots[high]) << 32 | u64::from(slots[low]));
-        let (result, [low, high]) = (math::call(function, a, b), places[0]);
+        let (result, [low, high]) = (function(a, b), places[0]);
         (slots[low], slots[high]) = (result as u32, (result >> 32) as u32);
     }
     true

@@ -130,46 +130,51 @@ pub fn bitcast(to: Type, a: Scalar) -> Scalar {
     Scalar::from_bits(to, a.bits())
 }
 
-/// [`Op::Call`] on `F64`s. `libm` is plain Rust, so it gives the same bits on every
-/// machine.
+/// [`Op::Call`] on `F64`s.
 pub fn call(function: Intrinsic, operands: &[f64]) -> Scalar {
-    use Intrinsic::*;
     let (x, y) = (operands[0], operands[operands.len() - 1]);
-    Scalar::F64(match function {
-        Sin => libm::sin(x),
-        Cos => libm::cos(x),
-        Tan => libm::tan(x),
-        Asin => libm::asin(x),
-        Acos => libm::acos(x),
-        Atan => libm::atan(x),
-        Atan2 => libm::atan2(x, y),
-        Sinh => libm::sinh(x),
-        Cosh => libm::cosh(x),
-        Tanh => libm::tanh(x),
-        Asinh => libm::asinh(x),
-        Acosh if x < 1.0 => f64::NAN,
-        Acosh => libm::acosh(x),
-        Atanh => libm::atanh(x),
-        // `libm` is one ulp off here, where programs compare.
-        Exp if x == 1.0 => std::f64::consts::E,
-        Exp => libm::exp(x),
-        Expm1 => libm::expm1(x),
-        Log => libm::log(x),
-        Log1p => libm::log1p(x),
-        Log2 => libm::log2(x),
-        Log10 => libm::log10(x),
-        Cbrt => libm::cbrt(x),
-        Pow if x.abs() == 1.0 && !y.is_finite() => f64::NAN,
-        Pow => libm::pow(x, y),
-        Hypot => operands.iter().copied().fold(0.0, libm::hypot),
-        Round if x - x.floor() >= 0.5 => x.ceil(),
-        Round => x.floor(),
-        Sign if x == 0.0 => x,
-        Sign => x.signum(),
-        Fmod => x % y,
-        Wrap => return Scalar::I32((x % 4_294_967_296.0) as i64 as i32),
-        LeadingZeros | Random | SumError | Native { .. } => unreachable!("{function:?} of doubles"),
-    })
+    match function {
+        Intrinsic::Wrap => Scalar::I32((x % 4_294_967_296.0) as i64 as i32),
+        Intrinsic::Hypot => Scalar::F64(operands.iter().copied().fold(0.0, libm::hypot)),
+        _ => Scalar::F64(on_doubles(function)(x, y)),
+    }
+}
+
+/// A function from `F64`s to an `F64`, for many calls. One that takes a single operand ignores the second.
+/// `libm` is plain Rust, so it gives the same bits on every machine.
+pub fn on_doubles(function: Intrinsic) -> fn(f64, f64) -> f64 {
+    use Intrinsic::*;
+    match function {
+        Sin => |x, _| libm::sin(x),
+        Cos => |x, _| libm::cos(x),
+        Tan => |x, _| libm::tan(x),
+        Asin => |x, _| libm::asin(x),
+        Acos => |x, _| libm::acos(x),
+        Atan => |x, _| libm::atan(x),
+        Atan2 => libm::atan2,
+        Sinh => |x, _| libm::sinh(x),
+        Cosh => |x, _| libm::cosh(x),
+        Tanh => |x, _| libm::tanh(x),
+        Asinh => |x, _| libm::asinh(x),
+        Acosh => |x, _| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
+        Atanh => |x, _| libm::atanh(x),
+        // `libm` is one ulp off at 1, where programs compare.
+        Exp => |x, _| if x == 1.0 { std::f64::consts::E } else { libm::exp(x) },
+        Expm1 => |x, _| libm::expm1(x),
+        Log => |x, _| libm::log(x),
+        Log1p => |x, _| libm::log1p(x),
+        Log2 => |x, _| libm::log2(x),
+        Log10 => |x, _| libm::log10(x),
+        Cbrt => |x, _| libm::cbrt(x),
+        Pow => |x, y| if x.abs() == 1.0 && !y.is_finite() { f64::NAN } else { libm::pow(x, y) },
+        Hypot => |x, y| libm::hypot(libm::hypot(0.0, x), y),
+        Round => |x, _| if x - x.floor() >= 0.5 { x.ceil() } else { x.floor() },
+        Sign => |x, _| if x == 0.0 { x } else { x.signum() },
+        Fmod => |x, y| x % y,
+        Wrap | LeadingZeros | Random | SumError | Native { .. } => {
+            unreachable!("{function:?} of doubles")
+        }
+    }
 }
 
 /// The position that an index names among `length` elements, if any.

@@ -38,6 +38,7 @@ use super::lir::{self, Integer, Op};
 use super::step::StepShape;
 use crate::lanes::{Kind, Lanes};
 use addresses::Views;
+pub use calls::has_calls;
 
 const LESS: Relation = Relation { op: Comparison::Less, signed: true };
 const BELOW: Relation = Relation { op: Comparison::Less, signed: false };
@@ -92,7 +93,7 @@ pub fn lower(module: &Module, interior: Option<&Interior>, step: StepShape) -> L
     let mut b = Builder::new(step.lanes);
     let [first, last] = [Argument::First, Argument::Last]
         .map(|end| Axis::ALL.map(|axis| b.argument(Class::Scalar, end(axis))));
-    let has_calls = calls::has_calls(module);
+    let has_calls = has_calls(module);
     let mut this = Lowering {
         module,
         lanes: if step.is_scalar {

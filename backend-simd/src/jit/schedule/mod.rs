@@ -9,6 +9,7 @@
 //! | Compacted | Loops that neighbours leave at very different times | Stragglers are listed, and start again together |
 //! | Split | Few cells, each with a long reduction | Lanes and threads share each cell's loop |
 //! | Packed | Matrix products and their like | What all rows read is first copied into a better layout |
+//! | Interpreted | Doubles with much `Math` | The portable tier, whose calls come a thousand at a time and so overlap |
 //!
 //! All give the same results. Estimates nominate a few, and the clock chooses among those.
 
@@ -20,7 +21,7 @@ mod split;
 
 use std::sync::Arc;
 
-use percell_core::backend::{Launch, Target};
+use percell_core::backend::{Launch, Program, Target};
 use percell_core::ir::Module;
 use percell_core::passes::{self, reschedule};
 use percell_core::{ErrorKind, Result};
@@ -28,7 +29,9 @@ use web_time::Instant;
 
 use super::compiled::{CompiledModule, Style};
 use super::history::History;
+use super::lower::has_calls;
 use crate::Eagerness;
+use crate::portable::Portable;
 use compacted::Compacted;
 use packed::Packed;
 use race::Race;
@@ -44,6 +47,7 @@ enum Schedule {
     Compacted(Box<Compacted>),
     Split(Box<Split>),
     Packed(Box<Packed>),
+    Interpreted(Box<Portable>),
 }
 
 pub struct Scheduler {
@@ -60,9 +64,10 @@ struct LaunchRecord {
 
 impl Scheduler {
     pub fn new(module: &Module, eagerness: Eagerness) -> Option<Self> {
-        let module = module.before_lowering();
+        let (has_calls, module) = (has_calls(module), module.before_lowering());
         let is_wanted = matches!(eagerness, Eagerness::WhenItPays | Eagerness::Forcing(_));
-        (is_wanted && reschedule::may_apply(module)).then(|| Self { history: History::of(module) })
+        (is_wanted && (has_calls || reschedule::may_apply(module)))
+            .then(|| Self { history: History::of(module) })
     }
 
     /// Computes every cell, or returns false if the host refuses the code.
@@ -120,6 +125,7 @@ impl Schedule {
             Self::Reshaped(compiled, size) => (compiled, *size),
             Self::Compacted(it) => return Box::pin(it.fill(launch, targets)).await,
             Self::Packed(it) => return Box::pin(it.fill(launch, targets)).await,
+            Self::Interpreted(it) => return it.run_into(launch, targets).map(|()| true),
             Self::Split(it) => return Box::pin(it.fill(launch, targets)).await,
         };
         compiled.fill(&resized(launch, size), targets).await

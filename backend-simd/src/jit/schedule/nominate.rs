@@ -12,6 +12,8 @@ use super::packed::Packed;
 use super::split::Split;
 use super::{Schedule, compile, resized};
 use crate::jit::compiled::{CompiledModule, Estimate, Style, with_deep_stack};
+use crate::jit::lower::has_calls;
+use crate::portable::Interpreter;
 use crate::{Eagerness, ScheduleKind};
 
 /// A schedule is worth a trial if its estimate is at most this many times the direct one's.
@@ -25,8 +27,8 @@ const MAX_SPLIT_CELLS: usize = 256;
 const MIN_PACKED_ROWS: usize = 32;
 /// Operands with fewer elements stay in the L1 cache anyway. Those with more take too much memory.
 const PACKED_ELEMENTS: RangeInclusive<usize> = 1 << 11..=1 << 26;
-/// Estimates know nothing of the cache, so this is a guess that leaves the choice to the clock.
-const PACKED_COST: f32 = 0.75;
+/// Estimates know nothing of the cache or of calls, so this is a guess that leaves the choice to the clock.
+const GUESSED_COST: f32 = 0.75;
 
 /// A schedule, and its likely time over that of the direct one.
 type Nominee = (Schedule, f32);
@@ -63,6 +65,7 @@ pub async fn schedules(direct: &CompiledModule, launch: &Launch<'_>) -> Result<V
         nominees.extend(wants(ScheduleKind::Reshaped).then(|| nomination.reshaped()).flatten());
         nominees.extend(wants(ScheduleKind::Packed).then(|| nomination.packed()).flatten());
         nominees.extend(wants(ScheduleKind::Split).then(|| nomination.split()).flatten());
+        nominees.extend(forced.is_none().then(|| nomination.interpreted()).flatten());
     });
     if forced.is_none() || nominees.is_empty() {
         nominees.retain(|it| it.1 <= MAX_COST);
@@ -120,7 +123,15 @@ impl Nomination<'_> {
         (self.is_forced || self.launch.cells() / width as usize >= MIN_PACKED_ROWS).then_some(())?;
         let packed = Packed::new(self.direct, reschedule::pack_operands(&self.module, width)?)?;
         let may_pay = self.is_forced || PACKED_ELEMENTS.contains(&packed.elements());
-        may_pay.then(|| (Schedule::Packed(Box::new(packed)), PACKED_COST))
+        may_pay.then(|| (Schedule::Packed(Box::new(packed)), GUESSED_COST))
+    }
+
+    /// A WebAssembly build has no portable tier.
+    fn interpreted(&self) -> Option<Nominee> {
+        let module = &self.direct.module;
+        let program = || Box::new(Interpreter::new().program(module.clone()));
+        (cfg!(not(target_arch = "wasm32")) && has_calls(module))
+            .then(|| (Schedule::Interpreted(program()), GUESSED_COST))
     }
 
     /// The schedule for uneven loops, which has no budgets yet.

@@ -111,7 +111,7 @@ impl<'a> Machine<'a> {
                     registers.set(to, (op.function)(registers.get(a), registers.get(b)));
                 }
                 BlockInstruction::Call { function, to, a, b } => {
-                    registers.set(to, math::call(function, registers.get(a), registers.get(b)));
+                    registers.set(to, math::function(function)(registers.get(a), registers.get(b)));
                 }
                 BlockInstruction::Move { to, from } => registers.set(to, registers.get(from)),
                 BlockInstruction::Choose { to, condition, then, otherwise } => {

@@ -160,8 +160,8 @@ impl<S: Simd> D<S> {
 /// Calls a [math function](crate::math) in each lane.
 #[inline(always)]
 pub fn call_each<S: Simd>(function: u32, a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
-    let each =
-        |lane: usize| f64::from_bits(math::call(function, a[lane].to_bits(), b[lane].to_bits()));
+    let function = math::function(function);
+    let each = |lane: usize| f64::from_bits(function(a[lane].to_bits(), b[lane].to_bits()));
     f64x8::load_array(a.simd, std::array::from_fn(each))
 }
 
