@@ -25,7 +25,7 @@ impl Expression {
 
     pub fn constant(scalar: Scalar) -> Self {
         let text = literal(scalar).expect("a float that has no literal is opaque");
-        Self { is_compound: text.starts_with('-'), text }
+        Self { is_compound: text.starts_with('-') || text.contains(' '), text }
     }
 
     pub fn operand(&self) -> String {
@@ -57,6 +57,11 @@ pub fn literal(scalar: Scalar) -> Option<String> {
         // The literal 2147483648 overflows, and some compilers refuse that.
         Scalar::I32(i32::MIN) => "-2147483647 - 1".to_owned(),
         Scalar::F32(it) if !it.is_finite() || it.to_bits() == 1 << 31 => return None,
+        // Firefox reads a literal as infinite if its digits pass the greatest float, and as 0 below 1e-37.
+        Scalar::F32(it) if it.abs() == f32::MAX => scalar.to_string().replace("235e", "234e"),
+        Scalar::F32(it) if it != 0.0 && it.abs() < 2e-37 => {
+            format!("{} * {}", Scalar::F32(it * 2f32.powi(64)), Scalar::F32(2f32.powi(-64)))
+        }
         _ => scalar.to_string(),
     })
 }

@@ -20,7 +20,7 @@ float unpack(vec4 bytes) {
     raise(value, exponent, 4.0, 16.0);
     raise(value, exponent, 2.0, 4.0);
     raise(value, exponent, 1.0, 2.0);
-    if (biased < 127.0) value *= 1.17549435082228751e-38; // 2^-126
+    if (biased < 127.0) value *= 1.0842021724855044e-19 * 1.0842021724855044e-19; // 2^-126
     if (biased > 254.0) value = fraction > 0.0 ? notANumber : infinity;
     return value * (1.0 - 2.0 * negative);
 }

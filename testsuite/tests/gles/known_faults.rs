@@ -88,8 +88,8 @@ fn fast_math_never_sees_the_extreme_floats() {
         };
         let (expected, usual) = run(None);
         let (got, on_metal) = run(Some(c"ANGLE (Apple, ANGLE Metal Renderer: Apple M1)"));
-        assert!(usual.contains("-3.4028235e38"), "{usual}");
-        assert!(!on_metal.contains("3.4028235e38"), "{on_metal}");
+        assert!(usual.contains("-3.4028234e38"), "{usual}");
+        assert!(!on_metal.contains("3.4028234e38"), "{on_metal}");
         assert_eq!(got, expected);
     }
 }

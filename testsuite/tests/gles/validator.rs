@@ -20,6 +20,13 @@ fn strict_limits() -> String {
     String::from_utf8(defaults).unwrap().lines().map(tighten).collect()
 }
 
+/// A literal that Firefox would read as 0 or as infinite.
+fn misread_literal(shader: &str) -> Option<f64> {
+    let words = shader.split(|it: char| !it.is_ascii_alphanumeric() && !".-".contains(it));
+    let numbers = words.filter(|it| it.contains('.')).filter_map(|it| it.parse().ok());
+    numbers.map(f64::abs).find(|&it| it > f32::MAX.into() || (it > 0.0 && it < 1e-37))
+}
+
 /// The validator's complaints about some shaders, if it has any.
 pub fn check(shaders: impl IntoIterator<Item = String>) -> Result<(), String> {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
@@ -38,6 +45,7 @@ pub fn check(shaders: impl IntoIterator<Item = String>) -> Result<(), String> {
         let name = format!("{at}.{stage}");
         fs::write(folder.join(&name), &shader).unwrap();
         assert!(!shader.contains("#extension"), "{name} in {folder:?} needs an extension");
+        assert_eq!(misread_literal(&shader), None, "in {name} of {folder:?}");
         if shader.starts_with("#version 100") { strict.push(name) } else { others.push(name) }
     }
     assert!(strict.len() + others.len() > 1, "there was no shader to check");
