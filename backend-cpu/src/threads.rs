@@ -43,7 +43,7 @@ impl Run<'_> {
         if !self.matters(first) {
             return Ok(());
         }
-        if count > CELLS_PER_TASK && has_thread_pool() {
+        if count > CELLS_PER_TASK && !self.launch.is_solo && has_thread_pool() {
             let half = count / 2;
             let halves = targets.into_iter().zip(outputs);
             let (low, high) =

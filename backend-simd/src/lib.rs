@@ -164,6 +164,12 @@ impl Backend for Simd {
         capabilities
     }
 
+    /// A browser's workers get a copy of each launch's arrays, so there a launch must stay whole.
+    #[cfg(not(target_arch = "wasm32"))]
+    fn addition_time(&self) -> Option<f32> {
+        Some(if self.generator.is_some() { 0.025 } else { 0.07 })
+    }
+
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
         Ok(match &self.generator {
             Some(generator) => generator.program(module, self.interpreter),

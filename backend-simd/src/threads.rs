@@ -21,6 +21,11 @@ pub fn count() -> usize {
     if has_thread_pool() { rayon::current_num_threads() } else { 1 }
 }
 
+/// How many of them a launch may use.
+pub fn count_for(launch: &Launch<'_>) -> usize {
+    if launch.is_solo { 1 } else { count() }
+}
+
 /// Some bands, and the part of each output that they fill.
 pub struct WorkItem<'a> {
     pub bands: Range<usize>,
@@ -84,7 +89,7 @@ pub fn share(
     targets: &mut [Target<'_>],
     worker: impl Fn(&BlockQueue<'_>) -> Result<()> + Sync,
 ) -> Result<()> {
-    let threads = count().min(grid.bands());
+    let threads = count_for(launch).min(grid.bands());
     let targets = targets.iter_mut().map(Target::reborrow).collect();
     let rest = Mutex::new(WorkItem { bands: 0..grid.bands(), targets });
     let queue = BlockQueue { workers: Workers::new(launch), grid, outputs, threads, rest };

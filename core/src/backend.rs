@@ -39,6 +39,13 @@ pub trait Backend: Debug + Send + Sync {
         Ok(None)
     }
 
+    /// About how many nanoseconds one addition adds to a cell, if it is a CPU that is fast enough to
+    /// wait for memory.
+    #[doc(hidden)]
+    fn addition_time(&self) -> Option<f32> {
+        None
+    }
+
     /// The one thread that may use it, unless any may.
     #[doc(hidden)]
     fn thread(&self) -> Option<ThreadId> {
@@ -143,12 +150,16 @@ pub struct Launch<'a> {
     /// Whether its cells are only a means to another launch's, and so don't count as progress.
     #[doc(hidden)]
     pub is_auxiliary: bool,
+    /// Whether the other threads have launches of their own, so that it should keep to this one.
+    #[doc(hidden)]
+    pub is_solo: bool,
 }
 
 impl<'a> Launch<'a> {
     /// A run over the whole grid.
     pub fn new(size: [u32; 3], uniforms: &'a [Scalar], inputs: &'a [Array<'a>]) -> Self {
-        Self { size, uniforms, inputs, origin: [0; 3], monitor: None, is_auxiliary: false }
+        let (is_auxiliary, is_solo) = (false, false);
+        Self { size, uniforms, inputs, origin: [0; 3], monitor: None, is_auxiliary, is_solo }
     }
 
     /// An error once the run is cancelled.

@@ -2,7 +2,7 @@
 
 use std::convert::identity;
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use crate::ir::{Scalar, Type};
 use crate::{Error, ErrorKind, Result};
@@ -111,6 +111,13 @@ macro_rules! elements {
             pub fn bytes(self) -> &'a [u8] {
                 match self {
                     $(Self::$name(values) => bytemuck::cast_slice(values),)*
+                }
+            }
+
+            /// Some of them.
+            pub fn slice(self, range: Range<usize>) -> Self {
+                match self {
+                    $(Self::$name(values) => Self::$name(&values[range]),)*
                 }
             }
 
@@ -280,6 +287,14 @@ impl<'a> Target<'a> {
         let Self { element, bytes } = self;
         let (first, rest) = bytes.split_at_mut(count * element.size());
         (Self { element, bytes: first }, Self { element, bytes: rest })
+    }
+
+    /// Takes the first `count` elements off it.
+    pub fn split_off(&mut self, count: usize) -> Self {
+        let (first, rest) =
+            std::mem::take(&mut self.bytes).split_at_mut(count * self.element.size());
+        self.bytes = rest;
+        Self { element: self.element, bytes: first }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use web_time::Instant;
+
 use crate::{Error, ErrorKind, Result};
 
 /// What a run shares with whoever waits for it.
@@ -9,9 +11,17 @@ use crate::{Error, ErrorKind, Result};
 pub struct Monitor {
     cancelled: AtomicBool,
     cells: AtomicU64,
+    /// A run that is still going then stops as if it were cancelled.
+    deadline: Option<Instant>,
 }
 
 impl Monitor {
+    /// A monitor that also stops its run at a deadline.
+    #[doc(hidden)]
+    pub fn until(deadline: Instant) -> Self {
+        Self { deadline: Some(deadline), ..Self::default() }
+    }
+
     /// Asks the run to stop.
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
@@ -19,7 +29,7 @@ impl Monitor {
 
     /// An error once the run has been asked to stop.
     pub fn proceed(&self) -> Result<()> {
-        match self.cancelled.load(Relaxed) {
+        match self.cancelled.load(Relaxed) || self.deadline.is_some_and(|it| Instant::now() > it) {
             true => Err(Error::new(ErrorKind::Cancelled, "the run was cancelled")),
             false => Ok(()),
         }

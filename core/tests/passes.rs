@@ -27,9 +27,9 @@ use percell_backend_cpu::Cpu;
 use percell_core::analysis::ranges::LaunchBounds;
 use percell_core::backend::{Array, Backend, Capabilities, Data, Launch, Storage};
 use percell_core::data::{ElementVec, Shape};
-use percell_core::ir::{Module, Scalar, parse, validate};
+use percell_core::ir::{Axis, Module, Scalar, parse, validate};
 use percell_core::passes::{
-    self, Barriers, FillLoops, Options, PIPELINE, PassContext, Tile, reschedule,
+    self, Barriers, FillLoops, Options, PIPELINE, PassContext, Tile, fuse, reschedule,
 };
 use percell_core::{ErrorKind, SourceFile};
 
@@ -67,6 +67,10 @@ const BACKEND_PASSES: &[(&str, Rewrite)] = &[
         passes::partial_unroll(&it, &walks)
     }),
     ("single-trip-loops", passes::single_trip_loops),
+    ("inline", |it| inlined(&it, fuse::Site::Cell)),
+    ("inline-at-loads", |it| inlined(&it, fuse::Site::Load)),
+    ("inner-window", |it| windows(&it)[0].clone()),
+    ("edge-window", |it| windows(&it)[1].clone()),
 ];
 
 #[test]
@@ -143,6 +147,19 @@ fn interior(module: Module) -> Module {
     let grid = SIZE.map(|it| 0..it);
     with_launch(&module, |it| {
         passes::Interior::of(&module, it, &grid, &Capabilities::default()).module
+    })
+}
+
+/// A module of one input, after a call of itself.
+fn inlined(module: &Module, site: fuse::Site) -> Module {
+    let feeds = [[fuse::Feed::Input(0)], [fuse::Feed::Output { step: 0, output: 0 }]];
+    fuse::inline(&feeds.each_ref().map(|feeds| fuse::Step { module, feeds }), site)
+}
+
+/// The modules for bands along x.
+fn windows(module: &Module) -> [Module; 2] {
+    with_launch(module, |it| {
+        fuse::Windows::of(module, it, Axis::X, &Capabilities::default()).modules
     })
 }
 

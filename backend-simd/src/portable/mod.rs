@@ -87,7 +87,7 @@ impl Program for Portable {
         if min_effort < SOLO_EFFORT && try_alone(&context, &grid(1), targets)? {
             return Ok(());
         }
-        let grid = grid(threads::count());
+        let grid = grid(threads::count_for(launch));
         threads::share(launch, &grid, self.module.outputs(), targets, |queue| {
             work(&context, &grid, queue)
         })

@@ -93,6 +93,21 @@ impl<'a> CostModel<'a> {
         self.size(value, locality) * if is_slow { 2 } else { 1 }
     }
 
+    /// How long a block takes, if it goes through every branch and each loop runs to its bound.
+    pub fn block_time(&self, block: &Block, locality: Locality) -> f32 {
+        let of = |statement: &Statement| {
+            let inside: f32 = statement.blocks().map(|it| self.block_time(it, locality)).sum();
+            let repeats = |max: Option<u32>| max.unwrap_or(u32::MAX) as f32;
+            match statement {
+                Statement::Compute(value) => self.time(*value, locality) as f32,
+                Statement::Loop(it) => (repeats(it.max_repeats) + 1.0) * inside,
+                Statement::For(it) => repeats(it.max_repeats) * inside,
+                _ => inside + 1.0,
+            }
+        };
+        block.instructions.iter().map(|it| of(&it.statement)).sum()
+    }
+
     fn range(&self, value: Value) -> Range {
         self.ranges.get_or_init(|| Ranges::of(self.module)).get(value)
     }

@@ -10,6 +10,8 @@ mod count_loops;
 mod dead_code;
 mod fill_loops;
 mod float_barriers;
+#[doc(hidden)]
+pub mod fuse;
 mod interior;
 mod legalize;
 mod limit_loops;
@@ -35,7 +37,9 @@ pub use float_barriers::{Barriers, float_barriers};
 pub use interior::{Interior, bounded_interior, specialize, structural_uniforms, version};
 pub use linearize::linearize;
 pub use observer::{PassObserver, run_pass, set_observer};
-pub use pipeline::{Options, PIPELINE, Pass, PassContext, lower, prepare};
+pub use pipeline::{
+    Options, PIPELINE, Pass, PassContext, lower, prepare, prepare_early, prepare_rest,
+};
 pub use share_loads::{GROUP_SIDE, Sharing, share_loads};
 pub use single_trip_loops::single_trip_loops;
 pub use tables_to_inputs::tables_to_inputs;

@@ -1,7 +1,7 @@
 //! Runs passes by name, so that a tool can list, dump and time them.
 //!
 //! The observer belongs to the thread, so it also sees the passes that a backend runs while it
-//! compiles. Core reads no clock, since a browser has none: an observer that wants times takes them.
+//! compiles. An observer that wants times takes them itself.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -126,7 +126,13 @@ impl PassContext {
 
 /// Enforces the loop limit, optimises, and rewrites whatever `capabilities` lack. An
 /// [extension](crate::ir::Extension) that they lack is an error.
-pub fn prepare(
+pub fn prepare(module: Module, capabilities: &Capabilities, options: Options) -> Result<Module> {
+    prepare_rest(prepare_early(module, capabilities, options)?, capabilities, options)
+}
+
+/// The part of [`prepare`] that comes before lowering.
+#[doc(hidden)]
+pub fn prepare_early(
     mut module: Module,
     capabilities: &Capabilities,
     options: Options,
@@ -137,12 +143,20 @@ pub fn prepare(
     check_depth(&module.body, 0, MAX_DEPTH)?;
     validate(&module)?;
     module.fast_math |= options.fast_math;
+    run_all(stages()[0], module, &PassContext::new(capabilities, options))
+}
+
+/// The rest of it.
+#[doc(hidden)]
+pub fn prepare_rest(
+    mut module: Module,
+    capabilities: &Capabilities,
+    options: Options,
+) -> Result<Module> {
     let context = PassContext::new(capabilities, options);
-    let [early, lowering] = stages();
-    module = run_all(early, module, &context)?;
     let before = (capabilities.reschedules && options.optimize && reschedule::may_apply(&module))
         .then(|| Arc::new(module.clone()));
-    module = Module { before_lowering: before, ..run_all(lowering, module, &context)? };
+    module = Module { before_lowering: before, ..run_all(stages()[1], module, &context)? };
     if let Some(max) = capabilities.max_nesting {
         check_depth(&module.body, 0, max)
             .map_err(|it| it.with_help("flatten them, or use a CPU backend"))?;
@@ -150,7 +164,7 @@ pub fn prepare(
     Ok(module)
 }
 
-/// The rest of [`prepare`], for a module that was made from [`Module::before_lowering`].
+/// Only the passes of [`prepare_rest`], for a module that was made from [`Module::before_lowering`].
 #[doc(hidden)]
 pub fn lower(module: Module, capabilities: &Capabilities) -> Result<Module> {
     run_all(stages()[1], module, &PassContext::new(capabilities, Options::default()))

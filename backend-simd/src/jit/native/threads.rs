@@ -20,7 +20,8 @@ impl GridRun<'_, '_> {
     /// Computes the grid on every thread, and returns how long they were busy in all. `time` is a
     /// guess at that, which sizes the tiles.
     pub async fn in_tiles(&self, time: f32) -> Result<f32> {
-        let (launch, threads) = (self.checked.launch, threads::count());
+        let launch = self.checked.launch;
+        let threads = threads::count_for(launch);
         let wanted = ((time / TILE_TIME) as usize).max(threads * TILES_PER_THREAD);
         let tiles = Tiles::new(self.grid, self.fastest().step, launch.cells() / wanted);
         let (next, threads) = (AtomicUsize::new(0), threads.min(tiles.count()));

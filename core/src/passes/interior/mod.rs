@@ -19,7 +19,7 @@ use super::legalize::division;
 use super::{dead_code, promote, run_pass, simplify, unroll};
 use crate::analysis::ranges::{LaunchBounds, Ranges, Region};
 use crate::backend::{Capabilities, Launch};
-use crate::ir::{InputId, Module};
+use crate::ir::{Axis, InputId, Module};
 
 use decide::Known;
 pub use fix::structural_uniforms;
@@ -85,6 +85,22 @@ pub fn bounded_interior(
     };
     let rounds = if module.body().any(&|it| it.is_loop()) { ROUNDS } else { 1 };
     (run_pass("bounded-interior", || (0..rounds).fold(module.clone(), round)), region)
+}
+
+/// Rows along an axis, and a module that is right for all their cells.
+pub(super) fn decide_along(
+    module: &Module,
+    grid: &Region,
+    axis: Axis,
+    target: &Capabilities,
+) -> (Module, Region) {
+    let (mut middle, mut region) = (grid.clone(), grid.clone());
+    middle[axis as usize] = middle_of(grid)[axis as usize].clone();
+    let round = |module: Module, _| {
+        optimize(decide::run(&module, &middle, &mut region, Known::Nothing), target)
+    };
+    let rounds = if module.body().any(&|it| it.is_loop()) { ROUNDS } else { 1 };
+    ((0..rounds).fold(module.clone(), round), region)
 }
 
 fn middle_of(grid: &Region) -> Region {
