@@ -11,7 +11,7 @@ use crate::survey::Arrays;
 use crate::{Argument, Kernel};
 
 /// An output's size.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Grid {
     /// Along x, y and z; 1 on an axis that it doesn't have.
     pub size: [u32; 3],

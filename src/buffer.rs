@@ -32,7 +32,8 @@ pub struct Buffer(pub(crate) Arc<Contents>);
 /// then costs a fault.
 const MIN_POOLED_BYTES: usize = 64 << 10;
 
-/// It has `storage`, an `original` or both, unless it is an expansion or has only its `recovery`.
+/// It has `storage`, an `original` or both, unless it is an expansion, has only its `recovery`, or
+/// [is pending](Buffer::is_pending).
 pub(crate) struct Contents {
     pub device: Device,
     pub ty: ArrayType,
@@ -40,7 +41,7 @@ pub(crate) struct Contents {
     pub precision: Precision,
     /// How many of its dimensions are a grid's.
     pub axes: usize,
-    pub storage: Option<Storage>,
+    pub storage: OnceLock<Storage>,
     /// The output and the number of cells that the storage was made for, if it is a result.
     pub made_for: Option<(Output, usize)>,
     /// What was uploaded, if the device has no copy or can't give it back exactly.
@@ -49,6 +50,8 @@ pub(crate) struct Contents {
     pub terms: OnceLock<Vec<Buffer>>,
     /// What the kernel that made it knew of its elements.
     pub bound: Option<Values>,
+    /// What its elements add up to at most, if they are counts.
+    pub total: OnceLock<usize>,
     /// Where it may have whole numbers among fractions, if it is a result.
     pub provenance: Provenance,
     /// What a quick and a thorough look at them found.
@@ -72,11 +75,12 @@ impl Contents {
             shape,
             precision: Precision::Single,
             axes,
-            storage: None,
+            storage: OnceLock::new(),
             made_for: None,
             original: None,
             terms: OnceLock::new(),
             bound: None,
+            total: OnceLock::new(),
             provenance: Provenance::default(),
             measured: Default::default(),
             columns: Mutex::default(),
@@ -164,13 +168,23 @@ impl Buffer {
         self.0.device.check_open("the buffer")
     }
 
+    /// Whether it is the result of a call that a pipeline has put off.
+    pub(crate) fn is_pending(&self) -> bool {
+        let first = &self.parts()[0];
+        first.0.storage.get().is_none() && first.host_elements().is_none()
+    }
+
+    pub(crate) fn is(&self, other: &Buffer) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Its elements, if `backend` can take them as they are.
     pub(crate) fn data(&self, backend: &dyn Backend) -> Option<Data<'_>> {
         if let Some(recomputed) = self.0.recovery.elements() {
             return Some(Data::Host(recomputed));
         }
         let usable = |data: &Data<'_>| !matches!(data, Data::Device(it) if !backend.owns(*it));
-        let stored = self.0.storage.as_ref().map(Storage::data).filter(usable);
+        let stored = self.0.storage.get().map(Storage::data).filter(usable);
         stored.or_else(|| Some(Data::Host(self.0.original.as_ref()?.elements())))
     }
 }

@@ -3,11 +3,12 @@
 use std::slice;
 use std::sync::Arc;
 
-use percell_core::Result;
 use percell_core::backend::{Backend, Storage, Target};
 use percell_core::data::{ElementVec, Elements};
+use percell_core::{Error, ErrorKind, Result};
 use percell_signature::{MAX_SCALAR_ELEMENTS, Values};
 
+use crate::read::convert;
 use crate::{Buffer, Task, lock};
 
 /// Copies of buffers on the host. While they are held, reading those buffers waits for nothing.
@@ -31,6 +32,13 @@ impl Buffer {
     pub fn fetch(&self) -> Task<Buffer> {
         let buffer = self.clone();
         Task::spawn(&self.0.device, |_| async move { buffer.fetched().await })
+    }
+
+    /// [`Self::fetch`], with the buffer in a list.
+    #[doc(hidden)]
+    pub fn fetch_list(&self) -> Task<Vec<Buffer>> {
+        let buffer = self.clone();
+        Task::spawn(&self.0.device, |_| async move { Ok(vec![buffer.fetched().await?]) })
     }
 
     pub(crate) async fn fetched(&self) -> Result<Buffer> {
@@ -85,7 +93,8 @@ impl Buffer {
     pub(crate) fn may_be_read(&self, backend: &dyn Backend, may_measure: bool) -> bool {
         let is_unknown = (self.0.bound != Some(Values::FLOATS) || self.may_hide_whole_numbers())
             && !self.0.ty.is_image();
-        (may_measure && is_unknown) || self.parts().iter().any(|it| it.data(backend).is_none())
+        let is_foreign = || self.parts().iter().any(|it| it.data(backend).is_none());
+        ((may_measure && is_unknown) || is_foreign()) && !self.is_pending()
     }
 
     /// Waits for one of its [parts](Self::parts), and copies it to a target of its own element and size.
@@ -94,7 +103,7 @@ impl Buffer {
         let on_host = || self.host_elements().or(copy.as_deref().map(ElementVec::elements));
         let is_at_hand =
             self.0.recovery.elements().is_some() || (target.is_some() && on_host().is_some());
-        match &self.0.storage {
+        match self.0.storage.get() {
             _ if is_at_hand => {}
             Some(Storage::Device(buffer)) => {
                 let outcome = buffer.read_async(target.as_mut().map(Target::reborrow)).await;
@@ -105,13 +114,12 @@ impl Buffer {
             Some(_) => {}
             None => self.recompute()?,
         }
-        target.map_or(Ok(()), |it| {
-            copy_to(it, on_host().expect("a buffer has its elements somewhere"))
-        })
+        let pending = || Error::new(ErrorKind::Internal, "a result was read before its call ran");
+        target.map_or(Ok(()), |it| copy_to(it, on_host().ok_or_else(pending)?))
     }
 }
 
 fn copy_to(target: Target<'_>, elements: Elements<'_>) -> Result<()> {
-    target.bytes_for(elements.element(), elements.count())?.copy_from_slice(elements.bytes());
+    convert(elements.bytes().into(), target.bytes_for(elements.element(), elements.count())?);
     Ok(())
 }

@@ -74,12 +74,7 @@ impl Kernel {
         mut destination: Destination<'_>,
     ) -> Result<Results> {
         // A call that is too large to keep is waited for, which costs little beside its work.
-        let bytes = self
-            .constants
-            .iter()
-            .chain(arguments)
-            .map(retained_bytes)
-            .fold(0, usize::saturating_add);
+        let bytes = self.retained_bytes(arguments);
         call.waits |= bytes > MAX_BYTES;
         match self.launch_on(&self.code.programs, arguments, call, &mut destination).await {
             Err(reason) if suits_fallback(&reason) => {
@@ -95,6 +90,33 @@ impl Kernel {
                 Ok(results)
             }
         }
+    }
+
+    /// Has the CPU stand behind a call that was put off, and compute it if the GPU has just failed to.
+    pub(crate) async fn stand_behind(
+        &self,
+        arguments: &[Argument<'_>],
+        random: RandomKey,
+        results: &[Buffer],
+        outcome: Result<()>,
+    ) -> Result<()> {
+        if self.code.fallback.is_none() || outcome.as_ref().is_err_and(|it| !suits_fallback(it)) {
+            return outcome;
+        }
+        let bytes = self.retained_bytes(arguments);
+        self.keep(arguments, random, bytes.min(MAX_BYTES), results).await;
+        for part in results.iter().flat_map(Buffer::parts) {
+            if outcome.is_err() {
+                part.recover(outcome.clone())?;
+            } else if bytes > MAX_BYTES && !part.is_pending() {
+                part.settle().await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn retained_bytes(&self, arguments: &[Argument<'_>]) -> usize {
+        self.constants.iter().chain(arguments).map(retained_bytes).fold(0, usize::saturating_add)
     }
 
     async fn launch_on_cpu(
@@ -155,7 +177,8 @@ impl Kernel {
             for (term, part) in result.parts().iter().enumerate() {
                 *lock(&part.0.recovery.origin) =
                     Some((replay.clone(), index, result.expansion().map(|_| term)));
-                journal.results.push(Arc::downgrade(&part.0));
+                // A result that was inlined into its reader has nothing to wait for.
+                journal.results.extend((!part.is_pending()).then(|| Arc::downgrade(&part.0)));
             }
         }
     }

@@ -84,7 +84,7 @@ impl GlesDevice {
         let grid = Grid::new(&[shape[1], shape[0]])?;
         let mut contents = Contents::result(&self.device, grid, output, ArrayKind::Plain)?;
         // The app may draw to it again, so nothing can be assumed of its whole numbers.
-        (contents.storage, contents.bound) = (Some(storage), Some(Values::FLOATS));
+        (contents.storage, contents.bound) = (storage.into(), Some(Values::FLOATS));
         Ok(Buffer::new(contents))
     }
 
@@ -96,7 +96,7 @@ impl GlesDevice {
         self.device.check_process("the GPU")?;
         buffer.check_open()?;
         let buffer = buffer.expansion().map_or(buffer, |terms| &terms[0]);
-        let Some(Storage::Device(resident)) = &buffer.0.storage else {
+        let Some(Storage::Device(resident)) = buffer.0.storage.get() else {
             return Err(Error::new(
                 ErrorKind::Argument,
                 "the buffer is in host memory, not a texture",

@@ -1,15 +1,17 @@
 //! Takes one call from its arguments to its results.
 
+use std::sync::Arc;
+
 use percell_core::backend::{self, Backend, Data, DeviceKind, Launch, Program, Storage, Target};
 use percell_core::data::{ElementVec, Shape};
 use percell_core::future::may_block;
-use percell_core::ir::Output;
+use percell_core::ir::{Output, Scalar};
 use percell_core::{Error, ErrorKind, Result};
-use percell_signature::{ArrayKind, Descriptor, InputSource, RandomKey};
+use percell_signature::{ArrayKind, Descriptor, InputSource, RandomKey, Values};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
-use crate::binding::{Binding, Grid};
+use crate::binding::{Grid, describe};
 use crate::buffer::Contents;
 use crate::download::HostCopies;
 use crate::programs::{Compiled, Programs, ResultLayout};
@@ -17,7 +19,7 @@ use crate::read::{check_floats, flip_rows};
 use crate::sources::Lineage;
 use crate::survey::Provenance;
 use crate::task::Progress;
-use crate::{Argument, Buffer, Canvas, Kernel, Precision, upload};
+use crate::{Argument, Buffer, Canvas, Device, Kernel, Precision, upload};
 
 /// With fewer cells, looking at a result on the host is quicker than working out what it can hold.
 const WORTH_A_FORECAST: usize = 1 << 16;
@@ -43,48 +45,48 @@ pub(crate) enum Destination<'a> {
     Canvas(Canvas<'a>),
 }
 
-/// The elements of one of a program's inputs.
+/// What a backend made, for each output that it writes.
+pub(crate) type Stored = SmallVec<[Storage; 1]>;
+
+/// A call that has its program, and knows what its results will be like.
+pub(crate) struct Prepared {
+    pub compiled: Arc<Compiled>,
+    pub uniforms: SmallVec<[Scalar; 8]>,
+    pub grid: Grid,
+    origin: [u32; 3],
+    /// Bounds on its results, if it has tighter ones than its program's.
+    bounds: Option<Vec<Option<Values>>>,
+    follows_measured_fractions: bool,
+}
+
+/// One of a program's inputs.
+pub(crate) struct Input<'a> {
+    shape: Shape,
+    data: InputData<'a>,
+}
+
 enum InputData<'a> {
     InPlace(Data<'a>),
     Copy(ElementVec),
 }
 
-impl InputData<'_> {
-    fn array<'a>((shape, source): &'a (Shape, InputData<'_>)) -> backend::Array<'a> {
-        match source {
-            InputData::InPlace(data) => backend::Array::new(*shape, *data),
-            InputData::Copy(copy) => backend::Array::new(*shape, Data::Host(copy.elements())),
+impl Input<'_> {
+    pub fn array(&self) -> backend::Array<'_> {
+        match &self.data {
+            InputData::InPlace(data) => backend::Array::new(self.shape, *data),
+            InputData::Copy(copy) => backend::Array::new(self.shape, Data::Host(copy.elements())),
         }
     }
 }
 
-impl Binding<'_> {
-    fn source(
-        &self,
-        InputSource { position, term }: InputSource,
-        backend: &dyn Backend,
-    ) -> Result<(Shape, InputData<'_>)> {
-        let (argument, Descriptor::Array(_, shape)) =
-            (self.arrays.get(position), self.values[position])
-        else {
-            unreachable!("an input is an array")
-        };
-        let source = match (&argument.0, argument.buffer(), term) {
-            (Passed::Host(.., held), _, None) => InputData::InPlace(Data::Host(held.elements())),
-            (Passed::Host(.., held), _, Some(term)) => {
-                InputData::Copy(upload::term(held.elements(), term)?)
-            }
-            (_, Some(buffer), _) => {
-                let buffer = if let Some(term) = term { &buffer.terms()?[term] } else { buffer };
-                match buffer.data(backend) {
-                    Some(data) => InputData::InPlace(data),
-                    None => InputData::Copy(buffer.on_host()?),
-                }
-            }
-            _ => unreachable!("an array is on the host or in a buffer"),
-        };
-        Ok((shape, source))
-    }
+/// A program with its arguments.
+pub(crate) struct Run<'a> {
+    pub device: &'a Device,
+    pub backend: &'a dyn Backend,
+    pub program: &'a dyn Program,
+    pub uniforms: &'a [Scalar],
+    pub inputs: &'a [Input<'a>],
+    pub progress: Option<&'a Progress>,
 }
 
 impl Kernel {
@@ -95,8 +97,7 @@ impl Kernel {
         call: CallOptions<'_>,
         mut destination: Destination<'_>,
     ) -> Result<Results> {
-        self.device.check_open("the kernel")?;
-        self.buffers(arguments).try_for_each(Buffer::check_open)?;
+        self.check_open(arguments)?;
         let can_replay = self.code.fallback.is_some() && !self.code.interface().has_natives;
         if self.device.0.fallback.is_some() && !can_replay {
             // The CPU could not mend this call later, so its arguments must be mended first.
@@ -111,6 +112,11 @@ impl Kernel {
         }
     }
 
+    pub(crate) fn check_open(&self, arguments: &[Argument<'_>]) -> Result<()> {
+        self.device.check_open("the kernel")?;
+        self.buffers(arguments).try_for_each(Buffer::check_open)
+    }
+
     /// Runs a call on one backend.
     pub(crate) async fn launch_on(
         &self,
@@ -119,8 +125,29 @@ impl Kernel {
         call: CallOptions<'_>,
         destination: &mut Destination<'_>,
     ) -> Result<Results> {
-        let locate = |error| self.lineage(arguments).locate(error);
         let (backend, mut copies) = (&*programs.backend, HostCopies::default());
+        let is_kept = matches!(destination, Destination::Buffers);
+        let prepared = self.prepare(programs, arguments, call.random, is_kept, &mut copies).await?;
+        let run = self.run_prepared(backend, &prepared, arguments, call.progress, destination);
+        let Some(stored) = run.await? else { return Ok(Results::new()) };
+        let results = self.pending_results(backend, &prepared, arguments)?;
+        fill(&results, stored)?;
+        if call.waits && backend.report().kind != DeviceKind::Cpu {
+            Box::pin(Buffer::settle_all(&results)).await?;
+        }
+        Ok(results)
+    }
+
+    /// Binds a call and finds its program. `is_kept` says that another kernel may take its results.
+    pub(crate) async fn prepare(
+        &self,
+        programs: &Programs,
+        arguments: &[Argument<'_>],
+        random: RandomKey,
+        is_kept: bool,
+        copies: &mut HostCopies,
+    ) -> Result<Prepared> {
+        let backend = &*programs.backend;
         // Binding a call and choosing its program may read its arrays, and can't wait for a GPU.
         let must_prefetch = !may_block().await;
         if must_prefetch {
@@ -141,107 +168,117 @@ impl Kernel {
                 Box::pin(copies.add(buffer)).await?;
             }
         }
-        let found = programs.get(&self.code, binding.call());
-        let (compiled, scalars) = binding.arrays.check_reads().and(found).map_err(locate)?;
-        let (program, grid) = (compiled.program.as_deref().map_err(Error::clone)?, binding.grid());
+        let (call, grid) = (binding.call(), binding.grid());
+        let found = programs.get(&self.code, call);
+        let (compiled, scalars) =
+            binding.arrays.check_reads().and(found).map_err(|it| self.locate(arguments, it))?;
+        compiled.program.as_ref().map_err(Error::clone)?;
         compiled.layouts.iter().try_for_each(|it| grid.shape(it.output).map(drop))?;
 
-        let mut sources = SmallVec::<[_; 6]>::new();
-        for &input in compiled.signature.inputs() {
-            sources.push(binding.source(input, backend)?);
-        }
-        let mut inputs = SmallVec::<[_; 6]>::new();
-        inputs.extend(sources.iter().map(InputData::array));
-        let mut uniforms = SmallVec::<[_; 8]>::new();
-        uniforms.extend(compiled.signature.uniforms(binding.call(), &scalars, call.random));
+        let mut uniforms = SmallVec::new();
+        uniforms.extend(compiled.signature.uniforms(call, &scalars, random));
         uniforms.extend_from_slice(&compiled.lifted_constants);
-        let mut launch = Launch::new(grid.size, &uniforms, &inputs);
-        launch.origin = binding.call().origin.unwrap_or_default();
-        launch.monitor = call.progress.map(|it| it.follow(grid.cells()));
-        launch.proceed()?;
-
-        if destination.try_run_into(program, &launch, &compiled.layouts, grid).map_err(locate)? {
-            return Ok(Results::new());
-        }
-        if backend.report().kind == DeviceKind::Cpu {
-            let storage =
-                self.run_on_host(program, &launch, &compiled.layouts).await.map_err(locate)?;
-            return self.results(storage, &compiled, &binding, None);
-        }
-        let storage = program.run_async(&launch).await.map_err(locate)?;
-        let results =
-            self.results(storage.into(), &compiled, &binding, Some(self.lineage(arguments)))?;
-        if call.waits {
-            Box::pin(Buffer::settle_all(&results)).await?;
-        }
-        Ok(results)
+        let is_cheap_to_measure =
+            backend.report().kind == DeviceKind::Cpu && grid.cells() < WORTH_A_FORECAST;
+        let forecast = (is_kept && !is_cheap_to_measure).then_some(&compiled.forecast);
+        Ok(Prepared {
+            bounds: forecast.and_then(|it| it.for_call(&binding.arrays)),
+            follows_measured_fractions: binding.arrays.follows_measured_fractions(),
+            origin: call.origin.unwrap_or_default(),
+            compiled,
+            uniforms,
+            grid,
+        })
     }
 
-    async fn run_on_host(
+    /// Runs a prepared call's own program. It gives nothing if that wrote to the caller's memory.
+    pub(crate) async fn run_prepared(
         &self,
-        program: &dyn Program,
-        launch: &Launch<'_>,
-        layouts: &[ResultLayout],
-    ) -> Result<SmallVec<[Storage; 1]>> {
-        let (pool, cells) = (&self.device.0.pool, launch.cells());
-        let mut storage = SmallVec::new();
-        for output in layouts.iter().flat_map(|it| it.stored()) {
-            storage.push(pool.take(&(output, cells), |_| Storage::host(output, cells))?);
+        backend: &dyn Backend,
+        prepared: &Prepared,
+        arguments: &[Argument<'_>],
+        progress: Option<&Progress>,
+        destination: &mut Destination<'_>,
+    ) -> Result<Option<Stored>> {
+        let Prepared { compiled, uniforms, .. } = prepared;
+        let mut inputs = SmallVec::<[_; 6]>::new();
+        for &source in compiled.signature.inputs() {
+            inputs.push(self.input(arguments, source, backend)?);
         }
-        let mut targets: SmallVec<[_; 2]> =
-            storage.iter_mut().filter_map(Storage::target).collect();
-        if may_block().await {
-            program.run_into(launch, &mut targets)?;
-        } else {
-            program.run_into_async(launch, &mut targets).await?;
-        }
-        drop(targets);
-        Ok(storage)
+        let (device, program) = (&self.device, compiled.program.as_deref().map_err(Error::clone)?);
+        let run = Run { device, backend, program, uniforms, inputs: &inputs, progress };
+        run.of(prepared, destination).await.map_err(|it| self.locate(arguments, it))
     }
 
-    /// Makes buffers of a backend's outputs. Those of a GPU have a lineage.
-    fn results(
+    /// The constant or the argument at a position in a call.
+    pub(crate) fn value<'a>(
+        &'a self,
+        arguments: &'a [Argument<'a>],
+        position: usize,
+    ) -> &'a Argument<'a> {
+        self.constants.get(position).unwrap_or_else(|| &arguments[position - self.constants.len()])
+    }
+
+    pub(crate) fn input<'a>(
+        &'a self,
+        arguments: &'a [Argument<'a>],
+        InputSource { position, term }: InputSource,
+        backend: &dyn Backend,
+    ) -> Result<Input<'a>> {
+        let argument = self.value(arguments, position);
+        let Ok(Descriptor::Array(_, shape)) = describe(argument) else {
+            unreachable!("an input is an array")
+        };
+        let data = match (&argument.0, argument.buffer(), term) {
+            (Passed::Host(.., held), _, None) => InputData::InPlace(Data::Host(held.elements())),
+            (Passed::Host(.., held), _, Some(term)) => {
+                InputData::Copy(upload::term(held.elements(), term)?)
+            }
+            (_, Some(buffer), _) => {
+                let buffer = if let Some(term) = term { &buffer.terms()?[term] } else { buffer };
+                match buffer.data(backend) {
+                    Some(data) => InputData::InPlace(data),
+                    None => InputData::Copy(buffer.on_host()?),
+                }
+            }
+            _ => unreachable!("an array is on the host or in a buffer"),
+        };
+        Ok(Input { shape, data })
+    }
+
+    /// A call's results, which have yet to be [filled](fill). Those of a GPU have a lineage.
+    pub(crate) fn pending_results(
         &self,
-        storage: SmallVec<[Storage; 1]>,
-        Compiled { layouts, forecast, .. }: &Compiled,
-        binding: &Binding<'_>,
-        lineage: Option<Lineage>,
+        backend: &dyn Backend,
+        prepared: &Prepared,
+        arguments: &[Argument<'_>],
     ) -> Result<Results> {
-        let (mut storage, interface, grid) =
-            (storage.into_iter(), self.code.interface(), binding.grid());
-        let contents = |output, storage| {
+        let (Compiled { layouts, forecast, .. }, interface) =
+            (&*prepared.compiled, self.code.interface());
+        let is_on_gpu = backend.report().kind != DeviceKind::Cpu;
+        let lineage = if is_on_gpu { self.lineage(arguments) } else { Lineage::default() };
+        let contents = |output| -> Result<Contents> {
             let kind = interface.result_kind.unwrap_or(ArrayKind::Plain);
-            let mut contents = Contents::result(&self.device, grid, output, kind)?;
-            (contents.storage, contents.lineage) = (storage, lineage.clone().unwrap_or_default());
+            let mut contents = Contents::result(&self.device, prepared.grid, output, kind)?;
+            contents.lineage = lineage.clone();
             Ok(contents)
         };
-        let mut stored = |output| match storage.next() {
-            Some(storage) => contents(output, Some(storage)),
-            None => Err(Error::new(ErrorKind::Internal, "the backend gave too few results")),
-        };
-        let follows_measured_fractions = binding.arrays.follows_measured_fractions();
         let result = |(at, (layout, &bound)): (usize, (&ResultLayout, _))| {
-            let mut whole = match layout.terms {
-                None => stored(layout.output)?,
-                Some(_) => {
-                    let terms = layout.stored().map(|it| stored(it).map(Buffer::new));
-                    let mut whole = contents(layout.output, None)?;
-                    (whole.ty.is_expansion, whole.terms) =
-                        (true, terms.collect::<Result<Vec<_>>>()?.into());
-                    whole
-                }
-            };
+            let mut whole = contents(layout.output)?;
+            if layout.terms.is_some() {
+                let terms = layout.stored().map(|it| contents(it).map(Buffer::new));
+                (whole.ty.is_expansion, whole.terms) =
+                    (true, terms.collect::<Result<Vec<_>>>()?.into());
+            }
             whole.bound = bound;
             whole.provenance = Provenance {
-                follows_measured_fractions,
+                follows_measured_fractions: prepared.follows_measured_fractions,
                 whole_components: forecast.whole_components(at),
             };
             whole.precision = Precision::of(interface, layout.output);
             Ok(Buffer::new(whole))
         };
-        let is_cheap_to_measure = lineage.is_none() && grid.cells() < WORTH_A_FORECAST;
-        let tighter = (!is_cheap_to_measure).then(|| forecast.for_call(&binding.arrays)).flatten();
-        let bounds = tighter.as_deref().unwrap_or(forecast.for_any_call());
+        let bounds = prepared.bounds.as_deref().unwrap_or(forecast.for_any_call());
         layouts.iter().zip(bounds).enumerate().map(result).collect()
     }
 
@@ -255,6 +292,64 @@ impl Kernel {
 
     fn lineage(&self, arguments: &[Argument<'_>]) -> Lineage {
         Lineage::new(&self.code.sources, self.buffers(arguments).map(|it| &it.0.lineage))
+    }
+
+    fn locate(&self, arguments: &[Argument<'_>], error: Error) -> Error {
+        self.lineage(arguments).locate(error)
+    }
+}
+
+/// Gives pending results what their backend made.
+pub(crate) fn fill(results: &[Buffer], stored: Stored) -> Result<()> {
+    let mut stored = stored.into_iter();
+    let too_few = || Error::new(ErrorKind::Internal, "the backend gave too few results");
+    for part in results.iter().flat_map(Buffer::parts) {
+        _ = part.0.storage.set(stored.next().ok_or_else(too_few)?);
+    }
+    Ok(())
+}
+
+impl Prepared {
+    /// Host memory for its results.
+    pub fn host_memory(&self, device: &Device) -> Result<Stored> {
+        let (mut stored, cells) = (Stored::new(), self.grid.cells());
+        for output in self.compiled.layouts.iter().flat_map(|it| it.stored()) {
+            stored.push(device.0.pool.take(&(output, cells), |_| Storage::host(output, cells))?);
+        }
+        Ok(stored)
+    }
+}
+
+impl Run<'_> {
+    /// Computes a call's results. It gives nothing if they went to the caller's memory.
+    pub async fn of(
+        &self,
+        call: &Prepared,
+        destination: &mut Destination<'_>,
+    ) -> Result<Option<Stored>> {
+        let (program, grid) = (self.program, call.grid);
+        let mut inputs = SmallVec::<[_; 6]>::new();
+        inputs.extend(self.inputs.iter().map(Input::array));
+        let mut launch = Launch::new(grid.size, self.uniforms, &inputs);
+        launch.origin = call.origin;
+        launch.monitor = self.progress.map(|it| it.follow(grid.cells()));
+        launch.proceed()?;
+
+        if destination.try_run_into(program, &launch, &call.compiled.layouts, grid)? {
+            return Ok(None);
+        }
+        if self.backend.report().kind != DeviceKind::Cpu {
+            return Ok(Some(program.run_async(&launch).await?.into()));
+        }
+        let mut stored = call.host_memory(self.device)?;
+        let mut targets: SmallVec<[_; 2]> = stored.iter_mut().filter_map(Storage::target).collect();
+        if may_block().await {
+            program.run_into(&launch, &mut targets)?;
+        } else {
+            program.run_into_async(&launch, &mut targets).await?;
+        }
+        drop(targets);
+        Ok(Some(stored))
     }
 }
 

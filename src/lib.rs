@@ -29,6 +29,7 @@ mod default_grid;
 mod device;
 mod download;
 mod fallback;
+mod fusion;
 #[cfg(all(feature = "gles", not(target_arch = "wasm32")))]
 pub mod gles;
 #[cfg(feature = "image")]
@@ -43,11 +44,12 @@ mod layout;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod nested;
+mod operations;
 mod outputs;
+mod parallel;
 pub mod pipeline;
 mod programs;
 mod read;
-mod reduce;
 mod registry;
 mod result_type;
 mod sources;
@@ -73,6 +75,7 @@ pub use inspect::Depth;
 pub use kernel::{Kernel, Parameter, RandomStream};
 pub use layout::Layout;
 pub use nested::{Element, Nested};
+pub use operations::{Combine, Operation, Reduction};
 pub use outputs::Outputs;
 pub use percell_core::backend::{DeviceKind, Report};
 pub use percell_core::{Error, ErrorKind, Location, Result};
@@ -81,7 +84,6 @@ pub use percell_core::{ir::Module, passes::PassObserver, passes::set_observer};
 #[doc(hidden)]
 pub use percell_signature::{ArrayKind, MAX_SCALAR_ELEMENTS, View};
 pub use pipeline::Pipeline;
-pub use reduce::Reduction;
 pub use result_type::ResultType;
 pub use task::Task;
 
@@ -98,6 +100,10 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/programs.md")]
 struct Programs;
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../docs/operations.md"), include_str!("../docs/pipelines.md"))]
+struct Operations;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/modes.md")]

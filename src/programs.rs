@@ -1,10 +1,10 @@
 //! A kernel's compiled programs on one backend: one for each kind of call.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use percell_core::backend::{Backend, Program};
-use percell_core::ir::{Module, Output, Scalar, Template};
-use percell_core::passes::prepare;
+use percell_core::ir::{Extension, Module, Output, Scalar, Template};
+use percell_core::passes::{prepare, prepare_early};
 use percell_core::{ErrorKind, Result};
 use percell_signature::{Call, Forecast, Scalars, Signature, Translation};
 
@@ -15,6 +15,8 @@ use crate::lock;
 
 const MAX_PROGRAMS: usize = 32;
 const MAX_TEMPLATES: usize = 8;
+/// A larger module waits for arithmetic and not for memory, so fusing it would gain nothing.
+const MAX_FUSED_VALUES: usize = 2048;
 
 /// One result of a program.
 #[derive(Clone, Copy)]
@@ -41,6 +43,29 @@ pub(crate) struct Compiled {
     pub program: Result<Arc<dyn Program>>,
     /// The uniforms that follow the signature's, if the program is a template's.
     pub lifted_constants: Vec<Scalar>,
+    /// The front end's module, if a pipeline may fuse it with others.
+    fusable: Option<Module>,
+    early: OnceLock<Option<Arc<Module>>>,
+}
+
+impl Compiled {
+    /// Its module in the form that [fusion](crate::fusion) takes, if it can be fused.
+    pub fn early_module(&self, code: &Code) -> Option<&Arc<Module>> {
+        let prepare = || {
+            let (module, target) = (self.fusable.clone()?, code.programs.backend.capabilities());
+            with_deep_stack(|| prepare_early(module, &target, code.options)).ok().map(Arc::new)
+        };
+        self.early.get_or_init(prepare).as_ref()
+    }
+}
+
+/// A kernel whose constants keep changing would be fused anew for each.
+fn can_fuse(code: &Code, module: &Module) -> bool {
+    let extensions = [Extension::DoublePrecision, Extension::Checks, Extension::Glsl];
+    module.values().len() <= MAX_FUSED_VALUES
+        && code.options.optimize
+        && !code.is_volatile()
+        && !extensions.into_iter().any(|it| module.uses(it))
 }
 
 /// A program that serves every module which differs from its template only in lifted constants.
@@ -80,6 +105,7 @@ impl Programs {
         let capabilities = self.backend.capabilities();
         let layout = |&output| ResultLayout { output, terms: capabilities.terms(&module, output) };
         let layouts = module.outputs().iter().map(layout).collect();
+        let fusable = can_fuse(code, &module).then(|| module.clone());
         let (program, lifted_constants) =
             match code.is_volatile().then(|| self.share(code, &module)) {
                 Some(Ok(it)) => (Ok(it.program.clone()), it.template.lifted_constants(&module)),
@@ -87,7 +113,15 @@ impl Programs {
             };
         // Memory may be freed before the next call, so running out of it is no lasting refusal.
         let is_lasting = !program.as_ref().is_err_and(|it| it.kind() == ErrorKind::OutOfMemory);
-        let new = Arc::new(Compiled { signature, layouts, forecast, program, lifted_constants });
+        let new = Arc::new(Compiled {
+            signature,
+            layouts,
+            forecast,
+            program,
+            lifted_constants,
+            fusable,
+            early: OnceLock::new(),
+        });
         if is_lasting {
             self.compiled.insert(new.clone());
         }

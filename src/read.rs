@@ -10,7 +10,7 @@ use percell_core::{Error, ErrorKind, Result, expansion};
 use percell_signature::ArrayKind;
 
 use crate::canvas::check_picture;
-use crate::{Buffer, Element, Precision, ResultType};
+use crate::{Buffer, Element, Precision, ResultType, parallel};
 
 impl Buffer {
     /// Its numbers as `f32`s, with the last length of its [shape](Self::shape) varying fastest.
@@ -34,7 +34,7 @@ impl Buffer {
     /// Like [`Self::to_vec`], but with no copy of a CPU's result that has no clones.
     pub fn into_vec(mut self) -> Result<Vec<f32>> {
         self.check_open()?;
-        match Arc::get_mut(&mut self.0).and_then(|it| it.storage.as_mut()) {
+        match Arc::get_mut(&mut self.0).and_then(|it| it.storage.get_mut()) {
             Some(Storage::Host(ElementVec::F32(values))) => Ok(std::mem::take(values)),
             _ => self.to_vec(),
         }
@@ -96,7 +96,7 @@ impl Buffer {
 
     /// Its elements, if they are in host memory.
     pub(crate) fn host_elements(&self) -> Option<Elements<'_>> {
-        match (&self.0.original, &self.0.storage) {
+        match (&self.0.original, self.0.storage.get()) {
             (Some(original), _) => Some(original.elements()),
             (_, Some(Storage::Host(values))) => Some(values.elements()),
             _ => self.0.recovery.elements(),
@@ -152,18 +152,26 @@ impl Buffer {
                             .for_each(|(sum, &it)| *sum = expansion::plus(*sum, it));
                     })?;
                 }
-                Elements::F64(&sums).convert(values);
+                convert(Elements::F64(&sums), values);
                 Ok(())
             }
             _ if T::ELEMENT == self.0.ty.element => {
                 block_on(self.wait_and_read(Some(Target::new(values))))
             }
-            _ => self.with_elements(|it| it.convert(values)),
+            _ => self.with_elements(|it| convert(it, values)),
         }
     }
 }
 
-fn fit_floats(elements: Elements<'_>) -> bool {
+/// [`Elements::convert`] on every thread, which also shares out a new array's page faults.
+pub(crate) fn convert<T: Element>(from: Elements<'_>, to: &mut [T]) {
+    let part = parallel::PART_BYTES / size_of::<T>();
+    parallel::for_each(to.chunks_mut(part).enumerate(), |(at, to)| {
+        from.slice(at * part..at * part + to.len()).convert(to);
+    });
+}
+
+pub(crate) fn fit_floats(elements: Elements<'_>) -> bool {
     fn all_fit<T: Element>(values: &[T]) -> bool {
         values.iter().map(|&it| it.into()).all(|it: f64| f64::from(it as f32) == it || it.is_nan())
     }

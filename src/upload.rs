@@ -1,13 +1,13 @@
 //! Puts arrays on a device.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use percell_core::backend::{Array, Data, Storage};
 use percell_core::data::{Element, ElementVec, Elements, Shape, zeros};
 use percell_core::host::DefaultFloats;
 use percell_core::ir::Extension;
 use percell_core::{Error, ErrorKind, Result, expansion};
-use percell_signature::{ArrayKind, ArrayType, MAX_SCALAR_ELEMENTS, View};
+use percell_signature::{ArrayType, MAX_SCALAR_ELEMENTS, View};
 
 use crate::argument::{Held, Passed};
 use crate::binding::{describe, grid_axes};
@@ -119,22 +119,22 @@ impl Device {
             // Later it would take a read from the GPU.
             contents.measured[0] = scan(held.elements(), false).into();
         }
-        (contents.storage, contents.precision) = (storage, precision);
+        contents.storage = storage.map_or_else(OnceLock::new, OnceLock::from);
+        contents.precision = precision;
         Ok(Buffer::new(contents))
     }
 
-    /// Keeps doubles that were computed on the host.
-    pub(crate) fn doubles(
+    /// Keeps elements that were computed on the host.
+    pub(crate) fn keep(
         &self,
-        values: Vec<f64>,
+        elements: ElementVec,
+        view: View,
         shape: Shape,
         precision: Precision,
     ) -> Result<Buffer> {
-        let ty = ArrayType::new(Element::F64, View::Numbers(ArrayKind::Plain));
-        self.store(
-            Staged { precision, ..Staged::new(ty, shape, Held::Owned(Arc::new(values.into()))) },
-            false,
-        )
+        let ty = ArrayType::new(elements.elements().element(), view);
+        let staged = Staged::new(ty, shape, Held::Owned(Arc::new(elements)));
+        self.store(Staged { precision, ..staged }, false)
     }
 }
 

@@ -49,7 +49,7 @@ impl WebGlDevice {
         Ok(stored.map(|stored| {
             let ty = ArrayType::image(true);
             let mut contents = Contents::new(&self.device, ty, shape, shape.len() - 1);
-            contents.storage = Some(Storage::Device(stored));
+            contents.storage = Storage::Device(stored).into();
             Buffer::new(contents)
         }))
     }
@@ -96,7 +96,7 @@ impl Buffer {
 
     /// Its picture and the size of that, unless the CPU has had to compute it again.
     fn picture_on_gpu(&self) -> Option<(&dyn DeviceBuffer, [usize; 2])> {
-        let Some(Storage::Device(stored)) = &self.0.storage else { return None };
+        let Some(Storage::Device(stored)) = self.0.storage.get() else { return None };
         let is_current = self.is_picture() && self.0.recovery.elements().is_none();
         is_current.then(|| (&**stored, [self.0.shape[1], self.0.shape[0]]))
     }

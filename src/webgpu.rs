@@ -7,9 +7,8 @@ use percell_core::{Error, ErrorKind, Result};
 use percell_signature::ArrayType;
 
 use crate::buffer::Contents;
-use crate::reduce::Scope;
 use crate::wgpu::{Options, WgpuDevice};
-use crate::{Buffer, Device, Reduction, Task};
+use crate::{Buffer, Device};
 
 impl WgpuDevice {
     /// Opens the browser's GPU. Only tasks can run its kernels and read its buffers.
@@ -32,28 +31,14 @@ impl WgpuDevice {
         let ty = ArrayType::image(true);
         let storage = self.backend.allocate(ty.element, shape.elements())?;
         let mut contents = Contents::new(&self.device, ty, shape, shape.len() - 1);
-        contents.storage = Some(Storage::Device(storage));
+        contents.storage = Storage::Device(storage).into();
         Ok(Buffer::new(contents))
     }
 
     /// The storage buffer that starts with a buffer's elements, if they are on this GPU. It is
     /// reused once the buffer is dropped.
     pub fn handle_of(&self, buffer: &Buffer) -> Option<GpuBuffer> {
-        let Some(Storage::Device(stored)) = &buffer.0.storage else { return None };
+        let Some(Storage::Device(stored)) = buffer.0.storage.get() else { return None };
         self.backend.handle_of(stored.as_ref())
-    }
-}
-
-impl Buffer {
-    /// [`Self::fetch`], with the buffer in a list. It is reduced first if that is asked, whole or in rows.
-    #[doc(hidden)]
-    pub fn fetch_list(&self, reduction: Option<Reduction>, in_rows: bool) -> Task<Vec<Buffer>> {
-        let (mut buffer, scope) = (self.clone(), if in_rows { Scope::Rows } else { Scope::Whole });
-        Task::spawn(&self.0.device, |_| async move {
-            if let Some(reduction) = reduction {
-                buffer = buffer.reduced(reduction, scope).await?;
-            }
-            Ok(vec![buffer.fetched().await?])
-        })
     }
 }

@@ -122,6 +122,7 @@ impl Source {
             result_kind: settings.result,
             extensions: settings.extensions().collect(),
             has_natives: !settings.natives.is_empty(),
+            reads_once: false,
         };
         Ok(Self { program, interface, settings })
     }

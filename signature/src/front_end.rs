@@ -37,6 +37,8 @@ pub struct Interface {
     pub extensions: Vec<Extension>,
     /// Whether it was given native functions, which a call may turn out to need.
     pub has_natives: bool,
+    /// Whether a call loads each element of its first input about once, in whichever cell.
+    pub reads_once: bool,
 }
 
 /// A parameter of a kernel.

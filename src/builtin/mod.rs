@@ -1,16 +1,18 @@
 //! Kernels that are written in Rust with core's `Builder`, and have no source.
 //!
-//! One is called like any other kernel, so it has the program cache and `auto`'s fallback too.
+//! One is called like any other kernel, so it has the program cache, fusion and `auto`'s fallback too.
 
 mod types;
 mod writer;
 
-use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
 
+use lru::LruCache;
 use percell_core::passes::Options;
 use percell_core::{Result, SourceFile, Span};
-use percell_signature::{FrontEnd, Interface, Observer, Parameter, Translation};
+use percell_signature::{ArrayKind, FrontEnd, Interface, Observer, Parameter, Translation};
 
 use crate::binding::Grid;
 use crate::code::Code;
@@ -20,32 +22,49 @@ use crate::{Device, Kernel, lock};
 pub(crate) use types::{sum_bound, widened};
 pub(crate) use writer::{ArrayInput, KernelWriter};
 
-/// The definition of a built-in kernel.
-pub(crate) struct BuiltinKernel {
-    /// Unique among the built-in kernels.
-    pub name: &'static str,
-    pub parameters: &'static [&'static str],
+const MAX_KERNELS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+
+/// A built-in kernel. Its fields are compiled in, and two that print alike are the same.
+pub(crate) trait Builtin: Debug + Send + Sync {
     /// Builds the module for the call that the writer observes.
-    pub build: fn(KernelWriter<'_>) -> Translation,
+    fn build(&self, w: KernelWriter<'_>) -> Translation;
+
+    /// [`Interface::reads_once`].
+    fn reads_once(&self) -> bool {
+        false
+    }
+
+    /// The kind of array that its results are.
+    fn kind(&self) -> ArrayKind {
+        ArrayKind::Plain
+    }
 }
 
-/// The built-in kernels that a device has run, by name.
-#[derive(Default)]
-pub(crate) struct Builtins(Mutex<BTreeMap<&'static str, Arc<Code>>>);
+/// The built-in kernels that a device has run lately.
+pub(crate) struct Builtins(Mutex<LruCache<String, Arc<Code>>>);
+
+impl Default for Builtins {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::sparse(MAX_KERNELS)))
+    }
+}
 
 impl Device {
-    /// A built-in kernel over a grid. It shares its programs with the device's earlier ones.
-    pub(crate) fn builtin(&self, builtin: &BuiltinKernel, grid: Grid) -> Result<Kernel> {
-        let mut known = lock(&self.0.builtins.0);
-        let code = match known.get(builtin.name) {
-            Some(code) => code.clone(),
-            None => {
-                let sources = Sources::new([Arc::new(SourceFile::new(builtin.name, ""))]);
-                let front_end = BuiltinFrontEnd::new(builtin);
-                let code = Code::new(self, front_end, sources, Vec::new(), Options::default())?;
-                known.entry(builtin.name).or_insert(Arc::new(code)).clone()
-            }
+    /// A built-in kernel of so many parameters. It shares its programs with the device's earlier ones.
+    pub(crate) fn builtin(
+        &self,
+        builtin: Box<dyn Builtin>,
+        parameters: usize,
+        grid: Grid,
+    ) -> Result<Kernel> {
+        let key = format!("{builtin:?}");
+        let name = key.split(|it: char| !it.is_alphabetic()).next().map(str::to_lowercase);
+        let new = || {
+            let sources = Sources::new([Arc::new(SourceFile::new(name.unwrap_or_default(), ""))]);
+            let front_end = BuiltinFrontEnd::new(builtin, parameters);
+            Code::new(self, front_end, sources, Vec::new(), Options::default()).map(Arc::new)
         };
+        let code = lock(&self.0.builtins.0).try_get_or_insert(key, new)?.clone();
         let mut kernel = Kernel::new(self.clone(), code, Vec::new());
         kernel.grid = Some(grid);
         Ok(kernel)
@@ -54,19 +73,24 @@ impl Device {
 
 struct BuiltinFrontEnd {
     interface: Interface,
-    build: fn(KernelWriter<'_>) -> Translation,
+    builtin: Box<dyn Builtin>,
 }
 
 impl BuiltinFrontEnd {
-    fn new(builtin: &BuiltinKernel) -> Self {
-        let parameter = |&name: &&str| Parameter {
-            name: name.to_owned(),
+    fn new(builtin: Box<dyn Builtin>, parameters: usize) -> Self {
+        let parameter = |at| Parameter {
+            name: format!("_{at}"),
             has_default: false,
             is_used: true,
             span: Span::default(),
         };
-        let parameters = builtin.parameters.iter().map(parameter).collect();
-        Self { interface: Interface { parameters, ..Interface::default() }, build: builtin.build }
+        let interface = Interface {
+            parameters: (0..parameters).map(parameter).collect(),
+            result_kind: Some(builtin.kind()),
+            reads_once: builtin.reads_once(),
+            ..Interface::default()
+        };
+        Self { interface, builtin }
     }
 }
 
@@ -76,6 +100,6 @@ impl FrontEnd for BuiltinFrontEnd {
     }
 
     fn translate(&self, observer: Observer<'_>, _loop_limit: u32) -> Result<Translation> {
-        Ok((self.build)(KernelWriter::new(observer)))
+        Ok(self.builtin.build(KernelWriter::new(observer)))
     }
 }

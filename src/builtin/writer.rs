@@ -7,7 +7,8 @@ use percell_core::data::Element;
 use percell_core::expansion::{MAX_TERMS, terms_for};
 use percell_core::ir::{Ambient, Axis, Bounds, InputId, Op, Output, Type, Value};
 use percell_signature::{
-    ExpectedElements, Extent, Forecast, Grain, InputSource, Observer, Translation, Values,
+    ExpectedElements, Extent, Forecast, Formula, Grain, InputSource, Observer, Translation,
+    UniformSource, Values,
 };
 
 use super::types::{loaded, needs_doubles, sum_bound};
@@ -16,6 +17,7 @@ use super::types::{loaded, needs_doubles, sum_bound};
 pub struct KernelWriter<'a> {
     pub b: Builder,
     pub observer: Observer<'a>,
+    uniforms: Vec<UniformSource>,
     inputs: Vec<InputSource>,
 }
 
@@ -33,7 +35,7 @@ pub struct ArrayInput {
 
 impl<'a> KernelWriter<'a> {
     pub fn new(observer: Observer<'a>) -> Self {
-        Self { b: Builder::default(), observer, inputs: Vec::new() }
+        Self { b: Builder::default(), observer, uniforms: Vec::new(), inputs: Vec::new() }
     }
 
     /// The cell's coordinate.
@@ -53,6 +55,30 @@ impl<'a> KernelWriter<'a> {
         self.bounded(Ambient::Length(array.terms[0], dimension), length)
     }
 
+    /// The most that a length can be.
+    pub fn max_length(&mut self, array: &ArrayInput, dimension: u8) -> usize {
+        *self.observer.extent_class(Extent::Length(array.position, dimension)).end()
+    }
+
+    /// The number at `position`, as this type.
+    pub fn number(&mut self, position: usize, ty: Type) -> Value {
+        let formula = self.observer.formula(Formula::Scalar(position));
+        self.uniforms.push(UniformSource::Formula(formula, ty));
+        self.b.uniform(ty)
+    }
+
+    /// The number at `position` as an `I32`. The caller vouches for its range.
+    pub fn integer(&mut self, position: usize, range: RangeInclusive<usize>) -> Value {
+        let value = self.number(position, Type::I32);
+        self.promise(value, range);
+        value
+    }
+
+    pub fn promise(&mut self, value: Value, range: RangeInclusive<usize>) {
+        self.b
+            .promise(value, Some(Bounds { min: *range.start() as i64, max: *range.end() as i64 }));
+    }
+
     /// An `I32` with a promised range, which lets a backend without integers keep it in one float.
     fn bounded(&mut self, ambient: Ambient, range: RangeInclusive<usize>) -> Value {
         let (min, max) = range.into_inner();
@@ -60,13 +86,21 @@ impl<'a> KernelWriter<'a> {
             return self.b.constant(min as i32);
         }
         let value = self.b.ambient(ambient);
-        self.b.promise(value, Some(Bounds { min: min as i64, max: max as i64 }));
+        self.promise(value, min..=max);
         value
     }
 
     /// Declares the array at `position`, of which a cell adds up at most `summed` elements.
     pub fn array(&mut self, position: usize, summed: usize) -> ArrayInput {
-        let (outline, values) = (self.observer.array(position), self.classify(position, summed));
+        let values = self.classify(position, summed);
+        self.bounded_array(position, Some(values))
+    }
+
+    /// Declares an array without looking at it. The caller vouches for the bound on its elements.
+    pub fn bounded_array(&mut self, position: usize, bound: Option<Values>) -> ArrayInput {
+        let outline = self.observer.array(position);
+        let anything = Values { wide: outline.ty.is_wide(), ..Values::FLOATS };
+        let values = bound.or(outline.ty.bound()).unwrap_or(anything);
         let ty = loaded(outline.ty, values);
         let count = match ty {
             _ if !outline.ty.is_wide() => None,
@@ -125,18 +159,21 @@ impl<'a> KernelWriter<'a> {
         }
     }
 
-    /// Ends the module, with one number for each cell. It is stored as an `f32` if that holds `values`.
-    pub fn finish(mut self, result: Value, values: Values, forecast: Forecast) -> Translation {
-        let element = match self.b.ty(result) {
-            Type::I32 if values.wide => Element::I32,
-            Type::U32 if values.wide => Element::U32,
-            Type::F64 if values.wide => Element::F64,
-            _ => Element::F32,
-        };
-        let output = Output::new(element, 1);
-        let result = self.b.convert(output.ty(), result);
-        let (signature, scalars) = self.observer.finish(Vec::new(), self.inputs);
-        let module = self.b.finish(vec![output], vec![result]);
-        Translation { module, signature, scalars, forecast }
+    /// Ends the module with the components of each output, and whether they may be too wide for `f32`s.
+    pub fn finish(mut self, results: &[(&[Value], bool)], forecast: Forecast) -> Translation {
+        let (mut outputs, mut yields) = (Vec::new(), Vec::new());
+        for &(components, is_wide) in results {
+            let element = match self.b.ty(components[0]) {
+                Type::I32 if is_wide => Element::I32,
+                Type::U32 if is_wide => Element::U32,
+                Type::F64 if is_wide => Element::F64,
+                _ => Element::F32,
+            };
+            let output = Output::new(element, components.len() as u8);
+            yields.extend(components.iter().map(|&it| self.b.convert(output.ty(), it)));
+            outputs.push(output);
+        }
+        let (signature, scalars) = self.observer.finish(self.uniforms, self.inputs);
+        Translation { module: self.b.finish(outputs, yields), signature, scalars, forecast }
     }
 }

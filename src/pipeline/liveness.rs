@@ -1,6 +1,6 @@
 //! Finds each value's last use, after which its memory can go to another.
 
-use super::{Action, Recording, Repeat, Slot, Step};
+use super::{Action, Exit, Recording, Repeat, Slot, Step};
 
 pub fn mark_spent(recording: &mut Recording) {
     let mut needed = vec![false; recording.slots];
@@ -26,8 +26,12 @@ impl Action {
     fn lasting_slots(&self) -> Vec<Slot> {
         match self {
             Self::Call { arguments, results, .. } => [&arguments[..], results].concat(),
-            Self::Reduce { input, result, .. } => vec![*input, *result],
+            Self::Apply { operands, result, .. } => [&operands[..], &[*result]].concat(),
+            Self::Read { value, result } => vec![*value, *result],
             Self::StopIf { value, .. } => vec![*value],
+            Self::Exit(Exit { test, state, results, .. }) => {
+                test.iter().flat_map(|it| &it.0).chain(state).chain(results).copied().collect()
+            }
             Self::Repeat(Repeat { index, carried, body, .. }) => {
                 let used = body.iter().flat_map(|it| it.action.lasting_slots());
                 let from_outside = used.filter(|slot| slot < index);

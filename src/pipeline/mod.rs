@@ -20,24 +20,32 @@
 //! # Ok::<(), percell::Error>(())
 //! ```
 
+mod brief;
 mod liveness;
 mod record;
 mod run;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use percell_core::future::block_on;
 use percell_core::{Error, ErrorKind, Result};
+use percell_signature::RandomKey;
+use web_time::Instant;
 
-use crate::reduce::Scope;
-use crate::{Argument, Arguments, Buffer, Device, Kernel, Reduction, Task};
+pub use crate::fusion::Fused;
+use crate::fusion::Fuser;
+use crate::{Argument, Arguments, Buffer, Device, Kernel, Operation, Task, lock};
+#[doc(hidden)]
+pub use brief::Started;
 pub use record::{Handle, Plan};
+use run::{Draws, Machine};
 
 /// A recorded chain of calls, from [`Plan::build`]. Clones share it.
 ///
-/// Each array argument is uploaded once, and every result stays on the device. A buffer's memory is
-/// reused after its last use, so a loop that feeds on its own result needs two.
+/// Each array argument is uploaded once, and every result stays on the device. Steps are
+/// [fused](Self::report) where that pays. A buffer's memory is reused after its last use, so a loop
+/// that feeds on its own result needs two.
 #[derive(Clone)]
 pub struct Pipeline(Arc<Recording>);
 
@@ -51,6 +59,11 @@ struct Recording {
     fixed: Vec<(Slot, Argument<'static>)>,
     steps: Vec<Step>,
     results: Vec<Slot>,
+    fuser: Fuser,
+    /// What its last run fused.
+    report: Mutex<Vec<Fused>>,
+    /// The nanoseconds that its last run took for each byte of its arguments.
+    pace: Mutex<f32>,
 }
 
 struct Step {
@@ -59,12 +72,28 @@ struct Step {
     spent: Vec<Slot>,
 }
 
+/// A call's or an operation's `number` counts those two kinds in the order that they were recorded.
 enum Action {
-    Call { kernel: Kernel, arguments: Vec<Slot>, results: Vec<Slot> },
-    Reduce { input: Slot, reduction: Reduction, scope: Scope, result: Slot },
+    Call { number: usize, kernel: Kernel, arguments: Vec<Slot>, results: Vec<Slot> },
+    Apply { number: usize, operation: Operation, operands: Vec<Slot>, result: Slot },
+    Read { value: Slot, result: Slot },
     StopIf { value: Slot, test: Box<dyn Fn(f64) -> bool + Send + Sync> },
     Repeat(Repeat),
+    Exit(Exit),
 }
+
+/// A way out of a *block*: a loop whose iterations were each recorded, as JavaScript's are.
+struct Exit {
+    /// It is taken if the numbers in two slots pass a test. A block's last has none.
+    test: Option<([Slot; 2], Comparison)>,
+    state: Vec<Slot>,
+    /// The block's results, which get the state.
+    results: Vec<Slot>,
+    /// The position of the step after the block.
+    end: usize,
+}
+
+type Comparison = fn(f64, f64) -> bool;
 
 struct Repeat {
     times: usize,
@@ -85,7 +114,10 @@ struct Carried {
 impl Pipeline {
     /// Runs every step, and gives a buffer for each result. A number gives one of shape `[1]`.
     pub fn run<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Buffer>> {
-        block_on(self.0.run(arguments.into().0, None))
+        let arguments = arguments.into().0.into_vec();
+        block_on(async {
+            Machine::run(&self.0, arguments, &mut Draws::default(), None).await?.finish().await
+        })
     }
 
     /// Starts [`Self::run`] and returns at once. Borrowed arrays are copied first.
@@ -100,9 +132,28 @@ impl Pipeline {
         arguments: impl Into<Arguments<'a>>,
         fetches: bool,
     ) -> Task<Vec<Buffer>> {
-        let (recording, arguments) = (self.0.clone(), arguments.into().into_owned());
+        self.spawn(arguments.into().0.into_vec(), fetches, Vec::new())
+    }
+
+    /// The steps that its last run fused, each group once, and at most 100 groups.
+    pub fn report(&self) -> Vec<Fused> {
+        if self.0.device.is_inherited() { Vec::new() } else { lock(&self.0.report).clone() }
+    }
+
+    /// Starts a run whose first calls have these keys for their random numbers.
+    fn spawn(
+        &self,
+        arguments: Vec<Argument<'_>>,
+        fetches: bool,
+        keys: Vec<RandomKey>,
+    ) -> Task<Vec<Buffer>> {
+        let (recording, bytes) = (self.0.clone(), brief::borrowed_bytes(&arguments));
+        let arguments = arguments.into_iter().map(Argument::into_owned).collect();
         Task::spawn(&self.0.device, |progress| async move {
-            let mut results = recording.run(arguments, Some(&progress)).await?;
+            let (start, draws) = (Instant::now(), &mut Draws::Replaying(keys.into_iter()));
+            let mut results =
+                Machine::run(&recording, arguments, draws, Some(&progress)).await?.finish().await?;
+            recording.note_pace(start, bytes);
             Buffer::settle_all(&results).await?;
             if fetches {
                 Buffer::fetch_all(&mut results).await?;

@@ -1,17 +1,18 @@
 //! Records a pipeline's steps.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use percell_core::{Error, Result};
 
 use super::{
-    Action, Carried, Pipeline, Recording, Repeat, Slot, Step, check_device, liveness, misuse,
+    Action, Carried, Comparison, Exit, Pipeline, Recording, Repeat, Slot, Step, check_device,
+    liveness, misuse,
 };
 use crate::binding::describe;
-use crate::reduce::Scope;
-use crate::{Argument, Device, Kernel, Reduction};
+use crate::fusion::{Fuser, Policy};
+use crate::{Argument, Device, Kernel, Operation, Reduction};
 
 /// Stands for a value while a pipeline is recorded. One that is made in a loop stands, after it,
 /// for its value in the last iteration.
@@ -30,6 +31,10 @@ pub struct Plan {
     recording: Recording,
     /// The index of each open loop.
     loops: Vec<Slot>,
+    /// For each open block, the positions of its exits.
+    blocks: Vec<Vec<usize>>,
+    /// How many calls and operations it has.
+    count: usize,
     mistake: Option<Error>,
 }
 
@@ -44,8 +49,12 @@ impl Device {
             fixed: Vec::new(),
             steps: Vec::new(),
             results: Vec::new(),
+            fuser: Fuser::new(Policy::WhatPays),
+            report: Mutex::default(),
+            pace: Mutex::default(),
         };
-        Plan { identity: PLANS.fetch_add(1, Relaxed), recording, loops: Vec::new(), mistake: None }
+        let identity = PLANS.fetch_add(1, Relaxed);
+        Plan { identity, recording, loops: Vec::new(), blocks: Vec::new(), count: 0, mistake: None }
     }
 }
 
@@ -87,23 +96,35 @@ impl Plan {
         let handles: Vec<_> =
             (0..=kernel.code.interface().mapped.len()).map(|_| self.handle()).collect();
         let results = self.slots(&handles);
-        self.push(Action::Call { kernel: kernel.clone(), arguments, results });
+        let number = self.next_number();
+        self.push(Action::Call { number, kernel: kernel.clone(), arguments, results });
         handles
+    }
+
+    /// Applies an operation, as [`Device::apply`] does.
+    pub fn apply(&mut self, operation: Operation, operands: impl AsRef<[Handle]>) -> Handle {
+        let (operands, handle) = (self.slots(operands.as_ref()), self.handle());
+        self.note(operation.check(operands.len()));
+        let number = self.next_number();
+        self.push(Action::Apply { number, operation, operands, result: handle.slot });
+        handle
     }
 
     /// Reduces all of an array to one of shape `[1]`, which stays on the device.
     pub fn reduce(&mut self, array: Handle, reduction: Reduction) -> Handle {
-        self.reduced(array, reduction, Scope::Whole)
+        self.apply(Operation::reduce(reduction), [array])
     }
 
     /// Reduces each row, as [`Buffer::reduce_rows`](crate::Buffer::reduce_rows) does.
     pub fn reduce_rows(&mut self, array: Handle, reduction: Reduction) -> Handle {
-        self.reduced(array, reduction, Scope::Rows)
+        self.apply(Operation::reduce_rows(reduction), [array])
     }
 
-    fn reduced(&mut self, array: Handle, reduction: Reduction, scope: Scope) -> Handle {
-        let (input, handle) = (self.slot(array), self.handle());
-        self.push(Action::Reduce { input, reduction, scope, result: handle.slot });
+    /// The number in an array of one element. It waits for the device.
+    #[doc(hidden)]
+    pub fn read(&mut self, array: Handle) -> Handle {
+        let (value, handle) = (self.slot(array), self.handle());
+        self.push(Action::Read { value, result: handle.slot });
         handle
     }
 
@@ -135,6 +156,39 @@ impl Plan {
         state
     }
 
+    /// Starts a block: steps that an exit can skip the rest of.
+    #[doc(hidden)]
+    pub fn open_block(&mut self) {
+        self.blocks.push(Vec::new());
+    }
+
+    /// Leaves the innermost block with this state, if two numbers pass a test. That waits for the device.
+    #[doc(hidden)]
+    pub fn exit_if(&mut self, numbers: [Handle; 2], test: Comparison, state: &[Handle]) {
+        let numbers = numbers.map(|it| self.slot(it));
+        self.push_exit(Some((numbers, test)), state);
+    }
+
+    /// Ends that block with this state, and gives the one that it was left with.
+    #[doc(hidden)]
+    pub fn close_block(&mut self, state: &[Handle]) -> Vec<Handle> {
+        self.push_exit(None, state);
+        let handles = Vec::from_iter(state.iter().map(|_| self.handle()));
+        let (results, end) = (self.slots(&handles), self.recording.steps.len());
+        for at in self.blocks.pop().unwrap_or_default() {
+            if let Action::Exit(exit) = &mut self.recording.steps[at].action {
+                (exit.results, exit.end) = (results.clone(), end);
+            }
+        }
+        handles
+    }
+
+    fn push_exit(&mut self, test: Option<([Slot; 2], Comparison)>, state: &[Handle]) {
+        let (state, at) = (self.slots(state), self.recording.steps.len());
+        self.blocks.last_mut().into_iter().for_each(|exits| exits.push(at));
+        self.push(Action::Exit(Exit { test, state, results: Vec::new(), end: at + 1 }));
+    }
+
     /// The number of the innermost loop's iteration, from 0.
     pub fn iteration(&mut self) -> Handle {
         Handle { plan: self.identity, slot: self.innermost("iteration") }
@@ -148,12 +202,28 @@ impl Plan {
         self.push(Action::StopIf { value, test: Box::new(test) });
     }
 
+    /// Sets whether steps may be [fused](Pipeline::report), as they are by default.
+    pub fn fuse(&mut self, fuses: bool) {
+        self.recording.fuser = Fuser::new(if fuses { Policy::WhatPays } else { Policy::Nothing });
+    }
+
+    /// For tests: fuses all that can be, however small, in bands of this many rows.
+    #[doc(hidden)]
+    pub fn fuse_everything(&mut self, band: u32) {
+        self.recording.fuser = Fuser::new(Policy::Everything(band));
+    }
+
     /// Ends the recording, with the values that a run gives.
     pub fn build(mut self, results: impl AsRef<[Handle]>) -> Result<Pipeline> {
         self.recording.results = self.slots(results.as_ref());
         self.mistake.map_or(Ok(()), Err)?;
         liveness::mark_spent(&mut self.recording);
         Ok(Pipeline(Arc::new(self.recording)))
+    }
+
+    fn next_number(&mut self) -> usize {
+        self.count += 1;
+        self.count - 1
     }
 
     fn handle(&mut self) -> Handle {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use percell_core::backend::Monitor;
+use web_time::Instant;
 
 use crate::lock;
 
@@ -28,6 +29,11 @@ impl Default for Position {
 }
 
 impl Progress {
+    /// That of a run which must end by a deadline.
+    pub fn until(deadline: Instant) -> Self {
+        Self { monitor: Monitor::until(deadline), ..Self::default() }
+    }
+
     /// Says which part of the task comes next.
     pub fn reach(&self, share: Range<f64>) {
         let mut position = lock(&self.position);

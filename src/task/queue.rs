@@ -51,6 +51,11 @@ impl TaskQueue {
         ))
     }
 
+    pub fn is_idle(&self) -> bool {
+        let state = lock(&self.state);
+        state.tasks.is_empty() && !state.has_worker
+    }
+
     pub(super) fn push(self: &Arc<Self>, task: Arc<dyn AnyTask>) {
         let mut state = lock(&self.state);
         state.tasks.push_back(task);

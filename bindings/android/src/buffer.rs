@@ -11,8 +11,10 @@ use crate::values::Values;
 use crate::{new_ints, string};
 
 /// By the `code` of Kotlin's `Reduction`.
-const REDUCTIONS: [Reduction; 5] =
-    [Reduction::Sum, Reduction::Min, Reduction::Max, Reduction::ArgMin, Reduction::ArgMax];
+pub const REDUCTIONS: [Reduction; 6] = {
+    use Reduction::*;
+    [Sum, Min, Max, ArgMin, ArgMax, Mean]
+};
 
 pub struct HeldBuffer {
     pub buffer: Buffer,

@@ -12,6 +12,7 @@ mod failure;
 mod handles;
 mod kernel;
 mod memory;
+mod operation;
 mod task;
 mod values;
 

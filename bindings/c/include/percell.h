@@ -31,6 +31,15 @@
 // A flag: allows fused multiply-add and reordered sums, which can change the last bits.
 #define PERCELL_FLAG_FAST_MATH 8
 
+// An option of a scan: each element is left out of its own sum.
+#define PERCELL_EXCLUSIVE 1
+
+// An option of a sort: the order is reversed. Equal keys still keep theirs.
+#define PERCELL_DESCENDING 2
+
+// An option of a reduction or a scan: the last dimension is components, each with an answer of its own.
+#define PERCELL_BY_COMPONENT 4
+
 // A result or an upload, on its device. Its contents never change. A fault on a GPU may surface
 // only when it is read or waited for.
 typedef struct percell_buffer percell_buffer;
@@ -186,6 +195,9 @@ typedef struct percell_buffer_info {
 // A way to make one number of many: one of the PERCELL_REDUCE_ codes.
 typedef int32_t percell_reduction;
 
+// What a scatter makes of the values that go to one place: one of the PERCELL_COMBINE_ codes.
+typedef int32_t percell_combine;
+
 // Told that a task has ended. It must not throw, or wait for another task of the device.
 typedef void (*percell_listener)(void *context);
 
@@ -329,6 +341,21 @@ typedef struct percell_texture {
 
 // The index of the first element that is the greatest, or of the first NaN.
 #define PERCELL_REDUCE_ARG_MAX 5
+
+// Their sum over their count.
+#define PERCELL_REDUCE_MEAN 6
+
+// Their sum.
+#define PERCELL_COMBINE_SUM 1
+
+// The least; NaN if there is one.
+#define PERCELL_COMBINE_MIN 2
+
+// The greatest, likewise.
+#define PERCELL_COMBINE_MAX 3
+
+// The one that comes last.
+#define PERCELL_COMBINE_LAST 4
 
 // RGBA8: a pixel. It can be imported, as can the next two.
 #define PERCELL_TEXTURE_RGBA8 1
@@ -508,6 +535,58 @@ percell_status percell_buffer_reduce_rows(const struct percell_buffer *buffer,
 
 // Frees the handle, which may be null.
 void percell_buffer_free(struct percell_buffer *buffer);
+
+// Reduces all of an array to one number, or to one for each component.
+percell_status percell_device_reduce(const struct percell_device *device,
+                                     const struct percell_value *values,
+                                     percell_reduction reduction,
+                                     uint32_t options,
+                                     struct percell_buffer **result);
+
+// Reduces each row, likewise.
+percell_status percell_device_reduce_rows(const struct percell_device *device,
+                                          const struct percell_value *values,
+                                          percell_reduction reduction,
+                                          uint32_t options,
+                                          struct percell_buffer **result);
+
+// Gives the running sums along each row.
+percell_status percell_device_scan(const struct percell_device *device,
+                                   const struct percell_value *values,
+                                   uint32_t options,
+                                   struct percell_buffer **result);
+
+// Sorts each row: ascending, with -0 before 0 and NaN last.
+percell_status percell_device_sort(const struct percell_device *device,
+                                   const struct percell_value *keys,
+                                   uint32_t options,
+                                   struct percell_buffer **result);
+
+// Gives the indices that would sort each row. Equal keys keep their order.
+percell_status percell_device_argsort(const struct percell_device *device,
+                                      const struct percell_value *keys,
+                                      uint32_t options,
+                                      struct percell_buffer **result);
+
+// Gives the values whose mask is neither 0 nor NaN, in order. There may be none.
+percell_status percell_device_filter(const struct percell_device *device,
+                                     const struct percell_value *values,
+                                     const struct percell_value *mask,
+                                     struct percell_buffer **result);
+
+// Counts how often each index below `bins` occurs. Any other is dropped.
+percell_status percell_device_histogram(const struct percell_device *device,
+                                        const struct percell_value *indices,
+                                        size_t bins,
+                                        struct percell_buffer **result);
+
+// Combines the values of each index below `size`. A place that gets none holds 0.
+percell_status percell_device_scatter(const struct percell_device *device,
+                                      const struct percell_value *indices,
+                                      const struct percell_value *values,
+                                      size_t size,
+                                      percell_combine combine,
+                                      struct percell_buffer **result);
 
 // Starts percell_kernel_run and returns at once. Arrays and pictures are copied first, so they
 // needn't outlive this call.

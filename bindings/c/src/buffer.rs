@@ -24,6 +24,8 @@ pub const PERCELL_REDUCE_MAX: percell_reduction = 3;
 pub const PERCELL_REDUCE_ARG_MIN: percell_reduction = 4;
 /// The index of the first element that is the greatest, or of the first NaN.
 pub const PERCELL_REDUCE_ARG_MAX: percell_reduction = 5;
+/// Their sum over their count.
+pub const PERCELL_REDUCE_MEAN: percell_reduction = 6;
 
 /// A result or an upload, on its device. Its contents never change. A fault on a GPU may surface
 /// only when it is read or waited for.
@@ -74,13 +76,14 @@ fn contents(buffer: Option<&percell_buffer>) -> Result<&Buffer> {
     Ok(&required(buffer, "buffer")?.buffer)
 }
 
-fn reduction_of(code: percell_reduction) -> Result<Reduction> {
+pub(crate) fn reduction_of(code: percell_reduction) -> Result<Reduction> {
     Ok(match code {
         PERCELL_REDUCE_SUM => Reduction::Sum,
         PERCELL_REDUCE_MIN => Reduction::Min,
         PERCELL_REDUCE_MAX => Reduction::Max,
         PERCELL_REDUCE_ARG_MIN => Reduction::ArgMin,
         PERCELL_REDUCE_ARG_MAX => Reduction::ArgMax,
+        PERCELL_REDUCE_MEAN => Reduction::Mean,
         _ => return Err(misuse(format!("there is no `reduction` {code}"))),
     })
 }

@@ -22,6 +22,8 @@ pub mod kernel;
 
 pub mod buffer;
 
+pub mod operation;
+
 pub mod task;
 
 pub mod gles;

@@ -115,6 +115,34 @@ static void a_seed_repeats_and_a_loop_limit_stops(const percell_device *device) 
   percell_kernel_free(kernel);
 }
 
+static void operations_take_arrays_and_buffers(percell_device *device) {
+  const int32_t indices[] = {2, 0, 2, 7}, pairs[4][2] = {{1, 10}, {2, 20}, {4, 40}, {9, 90}};
+  const percell_value keys = percell_array(PERCELL_INT32, indices, sizeof indices, (size_t[]){4}, 1);
+  const percell_value values = percell_array(PERCELL_INT32, pairs, sizeof pairs, (size_t[]){4, 2}, 2);
+  percell_buffer *counts, *result;
+  OK(percell_device_histogram(device, &keys, 3, &counts));
+  const percell_value counted = percell_buffer_value(counts);
+  OK(percell_device_scan(device, &counted, PERCELL_EXCLUSIVE, &result));
+  HOLDS(result, 0, 1, 1);
+  HOLDS(counts, 1, 0, 2);
+  OK(percell_device_sort(device, &keys, PERCELL_DESCENDING, &result));
+  HOLDS(result, 7, 2, 2, 0);
+  OK(percell_device_argsort(device, &keys, 0, &result));
+  HOLDS(result, 1, 0, 2, 3);
+  OK(percell_device_filter(device, &values, &keys, &result));
+  HOLDS(result, 1, 10, 4, 40, 9, 90);
+  OK(percell_device_scatter(device, &keys, &values, 3, PERCELL_COMBINE_SUM, &result));
+  HOLDS(result, 2, 20, 0, 0, 5, 50);
+  OK(percell_device_reduce(device, &values, PERCELL_REDUCE_MEAN, PERCELL_BY_COMPONENT, &result));
+  HOLDS(result, 4, 40);
+  OK(percell_device_reduce_rows(device, &values, PERCELL_REDUCE_MAX, 0, &result));
+  HOLDS(result, 10, 20, 40, 90);
+  REFUSED(percell_device_scan(device, &keys, PERCELL_DESCENDING, &result), ARGUMENT, "can't be descending");
+  REFUSED(percell_device_scan(device, &keys, 64, &result), ARGUMENT, "0x40");
+  REFUSED(percell_device_scatter(device, &keys, &values, 3, 0, &result), ARGUMENT, "no `combine` 0");
+  REFUSED(percell_device_filter(device, &values, NULL, &result), ARGUMENT, "null");
+}
+
 static void buffers_outlive_their_device_and_are_reduced(const char *backend) {
   percell_device *device = open_device(backend);
   const int32_t scores[2][3] = {{1, 7, 2}, {9, -3, 9}};
@@ -250,6 +278,7 @@ void api_tests(const char *backend) {
   TEST(scalars_defaults_and_rows(device));
   TEST(helpers_constants_maps_and_regions(device));
   TEST(a_seed_repeats_and_a_loop_limit_stops(device));
+  TEST(operations_take_arrays_and_buffers(device));
   TEST(buffers_outlive_their_device_and_are_reduced(backend));
   TEST(pictures_have_strides(device));
   TEST(a_task_copies_its_arguments_and_tells_of_its_end(device));

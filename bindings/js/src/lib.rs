@@ -8,8 +8,8 @@ mod pipeline;
 use percell::{Buffer, Error, ErrorKind, Result};
 
 pub use kernel::{Definition, Kernel, NamedSource};
-pub use names::{device_kind, message, reduction, view};
-pub use pipeline::Recorder;
+pub use names::{device_kind, message, operation, view};
+pub use pipeline::{Recorder, report};
 
 /// A texture's buffer, or an error once it has none.
 pub fn undeleted(buffer: Option<Buffer>) -> Result<Buffer> {

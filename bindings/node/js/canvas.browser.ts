@@ -62,7 +62,7 @@ function present(kernel: Kernel, picture: native.Resident): void {
 /** Draws at the bottom left of a surface's canvas, and keeps the frame until it is known to be sound. */
 function draw(kernel: Kernel, picture: Result, surface: Surface, alpha: glue.Alpha): void {
   const isOurs = (picture as unknown) instanceof (glue.Resident as Loose);
-  const resident = isOurs ? (picture as native.Resident) : (Device.open('simd').addon as native.Device).upload(isFetched(picture) ? picture : read(picture));
+  const resident = isOurs ? (picture as native.Resident) : (Device.open('simd').addon as native.Device).apply(['upload'], 0, [isFetched(picture) ? picture : read(picture)]);
   try {
     const frame = surface.context.show(resident, alpha);
     if (frame && !frames.has(kernel)) frames.set(kernel, new Frames());

@@ -28,8 +28,6 @@ function reportOf(device: Pick<native.Device, 'report'>): Report {
 export class Device {
   /** Whether its results are in host memory. */
   readonly isHost: boolean;
-  /** Whether it is the one that computes in doubles. */
-  readonly hasDoubles: boolean;
   /** Whether it can't be waited for, so that every call and every read gives a promise. */
   readonly isAsync: boolean;
   readonly #report: Report;
@@ -42,7 +40,6 @@ export class Device {
     this.isAsync = 'prepare' in this.addon;
     const report = (this.#report = reportOf(this.addon));
     this.isHost = report.kind === 'cpu';
-    this.hasDoubles = report.backend === 'cpu';
     // Vue wraps any other object of a component's `GPU` in a proxy, through which private fields fail.
     Object.preventExtensions(this);
   }

@@ -1,7 +1,6 @@
 // The entry point: a mode, and the functions that its kernels share.
 
 import { backendOf, classOf, type CPUKernel, HeadlessGLKernel, WebGL2Kernel, WebGLKernel, WebGPUKernel } from './backends';
-import { convert } from './convert';
 import { Device } from './device';
 import { refusal } from './error';
 import { ownName } from './functions';
@@ -9,12 +8,11 @@ import { preferredBackend } from './host';
 import { type IKernelJSON, REGISTRY_KEY } from './json';
 import type { Kernel } from './kernel';
 import { IS_WEB } from './link';
+import { repeat, stopIf } from './loops';
 import type { AnyFunction, Loose } from './loose';
-import type * as native from './native';
+import { apply, count, known } from './operations';
 import { Pipeline, shortcut } from './pipeline';
 import { type Place, place, type Target } from './place';
-import { type Fetched, take } from './result';
-import { nest } from './rows';
 import { isTexture } from './texture';
 import type * as T from './types';
 
@@ -156,16 +154,63 @@ export class GPU {
     return shortcut(pipeline);
   }
 
-  /** Reduces an array or a texture to one number, on the device. On a browser's WebGPU it is a promise of that. */
-  reduce(array: T.KernelVariable, reduction: T.Reduction): number {
-    if (this.device?.isAsync) return this.#reduceLater(this.device, array, reduction, false).then((it) => it.values[0]) as Loose;
-    return this.#withResident(array, (it) => it.reduce(reduction));
+  /** Puts an array or a picture on the device, as a texture. */
+  upload(array: T.KernelVariable, options?: T.ResultOptions): T.OperationResult {
+    return apply(this, { words: ['upload'], operands: { array }, options });
   }
 
-  /** Reduces each row, likewise. */
-  reduceRows(array: T.KernelVariable, reduction: T.Reduction): T.TextureArrayOutput {
-    if (this.device?.isAsync) return this.#reduceLater(this.device, array, reduction, true).then(nest) as Loose;
-    return this.#withResident(array, (it) => nest(take(it.reduceRows(reduction))) as T.TextureArrayOutput);
+  /** Reduces an array or a texture to one number, on the device. On a browser's WebGPU every operation gives a promise. */
+  reduce(array: T.KernelVariable, reduction: T.Reduction): number;
+  reduce(array: T.KernelVariable, reduction: T.Reduction, options?: T.ReduceOptions): T.OperationResult;
+  reduce(array: T.KernelVariable, reduction: T.Reduction, options?: T.ReduceOptions): T.OperationResult {
+    return apply(this, { words: ['reduce', String(known(reduction, 'a reduction'))], operands: { array }, options });
+  }
+
+  /** Reduces each row. */
+  reduceRows(array: T.KernelVariable, reduction: T.Reduction): T.TextureArrayOutput;
+  reduceRows(array: T.KernelVariable, reduction: T.Reduction, options?: T.ReduceOptions): T.OperationResult;
+  reduceRows(array: T.KernelVariable, reduction: T.Reduction, options?: T.ReduceOptions): T.OperationResult {
+    return apply(this, { words: ['reduceRows', String(known(reduction, 'a reduction'))], operands: { array }, options });
+  }
+
+  /** The running sums along each row. */
+  scan(values: T.KernelVariable, options?: T.ScanOptions): T.OperationResult {
+    return apply(this, { words: ['scan'], operands: { values }, options });
+  }
+
+  /** Each row in a typed array's order. */
+  sort(keys: T.KernelVariable, options?: T.SortOptions): T.OperationResult {
+    return apply(this, { words: ['sort'], operands: { keys }, options });
+  }
+
+  /** The indices that would sort each row. Equal keys keep their order. */
+  argsort(keys: T.KernelVariable, options?: T.SortOptions): T.OperationResult {
+    return apply(this, { words: ['argsort'], operands: { keys }, options });
+  }
+
+  /** The values whose mask is truthy, in order. */
+  filter(values: T.KernelVariable, mask: T.KernelVariable, options?: T.ResultOptions): T.OperationResult {
+    return apply(this, { words: ['filter'], operands: { values, mask }, options });
+  }
+
+  /** How often each index below `bins` occurs. Any other is dropped. */
+  histogram(indices: T.KernelVariable, bins: number, options?: T.ResultOptions): T.OperationResult {
+    return apply(this, { words: ['histogram'], operands: { indices }, size: count(bins, '`bins` of `histogram`'), options });
+  }
+
+  /** Combines the values of each index below `size`. A place that gets none holds 0. */
+  scatter(indices: T.KernelVariable, values: T.KernelVariable, size: number, how: T.Combination = 'sum', options?: T.ResultOptions): T.OperationResult {
+    return apply(this, { words: ['scatter', String(known(how, '`how` of `scatter`'))], operands: { indices, values }, size: count(size, '`size` of `scatter`'), options });
+  }
+
+  /** A loop that `stopIf` can end. `body` takes the state, which is one value or an array or object of them, and gives the next. */
+  repeat<State>(times: number, state: State, body: (state: State, iteration: number) => State): State {
+    return repeat(times, state, body);
+  }
+
+  /** Makes this iteration of `repeat` its last, if one number is truthy or else compares so with a limit. It waits for the device. */
+  stopIf(value: T.KernelVariable, comparison?: T.Comparison, limit?: T.KernelVariable): void {
+    stopIf(value, comparison, limit);
   }
 
   private moveTo({ canvas = null, context = null }: Partial<Target>): void {
@@ -173,20 +218,6 @@ export class GPU {
     this.place = this.backend ? place(this.backend, { canvas, context }) : undefined;
     ({ canvas: this.canvas, context: this.context } = this.place ?? { canvas, context });
     left?.leave?.();
-  }
-
-  #withResident<Answer>(array: T.KernelVariable, use: (resident: native.Resident) => Answer): Answer {
-    const resident = ((this.device ?? Device.open('simd')).addon as native.Device).upload(convert(array, true, 'argument', 'array'));
-    try {
-      return use(resident);
-    } finally {
-      resident.release();
-    }
-  }
-
-  async #reduceLater(device: Device, array: T.KernelVariable, reduction: T.Reduction, inRows: boolean): Promise<Fetched> {
-    const [answer] = await device.finish((device.addon as native.AsyncDevice).reduce(convert(array, true, 'argument', 'array'), reduction, inRows));
-    return take(answer);
   }
 
   /** Shares a function with the kernels that are created from now on. */

@@ -41,8 +41,6 @@ export interface Resident {
   readInto(fresh: TypedArray): void;
   share(): Resident;
   clear(): void;
-  reduce(reduction: string): number;
-  reduceRows(reduction: string): Resident;
   release(): void;
   /** A copy on the host. Only a browser's WebGPU has this, and its results can't be read without it. */
   fetch?(): Promise<Resident>;
@@ -52,7 +50,8 @@ export interface Resident {
 
 export interface Device {
   report(): { backend: string; device: string; kind: 'cpu' | 'gpu' | 'software-gpu'; details: [string, string][] };
-  upload(value: Argument): Resident;
+  /** An operation's words are its name, how it combines values if it does, and each option that is set. */
+  apply(words: string[], size: number, values: Argument[]): Resident;
 }
 
 /** A browser's WebGPU, which can't be waited for. It has a module of its own, and so classes of its own. */
@@ -62,8 +61,8 @@ export interface AsyncDevice extends Pick<Device, 'report'> {
   isAvailable(): Promise<boolean>;
   kernel(definition: Definition): Kernel;
   recorder(): Recorder;
-  /** Its one result is on the host. */
-  reduce(value: Argument, reduction: string, inRows: boolean): Job;
+  /** Starts what `apply` does. */
+  start(words: string[], size: number, values: Argument[], fetches: boolean): Job;
 }
 
 export interface NamedSource {
@@ -142,11 +141,22 @@ export interface Recorder {
   parameter(): number;
   value(value: Argument): number;
   call(kernel: Kernel, values: number[]): number;
-  build(results: number[]): Pipeline;
+  apply(words: string[], size: number, values: number[]): number;
+  /** The number in an array of one element. */
+  read(value: number): number;
+  openLoop(): void;
+  /** Ends the innermost loop with this state, if a value compares so with a limit. */
+  stopIf(value: number, comparison: string, limit: number, state: number[]): void;
+  /** Takes the state after its last iteration, and gives the first index of the one that it ends with. */
+  closeLoop(state: number[]): number;
+  build(results: number[], fuses: boolean): Pipeline;
 }
 
 export interface Pipeline {
-  start(values: Argument[], fetches: boolean): Job;
+  /** In Node a brief run gives its results at once. Those that `allocate` was asked about are in its arrays. */
+  start(values: Argument[], fetches: boolean, allocate: (at: number, layout: Layout) => TypedArray): Job | Resident[];
+  /** Each group of fused steps: the rows in its band or else 0, and then its steps. */
+  report(): number[][];
 }
 
 export interface Addon {

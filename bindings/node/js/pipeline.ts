@@ -8,19 +8,31 @@ import type { GPU } from './gpu';
 import { offered } from './images';
 import type * as native from './native';
 import { fitted } from './ranks';
-import { type Fetched, shaped, take } from './result';
-import { Trace } from './trace';
-import type { IConstants, IPipeline, IPipelineRunShortcut, IPipelineSettings, KernelVariable, PipelineFunction, PipelineResult } from './types';
+import { allocateUnwritten, type Fetched, type Result, shaped, take } from './result';
+import { isTyped } from './rows';
+import { looseTexture } from './texture';
+import { type Form, Trace } from './trace';
+import type { Fused, IConstants, IPipeline, IPipelineRunShortcut, IPipelineSettings, KernelVariable, PipelineFunction, PipelineResult } from './types';
 
 interface Recorded {
   addon: native.Pipeline;
   device: Device;
-  /** How deeply its kernels index each argument. */
-  depths: native.Depth[];
+  /** For each argument, how deeply its kernels index it and whether its fractions stay doubles. */
+  parameters: { depth: native.Depth; isDouble: boolean }[];
   /** Whether a constant or a kernel has changed since. */
   isStale(): boolean;
   /** Puts the results in the form that the function returned its handles in. */
-  arrange(results: Fetched[], values: unknown[]): unknown;
+  arrange(results: Result[], values: unknown[]): unknown;
+}
+
+/** A copy of arrays and objects, at any depth, in which each handle is replaced. Whatever has none stays itself. */
+function replaced(value: unknown, trace: Trace, replace: (handle: unknown) => unknown, around: unknown[] = []): unknown {
+  if (trace.isHandle(value)) return replace(value);
+  if (typeof value !== 'object' || value === null || isTyped(value) || around.includes(value)) return value;
+  const entries = Object.entries(value);
+  const copies = entries.map(([, it]) => (typeof it === 'object' ? replaced(it, trace, replace, [...around, value]) : it));
+  if (copies.every((it, at) => Object.is(it, entries[at][1]))) return value;
+  return Array.isArray(value) ? copies : Object.fromEntries(entries.map(([key], at) => [key, copies[at]]));
 }
 
 export class Pipeline implements IPipeline {
@@ -28,6 +40,7 @@ export class Pipeline implements IPipeline {
   destroyed = false;
   readonly executorKind = 'generic';
   readonly fallbackReason = null;
+  readonly #settings: IPipelineSettings;
   #recorded: Recorded | null = null;
 
   constructor(
@@ -36,7 +49,7 @@ export class Pipeline implements IPipeline {
     private readonly steps: PipelineFunction,
     settings: IPipelineSettings,
   ) {
-    this.constants = { ...settings.constants };
+    [this.constants, this.#settings] = [{ ...settings.constants }, { ...settings }];
   }
 
   get plan(): object | null {
@@ -47,14 +60,22 @@ export class Pipeline implements IPipeline {
     return this.#recorded && this.gpu.Kernel.mode;
   }
 
+  get fused(): Fused[] {
+    return this.#recorded?.addon.report().map(([band, ...steps]) => ({ steps, band: band || null })) ?? [];
+  }
+
   async call(given: ArrayLike<KernelVariable>): Promise<PipelineResult> {
     if (this.destroyed) throw refusal('Argument', 'the pipeline was destroyed');
     if (this.#recorded?.isStale()) this.#recorded = null;
-    const { addon, device, depths, arrange } = (this.#recorded ??= this.#record(this.device));
-    const values = Array.from({ length: this.steps.length }, (_, at) => given[at] ?? undefined);
-    const converted = values.map((it, at) => fitted(it, offered(convert(it, device.hasDoubles, 'argument', at), device), () => depths[at]));
-    const results = await device.finish(addon.start(converted, true));
-    return arrange(results.map(take), values) as PipelineResult;
+    const { addon, device, parameters, arrange } = (this.#recorded ??= this.#record(this.device));
+    const values = parameters.map((_, at) => given[at] ?? undefined);
+    const converted = parameters.map(({ depth, isDouble }, at) => fitted(values[at], offered(convert(values[at], isDouble, 'argument', at), device), () => depth));
+    const filled: Fetched[] = [];
+    const started = addon.start(converted, !this.#settings.pipeline, (at, layout) => (filled[at] = allocateUnwritten(layout)).values);
+    if (!Array.isArray(started)) return arrange(await device.finish(started), values) as PipelineResult;
+    filled.forEach((_, at) => started[at].release());
+    const results = await device.finish({ ended: async () => undefined, results: () => started, stop: () => undefined });
+    return arrange(results.map((it, at) => filled[at] ?? it), values) as PipelineResult;
   }
 
   setConstants(constants: IConstants): this {
@@ -74,21 +95,25 @@ export class Pipeline implements IPipeline {
     const constants = new Watched({ ...this.constants }, this.constants);
     let parameters: unknown[] = [];
     const returned = trace.run(this.steps.length, (...handles) => this.steps.apply({ constants: { ...constants.values } }, (parameters = handles)));
-    const isSingle = trace.isHandle(returned);
-    if (!isSingle && returned instanceof Promise) returned.catch(() => undefined);
+    if (!trace.isHandle(returned) && returned instanceof Promise) returned.catch(() => undefined);
     if (trace.needed && device === this.device) return this.#record(trace.needed);
-    const entries = isSingle ? [['', returned] as const] : Object.entries(Object(returned));
-    const computed = entries.map(([, it]) => it).filter((it) => trace.isHandle(it) && !parameters.includes(it));
-    if (!entries.some(([, it]) => trace.isHandle(it))) {
-      throw refusal('Argument', "a pipeline's function must return, at once, a kernel's result or an array or object of them");
-    }
-    const arrange = (results: Fetched[], values: unknown[]): unknown => {
-      const given = (it: unknown): unknown => (parameters.includes(it) ? plain(values[parameters.indexOf(it)]) : it);
-      const all = entries.map(([, it]) => (computed.includes(it) ? shaped(results[computed.indexOf(it)], trace.isFlat(it)) : given(it)));
-      return isSingle ? all[0] : Array.isArray(returned) ? all : Object.fromEntries(entries.map(([key], at) => [key, all[at]]));
+    const handles = new Set<unknown>();
+    replaced(returned, trace, (it) => handles.add(it));
+    if (handles.size === 0) throw refusal('Argument', "a pipeline's function must return, at once, a kernel's result or an array or object of them");
+    const computed = [...handles].filter((it) => !parameters.includes(it));
+    const arrange = (results: Result[], values: unknown[]): unknown => {
+      const delivered = new Map(computed.map((it, at) => [it, this.#deliver(results[at], trace.formOf(it), device)]));
+      return replaced(returned, trace, (it) => (delivered.has(it) ? delivered.get(it) : plain(values[parameters.indexOf(it)])));
     };
     const isStale = (): boolean => constants.differFrom(this.constants) || trace.isStale();
-    return { addon: trace.finish(computed), device, depths: parameters.map((it) => trace.depthOf(it)), isStale, arrange };
+    const needs = parameters.map((it) => ({ depth: trace.depthOf(it), isDouble: trace.isDouble(it) }));
+    return { addon: trace.finish(computed, this.#settings.fuse ?? true), device, parameters: needs, isStale, arrange };
+  }
+
+  #deliver(result: Result, form: Form, device: Device): unknown {
+    const isFlat = Boolean(form.isFlat || this.#settings.flat);
+    if (this.#settings.pipeline) return looseTexture(result, this.gpu, isFlat, device.isHost);
+    return form.isNumber ? take(result).values[0] : shaped(take(result), isFlat);
   }
 }
 
@@ -99,6 +124,6 @@ export function shortcut(pipeline: Pipeline): IPipelineRunShortcut {
     setConstants: (constants: IConstants) => pipeline.setConstants(constants) && self,
     destroy: () => pipeline.destroy(),
   }) as unknown as IPipelineRunShortcut;
-  for (const name of ['executorKind', 'fallbackReason', 'plan', 'backend'] as const) Object.defineProperty(self, name, { get: () => pipeline[name] });
+  for (const name of ['executorKind', 'fallbackReason', 'plan', 'fused', 'backend'] as const) Object.defineProperty(self, name, { get: () => pipeline[name] });
   return self;
 }

@@ -1,6 +1,7 @@
 // Results that are kept for other kernels.
 
 import { GL_PROPERTIES, noteDeleted } from './exported';
+import type { GPU } from './gpu';
 import type { Kernel } from './kernel';
 import type { Loose } from './loose';
 import { reclaimable } from './reclaim';
@@ -66,6 +67,12 @@ export function isTexture(value: unknown): value is Texture {
 /** @internal */
 export function storeOf(texture: Texture): Store & { isFlat: boolean } {
   return texture[STORE];
+}
+
+/** @internal A texture of a result that is no one kernel's. Its `kernel` has only what textures ask of one. */
+export function looseTexture(result: Result, gpu: GPU, flat: boolean, isHost: boolean): Texture {
+  const maker: Partial<Kernel> = { gpu, flat, context: gpu.context, immutable: true, standsForGpu: !isHost || gpu.isAuto };
+  return texture(result, maker as Kernel, isHost);
 }
 
 /** @internal A texture of a result, which it takes over. */

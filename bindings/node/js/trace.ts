@@ -7,6 +7,7 @@ import { refusal } from './error';
 import type { GPU } from './gpu';
 import type { Kernel } from './kernel';
 import type * as native from './native';
+import type { Operation } from './operations';
 import { fitted, UNKNOWN_DEPTH } from './ranks';
 import { isTyped, typeOf } from './rows';
 
@@ -32,8 +33,23 @@ function isSame(a: native.Flat, b: native.Flat): boolean {
 
 const OPAQUE: ProxyHandler<object> = { get: unreadable, set: unreadable, has: unreadable, ownKeys: unreadable };
 
+/** How a value is given to the caller, if a pipeline returns it. */
+export interface Form {
+  isFlat?: boolean;
+  /** Whether it is an array of one element that stands for that number. */
+  isNumber?: boolean;
+}
+
+/** What the steps that take one of a pipeline's arguments need of it. */
+interface Uses {
+  /** How deeply each kernel indexes it. */
+  depths: native.Depth[];
+  /** Whether an operation or a kernel in double precision takes it. A plain array's fractions then stay doubles. */
+  isDouble: boolean;
+}
+
 /** Every handle's trace and its index there. The trace shows when a handle is used in the wrong pipeline. */
-const handles = new WeakMap<object, { trace: Trace; index: number; isFlat: boolean }>();
+const handles = new WeakMap<object, { trace: Trace; index: number; form: Form }>();
 
 export class Trace {
   /** The device of the first kernel that had to leave its `GPU`'s, for doubles or GLSL. */
@@ -43,8 +59,8 @@ export class Trace {
   readonly #moved = new Map<Kernel, Compiled>();
   /** Each captured array's last contents, so that one which many calls take is uploaded once. */
   readonly #captured = new Map<unknown, { contents: native.Flat; index: number }>();
-  /** For each argument's handle, how deeply each kernel that takes it indexes it. */
-  readonly #depths = new Map<unknown, native.Depth[]>();
+  /** By each argument's handle. */
+  readonly #uses = new Map<unknown, Uses>();
   /** Each kernel that it calls, as that was then. */
   readonly #called = new Map<Compiled, { built: Built; changes: number }>();
 
@@ -65,7 +81,7 @@ export class Trace {
     };
     try {
       const parameters = Array.from({ length: count }, () => this.#handle(this.#recorder.parameter()));
-      parameters.forEach((it) => this.#depths.set(it, []));
+      parameters.forEach((it) => this.#uses.set(it, { depths: [], isDouble: false }));
       return record(...parameters);
     } finally {
       [active, Math.random] = [outer, random];
@@ -78,26 +94,50 @@ export class Trace {
     const built = this.#engine(kernel).current();
     const indices = built.parameters.map(({ name, isUsed }, at) => {
       const depth = (): native.Depth => (kernel.output ? depthOf(built, at) : UNKNOWN_DEPTH);
-      if (isUsed || !kernel.output) this.#depths.get(values[at])?.push(depth());
-      return this.#indexOf(isUsed || this.isHandle(values[at]) ? values[at] : 0, name, depth);
+      if (isUsed || !kernel.output) this.#uses.get(values[at])?.depths.push(depth());
+      // A reduction gives a number outside a pipeline, so a kernel may take it as one here too.
+      if (isUsed && this.formOf(values[at]).isNumber && depthOf(built, at).rank === 0) return this.#recorder.read(this.#indexOf(values[at], name));
+      return this.#indexOf(isUsed || this.isHandle(values[at]) ? values[at] : 0, name, depth, kernel.precision === 'double');
     });
     const first = this.#recorder.call(built.addon, indices);
-    if (!kernel.subKernels) return this.#handle(first, kernel.flat);
-    return kernel.mapped(Array.from({ length: 1 + kernel.subKernels.length }, (_, at) => this.#handle(first + at, kernel.flat)));
+    if (!kernel.subKernels) return this.#handle(first, { isFlat: kernel.flat });
+    return kernel.mapped(Array.from({ length: 1 + kernel.subKernels.length }, (_, at) => this.#handle(first + at, { isFlat: kernel.flat })));
+  }
+
+  apply(gpu: GPU, { words, operands, size, isFlat, isNumber }: Operation): object {
+    if (gpu !== this.gpu) throw misuse("a pipeline can't mix devices: this operation is another `GPU`'s");
+    const indices = Object.entries(operands).map(([name, it]) => this.#indexOf(it, name, undefined, words[0] !== 'upload'));
+    return this.#handle(this.#recorder.apply(words, size, indices), { isFlat, isNumber });
+  }
+
+  openLoop(): void {
+    this.#recorder.openLoop();
+  }
+
+  stopIf(value: unknown, comparison: string, limit: unknown, state: unknown[]): void {
+    this.#recorder.stopIf(this.#indexOf(value, 'value'), comparison, this.#indexOf(limit, 'limit'), state.map((it) => this.#indexOf(it, 'state')));
+  }
+
+  closeLoop(state: unknown[]): object[] {
+    const first = this.#recorder.closeLoop(state.map((it) => this.#indexOf(it, 'state')));
+    return state.map((it, at) => this.#handle(first + at, typeof it === 'number' ? { isNumber: true } : this.formOf(it)));
   }
 
   isHandle(value: unknown): boolean {
     return handles.has(value as object);
   }
 
-  /** Whether a handle stands for the result of a `flat` kernel. */
-  isFlat(handle: unknown): boolean {
-    return handles.get(handle as object)?.isFlat ?? false;
+  formOf(handle: unknown): Form {
+    return handles.get(handle as object)?.form ?? {};
+  }
+
+  isDouble(parameter: unknown): boolean {
+    return this.#uses.get(parameter)?.isDouble ?? false;
   }
 
   /** The depth that suits every kernel which takes an argument. */
   depthOf(parameter: unknown): native.Depth {
-    const depths = this.#depths.get(parameter) ?? [];
+    const depths = this.#uses.get(parameter)?.depths ?? [];
     if (depths.some((it) => it.rank === 0)) return UNKNOWN_DEPTH;
     return depths.reduce((a, b) => (a.rank === b.rank ? (b.reachesNumbers || (!a.reachesNumbers && b.several.includes(true)) ? b : a) : a.rank > b.rank ? a : b), UNKNOWN_DEPTH);
   }
@@ -107,8 +147,8 @@ export class Trace {
     return [...this.#called].some(([engine, { built, changes }]) => engine.current() !== built || built.changes !== changes);
   }
 
-  finish(results: unknown[]): native.Pipeline {
-    return this.#recorder.build(results.map((it, at) => this.#indexOf(it, at)));
+  finish(results: unknown[], fuses: boolean): native.Pipeline {
+    return this.#recorder.build(results.map((it, at) => this.#indexOf(it, at)), fuses);
   }
 
   #engine(kernel: Kernel): Compiled {
@@ -125,17 +165,19 @@ export class Trace {
     return moved;
   }
 
-  #handle(index: number, isFlat = false): object {
+  #handle(index: number, form: Form = {}): object {
     const handle = new Proxy({}, OPAQUE);
-    handles.set(handle, { trace: this, index, isFlat });
+    handles.set(handle, { trace: this, index, form });
     return handle;
   }
 
-  #indexOf(value: unknown, name: string | number, depth = (): native.Depth => UNKNOWN_DEPTH): number {
+  #indexOf(value: unknown, name: string | number, depth = (): native.Depth => UNKNOWN_DEPTH, isDouble = false): number {
     const handle = handles.get(value as object);
     if (handle && handle.trace !== this) throw misuse('a value of an earlier recording is used in this pipeline');
+    const uses = this.#uses.get(value);
+    if (uses) uses.isDouble ||= isDouble;
     if (handle) return handle.index;
-    const contents = fitted(value, convert(value, this.device.hasDoubles, 'argument', name), depth);
+    const contents = fitted(value, convert(value, isDouble, 'argument', name), depth);
     if (typeof contents !== 'object' || (!isTyped(contents) && !('values' in contents))) return this.#recorder.value(contents);
     const flat = isTyped(contents) ? { values: contents, shape: [contents.length] } : contents;
     const earlier = this.#captured.get(value);

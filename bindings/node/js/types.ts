@@ -78,7 +78,42 @@ export type IKernelValueTypes = Record<string, GPUVariableType>;
 export type TextureDimensions = [number, number];
 export type Precision = 'single' | 'unsigned' | 'double';
 export type Tactic = 'speed' | 'balanced' | 'precision';
-export type Reduction = 'sum' | 'min' | 'max' | 'argmin' | 'argmax';
+export type Reduction = 'sum' | 'mean' | 'min' | 'max' | 'argmin' | 'argmax';
+export type Combination = 'sum' | 'min' | 'max' | 'last';
+export type Comparison = '<' | '<=' | '>' | '>=' | '===' | '!==';
+
+/** How an operation or a pipeline gives its results. */
+export interface ResultOptions {
+  /** As textures, which stay on the device. */
+  pipeline?: boolean;
+  /** Each as one typed array. */
+  flat?: boolean;
+}
+
+export interface ReduceOptions extends ResultOptions {
+  /** Takes the last dimension for components, each with an answer of its own. */
+  byComponent?: boolean;
+}
+
+export interface ScanOptions extends ReduceOptions {
+  /** Leaves each element out of its own sum. */
+  exclusive?: boolean;
+}
+
+export interface SortOptions extends ResultOptions {
+  descending?: boolean;
+}
+
+/** An array or a texture; in a pipeline a handle, and on a browser's WebGPU a promise. */
+export type OperationResult = Loose;
+
+/** Some steps of a pipeline that ran together. */
+export interface Fused {
+  /** Calls and operations are numbered from 0, as the pipeline's function makes them. */
+  steps: number[];
+  /** How many rows they computed at a time, in turn; `null` if all were inlined into the last. */
+  band: number | null;
+}
 
 export interface IFunctionSettings {
   name?: string | null;
@@ -163,8 +198,10 @@ export type IKernelMapRunShortcut<SubKernels = ISubKernelObject> = Kernel<IMappe
 export type IPipelineHandle = Loose;
 export type PipelineFunction = (this: { constants: IConstantsThis }, ...values: IPipelineHandle[]) => unknown;
 export type PipelineResult = KernelOutput | KernelOutput[] | Record<string, KernelOutput>;
-export interface IPipelineSettings {
+export interface IPipelineSettings extends ResultOptions {
   constants?: IConstants;
+  /** With `false`, every step runs by itself. */
+  fuse?: boolean;
   threads?: boolean;
 }
 
@@ -175,6 +212,8 @@ interface PipelineControls {
   readonly fallbackReason: string | null;
   /** Something opaque, once it is recorded. */
   readonly plan: object | null;
+  /** The steps that its last call fused. */
+  readonly fused: Fused[];
   /** It is recorded again at its next call. */
   setConstants(constants: IConstants): this;
   /** Calls that have begun still end. */

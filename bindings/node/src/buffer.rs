@@ -6,7 +6,7 @@ use std::rc::Rc;
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 use percell::{Buffer, Canvas, ResultType};
-use percell_js::{reduction, undeleted};
+use percell_js::undeleted;
 
 use crate::error::OrThrow;
 use crate::reclaim;
@@ -26,6 +26,10 @@ pub struct Layout {
 }
 
 impl Layout {
+    pub fn of(it: &Buffer) -> Self {
+        Self::new(it.shape(), it.components(), it.is_picture(), it.result_type())
+    }
+
     pub fn new(
         shape: &[usize],
         components: usize,
@@ -70,8 +74,7 @@ impl Resident {
 impl Resident {
     #[napi(catch_unwind)]
     pub fn layout(&self, env: &Env) -> Result<Layout> {
-        let it = self.buffer(env)?;
-        Ok(Layout::new(it.shape(), it.components(), it.is_picture(), it.result_type()))
+        Ok(Layout::of(&self.buffer(env)?))
     }
 
     /// The name of the type to read it as.
@@ -115,20 +118,6 @@ impl Resident {
         buffer.clear().or_throw(env)?;
         self.slot.replace(Some(buffer));
         Ok(())
-    }
-
-    #[napi(catch_unwind)]
-    pub fn reduce(&self, env: &Env, name: String) -> Result<f64> {
-        self.buffer(env)?.reduce(reduction(&name).or_throw(env)?).or_throw(env)
-    }
-
-    #[napi(catch_unwind)]
-    pub fn reduce_rows<'env>(
-        &self,
-        env: &'env Env,
-        name: String,
-    ) -> Result<ClassInstance<'env, Resident>> {
-        resident(env, self.buffer(env)?.reduce_rows(reduction(&name).or_throw(env)?).or_throw(env)?)
     }
 
     #[napi(catch_unwind)]

@@ -3,7 +3,7 @@
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
 
-use crate::argument::argument;
+use crate::argument::arguments;
 use crate::buffer::{Resident, resident};
 use crate::error::OrThrow;
 
@@ -37,11 +37,14 @@ impl Device {
     }
 
     #[napi(catch_unwind)]
-    pub fn upload<'env>(
+    pub fn apply<'env>(
         &self,
         env: &'env Env,
-        value: Unknown<'_>,
+        words: Vec<String>,
+        size: u32,
+        values: Vec<Unknown<'_>>,
     ) -> Result<ClassInstance<'env, Resident>> {
-        resident(env, self.device.upload(argument(env, value)?).or_throw(env)?)
+        let operation = percell_js::operation(&words, size).or_throw(env)?;
+        resident(env, self.device.apply(operation, arguments(env, values)?).or_throw(env)?)
     }
 }

@@ -315,6 +315,30 @@ module.exports = function declareAnswers({ test, deepEqual, input }, gpu) {
     await same(kernel.constants, { a });
   });
 
+  test('scans, sorts, filters, histograms and scatters', async () => {
+    const [keys, bins] = [floats(2.5, -1, 2.5, 0.25, 7, -3, 0.5, 1.5, 4, 2.5, -1), Int32Array.of(2, 0, 2, 9, -1, 1, 2, 0, 0, 3, 2)];
+    const inBin = (bin) => keys.filter((_, at) => bins[at] === bin);
+    await same(gpu.sort(keys), keys.slice().sort());
+    await same(gpu.argsort(keys, { descending: true }), floats(...range(11).sort((a, b) => keys[b] - keys[a])));
+    await same(gpu.filter(bins, bins.map((it) => it % 2)), bins.filter((it) => it % 2));
+    await same(gpu.scatter(bins, keys, 3, 'sum'), floats(...range(3, (bin) => inBin(bin).reduce((a, b) => a + b))));
+    const counts = await gpu.histogram(await gpu.upload(bins), 3, { pipeline: true });
+    await same(gpu.scan(counts, { exclusive: true }), floats(0, 3, 4));
+    await refused(() => gpu.filter(keys, bins.subarray(1)), 'Argument', /shape \[11\] and `mask` of shape \[10\]/);
+  });
+
+  test('a pipeline fuses its steps, stops early and keeps its results', async () => {
+    const halve = gpu.createKernel(function (a) { return a[this.thread.x] / 2; });
+    const shrink = gpu.createPipeline((start) => gpu.repeat(100, start, (values) => {
+      const next = halve(halve(values));
+      gpu.stopIf(gpu.reduce(next, 'max'), '<', 1);
+      return next;
+    }), { pipeline: true });
+    const values = Float32Array.from(range(5000, (at) => (at % 40) + 0.5));
+    deepEqual(await numbers((await shrink(values)).toArray()), Array.from(values, (it) => it / 64));
+    deepEqual(shrink.fused, [0, 3, 6].map((first) => ({ steps: [first, first + 1], band: null })));
+  });
+
   test('an unknown precision is an error', async () => {
     await refused(() => gpu.createKernel(() => 0.1, { output: [1], precision: 'f64' }), 'Argument', /precision/);
     await refused(Object.assign(gpu.createKernel(() => 0.1, { output: [1] }), { precision: 'half' }), 'Argument', /precision/);

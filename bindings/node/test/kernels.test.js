@@ -160,7 +160,7 @@ inModes(MODES, (gpu) => {
     const kept = gpu.createKernel('function (a) { return a[this.thread.y][this.thread.x]; }', { pipeline: true })(rows);
     assert.deepEqual([gpu.reduce(rows, 'sum'), gpu.reduce(kept, 'argmax'), gpu.reduce(kept, 'min')], [31, 3, 1]);
     assert.deepEqual(gpu.reduceRows(kept, 'max'), floats(7, 9));
-    refused(() => gpu.reduce(rows, 'mean'), 'Argument', /`mean` is not one of/);
+    refused(() => gpu.reduce(rows, 'median'), 'Argument', /`median` is not one of/);
   });
 
   test('it says where it ran, and works on after `destroy`', async () => {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use percell::{Buffer, ResultType};
 use percell_core::data::Elements;
-use percell_js::{reduction, undeleted};
+use percell_js::undeleted;
 use wasm_bindgen::prelude::*;
 
 use crate::error::Result;
@@ -85,15 +85,6 @@ impl Resident {
         buffer.clear()?;
         self.slot.replace(Some(buffer));
         Ok(())
-    }
-
-    pub fn reduce(&self, name: &str) -> Result<f64> {
-        Ok(self.buffer()?.reduce(reduction(name)?)?)
-    }
-
-    #[wasm_bindgen(js_name = reduceRows)]
-    pub fn reduce_rows(&self, name: &str) -> Result<Resident> {
-        Ok(self.buffer()?.reduce_rows(reduction(name)?)?.into())
     }
 
     pub fn release(&self) {

@@ -1,8 +1,9 @@
 //! An open backend.
 
+use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
-use crate::argument::argument;
+use crate::argument::arguments;
 use crate::buffer::Resident;
 use crate::error::Result;
 use crate::object::{list, object};
@@ -35,7 +36,7 @@ impl Device {
         ])
     }
 
-    pub fn upload(&self, value: &JsValue) -> Result<Resident> {
-        Ok(self.device.upload(argument(value)?)?.into())
+    pub fn apply(&self, words: Vec<String>, size: u32, values: &Array) -> Result<Resident> {
+        Ok(self.device.apply(percell_js::operation(&words, size)?, arguments(values)?)?.into())
     }
 }

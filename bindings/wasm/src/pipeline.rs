@@ -10,6 +10,7 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::job::Job;
 use crate::kernel::Kernel;
+use crate::object::list;
 
 #[wasm_bindgen]
 pub struct Recorder {
@@ -35,8 +36,31 @@ impl Recorder {
         Ok(self.recorder.borrow_mut().call(&kernel.kernel.borrow(), arguments)?)
     }
 
-    pub fn build(&self, results: &[u32]) -> Result<Pipeline> {
-        Ok(Pipeline { pipeline: self.recorder.borrow_mut().build(results)? })
+    pub fn apply(&self, words: Vec<String>, size: u32, operands: &[u32]) -> Result<u32> {
+        Ok(self.recorder.borrow_mut().apply(&words, size, operands)?)
+    }
+
+    pub fn read(&self, array: u32) -> Result<u32> {
+        Ok(self.recorder.borrow_mut().read(array)?)
+    }
+
+    #[wasm_bindgen(js_name = openLoop)]
+    pub fn open_loop(&self) -> Result<()> {
+        Ok(self.recorder.borrow_mut().open_loop()?)
+    }
+
+    #[wasm_bindgen(js_name = closeLoop)]
+    pub fn close_loop(&self, state: &[u32]) -> Result<u32> {
+        Ok(self.recorder.borrow_mut().close_loop(state)?)
+    }
+
+    #[wasm_bindgen(js_name = stopIf)]
+    pub fn stop_if(&self, value: u32, comparison: &str, limit: u32, state: &[u32]) -> Result<()> {
+        Ok(self.recorder.borrow_mut().stop_if(value, comparison, limit, state)?)
+    }
+
+    pub fn build(&self, results: &[u32], fuses: bool) -> Result<Pipeline> {
+        Ok(Pipeline { pipeline: self.recorder.borrow_mut().build(results, fuses)? })
     }
 }
 
@@ -49,5 +73,9 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn start(&self, values: &Array, fetches: bool) -> Result<Job> {
         Ok(self.pipeline.start_list(arguments(values)?, fetches).into())
+    }
+
+    pub fn report(&self) -> JsValue {
+        list(percell_js::report(&self.pipeline).into_iter().map(list))
     }
 }

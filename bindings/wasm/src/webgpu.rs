@@ -1,9 +1,11 @@
 //! What only the WebGPU module exports. `js/browser/modules.d.ts` declares it.
 
+use js_sys::Array;
 use percell::wgpu::{Options, WgpuDevice};
-use percell_js::reduction;
+use percell_js::operation;
 use wasm_bindgen::prelude::*;
 
+use crate::argument::arguments;
 use crate::buffer::Resident;
 use crate::device::Device;
 use crate::error::Result;
@@ -42,8 +44,20 @@ impl WebGpu {
 
 #[wasm_bindgen]
 impl Resident {
-    pub fn fetch(&self, name: Option<String>, in_rows: bool) -> Result<Job> {
-        let reduction = name.as_deref().map(reduction).transpose()?;
-        Ok(self.buffer()?.fetch_list(reduction, in_rows).into())
+    pub fn fetch(&self) -> Result<Job> {
+        Ok(self.buffer()?.fetch_list().into())
+    }
+}
+
+#[wasm_bindgen]
+impl Device {
+    pub fn start(
+        &self,
+        words: Vec<String>,
+        size: u32,
+        values: &Array,
+        fetches: bool,
+    ) -> Result<Job> {
+        Ok(self.device.start_list(operation(&words, size)?, arguments(values)?, fetches).into())
     }
 }

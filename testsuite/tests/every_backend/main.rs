@@ -22,12 +22,14 @@ macro_rules! on_every_backend {
 mod blocked_sums;
 mod buffers;
 mod checked;
+mod fusion;
 mod helpers;
 mod long_sums;
 mod loops;
 mod maps;
 mod misuse;
 mod natives;
+mod operations;
 mod pictures;
 mod pipelines;
 mod precision;

@@ -39,6 +39,16 @@ on_every_backend! {
         }
     }
 
+    fn a_long_flat_array_has_each_element_counted_once(device) {
+        // The last strip has five elements, and all the numbers are on one side of the 0 that lies past the end.
+        let mut values = Vec::from_iter(scattered(512 * 257 + 5).iter().map(|it| it.abs() + 2.0));
+        (values[70_001], values[512 * 257 + 4]) = (500.0, 1.0);
+        let buffer = device.upload(&values).unwrap();
+        for reduction in [Sum, Min, ArgMin, ArgMax] {
+            assert_eq!(buffer.reduce(reduction).unwrap(), f64::from(expected(&values, reduction)), "{reduction:?}");
+        }
+    }
+
     fn a_sum_is_pairwise(device) {
         // Added in order, these are out by about 1000.
         let tenths = device.kernel("() => 0.1").output([1_000_003]).build().unwrap().run(()).unwrap();

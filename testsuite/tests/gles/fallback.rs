@@ -130,3 +130,23 @@ fn a_feedback_loop_keeps_only_a_few_of_its_states() {
     assert_cells(&device, &state.to_vec().unwrap(), n, |_| 100.75);
     assert!(step.fallback_reason().is_none());
 }
+
+#[test]
+fn a_pipeline_is_mended_whether_its_steps_were_fused_or_not() {
+    let device = auto(&open(&options(Tier::Gles3)));
+    let count = device.kernel(COUNT).build().unwrap();
+    let noisy = "function (a) { return a[this.thread.x] + Math.floor(Math.random() * 0.5) + 0.5; }";
+    let noisy = device.kernel(noisy).build().unwrap();
+    let mut plan = device.pipeline();
+    let (start, steps) = (plan.parameter(), plan.parameter());
+    let counted = plan.call(&count, [start, steps]);
+    let end = plan.repeat(3, [counted], |plan, [a]| [plan.call(&noisy, [a])]);
+    let pipeline = plan.build(end).unwrap();
+    for steps in [3, TOO_MANY] {
+        let got = pipeline.run((&[0.5f32], steps)).unwrap()[0].to_vec().unwrap();
+        assert_eq!(
+            (got, count.fallback_reason().is_some()),
+            (vec![steps as f32 + 1.5], steps == TOO_MANY)
+        );
+    }
+}

@@ -77,6 +77,20 @@ class KernelTest(backend: String) : OnEveryBackend(backend) {
     }
 
     @Test
+    fun operationsTakeArraysAndBuffers() {
+        val (keys, pairs) = intArrayOf(2, 0, 2, 7) to NdArray(intArrayOf(1, 10, 2, 20, 4, 40, 9, 90), 4, 2)
+        device.scan(device.histogram(keys, 3), exclusive = true).assertHolds(0, 1, 1)
+        device.scan(pairs, byComponent = true).assertHolds(1, 10, 3, 30, 7, 70, 16, 160)
+        device.sort(keys, descending = true).assertHolds(7, 2, 2, 0)
+        device.argsort(keys).assertHolds(1, 0, 2, 3)
+        device.filter(pairs, keys).assertHolds(1, 10, 4, 40, 9, 90)
+        device.scatter(keys, pairs, 3, Combine.LAST).assertHolds(2, 20, 0, 0, 4, 40)
+        device.reduce(pairs, Reduction.MEAN, byComponent = true).assertHolds(4, 40)
+        device.reduceRows(pairs, Reduction.MAX).assertHolds(10, 20, 40, 90)
+        refused(Kind.ARGUMENT, "[4, 2]") { device.filter(pairs, intArrayOf(1, 0)) }
+    }
+
+    @Test
     fun anErrorHasAKindAndAPlace() {
         val error = refused(Kind.KERNEL, "^^^^") { device.kernel("function (a) { // \uD83D\uDE00 \u00e9\n  return a[0] * g\u00e4in;\n}") }
         assertEquals(listOf(2, 17, "unknown name `g\u00e4in`"), listOf(error.line, error.column, error.summary))

@@ -14,6 +14,8 @@ public struct Reduction: Hashable, Sendable {
     public static let argMin = Reduction(code: PERCELL_REDUCE_ARG_MIN)
     /// The index of the first element that is the greatest, or of the first NaN.
     public static let argMax = Reduction(code: PERCELL_REDUCE_ARG_MAX)
+    /// The sum over the count.
+    public static let mean = Reduction(code: PERCELL_REDUCE_MEAN)
 }
 
 /// A result or an upload, on its device, which any kernel can take. Its contents never change. A

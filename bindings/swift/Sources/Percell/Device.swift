@@ -14,7 +14,7 @@ public final class Device: @unchecked Sendable {
         public let details: [(name: String, value: String)]
     }
 
-    private let handle: OpaquePointer
+    let handle: OpaquePointer
     /// What this device is.
     public let report: Report
 

@@ -159,6 +159,18 @@ final class PercellTests: XCTestCase {
         XCTAssertEqual(try kernel.run(scores.reduceRows(.sum)).floats(), [10, 15])
     }
 
+    func testOperationsTakeArraysAndBuffers() throws {
+        let keys: [Int32] = [2, 0, 2, 7]
+        let pairs = NDArray([Int32(1), 10, 2, 20, 4, 40, 9, 90], shape: [4, 2])
+        XCTAssertEqual(try device.scan(device.histogram(keys, bins: 3), exclusive: true).floats(), [0, 1, 1])
+        XCTAssertEqual(try device.sort(keys, descending: true).floats(), [7, 2, 2, 0])
+        XCTAssertEqual(try device.argsort(keys).floats(), [1, 0, 2, 3])
+        XCTAssertEqual(try device.filter(pairs, mask: keys).floats(), [1, 10, 4, 40, 9, 90])
+        XCTAssertEqual(try device.scatter(keys, pairs, size: 3, combine: .last).floats(), [2, 20, 0, 0, 4, 40])
+        XCTAssertEqual(try device.reduce(pairs, .mean, byComponent: true).floats(), [4, 40])
+        XCTAssertEqual(try device.reduceRows(pairs, .max).floats(), [10, 20, 40, 90])
+    }
+
     func testPicturesHaveStrides() throws {
         let photo = (0..<4 * 17).map { UInt8($0 * 3) }
         let picture = Picture(photo, width: 3, height: 4, bytesPerRow: 17)

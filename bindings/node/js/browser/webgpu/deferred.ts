@@ -137,8 +137,31 @@ export class DeferredRecorder implements native.Recorder {
     return this.#recorder.change((it) => it.call(kernel.now, values));
   }
 
-  build(results: number[]): native.Pipeline {
-    const pipeline = new Deferred(this.session, () => this.#recorder.now.build(results));
-    return { start: (values, fetches) => this.session.start(values, fetches, (_, taken) => pipeline.now.start(taken, fetches)) };
+  apply(words: string[], size: number, values: number[]): number {
+    return this.#recorder.change((it) => it.apply(words, size, values));
+  }
+
+  read(value: number): number {
+    return this.#recorder.change((it) => it.read(value));
+  }
+
+  openLoop(): void {
+    this.#recorder.change((it) => it.openLoop());
+  }
+
+  closeLoop(state: number[]): number {
+    return this.#recorder.change((it) => it.closeLoop(state));
+  }
+
+  stopIf(value: number, comparison: string, limit: number, state: number[]): void {
+    this.#recorder.change((it) => it.stopIf(value, comparison, limit, state));
+  }
+
+  build(results: number[], fuses: boolean): native.Pipeline {
+    const pipeline = new Deferred(this.session, () => this.#recorder.now.build(results, fuses));
+    return {
+      start: (values, fetches, allocate) => this.session.start(values, fetches, (_, taken) => pipeline.now.start(taken, fetches, allocate) as native.Job),
+      report: () => pipeline.made?.report() ?? [],
+    };
   }
 }

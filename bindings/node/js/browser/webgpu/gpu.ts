@@ -8,7 +8,7 @@ import { guard } from '../instance';
 import { onHost, residentOf, staleTexture } from './foreign';
 import { type Imported, Importer } from './importer';
 import { Presenter } from './presenter';
-import { fetchJob, GpuResident } from './resident';
+import { GpuResident } from './resident';
 
 type Job = typeof glue.Job.prototype;
 
@@ -51,14 +51,9 @@ export class Gpu {
     return resident === value ? resident.own : { ...(value as native.Squeezed), resident: resident.own };
   }
 
-  /** The module's job that reduces an argument of its own. */
-  reduce(value: native.Argument, reduction: string, inRows: boolean): native.Job {
-    const resident = this.#device.upload(value);
-    try {
-      return fetchJob(resident, reduction, inRows);
-    } finally {
-      resident.release();
-    }
+  /** The module's job for an operation on arguments of its own. */
+  apply(words: string[], size: number, values: native.Argument[], fetches: boolean): native.Job {
+    return (this.#device as unknown as native.AsyncDevice).start(words, size, values, fetches);
   }
 
   /** Has `begin` start a job of the module's. `fetches` says that it reads its results back. */

@@ -13,7 +13,7 @@ const device: AsyncDevice = {
   isAvailable: async () => Boolean(await (navigator as Loose).gpu.requestAdapter().catch(() => null)),
   kernel: (definition) => new DeferredKernel(Session.current(), definition),
   recorder: () => new DeferredRecorder(Session.current()),
-  reduce: (value, reduction, inRows) => Session.current().start([value], true, (gpu, [array]) => gpu.reduce(array, reduction, inRows)),
+  start: (words, size, values, fetches) => Session.current().start(values, fetches, (gpu, taken) => gpu.apply(words, size, taken, fetches)),
 };
 
 export function connectWebGpu(): Link {

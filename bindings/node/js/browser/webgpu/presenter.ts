@@ -81,7 +81,7 @@ export class Presenter {
 
   /** A picture is on the host if its call read all of its results back, as a kernel map's does. */
   #drawFetched(picture: Resident, context: Loose): void {
-    const uploaded = this.gpu.device().upload(read(picture));
+    const uploaded = this.gpu.device().apply(['upload'], 0, [read(picture)]);
     try {
       this.#draw(uploaded, context);
     } finally {

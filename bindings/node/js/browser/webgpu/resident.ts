@@ -6,19 +6,11 @@ import type { Job, Layout, Resident } from '../../native';
 import type { TypedArray } from '../../types';
 import type { Gpu } from './gpu';
 
-/** The module's job that reads a result of its own back, reduced if that is asked. */
-export function fetchJob(own: Resident, reduction?: string, inRows = false): Job {
-  return (own as Loose).fetch(reduction, inRows);
-}
-
 function synchronousRead(): never {
   throw refusal('Unsupported', "a texture from `webgpu` mode can't be read at once, as it would be here: use `await texture.toArray()`");
 }
 
 export class GpuResident implements Resident {
-  readonly reduce = synchronousRead;
-  readonly reduceRows = synchronousRead;
-
   /** `own` is the module's object, which only its kernels may be given. */
   constructor(readonly gpu: Gpu, readonly own: Resident, private readonly isOnHost: boolean) {}
 
@@ -47,7 +39,7 @@ export class GpuResident implements Resident {
   }
 
   async fetch(): Promise<Resident> {
-    const job = this.gpu.start([], true, () => fetchJob(this.own));
+    const job = this.gpu.start([], true, () => (this.own as Loose).fetch() as Job);
     await job.ended();
     return job.results()[0];
   }

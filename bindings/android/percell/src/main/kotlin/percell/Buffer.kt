@@ -23,6 +23,9 @@ public class Reduction private constructor(private val name: String, internal va
 
         /** The index of the first element that is the greatest, or of the first NaN. */
         @JvmField public val ARG_MAX: Reduction = Reduction("ARG_MAX", 4)
+
+        /** The sum over the count. */
+        @JvmField public val MEAN: Reduction = Reduction("MEAN", 5)
     }
 }
 

@@ -29,6 +29,40 @@ public open class Device internal constructor(id: Long) : AutoCloseable {
     /** Copies an array, a [Picture] or another device's [Buffer] here, so that calls needn't. */
     public fun upload(value: Any): Buffer = Buffer(Native.upload(handle, Values(arrayOf(value))))
 
+    /** Reduces an array or a [Buffer] to one number. With [byComponent], each index of its last dimension gets one. */
+    @JvmOverloads
+    public fun reduce(values: Any, reduction: Reduction, byComponent: Boolean = false): Buffer =
+        Operation.REDUCE.on(handle, values, how = reduction.code, byComponent = byComponent)
+
+    /** Reduces each row, likewise. */
+    @JvmOverloads
+    public fun reduceRows(values: Any, reduction: Reduction, byComponent: Boolean = false): Buffer =
+        Operation.REDUCE_ROWS.on(handle, values, how = reduction.code, byComponent = byComponent)
+
+    /** The running sums along each row. With [exclusive], each element is left out of its own. */
+    @JvmOverloads
+    public fun scan(values: Any, exclusive: Boolean = false, byComponent: Boolean = false): Buffer =
+        Operation.SCAN.on(handle, values, exclusive = exclusive, byComponent = byComponent)
+
+    /** Sorts each row: ascending, with -0 before 0 and NaN last, or else the reverse. */
+    @JvmOverloads
+    public fun sort(keys: Any, descending: Boolean = false): Buffer = Operation.SORT.on(handle, keys, descending = descending)
+
+    /** The indices that would sort each row. Equal keys keep their order. */
+    @JvmOverloads
+    public fun argsort(keys: Any, descending: Boolean = false): Buffer = Operation.ARGSORT.on(handle, keys, descending = descending)
+
+    /** The values whose mask is neither 0 nor NaN, in order. There may be none. */
+    public fun filter(values: Any, mask: Any): Buffer = Operation.FILTER.on(handle, values, mask)
+
+    /** How often each index below [bins] occurs. Any other is dropped. */
+    public fun histogram(indices: Any, bins: Int): Buffer = Operation.HISTOGRAM.on(handle, indices, size = bins)
+
+    /** Combines the values of each index below [size]. A place that gets none holds 0. */
+    @JvmOverloads
+    public fun scatter(indices: Any, values: Any, size: Int, combine: Combine = Combine.SUM): Buffer =
+        Operation.SCATTER.on(handle, indices, values, how = combine.code, size = size)
+
     /** Makes every further use of its kernels and buffers an error. Each must still be closed. */
     final override fun close() {
         Native.closeDevice(handle)

@@ -22,6 +22,7 @@ internal object Native {
     external fun addFunction(device: Handle, source: String)
     external fun addNative(device: Handle, name: String?, glsl: String)
     external fun upload(device: Handle, value: Values): Long
+    external fun applyOperation(device: Handle, kind: Int, how: Int, size: Int, options: Int, operands: Values): Long
     external fun closeDevice(device: Handle)
     external fun importTexture(device: Handle, name: Int, width: Int, height: Int, format: Int): Long
     /** What [importTexture] takes. */

@@ -9,6 +9,9 @@
 //! ```
 //!
 //! In a row's last stage it becomes one cell, and the grid loses an axis.
+//!
+//! In a long flat array those elements would be far apart, and would push each other out of the cache. So
+//! it is first taken as rows of [`STRIP`], and its stages go down the columns until one row is left.
 
 use std::ops::Range;
 
@@ -17,42 +20,56 @@ use percell_core::ir::{Axis, Binary, Op, Type, Value};
 use percell_signature::{Extent, F64_EXACT, Forecast, Translation, Values};
 
 use super::{FAN_IN, Scope};
-use crate::builtin::{ArrayInput, BuiltinKernel, KernelWriter, sum_bound, widened};
+use crate::builtin::{ArrayInput, Builtin, KernelWriter, sum_bound, widened};
 
-pub const SUM: BuiltinKernel = BuiltinKernel { name: "sum", parameters: &["values"], build: sum };
+pub const STRIP: usize = 32;
 
-pub const MIN: BuiltinKernel =
-    BuiltinKernel { name: "min", parameters: &["values"], build: |w| extreme(w, Binary::Min) };
+#[derive(Clone, Copy, Debug)]
+pub struct Stage {
+    pub task: Task,
+    pub goes_down: bool,
+}
 
-pub const MAX: BuiltinKernel =
-    BuiltinKernel { name: "max", parameters: &["values"], build: |w| extreme(w, Binary::Max) };
+#[derive(Clone, Copy, Debug)]
+pub enum Task {
+    Sum,
+    /// The least or the greatest.
+    Extreme(Binary),
+    /// The first stage of a search, whose later ones find the least index. A second array has the
+    /// element that is sought in the whole, or one for each row.
+    Find(Scope),
+}
 
-/// The first stage of a search for `sought[0]` in the whole array. The later ones are [`MIN`]'s.
-pub const FIND: BuiltinKernel = BuiltinKernel {
-    name: "find",
-    parameters: &["values", "sought"],
-    build: |w| find(w, Scope::Whole),
-};
+impl Builtin for Stage {
+    fn build(&self, mut w: KernelWriter<'_>) -> Translation {
+        let array = w.array(0, if matches!(self.task, Task::Sum) { FAN_IN } else { 1 });
+        let slice =
+            if self.goes_down { Slice::down(&mut w, array) } else { Slice::across(&mut w, array) };
+        match self.task {
+            Task::Sum => sum(w, slice),
+            Task::Extreme(op) => extreme(w, slice, op),
+            Task::Find(scope) => find(w, slice, scope),
+        }
+    }
 
-/// Like [`FIND`], but `sought` has an element for each row, and an index counts within its row.
-pub const FIND_IN_ROWS: BuiltinKernel = BuiltinKernel {
-    name: "find in rows",
-    parameters: &["values", "sought"],
-    build: |w| find(w, Scope::Rows),
-};
+    fn reads_once(&self) -> bool {
+        true
+    }
+}
 
-/// The elements that one cell combines: `first`, `first + stride` and so on, in a row of `array`.
-struct RowSlice {
+/// The elements that one cell combines: `first`, `first + stride` and so on, in a dimension of `array`.
+struct Slice {
     array: ArrayInput,
-    /// The row's indices, outermost first.
+    /// The indices before that dimension's, and any after it.
     row: Vec<Value>,
+    column: Option<Value>,
     length: Value,
     first: Value,
     stride: Value,
 }
 
-impl RowSlice {
-    fn new(w: &mut KernelWriter<'_>, array: ArrayInput) -> Self {
+impl Slice {
+    fn across(w: &mut KernelWriter<'_>, array: ArrayInput) -> Self {
         let last = array.rank - 1;
         let (first, stride, row_axes) =
             match w.observer.exceeds(Extent::Length(array.position, last), FAN_IN) {
@@ -60,20 +77,28 @@ impl RowSlice {
                 false => (w.b.constant(0), w.b.constant(1), &Axis::ALL[..]),
             };
         let row = row_axes[..last.into()].iter().rev().map(|&axis| w.cell(axis)).collect();
-        Self { row, length: w.length(&array, last), first, stride, array }
+        Self { row, column: None, length: w.length(&array, last), first, stride, array }
     }
 
-    /// The index in the row of the cell's `k`th element, which may be past the end.
+    fn down(w: &mut KernelWriter<'_>, array: ArrayInput) -> Self {
+        let ([x, y], length) = ([Axis::X, Axis::Y].map(|it| w.cell(it)), w.length(&array, 0));
+        let (stride, column) = if array.rank == 1 { (STRIP, None) } else { (1, Some(x)) };
+        let start = w.b.mul(y, (FAN_IN * stride) as i32);
+        let first = if column.is_none() { w.b.add(start, x) } else { start };
+        Self { row: Vec::new(), column, length, first, stride: w.b.constant(stride as i32), array }
+    }
+
+    /// The index of the cell's `k`th element, which may be past the end.
     fn index(&self, b: &mut Builder, k: usize) -> Value {
         let offset = b.mul(self.stride, k as i32);
         b.add(self.first, offset)
     }
 
     fn load(&self, w: &mut KernelWriter<'_>, index: Value) -> Value {
-        w.load(&self.array, &[&self.row[..], &[index]].concat())
+        w.load(&self.array, &[&self.row[..], &[index], self.column.as_slice()].concat())
     }
 
-    /// The cell's `k`th element, or `filler` if that is past the end of the row.
+    /// The cell's `k`th element, or `filler` if that is past the end.
     fn element_or(&self, w: &mut KernelWriter<'_>, k: usize, filler: Value) -> Value {
         let index = self.index(&mut w.b, k);
         let (is_inside, element) = (w.b.lt(index, self.length), self.load(w, index));
@@ -96,9 +121,8 @@ fn tree(
     combine(&mut w.b, halves, leaves.len())
 }
 
-fn sum(mut w: KernelWriter<'_>) -> Translation {
-    let array = w.array(0, FAN_IN);
-    let (values, slice) = (array.values, RowSlice::new(&mut w, array));
+fn sum(mut w: KernelWriter<'_>, slice: Slice) -> Translation {
+    let values = slice.array.values;
     // A load past the end gives 0 by itself. But Mesa regroups a sum of bare loads, which changes its
     // last bits, so each term is still selected.
     let zero = w.b.number(slice.array.ty, 0.0);
@@ -112,7 +136,7 @@ fn sum(mut w: KernelWriter<'_>) -> Translation {
     if values.fractions && values.wide {
         total = round_fraction(&mut w.b, total);
     }
-    w.finish(total, sum_bound(values, FAN_IN), forecast(values, FAN_IN))
+    w.finish(&[(&[total], sum_bound(values, FAN_IN).wide)], forecast(values, FAN_IN))
 }
 
 /// A double as a kernel's result: a whole number is kept if an `f32` reaches it, and all else is rounded.
@@ -124,15 +148,16 @@ fn round_fraction(b: &mut Builder, number: Value) -> Value {
     b.select(is_kept, number, rounded)
 }
 
-fn extreme(mut w: KernelWriter<'_>, op: Binary) -> Translation {
-    let array = w.array(0, 1);
-    let (values, slice) = (array.values, RowSlice::new(&mut w, array));
-    // The first element stands in for those past the end of the row, as repeating it changes nothing.
-    let first = slice.load(&mut w, slice.first);
+fn extreme(mut w: KernelWriter<'_>, slice: Slice, op: Binary) -> Translation {
+    // The first element stands in for those past the end, as repeating it changes nothing. A cell
+    // that has none takes the last of all.
+    let (values, last) = (slice.array.values, w.b.sub(slice.length, 1));
+    let first = w.b.min(slice.first, last);
+    let first = slice.load(&mut w, first);
     let element = |w: &mut KernelWriter<'_>, k| slice.element_or(w, k, first);
     let choose = |b: &mut Builder, [left, right]: [Value; 2], _| b.op(Op::Binary(op, left, right));
     let extreme = tree(&mut w, 0..FAN_IN, &element, &choose);
-    w.finish(extreme, values, forecast(values, 1))
+    w.finish(&[(&[extreme], values.wide)], forecast(values, 1))
 }
 
 /// What a stage gives that adds `terms` elements of an array of the class `values`.
@@ -150,11 +175,10 @@ fn forecast(values: Values, terms: usize) -> Forecast {
 
 /// Gives the index of a cell's first element that is the one sought, or NaN. A cell that has none
 /// gives a number that is above every index.
-fn find(mut w: KernelWriter<'_>, scope: Scope) -> Translation {
-    let (array, sought) = (w.array(0, 1), w.array(1, 1));
+fn find(mut w: KernelWriter<'_>, slice: Slice, scope: Scope) -> Translation {
+    let sought = w.array(1, 1);
     // An extreme that is a fraction was rounded to the sought array's type, so its elements must be too.
-    let ty = if sought.values.fractions { sought.ty } else { array.ty };
-    let slice = RowSlice::new(&mut w, array);
+    let ty = if sought.values.fractions { sought.ty } else { slice.array.ty };
     let place = if scope == Scope::Rows { slice.row.clone() } else { vec![w.b.constant(0)] };
     let sought = w.load(&sought, &place);
     let sought = w.b.convert(ty, sought);
@@ -188,5 +212,5 @@ fn find(mut w: KernelWriter<'_>, scope: Scope) -> Translation {
     let is_missing = w.b.lt(found, 0);
     let index = w.b.select(is_missing, count, index);
     let values = Values::whole(0.0, count.into());
-    w.finish(index, values, Forecast::new(vec![Some(values)]))
+    w.finish(&[(&[index], values.wide)], Forecast::new(vec![Some(values)]))
 }
