@@ -1,0 +1,119 @@
+// Operations on whole arrays, and pipelines of them. `answers.js` has more, which run in browsers too.
+'use strict';
+const assert = require('node:assert/strict');
+const { spawnSync } = require('node:child_process');
+const path = require('node:path');
+const { test } = require('node:test');
+
+const { GPU, Texture, input } = require('..');
+const { PACKAGE, inModes, floats, numbers, range, refused } = require('./support');
+
+inModes(['cpu', 'headlessgl'], (gpu, mode) => {
+  test('results keep their type, and plain arrays are doubles', () => {
+    assert.deepEqual(gpu.sort(Uint8ClampedArray.of(3, 1, 2)), Uint8ClampedArray.of(1, 2, 3));
+    assert.deepEqual(gpu.sort([0.3, 0.1, 10, 9]), Float64Array.of(0.1, 0.3, 9, 10));
+    assert.deepEqual(gpu.scan([0.1, 0.2]), Float64Array.of(0.1, 0.1 + 0.2));
+    assert.deepEqual(gpu.scan(Int32Array.of(2 ** 24, 1)), Float64Array.of(2 ** 24, 2 ** 24 + 1));
+    assert.deepEqual(gpu.filter([1, 2, 3], [true, false, true]), floats(1, 3));
+    assert.deepEqual(gpu.filter([0.1, 0.2, 1e300], gpu.upload([1, 0, 1])), Float64Array.of(0.1, 1e300));
+    assert.deepEqual(gpu.filter(floats(1, 2), new Uint8Array(2)), floats());
+    assert.deepEqual([gpu.scan([]), gpu.histogram([], 2), gpu.reduce([], 'sum')], [floats(), floats(0, 0), 0]);
+  });
+
+  test('rows, vectors and components', () => {
+    const rows = [floats(3, 1, 2), floats(6, 5, 4)];
+    assert.deepEqual(gpu.sort(rows), [floats(1, 2, 3), floats(4, 5, 6)]);
+    assert.deepEqual(gpu.scan(rows, { flat: true }), floats(3, 4, 6, 6, 11, 15));
+    assert.deepEqual(gpu.reduce(rows, 'mean', { byComponent: true }), floats(4.5, 3, 3));
+    const vectors = gpu.createKernel(function () { return [this.thread.x, 10]; }, { output: [3] })();
+    assert.deepEqual(gpu.scan(vectors), [floats(0, 10), floats(1, 20), floats(3, 30)]);
+  });
+
+  test('an upload is a texture that kernels read as they would the array', () => {
+    const flags = gpu.upload([true, false]);
+    assert.ok(flags instanceof Texture);
+    assert.deepEqual(gpu.createKernel(function (a) { return a[this.thread.x] === true ? 5 : 7; })(flags), floats(5, 7));
+    assert.deepEqual(gpu.upload(input(Int16Array.of(1, 2, 3, -4), [2, 2])).toArray(), [Int16Array.of(1, 2), Int16Array.of(3, -4)]);
+  });
+
+  test('a function gives the same as a pipeline and as it stands', async () => {
+    const relax = gpu.createKernel(function (a, mean, round) { return (a[this.thread.x] + mean) / 2 + round; });
+    const steps = (start) => {
+      const { values, mean } = gpu.repeat(50, { values: start, mean: 0 }, ({ values }, round) => {
+        const mean = gpu.reduce(values, 'mean');
+        gpu.stopIf(round, '>=', 2);
+        return { values: relax(values, mean, round), mean };
+      });
+      return { sorted: gpu.sort(values, { descending: true }), mean };
+    };
+    const expected = { sorted: floats(7.5, 6.5), mean: 5 };
+    assert.deepEqual(steps(floats(0, 8)), expected);
+    assert.deepEqual(await gpu.createPipeline(steps)(floats(0, 8)), expected);
+  });
+
+  test("a loop's body is ordinary JavaScript, and its limit may be an argument", async () => {
+    const add = gpu.createKernel(function (a, b) { return a[this.thread.x] + b; });
+    const steps = (start, limit) => {
+      const sums = [];
+      const [last, rounds] = gpu.repeat(9, [start, 0], ([values, rounds], at) => {
+        const next = gpu.repeat(2, values, (it) => add(it, at === 0 ? 10 : sums.length));
+        sums.push(gpu.reduce(next, 'sum'));
+        gpu.stopIf(sums[at], '>', limit);
+        return [next, rounds + 1];
+      });
+      return [last, rounds, { sums: [sums[0]] }];
+    };
+    const pipeline = gpu.createPipeline(steps);
+    assert.deepEqual(await pipeline([1, 2], 50), [floats(27, 28), 3, { sums: [43] }]);
+    assert.deepEqual(await pipeline([1, 2], 1e6), steps([1, 2], 1e6));
+  });
+
+  test('mistakes are named', async () => {
+    refused(() => gpu.scan([1], { exlusive: true }), 'Argument', /no option `exlusive`/);
+    refused(() => gpu.histogram([1], 2.5), 'Argument', /`bins` of `histogram` must be a whole number/);
+    refused(() => gpu.scatter([1], [1], 2, 'first'), 'Argument', /`first` is not one of sum, min, max and last/);
+    refused(() => gpu.sort('cba'), 'Argument', /`keys`/);
+    refused(() => gpu.stopIf(1), 'Argument', /outside any `repeat`/);
+    const fails = (steps, words) => assert.rejects(gpu.createPipeline(steps)([1], false), words);
+    await fails((a, exclusive) => gpu.scan(a, { exclusive }), /the option `exclusive` must be known when the pipeline is recorded/);
+    await fails((a) => gpu.repeat(2, a, (b) => gpu.stopIf(b)), /must return the next state/);
+    await fails((a) => gpu.repeat(1000, a, () => gpu.repeat(1000, a, (b) => b)), /may repeat 100000 times/);
+  });
+
+  for (const example of ['auto_levels', 'k_means', 'particles']) {
+    test(`the example ${example} agrees with plain JavaScript`, () => {
+      const { status, stdout, stderr } = spawnSync(process.execPath, [path.join(PACKAGE, `../../examples/${example}.mjs`), mode, '1000'], { encoding: 'utf8' });
+      assert.equal(status, 0, stderr);
+      assert.match(stdout, /agrees with plain JavaScript/);
+    });
+  }
+});
+
+test('a large call sees its arguments as they were, and draws its random numbers once, wherever it runs', async () => {
+  const gpu = new GPU({ mode: 'cpu' });
+  const source = function (a, rounds) {
+    let sum = a[this.thread.x];
+    for (let i = 0; i < rounds; i++) sum = Math.sin(sum) + 0.5;
+    return sum + Math.random();
+  };
+  const [alone, step] = [0, 1].map(() => gpu.createKernel(source, { randomSeed: 3 }));
+  const pipeline = gpu.createPipeline((a, rounds) => step(step(a, 0), rounds));
+  // The long call starts on this thread, and moves off it.
+  for (const rounds of [0, 0, 0, 40, 0, 0]) {
+    const values = Float32Array.from(range(2 ** 18, (at) => at / 7));
+    const [expected, promised] = [alone(alone(values, 0), rounds), pipeline(values, rounds)];
+    values.fill(0);
+    assert.deepEqual(await promised, expected);
+  }
+});
+
+test('a stencil chain runs in bands, unless that is turned off', async () => {
+  const gpu = new GPU({ mode: 'cpu' });
+  const blur = gpu.createKernel(function (p) { return (p[this.thread.y - 1][this.thread.x] + p[this.thread.y + 1][this.thread.x]) / 2; }, { flat: true });
+  const picture = input(new Float32Array(2e6).fill(0.5), [500, 4000]);
+  for (const fuse of [true, false]) {
+    const pipeline = gpu.createPipeline((p) => blur(blur(blur(p))), { fuse });
+    const result = await pipeline(picture);
+    assert.deepEqual([result[0], result[1e6], numbers(pipeline.fused.map((it) => it.steps))], [0.1875, 0.5, fuse ? [0, 1, 2] : []]);
+  }
+});

@@ -1,0 +1,20 @@
+// What the JavaScript programs share.
+
+import percell from '../../bindings/node/dist/index.js';
+
+export const { GPU, input } = percell;
+
+/** The command line's mode, and its size if it has one. */
+export const [mode, size] = [process.argv[2], Number(process.argv[3]) || undefined];
+
+/** Numbers from 0 to 1 that are the same on every run. */
+export function randomNumbers(seed) {
+  return () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+}
+
+/** Throws unless every number is within `tolerance` of plain JavaScript's. */
+export function check(what, got, expected, tolerance) {
+  const worst = expected.reduce((worst, it, at) => Math.max(worst, Math.abs(got[at] - it)), 0);
+  if (got.length !== expected.length || !(worst <= tolerance)) throw new Error(`${what} differs from plain JavaScript by ${worst}`);
+  console.log(`${what} agrees with plain JavaScript, to ${worst.toPrecision(2)}`);
+}
