@@ -75,7 +75,7 @@ function unnamed(value: unknown, isDouble: boolean): Argument {
 /** `role` and `name` say what an error is about. */
 export function convert(value: unknown, isDouble: boolean, role: string, name: string | number): Argument {
   if (typeof value === 'number' || typeof value === 'boolean' || value === undefined) return value;
-  if (isTyped(value) && !(isTexture(value) && storeOf(value).isFlat)) return isHalves(value) ? seen({ values: value, shape: [value.length] }) : value;
+  if (isTyped(value) && !(isTexture(value) && storeOf(value).isDescribed)) return isHalves(value) ? seen({ values: value, shape: [value.length] }) : value;
   try {
     return unnamed(value, isDouble);
   } catch (error) {

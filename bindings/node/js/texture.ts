@@ -12,6 +12,12 @@ import type { TextureArrayOutput } from './types';
 
 const STORE = Symbol('store');
 
+interface TextureStore extends Store {
+  isFlat: boolean;
+  /** Whether a kernel must know more of it than a typed array tells. */
+  isDescribed: boolean;
+}
+
 /** A texture with more vectors than this makes their typed arrays only when one is first used. */
 const EAGER_CELLS = 1024;
 
@@ -30,7 +36,7 @@ export class Texture {
   /** In a browser, a copy of it as a `WebGLTexture` of its kernel's context, if that is WebGL. */
   declare readonly texture?: Loose;
   /** @internal */
-  declare readonly [STORE]: Store & { isFlat: boolean };
+  declare readonly [STORE]: TextureStore;
 
   static [Symbol.hasInstance](value: unknown): boolean {
     return isTexture(value);
@@ -65,7 +71,7 @@ export function isTexture(value: unknown): value is Texture {
 }
 
 /** @internal */
-export function storeOf(texture: Texture): Store & { isFlat: boolean } {
+export function storeOf(texture: Texture): TextureStore {
   return texture[STORE];
 }
 
@@ -125,7 +131,7 @@ function describe(target: object, store: Store, outline: Outline, kernel: Kernel
   if (kernel.standsForGpu) Object.setPrototypeOf(target, prototypeOf(target.constructor as new () => object, name));
   else Object.defineProperties(target, METHODS);
   return Object.defineProperties(target as Texture, {
-    [STORE]: { value: { ...store, isFlat: kernel.flat } },
+    [STORE]: { value: { ...store, isFlat: kernel.flat, isDescribed: kernel.flat || outline.view !== undefined } },
     kernel: { value: kernel },
     output: { value: output },
     dimensions: { value: Int32Array.of(output[0], output[1] ?? 1, output[2] ?? 1) },
