@@ -29,6 +29,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use percell_core::future::block_on;
+use percell_core::host::ProcessBound;
 use percell_core::{Error, ErrorKind, Result};
 use percell_signature::RandomKey;
 use web_time::Instant;
@@ -59,7 +60,7 @@ struct Recording {
     fixed: Vec<(Slot, Argument<'static>)>,
     steps: Vec<Step>,
     results: Vec<Slot>,
-    fuser: Fuser,
+    fuser: ProcessBound<Fuser>,
     /// What its last run fused.
     report: Mutex<Vec<Fused>>,
     /// The nanoseconds that its last run took for each byte of its arguments.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use percell_core::host::ProcessBound;
 use percell_core::{Error, Result};
 
 use super::{
@@ -49,7 +50,7 @@ impl Device {
             fixed: Vec::new(),
             steps: Vec::new(),
             results: Vec::new(),
-            fuser: Fuser::new(Policy::WhatPays),
+            fuser: ProcessBound::new(Fuser::new(Policy::WhatPays)),
             report: Mutex::default(),
             pace: Mutex::default(),
         };
@@ -204,13 +205,13 @@ impl Plan {
 
     /// Sets whether steps may be [fused](Pipeline::report), as they are by default.
     pub fn fuse(&mut self, fuses: bool) {
-        self.recording.fuser = Fuser::new(if fuses { Policy::WhatPays } else { Policy::Nothing });
+        self.set_policy(if fuses { Policy::WhatPays } else { Policy::Nothing });
     }
 
     /// For tests: fuses all that can be, however small, in bands of this many rows.
     #[doc(hidden)]
     pub fn fuse_everything(&mut self, band: u32) {
-        self.recording.fuser = Fuser::new(Policy::Everything(band));
+        self.set_policy(Policy::Everything(band));
     }
 
     /// Ends the recording, with the values that a run gives.
@@ -219,6 +220,10 @@ impl Plan {
         self.mistake.map_or(Ok(()), Err)?;
         liveness::mark_spent(&mut self.recording);
         Ok(Pipeline(Arc::new(self.recording)))
+    }
+
+    fn set_policy(&mut self, policy: Policy) {
+        self.recording.fuser = ProcessBound::new(Fuser::new(policy));
     }
 
     fn next_number(&mut self) -> usize {

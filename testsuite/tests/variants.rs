@@ -90,7 +90,7 @@ fn a_shader_that_rests_on_small_numbers_is_not_used_for_large_ones() {
             let angles = [first, 1.5];
             let got = kernel.run((&angles[..], t)).unwrap().to_vec().unwrap();
             for (got, angle) in got.into_iter().zip(angles) {
-                let expected = (f64::from(angle) + f64::from(t)).sin();
+                let expected = (f64::from(angle) + t).sin();
                 let is_close = (f64::from(got) - expected).abs() < 1e-6;
                 assert!(
                     is_close || (got.is_nan() && angle.is_nan()),

@@ -38,7 +38,8 @@ unsafe fn apply(
     result: Option<&mut MaybeUninit<*mut percell_buffer>>,
 ) -> percell_status {
     give_handle(result, "result", || {
-        let known: [(_, fn(Operation) -> Operation); 3] = [
+        type Setting = fn(Operation) -> Operation;
+        let known: [(_, Setting); 3] = [
             (PERCELL_EXCLUSIVE, Operation::exclusive),
             (PERCELL_DESCENDING, Operation::descending),
             (PERCELL_BY_COMPONENT, Operation::by_component),

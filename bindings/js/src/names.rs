@@ -4,6 +4,8 @@ use percell::{
     ArrayKind, Combine, DeviceKind, Error, ErrorKind, Operation, Reduction, Result, View,
 };
 
+type Setting = fn(Operation) -> Operation;
+
 /// What a name stands for in a list of choices.
 pub(crate) fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<T> {
     choices.iter().find(|it| it.0 == name).map(|it| it.1).ok_or_else(|| {
@@ -44,7 +46,7 @@ pub fn operation(words: &[String], size: u32) -> Result<Operation> {
         "filter" => Operation::filter(),
         _ => Operation::upload(),
     };
-    let options: [(_, fn(Operation) -> Operation); 3] = [
+    let options: [(_, Setting); 3] = [
         ("exclusive", Operation::exclusive),
         ("descending", Operation::descending),
         ("byComponent", Operation::by_component),

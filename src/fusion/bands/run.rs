@@ -100,7 +100,7 @@ impl Stream<'_> {
     pub fn rows(
         &self,
         rows: Range<usize>,
-        take: &mut dyn FnMut(Range<usize>, &[Option<Elements<'_>>]),
+        take: &mut impl FnMut(Range<usize>, &[Option<Elements<'_>>]),
     ) -> Result<()> {
         let (mut worker, mut targets) = (Worker::new(self), Vec::new());
         targets.resize_with(self.chain.stages.len(), Vec::new);
