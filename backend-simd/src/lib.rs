@@ -164,8 +164,6 @@ impl Backend for Simd {
         capabilities
     }
 
-    /// A browser's workers get a copy of each launch's arrays, so there a launch must stay whole.
-    #[cfg(not(target_arch = "wasm32"))]
     fn addition_time(&self) -> Option<f32> {
         Some(if self.generator.is_some() { 0.025 } else { 0.07 })
     }

@@ -9,7 +9,7 @@ use percell_signature::{Descriptor, RandomKey};
 
 use super::outline::Outline;
 use super::units::Unit;
-use super::{Fused, Fuser, Pass, Policy, Stream};
+use super::{Fused, Fuser, HAS_BANDS, Pass, Policy, Stream};
 use crate::binding::describe;
 use crate::download::HostCopies;
 use crate::launch::{CallOptions, Destination, Prepared, Results, Run, fill};
@@ -238,7 +238,10 @@ impl<'a> Batch<'a> {
         self.reach(calls[members[0]].step.1.start..calls[members[members.len() - 1]].step.1.end);
         match pass {
             Pass::Unit(unit) => self.run_unit(unit, calls).await?,
-            Pass::Bands(bands) => bands.run(self.device, calls, self.progress, consumer)?,
+            Pass::Bands(bands) if HAS_BANDS => {
+                bands.run(self.device, calls, self.progress, consumer)?
+            }
+            Pass::Bands(_) => unreachable!("this build has no bands"),
         }
 
         let steps = |of: &[usize]| Vec::from_iter(of.iter().map(|&it| calls[it].step.0));

@@ -32,6 +32,9 @@ use batch::Calls;
 use outline::Outline;
 use units::{Linked, Unit};
 
+/// A browser's workers get a copy of each launch's arrays, so there a launch must stay whole.
+pub(crate) const HAS_BANDS: bool = !cfg!(target_arch = "wasm32");
+
 const MAX_SCHEDULES: usize = 32;
 const MAX_MODULES: usize = 64;
 /// A pipeline gets this many schedules with bands, and more only while it reuses them. Each is compiled
@@ -114,9 +117,9 @@ impl Fuser {
             return known;
         }
         let units = units::of(self, backend, calls, &outline);
-        let passes = match self.made.fetch_add(1, Relaxed)
-            < FREE_SCHEDULES + self.reused.load(Relaxed) / 4
-        {
+        let is_steady =
+            self.made.fetch_add(1, Relaxed) < FREE_SCHEDULES + self.reused.load(Relaxed) / 4;
+        let passes = match HAS_BANDS && is_steady {
             true => bands::passes(self, backend, calls, &outline, units),
             false => units.into_iter().map(Pass::Unit).collect(),
         };

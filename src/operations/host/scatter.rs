@@ -8,7 +8,7 @@ use percell_core::data::{Element, ElementVec, Elements, Number, zeros};
 use percell_core::ir::{Binary, eval};
 
 use super::{PART, with_slice};
-use crate::fusion::{Batch, Stream};
+use crate::fusion::{Batch, HAS_BANDS, Stream};
 use crate::operations::Combine;
 use crate::operations::operand::Operand;
 use crate::read::fit_floats;
@@ -42,7 +42,7 @@ pub async fn run<'a>(
         Some(combine) => narrowed(scatter.combined(stream, combine)?, combine, element),
     };
     let (mut result, arguments) = (None, Vec::from_iter(operands.iter().map(|it| &it.argument)));
-    if scatter.parts >= parallel::threads() {
+    if HAS_BANDS && scatter.parts >= parallel::threads() {
         let take = &mut |stream: &Stream<'_>| finish(Some(stream)).map(|it| result = Some(it));
         batch.flush_into(&arguments, take).await?;
     }

@@ -293,7 +293,13 @@ test('a feedback loop reuses its buffers and seldom waits, and a long run leaves
 });
 
 test("the browser's compiler takes a shader that has barriers", async () => {
-  const { cells, code } = await run(async () => {
+  const { cells, errors } = await run(async () => {
+    const [modules, { createShaderModule }] = [[], GPUDevice.prototype];
+    GPUDevice.prototype.createShaderModule = function (descriptor) {
+      const module = createShaderModule.call(this, descriptor);
+      if (descriptor.code.includes('workgroupBarrier')) modules.push(module);
+      return module;
+    };
     const product = function (a, b) {
       let sum = 0;
       for (let i = 0; i < 512; i++) sum += a[this.thread.y][i] * b[i][this.thread.x];
@@ -304,10 +310,12 @@ test("the browser's compiler takes a shader that has barriers", async () => {
     // The third long run is the first to try work-group memory.
     await kernel(matrix, matrix);
     await kernel(matrix, matrix);
-    return { cells: [...(await kernel(matrix, matrix))[300].slice(100, 105)], code: kernel.code };
+    const cells = [...(await kernel(matrix, matrix))[300].slice(100, 105)];
+    const reports = await Promise.all(modules.map((it) => it.getCompilationInfo()));
+    return { cells, errors: reports.map(({ messages }) => messages.filter((it) => it.type === 'error').map((it) => it.message)) };
   });
   const element = (row, column) => ((row * 512 + column) % 5) + 0.5;
   const cell = (x) => Array.from({ length: 512 }, (_, i) => element(300, i) * element(i, x)).reduce((a, b) => a + b);
   assert.deepEqual(cells, [100, 101, 102, 103, 104].map(cell));
-  assert.match(code, /workgroupBarrier/);
+  assert.deepEqual(errors, [[]]);
 });
