@@ -14,9 +14,12 @@ use crate::host::DefaultFloats;
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// The waker by which a future recognises [`block_on`]. It has nobody to wake.
-static BLOCKING: LazyLock<Waker> = LazyLock::new(|| Arc::new(Blocking).into());
+static BLOCKING: LazyLock<Waker> = LazyLock::new(|| Arc::new(Blocking { _size: 0 }).into());
 
-struct Blocking;
+struct Blocking {
+    /// With no size, the waker would point past its allocation, which a leak checker then takes for lost.
+    _size: u8,
+}
 
 impl Wake for Blocking {
     fn wake(self: Arc<Self>) {}

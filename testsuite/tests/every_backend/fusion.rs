@@ -22,6 +22,7 @@ const CELLS: &[&str] = &[
     "y === 0 || y === H - 1 ? 1.5 : (a[y - 1][x] + a[y + 1][x]) / 2 + y * 0.01",
     "(a[y - 1][x] ?? 9) + (b[y][x + 1] ?? 0.5)",
     "a[H - 1 - y][x] + b[y][x]",
+    "a[H - y][x] - a[H - 1 - y - k][x + 1]",
     "a[y >> 1][x >> 1] + b[3][x]",
     "a[y + (Math.floor(b[y][x]) & 1)][x]",
     "(() => { let s = 0; for (let j = -k; j <= k; j++) s += a[y + j][x] * 0.25; return s; })()",
@@ -222,7 +223,7 @@ fn the_cost_model_bands_long_stencil_chains_and_leaves_others_alone() {
     assert_eq!(report("a[x - 1] + a[x + 1]", 1 << 21, true), [(vec![0; 3], true)]);
     assert_eq!(report("a[x - 1] + a[x + 1]", 1 << 21, false), []);
     assert_eq!(report("a[x - 1] + a[x + 1]", 1 << 13, true), []);
-    assert_eq!(report("a[a.length - 1 - x]", 1 << 21, true), []);
+    assert_eq!(report("a[x] + a[a.length - 1 - x]", 1 << 21, true), []);
     assert_eq!(
         report(
             "Math.sin(a[x - 1]) + Math.pow(a[x + 1], a[x]) * Math.atan(a[x]) / Math.tan(a[x + 2])",

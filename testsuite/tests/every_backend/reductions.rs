@@ -11,7 +11,10 @@ fn scattered(count: usize) -> Vec<f32> {
 }
 
 fn expected(values: &[f32], reduction: Reduction) -> f32 {
-    let first = |of| values.iter().position(|&it| it == expected(values, of)).unwrap() as f32;
+    let first = |of| {
+        let sought = expected(values, of);
+        values.iter().position(|&it| it == sought).unwrap() as f32
+    };
     match reduction {
         Sum => values.iter().sum(),
         Min => values.iter().copied().fold(f32::MAX, f32::min),

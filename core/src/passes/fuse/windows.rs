@@ -49,7 +49,8 @@ struct Reach {
     edges: [Range<u32>; 2],
 }
 
-/// Inner row `y` reads from `factor * y + min` to `factor * y + max`.
+/// Inner row `y` reads from `factor * y + min` to `factor * y + max`. A picture that is stored top row first has
+/// a negative factor.
 #[derive(Clone, Copy, Debug)]
 struct Slide {
     factor: i64,
@@ -132,12 +133,9 @@ impl Windows {
     /// The rows of an input that a piece must be given, unless that is all of them. They are never none.
     pub fn window(&self, piece: &Piece, input: usize) -> Option<Range<u32>> {
         let Reach { slide: Slide { factor, min, max }, edges } = self.reaches[input].as_ref()?;
-        let [first, last] = [piece.rows.start, piece.rows.end - 1].map(|it| factor * i64::from(it));
-        Some(
-            piece
-                .edge
-                .map_or((first + min) as u32..(last + max + 1) as u32, |it| edges[it].clone()),
-        )
+        let [a, b] = [piece.rows.start, piece.rows.end - 1].map(|it| factor * i64::from(it));
+        let sliding = (a.min(b) + min) as u32..(a.max(b) + max + 1) as u32;
+        Some(piece.edge.map_or(sliding, |it| edges[it].clone()))
     }
 
     /// The uniforms that follow the step's own, for a piece.
@@ -171,7 +169,7 @@ impl Slide {
             let is_near = min.abs().max(max.abs()) <= f64::from(i32::MAX);
             let (factor, min, max) = (i64::from(factor), min as i64, max as i64);
             let so_far = all.unwrap_or(Self { factor, min, max });
-            (is_near && factor > 0 && factor == so_far.factor).then_some(())?;
+            (is_near && factor != 0 && factor == so_far.factor).then_some(())?;
             all = Some(Self { factor, min: min.min(so_far.min), max: max.max(so_far.max) });
         }
         all
@@ -179,8 +177,11 @@ impl Slide {
 
     /// Those of so many rows that read only within an array of this length, if most do.
     fn fitting(self, rows: u32, length: u32) -> Option<Range<u32>> {
-        let start = (self.factor - 1 - self.min).div_euclid(self.factor).max(0);
-        let end = (i64::from(length) - 1 - self.max).div_euclid(self.factor) + 1;
+        // A row fits if its number, times the magnitude of the factor, is between these.
+        let ([low, high], step) =
+            ([-self.min, i64::from(length) - 1 - self.max], self.factor.abs());
+        let [low, high] = if self.factor > 0 { [low, high] } else { [-high, -low] };
+        let (start, end) = ((low + step - 1).div_euclid(step).max(0), high.div_euclid(step) + 1);
         let (end, edge) = (end.min(rows.into()), i64::from(rows / MAX_EDGE));
         (start <= edge && end >= i64::from(rows) - edge).then_some(start as u32..end as u32)
     }
@@ -224,8 +225,15 @@ impl Rule for Sliding<'_> {
         let Op::Load(input, old) = op else { return None };
         let (axis, slide) = (rewriter.rule.axis, rewriter.rule.slides[input.index()]?);
         let (factor, rest) = split_row(rewriter.source, old[0], axis);
-        let local = rewriter.builder.ambient(Ambient::Cell(axis));
-        let mut row = rewriter.builder.mul(local, factor);
+        let b = &mut rewriter.builder;
+        let mut local = b.ambient(Ambient::Cell(axis));
+        if factor < 0 {
+            // The window starts where the band's last row reads.
+            let height = b.ambient(Ambient::Size(axis));
+            let last = b.sub(height, 1);
+            local = b.sub(local, last);
+        }
+        let mut row = b.mul(local, factor);
         for (term, by) in rest.terms {
             let (term, b) = (rewriter.get(term), &mut rewriter.builder);
             let term = b.convert(Type::I32, term);
