@@ -145,7 +145,7 @@ fn a_pipeline_is_mended_whether_its_steps_were_fused_or_not() {
     for steps in [3, TOO_MANY] {
         let got = pipeline.run((&[0.5f32], steps)).unwrap()[0].to_vec().unwrap();
         assert_eq!(
-            (got, count.fallback_reason().is_some()),
+            (got, noisy.fallback_reason().is_some()),
             (vec![steps as f32 + 1.5], steps == TOO_MANY)
         );
     }

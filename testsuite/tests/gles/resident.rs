@@ -79,24 +79,24 @@ fn a_loop_of_operations_reads_nothing_back() {
         return (a[order[x]] + starts[x % 50] / 5000 + sums[x % 50] / 5000 + mean[0]) / 4; }";
     let next = device.kernel(next).build().unwrap();
     let mut plan = device.pipeline();
-    let start = plan.parameter();
-    let end = plan.repeat(2, [start], |plan, [a]| {
-        let cells = plan.call(&cells, [a]);
-        let (order, counts) = (
-            plan.apply(Operation::argsort(), [cells]),
-            plan.apply(Operation::histogram(50), [cells]),
-        );
-        let starts = plan.apply(Operation::scan().exclusive(), [counts]);
-        let (sums, mean) = (
-            plan.apply(Operation::scatter(50, Combine::Sum), [cells, a]),
-            plan.reduce(a, Reduction::Mean),
-        );
-        [plan.call(&next, [a, order, starts, sums, mean])]
-    });
+    let a = plan.parameter();
+    let cells = plan.call(&cells, [a]);
+    let (order, counts) =
+        (plan.apply(Operation::argsort(), [cells]), plan.apply(Operation::histogram(50), [cells]));
+    let starts = plan.apply(Operation::scan().exclusive(), [counts]);
+    let (sums, mean) = (
+        plan.apply(Operation::scatter(50, Combine::Sum), [cells, a]),
+        plan.reduce(a, Reduction::Mean),
+    );
+    let end = [plan.call(&next, [a, order, starts, sums, mean])];
     let values = Vec::from_iter((0..5000).map(|it| (it * 37 % 101) as f32 / 101.0));
-    let before = layer::with(|it| it.seen.bytes_read);
-    let results = plan.build(end).unwrap().run((&values,)).unwrap();
-    // Only the records of the runs' status are read.
-    assert!(layer::with(|it| it.seen.bytes_read) - before < values.len());
-    assert!(results[0].to_vec().unwrap().iter().all(|it| (0.0..1.0).contains(it)));
+    let (step, mut state) = (plan.build(end).unwrap(), device.upload(&values).unwrap());
+    for _ in 0..2 {
+        let before = layer::with(|it| it.seen.bytes_read);
+        state = step.run((&state,)).unwrap().remove(0);
+        assert_eq!(layer::with(|it| it.seen.bytes_read), before);
+        // This reads the runs' status, as enough further runs would.
+        state.wait().unwrap();
+    }
+    assert!(state.to_vec().unwrap().iter().all(|it| (0.0..1.0).contains(it)));
 }
