@@ -1,9 +1,8 @@
 // Times operations against plain JavaScript, and pipelines against their own steps. It prints Markdown tables.
-//   node programs.js [--mode MODE] [--only operations|pipelines|memory|growth]
+//   node programs.js [--mode MODE] [--only memory|operations|pipelines|growth]
 // Each time is the best of several whole calls, and each result is checked. Build the package with `--release` first.
 'use strict';
 const assert = require('node:assert/strict');
-const { execFileSync } = require('node:child_process');
 const { parseArgs } = require('node:util');
 
 const { GPU, input } = require('../bindings/node');
@@ -69,6 +68,15 @@ function operations(length) {
 }
 
 const parts = {
+  // A process's peak can't be reset, so this comes first.
+  async memory() {
+    const picture = new Float32Array(12e6).fill(0.3);
+    const pipeline = gpu.createPipeline(unsharp.steps((source) => gpu.createKernel(source, { output: unsharp.size })), { flat: true });
+    const before = process.memoryUsage.rss();
+    const { byteLength } = await pipeline(input(picture, unsharp.size));
+    console.log(`The unsharp mask's first call takes ${((process.resourceUsage().maxRSS * 1024 - before - byteLength) / 1e6).toFixed(1)} MB beyond its input and output.\n`);
+  },
+
   async operations() {
     const rows = [];
     for (const [name, calls] of Object.entries(operations(2 ** 22))) {
@@ -92,16 +100,6 @@ const parts = {
       rows.push([name, apart, fused, apart / fused]);
     }
     table(['Pipeline', 'Unfused, ms', 'Fused, ms', 'Ratio'], ...rows);
-  },
-
-  // A process's peak can't be reset, so this takes one of its own.
-  async memory() {
-    if (only !== 'memory') return void execFileSync(process.execPath, [__filename, '--mode', mode, '--only', 'memory'], { stdio: 'inherit' });
-    const picture = new Float32Array(12e6).fill(0.3);
-    const pipeline = gpu.createPipeline(unsharp.steps((source) => gpu.createKernel(source, { output: unsharp.size })), { flat: true });
-    const before = process.memoryUsage.rss();
-    const { byteLength } = await pipeline(input(picture, unsharp.size));
-    console.log(`The unsharp mask's first call takes ${((process.resourceUsage().maxRSS * 1024 - before - byteLength) / 1e6).toFixed(1)} MB beyond its input and output.\n`);
   },
 
   async growth() {
