@@ -1,17 +1,17 @@
 import CPercell
 
 /// What a scatter makes of the values that go to one place. It is not an enum, because later versions may have more.
-public struct Combine: Hashable, Sendable {
+public struct Combination: Hashable, Sendable {
     let code: percell_combine
 
     /// Their sum.
-    public static let sum = Combine(code: PERCELL_COMBINE_SUM)
+    public static let sum = Combination(code: PERCELL_COMBINE_SUM)
     /// The least; NaN if there is one.
-    public static let min = Combine(code: PERCELL_COMBINE_MIN)
+    public static let min = Combination(code: PERCELL_COMBINE_MIN)
     /// The greatest, likewise.
-    public static let max = Combine(code: PERCELL_COMBINE_MAX)
+    public static let max = Combination(code: PERCELL_COMBINE_MAX)
     /// The one that comes last.
-    public static let last = Combine(code: PERCELL_COMBINE_LAST)
+    public static let last = Combination(code: PERCELL_COMBINE_LAST)
 }
 
 /// Operations on whole arrays. Each takes arrays or buffers, and leaves its result on the device.
@@ -53,7 +53,7 @@ extension Device {
 
     /// Combines the values of each index below `size`. A place that gets none holds 0.
     public func scatter(
-        _ indices: some ArgumentConvertible, _ values: some ArgumentConvertible, size: Int, combine: Combine = .sum
+        _ indices: some ArgumentConvertible, _ values: some ArgumentConvertible, size: Int, combine: Combination = .sum
     ) throws -> Buffer {
         try apply([indices, values], size: size) { percell_device_scatter(handle, $0, $0 + 1, size, combine.code, &$1) }
     }
