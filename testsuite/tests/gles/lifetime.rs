@@ -76,9 +76,10 @@ fn a_feedback_loop_stays_on_the_device_in_flat_memory() {
 }
 
 /// Adds 1 to each of `0..CELLS` so many times, in one pipeline, and checks the result.
-fn count_up(device: &Device, steps: usize) {
+fn count_up(device: &Device, steps: usize, fuses: bool) {
     let step = device.kernel("function (a) { return a[this.thread.x] + 1; }").build().unwrap();
     let mut plan = device.pipeline();
+    plan.fuse(fuses);
     let start = plan.parameter();
     let end = plan.repeat(steps, [start], |plan, [a]| [plan.call(&step, [a])]);
     let end = plan.build(end).unwrap().run((&ramp(CELLS),)).unwrap();
@@ -94,18 +95,20 @@ fn ten_thousand_steps_upload_once_and_read_back_once_in_flat_memory() {
         let app = App::new();
         let gpus = TIERS.map(|tier| Device::from(app.adopt(&options(tier)).unwrap()));
         for device in gpus.iter().chain(&[Device::open("simd").unwrap()]) {
-            let traffic = |steps| {
+            let traffic = |steps, fuses| {
                 layer::with(|it| (it.seen.bytes_uploaded, it.seen.bytes_read) = (0, 0));
-                count_up(device, steps);
+                count_up(device, steps, fuses);
                 layer::with(|it| (it.seen.bytes_uploaded, it.seen.bytes_read, it.seen.objects))
             };
-            let (short, memory, long) = (traffic(100), resident_megabytes(), traffic(10_000));
-            let about = format!("{short:?}, then {long:?}, on {}", device.report().backend);
-            // Each step also moves a few words of status, a small share of the data.
-            let (data, status) = (4 * CELLS, 4 * CELLS / 64);
-            assert!(short.0 < 2 * data && long.0 < data + 10_000 * 16, "{about}");
-            assert!(short.1 < 2 * data && long.1 < data + 10_000 * status, "{about}");
-            assert!(long.2 <= short.2 + 8 && resident_megabytes() <= memory + 8, "{about}");
+            let (short, memory) = (traffic(100, false), resident_megabytes());
+            for long in [traffic(10_000, false), traffic(10_000, true)] {
+                let about = format!("{short:?}, then {long:?}, on {}", device.report().backend);
+                // Each step also moves a few words of status, a small share of the data.
+                let (data, status) = (4 * CELLS, 4 * CELLS / 64);
+                assert!(short.0 < 2 * data && long.0 < data + 10_000 * 16, "{about}");
+                assert!(short.1 < 2 * data && long.1 < data + 10_000 * status, "{about}");
+                assert!(long.2 <= short.2 + 8 && resident_megabytes() <= memory + 8, "{about}");
+            }
         }
     });
 }
