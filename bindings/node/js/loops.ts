@@ -51,7 +51,8 @@ export function repeat<State>(times: number, state: State, body: (state: State, 
   const values = (trace: Trace): unknown[] => {
     const own = keysOf(state, trace);
     if (state === undefined || (keys !== undefined && String(own) !== String(keys))) throw refusal('Argument', 'the body of `repeat` must return the next state, in the same form each time');
-    return (keys = own) ? keys.map((key) => (state as Loose)[key]) : [state];
+    keys = own;
+    return own?.map((key) => (state as Loose)[key]) ?? [state];
   };
   innermost = loop;
   try {
