@@ -101,14 +101,17 @@ fn ten_thousand_steps_upload_once_and_read_back_once_in_flat_memory() {
                 layer::with(|it| (it.seen.bytes_uploaded, it.seen.bytes_read, it.seen.objects))
             };
             let (short, memory) = (traffic(100, false), resident_megabytes());
-            for long in [traffic(10_000, false), traffic(10_000, true)] {
-                let about = format!("{short:?}, then {long:?}, on {}", device.report().backend);
-                // Each step also moves a few words of status, a small share of the data.
-                let (data, status) = (4 * CELLS, 4 * CELLS / 64);
-                assert!(short.0 < 2 * data && long.0 < data + 10_000 * 16, "{about}");
-                assert!(short.1 < 2 * data && long.1 < data + 10_000 * status, "{about}");
-                assert!(long.2 <= short.2 + 8 && resident_megabytes() <= memory + 8, "{about}");
-            }
+            let long = traffic(10_000, false);
+            let about = format!("{short:?}, then {long:?}, on {}", device.report().backend);
+            // Each step also moves a few words of status, a small share of the data.
+            let (data, status) = (4 * CELLS, 4 * CELLS / 64);
+            assert!(short.0 < 2 * data && long.0 < data + 10_000 * 16, "{about}");
+            assert!(short.1 < 2 * data && long.1 < data + 10_000 * status, "{about}");
+            assert!(long.2 <= short.2 + 8 && resident_megabytes() <= memory + 8, "{about}");
+
+            let fused = traffic(10_000, true);
+            let is_less = fused.0 <= long.0 && fused.1 <= long.1 && fused.2 <= long.2 + 8;
+            assert!(is_less, "{about}, and fused {fused:?}");
         }
     });
 }
