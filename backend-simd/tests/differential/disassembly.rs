@@ -16,7 +16,7 @@ fn features(set: InstructionSet) -> BTreeSet<CpuidFeature> {
     let vectors: &[_] = match set {
         InstructionSet::Avx2 => &[AVX, AVX2, FMA],
         InstructionSet::Avx512 => &[AVX, AVX2, AVX512F, AVX512DQ, AVX512BW, AVX512VL],
-        _ => unimplemented!("the features of {set}"),
+        _ => unreachable!("{set} is not an x86 instruction set"),
     };
     base.into_iter().chain([BMI2]).chain(vectors.iter().copied()).collect()
 }
