@@ -7,6 +7,7 @@ use std::sync::Arc;
 use percell_core::data::{ElementVec, Elements, MAX_ELEMENTS, MAX_RANK, Shape};
 use percell_core::host::DefaultFloats;
 use percell_core::{Error, Result};
+use percell_signature::structure::Structure;
 use percell_signature::{ArrayType, View};
 use smallvec::SmallVec;
 
@@ -16,8 +17,9 @@ use crate::{Buffer, Element, Nested};
 
 /// One argument or constant of a kernel. It converts from:
 ///
-/// - a number or a `bool`;
-/// - a slice, array or `Vec`, nested up to four deep if the innermost length is 2 to 4, else three;
+/// - a number, a `bool` or a `&str`;
+/// - a slice, array or `Vec`, nested up to five deep if the innermost length is 2 to 4, else four;
+/// - an [`Object`](crate::Object), [`Objects`](crate::Objects) or [`Strings`](crate::Strings);
 /// - an [`Array`], an [`Image`] or a [`Buffer`], which may be borrowed;
 /// - with the features of their names, an `ndarray` array or an `image` picture.
 ///
@@ -34,6 +36,8 @@ pub(crate) enum Passed<'a> {
     Buffer(Cow<'a, Buffer>),
     /// A buffer without some of its leading lengths of 1, and the shape that is left.
     Squeezed(Buffer, Shape),
+    /// It has its leaves, of which none is a structure.
+    Structure(Arc<Structure>, Vec<Argument<'a>>),
     Omitted,
     Unknown,
     /// What is wrong with it, as the end of a sentence.
@@ -92,7 +96,7 @@ impl<'a> Argument<'a> {
         let vectors = lengths.len() == MAX_RANK && (2..=4).contains(&lengths[MAX_RANK - 1]);
         if lengths.is_empty() || (lengths.len() >= MAX_RANK && !vectors) {
             return malformed(format!(
-                "has shape {lengths:?}, but an array has 1 to 3 dimensions, of numbers or of 2- to 4-vectors"
+                "has shape {lengths:?}, but an array has 1 to 4 dimensions, of numbers or of 2- to 4-vectors"
             ));
         }
         let Some(shape) = Shape::new(lengths) else {
@@ -129,6 +133,16 @@ impl<'a> Argument<'a> {
         }
     }
 
+    /// The numbers and arrays that it is made of, if it is a structure.
+    pub(crate) fn leaves(&self) -> &[Self] {
+        if let Passed::Structure(_, leaves) = &self.0 { leaves } else { &[] }
+    }
+
+    /// The buffers that it is, or is made of.
+    pub(crate) fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        self.buffer().into_iter().chain(self.leaves().iter().filter_map(Self::buffer))
+    }
+
     pub(crate) fn into_owned(self) -> Argument<'static> {
         Argument(match self.0 {
             Passed::Number(number) => Passed::Number(number),
@@ -138,11 +152,29 @@ impl<'a> Argument<'a> {
             }
             Passed::Buffer(buffer) => Passed::Buffer(Cow::Owned(buffer.into_owned())),
             Passed::Squeezed(buffer, shape) => Passed::Squeezed(buffer, shape),
+            Passed::Structure(structure, leaves) => {
+                Passed::Structure(structure, leaves.into_iter().map(Self::into_owned).collect())
+            }
             Passed::Omitted => Passed::Omitted,
             Passed::Unknown => Passed::Unknown,
             Passed::Malformed(why) => Passed::Malformed(why),
         })
     }
+}
+
+/// The constant, argument or leaf at a position in a call.
+pub(crate) fn value_at<'a>(
+    constants: &'a [Argument<'a>],
+    arguments: &'a [Argument<'a>],
+    position: usize,
+) -> &'a Argument<'a> {
+    let leaves = constants.iter().chain(arguments).flat_map(Argument::leaves);
+    constants
+        .iter()
+        .chain(arguments)
+        .chain(leaves)
+        .nth(position)
+        .expect("the call has that position")
 }
 
 impl fmt::Debug for Argument<'_> {
@@ -153,6 +185,7 @@ impl fmt::Debug for Argument<'_> {
             Passed::Host(ty, shape, _) => write!(f, "{ty:?} {shape:?}"),
             Passed::Buffer(buffer) => buffer.fmt(f),
             Passed::Squeezed(buffer, shape) => write!(f, "{buffer:?} as {shape:?}"),
+            Passed::Structure(_, leaves) => write!(f, "a structure of {leaves:?}"),
             Passed::Omitted => f.write_str("omitted"),
             Passed::Unknown => f.write_str("unknown"),
             Passed::Malformed(why) => write!(f, "an array that {why}"),
@@ -230,8 +263,8 @@ conversions! {
     [] |integer: usize| (integer as u64).into();
     [] |array: Array<'a>| array.0;
     [] |image: Image<'a>| image.0;
-    [] |buffer: &'a Buffer| Self(Passed::Buffer(Cow::Borrowed(buffer)));
-    [] |buffer: Buffer| Self(Passed::Buffer(Cow::Owned(buffer)));
+    [] |buffer: &'a Buffer| buffer.0.structure.clone().unwrap_or(Self(Passed::Buffer(Cow::Borrowed(buffer))));
+    [] |buffer: Buffer| buffer.0.structure.clone().unwrap_or(Self(Passed::Buffer(Cow::Owned(buffer))));
     [] |argument: &Argument<'a>| argument.clone();
     [T: Nested] |items: &'a [T]| nested::argument(items);
     [T: Nested] |items: &'a Vec<T>| items.as_slice().into();

@@ -3,7 +3,7 @@
 use percell_core::data::{MAX_ELEMENTS, Shape};
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result, Span};
-use percell_signature::{ArrayType, Call, Descriptor, View};
+use percell_signature::{ArrayType, Call, Descriptor, Placed, View};
 use smallvec::SmallVec;
 
 use crate::argument::Passed;
@@ -63,7 +63,7 @@ impl Grid {
 /// How many of an array's dimensions are a grid's, and not a vector's or a pixel's.
 pub(crate) fn grid_axes(ty: ArrayType, shape: &Shape) -> usize {
     match ty.view {
-        View::Image { .. } | View::Vectors(_) => shape.len().max(2) - 1,
+        View::Image { .. } | View::Vectors(_) => (shape.len().max(2) - 1).min(3),
         _ => shape.len().min(3),
     }
 }
@@ -102,8 +102,10 @@ pub(crate) struct Binding<'k> {
     pub whole: Grid,
     /// The first cell and the grid of a region.
     part: Option<([u32; 3], Grid)>,
-    /// The constants, then the arguments.
+    /// [`Call::values`].
     pub values: SmallVec<[Descriptor; 8]>,
+    pub given: usize,
+    structures: Vec<Placed<'k>>,
     pub arrays: Arrays<'k>,
 }
 
@@ -114,6 +116,10 @@ impl Binding<'_> {
             origin: self.part.map(|(origin, _)| origin),
             constants: &self.kernel.code.constant_names,
             values: &self.values,
+            given: self.given,
+            has_scope: self.kernel.code.interface().has_scope,
+            structures: &self.structures,
+            probe: self.kernel.probe.map(|it| it.0),
             survey: &self.arrays,
         }
     }
@@ -132,6 +138,9 @@ pub(crate) fn describe<'a>(argument: &'a Argument<'_>) -> Result<Descriptor, &'a
         Passed::Host(ty, shape, _) => Ok(Descriptor::Array(*ty, *shape)),
         Passed::Buffer(buffer) => Ok(Descriptor::Array(buffer.0.ty, buffer.0.shape)),
         Passed::Squeezed(buffer, shape) => Ok(Descriptor::Array(buffer.0.ty, *shape)),
+        Passed::Structure(_, leaves) => {
+            leaves.iter().try_for_each(|it| describe(it).map(drop)).map(|()| Descriptor::Structure)
+        }
         Passed::Omitted => Ok(Descriptor::Undefined),
         Passed::Unknown => Err("is unknown, so the kernel can't run"),
         Passed::Malformed(why) => Err(why),
@@ -178,9 +187,21 @@ impl Kernel {
                 |why| self.refusal(format!("argument `{}` {why}", parameter.name), parameter.span);
             values.push(describe(argument).map_err(malformed)?);
         }
+        let (given, mut structures) = (values.len(), Vec::new());
+        for (position, value) in self.constants.iter().chain(arguments).enumerate() {
+            if let Passed::Structure(structure, leaves) = &value.0 {
+                structures.push(Placed {
+                    position,
+                    leaves: values.len()..values.len() + leaves.len(),
+                    structure,
+                });
+                values.extend(leaves.iter().flat_map(describe));
+            }
+        }
+        values.extend(self.probe.map(|(_, line)| Descriptor::Number(line as f64)));
         let (whole, arrays) =
             (self.grid.unwrap_or(Grid::CELL), Arrays::new(&self.constants, arguments));
-        Ok(Binding { kernel: self, whole, part: None, values, arrays })
+        Ok(Binding { kernel: self, whole, part: None, values, given, structures, arrays })
     }
 
     pub(crate) fn bind_region<'a>(&self, mut binding: Binding<'a>) -> Result<Binding<'a>> {

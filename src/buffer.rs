@@ -15,7 +15,7 @@ use crate::binding::Grid;
 use crate::fallback::Recovery;
 use crate::sources::Lineage;
 use crate::survey::Provenance;
-use crate::{Device, Precision, ResultType};
+use crate::{Argument, Device, Precision, ResultType};
 
 /// How kernels see every picture in a buffer.
 pub(crate) const PICTURE: ArrayType = ArrayType::image(false);
@@ -32,7 +32,7 @@ pub struct Buffer(pub(crate) Arc<Contents>);
 /// then costs a fault.
 const MIN_POOLED_BYTES: usize = 64 << 10;
 
-/// It has `storage`, an `original` or both, unless it is an expansion, has only its `recovery`, or
+/// It has `storage`, an `original` or both, unless it is an expansion or a `structure`, has only its `recovery`, or
 /// [is pending](Buffer::is_pending).
 pub(crate) struct Contents {
     pub device: Device,
@@ -64,6 +64,8 @@ pub(crate) struct Contents {
     /// A copy of its storage on the host, for as long as a task holds that.
     pub host_copy: Mutex<Weak<ElementVec>>,
     pub recovery: Recovery,
+    /// What it is as an argument, if it holds objects or strings. Each leaf is a buffer.
+    pub structure: Option<Argument<'static>>,
 }
 
 impl Contents {
@@ -88,6 +90,7 @@ impl Contents {
             lineage: Lineage::default(),
             host_copy: Mutex::default(),
             recovery: Recovery::default(),
+            structure: None,
         }
     }
 

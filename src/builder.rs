@@ -10,6 +10,7 @@ use percell_signature::Interface;
 
 use crate::binding::Grid;
 use crate::code::Code;
+use crate::console::Console;
 use crate::javascript::{self, Helper, Settings};
 use crate::{Argument, Device, Kernel, ResultType, lock};
 
@@ -43,7 +44,9 @@ pub struct KernelBuilder {
     constants: Vec<(String, Argument<'static>)>,
     /// Each source, after its name if it is a spare one.
     functions: Vec<(Option<String>, String)>,
+    outer: Vec<String>,
     mapped: Vec<String>,
+    console: Option<Console>,
     options: Options,
     settings: Settings,
     seed: Option<u64>,
@@ -59,7 +62,9 @@ impl KernelBuilder {
             output: None,
             constants: Vec::new(),
             functions: Vec::new(),
+            outer: Vec::new(),
             mapped: Vec::new(),
+            console: None,
             options: Options::default(),
             settings: Settings { natives, ..Settings::default() },
             seed: None,
@@ -97,6 +102,21 @@ impl KernelBuilder {
     #[doc(hidden)]
     pub fn spare_function(mut self, name: String, source: String) -> Self {
         self.functions.push((Some(name), source));
+        self
+    }
+
+    /// Gives it the texts of the functions that its structures refer to by number. With `has_scope`, each
+    /// call ends with one more argument: an object whose `variables` are the kernel's outer ones.
+    #[doc(hidden)]
+    pub fn outer(mut self, functions: Vec<String>, has_scope: bool) -> Self {
+        (self.outer, self.settings.has_scope) = (functions, has_scope);
+        self
+    }
+
+    /// Sends each line that it prints with `console.log` to `print`, and not to standard error. A line
+    /// starts with its cell's coordinates. A call prints up to 16 lines for each of the first 8 cells that log.
+    pub fn console(mut self, print: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.console = Some(Console(Arc::new(print)));
         self
     }
 
@@ -195,13 +215,15 @@ impl KernelBuilder {
         }
         let names = self.constants.iter().map(|(name, _)| name.clone()).collect();
         let file = SourceFile::new(self.name, self.text);
-        let (front_end, sources) = javascript::parse(file, &helpers, &mapped, settings)?;
+        let (front_end, sources) =
+            javascript::parse(file, &helpers, self.outer, &mapped, settings)?;
         let code = Code::new(&device, front_end, sources, names, options)?;
 
         let constants = self.constants.into_iter().map(|(name, it)| device.constant(&name, it));
         let constants = constants.collect::<Result<_>>()?;
         let mut kernel = Kernel::new(device, Arc::new(code), constants);
         kernel.grid = self.output.map(|it| Grid::new(&it)).transpose()?;
+        kernel.console = self.console;
         if let Some(seed) = self.seed {
             kernel.set_seed(seed);
         }

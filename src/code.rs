@@ -6,13 +6,15 @@ use std::sync::{Arc, Mutex};
 use percell_core::host::ProcessBound;
 use percell_core::passes::Options;
 use percell_core::{Error, Result};
-use percell_signature::{Call, FrontEnd, Interface, Observer, Signature, Translation, Usage};
+use percell_signature::{
+    Call, Descriptor, FrontEnd, Interface, Observer, Signature, Translation, Usage,
+};
 
-use crate::Device;
 use crate::cache::Cache;
 use crate::javascript::with_deep_stack;
 use crate::programs::Programs;
 use crate::sources::Sources;
+use crate::{Device, lock};
 
 /// After this many changes to its scalar constants, a kernel is expected to get more.
 const VOLATILE_AFTER: usize = 4;
@@ -31,6 +33,8 @@ pub(crate) struct Code {
     /// Whether the last call ran on the fallback.
     pub fell_back: AtomicBool,
     constant_changes: AtomicUsize,
+    /// The numbers in the outer scope of the call that was last compiled.
+    scope: Mutex<Option<Vec<Descriptor>>>,
 }
 
 impl Code {
@@ -53,6 +57,7 @@ impl Code {
             fallback_reason: Mutex::default(),
             fell_back: AtomicBool::default(),
             constant_changes: AtomicUsize::default(),
+            scope: Mutex::default(),
         })
     }
 
@@ -102,6 +107,16 @@ impl Code {
 
     pub fn note_constant_change(&self) {
         self.constant_changes.fetch_add(1, Relaxed);
+    }
+
+    /// Counts a change to the numbers in the outer scope, which are constants too.
+    pub fn note_scope(&self, call: Call<'_>) {
+        let Some(scope) = call.structures.last().filter(|_| call.has_scope) else { return };
+        let leaves = call.values[scope.leaves.clone()].iter().copied();
+        let now = Vec::from_iter(leaves.filter(|it| it.rank() == 0));
+        if lock(&self.scope).replace(now.clone()).is_some_and(|it| it != now) {
+            self.note_constant_change();
+        }
     }
 
     /// Whether its constants change too often to be worth compiling in.

@@ -6,14 +6,24 @@ use smallvec::SmallVec;
 
 use crate::Kernel;
 use crate::binding::{Binding, Grid, grid_axes};
+use crate::objects::outer_lengths;
 
 type Lengths = SmallVec<[usize; 3]>;
 
 impl Kernel {
     pub(crate) fn default_grid(&self, binding: &mut Binding<'_>) -> Result<Grid> {
-        let mut arguments = self.constants.len()..binding.values.len();
+        // A structure's leaves stand right after it.
+        let call = binding.call();
+        let leaves = |at| {
+            call.structures
+                .iter()
+                .filter(move |it| it.position == at)
+                .flat_map(|it| it.leaves.clone())
+        };
+        let order =
+            Vec::from_iter(call.arguments().flat_map(|at| [at].into_iter().chain(leaves(at))));
         let Some((first, lengths)) =
-            arguments.find_map(|at| Some((at, grid_lengths(binding, at)?)))
+            order.iter().find_map(|&at| Some((at, grid_lengths(binding, at)?)))
         else {
             if self.code.usage(binding.call())?.coordinates.contains(&true) {
                 let message = "the kernel reads `this.thread`, but has no output size and no array to take one from";
@@ -30,8 +40,9 @@ impl Kernel {
         let usage = self.code.usage(binding.call())?;
         let axes =
             (0..3).rfind(|&it| usage.coordinates[it] || (usage.sizes[it] && it < lengths.len()));
-        let is_followed =
-            usage.coordinates.contains(&true) && usage.elements[first] != ElementUse::None;
+        let is_read = usage.elements[first] != ElementUse::None
+            || binding.values[first] == Descriptor::Structure;
+        let is_followed = usage.coordinates.contains(&true) && is_read;
         let lacks_axis = usage.coordinates[lengths.len()..].contains(&true);
         let Some(last) = axes.filter(|_| is_followed || lacks_axis) else { return grid(&lengths) };
         let axes = if usage.draws { 2 } else { last + 1 };
@@ -39,9 +50,12 @@ impl Kernel {
         // Without a walk to go by, the axes are the first array's outer dimensions.
         let outer = &lengths[lengths.len().saturating_sub(axes)..];
         let length = |axis: usize| {
-            let walks = usage.walks.iter().filter(|it| it.axis == axis && it.position >= first);
+            let walks =
+                usage.walks.iter().filter(|it| it.axis == axis && order.contains(&it.position));
             let telling = walks.filter(|it| it.is_direct || it.position == first);
-            match telling.min_by_key(|it| (it.position, !it.is_direct)) {
+            match telling
+                .min_by_key(|it| (order.iter().position(|&at| at == it.position), !it.is_direct))
+            {
                 Some(walk) => Some(walked(binding, walk)),
                 None if usage.coordinates[axis] || usage.sizes[axis] || usage.draws => {
                     outer.get(axis).copied()
@@ -67,8 +81,14 @@ impl Kernel {
 
 /// The size of an array's grid, width first.
 fn grid_lengths(binding: &Binding<'_>, position: usize) -> Option<Lengths> {
-    let Descriptor::Array(ty, shape) = binding.values[position] else { return None };
-    Some(shape[..grid_axes(ty, &shape)].iter().rev().copied().collect())
+    let (shape, axes) = match binding.values[position] {
+        Descriptor::Array(ty, shape) => (shape, grid_axes(ty, &shape)),
+        Descriptor::Structure => {
+            outer_lengths(binding.arrays.get(position)).map(|it| (it, it.len().min(3)))?
+        }
+        _ => return None,
+    };
+    Some(shape[..axes].iter().rev().copied().collect())
 }
 
 fn walked(binding: &Binding<'_>, walk: &Walk) -> usize {

@@ -8,8 +8,9 @@ use percell_core::data::{ElementVec, Elements};
 use percell_core::{Error, ErrorKind, Result};
 use percell_signature::{MAX_SCALAR_ELEMENTS, Values};
 
+use crate::argument::Passed;
 use crate::read::convert;
-use crate::{Buffer, Task, lock};
+use crate::{Argument, Buffer, Task, lock};
 
 /// Copies of buffers on the host. While they are held, reading those buffers waits for nothing.
 #[derive(Default)]
@@ -46,6 +47,16 @@ impl Buffer {
         if self.host_elements().is_some() {
             return Ok(self.clone());
         }
+        if let Some(Argument(Passed::Structure(structure, leaves))) = &self.0.structure {
+            let mut fetched = Vec::new();
+            for leaf in leaves {
+                fetched.push(match leaf.buffer() {
+                    Some(buffer) => Box::pin(buffer.fetched()).await?.into(),
+                    None => leaf.clone(),
+                });
+            }
+            return self.0.device.structured(Argument::structure(structure.clone(), fetched));
+        }
         let (mut copies, mut contents) = (HostCopies::default(), self.0.like());
         copies.add(self).await?;
         contents.original = match self.expansion() {
@@ -66,7 +77,8 @@ impl Buffer {
     /// [`Self::wait`], as a future.
     pub(crate) async fn settle(&self) -> Result<()> {
         self.check_open()?;
-        for part in self.parts() {
+        let leaves = self.0.structure.iter().flat_map(Argument::buffers);
+        for part in Vec::from_iter([self].into_iter().chain(leaves).flat_map(Self::parts)) {
             part.wait_and_read(None).await?;
         }
         Ok(())

@@ -15,7 +15,7 @@ use percell_signature::RandomKey;
 
 use crate::argument::Passed;
 use crate::buffer::Contents;
-use crate::launch::{CallOptions, Destination, Results};
+use crate::launch::{CallOptions, Destination, Launched, Results};
 use crate::programs::Programs;
 use crate::{Argument, Buffer, Kernel, lock};
 
@@ -72,7 +72,7 @@ impl Kernel {
         arguments: &[Argument<'_>],
         mut call: CallOptions<'_>,
         mut destination: Destination<'_>,
-    ) -> Result<Results> {
+    ) -> Result<Launched> {
         // A call that is too large to keep is waited for, which costs little beside its work.
         let bytes = self.retained_bytes(arguments);
         call.waits |= bytes > MAX_BYTES;
@@ -83,11 +83,11 @@ impl Kernel {
             }
             outcome => {
                 self.code.fell_back.store(false, Relaxed);
-                let results = outcome?;
-                if !call.waits && !results.is_empty() {
-                    self.keep(arguments, call.random, bytes, &results).await;
+                let launched = outcome?;
+                if !call.waits && !launched.results.is_empty() {
+                    self.keep(arguments, call.random, bytes, &launched.results).await;
                 }
-                Ok(results)
+                Ok(launched)
             }
         }
     }
@@ -125,7 +125,7 @@ impl Kernel {
         arguments: &[Argument<'_>],
         call: CallOptions<'_>,
         destination: &mut Destination<'_>,
-    ) -> Result<Results> {
+    ) -> Result<Launched> {
         // Recomputing an argument may need `cpu` too, so it must not happen while that is locked.
         self.settle_arguments(arguments).await?;
         self.launch_on(cpu, arguments, call, destination).await
@@ -189,6 +189,9 @@ fn retained(argument: &Argument<'_>) -> Argument<'static> {
     match (&argument.0, argument.buffer().and_then(Buffer::stand_in)) {
         (&Passed::Squeezed(_, shape), Some(buffer)) => Argument(Passed::Squeezed(buffer, shape)),
         (_, Some(buffer)) => buffer.into(),
+        (Passed::Structure(structure, leaves), _) => {
+            Argument::structure(structure.clone(), leaves.iter().map(retained).collect())
+        }
         _ => argument.clone().into_owned(),
     }
 }
@@ -197,6 +200,9 @@ fn retained(argument: &Argument<'_>) -> Argument<'static> {
 fn retained_bytes(argument: &Argument<'_>) -> usize {
     match (&argument.0, argument.buffer()) {
         (Passed::Host(.., held), _) => held.elements().bytes().len(),
+        (Passed::Structure(_, leaves), _) => {
+            leaves.iter().map(retained_bytes).fold(0, usize::saturating_add)
+        }
         // It is a texture that the app may draw to again, or another GPU's result.
         (_, Some(buffer))
             if buffer.0.device.0.fallback.is_none() && buffer.host_elements().is_none() =>
@@ -269,5 +275,6 @@ impl Replay {
         let cpu = kernel.code.fallback.as_ref().expect("only a kernel with a fallback is kept");
         let call = CallOptions { random, progress: None, waits: true };
         block_on(kernel.launch_on_cpu(cpu, &arguments, call, &mut Destination::Buffers))
+            .map(|it| it.results)
     }
 }

@@ -16,7 +16,7 @@ use crate::{Argument, Arguments, Kernel};
 const GUESS: usize = 16;
 
 fn guessed_array(rank: usize) -> Option<Descriptor> {
-    let shape = Shape::new(&[GUESS, GUESS, GUESS, 4][..rank])?;
+    let shape = Shape::new(&[GUESS, GUESS, GUESS, 4, 4][..rank])?;
     Some(Descriptor::Array(ArrayType::typed(Element::F32), shape))
 }
 
@@ -66,10 +66,18 @@ impl Kernel {
     }
 
     /// How deeply it indexes each constant and then each argument. It is an error if the source alone
-    /// doesn't tell. A constant is taken as it is, unless it is empty or has a single row.
+    /// doesn't tell. A constant is taken as it is, unless it is empty or has a single row. Of the
+    /// `arguments`, only structures are taken as they are.
     #[doc(hidden)]
-    pub fn depths(&self) -> Result<Vec<Depth>> {
-        let unknown: Vec<_> = self.parameters().map(|_| Argument::unknown()).collect();
+    pub fn depths(&self, arguments: Vec<Argument<'_>>) -> Result<Vec<Depth>> {
+        let mut arguments = arguments.into_iter();
+        let mut next = |_| {
+            arguments
+                .next()
+                .filter(|it| matches!(it.0, Passed::Structure(..)))
+                .unwrap_or_else(Argument::unknown)
+        };
+        let unknown = Vec::from_iter(self.code.interface().parameters.iter().map(&mut next));
         let is_in_doubt = |constant: &Descriptor| {
             matches!(constant, Descriptor::Array(ty, shape)
                 if !ty.is_image() && (shape.elements() == 0 || matches!(shape[..], [1, _, ..])))
@@ -94,7 +102,7 @@ impl Kernel {
         let arguments = arguments.into().0;
         let binding = self.bind(&arguments)?;
         let (compiled, _) = self.code.programs.get(&self.code, binding.call())?;
-        compiled.layouts.iter().map(|it| binding.grid().shape(it.output)).collect()
+        compiled.results().map(|it| binding.grid().shape(it)).collect()
     }
 
     /// The [code](Self::code), if it has a binary form, such as SPIR-V.
@@ -146,16 +154,17 @@ impl Kernel {
                 (*rank, *value) = (Some(1), array);
             }
         }
-        let has_array = binding.values[self.constants.len()..]
-            .iter()
-            .any(|it| matches!(it, Descriptor::Array(..)));
+        let is_array = |at| {
+            matches!(binding.values[at], Descriptor::Array(..)) && !binding.call().is_constant(at)
+        };
+        let has_array = (0..binding.values.len()).any(is_array);
         if has_array && ranks.iter().all(Option::is_none) {
             return look(&self.bind(&arguments)?);
         }
         binding.whole = self.grid.map_or_else(|| Grid::new(&[GUESS; 3]), Ok)?;
         while ranks.iter().any(Option::is_some)
             && let Some(position) = self.code.too_shallow(binding.call())
-            && let Some(rank @ ..MAX_RANK) = &mut ranks[position]
+            && let Some(rank @ ..MAX_RANK) = ranks.get_mut(position).and_then(Option::as_mut)
             && let Some(array) = guessed_array(*rank + 1)
         {
             *rank += 1;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use percell_core::{Result, SourceFile};
 use percell_frontend_js as js;
+pub use percell_frontend_js::Mentions;
 pub use percell_frontend_js::{FunctionHeader, mentioned_helpers, returned_name};
 pub(crate) use percell_frontend_js::{Natives, Settings};
 use percell_signature::FrontEnd;
@@ -21,18 +22,28 @@ pub fn parameter_names(source: &str) -> Vec<String> {
     with_deep_stack(|| js::parameter_names(source))
 }
 
+/// What a function, a class or a file may need of the values around it.
+pub fn mentions(source: &str) -> Mentions {
+    with_deep_stack(|| Mentions::of(source))
+}
+
 /// Parses a kernel, and gives the files that its errors may point into too.
 pub(crate) fn parse(
     file: SourceFile,
     helpers: &[Helper],
+    outer: Vec<String>,
     mapped: &[String],
     settings: Settings,
 ) -> Result<(impl FrontEnd + use<>, Sources)> {
     let files = [Arc::new(file)].into_iter().chain(helpers.iter().map(|it| it.file.clone()));
-    let sources = Sources::new(files);
+    let outer =
+        Vec::from_iter(outer.into_iter().map(|it| Arc::new(SourceFile::new("function.js", it))));
+    let sources = Sources::new(files.chain(outer.iter().cloned()));
     let helpers: Vec<_> = helpers.iter().map(|it| it.parsed.clone()).collect();
-    let kernel =
-        with_deep_stack(|| js::Source::parse(sources.kernel(), &helpers, mapped, settings));
+    let kernel = with_deep_stack(|| {
+        let outer = Vec::from_iter(outer.iter().map(|it| js::OuterFunction::parse(it)));
+        js::Source::parse(sources.kernel(), &helpers, &outer, mapped, settings)
+    });
     Ok((kernel.map_err(|it| sources.locate(it))?, sources))
 }
 

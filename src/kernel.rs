@@ -7,10 +7,12 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use percell_core::future::block_on;
 use percell_core::{Error, ErrorKind, Result};
-use percell_signature::RandomKey;
+use percell_signature::{Probe, RandomKey};
 
 use crate::binding::{Grid, Region};
+use crate::canvas::check_picture;
 use crate::code::Code;
+use crate::console::Console;
 use crate::launch::{CallOptions, Destination, Results};
 use crate::{Argument, Arguments, Buffer, Canvas, Device, Outputs, Task, lock};
 
@@ -30,7 +32,12 @@ pub struct Kernel {
     pub(crate) constants: Vec<Argument<'static>>,
     pub(crate) grid: Option<Grid>,
     pub(crate) region: Option<Region>,
-    random: RandomStream,
+    pub(crate) console: Option<Console>,
+    /// What it is asked in place of its results, and about which line.
+    pub(crate) probe: Option<(Probe, usize)>,
+    /// The grid and the length of the vectors that its cells are the components of.
+    pub(crate) vectors: Option<(Grid, u8)>,
+    pub(crate) random: RandomStream,
 }
 
 /// One of a kernel's parameters.
@@ -56,12 +63,16 @@ pub struct RandomStream {
 impl Kernel {
     pub(crate) fn new(device: Device, code: Arc<Code>, constants: Vec<Argument<'static>>) -> Self {
         let random = RandomStream { seed: RandomState::new().hash_one(()), runs: Arc::default() };
-        Self { device, code, constants, grid: None, region: None, random }
+        let (grid, region, console, probe, vectors) = Default::default();
+        Self { device, code, constants, grid, region, console, probe, vectors, random }
     }
 
     /// Its parameters, in order.
     pub fn parameters(&self) -> impl ExactSizeIterator<Item = Parameter<'_>> {
-        let parameters = self.code.interface().parameters.iter();
+        let interface = self.code.interface();
+        let parameters = interface.parameters
+            [..interface.parameters.len() - usize::from(interface.has_scope)]
+            .iter();
         parameters.map(|it| Parameter {
             name: &it.name,
             has_default: it.has_default,
@@ -108,8 +119,13 @@ impl Kernel {
         if !self.code.interface().mapped.is_empty() || canvas.has_gaps() {
             return self.run(arguments)?.read_picture_into(canvas);
         }
-        block_on(self.launch(&arguments.into().0, self.next_call(), Destination::Canvas(canvas)))
-            .map(drop)
+        let results = block_on(self.launch(
+            &arguments.into().0,
+            self.next_call(),
+            Destination::Canvas(canvas),
+        ))?;
+        // Only what is no picture is left over.
+        check_picture(results.is_empty())
     }
 
     /// Like [`Self::run`], with the results of the [mapped](crate::KernelBuilder::map) functions.

@@ -7,10 +7,10 @@ use percell_core::data::{ElementVec, Shape};
 use percell_core::future::may_block;
 use percell_core::ir::{Output, Scalar};
 use percell_core::{Error, ErrorKind, Result};
-use percell_signature::{ArrayKind, Descriptor, InputSource, RandomKey, Values};
+use percell_signature::{ArrayKind, Descriptor, InputSource, RandomKey, Values, View};
 use smallvec::SmallVec;
 
-use crate::argument::Passed;
+use crate::argument::{Passed, value_at};
 use crate::binding::{Grid, describe};
 use crate::buffer::Contents;
 use crate::download::HostCopies;
@@ -26,6 +26,15 @@ const WORTH_A_FORECAST: usize = 1 << 16;
 
 /// A kernel's own result, and then each mapped function's.
 pub(crate) type Results = SmallVec<[Buffer; 1]>;
+
+/// A program's outputs, which may be only parts of the results.
+pub(crate) struct Launched {
+    pub results: Results,
+    pub compiled: Arc<Compiled>,
+    /// The whole output, and the part of it that was computed.
+    pub grids: [Grid; 2],
+    origin: [u32; 3],
+}
 
 /// What tells one call from another with the same arguments.
 #[derive(Clone, Copy)]
@@ -53,6 +62,7 @@ pub(crate) struct Prepared {
     pub compiled: Arc<Compiled>,
     pub uniforms: SmallVec<[Scalar; 8]>,
     pub grid: Grid,
+    whole: Grid,
     origin: [u32; 3],
     /// Bounds on its results, if it has tighter ones than its program's.
     bounds: Option<Vec<Option<Values>>>,
@@ -90,13 +100,30 @@ pub(crate) struct Run<'a> {
 }
 
 impl Kernel {
-    /// Runs a call on the device's backend, or under `auto` on its fallback.
     pub(crate) async fn launch(
         &self,
         arguments: &[Argument<'_>],
         call: CallOptions<'_>,
-        mut destination: Destination<'_>,
+        destination: Destination<'_>,
     ) -> Result<Results> {
+        let Launched { results, compiled, grids, origin } =
+            self.run_program(arguments, call, destination).await?;
+        if compiled.returns.formatter.is_some() {
+            Box::pin(self.print_log(arguments, call, grids, origin)).await?;
+        }
+        match &compiled.returns.cells[..] {
+            [] => Ok(results),
+            cells => Box::pin(self.assemble(cells, grids[1], results)).await,
+        }
+    }
+
+    /// Runs a call on the device's backend, or under `auto` on its fallback.
+    pub(crate) async fn run_program(
+        &self,
+        arguments: &[Argument<'_>],
+        call: CallOptions<'_>,
+        mut destination: Destination<'_>,
+    ) -> Result<Launched> {
         self.check_open(arguments)?;
         let can_replay = self.code.fallback.is_some() && !self.code.interface().has_natives;
         if self.device.0.fallback.is_some() && !can_replay {
@@ -124,18 +151,21 @@ impl Kernel {
         arguments: &[Argument<'_>],
         call: CallOptions<'_>,
         destination: &mut Destination<'_>,
-    ) -> Result<Results> {
+    ) -> Result<Launched> {
         let (backend, mut copies) = (&*programs.backend, HostCopies::default());
         let is_kept = matches!(destination, Destination::Buffers);
         let prepared = self.prepare(programs, arguments, call.random, is_kept, &mut copies).await?;
         let run = self.run_prepared(backend, &prepared, arguments, call.progress, destination);
-        let Some(stored) = run.await? else { return Ok(Results::new()) };
-        let results = self.pending_results(backend, &prepared, arguments)?;
-        fill(&results, stored)?;
+        let mut results = Results::new();
+        if let Some(stored) = run.await? {
+            results = self.pending_results(backend, &prepared, arguments)?;
+            fill(&results, stored)?;
+        }
         if call.waits && backend.report().kind != DeviceKind::Cpu {
             Box::pin(Buffer::settle_all(&results)).await?;
         }
-        Ok(results)
+        let Prepared { compiled, whole, grid, origin, .. } = prepared;
+        Ok(Launched { results, compiled, grids: [whole, grid], origin })
     }
 
     /// Binds a call and finds its program. `is_kept` says that another kernel may take its results.
@@ -151,20 +181,18 @@ impl Kernel {
         // Binding a call and choosing its program may read its arrays, and can't wait for a GPU.
         let must_prefetch = !may_block().await;
         if must_prefetch {
-            for buffer in self
-                .constants
-                .iter()
-                .filter_map(Argument::buffer)
-                .filter(|it| it.has_unread_scalars())
-            {
+            let scope = arguments.last().filter(|_| self.code.interface().has_scope);
+            let constants = self.constants.iter().chain(scope).flat_map(Argument::buffers);
+            for buffer in Vec::from_iter(constants.filter(|it| it.has_unread_scalars())) {
                 Box::pin(copies.add(buffer)).await?;
             }
         }
         let binding = self.bind(arguments)?;
         if must_prefetch {
             let may_measure = !programs.has(binding.call());
-            for buffer in self.buffers(arguments).filter(|it| it.may_be_read(backend, may_measure))
-            {
+            for buffer in Vec::from_iter(
+                self.buffers(arguments).filter(|it| it.may_be_read(backend, may_measure)),
+            ) {
                 Box::pin(copies.add(buffer)).await?;
             }
         }
@@ -185,6 +213,7 @@ impl Kernel {
             bounds: forecast.and_then(|it| it.for_call(&binding.arrays)),
             follows_measured_fractions: binding.arrays.follows_measured_fractions(),
             origin: call.origin.unwrap_or_default(),
+            whole: binding.whole,
             compiled,
             uniforms,
             grid,
@@ -210,13 +239,13 @@ impl Kernel {
         run.of(prepared, destination).await.map_err(|it| self.locate(arguments, it))
     }
 
-    /// The constant or the argument at a position in a call.
+    /// The constant, argument or leaf at a position in a call.
     pub(crate) fn value<'a>(
         &'a self,
         arguments: &'a [Argument<'a>],
         position: usize,
     ) -> &'a Argument<'a> {
-        self.constants.get(position).unwrap_or_else(|| &arguments[position - self.constants.len()])
+        value_at(&self.constants, arguments, position)
     }
 
     pub(crate) fn input<'a>(
@@ -257,9 +286,17 @@ impl Kernel {
             (&*prepared.compiled, self.code.interface());
         let is_on_gpu = backend.report().kind != DeviceKind::Cpu;
         let lineage = if is_on_gpu { self.lineage(arguments) } else { Lineage::default() };
-        let contents = |output| -> Result<Contents> {
+        let contents = |output: Output| -> Result<Contents> {
             let kind = interface.result_kind.unwrap_or(ArrayKind::Plain);
-            let mut contents = Contents::result(&self.device, prepared.grid, output, kind)?;
+            let (grid, components) =
+                self.vectors.unwrap_or((prepared.grid, output.components() as u8));
+            let mut contents = Contents::result(
+                &self.device,
+                grid,
+                Output::new(output.element(), components),
+                kind,
+            )?;
+            contents.made_for = Some((output, prepared.grid.cells()));
             contents.lineage = lineage.clone();
             Ok(contents)
         };
@@ -269,6 +306,9 @@ impl Kernel {
                 let terms = layout.stored().map(|it| contents(it).map(Buffer::new));
                 (whole.ty.is_expansion, whole.terms) =
                     (true, terms.collect::<Result<Vec<_>>>()?.into());
+            }
+            if layout.holds_booleans {
+                whole.ty.view = View::Booleans;
             }
             whole.bound = bound;
             whole.provenance = Provenance {
@@ -286,8 +326,10 @@ impl Kernel {
         &'a self,
         arguments: &'a [Argument<'_>],
     ) -> impl Iterator<Item = &'a Buffer> {
-        let constants = self.constants.iter().filter_map(Argument::buffer);
-        constants.chain(arguments.iter().filter_map(Argument::buffer))
+        self.constants
+            .iter()
+            .flat_map(Argument::buffers)
+            .chain(arguments.iter().flat_map(Argument::buffers))
     }
 
     fn lineage(&self, arguments: &[Argument<'_>]) -> Lineage {
@@ -335,7 +377,9 @@ impl Run<'_> {
         launch.monitor = self.progress.map(|it| it.follow(grid.cells()));
         launch.proceed()?;
 
-        if destination.try_run_into(program, &launch, &call.compiled.layouts, grid)? {
+        if call.compiled.returns.cells.is_empty()
+            && destination.try_run_into(program, &launch, &call.compiled.layouts, grid)?
+        {
             return Ok(None);
         }
         if self.backend.report().kind != DeviceKind::Cpu {

@@ -23,7 +23,8 @@ impl Kernel {
         let _floats = DefaultFloats::enter();
         let arguments = arguments.into().0;
         let (binding, interface) = (self.bind(&arguments)?, self.code.interface());
-        let output = self.code.programs.get(&self.code, binding.call())?.0.layouts[0].output;
+        let (compiled, _) = self.code.programs.get(&self.code, binding.call())?;
+        let output = compiled.results().next().expect("a kernel has a result");
         let kind =
             interface.result_kind.filter(|_| output != Output::Pixel).unwrap_or(ArrayKind::Plain);
         Ok(Layout {

@@ -24,7 +24,9 @@ mod builder;
 mod builtin;
 mod cache;
 mod canvas;
+mod cells;
 mod code;
+mod console;
 mod default_grid;
 mod device;
 mod download;
@@ -44,6 +46,7 @@ mod layout;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod nested;
+mod objects;
 mod operations;
 mod outputs;
 mod parallel;
@@ -75,6 +78,7 @@ pub use inspect::Depth;
 pub use kernel::{Kernel, Parameter, RandomStream};
 pub use layout::Layout;
 pub use nested::{Element, Nested};
+pub use objects::{Object, Objects, Strings};
 pub use operations::{Combine, Operation, Reduction};
 pub use outputs::Outputs;
 pub use percell_core::backend::{DeviceKind, Report};
@@ -82,7 +86,7 @@ pub use percell_core::{Error, ErrorKind, Location, Result};
 #[doc(hidden)]
 pub use percell_core::{ir::Module, passes::PassObserver, passes::set_observer};
 #[doc(hidden)]
-pub use percell_signature::{ArrayKind, MAX_SCALAR_ELEMENTS, View};
+pub use percell_signature::{ArrayKind, MAX_SCALAR_ELEMENTS, View, structure};
 pub use pipeline::Pipeline;
 pub use result_type::ResultType;
 pub use task::Task;

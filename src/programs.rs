@@ -3,15 +3,16 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use percell_core::backend::{Backend, Program};
+use percell_core::data::Element;
 use percell_core::ir::{Extension, Module, Output, Scalar, Template};
 use percell_core::passes::{prepare, prepare_early};
 use percell_core::{ErrorKind, Result};
-use percell_signature::{Call, Forecast, Scalars, Signature, Translation};
+use percell_signature::{Call, Cell, Forecast, Returns, Scalars, Signature, Translation};
 
 use crate::cache::Cache;
 use crate::code::Code;
 use crate::javascript::with_deep_stack;
-use crate::lock;
+use crate::{cells, lock};
 
 const MAX_PROGRAMS: usize = 32;
 const MAX_TEMPLATES: usize = 8;
@@ -24,6 +25,7 @@ pub(crate) struct ResultLayout {
     pub output: Output,
     /// How many of the backend's outputs it takes, if it is an expansion.
     pub terms: Option<usize>,
+    pub holds_booleans: bool,
 }
 
 impl ResultLayout {
@@ -39,6 +41,7 @@ pub(crate) struct Compiled {
     pub signature: Signature,
     pub layouts: Vec<ResultLayout>,
     pub forecast: Forecast,
+    pub returns: Returns,
     /// A refusal is kept too, so that a kernel which falls back is not compiled for each call.
     pub program: Result<Arc<dyn Program>>,
     /// The uniforms that follow the signature's, if the program is a template's.
@@ -49,6 +52,23 @@ pub(crate) struct Compiled {
 }
 
 impl Compiled {
+    /// The one output that each result is like. An object's is like a number's.
+    pub fn results(&self) -> impl Iterator<Item = Output> {
+        let cells = self.returns.cells.iter().chain(std::iter::repeat(&Cell::Output));
+        let mut layouts = &self.layouts[..];
+        cells.map_while(move |cell| {
+            let own = layouts.split_off(..cells::booleans(std::slice::from_ref(cell)).len())?;
+            let are_floats = own.iter().all(|it| it.output.element() == Element::F32);
+            Some(match *cell {
+                Cell::Wide(width) => {
+                    Output::new(if are_floats { Element::F32 } else { Element::F64 }, width as u8)
+                }
+                Cell::Object(_) => Output::floats(1),
+                _ => own[0].output,
+            })
+        })
+    }
+
     /// Its module in the form that [fusion](crate::fusion) takes, if it can be fused.
     pub fn early_module(&self, code: &Code) -> Option<&Arc<Module>> {
         let prepare = || {
@@ -101,10 +121,16 @@ impl Programs {
         if let Some(found) = self.find(call) {
             return Ok(found);
         }
-        let Translation { module, signature, scalars, forecast } = code.translate(call)?;
+        let Translation { module, signature, scalars, forecast, returns } = code.translate(call)?;
+        code.note_scope(call);
         let capabilities = self.backend.capabilities();
-        let layout = |&output| ResultLayout { output, terms: capabilities.terms(&module, output) };
-        let layouts = module.outputs().iter().map(layout).collect();
+        let booleans = cells::booleans(&returns.cells).into_iter().chain(std::iter::repeat(false));
+        let layout = |(&output, holds_booleans)| ResultLayout {
+            output,
+            terms: capabilities.terms(&module, output),
+            holds_booleans,
+        };
+        let layouts = module.outputs().iter().zip(booleans).map(layout).collect();
         let fusable = can_fuse(code, &module).then(|| module.clone());
         let (program, lifted_constants) =
             match code.is_volatile().then(|| self.share(code, &module)) {
@@ -117,6 +143,7 @@ impl Programs {
             signature,
             layouts,
             forecast,
+            returns,
             program,
             lifted_constants,
             fusable,

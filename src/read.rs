@@ -33,7 +33,7 @@ impl Buffer {
 
     /// Like [`Self::to_vec`], but with no copy of a CPU's result that has no clones.
     pub fn into_vec(mut self) -> Result<Vec<f32>> {
-        self.check_open()?;
+        self.check_numbers()?;
         match Arc::get_mut(&mut self.0).and_then(|it| it.storage.get_mut()) {
             Some(Storage::Host(ElementVec::F32(values))) => Ok(std::mem::take(values)),
             _ => self.to_vec(),
@@ -107,7 +107,7 @@ impl Buffer {
     /// is first.
     #[doc(hidden)]
     pub fn with_elements<T>(&self, look: impl FnOnce(Elements<'_>) -> T) -> Result<T> {
-        self.check_open()?;
+        self.check_numbers()?;
         let _floats = DefaultFloats::enter();
         match self.host_elements() {
             Some(elements) => Ok(look(elements)),
@@ -139,7 +139,7 @@ impl Buffer {
     }
 
     fn read<T: Element>(&self, values: &mut [T]) -> Result<()> {
-        self.check_open()?;
+        self.check_numbers()?;
         let _floats = DefaultFloats::enter();
         match self.expansion() {
             Some(terms) if T::ELEMENT == data::Element::F32 => terms[0].read(values),

@@ -45,7 +45,7 @@ impl<'a> Staged<'a> {
 }
 
 impl Device {
-    /// Puts an array, a picture or another device's buffer on this device, so that calls needn't
+    /// Puts an array, a picture, objects or another device's buffer on this device, so that calls needn't
     /// copy it. Its elements keep their type.
     pub fn upload<'a>(&self, array: impl Into<Argument<'a>>) -> Result<Buffer> {
         let array = array.into();
@@ -57,6 +57,7 @@ impl Device {
                 buffer.check_open().map(|()| buffer.into_owned())
             }
             Passed::Buffer(buffer) => self.copy(&buffer),
+            Passed::Structure(..) => self.structured(self.resident(array)?),
             _ => Err(malformed("is not an array or a picture")),
         }
     }
@@ -79,6 +80,11 @@ impl Device {
             Passed::Buffer(_) => self.upload(value).map(Into::into),
             Passed::Squeezed(buffer, shape) => {
                 Ok(Argument(Passed::Squeezed(self.upload(buffer)?, shape)))
+            }
+            Passed::Structure(structure, leaves) => {
+                let leaves =
+                    leaves.into_iter().map(|it| self.resident(it)).collect::<Result<_>>()?;
+                Ok(Argument::structure(structure, leaves))
             }
             _ => Ok(value.into_owned()),
         }
@@ -149,7 +155,7 @@ pub(crate) fn term(elements: Elements<'_>, term: usize) -> Result<ElementVec> {
 impl Buffer {
     /// Makes every element 0. Its clones keep their contents.
     pub fn clear(&mut self) -> Result<()> {
-        self.check_open()?;
+        self.check_numbers()?;
         let zeros = ElementVec::zeros(self.0.ty.element, self.0.shape.elements())?;
         *self = self.0.device.store(Staged::like(self, Held::Owned(Arc::new(zeros))), false)?;
         Ok(())

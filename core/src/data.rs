@@ -10,8 +10,8 @@ use crate::{Error, ErrorKind, Result};
 /// Arrays and outputs hold at most this many elements, so that an `i32` can index them.
 pub const MAX_ELEMENTS: usize = i32::MAX as usize;
 
-/// Three dimensions, and the components of a vector.
-pub const MAX_RANK: usize = 4;
+/// Four dimensions, and the components of a vector.
+pub const MAX_RANK: usize = 5;
 
 /// An array's lengths, outermost first: 1 to [`MAX_RANK`] of them, with a product of at most
 /// [`MAX_ELEMENTS`].

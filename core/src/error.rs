@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
@@ -75,6 +76,7 @@ struct Details {
 #[derive(Clone)]
 struct Excerpt {
     file: String,
+    source: Arc<str>,
     location: Location,
     line: String,
     marked: Range<usize>,
@@ -120,7 +122,7 @@ impl Error {
     #[must_use]
     pub fn located(mut self, file: &SourceFile) -> Self {
         if let Some(bytes) = self.0.span.and_then(|span| file.bytes(span)) {
-            self.0.excerpt = Some(Excerpt::new(file.name(), file.text(), bytes));
+            self.0.excerpt = Some(Excerpt::new(file, bytes));
         }
         self
     }
@@ -145,9 +147,15 @@ impl Error {
         self.0.excerpt.as_ref().map(|excerpt| excerpt.location)
     }
 
+    /// The text that its location is in, for a binding that knows where that came from.
+    #[doc(hidden)]
+    pub fn source_text(&self) -> Option<&str> {
+        self.0.excerpt.as_ref().map(|excerpt| &*excerpt.source)
+    }
+
     fn render(&self) -> String {
         let mut report = Group::with_title(Level::ERROR.primary_title(self.message()));
-        if let Some(Excerpt { file, location, line, marked }) = &self.0.excerpt {
+        if let Some(Excerpt { file, location, line, marked, .. }) = &self.0.excerpt {
             let snippet = Snippet::source(line).path(file).line_start(location.line);
             report =
                 report.element(snippet.annotation(AnnotationKind::Primary.span(marked.clone())));
@@ -166,15 +174,17 @@ impl fmt::Debug for Error {
 }
 
 impl Excerpt {
-    fn new(file: &str, source: &str, bytes: Range<usize>) -> Self {
+    fn new(file: &SourceFile, bytes: Range<usize>) -> Self {
         const BREAKS: [char; 2] = ['\n', '\r'];
+        let source = file.text();
         let start = source.floor_char_boundary(bytes.start);
         let before = &source[..start];
         let line_start = before.rfind(BREAKS).map_or(0, |at| at + 1);
         let line_end = source[start..].find(BREAKS).map_or(source.len(), |at| start + at);
         let end = source.floor_char_boundary(bytes.end).clamp(start, line_end);
         Self {
-            file: file.to_owned(),
+            file: file.name().to_owned(),
+            source: file.shared_text(),
             location: Location {
                 line: 1 + before.matches(BREAKS).count() - before.matches("\r\n").count(),
                 column: 1 + before[line_start..].chars().count(),

@@ -1,6 +1,7 @@
 //! A kernel's text, and places in it.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// A range of bytes in some [`SourceFile`]. The default is in none.
@@ -26,7 +27,7 @@ impl Span {
 #[derive(Debug)]
 pub struct SourceFile {
     name: String,
-    text: String,
+    text: Arc<str>,
     first: u32,
 }
 
@@ -36,9 +37,9 @@ impl SourceFile {
         /// Positions come round again after this many bytes of source.
         const POSITIONS: u32 = 1 << 31;
         static USED: AtomicU32 = AtomicU32::new(0);
-        let text = text.into();
+        let text: String = text.into();
         let first = 1 + USED.fetch_add((text.len() as u32).wrapping_add(1), Relaxed) % POSITIONS;
-        Self { name: name.into(), text, first }
+        Self { name: name.into(), text: text.into(), first }
     }
 
     /// What errors call it.
@@ -49,6 +50,10 @@ impl SourceFile {
     /// Its text.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub(crate) fn shared_text(&self) -> Arc<str> {
+        self.text.clone()
     }
 
     /// The span of these bytes of the text, or of its end if they are beyond that.

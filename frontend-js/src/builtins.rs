@@ -18,6 +18,12 @@ pub enum Builtin {
     Constructor(ArrayKind),
     /// What a variable has in place of a function that an earlier iteration made.
     Expired,
+    /// What an object has in place of a property that it hasn't been given yet.
+    Absent,
+    /// Every string. Its one index says which.
+    String,
+    /// Every object from outside the kernel, while two are compared. Its one index says which.
+    Identity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +33,8 @@ pub enum Namespace {
     Output,
     Constants,
     Math,
+    Object,
+    Console,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,6 +56,26 @@ pub enum Function {
     Color,
     /// `Array.from`, or a typed array's.
     From(ArrayKind),
+    /// Likewise `of`.
+    Of(ArrayKind),
+    IsArray,
+    Reflection(Reflection),
+    /// `console.log`, and its kin.
+    Log,
+}
+
+/// The functions of `Object`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reflection {
+    Assign,
+    Create,
+    DefineProperty,
+    Entries,
+    Freeze,
+    GetPrototypeOf,
+    Keys,
+    SetPrototypeOf,
+    Values,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,12 +93,14 @@ fn constant(number: f64) -> Builtin {
 
 impl Builtin {
     /// An upper bound on the number of built-ins that are objects.
-    pub const MAX_OBJECTS: usize = 128;
+    pub const MAX_OBJECTS: usize = 144;
 
     pub fn global(name: &str) -> Option<Self> {
         let typed = |element| Self::Constructor(ArrayKind::Typed(element));
         Some(match name {
             "Math" => Self::Namespace(Namespace::Math),
+            "Object" => Self::Namespace(Namespace::Object),
+            "console" => Self::Namespace(Namespace::Console),
             "NaN" => constant(f64::NAN),
             "Infinity" => constant(f64::INFINITY),
             "Array" => Self::Constructor(ArrayKind::Plain),
@@ -100,6 +130,18 @@ impl Builtin {
         })
     }
 
+    /// Whether JavaScript has no such global, so that the name is GLSL's or one of `Math`'s.
+    pub fn is_our_own(name: &str) -> bool {
+        name.starts_with(|it: char| it.is_ascii_lowercase())
+            && !["console", "isNaN", "isFinite"].contains(&name)
+    }
+
+    /// The one at a path such as `Math.sin`.
+    pub fn at(path: &str) -> Option<Self> {
+        let mut names = path.split('.');
+        names.next().and_then(Self::global).and_then(|it| names.try_fold(it, Self::member))
+    }
+
     /// A property that is the same in every run.
     pub fn member(self, name: &str) -> Option<Self> {
         Some(match (self, name) {
@@ -114,9 +156,32 @@ impl Builtin {
             }
             (Self::Function(Function::Number), _) => number_member(name)?,
             (Self::Constructor(kind), "from") => Self::Function(Function::From(kind)),
+            (Self::Constructor(kind), "of") => Self::Function(Function::Of(kind)),
+            (Self::Constructor(ArrayKind::Plain), "isArray") => Self::Function(Function::IsArray),
+            (Self::Namespace(Namespace::Object), _) => {
+                Self::Function(Function::Reflection(reflection(name)?))
+            }
+            (Self::Namespace(Namespace::Console), "log" | "debug" | "info" | "warn" | "error") => {
+                Self::Function(Function::Log)
+            }
             _ => return None,
         })
     }
+}
+
+fn reflection(name: &str) -> Option<Reflection> {
+    Some(match name {
+        "assign" => Reflection::Assign,
+        "create" => Reflection::Create,
+        "defineProperty" => Reflection::DefineProperty,
+        "entries" => Reflection::Entries,
+        "freeze" => Reflection::Freeze,
+        "getPrototypeOf" => Reflection::GetPrototypeOf,
+        "keys" => Reflection::Keys,
+        "setPrototypeOf" => Reflection::SetPrototypeOf,
+        "values" => Reflection::Values,
+        _ => return None,
+    })
 }
 
 fn math_constant(name: &str) -> Option<f64> {

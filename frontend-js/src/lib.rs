@@ -33,6 +33,7 @@ use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use percell_signature::{ArrayKind, FrontEnd, Interface, Observer, Parameter, Translation, Usage};
 
 pub use glsl::Natives;
+pub use syntax::Mentions;
 pub use syntax::queries::{FunctionHeader, mentioned_helpers, parameter_names, returned_name};
 
 /// Enough stack to compile any kernel that is within the limits.
@@ -59,6 +60,10 @@ pub struct Settings {
     pub result: Option<ArrayKind>,
     /// The GLSL functions that it can call.
     pub natives: Natives,
+    /// Whether each call ends with one more argument, its outer scope. That is an object of up to three:
+    /// `variables` has the kernel's outer variables, `helpers` has those of each helper by its name, and
+    /// `constants` has more constants.
+    pub has_scope: bool,
 }
 
 impl Settings {
@@ -85,6 +90,17 @@ impl Helper {
     }
 }
 
+/// A parsed function or class from outside a kernel, which an argument or the outer scope may hold.
+#[derive(Clone, Debug)]
+pub struct OuterFunction(Arc<syntax::Outer>);
+
+impl OuterFunction {
+    /// Parses one. A fault in it is an error only for a kernel that reaches it.
+    pub fn parse(file: &SourceFile) -> Self {
+        Self(Arc::new(syntax::Outer::parse(file)))
+    }
+}
+
 impl Source {
     /// Parses a function, or a file that holds one.
     ///
@@ -93,11 +109,13 @@ impl Source {
     pub fn parse(
         file: &SourceFile,
         helpers: &[Helper],
+        outer: &[OuterFunction],
         mapped: &[String],
         settings: Settings,
     ) -> Result<Self> {
         let helpers: Vec<_> = helpers.iter().map(|it| it.0.clone()).collect();
-        let program = syntax::parse(file, &helpers, mapped, &settings.natives)?;
+        let outer = outer.iter().map(|it| it.0.clone()).collect();
+        let program = syntax::parse(file, &helpers, outer, mapped, &settings)?;
         let list = &program.kernel.parameters;
         if list.rest.is_some() {
             let error = refusal(list.span, "a kernel can't take `...rest`");
@@ -115,8 +133,16 @@ impl Source {
             is_used: !matches!(&it.pattern, syntax::Pattern::Binding(name) if program.kernel.unused.contains(&name.text)),
             span: it.span,
         };
+        let scope = || Parameter {
+            name: "scope".into(),
+            has_default: false,
+            is_used: true,
+            span: list.span,
+        };
+        let parameters = list.each.iter().flatten().enumerate().map(parameter);
         let interface = Interface {
-            parameters: list.each.iter().flatten().enumerate().map(parameter).collect(),
+            parameters: parameters.chain(settings.has_scope.then(scope)).collect(),
+            has_scope: settings.has_scope,
             parameters_span: list.span,
             mapped: mapped.to_vec(),
             result_kind: settings.result,
@@ -141,8 +167,9 @@ impl FrontEnd for Source {
         let (module, uniforms, inputs) =
             emit::emit(&analysis.kernel, &numbers, &self.settings, &mut observer);
         let (signature, scalars) = observer.finish(uniforms, inputs);
+        let returns = analysis.kernel.returns.clone();
         let forecast = numbers::forecast(analysis, &numbers);
-        Ok(Translation { module, signature, scalars, forecast })
+        Ok(Translation { module, signature, scalars, forecast, returns })
     }
 
     fn usage(&self, observer: &mut Observer<'_>) -> Result<Usage> {

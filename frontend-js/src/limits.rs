@@ -15,3 +15,9 @@ pub const ARRAY_LENGTH: usize = 65_536;
 pub const LOOP_PASSES: usize = 100;
 /// Distinct expressions of scalars that the host computes. Each is a uniform, of which a GPU has few.
 pub const FORMULAS: usize = 32;
+/// Elements that a local array can gain, if the compiler can't count them.
+pub const GROWTH: usize = 256;
+/// Likewise, if they are arrays or objects. Each takes code of its own.
+pub const GROWTH_BY_OBJECTS: usize = 16;
+/// Iterations of a loop that are unrolled, so that what it adds to an array can be counted.
+pub const UNROLLED: usize = 256;

@@ -7,7 +7,7 @@ use percell_signature::{ElementUse, Observer, Usage, Walk};
 use crate::evaluate::Kernel;
 use crate::graph::{Binary, Graph, Leaf, Node, Op, Unary};
 
-pub fn usage(Kernel { graph, end, outputs }: &Kernel, observer: &Observer<'_>) -> Usage {
+pub fn usage(Kernel { graph, end, outputs, .. }: &Kernel, observer: &Observer<'_>) -> Usage {
     let (live, axes) = (graph.live(&graph.phis[end.0]), axes(graph));
     let mut usage = Usage {
         coordinates: [false; 3],

@@ -100,7 +100,7 @@ pub fn typical_shaders<P: Planner>(module: Module, planner: &P) -> Result<Shader
 
 fn typical_shape(input: &Input) -> Shape {
     let mut lengths = vec![TYPICAL_LENGTH; input.rank.into()];
-    let holds_vectors = input.rank == 4 || (input.rank == 3 && input.element == Element::U8);
+    let holds_vectors = input.rank >= 4 || (input.rank == 3 && input.element == Element::U8);
     if holds_vectors {
         lengths[usize::from(input.rank) - 1] = 4;
     }

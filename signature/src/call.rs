@@ -1,11 +1,14 @@
 //! A call of a kernel, as its compiler may see it.
 
 use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::Arc;
 
 use percell_core::data::{Element, Shape};
 use percell_core::ir::Scalar;
 
-use crate::Values;
+use crate::structure::Structure;
+use crate::{Probe, Values};
 
 /// An argument or a constant, without an array's elements.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +21,8 @@ pub enum Descriptor {
     Boolean(bool),
     /// An array.
     Array(ArrayType, Shape),
+    /// One of the call's [structures](Call::structures).
+    Structure,
 }
 
 impl Descriptor {
@@ -26,7 +31,7 @@ impl Descriptor {
         match self {
             Self::Number(number) => Some(number.into()),
             Self::Boolean(truth) => Some(truth.into()),
-            Self::Undefined | Self::Array(..) => None,
+            Self::Undefined | Self::Array(..) | Self::Structure => None,
         }
     }
 
@@ -140,10 +145,43 @@ pub struct Call<'a> {
     pub origin: Option<[u32; 3]>,
     /// The names of the constants.
     pub constants: &'a [String],
-    /// The constants in that order, and then the arguments.
+    /// The constants in that order, then the arguments, and then the leaves of each structure.
     pub values: &'a [Descriptor],
+    /// How many of those are constants or arguments.
+    pub given: usize,
+    /// Whether the last argument is the kernel's [outer scope](crate::Interface::has_scope).
+    pub has_scope: bool,
+    /// The constants and arguments that are structures.
+    pub structures: &'a [Placed<'a>],
+    /// What is asked in place of the results.
+    pub probe: Option<Probe>,
     /// The way to learn about the arrays' elements.
     pub survey: &'a dyn Survey,
+}
+
+/// A structure in a call.
+#[derive(Clone, Debug)]
+pub struct Placed<'a> {
+    /// Its own position.
+    pub position: usize,
+    /// Those of its leaves.
+    pub leaves: Range<usize>,
+    /// Itself.
+    pub structure: &'a Arc<Structure>,
+}
+
+impl Call<'_> {
+    /// The positions of the arguments, without the outer scope.
+    pub fn arguments(&self) -> Range<usize> {
+        self.constants.len()..self.given - usize::from(self.has_scope)
+    }
+
+    /// Whether a value is a constant, the outer scope or a leaf of either. Those are compiled in.
+    pub fn is_constant(&self, position: usize) -> bool {
+        let owner = self.structures.iter().find(|it| it.leaves.contains(&position));
+        let position = owner.map_or(position, |it| it.position);
+        position < self.given && !self.arguments().contains(&position)
+    }
 }
 
 /// Looks at the elements of a call's arrays, which go by their position in it.

@@ -3,7 +3,7 @@
 use percell_core::ir::{Extension, Module};
 use percell_core::{Error, ErrorKind, Result, Span};
 
-use crate::{ArrayKind, Forecast, Observer, Scalars, Signature, Usage};
+use crate::{ArrayKind, Forecast, Observer, Returns, Scalars, Signature, Usage};
 
 /// One kernel's way to IR: parsed source, or Rust code that builds a module.
 pub trait FrontEnd: Send + Sync {
@@ -29,6 +29,8 @@ pub struct Interface {
     pub parameters: Vec<Parameter>,
     /// Where the list of parameters is written.
     pub parameters_span: Span,
+    /// Whether the last parameter takes an object of what the kernel sees outside itself.
+    pub has_scope: bool,
     /// The names of its further outputs, which follow its own result.
     pub mapped: Vec<String>,
     /// The kind of typed array that its results are converted for.
@@ -65,4 +67,6 @@ pub struct Translation {
     pub scalars: Scalars,
     /// What the module's outputs hold.
     pub forecast: Forecast,
+    /// What they stand for.
+    pub returns: Returns,
 }

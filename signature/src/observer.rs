@@ -1,6 +1,6 @@
 //! The compiler's only view of a call.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use percell_core::analysis::Interval;
 use percell_core::data::{MAX_ELEMENTS, MAX_RANK};
@@ -11,7 +11,7 @@ use crate::class::magnitude_class;
 use crate::signature::{Expected, ExpectedNumber, is_large};
 use crate::{
     ArrayType, Call, ColumnIndex, Descriptor, ExpectedElements, F32_EXACT, Formula, FormulaId,
-    InputSource, NumberClass, Scalars, Signature, Survey, UniformSource, Values,
+    InputSource, NumberClass, Placed, Probe, Scalars, Signature, Survey, UniformSource, Values,
 };
 
 const ANY_EXTENT: RangeInclusive<usize> = 0..=usize::MAX;
@@ -24,6 +24,7 @@ pub enum Outline {
     Number,
     Boolean,
     Array(ArrayOutline),
+    Structure,
 }
 
 /// What every signature fixes about an array.
@@ -72,6 +73,7 @@ impl<'a> Observer<'a> {
             Descriptor::Undefined => Expected::Undefined,
             Descriptor::Number(_) => Expected::AnyNumber,
             Descriptor::Boolean(_) => Expected::AnyBoolean,
+            Descriptor::Structure => Expected::Structure,
             Descriptor::Array(ty, shape) => {
                 let (rank, large) = (shape.len(), is_large(&shape));
                 Expected::Array {
@@ -93,6 +95,8 @@ impl<'a> Observer<'a> {
             signature: Signature {
                 size: [ANY_EXTENT; 3],
                 partial: call.origin.is_some(),
+                probe: call.probe,
+                structures: call.structures.iter().map(|it| it.structure.clone()).collect(),
                 values,
                 formulas: Vec::new(),
                 numbers: Vec::new(),
@@ -125,7 +129,27 @@ impl<'a> Observer<'a> {
         self.signature.partial
     }
 
-    /// How many constants and arguments there are.
+    /// [`Call::arguments`].
+    pub fn arguments(&self) -> Range<usize> {
+        self.call.arguments()
+    }
+
+    /// [`Call::is_constant`].
+    pub fn is_constant(&self, position: usize) -> bool {
+        self.call.is_constant(position)
+    }
+
+    /// [`Call::structures`], which every signature fixes.
+    pub fn structures(&self) -> &'a [Placed<'a>] {
+        self.call.structures
+    }
+
+    /// [`Call::probe`], which every signature fixes.
+    pub fn probe(&self) -> Option<Probe> {
+        self.call.probe
+    }
+
+    /// How many values there are, leaves included.
     pub fn count(&self) -> usize {
         self.call.values.len()
     }
@@ -136,6 +160,7 @@ impl<'a> Observer<'a> {
             Descriptor::Undefined => Outline::Undefined,
             Descriptor::Number(_) => Outline::Number,
             Descriptor::Boolean(_) => Outline::Boolean,
+            Descriptor::Structure => Outline::Structure,
             Descriptor::Array(ty, shape) => Outline::Array(ArrayOutline {
                 ty: ty.general(),
                 rank: shape.len() as u8,

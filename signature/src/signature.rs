@@ -1,14 +1,16 @@
 //! What a module assumes of a call, and where its arguments come from.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use percell_core::analysis::Interval;
 use percell_core::data::{MAX_RANK, Shape};
 use percell_core::ir::{Axis, Bounds, Scalar, Type};
 
+use crate::structure::Structure;
 use crate::{
-    ArrayType, Call, Descriptor, F32_EXACT, Formula, FormulaId, Grain, NumberClass, RandomKey,
-    Scalars, Survey, Values, View,
+    ArrayType, Call, Descriptor, F32_EXACT, Formula, FormulaId, Grain, NumberClass, Probe,
+    RandomKey, Scalars, Survey, Values, View,
 };
 
 /// The calls that a module is right for, and how to pass them.
@@ -16,6 +18,8 @@ use crate::{
 pub struct Signature {
     pub(crate) size: [RangeInclusive<usize>; 3],
     pub(crate) partial: bool,
+    pub(crate) probe: Option<Probe>,
+    pub(crate) structures: Vec<Arc<Structure>>,
     pub(crate) values: Vec<Expected>,
     pub(crate) formulas: Vec<Formula>,
     pub(crate) numbers: Vec<(FormulaId, ExpectedNumber)>,
@@ -31,6 +35,7 @@ pub(crate) enum Expected {
     Undefined,
     AnyNumber,
     AnyBoolean,
+    Structure,
     Exactly(Scalar),
     Array {
         /// Its [general](ArrayType::general) type.
@@ -136,14 +141,19 @@ impl Signature {
     /// costs nothing, but may refuse a call whose actual elements would fit.
     pub fn admit(&self, call: Call<'_>, may_measure: bool) -> Option<Scalars> {
         let Call { size, origin, values, .. } = call;
-        let is_shaped = self.partial == origin.is_some()
-            && self
-                .size
-                .iter()
-                .zip(size)
-                .all(|(expected, size)| expected.contains(&(size as usize)))
-            && self.values.len() == values.len()
-            && self.values.iter().zip(values).all(|(expected, &value)| expected.admits(value));
+        let is_shaped =
+            self.partial == origin.is_some()
+                && self
+                    .size
+                    .iter()
+                    .zip(size)
+                    .all(|(expected, size)| expected.contains(&(size as usize)))
+                && self.values.len() == values.len()
+                && self.values.iter().zip(values).all(|(expected, &value)| expected.admits(value))
+                && self.probe == call.probe
+                && self.structures.iter().zip(call.structures).all(|(it, actual)| {
+                    Arc::ptr_eq(it, actual.structure) || it == actual.structure
+                });
         let mut scalars = is_shaped.then(Scalars::default)?;
         self.formulas.iter().for_each(|it| scalars.push(it, call));
         let admits = self.numbers.iter().all(|&(id, it)| it.admits(scalars[id]))
@@ -184,6 +194,7 @@ impl Expected {
         match (self, value) {
             (Self::AnyNumber, Descriptor::Number(_))
             | (Self::AnyBoolean, Descriptor::Boolean(_))
+            | (Self::Structure, Descriptor::Structure)
             | (Self::Undefined, Descriptor::Undefined) => true,
             (Self::Exactly(expected), _) => value.scalar() == Some(*expected),
             (Self::Array { ty, view, rank, lengths, large }, Descriptor::Array(actual, shape)) => {

@@ -174,6 +174,12 @@ impl<'a> KernelWriter<'a> {
             outputs.push(output);
         }
         let (signature, scalars) = self.observer.finish(self.uniforms, self.inputs);
-        Translation { module: self.b.finish(outputs, yields), signature, scalars, forecast }
+        Translation {
+            module: self.b.finish(outputs, yields),
+            signature,
+            scalars,
+            forecast,
+            returns: Default::default(),
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use percell_core::backend::{Backend, DeviceKind};
 use percell_core::{ErrorKind, Result};
-use percell_signature::{Descriptor, RandomKey};
+use percell_signature::{Descriptor, RandomKey, Returns};
 
 use super::outline::Outline;
 use super::units::Unit;
@@ -137,7 +137,10 @@ impl<'a> Batch<'a> {
             && !code.interface().has_natives;
         (self.fuser.is_some() && is_at_home && kernel.check_open(arguments).is_ok())
             .then_some(())?;
-        kernel.prepare(&code.programs, arguments, random, true, copies).await.ok()
+        let prepared =
+            kernel.prepare(&code.programs, arguments, random, true, copies).await.ok()?;
+        let Returns { cells, formatter } = &prepared.compiled.returns;
+        (cells.is_empty() && formatter.is_none()).then_some(prepared)
     }
 
     fn is_large(&self, prepared: &Prepared, arguments: &[Argument<'_>]) -> bool {
@@ -151,9 +154,8 @@ impl<'a> Batch<'a> {
     /// Has a result of floats computed straight into the memory that `allocate` gives, if it is pending and
     /// no call reads it. It then never gets elements of its own.
     pub fn redirect(&mut self, result: &Buffer, allocate: impl FnOnce() -> Option<&'a mut [f32]>) {
-        let mut buffers =
-            self.calls.iter().flat_map(|it| &it.arguments).filter_map(Argument::buffer);
-        let is_read = buffers.any(|it| it.is(result));
+        let arguments = self.calls.iter().flat_map(|it| &it.arguments);
+        let is_read = arguments.flat_map(Argument::buffers).any(|it| it.is(result));
         let call =
             self.calls.iter_mut().find(|it| matches!(&it.results[..], [only] if only.is(result)));
         if let Some(call) = call.filter(|_| !is_read) {

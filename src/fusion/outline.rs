@@ -107,7 +107,7 @@ impl Outline {
         };
 
         let arguments = all.iter().flat_map(|it| &it.arguments).chain(tail.iter().copied());
-        let buffers = Vec::from_iter(arguments.filter_map(Argument::buffer));
+        let buffers = Vec::from_iter(arguments.flat_map(Argument::buffers));
         // The call itself has one reference to each of its results.
         let is_held = |result: &Buffer| {
             Arc::strong_count(&result.0) > 1 + buffers.iter().filter(|it| it.is(result)).count()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use percell_core::Result;
-use percell_core::data::{Element, ElementVec, MAX_RANK, Shape};
+use percell_core::data::{Element, ElementVec, Shape};
 use percell_signature::{ArrayKind, ArrayType, Grain, Values, View};
 
 use super::kernels::{Cells, Components, Source};
@@ -92,7 +92,7 @@ impl<'a> Operand<'a> {
 
     /// Whether its last dimension is the components of vectors.
     pub fn has_vectors(&self) -> bool {
-        let is_marked = matches!(self.ty.view, View::Vectors(_)) || self.shape.len() == MAX_RANK;
+        let is_marked = matches!(self.ty.view, View::Vectors(_)) || self.shape.len() > 3;
         is_marked && matches!(self.shape[..], [_, .., 2..=4])
     }
 

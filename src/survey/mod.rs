@@ -13,7 +13,7 @@ use percell_core::{Error, Result};
 use percell_signature::{Survey, Values};
 use smallvec::SmallVec;
 
-use crate::argument::Passed;
+use crate::argument::{Passed, value_at};
 use crate::{Argument, Buffer, lock};
 
 pub(crate) use provenance::Provenance;
@@ -60,8 +60,8 @@ impl<'a> Arrays<'a> {
         let mut buffers = self
             .constants
             .iter()
-            .filter_map(Argument::buffer)
-            .chain(self.arguments.iter().filter_map(Argument::buffer));
+            .flat_map(Argument::buffers)
+            .chain(self.arguments.iter().flat_map(Argument::buffers));
         self.has_measured_fractions.load(Relaxed)
             || buffers.any(|it| it.0.provenance.follows_measured_fractions)
     }
@@ -82,9 +82,7 @@ impl<'a> Arrays<'a> {
     }
 
     pub fn get(&self, position: usize) -> &'a Argument<'a> {
-        self.constants
-            .get(position)
-            .unwrap_or_else(|| &self.arguments[position - self.constants.len()])
+        value_at(self.constants, self.arguments, position)
     }
 }
 

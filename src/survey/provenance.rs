@@ -32,6 +32,6 @@ impl Buffer {
         let component = if self.components() > 1 { column } else { 0 };
         self.may_hide_whole_numbers()
             && component < self.components()
-            && self.0.provenance.whole_components >> component & 1 != 0
+            && self.0.provenance.whole_components >> component.min(7) & 1 != 0
     }
 }

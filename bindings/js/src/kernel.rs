@@ -1,5 +1,7 @@
 //! A kernel.
 
+use std::sync::mpsc::{Receiver, channel};
+
 use percell::{Argument, Buffer, Device, Error, ErrorKind, Precision, RandomStream, Result};
 
 /// A function's name and its text. Without a name, the text declares its own names for others to share.
@@ -11,6 +13,8 @@ pub struct Definition<'call> {
     pub source: String,
     pub helpers: Vec<NamedSource>,
     pub natives: Vec<NamedSource>,
+    pub outer: Vec<String>,
+    pub has_scope: bool,
     pub mapped: Vec<String>,
     pub constants: Vec<(String, Argument<'call>)>,
     pub is_double: bool,
@@ -26,6 +30,8 @@ pub struct Kernel {
     kernel: Option<percell::Kernel>,
     /// Kept after a release, so that a recompiled kernel can go on with the same random numbers.
     random: RandomStream,
+    /// What its calls have printed, on whichever thread.
+    lines: Receiver<String>,
 }
 
 fn released() -> Error {
@@ -39,7 +45,10 @@ impl Kernel {
         let mut builder = device.kernel(definition.source);
         builder = builder.precision(precision).loop_limit(definition.loop_limit as u32);
         builder = builder.returns_number(definition.returns_number).checked(definition.is_checked);
-        builder = builder.fast_math(definition.fast_math);
+        builder =
+            builder.fast_math(definition.fast_math).outer(definition.outer, definition.has_scope);
+        let (console, lines) = channel();
+        builder = builder.console(move |line| drop(console.send(line.to_owned())));
         if let Some(name) = definition.result_type {
             builder = builder.result_type(name.parse()?);
         }
@@ -60,7 +69,7 @@ impl Kernel {
             builder = builder.constant(name, value);
         }
         let mut kernel = builder.build()?;
-        Ok(Self { random: kernel.random_stream().clone(), kernel: Some(kernel) })
+        Ok(Self { random: kernel.random_stream().clone(), kernel: Some(kernel), lines })
     }
 
     /// The facade's kernel, unless it was released.
@@ -102,6 +111,11 @@ impl Kernel {
         let outputs = self.get()?.run_map(arguments)?;
         let mapped = outputs.mapped().map(|(_, it)| it);
         Ok([outputs.result()].into_iter().chain(mapped).cloned().collect())
+    }
+
+    /// The lines that it has logged since this was last asked.
+    pub fn take_lines(&self) -> Vec<String> {
+        self.lines.try_iter().collect()
     }
 
     /// Frees its programs and constants.

@@ -4,16 +4,26 @@
 mod kernel;
 mod names;
 mod pipeline;
+mod structure;
 
 use percell::{Buffer, Error, ErrorKind, Result};
 
 pub use kernel::{Definition, Kernel, NamedSource};
 pub use names::{device_kind, message, operation, view};
 pub use pipeline::{Recorder, report};
+pub use structure::structure;
 
 /// A texture's buffer, or an error once it has none.
 pub fn undeleted(buffer: Option<Buffer>) -> Result<Buffer> {
     buffer.ok_or_else(|| Error::new(ErrorKind::Argument, "the texture was deleted"))
+}
+
+/// One property of a buffer's objects or, without a name, the positions of its strings.
+pub fn column(buffer: &Buffer, name: Option<&str>) -> Result<Buffer> {
+    match (name, buffer.strings()) {
+        (None, Some((_, selector))) => Ok(selector.clone()),
+        _ => buffer.field(name.unwrap_or_default()),
+    }
 }
 
 /// The error for a typed array whose buffer was transferred.

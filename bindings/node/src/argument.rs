@@ -5,6 +5,7 @@ use napi::bindgen_prelude::*;
 use percell::{Argument, Image};
 
 use crate::buffer::Resident;
+use crate::error::OrThrow;
 use crate::typed::Typed;
 
 pub fn arguments<'call>(env: &Env, values: Vec<Unknown<'call>>) -> Result<Vec<Argument<'call>>> {
@@ -22,6 +23,10 @@ pub fn argument<'call>(env: &Env, value: Unknown<'call>) -> Result<Argument<'cal
 }
 
 fn described<'call>(env: &Env, object: Object<'call>) -> Result<Argument<'call>> {
+    if let Some(text) = object.get("structure")? {
+        let leaves = arguments(env, object.get_named_property("leaves")?)?;
+        return percell_js::structure(text, leaves).or_throw(env);
+    }
     if let Some(resident) = object.get::<ClassInstance<Resident>>("resident")? {
         let count: u32 = object.get_named_property("dropped")?;
         return Ok(Argument::squeezed(resident.buffer(env)?, count as usize));

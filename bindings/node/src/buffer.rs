@@ -23,11 +23,21 @@ pub struct Layout {
     pub is_picture: bool,
     /// The name of a type that holds its numbers.
     pub result_type: String,
+    /// The names of its objects' properties, or the strings that it may hold.
+    pub fields: Option<Vec<String>>,
+    pub strings: Option<Vec<String>>,
+    pub holds_booleans: Option<bool>,
 }
 
 impl Layout {
     pub fn of(it: &Buffer) -> Self {
-        Self::new(it.shape(), it.components(), it.is_picture(), it.result_type())
+        Self {
+            fields: Some(it.field_names().map(String::from).collect())
+                .filter(|it: &Vec<_>| !it.is_empty()),
+            strings: it.strings().map(|it| it.0.into_iter().map(String::from).collect()),
+            holds_booleans: it.holds_booleans().then_some(true),
+            ..Self::new(it.shape(), it.components(), it.is_picture(), it.result_type())
+        }
     }
 
     pub fn new(
@@ -42,6 +52,9 @@ impl Layout {
             components: components as u32,
             is_picture,
             result_type: result_type.to_string(),
+            fields: None,
+            strings: None,
+            holds_booleans: None,
         }
     }
 }
@@ -52,7 +65,7 @@ pub struct Resident {
 }
 
 pub fn resident(env: &Env, buffer: Buffer) -> Result<ClassInstance<'_, Resident>> {
-    let bytes = size_of::<f32>() * buffer.shape().iter().product::<usize>();
+    let bytes = size_of::<f32>() * buffer.count();
     let slot = Rc::new(RefCell::new(Some(buffer)));
     let watched = Rc::downgrade(&slot);
     let instance = Resident { slot }.into_instance(env)?;
@@ -110,6 +123,15 @@ impl Resident {
     #[napi(catch_unwind)]
     pub fn share<'env>(&self, env: &'env Env) -> Result<ClassInstance<'env, Resident>> {
         resident(env, self.buffer(env)?)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn column<'env>(
+        &self,
+        env: &'env Env,
+        name: Option<String>,
+    ) -> Result<ClassInstance<'env, Resident>> {
+        resident(env, percell_js::column(&self.buffer(env)?, name.as_deref()).or_throw(env)?)
     }
 
     #[napi(catch_unwind)]

@@ -4,7 +4,7 @@ use napi::bindgen_prelude::*;
 
 /// A result whose error can be thrown.
 pub trait OrThrow<T> {
-    /// Makes the error an `Error` with a `kind`, and with the `line`, `column` and `unknownConstant`
+    /// Makes the error an `Error` with a `kind`, and with the `line`, `column`, `sourceText` and `unknownConstant`
     /// that it has.
     fn or_throw(self, env: &Env) -> Result<T>;
 }
@@ -18,6 +18,9 @@ impl<T> OrThrow<T> for percell::Result<T> {
             if let Some(place) = error.location() {
                 object.set("line", place.line as u32)?;
                 object.set("column", place.column as u32)?;
+            }
+            if let Some(text) = error.source_text() {
+                object.set("sourceText", text)?;
             }
             if let Some(name) = error.unknown_constant() {
                 object.set("unknownConstant", name)?;

@@ -25,6 +25,8 @@ pub struct Definition<'call> {
     pub source: String,
     pub helpers: Vec<NamedSource>,
     pub natives: Vec<NamedSource>,
+    pub outer: Vec<String>,
+    pub has_scope: bool,
     pub mapped: Vec<String>,
     pub constant_names: Vec<String>,
     pub constants: Vec<Unknown<'call>>,
@@ -68,6 +70,8 @@ impl Kernel {
             source: it.source,
             helpers: named_sources(it.helpers),
             natives: named_sources(it.natives),
+            outer: it.outer,
+            has_scope: it.has_scope,
             mapped: it.mapped,
             constants: it.constant_names.into_iter().zip(arguments(env, it.constants)?).collect(),
             is_double: it.is_double,
@@ -88,13 +92,17 @@ impl Kernel {
 
     /// How deeply it indexes each constant and then each argument, if the source alone tells.
     #[napi(catch_unwind)]
-    pub fn depths(&self, env: &Env) -> Result<Option<Vec<Depth>>> {
+    pub fn depths(&self, env: &Env, values: Vec<Unknown<'_>>) -> Result<Option<Vec<Depth>>> {
         let depth = |it: percell::Depth| Depth {
             rank: it.rank as u32,
             reaches_numbers: it.reaches_numbers,
             several: it.several.into(),
         };
-        Ok(self.get(env)?.depths().ok().map(|all| all.into_iter().map(depth).collect()))
+        Ok(self
+            .get(env)?
+            .depths(arguments(env, values)?)
+            .ok()
+            .map(|all| all.into_iter().map(depth).collect()))
     }
 
     #[napi(catch_unwind)]
@@ -167,6 +175,11 @@ impl Kernel {
     #[napi(catch_unwind)]
     pub fn fallback_reason(&self, env: &Env) -> Result<Option<String>> {
         Ok(self.get(env)?.fallback_reason().map(|it| it.message().to_owned()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn take_lines(&self) -> Vec<String> {
+        self.kernel.take_lines()
     }
 
     #[napi(catch_unwind)]

@@ -38,3 +38,16 @@ pub fn returned_name(source: String) -> Option<String> {
 pub fn mentioned_helpers(helpers: Vec<NamedSource>, roots: Vec<String>) -> Vec<u32> {
     percell_js::mentioned_helpers(&named_sources(helpers), &roots)
 }
+
+#[napi(object)]
+pub struct Mentions {
+    pub names: Vec<String>,
+    pub properties: Vec<String>,
+    pub compares: bool,
+}
+
+#[napi(catch_unwind)]
+pub fn mentions(source: String) -> Mentions {
+    let javascript::Mentions { names, properties, compares } = javascript::mentions(&source);
+    Mentions { names: Vec::from_iter(names), properties: Vec::from_iter(properties), compares }
+}

@@ -11,7 +11,7 @@ use crate::typed::{Typed, with_element};
 
 #[wasm_bindgen]
 extern "C" {
-    /// A `Flat`, a `Squeezed` or a `Resident`.
+    /// A `Flat`, a `Squeezed`, a `Structured` or a `Resident`.
     type Described;
 
     /// An image as a texture, if its kernel's device takes it so.
@@ -30,6 +30,12 @@ extern "C" {
 
     #[wasm_bindgen(method, getter)]
     fn view(this: &Described) -> Option<String>;
+
+    #[wasm_bindgen(method, getter)]
+    fn structure(this: &Described) -> Option<String>;
+
+    #[wasm_bindgen(method, getter)]
+    fn leaves(this: &Described) -> Array;
 
     #[wasm_bindgen(method, getter)]
     fn resident(this: &Described) -> Option<Described>;
@@ -72,6 +78,9 @@ pub fn argument(value: &JsValue) -> Result<Argument<'static>> {
 }
 
 fn described(object: &Described) -> Result<Argument<'static>> {
+    if let Some(text) = object.structure() {
+        return Ok(percell_js::structure(text, arguments(&object.leaves())?)?);
+    }
     if let Some(resident) = object.resident() {
         return Ok(Argument::squeezed(resident.buffer()?, object.dropped() as usize));
     }

@@ -8,7 +8,7 @@ use percell_js::undeleted;
 use wasm_bindgen::prelude::*;
 
 use crate::error::Result;
-use crate::object::{list, object};
+use crate::object::{assign, list, object};
 use crate::typed::{Typed, with_element};
 
 /// What JavaScript needs to know to receive a result.
@@ -47,7 +47,13 @@ impl Resident {
 impl Resident {
     pub fn layout(&self) -> Result<JsValue> {
         let it = self.buffer()?;
-        Ok(layout(it.shape(), it.components(), it.is_picture(), it.result_type()))
+        let more = [
+            (it.field_names().len() > 0).then(|| ("fields", list(it.field_names()))),
+            it.strings().map(|it| ("strings", list(it.0))),
+            it.holds_booleans().then_some(("holdsBooleans", JsValue::TRUE)),
+        ];
+        let layout = layout(it.shape(), it.components(), it.is_picture(), it.result_type());
+        Ok(assign(layout, &Vec::from_iter(more.into_iter().flatten())))
     }
 
     #[wasm_bindgen(js_name = exactType)]
@@ -78,6 +84,10 @@ impl Resident {
 
     pub fn share(&self) -> Result<Resident> {
         Ok(self.buffer()?.into())
+    }
+
+    pub fn column(&self, name: Option<String>) -> Result<Resident> {
+        Ok(percell_js::column(&self.buffer()?, name.as_deref())?.into())
     }
 
     pub fn clear(&self) -> Result<()> {

@@ -10,13 +10,14 @@ pub type Result<T> = std::result::Result<T, Thrown>;
 pub struct Thrown(JsValue);
 
 impl From<percell::Error> for Thrown {
-    /// An `Error` with a `kind`, and with the `line`, `column` and `unknownConstant` that it has.
+    /// An `Error` with a `kind`, and with the `line`, `column`, `sourceText` and `unknownConstant` that it has.
     fn from(error: percell::Error) -> Self {
         let mut properties = vec![("kind", format!("{:?}", error.kind()).into())];
         if let Some(place) = error.location() {
             properties.extend([("line", place.line.into()), ("column", place.column.into())]);
         }
         properties.extend(error.unknown_constant().map(|name| ("unknownConstant", name.into())));
+        properties.extend(error.source_text().map(|text| ("sourceText", text.into())));
         Self(assign(js_sys::Error::new(&percell_js::message(&error)).into(), &properties))
     }
 }

@@ -26,6 +26,10 @@ extern "C" {
     fn natives(this: &Definition) -> Vec<NamedSource>;
     #[wasm_bindgen(method, getter)]
     fn mapped(this: &Definition) -> Vec<String>;
+    #[wasm_bindgen(method, getter)]
+    fn outer(this: &Definition) -> Vec<String>;
+    #[wasm_bindgen(method, getter, js_name = hasScope)]
+    fn has_scope(this: &Definition) -> bool;
     #[wasm_bindgen(method, getter, js_name = constantNames)]
     fn constant_names(this: &Definition) -> Vec<String>;
     #[wasm_bindgen(method, getter)]
@@ -57,6 +61,8 @@ impl Kernel {
             source: it.source(),
             helpers: named_sources(it.helpers()),
             natives: named_sources(it.natives()),
+            outer: it.outer(),
+            has_scope: it.has_scope(),
             mapped: it.mapped(),
             constants: it.constant_names().into_iter().zip(arguments(&it.constants())?).collect(),
             is_double: it.is_double(),
@@ -76,7 +82,7 @@ impl Kernel {
         Ok(list(self.kernel.borrow().get()?.parameters().map(parameter)))
     }
 
-    pub fn depths(&self) -> Result<JsValue> {
+    pub fn depths(&self, values: &Array) -> Result<JsValue> {
         let depth = |it: percell::Depth| {
             object([
                 ("rank", it.rank.into()),
@@ -84,7 +90,7 @@ impl Kernel {
                 ("several", list(it.several)),
             ])
         };
-        let depths = self.kernel.borrow().get()?.depths().ok();
+        let depths = self.kernel.borrow().get()?.depths(arguments(values)?).ok();
         Ok(nullable(depths.map(|all| list(all.into_iter().map(depth)))))
     }
 
@@ -147,6 +153,11 @@ impl Kernel {
     pub fn fallback_reason(&self) -> Result<JsValue> {
         let reason = self.kernel.borrow().get()?.fallback_reason();
         Ok(nullable(reason.as_ref().map(percell::Error::message)))
+    }
+
+    #[wasm_bindgen(js_name = takeLines)]
+    pub fn take_lines(&self) -> Vec<String> {
+        self.kernel.borrow().take_lines()
     }
 
     /// A kernel that a trap left borrowed is leaked.

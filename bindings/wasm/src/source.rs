@@ -45,3 +45,13 @@ pub fn returned_name(source: &str) -> JsValue {
 pub fn mentioned_helpers(helpers: Vec<NamedSource>, roots: Vec<String>) -> JsValue {
     list(percell_js::mentioned_helpers(&named_sources(helpers), &roots))
 }
+
+#[wasm_bindgen]
+pub fn mentions(source: &str) -> JsValue {
+    let javascript::Mentions { names, properties, compares } = javascript::mentions(source);
+    object([
+        ("names", list(names)),
+        ("properties", list(properties)),
+        ("compares", compares.into()),
+    ])
+}

@@ -42,7 +42,7 @@ ids! {
 pub struct Input {
     /// How its elements are stored.
     pub element: Element,
-    /// How many dimensions it has, from 1 to 4.
+    /// How many dimensions it has, from 1 to 5.
     pub rank: u8,
     /// No launch passes more elements than this.
     pub max_elements: u32,

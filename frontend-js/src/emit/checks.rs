@@ -39,6 +39,10 @@ impl Emitter<'_, '_> {
                 let failed = self.b.and(applies, lost);
                 self.b.fail(failed, Fault::Refused(wording));
             }
+            (Check::Refused(wording), &[condition]) => {
+                let failed = self.get(condition, Bool);
+                self.b.fail(failed, Fault::Refused(wording));
+            }
             _ => unreachable!("{check:?} of {} nodes", operands.len()),
         }
     }

@@ -1,32 +1,46 @@
-//! Reads and writes elements and properties.
+//! Reads and writes `object[key]`, whichever object and whatever key that is.
 
-use percell_core::ir::Axis;
+use std::rc::Rc;
+
+use percell_core::Span;
 use percell_signature::View;
 
 use super::checks::{READ, WRITE};
+use super::records::index_of;
 use super::value::{Primitive, Reference};
 use super::{Evaluator, Flow, Object, ObjectId, Value};
-use crate::builtins::{Builtin, Function, Namespace};
-use crate::graph::{Leaf, Node, Nodes, Op};
-use crate::syntax::Name;
+use crate::graph::{Binary, Leaf, Node, Nodes, Op};
 
-#[derive(Clone, Copy)]
-pub enum Selector<'a> {
-    Name(&'a Name),
+#[derive(Clone)]
+pub enum Selector {
+    Name(Rc<str>, Span),
     Index(Node),
+    /// The number of a string that differs from cell to cell.
+    String(Node),
 }
 
 /// The position of a vector's named component.
-fn component(name: &str) -> Option<u32> {
+pub fn component(name: &str) -> Option<u32> {
     let position = |names: [&str; 4]| names.iter().position(|it| *it == name);
     position(["x", "y", "z", "w"]).or(position(["r", "g", "b", "a"])).map(|it| it as u32)
 }
 
 impl<'a> Evaluator<'a, '_> {
     /// Reads from whichever object `value` is; `undefined` where it is none that has the thing.
-    fn read_any(
+    pub fn read_any(
         &mut self,
         value: &Value,
+        read: impl FnMut(&mut Self, &Reference) -> Flow<Option<Value>>,
+    ) -> Flow<Option<Value>> {
+        let undefined = self.undefined();
+        self.read_any_or(value, undefined, read)
+    }
+
+    /// Likewise, with `otherwise` in place of `undefined`.
+    pub fn read_any_or(
+        &mut self,
+        value: &Value,
+        otherwise: Value,
         mut read: impl FnMut(&mut Self, &Reference) -> Flow<Option<Value>>,
     ) -> Flow<Option<Value>> {
         let mut found: Option<Value> = None;
@@ -36,7 +50,7 @@ impl<'a> Evaluator<'a, '_> {
             if value.references.len() == 1 && self.graph.constant(chosen) == Some(1.0) {
                 return Ok(Some(one));
             }
-            let others = found.unwrap_or_else(|| self.undefined());
+            let others = found.unwrap_or_else(|| otherwise.clone());
             found = Some(self.choose(chosen, &one, &others));
             self.spend(one.references.len() + others.references.len())?;
         }
@@ -47,13 +61,13 @@ impl<'a> Evaluator<'a, '_> {
     pub fn with_any(
         &mut self,
         value: &Value,
-        mut act: impl FnMut(&mut Self, ObjectId) -> Flow,
+        mut act: impl FnMut(&mut Self, &Reference) -> Flow,
     ) -> Flow {
         self.check_object(value);
         self.join(None, |this, end| {
-            for &Reference { object, .. } in &value.references {
-                let chosen = this.refers_to(value, object);
-                this.divert((chosen, true), end, |this| act(this, object))?;
+            for reference in &value.references {
+                let chosen = this.refers_to(value, reference.object);
+                this.divert((chosen, true), end, |this| act(this, reference))?;
             }
             Ok(this.undefined())
         })
@@ -67,17 +81,107 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    pub fn get(&mut self, value: &Value, selector: Selector<'_>) -> Flow {
+    /// The property that a selector names in every cell.
+    pub fn name_of(&self, selector: &Selector) -> Option<Rc<str>> {
         match selector {
-            Selector::Index(index) => self.element(value, index),
-            Selector::Name(name) => Ok(match self.field(value, &name.text)? {
-                Some(found) => found,
-                None => {
-                    self.blame(value);
-                    self.defer_error(self.no_property(value, name))
-                }
-            }),
+            Selector::Name(name, _) => Some(name.clone()),
+            Selector::Index(index) => self
+                .graph
+                .constant(*index)
+                .filter(|it| it.fract() == 0.0)
+                .map(|it| (it as i64).to_string().into()),
+            Selector::String(_) => None,
         }
+    }
+
+    /// With `is_tested`, a property that an object lacks is `undefined`. Otherwise it is an error, since
+    /// JavaScript would go on to NaN or an exception.
+    pub fn get(&mut self, value: &Value, selector: &Selector, is_tested: bool) -> Flow {
+        match selector {
+            Selector::Name(name, span) if !self.is_array_index(value, name) => {
+                Ok(match self.field(value, name)? {
+                    Some(found) => found,
+                    // A binding leaves out a constant that it can't pass, and explains the error.
+                    None if is_tested
+                        && self.has_named_properties(value)
+                        && self.may_lack(value, name) =>
+                    {
+                        self.undefined()
+                    }
+                    None => {
+                        self.blame(value);
+                        let error = self.no_property(value, name, *span);
+                        self.defer_error(error)
+                    }
+                })
+            }
+            Selector::Name(name, _) => self.element_at(value, index_of(name).unwrap_or(0) as usize),
+            Selector::Index(index) if !self.has_named_properties(value) => {
+                self.element(value, *index)
+            }
+            _ if let Some(name) = self.name_of(selector) => {
+                self.get(value, &Selector::Name(name, self.graph.span), is_tested)
+            }
+            _ => self.with_any_key(
+                value,
+                selector,
+                |this, name| this.get(value, name, true),
+                |this| Ok(this.undefined()),
+            ),
+        }
+    }
+
+    fn is_array_index(&self, value: &Value, name: &str) -> bool {
+        index_of(name).is_some() && self.may_be(value, Object::is_array)
+    }
+
+    fn has_named_properties(&self, value: &Value) -> bool {
+        self.may_be(value, |it| matches!(it, Object::Record(..) | Object::Outside(_)))
+            && !self.may_be(value, Object::is_array)
+    }
+
+    /// Does something with whichever property a computed key names, and `otherwise` if it names none.
+    fn with_any_key(
+        &mut self,
+        value: &Value,
+        selector: &Selector,
+        act: impl Fn(&mut Self, &Selector) -> Flow,
+        otherwise: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
+        let mut keys = Vec::new();
+        for reference in &value.references {
+            keys.extend(match self.object(reference.object) {
+                // It has every property that one of the call's strings could name.
+                Object::Outside(it)
+                    if let (Some(object), Selector::String(_)) = (it.object(), selector) =>
+                {
+                    object.fields.iter().map(|it| it.0.as_str().into()).collect()
+                }
+                _ => self.keys(reference.object)?,
+            });
+        }
+        keys.sort();
+        keys.dedup();
+        if matches!(selector, Selector::Index(_))
+            && !keys.iter().any(|it| it.parse::<i32>().is_ok())
+        {
+            return Ok(self.not_an_array(value));
+        }
+        self.join(None, |this, end| {
+            for key in keys {
+                let (given, own) = match (selector, key.parse::<i32>()) {
+                    (Selector::Index(index), Ok(number)) => (*index, this.graph.number(number)),
+                    (Selector::String(string), _) => (*string, this.string_number(&key)),
+                    _ => continue,
+                };
+                let (chosen, name) = (
+                    this.graph.binary(Binary::Equal, given, own),
+                    Selector::Name(key, this.graph.span),
+                );
+                this.divert((chosen, true), end, |this| act(this, &name))?;
+            }
+            otherwise(this)
+        })
     }
 
     pub fn element(&mut self, value: &Value, index: Node) -> Flow {
@@ -96,15 +200,18 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    fn not_an_array(&mut self, value: &Value) -> Value {
+    pub fn not_an_array(&mut self, value: &Value) -> Value {
         self.blame(value);
         let message = format!("{} is used as an array", self.describe(value));
         self.defer_error(self.error(message, "check how many dimensions the argument or array has"))
     }
 
-    fn element_of(&mut self, reference: &Reference, index: Node) -> Flow<Option<Value>> {
+    pub fn element_of(&mut self, reference: &Reference, index: Node) -> Flow<Option<Value>> {
         let (array, depth) = match self.object(reference.object) {
             Object::Array(_, elements) => return self.local_element(&elements, index).map(Some),
+            Object::List(list) => return self.list_element(list, index).map(Some),
+            Object::View(view) => return self.view_element(&view, index).map(Some),
+            Object::Outside(it) => return self.outside_element(it, &reference.indices, index),
             Object::Row { array, depth } => (array, depth),
             _ => return Ok(None),
         };
@@ -118,7 +225,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// An element of an array argument. One that is missing is `undefined`, and 0 as a number.
-    fn argument_element(&mut self, array: usize, indices: Nodes) -> Value {
+    pub fn argument_element(&mut self, array: usize, indices: Nodes) -> Value {
         let (view, graph) = (self.observer.array(array).ty.view, &mut self.graph);
         let mut number = graph.compute(Op::Load(array, indices.clone()));
         if let View::Image { .. } = view {
@@ -142,140 +249,31 @@ impl<'a> Evaluator<'a, '_> {
         Value { tag, ..self.number(number) }
     }
 
-    pub fn length(&mut self, value: &Value) -> Flow<Node> {
-        self.check_growth(value, None);
-        let found = self.read_any(value, |this, it| Ok(this.length_of(it.object)))?;
-        let length = found.unwrap_or_else(|| self.not_an_array(value));
-        self.number_of(&length)
-    }
-
-    fn length_of(&mut self, object: ObjectId) -> Option<Value> {
-        match self.object(object) {
-            Object::Array(_, elements) => Some(self.constant(elements.length() as u32)),
-            Object::Row { array, depth } => Some(self.leaf(Leaf::Length(array, depth))),
-            _ => None,
-        }
-    }
-
-    fn leaf(&mut self, leaf: Leaf) -> Value {
-        let node = self.graph.leaf(leaf);
-        self.number(node)
-    }
-
-    /// A property, unless nothing that `value` may be has it.
-    pub fn field(&mut self, value: &Value, name: &str) -> Flow<Option<Value>> {
-        let index = component(name).map(|it| self.graph.number(it));
-        self.check_access(value, index, READ);
-        if index.is_some() || name == "length" {
-            self.check_growth(value, index);
-        }
-        self.read_any(value, |this, reference| match (this.object(reference.object), index) {
-            (Object::Record(keys, slots), _) => {
-                Ok(keys.binary_search(&name).ok().map(|at| this.contents(slots[at])))
-            }
-            (Object::Builtin(builtin), _) => Ok(this.builtin_field(builtin, name)),
-            (_, Some(index)) => this.element_of(reference, index),
-            _ => Ok(this.length_of(reference.object).filter(|_| name == "length")),
-        })
-    }
-
-    /// Whether a property that isn't found here is missing in JavaScript too, and not inherited.
-    pub fn may_lack(&self, value: &Value, name: &str) -> bool {
-        const INHERITED: [&str; 7] = [
-            "constructor",
-            "hasOwnProperty",
-            "isPrototypeOf",
-            "propertyIsEnumerable",
-            "toLocaleString",
-            "toString",
-            "valueOf",
-        ];
-        let is_plain = |it: &Reference| {
-            matches!(
-                self.objects[it.object.0],
-                Object::Record(..)
-                    | Object::Builtin(Builtin::Namespace(
-                        Namespace::Thread | Namespace::Output | Namespace::Constants
-                    ))
-            )
-        };
-        value.references.iter().all(is_plain)
-            && !INHERITED.contains(&name)
-            && !name.starts_with("__")
-    }
-
-    fn builtin_field(&mut self, builtin: Builtin, name: &str) -> Option<Value> {
-        let axis = || Some(Axis::ALL[["x", "y", "z"].iter().position(|it| *it == name)?]);
-        Some(match builtin {
-            Builtin::Namespace(Namespace::Thread) => self.leaf(Leaf::Cell(axis()?)),
-            Builtin::Namespace(Namespace::Output) => self.leaf(Leaf::Size(axis()?)),
-            Builtin::Namespace(Namespace::Constants) => {
-                self.passed(self.observer.constants().iter().position(|it| it == name)?)
-            }
-            _ => self.builtin(builtin.member(name)?),
-        })
-    }
-
-    fn no_property(&self, value: &Value, Name { text, span }: &Name) -> percell_core::Error {
-        let listed = |names: Vec<&str>| match names[..] {
-            [] => "it has none".to_owned(),
-            _ => format!("it has `{}`", names.join("`, `")),
-        };
-        let (owner, help) = match value.references.first().map(|it| self.object(it.object)) {
-            Some(Object::Builtin(Builtin::Namespace(Namespace::Constants))) => {
-                let given = listed(self.observer.constants().iter().map(String::as_str).collect());
-                return crate::refusal(*span, format!("unknown constant `{text}`"))
-                    .with_unknown_constant(text)
-                    .with_help(format!("give the kernel a constant of that name; {given}"));
-            }
-            Some(Object::Builtin(Builtin::Namespace(Namespace::This))) => {
-                ("`this`", listed(vec!["thread", "output", "constants", "color"]))
-            }
-            Some(Object::Builtin(Builtin::Namespace(Namespace::Math))) => {
-                ("`Math`", "check the spelling".into())
-            }
-            Some(Object::Builtin(Builtin::Function(Function::Number))) => {
-                ("`Number`", "check the spelling".into())
-            }
-            Some(Object::Builtin(Builtin::Namespace(_))) => {
-                ("this object", listed(vec!["x", "y", "z"]))
-            }
-            Some(Object::Record(keys, _)) => (
-                "this object",
-                format!("an object keeps its literal's shape: {}", listed(keys.to_vec())),
-            ),
-            Some(Object::Array(..) | Object::Row { .. }) => {
-                ("an array in a kernel", "its length is fixed; index it in a loop".into())
-            }
-            _ => (self.describe(value), "check what this value is".into()),
-        };
-        crate::refusal(*span, format!("{owner} has no property `{text}`")).with_help(help)
-    }
-
-    pub fn set(&mut self, target: &Value, selector: Selector<'_>, value: &Value) -> Flow<()> {
+    pub fn set(&mut self, target: &Value, selector: &Selector, value: &Value) -> Flow<()> {
         if target.references.is_empty() {
-            return self.get(target, selector).map(drop);
+            return self.get(target, selector, false).map(drop);
         }
         let index = match selector {
-            Selector::Index(index) => Some(index),
-            Selector::Name(name) => component(&name.text).map(|it| self.graph.number(it)),
+            Selector::Index(index) => Some(*index),
+            Selector::Name(name, _) => {
+                component(name).or(index_of(name)).map(|it| self.graph.number(it))
+            }
+            Selector::String(_) => None,
         };
         self.check_access(target, index, WRITE);
-        let set = |this: &mut Self, object| {
-            match (this.object(object), selector, index) {
-                (Object::Array(kind, elements), _, Some(index)) => {
-                    this.note_write(object, index);
-                    this.set_local_element(kind, &elements, index, value)?;
+        let set = |this: &mut Self, reference: &Reference| {
+            match (this.objects[reference.object.0].is_array(), index, this.name_of(selector)) {
+                (true, Some(index), _) => this.set_element_of(reference.object, index, value)?,
+                (true, _, Some(name)) if *name == *"length" => {
+                    this.set_length(reference.object, value)?
                 }
-                (Object::Record(keys, slots), Selector::Name(name), _) => {
-                    let at = keys.binary_search(&name.text.as_str());
-                    let at = at.map_err(|_| this.no_property(target, name))?;
-                    this.state.set(slots[at], value.clone());
-                }
-                (Object::Row { .. }, ..) => return this.read_only(),
-                (object, ..) => {
-                    let message = format!("this part of {} can't be changed", object.description());
-                    return this.refuse(message, "keep the value in a variable");
+                (_, _, Some(name)) => this.set_property(reference, &name, value)?,
+                _ => {
+                    let one = this.reference(reference.object, reference.indices.clone());
+                    let set = |this: &mut Self, name: &Selector| {
+                        this.set(&one, name, value).map(|()| this.undefined())
+                    };
+                    this.with_any_key(&one, selector, set, |this| Ok(this.refuse_new_key()))?;
                 }
             }
             Ok(this.undefined())
@@ -283,9 +281,29 @@ impl<'a> Evaluator<'a, '_> {
         self.with_any(target, set).map(drop)
     }
 
-    pub fn read_only<T>(&self) -> Flow<T> {
+    fn set_element_of(&mut self, object: ObjectId, index: Node, value: &Value) -> Flow<()> {
+        match self.object(object) {
+            Object::Array(kind, elements) if !self.grows_by_writing(object, index) => {
+                self.note_write(object, index);
+                self.set_local_element(kind, &elements, index, value)
+            }
+            other => match self.list(object, matches!(other, Object::Array(..)))? {
+                Some(list) => self.set_list_element(object, list, index, value),
+                None => Ok(()),
+            },
+        }
+    }
+
+    pub fn read_only<T>(&self, object: ObjectId) -> Flow<T> {
+        let what = match self.objects[object.0] {
+            Object::Row { array, .. } if array < self.observer.arguments().end => {
+                "an argument or constant array"
+            }
+            ref other if other.is_array() => "an array from outside itself",
+            _ => "an object from outside itself",
+        };
         let help =
-            "return the new value as this cell's result, or copy what you need to a local array";
-        self.refuse("a kernel can't write to an argument or constant array", help)
+            "return the new value as this cell's result, or change a copy that the kernel makes";
+        self.refuse(format!("a kernel can't write to {what}"), help)
     }
 }

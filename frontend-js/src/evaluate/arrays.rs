@@ -1,30 +1,22 @@
 //! Local arrays: making them, and reading and writing their elements.
 
+use percell_core::Span;
 use percell_core::data::Element;
 use percell_core::ir::unasked;
-use percell_core::{Error, ErrorKind, Span};
-use percell_signature::{ArrayKind, Extent};
+use percell_signature::ArrayKind;
 
+use super::findings::Finding;
 use super::object::{Elements, Memory};
 use super::value::{Primitive, ValuePart};
-use super::{Evaluator, Flow, Object, Value};
-use crate::builtins::Builtin;
-use crate::graph::{Action, Binary, Leaf, Node, Op, Unary};
-use crate::limits;
+use super::{Evaluator, Flow, Object, ObjectId, Value};
+use crate::graph::{Action, Binary, Node, Op, Unary};
 
 /// Arrays up to this long are vectors or tuples, whose elements may differ in type.
-const MAX_IN_SLOTS: usize = 4;
+pub const MAX_IN_SLOTS: usize = 4;
 
 impl Evaluator<'_, '_> {
-    pub fn construct(&mut self, constructor: &Value, arguments: Vec<Value>) -> Flow {
-        let objects: Vec<_> =
-            constructor.references.iter().map(|it| self.object(it.object)).collect();
-        let [Object::Builtin(Builtin::Constructor(kind))] = objects[..] else {
-            return self.refuse(
-                "`new` can only make arrays",
-                "use a function that returns an object literal",
-            );
-        };
+    /// `new Array(…)`, or a typed array.
+    pub fn construct_array(&mut self, kind: ArrayKind, arguments: Vec<Value>) -> Flow {
         let elements = match &arguments[..] {
             [length] if length.references.is_empty() => {
                 let length = self.number_of(length)?;
@@ -33,9 +25,7 @@ impl Evaluator<'_, '_> {
                     if kind == ArrayKind::Plain { self.undefined() } else { self.constant(0) };
                 vec![initial; length]
             }
-            [source] if kind != ArrayKind::Plain => {
-                return self.common_length(source).and_then(|it| self.copy(kind, source, 0..it));
-            }
+            [source] if kind != ArrayKind::Plain => return self.slice(kind, source, &[]),
             [_, _, ..] if kind != ArrayKind::Plain => {
                 return self.refuse(
                     "a typed array takes a length or an array",
@@ -47,64 +37,12 @@ impl Evaluator<'_, '_> {
         self.new_array(kind, elements)
     }
 
-    /// A number that depends at most on lengths and the output's size, which it then fixes.
-    fn fixed(&mut self, node: Node, depth: usize) -> Option<f64> {
-        let depth = depth.checked_sub(1)?;
-        let extent = match self.graph[node] {
-            Op::Leaf(Leaf::Length(array, dimension)) => Extent::Length(array, dimension),
-            Op::Leaf(Leaf::Size(axis)) => Extent::Size(axis),
-            Op::Unary(op, a) => return Some(op.apply(self.fixed(a, depth)?)),
-            Op::Binary(op, a, b) => {
-                return Some(op.apply(self.fixed(a, depth)?, self.fixed(b, depth)?));
-            }
-            Op::Quotient(op, a, b) => {
-                return Some(op.apply(self.fixed(a, depth)? / self.fixed(b, depth)?));
-            }
-            _ => return self.graph.constant(node),
-        };
-        Some(self.observer.exact_extent(extent) as f64)
-    }
-
-    pub fn fixed_number(&mut self, node: Node) -> Flow<f64> {
-        const MAX_DEPTH: usize = 8;
-        self.fixed(node, MAX_DEPTH).ok_or_else(|| {
-            let help = "use a literal, a value of `this.constants` or an argument's `.length`";
-            self.error("this array's length is not known when the kernel is compiled", help).into()
-        })
-    }
-
-    pub fn fixed_length(&mut self, node: Node) -> Flow<usize> {
-        let length = self.fixed_number(node)?;
-        if length < 0.0 || length.fract() != 0.0 {
-            return self
-                .refuse(format!("an array can't have length {length}"), "use a whole number");
-        }
-        self.check_length(length as usize)
-    }
-
-    pub fn check_length(&mut self, length: usize) -> Flow<usize> {
-        if length > limits::ARRAY_LENGTH {
-            let message = format!(
-                "a local array holds at most {} elements, not {length}",
-                limits::ARRAY_LENGTH
-            );
-            let error = Error::new(ErrorKind::Limit, message).at(self.graph.span);
-            return Err(error.with_help("pass large data as an argument").into());
-        }
-        self.spend(length).map(|()| length)
-    }
-
-    /// The length that every array `value` may be has.
-    pub fn common_length(&mut self, value: &Value) -> Flow<usize> {
-        let mut lengths = Vec::new();
-        for reference in &value.references {
-            let one = self.reference(reference.object, reference.indices.clone());
-            lengths.push(self.length(&one).and_then(|it| self.fixed_length(it))?);
-        }
-        match lengths[..] {
-            [] => self.length(value).map(|_| 0),
-            [first, ..] if lengths.iter().all(|&it| it == first) => Ok(first),
-            _ => self.refuse("this may be arrays of different lengths", "give them one length"),
+    /// Where a local array keeps its elements, and what it makes of them.
+    pub fn storage(&self, object: ObjectId) -> Option<(ArrayKind, Elements)> {
+        match self.object(object) {
+            Object::Array(kind, elements) => Some((kind, elements)),
+            Object::List(list) => Some((list.kind, list.elements)),
+            _ => None,
         }
     }
 
@@ -121,8 +59,7 @@ impl Evaluator<'_, '_> {
     pub fn new_array(&mut self, kind: ArrayKind, values: Vec<Value>) -> Flow {
         let (length, site) = (self.check_length(values.len())?, self.graph.span);
         let values = values.iter().map(|it| self.stored(kind, it)).collect::<Flow<Vec<_>>>()?;
-        let references = self.findings.unrolled.contains(&site)
-            || values.iter().any(|it| !it.references.is_empty());
+        let references = !self.may_loop() || values.iter().any(|it| !it.references.is_empty());
         let elements = if length <= MAX_IN_SLOTS || references {
             Elements::Slots(self.slots(values))
         } else {
@@ -197,7 +134,7 @@ impl Evaluator<'_, '_> {
         Ok(self.number(number))
     }
 
-    pub fn all_elements(&mut self, elements: &Elements) -> Vec<Value> {
+    pub fn first_elements(&mut self, elements: &Elements, count: usize) -> Vec<Value> {
         let element = |position| match elements {
             Elements::Slots(slots) => self.contents(slots[position]),
             Elements::Memory(memory) => {
@@ -205,7 +142,7 @@ impl Evaluator<'_, '_> {
                 self.read_memory(*memory, index)
             }
         };
-        (0..elements.length()).map(element).collect()
+        (0..count.min(elements.length())).map(element).collect()
     }
 
     pub fn read_memory(&mut self, memory: Memory, index: Node) -> Value {
@@ -221,11 +158,9 @@ impl Evaluator<'_, '_> {
         let slots = match elements {
             Elements::Memory(memory) => {
                 let (element, graph) = (self.read_memory(*memory, index), &mut self.graph);
-                let (before, undefined) =
-                    (graph.number(-1), graph.number(Primitive::Undefined as u32));
-                let above = graph.binary(Binary::Less, before, index);
-                let below = graph.with(index, Binary::Less, memory.length as u32);
-                let inside = graph.both(above, below);
+                let (length, undefined) =
+                    (graph.number(memory.length as u32), graph.number(Primitive::Undefined as u32));
+                let inside = graph.is_inside(index, length);
                 return Ok(Value { tag: graph.select(inside, element.tag, undefined), ..element });
             }
             Elements::Slots(slots) => slots,
@@ -235,23 +170,18 @@ impl Evaluator<'_, '_> {
         if let Some(&slot) = known.and_then(|it| slots.get(it as usize)) {
             return Ok(self.contents(slot));
         }
-        let values = self.all_elements(elements);
+        let values = self.first_elements(elements, slots.len());
         let rows = values.iter().any(|it| !it.references.is_empty());
         // A missing number is `undefined`, and 0 as a number.
-        let mut found = Value { number: (!rows).then(|| self.graph.number(0)), ..self.undefined() };
-        for (position, value) in values.iter().enumerate() {
-            let chosen = self.graph.with(index, Binary::Equal, position as u32);
-            found = self.choose(chosen, value, &found);
-            self.spend(found.references.len() / 8)?;
-        }
-        Ok(found)
+        let missing = Value { number: (!rows).then(|| self.graph.number(0)), ..self.undefined() };
+        self.pick(index, &values, missing)
     }
 
     /// Checks that `value` can be kept in memory. If not, evaluation will start again with slots,
     /// but first goes on to find the other arrays that need them.
     pub fn require_primitive(&mut self, memory: Memory, value: &Value) {
         if !value.references.is_empty() {
-            self.findings.unrolled.insert(memory.site);
+            self.findings.add(Finding::Unrolled, memory.site);
             self.defer_error(
                 self.error("this array can only hold numbers", "make it with its rows in place"),
             );
@@ -273,12 +203,6 @@ impl Evaluator<'_, '_> {
                     let value = value.part(part, &mut self.graph);
                     self.graph.push(Action::Write { memory, index, value });
                 }
-            }
-            Elements::Slots(slots) if slots.is_empty() && kind == ArrayKind::Plain => {
-                return self.refuse(
-                    "an array can't grow in a kernel",
-                    "make it with `new Array(n).fill(0)`",
-                );
             }
             Elements::Slots(slots) => {
                 let index = self.graph.unary(Unary::Trunc, index);

@@ -3,7 +3,6 @@
 use percell_signature::ArrayKind;
 
 use super::access::Selector;
-
 use super::{Evaluator, Flow, Value};
 use crate::graph::Binary;
 use crate::syntax::{Defaulted, Elements, Expression, Infix, LValue, Name, Pattern};
@@ -11,7 +10,7 @@ use crate::syntax::{Defaulted, Elements, Expression, Infix, LValue, Name, Patter
 /// A place whose object and index have been evaluated.
 enum Located<'a> {
     Variable(&'a Name),
-    Member(Value, Selector<'a>, percell_core::Span),
+    Member(Value, Selector, percell_core::Span),
 }
 
 impl<'a> Evaluator<'a, '_> {
@@ -24,18 +23,23 @@ impl<'a> Evaluator<'a, '_> {
         })
     }
 
-    fn read(&mut self, place: &Located<'a>) -> Flow {
+    fn read(&mut self, place: &Located<'a>, is_tested: bool) -> Flow {
         match place {
             Located::Variable(name) => self.variable(name),
             Located::Member(object, selector, span) => {
-                self.nested(*span, |it| it.get(object, *selector))
+                self.nested(*span, |it| it.get(object, selector, is_tested))
             }
         }
     }
 
-    fn read_for_update(&mut self, place: &Located<'a>, update: percell_core::Span) -> Flow {
+    fn read_for_update(
+        &mut self,
+        place: &Located<'a>,
+        update: percell_core::Span,
+        is_tested: bool,
+    ) -> Flow {
         self.growth.is_updating = self.growth.discarded == Some(update);
-        let value = self.read(place);
+        let value = self.read(place, is_tested);
         self.growth.is_updating = false;
         value
     }
@@ -45,7 +49,7 @@ impl<'a> Evaluator<'a, '_> {
         match place {
             Located::Variable(name) => self.set_variable(name, value.clone())?,
             Located::Member(object, selector, span) => {
-                self.nested(*span, |this| this.set(object, *selector, &value))?;
+                self.nested(*span, |this| this.set(object, selector, &value))?;
             }
         }
         Ok(value)
@@ -67,13 +71,13 @@ impl<'a> Evaluator<'a, '_> {
         operand: &'a Expression,
     ) -> Flow {
         let (span, place) = (self.graph.span, self.locate(place)?);
-        let old = self.read_for_update(&place, span)?;
-        self.infix(old, operator, operand, |this, new| this.write(&place, new))
+        let old = self.read_for_update(&place, span, operator.is_logical())?;
+        self.infix(old, operator, operand, false, |this, new| this.write(&place, new))
     }
 
     pub fn increment(&mut self, place: &'a LValue, by: f64, gives_old: bool) -> Flow {
         let (span, place) = (self.graph.span, self.locate(place)?);
-        let old = self.read_for_update(&place, span)?;
+        let old = self.read_for_update(&place, span, false)?;
         let old = self.number_of(&old)?;
         let new = self.graph.with(old, Binary::Add, by);
         let new = self.number(new);
@@ -96,7 +100,11 @@ impl<'a> Evaluator<'a, '_> {
                         Some(_) if this.may_lack(&value, &name.text) => {
                             Ok(this.field(&value, &name.text)?.unwrap_or_else(|| this.undefined()))
                         }
-                        _ => this.get(&value, Selector::Name(name)),
+                        _ => this.get(
+                            &value,
+                            &Selector::Name(name.text.as_str().into(), name.span),
+                            false,
+                        ),
                     })
                 })
             }),
@@ -137,8 +145,8 @@ impl<'a> Evaluator<'a, '_> {
             })?;
         }
         let Some(pattern) = &elements.rest else { return Ok(()) };
-        let length = self.common_length(array)?;
-        let rest = self.copy(ArrayKind::Plain, array, elements.each.len()..length)?;
+        let start = self.constant(elements.each.len() as u32);
+        let rest = self.slice(ArrayKind::Plain, array, &[start])?;
         self.destructure(pattern, rest)
     }
 

@@ -1,21 +1,26 @@
 //! Inlines calls.
 
+use std::rc::Rc;
+
 use percell_core::Span;
 use percell_signature::ArrayKind;
 
 use super::access::Selector;
+use super::functions::arity;
 use super::methods::Method;
+use super::object::{Closure, Code};
 use super::value::Reference;
 use super::{Evaluator, Flow, Object, ObjectId, Stop, Value};
-use crate::builtins::{Builtin, Namespace};
+use crate::builtins::{self, Builtin, Namespace};
 use crate::graph::Label;
 use crate::syntax::{
-    Expression, ExpressionKind, Function, FunctionKind, Item, Mutability, Program,
+    Access, Expression, ExpressionKind, Function, FunctionKind, Item, Mutability, tools,
 };
 
 /// A call in progress.
+#[derive(Clone)]
 pub struct Frame {
-    /// The function, then the functions that were passed to it. A call is recursion only if all of
+    /// The function, then the functions and objects from outside that were passed to it. A call is recursion only if all of
     /// these repeat, so `twice(x => twice(f, x), 1)` is allowed.
     identity: Vec<ObjectId>,
     end: Label,
@@ -23,16 +28,16 @@ pub struct Frame {
 
 impl<'a> Evaluator<'a, '_> {
     /// Runs the top level, and then the kernel.
-    pub fn run(&mut self, program: &'a Program) -> Flow<()> {
-        let this = self.builtin(Builtin::Namespace(Namespace::This));
-        self.bind_constant("this", this);
+    pub fn run(&mut self) -> Flow<()> {
+        let program = self.program;
         self.load(&program.helpers)?;
+        self.enter_source(self.outer_scope("variables"));
         self.declare(&program.unit.body.declarations, &program.unit.vars)?;
         self.statements(&program.unit.body.statements)?;
 
         self.graph.span = program.kernel.span;
         if let Some((slot, _)) = program.kernel_name.as_ref().and_then(|it| self.scope.find(it)) {
-            let declared = |it: &Reference| matches!(self.objects[it.object.0], Object::Closure(it, _) if std::ptr::eq(it, &*program.kernel));
+            let declared = |it: &Reference| self.objects[it.object.0].runs(&program.kernel);
             if !self.state.get(slot).is_some_and(|it| it.references.iter().all(declared)) {
                 return self.refuse(
                     "this kernel's name is given another function later",
@@ -40,9 +45,8 @@ impl<'a> Evaluator<'a, '_> {
                 );
             }
         }
-        let kernel = self.allocate(Object::Closure(&program.kernel, self.scope.clone()));
-        let positions = self.observer.constants().len()..self.observer.count();
-        let arguments = positions.map(|it| self.passed(it)).collect();
+        let kernel = self.closure(&program.kernel);
+        let arguments = self.observer.arguments().map(|it| self.passed(it)).collect::<Flow<_>>()?;
         if let Some(name) = program.kernel_name.as_ref().filter(|it| program.mapped.contains(it))
             && !self.shared.contains_key(name.as_str())
         {
@@ -55,38 +59,141 @@ impl<'a> Evaluator<'a, '_> {
         self.call(&kernel, None, arguments).map(drop)
     }
 
-    pub fn this(&mut self) -> Value {
-        let (slot, _) = self.scope.find("this").expect("the top level binds it");
-        self.contents(slot)
+    pub fn this(&mut self) -> Flow {
+        match self.scope.find("this") {
+            Some((slot, _)) => Ok(self.contents(slot)),
+            None => self.refuse(
+                "the `this` of an arrow function from outside the kernel can't be seen",
+                "make the function a method, or pass it the object",
+            ),
+        }
+    }
+
+    /// Our own version of a build tool's helper.
+    pub fn tool(&mut self, name: &str) -> Value {
+        let (function, all) = tools::helper(name);
+        self.tools = all;
+        self.allocate(Object::Closure(Closure {
+            code: Code::Function(function),
+            scope: Rc::default(),
+            properties: None,
+        }))
     }
 
     pub fn call_expression(&mut self, callee: &'a Expression, arguments: &'a [Item]) -> Flow {
-        let ExpressionKind::Access(access) = &callee.kind else {
-            let function = self.callee(callee)?;
-            return self
-                .arguments(&function, arguments)
-                .and_then(|it| self.call(&function, None, it));
+        let (written, is_optional) = match &callee.kind {
+            ExpressionKind::Optional(written) => (&**written, true),
+            _ => (callee, false),
         };
-        let object = self.expression(&access.object)?;
-        let selector = self.selector(&access.key)?;
-        let receiver = object.references.first().map(|it| self.object(it.object));
-        match (&receiver, selector) {
-            (Some(Object::Array(..) | Object::Row { .. }), Selector::Name(name))
-                if let Some(method) = Method::named(&name.text) =>
+        let function = match &written.kind {
+            ExpressionKind::Access(access) => {
+                return self.method_call(access, is_optional, arguments);
+            }
+            ExpressionKind::Super => {
+                return self.items(arguments).and_then(|it| self.super_call(it));
+            }
+            _ if is_optional => self.expression(callee)?,
+            _ => self.callee(callee)?,
+        };
+        let arguments = self.arguments(&function, arguments)?;
+        // JavaScript has no such function to ignore the rest, so the kernel probably means another.
+        if let (ExpressionKind::Name(name), Some((_, Object::Builtin(Builtin::Function(builtin))))) =
+            (&written.kind, self.only_object(&function))
+            && let Some(takes) = arity(builtin).filter(|&it| it != arguments.len())
+            && Builtin::is_our_own(&name.text)
+            && self.is_built_in(name)
+        {
+            let message = format!(
+                "the built-in `{}` takes {takes} argument(s), and gets {}",
+                name.text,
+                arguments.len()
+            );
+            return self.refuse(
+                message,
+                "if you mean a function of your own, declare it or give it in `scope`",
+            );
+        }
+        self.call(&function, None, arguments)
+    }
+
+    fn method_call(
+        &mut self,
+        access: &'a Access,
+        is_optional: bool,
+        arguments: &'a [Item],
+    ) -> Flow {
+        let (object, selector) = (self.expression(&access.object)?, self.selector(&access.key)?);
+        if let Selector::Name(name, _) = &selector {
+            if let Some(method) =
+                Method::named(name).filter(|_| self.may_be(&object, Object::is_array))
             {
                 return self.items(arguments).and_then(|it| self.array_method(&object, method, it));
             }
-            // Transpilers pass `this` on with `f.call(this, …)`.
-            (Some(Object::Closure(..)), Selector::Name(name)) if name.text == "call" => {
-                let mut arguments = self.items(arguments)?.into_iter();
-                let this = arguments.next().filter(|it| !it.references.is_empty());
-                return self.call(&object, this, arguments.collect());
+            if matches!(&**name, "call" | "apply" | "bind")
+                && self.may_be(&object, Object::is_function)
+            {
+                return self
+                    .items(arguments)
+                    .and_then(|it| self.function_method(&object, name, it));
             }
-            _ => {}
         }
-        let function = self.get(&object, selector)?;
-        let this = matches!(receiver, Some(Object::Record(..))).then_some(object);
-        self.arguments(&function, arguments).and_then(|it| self.call(&function, this, it))
+        let mut function = self.member(access, &object, &selector, is_optional)?;
+        if is_optional {
+            function = self.unless_nullish(function)?;
+        }
+        if function == self.builtin(Builtin::Function(builtins::Function::Log)) {
+            return self.log_call(arguments);
+        }
+        let arguments = self.arguments(&function, arguments)?;
+        let has_methods =
+            self.may_be(&object, |it| !it.is_array() && !matches!(it, Object::Builtin(_)));
+        match selector {
+            Selector::Name(name, _)
+                if function.references.len() > 1 && object.references.len() > 1 =>
+            {
+                self.with_any(&function, |this, method| {
+                    let (receiver, method) = (
+                        this.owners(&object, &name, method.object)?,
+                        this.reference(method.object, method.indices.clone()),
+                    );
+                    this.call(&method, Some(receiver), arguments.clone())
+                })
+            }
+            _ => self.call(&function, has_methods.then_some(object), arguments),
+        }
+    }
+
+    /// A value where it has this method. Without the objects of other classes, the method needn't suit them.
+    fn owners(&mut self, value: &Value, name: &str, method: ObjectId) -> Flow {
+        let mut references = Vec::new();
+        for reference in &value.references {
+            let found = self.lookup(reference, name)?;
+            let may_be_it = |it: &Reference| {
+                it.object == method || matches!(self.objects[it.object.0], Object::Accessor(_))
+            };
+            references.extend(
+                found.filter(|it| it.references.iter().any(may_be_it)).map(|_| reference.clone()),
+            );
+        }
+        Ok(match &references[..] {
+            [only] => self.reference(only.object, only.indices.clone()),
+            _ => Value { references, ..value.clone() },
+        })
+    }
+
+    /// `call`, `apply` or `bind`.
+    fn function_method(&mut self, function: &Value, name: &str, mut arguments: Vec<Value>) -> Flow {
+        if name == "bind" {
+            arguments.insert(0, function.clone());
+            let bind = self.tool(name);
+            return self.call(&bind, None, arguments);
+        }
+        let this = arguments.first().filter(|it| !it.references.is_empty()).cloned();
+        let passed = match (name, arguments.get(1)) {
+            ("apply", Some(array)) => self.spread_for(function, array)?,
+            _ => arguments.into_iter().skip(1).collect(),
+        };
+        self.call(function, this, passed)
     }
 
     /// What a call means. A variable that can't be called doesn't hide a helper or a native function.
@@ -107,15 +214,8 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Whether it may be a function, other than the kernel, whose call would be recursion.
     fn may_be_called(&self, value: &Value) -> bool {
-        let outermost = self.calls.first().filter(|_| self.results.begun());
-        let kernel = outermost.map(|it| &self.objects[it.identity[0].0]);
-        value.references.iter().any(|it| match (&self.objects[it.object.0], kernel) {
-            (Object::Closure(it, _), Some(Object::Closure(kernel, _))) => {
-                !std::ptr::eq(*it, *kernel)
-            }
-            (Object::Array(..) | Object::Record(..) | Object::Row { .. }, _) => false,
-            _ => true,
-        })
+        let is_kernel = |it: &Object<'_>| self.results.begun() && it.runs(&self.program.kernel);
+        self.may_be(value, |it| it.is_function() && !is_kernel(it))
     }
 
     /// Calls a value. Without a `this` of its own, a function sees the kernel's.
@@ -126,39 +226,51 @@ impl<'a> Evaluator<'a, '_> {
         if callee.references.is_empty() {
             return Ok(self.defer_error(uncallable(self, self.describe(callee))));
         }
-        self.with_any(callee, |evaluator, id| match evaluator.object(id) {
-            Object::Closure(function, scope) => evaluator.scoped(|evaluator| {
-                evaluator.scope = scope;
-                let result = evaluator.inline(id, function, this.clone(), arguments.clone())?;
-                evaluator.note_mapped(id, &result).map(|()| result)
-            }),
-            Object::Builtin(Builtin::Function(function)) => {
-                evaluator.call_builtin(function, &arguments)
+        self.with_any(callee, |evaluator, &Reference { object: id, .. }| {
+            match evaluator.object(id) {
+                Object::Closure(Closure { code: Code::Refused(error), .. }) => {
+                    Err(error.clone().into())
+                }
+                Object::Closure(Closure { code: Code::Class(_), .. }) => {
+                    evaluator.refuse("a class is called without `new`", "put `new` before it")
+                }
+                Object::Closure(Closure { code: Code::Function(function), scope, .. }) => evaluator
+                    .scoped(|evaluator| {
+                        evaluator.scope = scope;
+                        let result =
+                            evaluator.inline(id, function, this.clone(), arguments.clone())?;
+                        evaluator.note_mapped(id, &result).map(|()| result)
+                    }),
+                Object::Builtin(Builtin::Function(function)) => {
+                    evaluator.call_builtin(function, &arguments)
+                }
+                Object::Native(name) => evaluator.call_native(&name, &arguments),
+                Object::Builtin(Builtin::Constructor(ArrayKind::Plain)) => {
+                    evaluator.construct_array(ArrayKind::Plain, arguments.clone())
+                }
+                Object::Builtin(Builtin::Constructor(_)) => {
+                    evaluator.refuse("a typed array is made without `new`", "put `new` before it")
+                }
+                Object::Builtin(Builtin::Expired) => evaluator.refuse(
+                    "this function was made in an earlier iteration of a loop",
+                    "define the function before the loop, and pass it what it needs",
+                ),
+                object => Err(uncallable(evaluator, object.description()).into()),
             }
-            Object::Native(name) => evaluator.call_native(&name, &arguments),
-            Object::Builtin(Builtin::Constructor(ArrayKind::Plain)) => {
-                evaluator.construct(callee, arguments.clone())
-            }
-            Object::Builtin(Builtin::Constructor(_)) => {
-                evaluator.refuse("a typed array is made without `new`", "put `new` before it")
-            }
-            Object::Builtin(Builtin::Expired) => evaluator.refuse(
-                "this function was made in an earlier iteration of a loop",
-                "define the function before the loop, and pass it what it needs",
-            ),
-            object => Err(uncallable(evaluator, object.description()).into()),
         })
     }
 
-    fn inline(
+    pub fn inline(
         &mut self,
         closure: ObjectId,
         function: &'a Function,
         this: Option<Value>,
         arguments: Vec<Value>,
     ) -> Flow {
-        let passed = arguments.iter().flat_map(|it| &it.references).map(|it| it.object);
-        let functions = passed.filter(|&it| matches!(self.objects[it.0], Object::Closure(..)));
+        let passed =
+            this.iter().chain(&arguments).flat_map(|it| &it.references).map(|it| it.object);
+        let functions = passed
+            .filter(|&it| matches!(self.objects[it.0], Object::Closure(_) | Object::Outside(_)));
         let identity: Vec<_> = [closure].into_iter().chain(functions).collect();
         if self.calls.iter().any(|it| it.identity == identity) {
             let name =
@@ -210,9 +322,6 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn return_from_call(&mut self, expression: Option<&'a Expression>) -> Stop {
-        let Some(&Frame { end, .. }) = self.calls.last() else {
-            return self.error("`return` is outside any function", "remove it").into();
-        };
         let value = match expression {
             None => Ok(self.return_nothing()),
             Some(it) if self.is_in_kernel() => self
@@ -221,6 +330,14 @@ impl<'a> Evaluator<'a, '_> {
                 .map(|()| self.undefined()),
             Some(it) => self.expression(it),
         };
-        self.leave(end, value)
+        self.leave_call(value)
+    }
+
+    /// Ends the innermost call with a value.
+    pub fn leave_call(&mut self, value: Flow) -> Stop {
+        match self.calls.last() {
+            Some(&Frame { end, .. }) => self.leave(end, value),
+            None => self.error("this is outside any function", "move it into the kernel").into(),
+        }
     }
 }

@@ -7,29 +7,35 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
+use percell_core::Span;
 use percell_signature::ArrayKind;
 
-use super::long::SHORT;
+use super::findings::Finding;
+use super::lengths::SHORT;
+use super::lists::List;
 use super::loops::LoopState;
 use super::object::{Elements, Memory};
+use super::records::Shape;
 use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
 use crate::builtins::Builtin;
 use crate::graph::{Binary, Node, Nodes};
 
 #[derive(Clone, PartialEq)]
-pub enum Layout<'a> {
+pub enum Layout {
     /// `site` is where an array in memory is made; one in slots has none.
     Array {
         kind: ArrayKind,
         length: usize,
-        site: Option<percell_core::Span>,
+        site: Option<Span>,
+        /// If it is a list: its site, whether it is full, and whether it can grow.
+        list: Option<(Span, bool, bool)>,
     },
-    Record(Rc<[&'a str]>),
+    Record(Rc<Shape>),
 }
 
-pub struct Carrier<'a> {
+pub struct Carrier {
     owner: Slot,
-    layout: Layout<'a>,
+    layout: Layout,
     object: ObjectId,
 }
 
@@ -46,36 +52,52 @@ enum Moved {
     Copy(Memory),
 }
 
-impl<'a> Evaluator<'a, '_> {
-    pub fn carrier(&mut self, owner: Slot, layout: &Layout<'a>) -> Carrier<'a> {
+impl Evaluator<'_, '_> {
+    pub fn carrier(&mut self, owner: Slot, layout: &Layout) -> Carrier {
         let undefined = self.undefined();
-        let mut empty = |length| self.slots(vec![undefined.clone(); length]);
         let object = match *layout {
-            Layout::Record(ref keys) => Object::Record(keys.clone(), empty(keys.len())),
-            Layout::Array { kind, length, site: None } => {
-                Object::Array(kind, Elements::Slots(empty(length)))
+            Layout::Record(ref shape) => {
+                Object::Record(shape.clone(), self.slots(vec![undefined; shape.keys.len()]))
             }
-            Layout::Array { kind, length, site: Some(site) } => {
-                Object::Array(kind, Elements::Memory(self.memory(kind, length, site)))
+            Layout::Array { kind, length, site, list } => {
+                let elements = match site {
+                    Some(site) => Elements::Memory(self.memory(kind, length, site)),
+                    None => Elements::Slots(self.slots(vec![undefined.clone(); length])),
+                };
+                match list {
+                    Some((site, is_full, can_grow)) => {
+                        let (length, depth) = (self.slots([undefined])[0], self.loops.len() - 1);
+                        Object::List(List {
+                            kind,
+                            elements,
+                            length,
+                            site,
+                            depth,
+                            is_full,
+                            can_grow,
+                        })
+                    }
+                    None => Object::Array(kind, elements),
+                }
             }
         };
-        Carrier {
-            owner,
-            layout: layout.clone(),
-            object: self.allocate(object).references[0].object,
-        }
+        Carrier { owner, layout: layout.clone(), object: self.add_object(object) }
     }
 
-    /// `None` for a closure, which can't be carried.
-    fn layout(&self, object: ObjectId) -> Option<Layout<'a>> {
-        match self.object(object) {
-            Object::Record(keys, _) => Some(Layout::Record(keys)),
-            Object::Array(kind, elements) => {
-                let site = if let Elements::Memory(it) = elements { Some(it.site) } else { None };
-                Some(Layout::Array { kind, length: elements.length(), site })
+    /// `None` for a closure or a view, which can't be carried.
+    fn layout(&mut self, object: ObjectId) -> Option<Layout> {
+        let list = match self.object(object) {
+            Object::Record(shape, _) => return Some(Layout::Record(shape)),
+            Object::View(view) => {
+                self.findings.add(Finding::Stored, view.site);
+                None
             }
+            Object::List(it) => Some((it.site, it.is_full, it.can_grow)),
             _ => None,
-        }
+        };
+        let (kind, elements) = self.storage(object)?;
+        let site = if let Elements::Memory(it) = elements { Some(it.site) } else { None };
+        Some(Layout::Array { kind, length: elements.length(), site, list })
     }
 
     /// The next iteration's values for the `changed` slots, and for those of the carriers.
@@ -86,8 +108,8 @@ impl<'a> Evaluator<'a, '_> {
         &mut self,
         changed: Vec<Slot>,
         first_movable: ObjectId,
-        carriers: &[Carrier<'a>],
-        guess: &mut LoopState<'a>,
+        carriers: &[Carrier],
+        guess: &mut LoopState,
     ) -> Flow<BTreeMap<Slot, Value>> {
         let inner: BTreeSet<Slot> =
             carriers.iter().flat_map(|it| self.slots_of(it.object)).collect();
@@ -114,16 +136,11 @@ impl<'a> Evaluator<'a, '_> {
                     continue;
                 };
                 self.check_growth(&holder, None);
-                match self.object(carrier.object) {
-                    Object::Array(kind, Elements::Memory(memory)) => {
-                        refills
-                            .push((memory, self.moved_elements(&holder, &sources, kind, memory)?));
-                    }
-                    _ => {
-                        let contents = self.moved_contents(&holder, &sources, carrier.object)?;
-                        pending.extend(self.slots_of(carrier.object).into_iter().zip(contents));
-                    }
+                if let Some((kind, Elements::Memory(memory))) = self.storage(carrier.object) {
+                    refills.push((memory, self.moved_elements(&holder, &sources, kind, memory)?));
                 }
+                let contents = self.moved_contents(&holder, &sources, carrier.object)?;
+                pending.extend(self.slots_of(carrier.object).into_iter().zip(contents));
                 moves.push(Move { holder: holder.clone(), sources, carrier: carrier.object });
                 value = self.redirect(value, &moves);
             }
@@ -147,16 +164,20 @@ impl<'a> Evaluator<'a, '_> {
     fn slots_of(&self, object: ObjectId) -> Vec<Slot> {
         match self.object(object) {
             Object::Record(_, slots) | Object::Array(_, Elements::Slots(slots)) => slots.to_vec(),
+            Object::List(List { elements: Elements::Slots(slots), length, .. }) => {
+                [&slots[..], &[length]].concat()
+            }
+            Object::List(list) => vec![list.length],
             _ => Vec::new(),
         }
     }
 
     fn by_layout(
-        &self,
+        &mut self,
         value: &Value,
         first: ObjectId,
-    ) -> Vec<(Option<Layout<'a>>, Vec<ObjectId>)> {
-        let mut groups: Vec<(Option<Layout<'a>>, Vec<ObjectId>)> = Vec::new();
+    ) -> Vec<(Option<Layout>, Vec<ObjectId>)> {
+        let mut groups: Vec<(Option<Layout>, Vec<ObjectId>)> = Vec::new();
         for object in value.references.iter().map(|it| it.object).filter(|&it| it >= first) {
             let layout = self.layout(object);
             match groups.iter_mut().find(|(it, _)| *it == layout) {
@@ -178,7 +199,7 @@ impl<'a> Evaluator<'a, '_> {
         let element = |this: &mut Self, index| {
             let mut moved = this.undefined();
             for &source in sources {
-                let Object::Array(_, Elements::Memory(memory)) = this.object(source) else {
+                let Some((_, Elements::Memory(memory))) = this.storage(source) else {
                     continue;
                 };
                 let (chosen, element) =
@@ -205,10 +226,15 @@ impl<'a> Evaluator<'a, '_> {
         element: impl Fn(&mut Self, Node) -> Value,
     ) -> Flow<()> {
         let end = self.graph.number(memory.length as u32);
-        self.count(0, end, None, |this, index| {
-            let value = element(this, index);
-            this.set_local_element(ArrayKind::Plain, &Elements::Memory(memory), index, &value)
-        })
+        self.count(
+            0,
+            |_| Ok(end),
+            None,
+            |this, index| {
+                let value = element(this, index);
+                this.set_local_element(ArrayKind::Plain, &Elements::Memory(memory), index, &value)
+            },
+        )
     }
 
     /// The contents of whichever of `sources` the holder refers to, or all `undefined`.

@@ -3,6 +3,7 @@
 //! A check is an instruction like any other, so only the cells that reach it make it. Where a value may be
 //! one of several objects, each object's check applies only to the cells that have that one.
 
+use percell_core::data::MAX_ELEMENTS;
 use percell_core::ir::Check as Wording;
 
 use super::value::{Primitive, Reference};
@@ -47,7 +48,37 @@ const NO_RESULT: &Wording = &Wording::new(
     "`return` one on every path, and look for an unassigned variable; unchecked, it is 0",
 );
 
+const THROWN: &Wording = &Wording::new(
+    "throws an exception",
+    "a kernel can't catch it: look at the test that leads here",
+);
+const NEW_KEY: &Wording = &Wording::new(
+    "adds a property whose name is computed",
+    "give the object every property from the start",
+);
+
 impl Evaluator<'_, '_> {
+    /// Fails the cells in which `condition` holds, in every mode.
+    pub fn fail_if(&mut self, condition: Node, wording: &'static Wording) {
+        if self.graph.constant(condition) != Some(0.0) {
+            self.graph.compute(Op::Check(Check::Refused(wording), [condition][..].into()));
+        }
+    }
+
+    fn fail(&mut self, wording: &'static Wording) -> Value {
+        let always = self.graph.boolean(true);
+        self.fail_if(always, wording);
+        self.undefined()
+    }
+
+    pub fn throw(&mut self) -> Value {
+        self.fail(THROWN)
+    }
+
+    pub fn refuse_new_key(&mut self) -> Value {
+        self.fail(NEW_KEY)
+    }
+
     fn add_check(&mut self, check: Check, operands: &[Node]) {
         let applies =
             matches!(check, Check::Whole(_)) || self.graph.constant(operands[0]) != Some(0.0);
@@ -141,6 +172,20 @@ impl Evaluator<'_, '_> {
                         continue;
                     }
                     (self.graph.leaf(Leaf::Length(array, depth)), outline.max_elements())
+                }
+                Object::List(list) if wording == READ => {
+                    (self.list_length(&list), limits::ARRAY_LENGTH as u32)
+                }
+                Object::View(view) => (view.length, MAX_ELEMENTS as u32),
+                Object::Outside(it) => {
+                    if let (Some((array, depth @ 1..)), Some(&own)) = (it.rows(), indices.last()) {
+                        let rows = self.graph.leaf(Leaf::Length(array, depth - 1));
+                        self.add_check(
+                            Check::Inside(MISSING_ROW, MAX_ELEMENTS as u32),
+                            &[chosen, own, rows],
+                        );
+                    }
+                    continue;
                 }
                 _ => continue,
             };

@@ -1,13 +1,22 @@
 //! Evaluates expressions.
 
 use super::access::Selector;
-use super::{Evaluator, Flow, Object, Value};
+use super::{Evaluator, Flow, Object, ObjectId, Value};
 use crate::graph::Node;
-use crate::syntax::{Expression, ExpressionKind as Kind, Item, Key, Property};
+use crate::syntax::{Access, Expression, ExpressionKind as Kind, Item, JumpTarget, Key};
 
 impl<'a> Evaluator<'a, '_> {
     pub fn expression(&mut self, expression: &'a Expression) -> Flow {
-        let value = self.nested(expression.span, |this| this.unnested(&expression.kind))?;
+        self.operand(expression, false)
+    }
+
+    /// An expression, in which a property may be missing if the value [is tested](Self::get).
+    pub fn operand(&mut self, expression: &'a Expression, is_tested: bool) -> Flow {
+        let value = self.nested(expression.span, |this| {
+            let first = ObjectId(this.objects.len());
+            let value = this.unnested(&expression.kind, is_tested)?;
+            if this.objects.len() > first.0 { this.with_room(value, first) } else { Ok(value) }
+        })?;
         *self.work += value.references.len() / 8;
         Ok(value)
     }
@@ -20,11 +29,11 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Whether an expression is truthy.
     pub fn condition(&mut self, expression: &'a Expression) -> Flow<Node> {
-        let value = self.expression(expression)?;
+        let value = self.operand(expression, true)?;
         Ok(self.truthy(&value))
     }
 
-    fn unnested(&mut self, kind: &'a Kind) -> Flow {
+    fn unnested(&mut self, kind: &'a Kind, is_tested: bool) -> Flow {
         match kind {
             Kind::Number(number) => Ok(self.constant(*number)),
             Kind::Boolean(truth) => {
@@ -33,21 +42,37 @@ impl<'a> Evaluator<'a, '_> {
             }
             Kind::Undefined => Ok(self.undefined()),
             Kind::Null => Ok(self.null()),
-            Kind::This => Ok(self.this()),
+            Kind::This => self.this(),
+            Kind::String(text) => Ok(self.string(text)),
+            Kind::Template(_) => self.refuse(
+                "a kernel can't put strings together",
+                "it can compare them, and print them with `console.log`",
+            ),
             Kind::Name(name) => self.variable(name),
+            Kind::Tool(name, _) if self.find(&name.text).is_some() => self.variable(name),
+            Kind::Tool(_, helper) => Ok(self.tool(helper)),
+            Kind::Refused(error) => Err(error.clone().into()),
             Kind::Imported(module, name) => match self.variable(module) {
-                Ok(module) => self.get(&module, Selector::Name(name)),
+                Ok(module) => {
+                    self.get(&module, &Selector::Name(name.text.as_str().into(), name.span), false)
+                }
                 Err(_) => self.variable(name),
             },
             Kind::Array(items) => self.array_literal(items),
             Kind::Object(properties) => self.record_literal(properties),
-            Kind::Function(function) => {
-                Ok(self.allocate(Object::Closure(function, self.scope.clone())))
-            }
+            Kind::Function(function) => Ok(self.closure(function)),
+            Kind::Class(class) => self.class(class),
+            Kind::Super => self.this(),
             Kind::Access(access) => {
-                let object = self.expression(&access.object)?;
-                let selector = self.selector(&access.key)?;
-                self.get(&object, selector)
+                let (object, selector) =
+                    (self.expression(&access.object)?, self.selector(&access.key)?);
+                self.member(access, &object, &selector, is_tested)
+            }
+            Kind::OptionalChain(chain) => {
+                self.join(Some(JumpTarget::CHAIN), |this, _| this.operand(chain, true))
+            }
+            Kind::Optional(value) => {
+                self.operand(value, true).and_then(|it| self.unless_nullish(it))
             }
             Kind::Call(callee, arguments) => self.call_expression(callee, arguments),
             Kind::New(constructor, arguments) => {
@@ -56,7 +81,7 @@ impl<'a> Evaluator<'a, '_> {
                 self.construct(&constructor, arguments)
             }
             Kind::Unary(prefix, operand) => self.prefix(*prefix, operand),
-            Kind::Chain(first, links) => self.chain(first, links),
+            Kind::Chain(first, links) => self.chain(first, links, is_tested),
             Kind::Conditional(arms, otherwise) => self.join(None, |this, end| {
                 for (condition, arm) in arms {
                     let condition = this.condition(condition)?;
@@ -70,66 +95,49 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    pub fn selector(&mut self, key: &'a Key) -> Flow<Selector<'a>> {
+    pub fn member(
+        &mut self,
+        access: &Access,
+        object: &Value,
+        selector: &Selector,
+        is_tested: bool,
+    ) -> Flow {
+        match access.object.kind {
+            Kind::Super => self.known_name(selector).and_then(|it| self.super_property(&it)),
+            _ => self.get(object, selector, is_tested),
+        }
+    }
+
+    /// Ends the optional chain where a value is `null` or `undefined`.
+    pub fn unless_nullish(&mut self, value: Value) -> Flow {
+        let (is_nullish, end) = (self.is_nullish(&value), self.label_of(JumpTarget::CHAIN));
+        self.divert((is_nullish, true), end, |this| Ok(this.undefined())).map(|()| value)
+    }
+
+    pub fn selector(&mut self, key: &'a Key) -> Flow<Selector> {
         match key {
-            Key::Name(name) => Ok(Selector::Name(name)),
+            Key::Name(name) => Ok(Selector::Name(name.text.as_str().into(), name.span)),
             Key::Index(index) => {
                 let value = self.expression(index)?;
-                let number = self.nested(index.span, |this| {
-                    this.number_of(&value).inspect(|&number| this.check_index(&value, number))
-                })?;
-                Ok(Selector::Index(self.graph.truncated(number)))
+                self.nested(index.span, |this| this.selector_of(&value))
             }
         }
+    }
+
+    pub fn selector_of(&mut self, key: &Value) -> Flow<Selector> {
+        if self.may_be(key, Object::is_string) && key.number.is_none() {
+            return Ok(match self.known_string(key) {
+                Some(name) => Selector::Name(name, self.graph.span),
+                None => Selector::String(self.which_string(key)),
+            });
+        }
+        let number = self.number_of(key)?;
+        self.check_index(key, number);
+        Ok(Selector::Index(self.graph.truncated(number)))
     }
 
     pub fn items(&mut self, items: &'a [Item]) -> Flow<Vec<Value>> {
-        let mut values = Vec::new();
-        for item in items {
-            match item {
-                Item::One(it) => values.push(self.expression(it)?),
-                Item::Spread(it) => {
-                    let array = self.expression(it)?;
-                    values.extend(self.nested(it.span, |this| this.spread(&array))?);
-                }
-            }
-        }
-        Ok(values)
-    }
-
-    fn record_literal(&mut self, properties: &'a [Property]) -> Flow {
-        let mut fields = std::collections::BTreeMap::new();
-        for property in properties {
-            match property {
-                Property::One(name, it) => {
-                    fields.insert(name.text.as_str(), self.expression(it)?);
-                }
-                Property::Spread(it) => {
-                    let source = self.expression(it)?;
-                    for key in self.nested(it.span, |this| this.keys(&source))?.iter() {
-                        let field = self.field(&source, key)?;
-                        fields.extend(field.map(|value| (*key, value)));
-                    }
-                }
-            }
-        }
-        let keys = fields.keys().copied().collect();
-        let slots = self.slots(fields.into_values());
-        Ok(self.allocate(Object::Record(keys, slots)))
-    }
-
-    /// The names of an object literal's properties.
-    fn keys(&mut self, value: &Value) -> Flow<std::rc::Rc<[&'a str]>> {
-        let mut keys = value.references.iter().map(|it| match self.object(it.object) {
-            Object::Record(keys, _) => Some(keys),
-            _ => None,
-        });
-        match keys.next().flatten() {
-            Some(first) if value.number.is_none() && keys.all(|it| it.as_ref() == Some(&first)) => {
-                Ok(first)
-            }
-            _ => self
-                .refuse("only an object literal of one shape can be spread", "name each property"),
-        }
+        let any = self.undefined();
+        self.arguments(&any, items)
     }
 }

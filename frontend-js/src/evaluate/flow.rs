@@ -77,9 +77,12 @@ impl Evaluator<'_, '_> {
 
     /// `break` or `continue`.
     pub fn jump(&mut self, target: JumpTarget) -> Stop {
-        let join = self.joins.iter().rfind(|it| it.target == Some(target));
-        let (label, undefined) = (join.expect("the parser found it").label, self.undefined());
+        let (label, undefined) = (self.label_of(target), self.undefined());
         self.leave(label, Ok(undefined))
+    }
+
+    pub fn label_of(&self, target: JumpTarget) -> Label {
+        self.joins.iter().rfind(|it| it.target == Some(target)).expect("the parser found it").label
     }
 
     /// Where `condition` is `when`, evaluates something and takes its value to `label`. The other

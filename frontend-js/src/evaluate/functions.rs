@@ -1,19 +1,19 @@
 //! The built-in functions.
 
 use percell_core::ir::Intrinsic;
+use percell_signature::ArrayKind;
 
 use super::value::Primitive;
 use super::{Evaluator, Flow, Value};
-use crate::builtins::{Function, MAX_SAFE_INTEGER, NumberTest};
+use crate::builtins::{Builtin, Function, MAX_SAFE_INTEGER, NumberTest};
 use crate::graph::Binary::{self, *};
 use crate::graph::{Graph, Node, Unary};
 
 /// How many arguments a function needs, unless it takes any number.
-fn arity(function: Function) -> Option<usize> {
+pub fn arity(function: Function) -> Option<usize> {
     Some(match function {
-        Function::Binary(Min | Max) | Function::Library(Intrinsic::Hypot) | Function::Color => {
-            return None;
-        }
+        Function::Binary(Min | Max) | Function::Library(Intrinsic::Hypot) => return None,
+        Function::Color | Function::Of(_) | Function::Log => return None,
         Function::Library(Intrinsic::Random) => 0,
         Function::Binary(_) | Function::Library(Intrinsic::Atan2 | Intrinsic::Pow) => 2,
         Function::Mod | Function::Step => 2,
@@ -33,6 +33,15 @@ impl Evaluator<'_, '_> {
         match function {
             Function::Color => return self.color(arguments),
             Function::From(kind) => return self.array_from(kind, &arguments[0], arguments.get(1)),
+            Function::Of(kind) => return self.new_array(kind, arguments.to_vec()),
+            Function::Reflection(function) => return self.reflect(function, arguments),
+            Function::Log => {
+                return self.log(arguments.iter().map(|it| vec![it.clone()]).collect());
+            }
+            Function::IsArray => {
+                let array = self.builtin(Builtin::Constructor(ArrayKind::Plain));
+                return self.instance_of(&arguments[0], &array).map(|it| self.boolean(it));
+            }
             Function::Unary(Unary::Truthy) => {
                 let truthy = self.truthy(&arguments[0]);
                 return Ok(self.boolean(truthy));

@@ -1,4 +1,4 @@
-//! Fails a cell that would see a local array grow.
+//! Fails a cell that would see a fixed array grow.
 //!
 //! A write past the end makes JavaScript's array longer, and is dropped here. That is harmless until
 //! the cell reads the element back or uses the length, so such an array remembers how far its writes
@@ -9,13 +9,14 @@ use percell_core::ir::Check as Wording;
 use percell_signature::ArrayKind;
 use rustc_hash::FxHashMap;
 
+use super::findings::Finding;
 use super::object::Elements;
 use super::{Evaluator, Object, ObjectId, Slot, Value};
 use crate::graph::{Binary, Check, Node, Op, Unary};
 
 const OUTGROWN: &Wording = &Wording::new(
-    "has written outside this array, and an array can't grow in a kernel",
-    "make it at its full length, with `new Array(n).fill(0)`",
+    "has written outside this array, which can't grow by a computed index",
+    "add elements with `push`, or make it at its full length with `new Array(n).fill(0)`",
 );
 
 #[derive(Default)]
@@ -44,7 +45,7 @@ impl Evaluator<'_, '_> {
     pub fn watch_growth(&mut self, object: ObjectId) {
         self.growth.reaches.remove(&object);
         let Some((site, length)) = self.growable(object) else { return };
-        if self.findings.growing.contains(&site) {
+        if self.findings.has(Finding::Growing, site) {
             let reach = [length, length + 1].map(|position| {
                 let (slot, zero) = (self.slot((site, position)), self.constant(0));
                 self.state.set(slot, zero);
@@ -64,7 +65,7 @@ impl Evaluator<'_, '_> {
             return;
         }
         let Some(&[min, max]) = self.growth.reaches.get(&object) else {
-            self.findings.growing.insert(site);
+            self.findings.add(Finding::Growing, site);
             return;
         };
         let index = self.graph.unary(Unary::Trunc, index);

@@ -2,51 +2,26 @@
 //!
 //! Code for each element of a long array is slow to compile, and far slower for a GPU's driver.
 
-use std::ops::Range;
-
 use percell_core::ErrorKind;
 use percell_core::ir::Intrinsic;
-use percell_signature::{ArrayKind, Extent};
+use percell_signature::ArrayKind;
 
+use super::findings::Finding;
+use super::lengths::{Length, SHORT};
 use super::object::{Elements, Memory};
 use super::{Evaluator, Flow, Object, Stop, Value};
 use crate::builtins::{Builtin, Function};
-use crate::graph::{Binary, Node, Op};
+use crate::graph::{Binary, Node};
 use crate::syntax::Item;
 
-/// The longest array whose elements each get code of their own.
-pub const SHORT: usize = 32;
-
-#[derive(Clone, Copy)]
-pub enum Length {
-    Short(usize),
-    Long(Node),
+/// What goes into a new array.
+pub enum Piece {
+    One(Value),
+    /// Each element of an array.
+    All(Value),
 }
 
 impl<'a> Evaluator<'a, '_> {
-    fn may_loop(&self) -> bool {
-        !self.findings.unrolled.contains(&self.graph.span)
-    }
-
-    /// An array's length. That of a long argument may differ from call to call.
-    pub fn length_to_visit(&mut self, array: &Value) -> Flow<Length> {
-        let mut is_long = self.may_loop() && !array.references.is_empty();
-        for reference in &array.references {
-            is_long &= match self.object(reference.object) {
-                Object::Array(_, Elements::Memory(memory)) => memory.length > SHORT,
-                Object::Row { array, depth } => {
-                    self.observer.exceeds(Extent::Length(array, depth), SHORT)
-                }
-                _ => false,
-            };
-        }
-        if is_long {
-            self.length(array).map(Length::Long)
-        } else {
-            self.common_length(array).map(Length::Short)
-        }
-    }
-
     /// Runs `body` for each index from `start` on.
     pub fn each(
         &mut self,
@@ -56,23 +31,59 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Flow<()> {
         let end = match end {
             Length::Long(end) => end,
-            Length::Short(end) => {
-                return (start..end).try_for_each(|position| {
-                    let index = self.graph.number(position as u32);
-                    body(self, index)
+            Length::Short(most) | Length::AtMost(most, _) => {
+                return (start..most).try_for_each(|position| {
+                    let (index, undefined) = (self.graph.number(position as u32), self.undefined());
+                    let Length::AtMost(_, length) = end else { return body(self, index) };
+                    let is_inside = self.graph.binary(Binary::Less, index, length);
+                    self.only_if(is_inside, undefined.clone(), |this| {
+                        body(this, index).map(|()| undefined)
+                    })
+                    .map(drop)
                 });
             }
         };
         let (site, pending_errors) = (self.graph.span, self.pending_errors.len());
-        let outcome = self.count(start, end, None, body);
+        let outcome = self.count(start, |_| Ok(end), None, body);
         // If the loop is refused, as for making an array whose length is the index, the unrolled
         // form may still work.
         let is_refused =
             matches!(&outcome, Err(Stop::Failed(it)) if it.kind() == ErrorKind::Kernel);
-        if is_refused || self.pending_errors.len() > pending_errors {
-            self.findings.unrolled.insert(site);
+        if (is_refused || self.pending_errors.len() > pending_errors)
+            && !self.findings.are_new
+            && self.fixed(end).is_some()
+        {
+            self.findings.add(Finding::Unrolled, site);
         }
         outcome
+    }
+
+    /// An element at an index that is known to be inside the array.
+    pub fn element_inside(&mut self, array: &Value, index: Node) -> Flow {
+        self.check_growth(array, Some(index));
+        let found = self.read_any(array, |this, it| match this.object(it.object) {
+            Object::View(view) => this.view_element_inside(&view, index).map(Some),
+            Object::List(list) => this.local_element(&list.elements, index).map(Some),
+            _ => this.element_of(it, index),
+        })?;
+        Ok(found.unwrap_or_else(|| self.not_an_array(array)))
+    }
+
+    /// Sets an element of an array that has just been made, whatever length it has so far.
+    pub fn put(&mut self, array: &Value, index: Node, value: &Value) -> Flow<()> {
+        let (kind, elements) =
+            self.storage(array.references[0].object).expect("it has just been made");
+        self.set_local_element(kind, &elements, index, value)
+    }
+
+    /// [`Self::put`] for each element of `source`, from `start` on.
+    pub fn copy_into(&mut self, array: &Value, start: Node, source: &Value) -> Flow<()> {
+        let length = self.length_to_visit(source)?;
+        self.each(0, length, |this, index| {
+            let (element, place) =
+                (this.element_inside(source, index)?, this.graph.binary(Binary::Add, start, index));
+            this.put(array, place, &element)
+        })
     }
 
     /// Like [`Self::each`], with a value that each index hands to the next.
@@ -123,12 +134,44 @@ impl<'a> Evaluator<'a, '_> {
         self.new_array(kind, values)
     }
 
-    /// A new array with some of the elements of another.
-    pub fn copy(&mut self, kind: ArrayKind, source: &Value, positions: Range<usize>) -> Flow {
-        self.tabulate(kind, positions.len(), |this, index| {
-            let index = this.graph.with(index, Binary::Add, positions.start as u32);
-            this.element(source, index)
-        })
+    /// [`Self::tabulate`] for any length. Unless that is fixed the array is a list, which may be
+    /// [full](super::lists::List::is_full).
+    pub fn collect(
+        &mut self,
+        kind: ArrayKind,
+        length: Length,
+        is_full: bool,
+        capacity: impl FnOnce(&mut Self) -> usize,
+        element: impl Fn(&mut Self, Node) -> Flow,
+    ) -> Flow {
+        let (array, count) = match length {
+            Length::Short(length) => return self.tabulate(kind, length, element),
+            Length::Long(count) if let Some(length) = self.graph.constant(count) => {
+                return self.tabulate(kind, length as usize, element);
+            }
+            Length::AtMost(most, count) => {
+                let values = (0..self.check_length(most)?).map(|position| {
+                    let (index, zero) = (self.graph.number(position as u32), self.constant(0));
+                    let is_inside = self.graph.binary(Binary::Less, index, count);
+                    let element = self.only_if(is_inside, zero, |this| element(this, index))?;
+                    Ok(Value {
+                        number: element.number.filter(|_| element.references.is_empty()),
+                        ..element
+                    })
+                });
+                let values = values.collect::<Flow<_>>()?;
+                (self.new_array(kind, values)?, count)
+            }
+            Length::Long(count) => {
+                let capacity = capacity(self);
+                let array = self.room_for(kind, capacity)?;
+                self.each(0, length, |this, index| {
+                    element(this, index).and_then(|it| this.put(&array, index, &it))
+                })?;
+                (array, count)
+            }
+        };
+        Ok(self.new_list(&array, count, is_full))
     }
 
     pub fn blank_memory(&mut self, kind: ArrayKind, length: usize) -> Flow<Memory> {
@@ -151,88 +194,100 @@ impl<'a> Evaluator<'a, '_> {
         })
     }
 
-    /// An array literal. It moves to memory at the first long array that is spread in it.
     pub fn array_literal(&mut self, items: &'a [Item]) -> Flow {
-        const KIND: ArrayKind = ArrayKind::Plain;
-        let (mut values, mut memory, mut length) = (Vec::new(), None, 0);
-        for item in items {
-            let Item::Spread(written) = item else {
-                values.extend(self.items(std::slice::from_ref(item))?);
-                continue;
-            };
-            let source = self.expression(written)?;
-            if !self.may_loop()
-                || matches!(
-                    self.nested(written.span, |it| it.length_to_visit(&source))?,
-                    Length::Short(_)
-                )
-            {
-                values.extend(self.nested(written.span, |it| it.spread(&source))?);
-                continue;
+        let mut pieces = Vec::new();
+        for (at, item) in items.iter().enumerate() {
+            match item {
+                Item::One(it) => pieces.push(Piece::One(self.expression(it)?)),
+                Item::Spread(written) => {
+                    let source = self.expression(written)?;
+                    if items.len() == 1 {
+                        return self.slice(ArrayKind::Plain, &source, &[]);
+                    }
+                    // A later item may change the source.
+                    let is_last = at + 1 == items.len();
+                    self.add_pieces(&mut pieces, source, !is_last)?;
+                }
             }
-            let to = match memory {
-                Some(memory) => memory,
-                None => *memory.insert(self.blank_memory(KIND, 1)?),
-            };
-            self.write_all(KIND, to, length, &values)?;
-            let (start, count) =
-                (length + std::mem::take(&mut values).len(), self.common_length(&source)?);
-            let end = Length::Long(self.graph.number(count as u32));
-            self.each(0, end, |this, index| {
-                let (element, place) = (
-                    this.element(&source, index)?,
-                    this.graph.with(index, Binary::Add, start as u32),
-                );
-                this.set_local_element(KIND, &Elements::Memory(to), place, &element)
-            })?;
-            length = start + count;
         }
-        let Some(mut memory) = memory else { return self.new_array(KIND, values) };
-        self.write_all(KIND, memory, length, &values)?;
-        memory.length = self.check_length(length + values.len())?;
-        for plane in [memory.numbers].into_iter().chain(memory.tags) {
-            self.graph.ops[plane.index()] = Op::Memory(memory.length as u32, Vec::new());
-        }
-        Ok(self.allocate(Object::Array(KIND, Elements::Memory(memory))))
+        self.concatenate(pieces)
     }
 
-    /// A call's arguments. A long array that is spread for `Math.min`, `max` or `hypot` is reduced to
-    /// one number.
+    /// Adds an array's elements, or with `copies` those that it has now.
+    pub fn add_pieces(&mut self, pieces: &mut Vec<Piece>, array: Value, copies: bool) -> Flow<()> {
+        match self.length_to_visit(&array)? {
+            Length::Short(_) => pieces.extend(self.spread(&array)?.into_iter().map(Piece::One)),
+            _ if copies => pieces.push(Piece::All(self.slice(ArrayKind::Plain, &array, &[])?)),
+            _ => pieces.push(Piece::All(array)),
+        }
+        Ok(())
+    }
+
+    pub fn concatenate(&mut self, pieces: Vec<Piece>) -> Flow {
+        if pieces.iter().all(|it| matches!(it, Piece::One(_))) {
+            let values = pieces.into_iter().map(|(Piece::One(it) | Piece::All(it))| it);
+            return self.new_array(ArrayKind::Plain, values.collect());
+        }
+        let room = |it: &Piece| if let Piece::All(array) = it { self.capacity(array) } else { 1 };
+        let capacity = pieces.iter().map(room).fold(0, usize::saturating_add);
+        let (array, mut length) =
+            (self.room_for(ArrayKind::Plain, capacity)?, self.graph.number(0));
+        for piece in &pieces {
+            let count = match piece {
+                Piece::One(value) => {
+                    self.put(&array, length, value).map(|()| self.graph.number(1))?
+                }
+                Piece::All(source) => {
+                    self.copy_into(&array, length, source).and_then(|()| self.length(source))?
+                }
+            };
+            length = self.graph.binary(Binary::Add, length, count);
+        }
+        Ok(match self.graph.constant(length) == Some(capacity as f64) {
+            true => array,
+            false => self.new_list(&array, length, false),
+        })
+    }
+
     pub fn arguments(&mut self, function: &Value, items: &'a [Item]) -> Flow<Vec<Value>> {
-        let objects: Vec<_> = function.references.iter().map(|it| self.object(it.object)).collect();
-        let [
+        let mut values = Vec::new();
+        for item in items {
+            match item {
+                Item::One(it) => values.push(self.expression(it)?),
+                Item::Spread(it) => {
+                    let array = self.expression(it)?;
+                    values.extend(self.nested(it.span, |this| this.spread_for(function, &array))?);
+                }
+            }
+        }
+        Ok(values)
+    }
+
+    /// An array as a function's arguments. For `Math.min`, `max` or `hypot` a long one is reduced to one number.
+    pub fn spread_for(&mut self, function: &Value, array: &Value) -> Flow<Vec<Value>> {
+        let Some((
+            _,
             Object::Builtin(Builtin::Function(
                 combine @ (Function::Binary(Binary::Min | Binary::Max)
                 | Function::Library(Intrinsic::Hypot)),
             )),
-        ] = objects[..]
+        )) = self.only_object(function)
         else {
-            return self.items(items);
+            return self.spread(array);
         };
-        let mut values = Vec::new();
-        for item in items {
-            let Item::Spread(written) = item else {
-                values.extend(self.items(std::slice::from_ref(item))?);
-                continue;
-            };
-            let array = self.expression(written)?;
-            values.extend(self.nested(
-                written.span,
-                |this| match this.length_to_visit(&array)? {
-                    Length::Short(_) => this.spread(&array),
-                    length => {
-                        let first = this
-                            .element_at(&array, 0)
-                            .and_then(|it| this.call_builtin(combine, &[it]))?;
-                        let total = this.fold(1, length, first, |this, total, index| {
-                            this.element(&array, index)
-                                .and_then(|it| this.call_builtin(combine, &[total, it]))
-                        });
-                        total.map(|it| vec![it])
-                    }
-                },
-            )?);
-        }
-        Ok(values)
+        let length = match self.length_to_visit(array)? {
+            Length::Short(_) => return self.spread(array),
+            length => length,
+        };
+        let (start, first) = match self.may_be_empty(array) {
+            true => (0, None),
+            false => (1, Some(self.element_at(array, 0)?)),
+        };
+        let first = self.call_builtin(combine, first.as_slice())?;
+        let total = self.fold(start, length, first, |this, total, index| {
+            this.element_inside(array, index)
+                .and_then(|it| this.call_builtin(combine, &[total, it]))
+        });
+        total.map(|it| vec![it])
     }
 }

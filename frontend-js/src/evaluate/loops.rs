@@ -7,16 +7,16 @@ use std::collections::BTreeMap;
 
 use super::carry::{Carrier, Layout};
 use super::value::{Reference, ValuePart};
-use super::{Evaluator, Flow, ObjectId, Slot, Stop, Value};
-use crate::graph::{Action, Binary, Label, Node};
+use super::{Evaluator, Flow, ObjectId, Slot, State, Stop, Value};
+use crate::graph::{Action, Binary, Label, Mark, Node};
 use crate::limits;
 use crate::syntax::JumpTarget;
 
 /// The slots and objects that a loop carries from one iteration to the next.
 #[derive(Clone, Default, PartialEq)]
-pub struct LoopState<'a> {
+pub struct LoopState {
     /// For each carrier, the slot whose objects it takes over, and their layout.
-    pub carriers: Vec<(Slot, Layout<'a>)>,
+    pub carriers: Vec<(Slot, Layout)>,
     changed: BTreeMap<Slot, Alternatives>,
 }
 
@@ -29,12 +29,49 @@ struct Alternatives {
     references: BTreeMap<ObjectId, usize>,
 }
 
-impl<'a> Evaluator<'a, '_> {
+/// A point that evaluation can go back to.
+pub struct Checkpoint {
+    mark: Mark,
+    state: State,
+    slots: usize,
+    objects: usize,
+    pending_errors: usize,
+    edges: Vec<usize>,
+}
+
+impl Evaluator<'_, '_> {
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            mark: self.graph.mark(),
+            state: self.state.clone(),
+            slots: self.sites.len(),
+            objects: self.objects.len(),
+            pending_errors: self.pending_errors.len(),
+            edges: self.joins.iter().map(|it| it.edges.len()).collect(),
+        }
+    }
+
+    /// Forgets all that was done since. The caller drops the instructions.
+    pub fn rewind(&mut self, to: &Checkpoint) {
+        self.graph.rewind(to.mark);
+        self.state = to.state.clone();
+        self.sites.truncate(to.slots);
+        self.objects.truncate(to.objects);
+        self.pending_errors.truncate(to.pending_errors);
+        self.joins.iter_mut().zip(&to.edges).for_each(|(it, &count)| it.edges.truncate(count));
+    }
+
+    /// Whether no slot that was there has been written, and no error has been noted.
+    pub fn is_unchanged_since(&self, then: &Checkpoint) -> bool {
+        self.pending_errors.len() == then.pending_errors
+            && self.state.written_since(&then.state).iter().all(|it| it.0 >= then.slots)
+    }
+
     /// Runs `body` for each index from `start` up to `end`, or until it jumps to `exit`.
     pub fn count(
         &mut self,
         start: usize,
-        end: Node,
+        end: impl Fn(&mut Self) -> Flow<Node>,
         exit: Option<JumpTarget>,
         body: impl Fn(&mut Self, Node) -> Flow<()>,
     ) -> Flow<()> {
@@ -44,7 +81,7 @@ impl<'a> Evaluator<'a, '_> {
             Err(this.repeat(|this| {
                 let index = this.contents(counter);
                 let index = this.number_of(&index)?;
-                let within = this.graph.binary(Binary::Less, index, end);
+                let within = end(this).map(|it| this.graph.binary(Binary::Less, index, it))?;
                 this.divert((within, false), exit, |this| Ok(this.undefined()))?;
                 body(this, index)?;
                 let next = this.graph.with(index, Binary::Add, 1);
@@ -57,18 +94,21 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Repeats `iteration` until it jumps out.
     pub fn repeat(&mut self, iteration: impl Fn(&mut Self) -> Flow<()>) -> Stop {
-        let span = self.graph.span;
-        let (mark, entry) = (self.graph.mark(), self.state.clone());
-        let (slots, objects, pending_errors) =
-            (self.sites.len(), self.objects.len(), self.pending_errors.len());
-        let edges: Vec<_> = self.joins.iter().map(|it| it.edges.len()).collect();
+        self.loops.push(self.graph.span);
+        let stop = self.passes(iteration);
+        self.loops.pop();
+        stop
+    }
+
+    fn passes(&mut self, iteration: impl Fn(&mut Self) -> Flow<()>) -> Stop {
+        let (span, entry) = (self.graph.span, self.checkpoint());
 
         // The guess starts from this loop's last evaluation, or nested loops would double the work
         // at each level.
         let mut guess = LoopState::default();
         for site in self.changed_by.get(&span).into_iter().flatten() {
             let slot = self.latest.get(site).filter(|it| self.sites.get(it.0) == Some(site));
-            let slot = slot.filter(|&&slot| entry.get(slot).is_some());
+            let slot = slot.filter(|&&slot| entry.state.get(slot).is_some());
             guess.changed.extend(slot.map(|&slot| (slot, Alternatives::default())));
         }
 
@@ -81,19 +121,14 @@ impl<'a> Evaluator<'a, '_> {
             match body {
                 Err(failed) => return failed,
                 Ok(body) if guess == before => {
-                    let changed = guess.changed.keys().filter(|slot| slot.0 < slots);
+                    let changed = guess.changed.keys().filter(|slot| slot.0 < entry.slots);
                     self.changed_by.insert(span, changed.map(|it| self.sites[it.0]).collect());
                     self.graph.push(Action::Loop(label, body));
                     return Stop::Left;
                 }
                 Ok(_) => {}
             }
-            self.graph.rewind(mark);
-            self.state = entry.clone();
-            self.sites.truncate(slots);
-            self.objects.truncate(objects);
-            self.pending_errors.truncate(pending_errors);
-            self.joins.iter_mut().zip(&edges).for_each(|(it, &count)| it.edges.truncate(count));
+            self.rewind(&entry);
         }
         let help = "a variable can be rebound only to something of the same shape";
         self.error("this loop builds ever larger arrays or objects", help).into()
@@ -103,12 +138,12 @@ impl<'a> Evaluator<'a, '_> {
     fn pass(
         &mut self,
         label: Label,
-        guess: &mut LoopState<'a>,
+        guess: &mut LoopState,
         iteration: impl Fn(&mut Self) -> Flow<()>,
     ) -> Flow<()> {
         let first_movable = ObjectId(self.objects.len());
         let carriers = guess.carriers.iter().map(|(slot, layout)| self.carrier(*slot, layout));
-        let carriers: Vec<Carrier<'a>> = carriers.collect();
+        let carriers: Vec<Carrier> = carriers.collect();
         let (slots, entry) = (self.sites.len(), self.state.clone());
         for (&slot, alternatives) in &guess.changed {
             let current = self.carried(label, slot, alternatives);

@@ -10,33 +10,47 @@ mod arrays;
 mod assign;
 mod calls;
 mod carry;
+mod cells;
 mod checks;
+mod classes;
 mod expression;
+mod findings;
 mod flow;
 mod functions;
 mod growth;
+mod lengths;
+mod lists;
+mod logs;
 mod long;
 mod loops;
 mod methods;
 mod natives;
 mod object;
 mod operators;
+mod outside;
+mod properties;
+mod records;
+mod reflection;
 mod results;
 mod scope;
+mod sort;
 mod state;
 mod statement;
+mod strings;
 mod value;
+mod views;
 
 use std::rc::Rc;
 
 use percell_core::ir::Output;
 use percell_core::{Error, ErrorKind, Result, Span};
-use percell_signature::Observer;
-use rustc_hash::{FxHashMap, FxHashSet};
+use percell_signature::{Observer, Returns};
+use rustc_hash::FxHashMap;
 
 use crate::graph::{self, Action, Graph, Label, Op};
 use crate::syntax::Program;
 use crate::{Settings, builtins::Builtin, limits};
+use findings::Findings;
 use object::{Object, ObjectId};
 use scope::Scope;
 use state::{Slot, SlotSite, State};
@@ -48,6 +62,7 @@ pub struct Kernel {
     /// The label that a finished cell jumps to. Its phis are the outputs' components.
     pub end: Label,
     pub outputs: Vec<Output>,
+    pub returns: Returns,
 }
 
 pub fn evaluate(
@@ -57,27 +72,11 @@ pub fn evaluate(
 ) -> Result<Kernel> {
     let (mut findings, mut work) = (Findings::default(), 0);
     loop {
-        let known = findings.count();
-        let result = Evaluator::new(settings, observer, &mut findings, &mut work).kernel(program);
-        if findings.count() == known {
+        findings.are_new = false;
+        let result = Evaluator::new(program, settings, observer, &mut findings, &mut work).kernel();
+        if !findings.are_new {
             return result.map(list_stored_values).and_then(refuse_lost_kinds);
         }
-    }
-}
-
-/// What an evaluation learned about places in the source after it had passed them. It starts again
-/// with that.
-#[derive(Default)]
-struct Findings {
-    /// Where a long array is made or gone through, but each element needs code of its own.
-    unrolled: FxHashSet<Span>,
-    /// Where a plain array is made that may be written past its ends.
-    growing: FxHashSet<Span>,
-}
-
-impl Findings {
-    fn count(&self) -> usize {
-        self.unrolled.len() + self.growing.len()
     }
 }
 
@@ -128,6 +127,7 @@ impl From<Error> for Stop {
 type Flow<T = Value> = std::result::Result<T, Stop>;
 
 struct Evaluator<'a, 'c> {
+    program: &'a Program,
     settings: &'a Settings,
     observer: &'a mut Observer<'c>,
     graph: Graph,
@@ -137,22 +137,33 @@ struct Evaluator<'a, 'c> {
     /// The slot that was made last for each origin.
     latest: FxHashMap<SlotSite, Slot>,
     objects: Vec<Object<'a>>,
+    /// Where each object was made.
+    origins: Vec<Span>,
     builtins: FxHashMap<Builtin, ObjectId>,
-    /// For each array in the call, the object that stands for the whole of it.
-    arrays: Vec<Option<ObjectId>>,
+    /// For each array or structure in the call, the object that stands for the whole of it.
+    given: Vec<Option<ObjectId>>,
+    /// The objects from this one on are the kernel's own.
+    first_local: ObjectId,
+    strings: strings::Strings,
     scope: Rc<Scope<'a>>,
     /// The helpers' top-level names, which lie outside every scope.
     shared: scope::Bindings<'a>,
     /// The labels that can be jumped to, outermost first.
     joins: Vec<flow::Join>,
     calls: Vec<calls::Frame>,
+    /// The loops that are being evaluated, outermost first.
+    loops: Vec<Span>,
     /// What each loop in the source changed when it was last evaluated.
     changed_by: FxHashMap<Span, Vec<SlotSite>>,
     findings: &'a mut Findings,
     growth: growth::Growth,
+    growers: lists::Growers,
     /// Errors that are dropped if the loop that they are in is evaluated again.
     pending_errors: Vec<Error>,
     results: results::Results,
+    log: logs::Log,
+    /// The source of the tools' helpers, once one is called. Errors don't point into it.
+    tools: Span,
     depth: usize,
     /// What has counted toward [`limits::WORK`], in this evaluation and those that were given up.
     work: &'a mut usize,
@@ -160,12 +171,14 @@ struct Evaluator<'a, 'c> {
 
 impl<'a, 'c> Evaluator<'a, 'c> {
     fn new(
+        program: &'a Program,
         settings: &'a Settings,
         observer: &'a mut Observer<'c>,
         findings: &'a mut Findings,
         work: &'a mut usize,
     ) -> Self {
         Self {
+            program,
             settings,
             observer,
             graph: Graph::new(settings.double),
@@ -173,39 +186,54 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             sites: Vec::new(),
             latest: FxHashMap::default(),
             objects: Vec::new(),
+            origins: Vec::new(),
             builtins: FxHashMap::default(),
-            arrays: Vec::new(),
+            given: Vec::new(),
+            first_local: ObjectId(0),
+            strings: strings::Strings::default(),
             scope: Rc::default(),
             shared: FxHashMap::default(),
             joins: Vec::new(),
             calls: Vec::new(),
+            loops: Vec::new(),
             changed_by: FxHashMap::default(),
             findings,
             growth: growth::Growth::default(),
+            growers: lists::Growers::default(),
             pending_errors: Vec::new(),
+            log: logs::Log::default(),
+            tools: Span::default(),
             results: results::Results::default(),
             depth: 0,
             work,
         }
     }
 
-    fn kernel(mut self, program: &'a Program) -> Result<Kernel> {
-        self.declare_results(program.mentions_color(), program.mapped.len());
+    fn kernel(mut self) -> Result<Kernel> {
         self.declare_outside_objects();
+        self.declare_results();
+        self.declare_log();
         let end = self.graph.label();
-        let finished = self.run(program).and_then(|()| self.finish(end));
+        let finished = self.run().and_then(|()| self.finish(end));
         if let Some(defer_error) = self.pending_errors.first() {
             return Err(defer_error.clone());
         }
         match finished {
+            Ok((outputs, returns)) => Ok(Kernel { graph: self.graph, end, outputs, returns }),
             Err(Stop::Failed(error)) => Err(error),
-            _ => Ok(Kernel { outputs: self.results.outputs(), graph: self.graph, end }),
+            Err(Stop::Left) => {
+                let (outputs, returns) = self.endless_outputs();
+                Ok(Kernel { graph: self.graph, end, outputs, returns })
+            }
         }
     }
 
     /// Evaluates something at `span`, within the limits.
     fn nested<T>(&mut self, span: Span, evaluate: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
-        let outer = std::mem::replace(&mut self.graph.span, span);
+        let outer = self.graph.span;
+        if !(self.tools.start..self.tools.end).contains(&span.start) {
+            self.graph.span = span;
+        }
         if self.depth == limits::INLINED_DEPTH {
             return Err(self.too_large("this nests too deeply once helpers are inlined"));
         }

@@ -28,13 +28,14 @@ impl<'a> Evaluator<'a, '_> {
                     let help = "it is a kernel's result, whose cells are arrays: index it down to a component";
                     return self.refuse("a whole vector is used as a number", help);
                 }
-                Object::Row { array, depth: 1 } if !self.observer.array(array).ty.is_image() => {
+                Object::Row { array, depth: 1 } if self.can_flatten(array) => {
                     self.graph.compute(Op::Load(array, reference.indices.clone()))
                 }
                 object => {
                     let help = match object.description() {
                         "a function" => "call it",
                         "an array" => "index it to get an element",
+                        "a string" => "a kernel can only compare strings, with `===`",
                         _ => "use one of its properties",
                     };
                     return self
@@ -48,31 +49,45 @@ impl<'a> Evaluator<'a, '_> {
         Ok(number)
     }
 
+    /// Whether a row of this array stands for an element of the flattened one, as in GPU.js.
+    pub fn can_flatten(&self, array: usize) -> bool {
+        array < self.observer.arguments().end && !self.observer.array(array).ty.is_image()
+    }
+
     pub fn truthy(&mut self, value: &Value) -> Node {
         let number = value.part(ValuePart::Number, &mut self.graph);
         let (reference, nonzero) =
             (self.is_reference(value), self.graph.unary(Unary::Truthy, number));
-        let missing = self.is_missing_row(value);
-        let there = self.graph.not(missing);
-        let reference = self.graph.both(reference, there);
+        let mut reference = self.unless_missing(reference, value);
+        if self.may_be(value, Object::is_string) {
+            let (is_string, which) = (self.is_string(value), self.which_string(value));
+            let has_characters = self.graph.unary(Unary::Truthy, which);
+            reference = self.graph.select(is_string, has_characters, reference);
+        }
         self.graph.either(reference, nonzero)
     }
 
-    /// Whether a value is a row that is out of range, which JavaScript has as `undefined`.
+    /// Whether a condition holds, and a value is no missing row.
+    pub fn unless_missing(&mut self, holds: Node, value: &Value) -> Node {
+        let missing = self.is_missing_row(value);
+        let there = self.graph.not(missing);
+        self.graph.both(holds, there)
+    }
+
+    /// Whether a value is a row or an object that is out of range, which JavaScript has as `undefined`.
     fn is_missing_row(&mut self, value: &Value) -> Node {
         let mut missing = self.graph.boolean(false);
         for reference in &value.references {
-            let Object::Row { array, .. } = self.object(reference.object) else { continue };
+            let array = match self.object(reference.object) {
+                Object::Row { array, .. } => array,
+                Object::Outside(it) if let Some((array, _)) = it.rows() => array,
+                _ => continue,
+            };
             let chosen = self.refers_to(value, reference.object);
             let graph = &mut self.graph;
             for (dimension, &index) in reference.indices.iter().enumerate() {
-                let (before, length) =
-                    (graph.number(-1), graph.leaf(Leaf::Length(array, dimension as u8)));
-                let (above, below) = (
-                    graph.binary(Binary::Less, before, index),
-                    graph.binary(Binary::Less, index, length),
-                );
-                let inside = graph.both(above, below);
+                let length = graph.leaf(Leaf::Length(array, dimension as u8));
+                let inside = graph.is_inside(index, length);
                 let outside = graph.not(inside);
                 let outside = graph.both(chosen, outside);
                 missing = graph.either(missing, outside);
@@ -87,7 +102,7 @@ impl<'a> Evaluator<'a, '_> {
         self.graph.either(missing, undefined)
     }
 
-    fn is_nullish(&mut self, value: &Value) -> Node {
+    pub fn is_nullish(&mut self, value: &Value) -> Node {
         let (undefined, null) = (self.is_undefined(value), self.is(value, Primitive::Null));
         self.graph.either(undefined, null)
     }
@@ -95,6 +110,7 @@ impl<'a> Evaluator<'a, '_> {
     pub fn prefix(&mut self, prefix: Prefix, operand: &'a Expression) -> Flow {
         let number = match prefix {
             Prefix::Void => return self.expression(operand).map(|_| self.undefined()),
+            Prefix::TypeOf => return self.operand(operand, true).map(|it| self.type_of(&it)),
             Prefix::Not => {
                 let truthy = self.condition(operand)?;
                 let falsy = self.graph.not(truthy);
@@ -112,18 +128,40 @@ impl<'a> Evaluator<'a, '_> {
         Ok(self.number(number))
     }
 
-    pub fn chain(&mut self, first: &'a Expression, links: &'a [(Infix, Expression)]) -> Flow {
-        let (mut value, mut written) = (self.expression(first)?, first);
-        for (operator, right) in links {
-            self.graph.span = first.span.to(right.span);
+    pub fn chain(
+        &mut self,
+        first: &'a Expression,
+        links: &'a [(Infix, Expression)],
+        is_tested: bool,
+    ) -> Flow {
+        let tests = |at: usize| {
+            links
+                .get(at)
+                .map_or(is_tested, |it| it.0.is_logical() || matches!(it.0, Infix::Equal { .. }))
+        };
+        let (mut value, mut written) = (self.operand(first, tests(0))?, first);
+        let whole = self.graph.span;
+        for (at, (operator, right)) in links.iter().enumerate() {
+            // A tool's helper keeps the place of its call.
+            if whole.start <= first.span.start && right.span.end <= whole.end {
+                self.graph.span = first.span.to(right.span);
+            }
             value = match *operator {
                 Infix::Equal { strict, negated } => {
-                    let other = self.expression(right)?;
+                    let other = self.operand(right, true)?;
                     let equal = self.equal((&value, written), (&other, right), strict)?;
                     let holds = if negated { self.graph.not(equal) } else { equal };
                     self.boolean(holds)
                 }
-                _ => self.infix(value, *operator, right, |_, value| Ok(value))?,
+                Infix::In | Infix::InstanceOf => {
+                    let other = self.expression(right)?;
+                    let holds = match operator {
+                        Infix::In => self.has_property(&value, &other)?,
+                        _ => self.instance_of(&value, &other)?,
+                    };
+                    self.boolean(holds)
+                }
+                _ => self.infix(value, *operator, right, tests(at + 1), |_, value| Ok(value))?,
             };
             written = if *operator == Infix::Comma { right } else { first };
         }
@@ -134,9 +172,10 @@ impl<'a> Evaluator<'a, '_> {
     /// operator short-circuits.
     pub fn infix(
         &mut self,
-        left: Value,
+        mut left: Value,
         operator: Infix,
         right: &'a Expression,
+        is_tested: bool,
         then: impl FnOnce(&mut Self, Value) -> Flow,
     ) -> Flow {
         let goes_on = match operator {
@@ -153,9 +192,12 @@ impl<'a> Evaluator<'a, '_> {
             }
         };
         // `&&` gives its left operand only if that is falsy, so it is then no object, or a missing row.
-        let left =
-            if operator == Infix::And { Value { references: Vec::new(), ..left } } else { left };
-        self.only_if(goes_on, left, |this| this.expression(right).and_then(|it| then(this, it)))
+        if operator == Infix::And {
+            left.references.retain(|it| self.objects[it.object.0].is_string());
+        }
+        self.only_if(goes_on, left, |this| {
+            this.operand(right, is_tested).and_then(|it| then(this, it))
+        })
     }
 
     fn arithmetic(&mut self, left: &Value, operator: Infix, right: &'a Expression) -> Flow {
@@ -185,11 +227,18 @@ impl<'a> Evaluator<'a, '_> {
                 });
             }
         }
-        let (mut a, mut b) = (a.0.clone(), b.0.clone());
+        self.same(a.0, b.0, strict)
+    }
+
+    /// [`Self::equal`], however the values were written.
+    pub fn same(&mut self, a: &Value, b: &Value, strict: bool) -> Flow<Node> {
+        let (mut a, mut b) = match a.references.is_empty() || b.references.is_empty() {
+            true => (a.clone(), b.clone()),
+            false => (self.identified(a), self.identified(b)),
+        };
         if a.references.is_empty() != b.references.is_empty() {
             for side in [&mut a, &mut b] {
-                let is_row = |object| matches!(object, Object::Row { .. });
-                let rows = side.references.iter().any(|it| is_row(self.object(it.object)));
+                let rows = self.may_be(side, |it| matches!(*it, Object::Row { array, .. } if array < self.observer.arguments().end));
                 if rows || (!strict && !side.references.is_empty()) {
                     *side = self.number_of(side).map(|it| self.number(it))?;
                 }

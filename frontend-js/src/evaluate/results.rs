@@ -2,8 +2,9 @@
 
 use percell_core::Span;
 use percell_core::ir::{Intrinsic, Output};
-use percell_signature::{ArrayKind, Extent};
+use percell_signature::{ArrayKind, Cell, Returns};
 
+use super::cells::{Form, Outputs, Place};
 use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
 use crate::graph::{Action, Binary, Label, Op, Unary};
 
@@ -26,9 +27,9 @@ struct Returned {
     function: Option<ObjectId>,
     /// What messages call it.
     name: String,
-    components: [Slot; 4],
-    /// How many numbers it returns, once a `return` has said so.
-    width: Option<usize>,
+    slots: Vec<Slot>,
+    /// What the `return`s so far have given.
+    form: Form,
 }
 
 impl Results {
@@ -40,36 +41,34 @@ impl Results {
         self.mentions_color
     }
 
-    pub fn outputs(&self) -> Vec<Output> {
-        let floats = |it: &Returned| Output::floats(it.width.unwrap_or(1) as u8);
-        let mut outputs: Vec<_> = self.returned.iter().map(floats).collect();
-        if self.graphical || (self.mentions_color && self.returned[0].width.is_none()) {
-            outputs[0] = Output::Pixel;
-        }
-        outputs
+    fn draws_picture(&self) -> bool {
+        self.graphical || (self.mentions_color && self.returned[0].form == Form::Nothing)
     }
 }
 
-fn shape(width: usize) -> String {
-    if width == 1 { "a number".into() } else { format!("an array of {width}") }
-}
-
 impl Evaluator<'_, '_> {
-    pub fn declare_results(&mut self, mentions_color: bool, mapped: usize) {
+    pub fn declare_results(&mut self) {
         self.graph.span = Span::default();
-        let zeros = vec![self.constant(0); 9 + 4 * mapped];
-        let slots = self.slots(zeros);
-        let ([channels, fours @ ..], &[draws]) = slots.as_chunks() else {
-            unreachable!("the slots are fours and one more")
+        self.findings.forms.resize(1 + self.program.mapped.len(), Form::Nothing);
+        let forms = self.findings.forms.clone();
+        let initial = |this: &mut Self, form: &Form| match form.is_simple() {
+            true => vec![this.constant(0); 4],
+            false => vec![this.undefined(); form.width()],
         };
-        let name = || "the kernel".into();
-        let returned =
-            |&components| Returned { function: None, name: name(), components, width: None };
+        let mut values = vec![self.constant(0); 5];
+        values.extend(forms.iter().flat_map(|it| initial(self, it)));
+        let slots = self.slots(values);
+        let (&[r, g, b, a, draws], mut rest) = slots.split_first_chunk().expect("there are five");
+        let returned = |form: Form| {
+            let count = if form.is_simple() { 4 } else { form.width() };
+            let slots = rest.split_off(..count).expect("each form has its slots").to_vec();
+            Returned { function: None, name: "the kernel".into(), slots, form }
+        };
         self.results = Results {
-            returned: fours.iter().map(returned).collect(),
-            channels: *channels,
+            returned: forms.into_iter().map(returned).collect(),
+            channels: [r, g, b, a],
             draws,
-            mentions_color,
+            mentions_color: self.program.mentions_color(),
             ..Results::default()
         };
     }
@@ -81,7 +80,7 @@ impl Evaluator<'_, '_> {
             let hidden = self.shared.get(name.as_str()).filter(|_| Some(name) == kernel).copied();
             let value = hidden.or_else(|| self.find(name)).map(|(slot, _)| self.contents(slot));
             let function = match value.as_ref().map(|it| &it.references[..]) {
-                Some([it]) if matches!(self.objects[it.object.0], Object::Closure(..)) => it.object,
+                Some([it]) if matches!(self.objects[it.object.0], Object::Closure(_)) => it.object,
                 _ => {
                     let message = format!("`{name}` is mapped, but is not one fixed function");
                     return self.refuse(message, "declare it with `function`");
@@ -94,41 +93,6 @@ impl Evaluator<'_, '_> {
         Ok(())
     }
 
-    /// How many numbers a value is as a result; `None` if it is nothing.
-    fn result_width(&mut self, output: usize, value: &Value) -> Flow<Option<usize>> {
-        let name = self.results.returned[output].name.clone();
-        let mut widths: Vec<_> = value.number.map(|_| 1).into_iter().collect();
-        for reference in &value.references {
-            widths.push(match self.object(reference.object) {
-                Object::Array(_, elements) if (2..=4).contains(&elements.length()) => {
-                    elements.length()
-                }
-                Object::Row { .. } if output == 0 && self.settings.returns_number => 1,
-                Object::Row { array, depth } => {
-                    let innermost = depth + 1 == self.observer.array(array).rank;
-                    let length = Extent::Length(array, depth);
-                    innermost.then(|| self.observer.vector_length(length)).flatten().unwrap_or(1)
-                }
-                object => {
-                    let what = match object {
-                        Object::Array(_, it) => format!("an array of {}", it.length()),
-                        _ => object.description().into(),
-                    };
-                    let help = "return a number, a boolean, or an array of 2 to 4 numbers";
-                    return self.refuse(format!("{name} can't return {what}"), help);
-                }
-            });
-        }
-        let mut all = self.results.returned[output].width.iter().chain(&widths);
-        if let Some(&first) = all.next()
-            && let Some(&other) = all.find(|&&it| it != first)
-        {
-            let message = format!("{name} returns both {} and {}", shape(first), shape(other));
-            return self.refuse(message, "give every result the same shape");
-        }
-        Ok(widths.first().copied())
-    }
-
     pub fn set_result(&mut self, value: &Value) -> Flow<()> {
         if self.results.graphical { Ok(()) } else { self.set_returned(0, value) }
     }
@@ -137,9 +101,9 @@ impl Evaluator<'_, '_> {
     pub fn note_mapped(&mut self, function: ObjectId, value: &Value) -> Flow<()> {
         for output in 1..self.results.returned.len() {
             if self.results.returned[output].function == Some(function) {
-                let zero = self.constant(0);
-                for slot in self.results.returned[output].components {
-                    self.state.set(slot, zero.clone());
+                let nothing = self.undefined();
+                for &slot in &self.results.returned[output].slots {
+                    self.state.set(slot, nothing.clone());
                 }
                 self.set_returned(output, value)?;
             }
@@ -151,14 +115,18 @@ impl Evaluator<'_, '_> {
         if output > 0 || !self.results.may_draw() {
             self.check_result(value);
         }
-        let Some(width) = self.result_width(output, value)? else { return Ok(()) };
-        self.results.returned[output].width = Some(width);
-        self.check_growth(value, None);
-        for position in 0..width {
-            let component =
-                if width == 1 { value.clone() } else { self.element_at(value, position)? };
-            let component = self.number_of(&component).map(|it| self.number(it))?;
-            self.state.set(self.results.returned[output].components[position], component);
+        let Returned { name, form, .. } = &self.results.returned[output];
+        let place = Place::Whole(output == 0 && self.settings.returns_number);
+        let form = self.form_of(value, place, &form.clone(), &name.clone())?;
+        self.results.returned[output].form = form.clone();
+        // Any other form gets its slots from the next evaluation.
+        let has_slots = form.is_simple() || form == self.findings.forms[output];
+        if has_slots && (value.number.is_some() || !value.references.is_empty()) {
+            let mut values = Vec::new();
+            self.flatten(value, &form, false, &mut values)?;
+            for (&slot, value) in self.results.returned[output].slots.iter().zip(values) {
+                self.state.set(slot, value);
+            }
         }
         Ok(())
     }
@@ -217,24 +185,64 @@ impl Evaluator<'_, '_> {
     }
 
     /// Ends the cell with a jump to `end`, whose phis are the outputs' components.
-    pub fn finish(&mut self, end: Label) -> Flow<()> {
-        for (position, output) in self.results.outputs().into_iter().enumerate() {
-            let slots = match output {
-                Output::Pixel => self.results.channels,
-                _ => self.results.returned[position].components,
+    pub fn finish(&mut self, end: Label) -> Flow<(Vec<Output>, Returns)> {
+        let (mut all, mut cells) = (Outputs::default(), Vec::new());
+        let kind = self.settings.result.unwrap_or(ArrayKind::Plain);
+        let is_void = self.findings.are_new;
+        for position in 0..self.results.returned.len() {
+            let draws = position == 0 && self.results.draws_picture();
+            let Returned { form, slots, .. } = &self.results.returned[position];
+            let (form, slots) = if draws {
+                (Form::Array(4), self.results.channels.to_vec())
+            } else {
+                (form.clone(), slots.clone())
             };
-            for &slot in &slots[..output.components()] {
-                let component = self.contents(slot);
-                let kind = self
-                    .settings
-                    .result
-                    .filter(|_| output != Output::Pixel)
-                    .unwrap_or(ArrayKind::Plain);
-                let component = self.stored(kind, &component).and_then(|it| self.number_of(&it))?;
-                self.graph.phi(end, vec![component]);
+            if !form.is_simple() && form != self.findings.forms[position] {
+                // A void evaluation may have a form wrong.
+                if !is_void {
+                    self.findings.forms[position] = form;
+                }
+                self.findings.are_new = true;
+                continue;
+            }
+            let values = Vec::from_iter(slots.into_iter().map(|it| self.contents(it)));
+            cells.push(self.cell(
+                &form,
+                false,
+                if draws { ArrayKind::Plain } else { kind },
+                &mut &values[..],
+                &mut all,
+            )?);
+            if draws {
+                all.outputs[0] = Output::Pixel;
             }
         }
+        if let Some(values) = self.probed() {
+            all = Outputs::default();
+            cells = vec![self.cell(
+                &Form::Array(values.len()),
+                false,
+                ArrayKind::Plain,
+                &mut &values[..],
+                &mut all,
+            )?];
+        }
+        if cells.iter().all(|it| *it == Cell::Output) {
+            cells.clear();
+        }
+        for node in all.nodes {
+            self.graph.phi(end, vec![node]);
+        }
         self.graph.push(Action::Jump(end, 0));
-        Ok(())
+        Ok((all.outputs, Returns { cells, formatter: self.formatter() }))
+    }
+
+    /// The outputs of a kernel that never ends.
+    pub fn endless_outputs(&self) -> (Vec<Output>, Returns) {
+        let mut outputs = vec![Output::floats(1); self.results.returned.len()];
+        if self.results.draws_picture() {
+            outputs[0] = Output::Pixel;
+        }
+        (outputs, Returns::default())
     }
 }

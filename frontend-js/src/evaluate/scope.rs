@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::outside::Outside;
 use super::{Evaluator, Flow, Object, Slot, Value};
-use crate::builtins::Builtin;
+use crate::builtins::{Builtin, Namespace};
 use crate::syntax::{self, Declarations, Mutability, Name, Unit};
 
 pub type Bindings<'a> = FxHashMap<&'a str, (Slot, Mutability)>;
@@ -15,9 +16,16 @@ pub type Bindings<'a> = FxHashMap<&'a str, (Slot, Mutability)>;
 pub struct Scope<'a> {
     parent: Option<Rc<Scope<'a>>>,
     bindings: Bindings<'a>,
+    /// The object of variables that the source sees outside itself.
+    outer: Option<Outside<'a>>,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// The scope around a source.
+    pub fn outer(outer: Option<Outside<'a>>) -> Self {
+        Self { outer, ..Self::default() }
+    }
+
     pub fn find(&self, name: &str) -> Option<(Slot, Mutability)> {
         let mut scopes = std::iter::successors(Some(self), |it| it.parent.as_deref());
         scopes.find_map(|it| it.bindings.get(name)).copied()
@@ -26,7 +34,8 @@ impl Scope<'_> {
 
 impl<'a> Evaluator<'a, '_> {
     pub fn find(&self, name: &str) -> Option<(Slot, Mutability)> {
-        self.scope.find(name).or_else(|| self.shared.get(name).copied())
+        let is_outer = || self.scope.outer.is_some_and(|it| it.inner(name).is_some());
+        self.scope.find(name).or_else(|| self.shared.get(name).copied().filter(|_| !is_outer()))
     }
 
     /// Runs the helpers' top levels, each in a scope of its own, and shares their names.
@@ -34,6 +43,9 @@ impl<'a> Evaluator<'a, '_> {
         let mut scopes = Vec::new();
         for helper in helpers {
             let scope = self.scoped(|this| {
+                this.enter_source(
+                    helper.names().find_map(|it| this.outer_scope("helpers")?.inner(it)),
+                );
                 this.declare(&helper.body.declarations, &helper.vars).map(|()| this.scope.clone())
             })?;
             self.shared.extend(&scope.bindings);
@@ -45,6 +57,13 @@ impl<'a> Evaluator<'a, '_> {
                 this.statements(&helper.body.statements)
             })
         })
+    }
+
+    /// Enters the top level of the kernel's source or a helper's, where `this` is the kernel's.
+    pub fn enter_source(&mut self, outer: Option<Outside<'a>>) {
+        self.scope = Rc::new(Scope::outer(outer));
+        let this = self.builtin(Builtin::Namespace(Namespace::This));
+        self.bind_constant("this", this);
     }
 
     /// Evaluates something, and then goes back to the present scope.
@@ -62,7 +81,11 @@ impl<'a> Evaluator<'a, '_> {
         };
         let bindings: FxHashMap<_, _> = names.into_iter().map(bind).collect();
         if !bindings.is_empty() {
-            self.scope = Rc::new(Scope { parent: Some(self.scope.clone()), bindings });
+            self.scope = Rc::new(Scope {
+                parent: Some(self.scope.clone()),
+                bindings,
+                outer: self.scope.outer,
+            });
         }
     }
 
@@ -70,7 +93,8 @@ impl<'a> Evaluator<'a, '_> {
     pub fn bind_constant(&mut self, name: &'a str, value: Value) {
         let bindings =
             [(name, (self.slots([value])[0], Mutability::Constant))].into_iter().collect();
-        self.scope = Rc::new(Scope { parent: Some(self.scope.clone()), bindings });
+        self.scope =
+            Rc::new(Scope { parent: Some(self.scope.clone()), bindings, outer: self.scope.outer });
     }
 
     /// Enters a block's scope, in which a function body's `vars` live too.
@@ -85,7 +109,7 @@ impl<'a> Evaluator<'a, '_> {
             self.initialize(name, undefined)?;
         }
         for (name, function) in functions() {
-            let closure = self.allocate(Object::Closure(function, self.scope.clone()));
+            let closure = self.closure(function);
             self.initialize(name, closure)?;
         }
         Ok(())
@@ -108,6 +132,11 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn variable(&mut self, name: &Name) -> Flow {
         let Some((slot, _)) = self.find(&name.text) else {
+            if let Some(outer) = self.scope.outer
+                && let Some(value) = self.outside_property(outer, &[], &name.text)?
+            {
+                return Ok(value);
+            }
             if self.settings.natives.has(&name.text) {
                 return Ok(self.allocate(Object::Native(name.text.as_str().into())));
             }
@@ -120,6 +149,12 @@ impl<'a> Evaluator<'a, '_> {
         })
     }
 
+    /// Whether nothing declares a name.
+    pub fn is_built_in(&self, name: &Name) -> bool {
+        self.find(&name.text).is_none()
+            && self.scope.outer.is_none_or(|it| it.inner(&name.text).is_none())
+    }
+
     pub fn set_variable(&mut self, name: &Name, value: Value) -> Flow<()> {
         self.variable(name)?;
         let (what, help) = match self.find(&name.text) {
@@ -128,6 +163,10 @@ impl<'a> Evaluator<'a, '_> {
                 return Ok(());
             }
             Some(_) => ("a `const`", "declare it with `let`"),
+            None if !self.is_built_in(name) => (
+                "declared outside the kernel",
+                "each cell is computed alone, and can only return a value; to combine cells, use `reduce`",
+            ),
             None => ("built in", "declare a variable of that name with `let`"),
         };
         let message = format!("`{}` is {what}, and can't be assigned to", name.text);

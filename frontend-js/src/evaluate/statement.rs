@@ -1,7 +1,11 @@
 //! Evaluates statements.
 
-use super::{Evaluator, Flow, Value};
+use super::checks::READ;
+use super::lengths::Length;
+use super::{Evaluator, Flow, Object, Value};
+use crate::builtins::Builtin;
 use crate::graph::{Binary, Label};
+use crate::limits;
 use crate::syntax::{Expression, ForOf, Loop, Statement, StatementKind, Switch};
 
 impl<'a> Evaluator<'a, '_> {
@@ -37,6 +41,10 @@ impl<'a> Evaluator<'a, '_> {
                 this.join_at(Some(*exit), |this, _| this.statement(body))
             }
             StatementKind::Jump(target) => Err(this.jump(*target)),
+            StatementKind::Throw => {
+                let nothing = this.throw();
+                Err(this.leave_call(Ok(nothing)))
+            }
             StatementKind::Return(value) => Err(this.return_from_call(value.as_ref())),
         })
     }
@@ -52,12 +60,30 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn plain_loop(&mut self, it: &'a Loop) -> Flow<()> {
+        let after_test = |this: &mut Self, exit| {
+            this.join_at(Some(it.targets.next), |this, _| this.statement(&it.body))?;
+            it.update.as_ref().map(|it| this.expression(it)).transpose()?;
+            this.exit_unless(it.test_after.as_ref(), exit)
+        };
         self.join_at(Some(it.targets.exit), |this, exit| {
+            // Where a list's growth must be counted, each iteration gets code while the test is fixed.
+            let test = it.test_before.as_ref().filter(|_| !this.may_loop());
+            for test in test.into_iter().cycle().take(limits::UNROLLED) {
+                let (first, holds) = (this.objects.len(), this.condition(test)?);
+                let known = this.fixed(holds).map(|it| this.graph.boolean(it != 0.0));
+                this.divert((known.unwrap_or(holds), false), exit, |this| Ok(this.undefined()))?;
+                after_test(this, exit)?;
+                // A closure has its own copy of the loop's variables, which have one slot here.
+                let closures =
+                    this.objects[first..].iter_mut().filter(|it| matches!(it, Object::Closure(_)));
+                closures.for_each(|it| *it = Object::Builtin(Builtin::Expired));
+                if known.is_none() {
+                    break;
+                }
+            }
             Err(this.repeat(|this| {
                 this.exit_unless(it.test_before.as_ref(), exit)?;
-                this.join_at(Some(it.targets.next), |this, _| this.statement(&it.body))?;
-                it.update.as_ref().map(|it| this.expression(it)).transpose()?;
-                this.exit_unless(it.test_after.as_ref(), exit)
+                after_test(this, exit)
             }))
         })
     }
@@ -68,15 +94,29 @@ impl<'a> Evaluator<'a, '_> {
             this.declare(&it.declarations, &[])?;
             this.expression(&it.array)
         })?;
-        let length = self.nested(it.array.span, |this| this.length(&array))?;
-        self.count(0, length, Some(it.targets.exit), |this, index| {
+        let body = |this: &mut Self, index| {
             this.scoped(|this| {
                 this.declare(&it.declarations, &[])?;
-                let element = this.element(&array, index)?;
+                let element = this.element_inside(&array, index)?;
                 this.destructure(&it.element, element)?;
                 this.join_at(Some(it.targets.next), |this, _| this.statement(&it.body))
             })
-        })
+        };
+        // The body may make a list longer or shorter.
+        let can_grow = self.may_be(&array, |it| matches!(it, Object::List(list) if list.can_grow));
+        let length = self.nested(it.array.span, |this| {
+            this.check_access(&array, None, READ);
+            this.length(&array)
+        })?;
+        if !self.may_loop()
+            && !can_grow
+            && let Some(length) = self.fixed(length).filter(|&it| it <= limits::UNROLLED as f64)
+        {
+            let length = Length::Short(length as usize);
+            return self.join_at(Some(it.targets.exit), |this, _| this.each(0, length, body));
+        }
+        let end = |this: &mut Self| if can_grow { this.length(&array) } else { Ok(length) };
+        self.count(0, end, Some(it.targets.exit), body)
     }
 
     /// Finds the position of the case to start at, then runs each case from there on.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Evaluator, ObjectId};
-use crate::graph::{Binary, Graph, Node, Nodes};
+use rustc_hash::FxHashSet;
+
+use super::{Evaluator, Flow, Object, ObjectId};
+use crate::graph::{Binary, Graph, Node, Nodes, Op, Unary};
 
 /// A JavaScript value. Which alternative it is may differ from cell to cell.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +21,7 @@ pub struct Value {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
     pub object: ObjectId,
-    /// For a row of an argument, the indices that lead to it.
+    /// For a row of an argument or an object in one, the indices that lead to it.
     pub indices: Nodes,
 }
 
@@ -91,7 +93,7 @@ pub enum ValuePart {
     Index(ObjectId, usize),
 }
 
-impl Evaluator<'_, '_> {
+impl<'a> Evaluator<'a, '_> {
     fn primitive(&mut self, kind: Primitive, number: Option<Node>) -> Value {
         Value { tag: self.graph.number(kind as u32), number, references: Vec::new() }
     }
@@ -136,6 +138,53 @@ impl Evaluator<'_, '_> {
         }
         let primitive = self.graph.with(value.tag, Binary::Less, ObjectId::FIRST_TAG);
         self.graph.not(primitive)
+    }
+
+    /// Whether any path so far can have made a value this primitive. One from memory counts as a number.
+    pub fn may_be_kind(&self, value: &Value, kind: Primitive) -> bool {
+        let (mut pending, mut seen) = (vec![value.tag], FxHashSet::default());
+        while let Some(tag) = pending.pop() {
+            let is_it = match (&self.graph[tag], self.graph.constant(tag)) {
+                _ if !seen.insert(tag) => false,
+                (_, Some(known)) => known == f64::from(kind as u32),
+                (Op::Select(_, a, b), _) => {
+                    pending.extend([a, b]);
+                    false
+                }
+                (Op::Phi(inputs), _) => {
+                    pending.extend(inputs);
+                    false
+                }
+                _ => matches!(kind, Primitive::Number | Primitive::Undefined),
+            };
+            if is_it {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether a value is an object that passes a test.
+    pub fn is_any(&mut self, value: &Value, test: impl Fn(&Object<'a>) -> bool) -> Node {
+        let mut any = self.graph.boolean(false);
+        for Reference { object, .. } in &value.references {
+            if test(&self.objects[object.0]) {
+                let chosen = self.refers_to(value, *object);
+                any = self.graph.either(chosen, any);
+            }
+        }
+        any
+    }
+
+    /// The value that `index` is the position of, or else `otherwise`.
+    pub fn pick(&mut self, index: Node, values: &[Value], mut otherwise: Value) -> Flow {
+        let index = self.graph.unary(Unary::Trunc, index);
+        for (position, value) in values.iter().enumerate() {
+            let chosen = self.graph.with(index, Binary::Equal, position as u32);
+            otherwise = self.choose(chosen, value, &otherwise);
+            self.spend(otherwise.references.len() / 8)?;
+        }
+        Ok(otherwise)
     }
 
     /// `a` where `condition` holds and `b` elsewhere. It keeps the alternatives of both even when

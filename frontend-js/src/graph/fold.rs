@@ -112,6 +112,14 @@ impl Graph {
         self.select(a, yes, b)
     }
 
+    /// Whether an array of this length has an element at `index`, once that is truncated.
+    pub fn is_inside(&mut self, index: Node, length: Node) -> Node {
+        let before = self.number(-1);
+        let (above, below) =
+            (self.binary(Binary::Less, before, index), self.binary(Binary::Less, index, length));
+        self.both(above, below)
+    }
+
     /// A picture's channel, from its byte.
     pub fn channel(&mut self, byte: Node) -> Node {
         let channel = self.with(byte, Binary::Divide, 255);

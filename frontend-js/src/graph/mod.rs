@@ -5,6 +5,7 @@
 //! A node may be used anywhere after it is computed, even outside its scope; on a path that didn't
 //! compute it, nothing depends on it.
 
+mod distance;
 mod fold;
 
 use std::collections::BTreeMap;
@@ -86,7 +87,7 @@ pub enum Op {
     Check(Check, Nodes),
 }
 
-/// What a cell is tested for, and the operands that it has. All but `Outgrown` are checked mode's.
+/// What a cell is tested for, and the operands that it has. All but the last two are checked mode's.
 #[derive(Clone, Copy, Debug)]
 pub enum Check {
     /// That a condition doesn't hold.
@@ -98,6 +99,8 @@ pub enum Check {
     /// That where a condition holds, nothing was lost from a local array of this length, given the
     /// least and the greatest index that were written. With an index, only that element counts.
     Outgrown(&'static ir::Check, u32),
+    /// That a condition doesn't hold, under which the kernel can't give JavaScript's answer.
+    Refused(&'static ir::Check),
 }
 
 /// Another name for a node, where a test is known to have compared it with `bound`.

@@ -116,7 +116,7 @@ impl<'a, 'c> Hoister<'a, 'c> {
         let [index] = indices[..] else { return None };
         let index = self.graph.constant(index).filter(|&it| it >= 0.0)? as usize;
         let observer = &mut *self.observer;
-        let is_short = position < observer.constants().len()
+        let is_short = observer.is_constant(position)
             && observer.array(position).rank == 1
             && !observer.exceeds(Extent::Length(position, 0), MAX_SCALAR_ELEMENTS);
         is_short.then_some(Formula::Element { position, index })

@@ -4,9 +4,10 @@ use percell_core::Result;
 use tree_sitter::Node;
 
 use super::ExpressionKind as Kind;
-use super::reader::{Reader, children, entries};
+use super::reader::{Reader, children, entries, has_token};
 use super::*;
 use crate::graph::Binary;
+use crate::limits;
 
 fn infix(operator: &str) -> Option<Infix> {
     Some(Infix::Numeric(match operator {
@@ -29,6 +30,8 @@ fn infix(operator: &str) -> Option<Infix> {
         "&&" => return Some(Infix::And),
         "||" => return Some(Infix::Or),
         "??" => return Some(Infix::Coalesce),
+        "in" => return Some(Infix::In),
+        "instanceof" => return Some(Infix::InstanceOf),
         "==" | "===" | "!=" | "!==" => {
             let (strict, negated) = (operator.len() == 3, operator.starts_with('!'));
             return Some(Infix::Equal { strict, negated });
@@ -37,13 +40,56 @@ fn infix(operator: &str) -> Option<Infix> {
     }))
 }
 
+/// What an access or a call applies to.
+fn chained(node: Node<'_>) -> Option<Node<'_>> {
+    node.child_by_field_name("object").or(node.child_by_field_name("function"))
+}
+
+fn is_optional(node: Node<'_>) -> bool {
+    node.child_by_field_name("optional_chain").is_some() || has_token(node, "?.")
+}
+
+/// Whether a chain of accesses and calls has a `?.`.
+pub fn is_optional_chain(node: Node<'_>) -> bool {
+    std::iter::successors(Some(node), |&it| chained(it)).take(limits::SYNTAX_DEPTH).any(is_optional)
+}
+
+/// Whether an operand is plainly no object.
+pub fn is_primitive(node: Node<'_>) -> bool {
+    let kinds = ["number", "string", "true", "false", "null", "undefined", "unary_expression"];
+    kinds.contains(&node.kind())
+}
+
 impl Reader<'_> {
     pub fn expression(&mut self, node: Node<'_>) -> Result<Expression> {
         if node.kind() == "parenthesized_expression" {
             return self.nested(node, |this| this.expression(this.inner(node)?));
         }
-        let kind = self.nested(node, |this| this.expression_kind(node))?;
+        let (link, span) = (self.link(node)?, self.span(node));
+        Ok(match is_optional_chain(node) {
+            true => Expression { kind: Kind::OptionalChain(Box::new(link)), span },
+            false => link,
+        })
+    }
+
+    /// An expression, without the end of the optional chain that it may be part of.
+    fn link(&mut self, node: Node<'_>) -> Result<Expression> {
+        let kind = self.or_refused(node, |this| this.expression_kind(node), Kind::Refused)?;
         Ok(Expression { kind, span: self.span(node) })
+    }
+
+    /// What an access or a call applies to.
+    fn receiver(&mut self, node: Node<'_>, field: &str) -> Result<Expression> {
+        let (head, span) = (self.head(node, field)?, self.span(node));
+        let receiver = match head.kind() {
+            "super" => Expression { kind: Kind::Super, span },
+            _ if chained(head).is_some() => self.link(head)?,
+            _ => self.expression(head)?,
+        };
+        Ok(match is_optional(node) {
+            true => Expression { span: receiver.span, kind: Kind::Optional(Box::new(receiver)) },
+            false => receiver,
+        })
     }
 
     fn boxed(&mut self, node: Node<'_>, field: &str) -> Result<Box<Expression>> {
@@ -62,9 +108,6 @@ impl Reader<'_> {
     }
 
     fn expression_kind(&mut self, node: Node<'_>) -> Result<Kind> {
-        if let Some(chain) = node.child_by_field_name("optional_chain") {
-            return Err(self.unsupported(chain));
-        }
         let operator = node.child_by_field_name("operator").map_or("", |it| self.text(it));
         Ok(match node.kind() {
             "number" => Kind::Number(self.number(node)?),
@@ -73,6 +116,9 @@ impl Reader<'_> {
             "undefined" => Kind::Undefined,
             "null" => Kind::Null,
             "this" => Kind::This,
+            "string" => Kind::String(self.string(node)?.into()),
+            "template_string" => self.template(node)?,
+            "class" => Kind::Class(self.class(node, true)?),
             "identifier" | "shorthand_property_identifier" => Kind::Name(self.variable(node)?),
             "array" => Kind::Array(self.items(node)?),
             "object" => {
@@ -85,14 +131,7 @@ impl Reader<'_> {
             "member_expression" | "subscript_expression" => {
                 Kind::Access(Box::new(self.access(node)?))
             }
-            "call_expression" => {
-                self.mentions_color |= self.text(self.field(node, "function")?) == "this.color";
-                let callee = Box::new(self.expression(self.head(node, "function")?)?);
-                if let Kind::Name(name) = &callee.kind {
-                    self.called.insert(name.text.clone());
-                }
-                Kind::Call(callee, self.arguments(node)?)
-            }
+            "call_expression" => self.call(node)?,
             "new_expression" => {
                 Kind::New(self.boxed_operand(node, "constructor")?, self.arguments(node)?)
             }
@@ -110,6 +149,9 @@ impl Reader<'_> {
                 let operator = operator.ok_or_else(|| self.unsupported(node))?;
                 Kind::Compound(place, operator, self.boxed(node, "right")?)
             }
+            "update_expression" if self.is_coverage_counter(self.field(node, "argument")?) => {
+                Kind::Undefined
+            }
             "update_expression" => {
                 self.require_one_line(node)?;
                 let argument = self.field(node, "argument")?;
@@ -124,13 +166,38 @@ impl Reader<'_> {
     }
 
     pub fn access(&mut self, node: Node<'_>) -> Result<Access> {
-        let object = self.expression(self.head(node, "object")?)?;
+        let object = self.receiver(node, "object")?;
         let key = match node.child_by_field_name("index") {
             Some(index) if index.kind() == "string" => Key::Name(self.key(index)?),
             Some(index) => Key::Index(self.expression(index)?),
             None => Key::Name(self.key(self.field(node, "property")?)?),
         };
         Ok(Access { object, key, span: self.span(node) })
+    }
+
+    fn call(&mut self, node: Node<'_>) -> Result<Kind> {
+        let written = self.field(node, "function")?;
+        if let Some(advice) = self.loop_guard(written) {
+            return Err(self.refuse(node, "a loop guard", advice));
+        }
+        self.mentions_color |= self.text(written) == "this.color";
+        let callee = match self.tool(written) {
+            Some((name, helper)) => {
+                self.mentions.properties.insert("prototype".into());
+                self.names.mention(self.name(name)?);
+                Expression { kind: Kind::Tool(self.name(name)?, helper), span: self.span(written) }
+            }
+            None => self.receiver(node, "function")?,
+        };
+        match &callee.kind {
+            Kind::Name(name) => drop(self.called.insert(name.text.clone())),
+            Kind::Access(access) if let Key::Name(name) = &access.key => {
+                self.mentions.compares |=
+                    ["indexOf", "lastIndexOf", "includes"].contains(&&*name.text);
+            }
+            _ => {}
+        }
+        Ok(Kind::Call(Box::new(callee), self.arguments(node)?))
     }
 
     fn arguments(&mut self, call: Node<'_>) -> Result<Vec<Item>> {
@@ -160,14 +227,16 @@ impl Reader<'_> {
         let (key, value) = match node.kind() {
             "spread_element" => return self.expression(self.inner(node)?).map(Property::Spread),
             "pair" => (self.field(node, "key")?, self.field(node, "value")?),
-            "method_definition" => (self.field(node, "name")?, node),
+            "method_definition" if has_token(node, "static") => {
+                return Err(self.invalid(node, "only a class has `static` members"));
+            }
+            "method_definition" => return self.member(node),
             _ => (node, node),
         };
-        let name = self.key(key)?;
-        if name.text == "__proto__" {
-            return Err(self.refuse(key, "prototypes", "copy the properties with `...`"));
+        if self.text(key).contains("__proto__") {
+            return Err(self.refuse(key, "a prototype in a literal", "use a class"));
         }
-        Ok(Property::One(name, self.expression(value)?))
+        Ok(Property::One(self.property_key(key)?, self.expression(value)?))
     }
 
     fn unary(&mut self, node: Node<'_>, operator: &str) -> Result<Kind> {
@@ -177,10 +246,7 @@ impl Reader<'_> {
             "!" => Prefix::Not,
             "~" => Prefix::Complement,
             "void" => Prefix::Void,
-            "typeof" => {
-                let help = "to test for a missing value, compare it with `undefined`";
-                return Err(self.refuse(node, "`typeof`, which gives a string", help));
-            }
+            "typeof" => Prefix::TypeOf,
             _ => return Err(self.refuse(node, "`delete`", "an object keeps its shape")),
         };
         Ok(Kind::Unary(prefix, self.boxed_operand(node, "argument")?))
@@ -195,9 +261,10 @@ impl Reader<'_> {
         let mut links = Vec::new();
         while node.kind() == "binary_expression" {
             let (left, right) = (self.operand(node, "left")?, self.operand(node, "right")?);
-            let operator = self.infix_of(node).ok_or_else(|| {
-                self.refuse(node, "`in` or `instanceof`", "a value's shape is known beforehand")
-            })?;
+            let operator = self.infix_of(node).ok_or_else(|| self.unsupported(node))?;
+            self.mentions.compares |= matches!(operator, Infix::Equal { .. })
+                && !is_primitive(left)
+                && !is_primitive(right);
             // `<!--` starts a comment in a script and is three operators in a module, so it is refused.
             if self.text_from(self.field(node, "operator")?).starts_with("<!--") {
                 let help = "start a comment with `//`, or put a space after `<`";

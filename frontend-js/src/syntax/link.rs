@@ -5,23 +5,24 @@ use std::sync::Arc;
 use percell_core::{Error, ErrorKind, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Unit, unknown_name};
-use crate::Natives;
+use super::{Outer, Unit, unknown_name};
+use crate::Settings;
 use crate::builtins::Builtin;
 
 /// The helpers that `kernel` and the `mapped` functions need, in their order. Of two that declare
 /// a name, the later counts.
 pub fn link(
     kernel: &Unit,
+    outer: &[Arc<Outer>],
     mapped: &[String],
     helpers: &[Arc<Unit>],
-    natives: &Natives,
+    settings: &Settings,
 ) -> Result<Vec<Arc<Unit>>> {
     let declared = helpers.iter().enumerate();
     let declarers: FxHashMap<&str, usize> =
         declared.flat_map(|(at, helper)| helper.names().map(move |name| (name, at))).collect();
 
-    let mut wanted = needs(kernel, &declarers, natives)?;
+    let mut wanted = needs(kernel, &declarers, settings)?;
     for name in mapped.iter().filter(|&name| !kernel.names().any(|it| it == name)) {
         wanted.push(*declarers.get(name.as_str()).ok_or_else(|| {
             Error::new(ErrorKind::Kernel, format!("there is no function `{name}` to map"))
@@ -32,7 +33,7 @@ pub fn link(
         let mut reached = FxHashSet::default();
         while let Some(at) = wanted.pop() {
             if !used.contains(&at) && reached.insert(at) {
-                wanted.extend(needs(&helpers[at], &declarers, natives)?);
+                wanted.extend(needs(&helpers[at], &declarers, settings)?);
             }
         }
         Ok(reached)
@@ -40,11 +41,12 @@ pub fn link(
     let mut used = reach(wanted, &FxHashSet::default())?;
 
     // A call of a variable means the helper that the variable hides, if the variable turns out not
-    // to be a function. Since that is only possible, a helper with an error is left out here, not
-    // reported.
+    // to be a function. An outer function's name means one too, if it finds nothing else. Since those
+    // are only possible, a helper with an error is left out here, not reported.
     let calls = |at: &usize| &helpers[*at].called;
     let mut called: Vec<_> =
         kernel.called.iter().chain(mapped).chain(used.iter().flat_map(calls)).collect();
+    called.extend(outer.iter().flat_map(|it| &it.unit.open_names).map(|it| &it.name.text));
     while let Some(name) = called.pop() {
         let hidden = declarers.get(name.as_str()).copied();
         let more = reach(Vec::from_iter(hidden), &used).unwrap_or_default();
@@ -55,7 +57,11 @@ pub fn link(
 }
 
 /// The helpers that declare the names which `unit` leaves open.
-fn needs(unit: &Unit, declarers: &FxHashMap<&str, usize>, natives: &Natives) -> Result<Vec<usize>> {
+fn needs(
+    unit: &Unit,
+    declarers: &FxHashMap<&str, usize>,
+    settings: &Settings,
+) -> Result<Vec<usize>> {
     if let Some(refusal) = &unit.refusal {
         return Err(refusal.clone());
     }
@@ -65,7 +71,9 @@ fn needs(unit: &Unit, declarers: &FxHashMap<&str, usize>, natives: &Natives) -> 
         match names().find_map(|it| declarers.get(it.text.as_str())) {
             Some(&helper) => needs.push(helper),
             None if Builtin::global(&open.name.text).is_some() => {}
-            None if names().any(|it| natives.has(&it.text)) => {}
+            None if names().any(|it| settings.natives.has(&it.text)) => {}
+            // Only a call tells what the outer scope has.
+            None if settings.has_scope => {}
             None => return Err(unknown_name(&open.name)),
         }
     }

@@ -1,9 +1,10 @@
-//! Number literals.
+//! Number and string literals.
 
 use percell_core::Result;
 use tree_sitter::Node;
 
-use super::reader::Reader;
+use super::reader::{Reader, children};
+use super::{Expression, ExpressionKind};
 
 impl Reader<'_> {
     pub fn number(&self, node: Node<'_>) -> Result<f64> {
@@ -30,5 +31,46 @@ impl Reader<'_> {
             }
         }
         Ok(leading as f64 * scale)
+    }
+
+    /// The characters of a string.
+    pub fn string(&mut self, node: Node<'_>) -> Result<String> {
+        let text: String =
+            children(node).into_iter().map(|it| self.piece(it)).collect::<Result<_>>()?;
+        self.mentions.properties.insert(text.clone());
+        Ok(text)
+    }
+
+    pub fn template(&mut self, node: Node<'_>) -> Result<ExpressionKind> {
+        let parts = children(node);
+        if parts.iter().all(|it| it.kind() != "template_substitution") {
+            return Ok(ExpressionKind::String(self.string(node)?.into()));
+        }
+        let piece = |it: Node<'_>| match it.kind() {
+            "template_substitution" => self.expression(self.inner(it)?),
+            _ => Ok(Expression {
+                kind: ExpressionKind::String(self.piece(it)?.into()),
+                span: self.span(it),
+            }),
+        };
+        parts.into_iter().map(piece).collect::<Result<_>>().map(ExpressionKind::Template)
+    }
+
+    /// The characters of an escape, or of a run without any.
+    fn piece(&self, node: Node<'_>) -> Result<String> {
+        let text = self.text(node);
+        let Some(escaped) = text.strip_prefix('\\') else { return Ok(text.replace("\r\n", "\n")) };
+        let simple =
+            ["0", "b", "t", "n", "v", "f", "r"].iter().zip("\0\u{8}\t\n\u{b}\u{c}\r".chars());
+        let character = match escaped.as_bytes() {
+            _ if let Some((_, it)) = simple.into_iter().find(|it| *it.0 == escaped) => Some(it),
+            [b'\r' | b'\n', ..] => return Ok(String::new()),
+            [b'x' | b'u', ..] => u32::from_str_radix(escaped[1..].trim_matches(['{', '}']), 16)
+                .ok()
+                .and_then(char::from_u32),
+            _ => escaped.chars().next().filter(|it| !it.is_ascii_digit()),
+        };
+        let refusal = || self.refuse(node, "this escape", "write the character itself");
+        character.map(String::from).ok_or_else(refusal)
     }
 }

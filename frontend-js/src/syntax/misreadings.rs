@@ -63,7 +63,11 @@ impl Reader<'_> {
     pub fn lone_statement<'t>(&self, node: Node<'t>) -> Result<Node<'t>> {
         let (place, message) = match self.stray_value(node) {
             Some(value) => (value, "the `return` before this ends with its line"),
-            None if matches!(node.kind(), "lexical_declaration" | "function_declaration") => {
+            None if matches!(
+                node.kind(),
+                "lexical_declaration" | "function_declaration" | "class_declaration"
+            ) =>
+            {
                 (node, "a declaration can't stand here")
             }
             None => return Ok(node),

@@ -1,18 +1,22 @@
 //! A kernel's source as a tree of only what a kernel may contain.
 //!
-//! Everything that can be refused without knowing the arguments is refused on the way here.
+//! Everything that can be refused without knowing the arguments is refused on the way here. Only an
+//! [outer function](Outer) is read leniently.
 
+mod class;
 mod expression;
 mod link;
 mod literal;
 mod misreadings;
 mod names;
+mod outer;
 mod parser;
 mod pattern;
 mod program;
 pub mod queries;
 mod reader;
 mod statement;
+pub mod tools;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -21,12 +25,15 @@ use percell_core::{Error, Span};
 use rustc_hash::FxHashSet;
 
 pub use names::unknown_name;
+pub use outer::{Mentions, Outer};
 pub use program::{parse, parse_helper};
 
 /// A kernel, and all that it uses.
 #[derive(Debug)]
 pub struct Program {
     pub helpers: Vec<Arc<Unit>>,
+    /// The functions that its arguments and its outer scope may hold.
+    pub outer: Vec<Arc<Outer>>,
     /// The source that the kernel is in.
     pub unit: Unit,
     pub kernel: Arc<Function>,
@@ -39,12 +46,14 @@ pub struct Program {
 impl Program {
     /// Whether `this.color(…)` is written anywhere.
     pub fn mentions_color(&self) -> bool {
-        self.unit.mentions_color || self.helpers.iter().any(|it| it.mentions_color)
+        let mut units =
+            self.helpers.iter().map(|it| &**it).chain(self.outer.iter().map(|it| &it.unit));
+        self.unit.mentions_color || units.any(|it| it.mentions_color)
     }
 }
 
 /// The top level of one source.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Unit {
     pub body: Block,
     pub vars: Vec<Name>,
@@ -60,14 +69,8 @@ pub struct Unit {
 impl Unit {
     /// One that declares `name`, and can't be used.
     pub fn refused(name: String, error: Error) -> Self {
-        Self {
-            body: Block { declarations: Declarations::default(), statements: Vec::new() },
-            vars: vec![Name { text: name, span: Span::default() }],
-            open_names: Vec::new(),
-            called: BTreeSet::new(),
-            mentions_color: false,
-            refusal: Some(error),
-        }
+        let vars = vec![Name { text: name, span: Span::default() }];
+        Self { vars, refusal: Some(error), ..Self::default() }
     }
 
     /// The names that it declares.
@@ -108,6 +111,25 @@ pub enum FunctionKind {
     Expression,
     Arrow,
     Method,
+}
+
+#[derive(Debug)]
+pub struct Class {
+    pub name: Option<Name>,
+    pub parent: Option<Expression>,
+    pub constructor: Option<Arc<Function>>,
+    /// What its prototype has.
+    pub methods: Vec<Property>,
+    /// What each instance is given. A private method is one of these.
+    pub fields: Vec<Property>,
+    pub statics: Vec<Static>,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Static {
+    Property(Property),
+    Block(Statement),
 }
 
 /// What a pair of braces declares.
@@ -151,11 +173,18 @@ pub enum StatementKind {
     /// `break` or `continue`.
     Jump(JumpTarget),
     Return(Option<Expression>),
+    /// Fails the cell. Nothing can catch it, so what is thrown doesn't matter.
+    Throw,
 }
 
 /// The end of a statement, or of a loop's body. Unique within a source.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct JumpTarget(pub u32);
+
+impl JumpTarget {
+    /// The end of the innermost optional chain. No statement has this number.
+    pub const CHAIN: Self = Self(0);
+}
 
 /// Where `break` and `continue` go.
 #[derive(Clone, Copy, Debug)]
@@ -205,13 +234,27 @@ pub enum ExpressionKind {
     Undefined,
     Null,
     This,
+    String(Arc<str>),
+    /// A template literal that has substitutions, as its pieces.
+    Template(Vec<Expression>),
     Name(Name),
+    /// The [helper of a build tool](tools) that a name stands for, unless the kernel declares that name.
+    Tool(Name, &'static str),
+    /// What a kernel can't use, in a function that may never reach it.
+    Refused(Error),
     /// `(0, module.name)`, as bundlers call an import. Without such a module it is just `name`.
     Imported(Name, Name),
     Array(Vec<Item>),
     Object(Vec<Property>),
     Function(Arc<Function>),
+    Class(Arc<Class>),
+    /// `super`, which is the callee of a call or the object of an access.
+    Super,
     Access(Box<Access>),
+    /// Accesses and calls that end with `undefined` at the first `Optional` that has nothing.
+    OptionalChain(Box<Expression>),
+    /// What stands before a `?.`.
+    Optional(Box<Expression>),
     Call(Box<Expression>, Vec<Item>),
     New(Box<Expression>, Vec<Item>),
     Unary(Prefix, Box<Expression>),
@@ -239,7 +282,9 @@ pub enum Item {
 
 #[derive(Debug)]
 pub enum Property {
-    One(Name, Expression),
+    One(Key, Expression),
+    Getter(Key, Arc<Function>),
+    Setter(Key, Arc<Function>),
     Spread(Expression),
 }
 
@@ -264,6 +309,7 @@ pub enum Prefix {
     Not,
     Complement,
     Void,
+    TypeOf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -280,7 +326,16 @@ pub enum Infix {
     And,
     Or,
     Coalesce,
+    In,
+    InstanceOf,
     Comma,
+}
+
+impl Infix {
+    /// Whether it tests its left operand, and may skip its right one.
+    pub fn is_logical(self) -> bool {
+        matches!(self, Self::And | Self::Or | Self::Coalesce)
+    }
 }
 
 /// What can be assigned to.

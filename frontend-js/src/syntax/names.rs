@@ -5,7 +5,7 @@ use std::sync::Arc;
 use percell_core::{Error, ErrorKind, Result, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Declarations, Function, JumpTarget, LoopTargets, Mutability, Name};
+use super::{Declarations, Function, JumpTarget, LoopTargets, Mutability, Name, tools};
 
 /// How a name comes to be bound.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +36,8 @@ struct Scope {
 pub struct Use {
     pub name: Name,
     pub fallback: Option<Name>,
+    /// Whether it means something else if nothing does.
+    is_optional: bool,
 }
 
 #[derive(Default)]
@@ -79,6 +81,18 @@ impl Names {
 
     pub fn is_at_top_level(&self) -> bool {
         self.functions.len() <= 1
+    }
+
+    /// How many scopes, functions and enclosing statements are open.
+    pub fn depths(&mut self) -> [usize; 3] {
+        [self.scopes.len(), self.functions.len(), self.function().enclosing.len()]
+    }
+
+    /// Drops those that an error has left open.
+    pub fn unwind(&mut self, [scopes, functions, enclosing]: [usize; 3]) {
+        self.scopes.truncate(scopes);
+        self.functions.truncate(functions);
+        self.function().enclosing.truncate(enclosing);
     }
 
     pub fn open_scope(&mut self) {
@@ -163,12 +177,22 @@ impl Names {
     }
 
     pub fn require(&mut self, name: &Name, fallback: Option<&Name>) {
-        self.scope().uses.push(Use { name: name.clone(), fallback: fallback.cloned() });
+        self.scope().uses.push(Use {
+            name: name.clone(),
+            fallback: fallback.cloned(),
+            is_optional: false,
+        });
+    }
+
+    /// Counts a name as used, if anything declares it.
+    pub fn mention(&mut self, name: Name) {
+        self.scope().uses.push(Use { name, fallback: None, is_optional: true });
     }
 
     /// The uses that are left in the outermost scope, in the order written.
     pub fn open_names(&mut self) -> Vec<Use> {
         let mut uses = std::mem::take(&mut self.scope().uses);
+        uses.retain(|it| !it.is_optional);
         uses.sort_by_key(|it| it.name.span.start);
         uses
     }
@@ -263,9 +287,9 @@ impl Scope {
 pub fn unknown_name(name: &Name) -> Error {
     let help = match name.text.as_str() {
         "arguments" => "an arrow has none: collect them with `...rest`",
-        "console" => "a kernel can't print; return the value to see it",
+        text if let Some(advice) = tools::advice(text) => advice,
         _ => {
-            "a kernel can't see the program around it: declare this, or pass it as an argument or a constant"
+            "declare it, or pass it as an argument or a constant; in JavaScript, the setting `scope: { name: value }` gives a name that the kernel can't see by itself"
         }
     };
     crate::refusal(name.span, format!("unknown name `{}`", name.text)).with_help(help)

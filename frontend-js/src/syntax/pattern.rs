@@ -3,6 +3,7 @@
 use percell_core::Result;
 use tree_sitter::Node;
 
+use super::expression::is_optional_chain;
 use super::names::Declarer;
 use super::reader::{Reader, entries};
 use super::*;
@@ -48,7 +49,9 @@ impl Reader<'_> {
             "identifier" | "shorthand_property_identifier_pattern" => {
                 Ok(LValue::Variable(self.variable(node)?))
             }
-            "member_expression" | "subscript_expression" => Ok(LValue::Access(self.access(node)?)),
+            "member_expression" | "subscript_expression" if !is_optional_chain(node) => {
+                Ok(LValue::Access(self.access(node)?))
+            }
             _ => Err(self.invalid(node, "this can't be assigned to")),
         }
     }

@@ -8,27 +8,27 @@ use tree_sitter::Node;
 use super::queries::{AROUND_METHOD, FunctionHeader};
 use super::reader::{Reader, children, has_token};
 use super::*;
-use crate::Natives;
-use crate::limits;
+use crate::{Settings, limits};
 
 pub fn parse(
     file: &SourceFile,
     helpers: &[Arc<Unit>],
+    outer: Vec<Arc<Outer>>,
     mapped: &[String],
-    natives: &Natives,
+    settings: &Settings,
 ) -> Result<Program> {
-    let (unit, Candidates { exported, mut functions, .. }) = read(file)?;
-    let helpers = link::link(&unit, mapped, helpers, natives)?;
+    let (unit, Candidates { exported, mut functions, .. }, _) = read(file)?;
+    let helpers = link::link(&unit, &outer, mapped, helpers, settings)?;
     let declared = unit.body.declarations.functions.iter();
     functions.extend(declared.map(|it| (it.name.as_ref().map(|it| it.text.clone()), it.clone())));
     functions.sort_by_key(|(_, function)| function.span.start);
     let (kernel_name, kernel) = choose_kernel(exported, functions, whole(file))?;
-    Ok(Program { helpers, unit, kernel, kernel_name, mapped: mapped.to_vec() })
+    Ok(Program { helpers, outer, unit, kernel, kernel_name, mapped: mapped.to_vec() })
 }
 
 /// Parses a source whose top-level names kernels can use.
 pub fn parse_helper(file: &SourceFile) -> Result<Unit> {
-    let (mut unit, Candidates { functions, .. }) = read(file)?;
+    let (mut unit, Candidates { functions, .. }, _) = read(file)?;
     // A method, or a function expression in brackets, goes by its own name.
     let named = functions.into_iter().filter(|(name, it)| name.is_none() && it.name.is_some());
     unit.body.declarations.functions.extend(named.map(|(_, function)| function));
@@ -43,28 +43,35 @@ fn whole(file: &SourceFile) -> Span {
     file.span(0..file.text().len())
 }
 
-fn read(file: &SourceFile) -> Result<(Unit, Candidates)> {
-    let source = file.text();
-    if source.len() > limits::SOURCE_BYTES {
+pub fn check_length(file: &SourceFile) -> Result<()> {
+    if file.text().len() > limits::SOURCE_BYTES {
         let message = format!("the source is longer than {} bytes", limits::SOURCE_BYTES);
         return Err(Error::new(ErrorKind::Limit, message).with_help("pass large tables as arrays"));
     }
-    let plain = parser::plain(source);
-    if !FunctionHeader::of(&plain).is_some_and(|it| it.is_method) {
-        let tree = parser::tree(&plain)?;
-        return Reader::new(file, source, 0).unit(tree.root_node(), Reader::top_level);
-    }
-    let object = parser::tree(&AROUND_METHOD.join(&plain))?;
-    Reader::new(file, &AROUND_METHOD.join(source), AROUND_METHOD[0].len())
-        .unit(object.root_node(), Reader::lone_method)
+    Ok(())
+}
+
+pub fn read(file: &SourceFile) -> Result<(Unit, Candidates, Mentions)> {
+    check_length(file)?;
+    let (source, plain) = (file.text(), parser::plain(file.text()));
+    let (mut unit, mut found, mentions) = if FunctionHeader::of(&plain)
+        .is_some_and(|it| it.is_method)
+    {
+        let object = parser::tree(&AROUND_METHOD.join(&plain))?;
+        Reader::new(file, &AROUND_METHOD.join(source), AROUND_METHOD[0].len())
+            .unit(object.root_node(), Reader::lone_method)?
+    } else {
+        Reader::new(file, source, 0).unit(parser::tree(&plain)?.root_node(), Reader::top_level)?
+    };
+    unit.body.statements = std::mem::take(&mut found.statements);
+    Ok((unit, found, mentions))
 }
 
 /// What the top level says about which function is the kernel.
 #[derive(Default)]
-struct Candidates {
+pub struct Candidates {
     statements: Vec<Statement>,
     exported: Option<Expression>,
-
     functions: Vec<Candidate>,
 }
 
@@ -72,27 +79,31 @@ struct Candidates {
 type Candidate = (Option<String>, Arc<Function>);
 
 impl Reader<'_> {
-    fn unit(
+    /// Reads a whole source. The unit has no statements yet.
+    pub fn unit<T>(
         mut self,
         root: Node<'_>,
-        read: fn(&mut Self, Node<'_>) -> Result<Candidates>,
-    ) -> Result<(Unit, Candidates)> {
+        read: fn(&mut Self, Node<'_>) -> Result<T>,
+    ) -> Result<(Unit, T, Mentions)> {
         if root.has_error() {
             return Err(self.syntax_error(root));
         }
         self.names.open_scope();
         self.names.open_function();
-        let mut found = read(&mut self, root)?;
+        let found = read(&mut self, root)?;
         let (names, declarations) = self.names.close_function(None);
+        let open_names = self.names.open_names();
+        let used = open_names.iter().flat_map(|it| [&it.name].into_iter().chain(&it.fallback));
+        self.mentions.names.extend(used.map(|it| it.text.clone()));
         let unit = Unit {
-            body: Block { declarations, statements: std::mem::take(&mut found.statements) },
+            body: Block { declarations, statements: Vec::new() },
             vars: names.vars,
-            open_names: self.names.open_names(),
+            open_names,
             called: self.called,
             mentions_color: self.mentions_color,
             refusal: None,
         };
-        Ok((unit, found))
+        Ok((unit, found, self.mentions))
     }
 
     fn lone_method(&mut self, root: Node<'_>) -> Result<Candidates> {

@@ -74,7 +74,8 @@ pub fn parameter_name(position: usize, name: Option<&str>) -> String {
 pub fn parameter_names(source: &str) -> Vec<String> {
     let Some((text, tree)) = parse(source) else { return Vec::new() };
     let is_file = children(tree.root_node()).len() > 1;
-    let as_kernel = || Source::parse(&SourceFile::new("", source), &[], &[], Settings::default());
+    let as_kernel =
+        || Source::parse(&SourceFile::new("", source), &[], &[], &[], Settings::default());
     if is_file && let Ok(kernel) = as_kernel() {
         return kernel.interface.parameters.into_iter().map(|it| it.name).collect();
     }

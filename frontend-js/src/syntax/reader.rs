@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use tree_sitter::Node;
 
-use super::Name;
 use super::names::Names;
+use super::{Mentions, Name};
 use crate::limits;
 
 /// The words that are never names, in strict mode or out of it, and `let`.
@@ -24,6 +24,9 @@ pub struct Reader<'a> {
     pub names: Names,
     pub called: BTreeSet<String>,
     pub mentions_color: bool,
+    pub mentions: Mentions,
+    /// Whether a refusal takes the place of what is refused, and reading goes on.
+    pub is_lenient: bool,
 }
 
 /// A node's named children, without comments.
@@ -52,8 +55,8 @@ pub fn has_token(node: Node<'_>, token: &str) -> bool {
 
 impl<'a> Reader<'a> {
     pub fn new(file: &'a SourceFile, text: &'a str, offset: usize) -> Self {
-        let (names, called) = Default::default();
-        Self { file, text, offset, depth: 0, names, called, mentions_color: false }
+        let (names, called, mentions, mentions_color, is_lenient) = Default::default();
+        Self { file, text, offset, depth: 0, names, called, mentions_color, mentions, is_lenient }
     }
 
     pub fn span(&self, node: Node<'_>) -> Span {
@@ -126,16 +129,32 @@ impl<'a> Reader<'a> {
     }
 
     /// A property's name, quoted or not.
-    pub fn key(&self, node: Node<'_>) -> Result<Name> {
-        match node.kind() {
-            "string" => {
-                let Name { text, span } = self.name(node)?;
-                Ok(Name { text: text[1..text.len() - 1].to_owned(), span })
+    pub fn key(&mut self, node: Node<'_>) -> Result<Name> {
+        let name = match node.kind() {
+            "string" => Name { text: self.string(node)?, span: self.span(node) },
+            "computed_property_name" | "number" => {
+                return Err(self.refuse(node, "keys of this kind here", "use a plain name"));
             }
-            "computed_property_name" | "number" | "private_property_identifier" => {
-                Err(self.refuse(node, "keys of this kind", "use a plain name, or an array"))
+            _ => self.name(node)?,
+        };
+        self.mentions.properties.insert(name.text.clone());
+        Ok(name)
+    }
+
+    /// Reads an expression or a statement. A lenient reader puts `refused` in place of a refusal.
+    pub fn or_refused<T>(
+        &mut self,
+        node: Node<'_>,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+        refused: impl FnOnce(Error) -> T,
+    ) -> Result<T> {
+        let depths = self.names.depths();
+        match self.nested(node, read) {
+            Err(error) if self.is_lenient && error.kind() != ErrorKind::Limit => {
+                self.names.unwind(depths);
+                Ok(refused(error))
             }
-            _ => self.name(node),
+            read => read,
         }
     }
 
@@ -170,14 +189,12 @@ impl<'a> Reader<'a> {
     /// The refusal for a whole kind of node.
     pub fn unsupported(&self, node: Node<'_>) -> Error {
         let (what, help) = match node.kind() {
-            "string" | "template_string" => ("strings", "use numbers to stand for choices"),
-            "regex" => ("regular expressions", "a kernel works on numbers and booleans"),
-            "class" | "class_declaration" | "super" => {
-                ("classes", "use object literals and plain functions")
-            }
-            "try_statement" | "throw_statement" => {
-                ("exceptions", "return a value that marks the failure, such as NaN")
-            }
+            "template_string" => ("tagged templates", "call the function"),
+            "regex" => ("regular expressions", "a kernel can only compare strings"),
+            "try_statement" => (
+                "`try`, or catch exceptions",
+                "test the value first, or return one that marks the failure",
+            ),
             "generator_function" | "generator_function_declaration" | "yield_expression" => {
                 ("generators", "use a loop")
             }
@@ -185,7 +202,6 @@ impl<'a> Reader<'a> {
             "import_statement" | "import" | "meta_property" => {
                 ("imports", "put the helper in the kernel's own source")
             }
-            "optional_chain" => ("`?.`", "test the value with `if` or `?:`"),
             "with_statement" => ("`with`", "name the object"),
             _ => ("this syntax", "docs/language.md lists what it can use"),
         };

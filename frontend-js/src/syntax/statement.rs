@@ -5,19 +5,14 @@ use std::sync::Arc;
 use percell_core::Result;
 use tree_sitter::Node;
 
+use super::expression::is_primitive;
 use super::names::{Declarer, Enclosing};
 use super::reader::{Reader, children, has_token};
 use super::*;
 
 impl Reader<'_> {
     pub fn function(&mut self, node: Node<'_>) -> Result<Arc<Function>> {
-        for (token, what) in [
-            ("async", "`async`"),
-            ("*", "generators"),
-            ("get", "getters"),
-            ("set", "setters"),
-            ("static", "classes"),
-        ] {
+        for (token, what) in [("async", "`async`"), ("*", "generators")] {
             if has_token(node, token) {
                 return Err(self.refuse(node, what, "use a plain function"));
             }
@@ -29,8 +24,12 @@ impl Reader<'_> {
             "arrow_function" => FunctionKind::Arrow,
             _ => FunctionKind::Method,
         };
-        let read = if kind == FunctionKind::Method { Self::key } else { Self::identifier };
-        let name = node.child_by_field_name("name").map(|it| read(self, it)).transpose()?;
+        let name = match node.child_by_field_name("name") {
+            Some(name) if kind != FunctionKind::Method => Some(self.identifier(name)?),
+            name => name
+                .filter(|it| it.kind().ends_with("identifier"))
+                .and_then(|it| self.name(it).ok()),
+        };
         self.names.open_function();
         let parameters = self.parameters(node)?;
         let body = self.field(node, "body")?;
@@ -74,7 +73,11 @@ impl Reader<'_> {
     }
 
     pub fn statement(&mut self, node: Node<'_>) -> Result<Statement> {
-        let kind = self.nested(node, |this| match node.kind() {
+        let span = self.span(node);
+        let refused = |error| {
+            StatementKind::Expression(Expression { kind: ExpressionKind::Refused(error), span })
+        };
+        let read = |this: &mut Self| match node.kind() {
             "for_statement" => this.for_loop(node),
             "for_in_statement" => this.for_of(node),
             "while_statement" | "do_statement" => this.plain_loop(node),
@@ -91,8 +94,8 @@ impl Reader<'_> {
                 this.names.leave();
                 kind
             }
-        })?;
-        Ok(Statement { kind, span: self.span(node) })
+        };
+        Ok(Statement { kind: self.or_refused(node, read, refused)?, span })
     }
 
     fn unlabelled(&mut self, node: Node<'_>) -> Result<StatementKind> {
@@ -115,6 +118,17 @@ impl Reader<'_> {
                 self.names.open_scope();
                 let statements = self.statements(children(node))?;
                 StatementKind::Block(Block { declarations: self.names.close_scope(), statements })
+            }
+            "class_declaration" => self.class_declaration(node)?,
+            "throw_statement" => {
+                let is_guard = self.text(node).contains("infinite loop");
+                if let Some(advice) = tools::advice("CP").filter(|_| is_guard) {
+                    return Err(self.refuse(node, "a loop guard", advice));
+                }
+                StatementKind::Throw
+            }
+            "try_statement" if let Some(body) = self.iteration_in_try(node) => {
+                self.statement(body)?.kind
             }
             "if_statement" => self.if_chain(node)?,
             "switch_statement" => self.switch(node)?,
@@ -264,6 +278,7 @@ impl Reader<'_> {
             if test.is_none() && cases.iter().any(|(test, _)| test.is_none()) {
                 return Err(self.invalid(case, "this `switch` already has a `default`"));
             }
+            self.mentions.compares |= test.is_some_and(|it| !is_primitive(it));
             let statements = children(case).into_iter().filter(|&it| Some(it) != test).collect();
             cases.push((
                 test.map(|it| self.expression(it)).transpose()?,

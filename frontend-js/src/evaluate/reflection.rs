@@ -1,0 +1,128 @@
+//! The functions of `Object`, and the operator `in`.
+
+use percell_signature::ArrayKind;
+
+use super::access::Selector;
+use super::records::{Fields, PROTOTYPE};
+use super::value::Reference;
+use super::{Evaluator, Flow, Object, Value};
+use crate::builtins::Reflection;
+use crate::graph::{Node, Nodes};
+
+impl Evaluator<'_, '_> {
+    pub fn reflect(&mut self, function: Reflection, arguments: &[Value]) -> Flow {
+        let argument = |this: &mut Self, at: usize| {
+            arguments.get(at).cloned().unwrap_or_else(|| this.undefined())
+        };
+        let (object, second) = (argument(self, 0), argument(self, 1));
+        match function {
+            Reflection::Freeze => {}
+            Reflection::Assign => {
+                for source in &arguments[1..] {
+                    for (key, value) in self.entries(source)? {
+                        let name = Selector::Name(key, self.graph.span);
+                        let value =
+                            self.unless_absent(&value, |this| this.get(&object, &name, true))?;
+                        self.set(&object, &name, &value)?;
+                    }
+                }
+            }
+            Reflection::Create => {
+                let record =
+                    self.new_record(Some(self.graph.span), vec![(PROTOTYPE.into(), object)]);
+                return Ok(self.reference(record, Nodes::new()));
+            }
+            Reflection::GetPrototypeOf => {
+                return match self.read_any(&object, |this, it| this.prototype_of(it.object))? {
+                    Some(prototype) => Ok(prototype),
+                    None => self
+                        .refuse("this has no prototype that a kernel can use", "give it a class"),
+                };
+            }
+            Reflection::SetPrototypeOf => self.define_on_any(&object, PROTOTYPE, &second)?,
+            Reflection::DefineProperty => {
+                let key = self.selector_of(&second).and_then(|it| self.known_name(&it))?;
+                let descriptor = argument(self, 2);
+                // esbuild names each function so.
+                if *key != *"name" || !self.may_be(&object, Object::is_function) {
+                    let stored = self.described(&descriptor)?;
+                    self.define_on_any(&object, &key, &stored)?;
+                }
+            }
+            Reflection::Keys | Reflection::Values | Reflection::Entries => {
+                let mut list = Vec::new();
+                for (key, value) in self.fixed_entries(&object)? {
+                    let key = self.string(&key);
+                    list.push(match function {
+                        Reflection::Keys => key,
+                        Reflection::Values => value,
+                        _ => self.new_array(ArrayKind::Plain, vec![key, value])?,
+                    });
+                }
+                return self.new_array(ArrayKind::Plain, list);
+            }
+        }
+        Ok(object)
+    }
+
+    /// A value's own properties, which it must have in every cell.
+    pub fn fixed_entries(&mut self, value: &Value) -> Flow<Fields> {
+        let entries = self.entries(value)?;
+        match entries.iter().find(|it| self.may_be_absent(&it.1)) {
+            Some((key, _)) => self.refuse(
+                format!("this object has `{key}` in only some cells"),
+                "give it every property from the start",
+            ),
+            None => Ok(entries),
+        }
+    }
+
+    fn define_on_any(&mut self, object: &Value, key: &str, value: &Value) -> Flow<()> {
+        let define = |this: &mut Self, it: &Reference| {
+            this.define_on(it.object, key, value).map(|()| this.undefined())
+        };
+        self.with_any(object, define).map(drop)
+    }
+
+    /// What a property descriptor stores.
+    fn described(&mut self, descriptor: &Value) -> Flow {
+        let mut function = |key| {
+            Ok(self.field(descriptor, key)?.and_then(|it| self.only_object(&it)).map(|it| it.0))
+        };
+        let pair: Flow<_> = function("get").and_then(|get| Ok([get, function("set")?]));
+        match pair? {
+            [None, None] => {
+                Ok(self.field(descriptor, "value")?.unwrap_or_else(|| self.undefined()))
+            }
+            pair => Ok(self.allocate(Object::Accessor(pair))),
+        }
+    }
+
+    /// `key in value`
+    pub fn has_property(&mut self, key: &Value, value: &Value) -> Flow<Node> {
+        let key = self.selector_of(key).and_then(|it| self.known_name(&it))?;
+        if value.references.is_empty() || !self.may_lack(value, &key) {
+            return self.refuse(
+                "a kernel's `in` only looks for a plain object's property",
+                "compare the element with `undefined`",
+            );
+        }
+        let (mut has, mut link) = (self.graph.boolean(false), Some(value.clone()));
+        while let Some(object) = link {
+            self.spend(32)?;
+            let own = self.read_any(&object, |this, it| {
+                let Some(own) = this.own_property(it, &key)? else { return Ok(None) };
+                let absent = this.is_any(&own, |it| {
+                    matches!(it, Object::Builtin(crate::builtins::Builtin::Absent))
+                });
+                let present = this.graph.not(absent);
+                Ok(Some(this.boolean(present)))
+            })?;
+            if let Some(own) = own.map(|it| self.truthy(&it)) {
+                has = self.graph.either(own, has);
+            }
+            link = self.read_any(&object, |this, it| this.prototype_of(it.object))?;
+        }
+        Ok(has)
+    }
+}
