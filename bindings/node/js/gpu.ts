@@ -5,6 +5,11 @@ import { Device } from './device';
 import { refusal } from './error';
 import { ownName } from './functions';
 import { preferredBackend } from './host';
+import type { Arguments, SeenConstants } from './inferred/arguments';
+import type { CellFunction, KernelOf, NoSettings, SubKernelList, TypedKernel } from './inferred/kernel';
+import type { Depth, KeptRow, ListDepth, OperationOutput, OperationTexture, Reduced, SummedRow, TypedPipeline } from './inferred/operations';
+import type { MappedCell } from './inferred/results';
+import type { FormOf, InferredSettings } from './inferred/settings';
 import { type IKernelJSON, REGISTRY_KEY } from './json';
 import type { Kernel } from './kernel';
 import { IS_WEB } from './link';
@@ -105,8 +110,13 @@ export class GPU {
     return this.mode === 'async' || this.mode === 'webgpu';
   }
 
-  createKernel<Arguments extends Loose[] = Loose[], Constants = T.IConstantsThis>(source: T.KernelFunction<Arguments, Constants>, settings?: T.IKernelSettings): Kernel;
-  createKernel<Source extends AnyFunction>(source: Source | string | IKernelJSON, settings?: T.IKernelSettings): Kernel;
+  // The first overload needs three type arguments or none, so that GPU.js's one or two reach the later ones.
+  createKernel<Values extends Loose[], Cell, Given extends T.IConstants, Settings extends InferredSettings = NoSettings, Constants = SeenConstants<Given>>(
+    source: CellFunction<Values, Cell, Constants>, settings?: Settings & { constants?: Given | null }): TypedKernel<Values, Cell, Constants, FormOf<Settings>>;
+  createKernel(source: string | IKernelJSON, settings?: T.IKernelSettings): Kernel;
+  createKernel<Source extends AnyFunction>(source: Source): KernelOf<Source, NoSettings>;
+  createKernel<Values extends Loose[] = Loose[], Constants = T.IConstantsThis>(source: T.KernelFunction<Values, Constants>, settings?: T.IKernelSettings): Kernel<Loose, Arguments<Values>>;
+  createKernel<Source extends AnyFunction>(source: Source | string | IKernelJSON, settings?: T.IKernelSettings): KernelOf<Source, T.IKernelSettings>;
   createKernel(source: AnyFunction | string | IKernelJSON, settings?: T.IKernelSettings): Kernel {
     if (this.isMovable && (settings?.canvas || settings?.context)) this.moveTo(settings);
     this.isMovable = false;
@@ -116,10 +126,13 @@ export class GPU {
     return kernel;
   }
 
-  createKernelMap<Arguments extends Loose[] = Loose[], Constants = T.IConstantsThis>(
-    subKernels: T.ISubKernelObject | T.ISubKernelArray, source: T.KernelFunction<Arguments, Constants>, settings?: T.IKernelSettings): T.IKernelMapRunShortcut;
-  createKernelMap<Source extends AnyFunction>(subKernels: T.ISubKernelObject | T.ISubKernelArray, source: Source | string, settings?: T.IKernelSettings): T.IKernelMapRunShortcut;
-  createKernelMap(functions: T.ISubKernelObject | T.ISubKernelArray, source: AnyFunction | string, settings?: T.IKernelSettings): Kernel<Loose> {
+  createKernelMap<SubKernels extends SubKernelList, Values extends Loose[], Cell, Given extends T.IConstants, Settings extends InferredSettings = NoSettings, Constants = SeenConstants<Given>>(
+    subKernels: SubKernels, source: CellFunction<Values, Cell, Constants>, settings?: Settings & { constants?: Given | null },
+  ): TypedKernel<Values, MappedCell<Cell, SubKernels>, Constants, FormOf<Settings>>;
+  createKernelMap<Values extends Loose[] = Loose[], Constants = T.IConstantsThis>(
+    subKernels: SubKernelList, source: T.KernelFunction<Values, Constants>, settings?: T.IKernelSettings): Kernel<Loose, Arguments<Values>>;
+  createKernelMap<Source extends AnyFunction>(subKernels: SubKernelList, source: Source | string, settings?: T.IKernelSettings): Kernel<Loose, Arguments<Parameters<Source>>>;
+  createKernelMap(functions: SubKernelList, source: AnyFunction | string, settings?: T.IKernelSettings): Kernel {
     const subKernels = Object.entries(functions).map(([key, it]) => {
       const isListed = Array.isArray(functions);
       const name = ownName(it.toString()) ?? (isListed ? (it as AnyFunction).name : key);
@@ -146,6 +159,8 @@ export class GPU {
     } as Kernel;
   }
 
+  createPipeline<Values extends Loose[], Constants extends T.IConstants>(
+    steps: (this: { constants: Constants }, ...values: Values) => unknown, settings?: T.IPipelineSettings & { constants?: Constants }): TypedPipeline<Values>;
   createPipeline(steps: T.PipelineFunction, settings?: T.IPipelineSettings): T.IPipelineRunShortcut {
     if (typeof steps !== 'function') throw refusal('Argument', 'a pipeline needs a function that calls kernels');
     if (!this.device) throw refusal('Unsupported', '`dev` mode has no pipelines: call the function itself');
@@ -155,55 +170,64 @@ export class GPU {
   }
 
   /** Puts an array or a picture on the device, as a texture. */
+  upload<Operand extends T.KernelVariable, Options extends T.ResultOptions = NoSettings>(array: Operand, options?: Options): OperationTexture<KeptRow<Operand>, Depth<Operand>, Options>;
   upload(array: T.KernelVariable, options?: T.ResultOptions): T.OperationResult {
     return apply(this, { words: ['upload'], operands: { array }, options });
   }
 
   /** Reduces an array or a texture to one number, on the device. On a browser's WebGPU every operation gives a promise. */
-  reduce(array: T.KernelVariable, reduction: T.Reduction): number;
+  reduce(array: T.KernelVariable, reduction: T.Reduction): Reduced;
   reduce(array: T.KernelVariable, reduction: T.Reduction, options?: T.ReduceOptions): T.OperationResult;
   reduce(array: T.KernelVariable, reduction: T.Reduction, options?: T.ReduceOptions): T.OperationResult {
     return apply(this, { words: ['reduce', String(known(reduction, 'a reduction'))], operands: { array }, options });
   }
 
   /** Reduces each row. */
-  reduceRows(array: T.KernelVariable, reduction: T.Reduction): T.TextureArrayOutput;
-  reduceRows(array: T.KernelVariable, reduction: T.Reduction, options?: T.ReduceOptions): T.OperationResult;
   reduceRows(array: T.KernelVariable, reduction: T.Reduction, options?: T.ReduceOptions): T.OperationResult {
     return apply(this, { words: ['reduceRows', String(known(reduction, 'a reduction'))], operands: { array }, options });
   }
 
   /** The running sums along each row. */
+  scan<Operand extends T.KernelVariable, Options extends T.ScanOptions = NoSettings>(values: Operand, options?: Options): OperationOutput<SummedRow<Operand>, Depth<Operand>, Options>;
   scan(values: T.KernelVariable, options?: T.ScanOptions): T.OperationResult {
     return apply(this, { words: ['scan'], operands: { values }, options });
   }
 
   /** Each row in a typed array's order. */
+  sort<Operand extends T.KernelVariable, Options extends T.SortOptions = NoSettings>(keys: Operand, options?: Options): OperationOutput<KeptRow<Operand>, Depth<Operand>, Options>;
   sort(keys: T.KernelVariable, options?: T.SortOptions): T.OperationResult {
     return apply(this, { words: ['sort'], operands: { keys }, options });
   }
 
   /** The indices that would sort each row. Equal keys keep their order. */
+  argsort<Operand extends T.KernelVariable, Options extends T.SortOptions = NoSettings>(keys: Operand, options?: Options): OperationOutput<Float32Array, Depth<Operand>, Options>;
   argsort(keys: T.KernelVariable, options?: T.SortOptions): T.OperationResult {
     return apply(this, { words: ['argsort'], operands: { keys }, options });
   }
 
   /** The values whose mask is truthy, in order. */
+  filter<Operand extends T.KernelVariable, Options extends T.ResultOptions = NoSettings>(values: Operand, mask: T.KernelVariable, options?: Options): OperationOutput<KeptRow<Operand>, ListDepth<Operand>, Options>;
   filter(values: T.KernelVariable, mask: T.KernelVariable, options?: T.ResultOptions): T.OperationResult {
     return apply(this, { words: ['filter'], operands: { values, mask }, options });
   }
 
   /** How often each index below `bins` occurs. Any other is dropped. */
+  histogram<Options extends T.ResultOptions = NoSettings>(indices: T.KernelVariable, bins: number, options?: Options): OperationOutput<Float32Array, 1, Options>;
   histogram(indices: T.KernelVariable, bins: number, options?: T.ResultOptions): T.OperationResult {
     return apply(this, { words: ['histogram'], operands: { indices }, size: count(bins, '`bins` of `histogram`'), options });
   }
 
   /** Combines the values of each index below `size`. A place that gets none holds 0. */
+  scatter<Operand extends T.KernelVariable, Options extends T.ResultOptions = NoSettings>(
+    indices: T.KernelVariable, values: Operand, size: number, how?: T.Combination, options?: Options): OperationOutput<SummedRow<Operand>, ListDepth<Operand>, Options>;
   scatter(indices: T.KernelVariable, values: T.KernelVariable, size: number, how: T.Combination = 'sum', options?: T.ResultOptions): T.OperationResult {
     return apply(this, { words: ['scatter', String(known(how, '`how` of `scatter`'))], operands: { indices, values }, size: count(size, '`size` of `scatter`'), options });
   }
 
   /** A loop that `stopIf` can end. `body` takes the state, which is one value or an array or object of them, and gives the next. */
+  repeat<State>(times: number, state: State, body: (state: State, iteration: number) => State): State;
+  /** The first state may be of another type than the rest, such as a plain array. */
+  repeat<First, State>(times: number, state: First, body: (state: Loose, iteration: number) => State): First | State;
   repeat<State>(times: number, state: State, body: (state: State, iteration: number) => State): State {
     return repeat(times, state, body);
   }

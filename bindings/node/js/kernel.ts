@@ -36,12 +36,12 @@ const FEATURES: IKernelFeatures = Object.freeze({
 });
 
 // The interface adds only what `Callable` makes true of every instance.
-export interface Kernel<Output = KernelOutput> {
-  (...values: KernelVariable[]): Output;
+export interface Kernel<Output = Loose, Values extends Loose[] = Loose[]> {
+  (...values: Values): Output;
 }
 
-// eslint-disable-next-line @typescript-eslint/no-unsafe-declaration-merging
-export class Kernel<Output = KernelOutput> extends Settings {
+// eslint-disable-next-line @typescript-eslint/no-unsafe-declaration-merging, @typescript-eslint/no-unused-vars
+export class Kernel<Output = Loose, Values extends Loose[] = Loose[]> extends Settings {
   static readonly mode: string = 'cpu';
   /** @internal */
   static readonly backend: string = 'simd';

@@ -8,7 +8,6 @@ import { reclaimable } from './reclaim';
 import { type Fetched, isFetched, type Outline, type Result, shaped, take } from './result';
 import { flatten, flipped, isTyped, nest, type Rows } from './rows';
 import { onHost, type Store } from './store';
-import type { TextureArrayOutput } from './types';
 
 const STORE = Symbol('store');
 
@@ -26,7 +25,7 @@ const EAGER_CELLS = 1024;
  *
  * On a CPU backend it is also the array that `toArray` would give.
  */
-export class Texture {
+export class Texture<Contents = Loose> {
   declare readonly kernel: Kernel;
   /** Its size, width first. */
   declare readonly output: number[];
@@ -43,9 +42,9 @@ export class Texture {
   }
 
   /** A picture gives its bytes, bottom row first. On a browser's WebGPU it is a promise. */
-  toArray(): TextureArrayOutput {
+  toArray(): Contents {
     const store = this[STORE];
-    return store.whenRead((it) => (it.isPicture ? flipped(it.values, it.shape[1]) : shaped(it, store.isFlat))) as TextureArrayOutput;
+    return store.whenRead((it) => (it.isPicture ? flipped(it.values, it.shape[1]) : shaped(it, store.isFlat))) as Contents;
   }
 
   clone(): Texture {

@@ -1,6 +1,5 @@
 // The types that programs written for GPU.js import, under the names that they have there.
 
-import type { Input } from './input';
 import type { Kernel } from './kernel';
 import type { AnyFunction, Loose } from './loose';
 import type { Texture } from './texture';
@@ -42,9 +41,10 @@ export type TextureArrayOutput = UpToThreeDeep<number[]> | UpToThreeDeep<Float32
 export type KernelOutput = void | number | TextureArrayOutput | Texture;
 /** An image, a video, a canvas, an `ImageBitmap` or a `VideoFrame`, in words that need no types of the DOM. */
 export type ImageSource = { width: number; height: number } | { displayWidth: number; displayHeight: number };
-export type KernelVariable = KernelOutput | UpToThreeDeep<boolean | TypedArray | Input | Texture | Picture | ImageSource>;
+/** An object is an array of any kind, an `Input`, a texture, a picture, or data with properties. */
+export type KernelVariable = void | number | boolean | string | object;
 export type ThreadKernelVariable = boolean | number | UpToThreeDeep<number[]> | UpToThreeDeep<TypedArray> | UpToThreeDeep<Pixel>;
-export type ThreadFunctionResult = boolean | number | number[] | number[][] | Float32Array | Pixel;
+export type ThreadFunctionResult = boolean | number | string | object;
 
 export interface IKernelXYZ {
   x: number;
@@ -167,6 +167,8 @@ export interface IGPUSettings {
 export interface IKernelSettings {
   output?: OutputDimensions | null;
   constants?: object | null;
+  /** Values for the outer names that the kernel uses, where it can't see them by itself. */
+  scope?: Record<string, unknown> | null;
   functions?: FunctionList;
   nativeFunctions?: IGPUNativeFunction[];
   subKernels?: ISubKernel[] | null;
@@ -189,11 +191,12 @@ export type IGPUKernelSettings = IKernelSettings;
 export type IDirectKernelSettings = IKernelSettings;
 export type IJSONSettings = IKernelSettings;
 
-export type IKernelRunShortcutBase<Result = KernelOutput> = Kernel<Result>;
-export type IKernelRunShortcut = Kernel<KernelOutput>;
+export type IKernelRunShortcutBase<Result = Loose> = Kernel<Result>;
+export type IKernelRunShortcut = Kernel;
 export type ISubKernelsResults = Record<string, KernelOutput>;
 export type IMappedKernelResult = Record<string, KernelOutput> & { result: KernelOutput };
-export type IKernelMapRunShortcut<SubKernels = ISubKernelObject> = Kernel<IMappedKernelResult & Record<keyof SubKernels, KernelOutput>>;
+// eslint-disable-next-line @typescript-eslint/no-unused-vars -- GPU.js's has the parameter.
+export type IKernelMapRunShortcut<SubKernels = ISubKernelObject> = Kernel;
 
 export type IPipelineHandle = Loose;
 export type PipelineFunction = (this: { constants: IConstantsThis }, ...values: IPipelineHandle[]) => unknown;
@@ -227,7 +230,7 @@ export interface IPipeline extends PipelineControls {
 }
 
 export interface IPipelineRunShortcut extends PipelineControls {
-  (...values: KernelVariable[]): Promise<PipelineResult>;
+  (...values: Loose[]): Promise<Loose>;
   readonly pipeline: IPipeline;
   /** The mode of its kernels' class, once it is recorded. */
   readonly backend: string | null;
@@ -255,6 +258,8 @@ export interface Report {
 /** What percell throws. The kind is stable, and the wording is not. */
 export interface KernelError extends Error {
   kind: string;
+  /** The file that `line` and `column` count in, if it is known. */
+  file?: string;
   line?: number;
   column?: number;
 }
