@@ -40,6 +40,8 @@ export interface TypedTexture<Cells, Contents = Cells> extends Texture<Castable<
 
 export interface ObjectTexture<Cell, In extends Form> extends TypedTexture<Grid<Cell, In>, Fetched<Cell, In>> {
   clone(): ObjectTexture<Cell, In>;
+  // No call matches it. It is what TypeScript compares with `Texture`'s method, where the next would recurse without end.
+  field(name: never): Texture;
   /** The texture of one property. */
   field<Name extends keyof Cell & string>(name: Name): Castable<TextureOf<Cell[Name], In>>;
 }
