@@ -1,0 +1,9 @@
+// A page has no inspector.
+
+import type { Callable, Origin, Variable } from './variable';
+
+export const beginCall = (): void => undefined;
+
+export const inspectedVariables: (fn: Callable, names: string[]) => Map<string, Variable> | undefined = () => undefined;
+
+export const locate: (fn: Callable) => Origin | undefined = () => undefined;
