@@ -5,7 +5,7 @@ import typescript from 'typescript-eslint';
 const shaderHelpers = ['clamp', 'floor', 'fract', 'mix', 'mod', 'smoothstep', 'step'];
 
 export default [
-  { ignores: ['**/target/', 'bindings/node/build/', 'bindings/node/dist/', 'playground/dist/'] },
+  { ignores: ['**/target/', 'bindings/node/build/', 'bindings/node/dist/', 'bindings/unplugin/dist/', 'playground/dist/'] },
   js.configs.recommended,
   ...typescript.configs.recommended.map(config => ({ ...config, files: ['**/*.ts', '**/*.mts'] })),
   { languageOptions: { globals: globals.node } },

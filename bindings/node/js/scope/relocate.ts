@@ -18,7 +18,7 @@ function showing(message: string, { line, column, lineText }: Place & { lineText
   const spaced = (text: string): string => text.replaceAll('\t', '    ');
   const before = [...lineText].slice(0, column - 1).join('');
   const [, carets = '^', label = ''] = /^ +\|[ |_-]*(\^+)(.*)/m.exec(message) ?? [];
-  const marks = ' '.repeat([...spaced(before)].length) + carets.slice(0, Math.max(1, lineText.length - before.length));
+  const marks = ' '.repeat(spaced(before).length) + carets.slice(0, Math.max(1, lineText.length - before.length));
   return message.replace(/(\n *\d* \|.*|\n\.\.\..*)+/, (old) => `\n  |\n${line} | ${spaced(lineText)}\n  | ${marks}${label}${old.endsWith('|') ? '\n  |' : ''}`);
 }
 

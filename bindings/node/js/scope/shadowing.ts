@@ -51,6 +51,9 @@ function scopeOf(item: Item): Item | undefined {
 
 /** Whether `name` is declared, other than as a global, around some place where `script` has the text `own`. */
 export function declaresAround(script: string, own: string, name: string, isModule: boolean): boolean {
+  // Mostly the name is only ever called, and a large bundle is spared the rest.
+  const word = name.replaceAll('$', '\\$');
+  if (!RegExp(`function[\\s*]+${word}|${word}(?![\\w(])`).test(script)) return false;
   const top: Item = { text: '', start: -1, end: Infinity };
   const uses: Item[] = [];
   let parent = top;
