@@ -18,7 +18,7 @@ const hasOwnText = (fn: Callable): boolean => fn.toString === Function.prototype
  */
 export const variablesOf: (fn: Callable, names: string[], owner?: object) => Map<string, Variable> = (fn, names) => {
   // A name is made into code, to read a global.
-  const valid = names.filter((it) => /^[\p{IDS}$_][\p{IDC}$]*$/u.test(it) && it !== 'arguments' && it !== 'this');
+  const valid = names.filter((it) => /^(?!\d|(this|arguments)$)[\w$\xa1-\uffff]+$/.test(it));
   return registeredVariables(fn, valid) ?? (hasOwnText(fn) ? inspectedVariables(fn, valid) : undefined) ?? guessedVariables(fn, valid);
 };
 

@@ -55,6 +55,7 @@ function rebuilt({ sourceOf, variablesOf, beginCall }, root) {
       return made;
     }
     if (typeof value !== 'object' || !value || value === Math || Array.isArray(value) || ArrayBuffer.isView(value)) return value;
+    if (typeof value.constructor === 'function' && value.constructor !== Object) return Object.assign(Object.create(copy(value.constructor).prototype), value);
     // A bundler's namespace has getters of its own making.
     const isNamespace = Object.values(Object.getOwnPropertyDescriptors(value)).every((it) => it.get) || value[Symbol.toStringTag] === 'Module';
     return isNamespace ? new Proxy({}, { get: (_, key) => copy(value[key]) }) : withMethods({}, value, value);

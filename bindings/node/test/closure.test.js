@@ -49,7 +49,6 @@ test('names are found as JavaScript finds them', () => {
   const [outer, shadowed] = [1, 'outer'];
   const make = (parameter) => {
     const [Math, shadowed] = [{ PI: 3 }, 'inner'];
-    // eslint-disable-next-line no-undef
     return () => [outer, parameter, shadowed, Math, Array, NaN, undefined, typeof missing];
   };
   const fn = make(2);

@@ -18,7 +18,7 @@ test('the tarball runs and type-checks in an empty folder, under both names and 
   const install = (manifest) => {
     for (const old of ['node_modules', 'package-lock.json']) fs.rmSync(path.join(folder, old), { recursive: true, force: true });
     fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify(manifest));
-    run('npm', ['install', '--offline', '--no-audit', '--no-fund']);
+    run('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund']);
   };
 
   // With no PATH there is no Rust, and with no DISPLAY no display.

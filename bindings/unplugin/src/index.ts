@@ -5,7 +5,9 @@ import { relative, resolve } from 'node:path';
 
 import { createUnplugin, type UnpluginInstance, type UnpluginOptions } from 'unplugin';
 
-import { Libraries, packageOf } from './libraries.js';
+import { Libraries } from './libraries.js';
+import { packageOf, withSlashes } from './resolve.js';
+import { select } from './select.js';
 import { type Node, parseModule, SCRIPT } from './syntax.js';
 import { transform } from './transform.js';
 
@@ -18,11 +20,11 @@ export interface Options {
   exclude?: RegExp;
 }
 
-const withSlashes = (path: string): string => path.replaceAll('\\', '/');
-
 /** What the plugins of one build share. */
 class Project {
   root: string;
+  /** A server keeps its libraries while kernels are edited, so it describes all of each. */
+  isServing = false;
   #libraries?: Libraries;
 
   constructor(readonly options: Options) {
@@ -32,7 +34,7 @@ class Project {
   get libraries(): Libraries {
     if (!this.#libraries) {
       this.#libraries = new Libraries();
-      for (const name of this.options.libraries ?? []) this.#libraries.add(name, this.root);
+      for (const name of this.options.libraries ?? []) this.#libraries.addWhole(name, this.root);
       this.#libraries.scanFolder(this.root);
     }
     return this.#libraries;
@@ -49,8 +51,11 @@ class Project {
 
   transform(code: string, id: string): ReturnType<typeof transform> {
     const file = withSlashes(id).split('?')[0];
-    if (packageOf(file) === undefined) this.libraries.scan(file, code);
-    return transform(parseModule(code, id), id, withSlashes(relative(this.root, file)));
+    const [module, isOwn] = [parseModule(code, id), packageOf(file) === undefined];
+    if (isOwn) this.libraries.scan(file, code);
+    const isReached = isOwn || this.isServing ? () => true : this.libraries.filterFor(file, module);
+    const subjects = select(module.program).filter((it) => isReached(it.path));
+    return transform(module, subjects, id, withSlashes(relative(this.root, file)));
   }
 }
 
@@ -84,7 +89,8 @@ const percell: UnpluginInstance<Options | undefined, false> = createUnplugin((op
   return {
     ...pluginFor(project, 'percell'),
     vite: {
-      config(this: Node, { root }: { root?: string }) {
+      config(this: Node, { root }: { root?: string }, { command }: { command: string }) {
+        project.isServing = command === 'serve';
         project.root = resolve(options.root ?? root ?? '');
         return viteSettings(project, Boolean(this?.meta?.rolldownVersion));
       },

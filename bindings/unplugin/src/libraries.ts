@@ -1,10 +1,13 @@
-// Finds the packages that a project's kernels can reach, by following names from each kernel through relative imports.
+// Finds what a project's kernels can reach in packages, by following names from each kernel through imports.
 //
-// It reads the project's files itself, since a bundler may ask for a library's module before the kernel's.
+// It reads the files itself, since a bundler may ask for a library's module before the kernel's.
 
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 
+import type { Binding } from '@babel/traverse';
+
+import { entriesOf, fileFor, findPackage, packageOf, withSlashes } from './resolve.js';
 import { TAKES_A_KERNEL } from './select.js';
 import { bindingOf, calleeOf, isOnlyType, isThread, isVariable, keyOf, type Module, type Node, ownerOfThis, parseModule, type Path, SCRIPT } from './syntax.js';
 
@@ -12,34 +15,45 @@ const MAY_HAVE_KERNELS = /createKernel|addFunction|setFunctions|this\.thread/;
 const NOT_SOURCES = /^(\..*|node_modules|dist|build|out|target|coverage|public)$/;
 /** A larger file is a bundle. */
 const MAX_SOURCE_BYTES = 500_000;
-const EXTENSIONS = ['.ts', '.tsx', '.mts', '.js', '.jsx', '.mjs', '.cjs'];
 
-const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-
-function fileFor(specifier: string, importer: string): string | undefined {
-  const path = resolve(dirname(importer), specifier);
-  const stems = [path, path.replace(/\.[cm]?jsx?$/, ''), join(path, 'index')];
-  return [path, ...stems.flatMap((stem) => EXTENSIONS.map((it) => stem + it))].find((it) => SCRIPT.test(it) && existsSync(it) && isFile(it));
+/** A file that is being followed. */
+interface Visit {
+  file: string;
+  program: Path;
+  /** The nodes and the exports that have been followed. */
+  seen: Set<unknown>;
 }
 
-/** The package that has this file, unless it is the project's own. */
-export const packageOf = (file: string): string | undefined => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file)?.[1];
+const isNew = ({ seen }: Visit, it: unknown): boolean => seen.size < seen.add(it).size;
+const topStatementOf = (path: Path): Path => path.find((it) => it.parent.type === 'Program')!;
 
 export class Libraries {
+  /** The packages that a kernel reaches. */
   readonly names = new Set<string>();
-  readonly #modules = new Map<string, Module | undefined>();
-  readonly #seen = new Set<unknown>();
+  /** Those of them that can't be followed name by name, or that the user has listed. */
+  readonly #whole = new Set<string>();
+  /** For each of the others' files, the top-level variables that a kernel reaches. */
+  readonly #reached = new Map<string, Set<string>>();
+  readonly #visits = new Map<string, Visit | undefined>();
+  readonly #pending: (() => void)[] = [];
 
-  /** Adds a package and those that it depends on, as they are found from `folder`. */
-  add(name: string, folder: string): void {
-    if (this.names.has(name) || name === 'percell' || name === 'gpu.js') return;
+  /** Adds all of a package and of those that it depends on, as they are found from `folder`. */
+  addWhole(name: string, folder: string): void {
+    if (this.#whole.has(name) || name === 'percell' || name === 'gpu.js') return;
     this.names.add(name);
-    for (let outer = folder, inner; outer !== inner; inner = outer, outer = dirname(outer)) {
-      const manifest = join(outer, 'node_modules', name, 'package.json');
-      if (!existsSync(manifest)) continue;
-      for (const it of Object.keys(JSON.parse(readFileSync(manifest, 'utf8')).dependencies ?? {})) this.add(it, dirname(realpathSync(manifest)));
-      return;
-    }
+    this.#whole.add(name);
+    const found = findPackage(name, folder);
+    for (const it of Object.keys(found?.manifest.dependencies ?? {})) this.addWhole(it, found!.folder);
+  }
+
+  /** Tells of each path in a library's module whether a kernel can reach it. */
+  filterFor(file: string, { program }: Module): (path: Path) => boolean {
+    if (this.#whole.has(packageOf(file)!) || program.node.sourceType === 'script') return () => true;
+    const reached = this.#reached.get(file);
+    return (path) => {
+      const declared = Object.keys(topStatementOf(path).getOuterBindingIdentifiers());
+      return reached !== undefined && (declared.length === 0 || declared.some((it) => reached.has(it)));
+    };
   }
 
   scanFolder(folder: string): void {
@@ -55,71 +69,97 @@ export class Libraries {
   }
 
   scan(file: string, code: string): void {
-    if (!MAY_HAVE_KERNELS.test(code)) return;
-    this.#module(file, code)?.program.traverse({
+    // The project's own files change while a server runs.
+    for (const it of this.#visits.keys()) if (!packageOf(it)) this.#visits.delete(it);
+    const visit = MAY_HAVE_KERNELS.test(code) && this.#visit(file, code);
+    if (!visit) return;
+    visit.program.traverse({
       enter: (path: Path) => {
         const callee = calleeOf(path) ?? '';
         const isSettings = callee.startsWith('createKernel') && path.key !== 0 && path.node.type === 'ObjectExpression';
         const isSetting = path.node.type === 'ObjectProperty' && /^(functions|scope|constants)$/.test(keyOf(path.node) ?? '');
-        if (isSetting || callee === 'setFunctions' || (TAKES_A_KERNEL.test(callee) && !isSettings)) this.#reach(path, file);
-        if (isThread(path.node)) this.#reach(ownerOfThis(path), file);
+        if (isSetting || callee === 'setFunctions' || (TAKES_A_KERNEL.test(callee) && !isSettings)) this.#reach(path, visit);
+        if (isThread(path.node)) this.#reach(ownerOfThis(path), visit);
       },
     });
-    // Files change while a server runs.
-    this.#modules.clear();
-    this.#seen.clear();
+    while (this.#pending.length > 0) this.#pending.pop()!();
   }
 
-  #module(file: string, code = readFileSync(file, 'utf8')): Module | undefined {
+  #visit(file: string, code?: string): Visit | undefined {
+    if (this.#visits.has(file)) return this.#visits.get(file);
     try {
-      if (!this.#modules.has(file)) this.#modules.set(file, parseModule(code, file));
+      this.#visits.set(file, { file, program: parseModule(code ?? readFileSync(file, 'utf8'), file).program, seen: new Set() });
+      if (packageOf(file)) this.#reached.set(withSlashes(file), new Set());
     } catch {
       // The bundler reports it.
+      this.#visits.set(file, undefined);
     }
-    return this.#modules.get(file);
+    return this.#visits.get(file);
   }
 
-  #isNew(it: unknown): boolean {
-    return this.#seen.size < this.#seen.add(it).size;
-  }
-
-  /** Follows every name in some code to what gives it its value. */
-  #reach(code: Path | null, file: string): void {
-    if (!code || !this.#isNew(code.node)) return;
-    if (/^Import.*Specifier/.test(code.node.type)) {
-      const { type, imported } = code.node;
-      this.#import((code.parent as Node).source.value, file, type === 'ImportDefaultSpecifier' ? 'default' : (imported?.name ?? imported?.value));
-      return;
-    }
+  /** Follows every name in some code to what gives it its value. It does so later, as chains of names outgrow the stack. */
+  #reach(code: Path | null, visit: Visit): void {
+    if (!code || !isNew(visit, code.node)) return;
     const enter = (path: Path): void => {
-      const { node } = path;
+      const { node, key, parent }: Node = path;
       if (isOnlyType(path)) return path.skip();
-      if (node.callee?.name === 'require' && node.arguments[0]?.type === 'StringLiteral') this.#import(node.arguments[0].value, file);
-      const binding = isVariable(path) ? bindingOf(path, node.name) : undefined;
-      for (const it of binding ? [binding.path, ...binding.constantViolations] : []) this.#reach(it, file);
+      if (node.callee?.name === 'require' && node.arguments[0]?.type === 'StringLiteral') this.#import(node.arguments[0].value, visit);
+      if (isVariable(path)) this.#variable(bindingOf(path, node.name), visit, key === 'object' && !parent.computed ? parent.property.name : undefined);
     };
-    enter(code);
-    code.traverse({ enter });
+    this.#pending.push(() => {
+      enter(code);
+      code.traverse({ enter });
+    });
   }
 
-  /** Follows one export of a module, or else all of it. */
-  #import(specifier: string, importer: string, name?: string): void {
-    if (!specifier.startsWith('.')) return this.add(packageOf(`node_modules/${specifier}`) ?? specifier, dirname(importer));
-    const file = fileFor(specifier, importer);
-    const program = file && this.#isNew(`${name} of ${file}`) && this.#module(file)?.program;
-    if (!program) return;
-    if (program.node.sourceType === 'script') return this.#reach(program, file);
+  #variable(binding: Binding | undefined, visit: Visit, property?: string): void {
+    if (!binding) return;
+    const { node: { type, imported }, parent }: Node = binding.path;
+    if (binding.kind === 'module') {
+      return this.#import(parent.source.value, visit, type === 'ImportDefaultSpecifier' ? 'default' : (imported?.name ?? imported?.value ?? property));
+    }
+    if (!isNew(visit, binding)) return;
+    for (const it of [binding.path, ...binding.constantViolations]) this.#reach(it, visit);
+    const reached = this.#reached.get(withSlashes(visit.file));
+    if (!reached || !binding.scope.path.isProgram()) return;
+    reached.add(binding.identifier.name);
+    // Such as `Vector.prototype.add = ...`.
+    for (const it of binding.referencePaths.map(topStatementOf)) if (it.isExpressionStatement()) this.#reach(it, visit);
+  }
+
+  /** Follows one export of a module, or else all of them. */
+  #import(specifier: string, from: Visit, name?: string): void {
+    if (!isNew(from, `${name} from ${specifier}`)) return;
+    const folder = dirname(from.file);
+    if (specifier.startsWith('.')) return this.#export(fileFor(specifier, folder), name);
+    const library = packageOf(`node_modules/${specifier}`);
+    const found = library && library !== 'percell' && library !== 'gpu.js' && findPackage(library, folder);
+    if (!found) return;
+    this.names.add(library);
+    const entries = entriesOf(found, `.${specifier.slice(library.length)}`);
+    if (entries.length === 0 || entries.some((it) => this.#visit(it)?.program.node.sourceType !== 'module')) this.addWhole(library, folder);
+    for (const it of entries) this.#export(it, name);
+  }
+
+  #export(file: string | undefined, name?: string): void {
+    const visit = file && this.#visit(file);
+    if (!visit) return;
+    const { program } = visit;
+    if (program.node.sourceType === 'script') return this.#reach(program, visit);
     const isWanted = (it: string): boolean => name === undefined || it === name;
     for (const path of program.get('body') as Path[]) {
       const { type, source, specifiers, declaration } = path.node;
-      if (type === 'ExportAllDeclaration') this.#import(source.value, file, name);
-      if (type === 'ExportDefaultDeclaration' && isWanted('default')) this.#reach(path, file);
+      if (type === 'ExportAllDeclaration') this.#import(source.value, visit, name);
+      if (type === 'ExportDefaultDeclaration' && isWanted('default')) {
+        this.#reach(path, visit);
+        if (declaration.id) this.#variable(bindingOf(program, declaration.id.name), visit);
+      }
       if (type !== 'ExportNamedDeclaration') continue;
-      for (const it of declaration ? Object.keys(path.getOuterBindingIdentifiers()) : []) if (isWanted(it)) this.#reach(bindingOf(program, it)?.path ?? null, file);
+      for (const it of declaration ? Object.keys(path.getOuterBindingIdentifiers()) : []) if (isWanted(it)) this.#variable(bindingOf(program, it), visit);
       for (const { exported, local } of specifiers) {
         if (!isWanted(exported.name ?? exported.value)) continue;
-        if (source) this.#import(source.value, file, local?.name);
-        else this.#reach(bindingOf(program, local.name)?.path ?? null, file);
+        if (source) this.#import(source.value, visit, local?.name);
+        else this.#variable(bindingOf(program, local.name), visit);
       }
     }
   }

@@ -11,7 +11,7 @@ import MagicString, { type SourceMap } from 'magic-string';
 
 import { Describer } from './describe.js';
 import { runtime } from './runtime.js';
-import { select, type Subject } from './select.js';
+import type { Subject } from './select.js';
 import { keyOf, type Module, type Node, type Path, withCasts } from './syntax.js';
 
 /** The name that JavaScript gives an anonymous function or class from its place, which it no longer does in a call. */
@@ -120,8 +120,7 @@ class Rewriter {
 }
 
 /** Gives `undefined` if the module has nothing for a kernel. `file` is its name in errors. */
-export function transform(module: Module, id: string, file: string): { code: string; map: SourceMap } | undefined {
-  const subjects = select(module.program);
+export function transform(module: Module, subjects: Subject[], id: string, file: string): { code: string; map: SourceMap } | undefined {
   if (subjects.length === 0 || module.program.scope.hasOwnBinding('globalThis')) return undefined;
   const rewriter = new Rewriter(module, file);
   for (const subject of subjects) rewriter.rewrite(subject);

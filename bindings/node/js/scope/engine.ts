@@ -1,12 +1,15 @@
 // Variables as V8's inspector shows them.
 
+import { createRequire } from 'node:module';
 import { runInThisContext } from 'node:vm';
 
-import { finalNames, spend } from './final';
 import { type Location, look, mainGlobal, type Scope } from './look';
-import type { Callable, Variable } from './variable';
+import type { Callable, Origin, Variable } from './variable';
 
-export { locate } from './locate';
+// Most programs need neither of these, and so don't wait for them to load.
+const load = createRequire(__filename);
+let final: typeof import('./final') | undefined;
+export const locate = (fn: Callable): Origin | undefined => (load('./locate') as typeof import('./locate')).locate(fn);
 
 let call = 0;
 
@@ -71,15 +74,15 @@ class Closure {
   refresh(): void {
     const start = performance.now();
     const { scopes, location } = look(this.fn);
-    spend(performance.now() - start);
-    if (location && this.undecided.length > 0) this.#decide(location);
+    if (location && this.undecided.length > 0) this.#decide(location, performance.now() - start);
     for (const it of this.variables) if (it.validUntil !== Infinity) it.take(scopes);
   }
 
-  #decide(location: Location): void {
-    const final = finalNames(this.fn, location, this.undecided.map((it) => it.name));
-    if (!final) return;
-    for (const it of this.undecided) it.isFinal = final.has(it.name);
+  #decide(location: Location, spent: number): void {
+    final ??= load('./final') as typeof import('./final');
+    const names = final.finalNames(this.fn, location, this.undecided.map((it) => it.name), spent);
+    if (!names) return;
+    for (const it of this.undecided) it.isFinal = names.has(it.name);
     this.undecided = [];
   }
 }

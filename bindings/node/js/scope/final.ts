@@ -25,10 +25,6 @@ let price = 0;
 
 class TooCostly extends Error {}
 
-export function spend(milliseconds: number): void {
-  credit += milliseconds;
-}
-
 function pay(milliseconds: number): void {
   if (credit < milliseconds) {
     price = milliseconds + enablingTheDebugger;
@@ -110,8 +106,9 @@ function modulesAmong(scripts: Map<string, Script>): [Script, string][] {
   });
 }
 
-/** Those of `names` that are final, or `undefined` if it is too early to find out. */
-export function finalNames(fn: Callable, location: Location, names: string[]): Set<string> | undefined {
+/** Those of `names` that are final, or `undefined` if it is too early to find out. The last look took `spent` milliseconds. */
+export function finalNames(fn: Callable, location: Location, names: string[], spent: number): Set<string> | undefined {
+  credit += spent;
   const decide = (known: Analysed): Set<string> | undefined => {
     const answers = verdictsOf(known, fn, location, names).map((it) => (typeof it === 'boolean' ? it : known.imports.get(it.imported)));
     return answers.includes(undefined) ? undefined : new Set(names.filter((_, at) => answers[at]));

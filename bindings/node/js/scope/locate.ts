@@ -7,7 +7,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 
 import { look } from './look';
 import { type Script, Source, withScripts } from './scripts';
-import type { Callable, Origin } from './variable';
+import type { Callable, Origin, Place } from './variable';
 
 const pathOf = (url: string): string => (url.startsWith('file:') ? fileURLToPath(url) : url);
 
@@ -22,7 +22,16 @@ function sourceMapOf({ url, sourceMapURL }: Script): [SourceMap, string] | undef
   return [new SourceMap(JSON.parse(readFileSync(address, 'utf8'))), address.href];
 }
 
-function originalOf(source: Source, offset: number): ReturnType<NonNullable<Origin['original']>> {
+/** Shows another line in a message, in place of the generated code. */
+function showing(message: string, { line, column }: Place, lineText: string): string {
+  const spaced = (text: string): string => text.replaceAll('\t', '    ');
+  const before = [...lineText].slice(0, column - 1).join('');
+  const [, carets = '^', label = ''] = /^ +\|[ |_-]*(\^+)(.*)/m.exec(message) ?? [];
+  const marks = ' '.repeat(spaced(before).length) + carets.slice(0, Math.max(1, lineText.length - before.length));
+  return message.replace(/(\n *\d* \|.*|\n\.\.\..*)+/, (old) => `\n  |\n${line} | ${spaced(lineText)}\n  | ${marks}${label}${old.endsWith('|') ? '\n  |' : ''}`);
+}
+
+function originalOf(source: Source, offset: number, message: string): ReturnType<NonNullable<Origin['original']>> {
   try {
     const [map, base] = sourceMapOf(source.script) ?? [];
     const [line, column] = source.positionOf(offset);
@@ -33,7 +42,8 @@ function originalOf(source: Source, offset: number): ReturnType<NonNullable<Orig
     const file = isAbsolute(name) ? name : pathOf(new URL(sourceRoot ? `${sourceRoot.replace(/\/$/, '')}/${name}` : name, base).href);
     const text = sourcesContent?.[sources.indexOf(name)] ?? readFileSync(file, 'utf8');
     const lineText = text.split(/\r?\n/)[entry.originalLine];
-    return { file, line: entry.originalLine + 1, column: [...lineText.slice(0, entry.originalColumn)].length + 1, lineText };
+    const place = { file, line: entry.originalLine + 1, column: [...lineText.slice(0, entry.originalColumn)].length + 1 };
+    return { ...place, message: showing(message, place, lineText) };
   } catch {
     // A map or a source that is missing or broken leaves the place in the generated file.
     return undefined;
@@ -49,5 +59,5 @@ export function locate(fn: Callable): Origin | undefined {
   if (!url || start === undefined || fn.toString() !== Function.prototype.toString.call(fn)) return undefined;
   const [line, column] = source.positionOf(start);
   const before = [...source.text.slice(start - column, start)].length;
-  return { file: pathOf(url), line: startLine + line + 1, column: before + 1, original: (offset) => originalOf(source, start + offset) };
+  return { file: pathOf(url), line: startLine + line + 1, column: before + 1, original: (offset, message) => originalOf(source, start + offset, message) };
 }

@@ -13,15 +13,6 @@ function renumbered(message: string, shift: number, { file, line, column }: Plac
     .replace(/^ *--> .*/m, () => `${' '.repeat(width)}--> ${file}:${line}:${column}`);
 }
 
-/** Shows another line in a message, in place of the generated code. */
-function showing(message: string, { line, column, lineText }: Place & { lineText: string }): string {
-  const spaced = (text: string): string => text.replaceAll('\t', '    ');
-  const before = [...lineText].slice(0, column - 1).join('');
-  const [, carets = '^', label = ''] = /^ +\|[ |_-]*(\^+)(.*)/m.exec(message) ?? [];
-  const marks = ' '.repeat(spaced(before).length) + carets.slice(0, Math.max(1, lineText.length - before.length));
-  return message.replace(/(\n *\d* \|.*|\n\.\.\..*)+/, (old) => `\n  |\n${line} | ${spaced(lineText)}\n  | ${marks}${label}${old.endsWith('|') ? '\n  |' : ''}`);
-}
-
 export function relocate(thrown: unknown, functions: Iterable<Callable>, sourceOf: (fn: Callable) => string, originOf: (fn: Callable) => Origin | undefined): void {
   const error = thrown as Located;
   const { sourceText, line, column, message } = error;
@@ -38,9 +29,9 @@ export function relocate(thrown: unknown, functions: Iterable<Callable>, sourceO
     const origin = start >= 0 && offset <= start + text.length && originOf(fn);
     if (!origin) continue;
     const above = text.slice(0, offset - start).split('\n');
-    const original = origin.original?.(offset - start);
+    const original = origin.original?.(offset - start, message);
     const place = original ?? { file: origin.file, line: origin.line + above.length - 1, column: above.length > 1 ? column : origin.column + [...above[0]].length };
-    const moved = original ? renumbered(showing(message, original), 0, place) : renumbered(message, place.line - line, place);
+    const moved = renumbered(original?.message ?? message, original ? 0 : place.line - line, place);
     Object.assign(error, { stack: error.stack?.replace(message, () => moved), message: moved, file: place.file, line: place.line, column: place.column });
     return;
   }

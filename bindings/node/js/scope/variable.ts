@@ -18,6 +18,6 @@ export interface Place {
 
 /** Where a function's text starts. */
 export interface Origin extends Place {
-  /** For generated code: the place of `offset` in the function's text, and the text of that line, by a source map. */
-  original?(offset: number): (Place & { lineText: string }) | undefined;
+  /** For generated code: the place of `offset` in the function's text by a source map, and `message` with that line in it. */
+  original?(offset: number, message: string): (Place & { message: string }) | undefined;
 }

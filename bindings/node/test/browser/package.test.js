@@ -43,7 +43,7 @@ before(() => {
   folder = fs.mkdtempSync(path.join(os.tmpdir(), 'percell-'));
   fs.mkdirSync(path.join(folder, 'src'));
   for (const [name, text] of Object.entries({ ...APP, 'package.json': '{}' })) fs.writeFileSync(path.join(folder, name), text);
-  run('npm', 'install', '--offline', '--no-audit', '--no-fund', `file:${run('npm', 'pack', '--silent', PACKAGE).trim()}`);
+  run('npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', `file:${run('npm', 'pack', '--silent', PACKAGE).trim()}`);
 });
 after(() => fs.rmSync(folder, { recursive: true }));
 

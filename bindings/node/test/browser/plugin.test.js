@@ -247,3 +247,29 @@ test('only the libraries that a kernel reaches, or that are listed, are changed'
   const plugins = [(await plugin()).esbuild({ root, libraries: ['listed'], exclude: /excluded/ })];
   assert.deepEqual(await outcomeOf(await BUNDLERS.esbuild(root, { entry: 'main.js', plugins })), [false, false, false, false, false, true, true, true, true]);
 });
+
+test('of a large library, only what a kernel reaches is described', async (context) => {
+  const root = project(context, {
+    'main.js': `import * as THREE from 'three';
+      const kernel = function () { return new THREE.Vector3(this.thread.x, 2, 3).applyAxisAngle(new THREE.Vector3(0, 1, 0), 0.5).clampScalar(0, 2).length(); };
+      const cell = { thread: { x: 1 } };
+      globalThis.outcome = [rebuilt(closure, kernel).call(cell), kernel.call(cell), closure.isBlind(THREE.Ray.prototype.at)];`,
+  });
+  const three = path.join(path.dirname(require.resolve('three')), '..');
+  for (const it of ['package.json', 'build/three.module.js', 'build/three.core.js']) fs.cpSync(path.join(three, it), path.join(root, 'node_modules/three', it));
+  const [copied, plain, isRayLeftAlone] = await outcomeOf(await BUNDLERS.vite(root, { minify: true, entry: 'main.js' }));
+  assert.deepEqual([copied, isRayLeftAlone], [plain, true]);
+});
+
+test("Vite's workers get the plugin too", async (context) => {
+  const root = project(context, {
+    'main.js': "globalThis.outcome = new Promise((resolve) => (new Worker(new URL('./worker.js', import.meta.url)).onmessage = ({ data }) => resolve(data)));",
+    'worker.js': `importScripts('${CLOSURE}'); const gain = 2; postMessage(rebuilt(closure, (x) => gain * x)(4));`,
+  });
+  const { build } = await import('vite');
+  const settings = { write: false, rolldownOptions: { input: path.join(root, 'main.js') } };
+  const { output } = await build({ root, logLevel: 'error', plugins: [(await plugin()).vite()], build: settings });
+  const files = Object.fromEntries(output.map((it) => [`/${it.fileName}`, it.code ?? it.source]));
+  const body = `<script type="module" src="/${output[0].fileName}"></script>`;
+  assert.equal(await onPage({ scripts: [], body, files: { ...files, [CLOSURE]: CLOSURE_TEXT } }, (page) => page.evaluate(() => globalThis.outcome)), 8);
+});
