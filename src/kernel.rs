@@ -96,7 +96,7 @@ impl Kernel {
         self.run_into_or_keep(arguments, result)?.map_or(Ok(()), |it| it.read_into(result))
     }
 
-    /// Like [`Self::run_into`], but a result that `f32`s might round is given instead.
+    /// Like [`Self::run_into`], but a result that `f32`s might round, or that has another length, is given instead.
     #[doc(hidden)]
     pub fn run_into_or_keep<'a>(
         &self,

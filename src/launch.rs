@@ -15,7 +15,7 @@ use crate::binding::{Grid, describe};
 use crate::buffer::Contents;
 use crate::download::HostCopies;
 use crate::programs::{Compiled, Programs, ResultLayout};
-use crate::read::{check_floats, flip_rows};
+use crate::read::flip_rows;
 use crate::sources::Lineage;
 use crate::survey::Provenance;
 use crate::task::Progress;
@@ -48,7 +48,7 @@ pub(crate) struct CallOptions<'a> {
 /// Where a call's result goes. One that is written to the caller's memory leaves no [`Results`].
 pub(crate) enum Destination<'a> {
     Buffers,
-    /// These floats, if the result is nothing but `f32`s, and else buffers.
+    /// These floats, if the result is just so many `f32`s, and else buffers.
     Floats(&'a mut [f32]),
     /// A canvas without gaps, for a kernel that has no other result.
     Canvas(Canvas<'a>),
@@ -410,8 +410,9 @@ impl Destination<'_> {
         match self {
             Self::Buffers => return Ok(false),
             Self::Floats(floats) => {
-                check_floats(output == Output::Pixel, grid.shape(output)?, floats.len())?;
-                if layouts.len() > 1 || output != Output::floats(output.components() as u8) {
+                let fits = grid.shape(output)?.elements() == floats.len();
+                if !fits || layouts.len() > 1 || output != Output::floats(output.components() as u8)
+                {
                     return Ok(false);
                 }
                 program.run_into(launch, &mut [Target::new(floats)])?;

@@ -192,7 +192,7 @@ pub(crate) fn flip_rows(bytes: &mut [u8], width: usize) {
 }
 
 /// Checks that a result can go to `length` numbers.
-pub(crate) fn check_floats(is_picture: bool, shape: Shape, length: usize) -> Result<()> {
+fn check_floats(is_picture: bool, shape: Shape, length: usize) -> Result<()> {
     if is_picture {
         return Err(Error::new(
             ErrorKind::Output,

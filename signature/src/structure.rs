@@ -22,6 +22,8 @@ pub enum Part {
     /// The leaf with this number, at the indices that lead here.
     Leaf(usize),
     Undefined,
+    /// In place of a property that only some of an array's objects have.
+    Absent,
     Null,
     String(String),
     Object(Object),
@@ -118,8 +120,12 @@ impl Part {
                 [variables, properties].into_iter().for_each(part);
             }
             Self::Accessor { get, set } => get.iter_mut().chain(set).for_each(part),
-            Self::Undefined | Self::Null | Self::String(_) | Self::Builtin(_) | Self::Opaque(_) => {
-            }
+            Self::Undefined
+            | Self::Absent
+            | Self::Null
+            | Self::String(_)
+            | Self::Builtin(_)
+            | Self::Opaque(_) => {}
         }
     }
 }

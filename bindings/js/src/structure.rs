@@ -55,6 +55,7 @@ impl Words<'_> {
             parts.push(match kind {
                 "leaf" => Part::Leaf(self.next()?),
                 "undefined" => Part::Undefined,
+                "absent" => Part::Absent,
                 "null" => Part::Null,
                 "string" => Part::String(self.next()?),
                 "builtin" => Part::Builtin(self.next()?),

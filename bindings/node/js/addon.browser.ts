@@ -32,6 +32,7 @@ export const addon: Addon = {
   Kernel: starting(glue.Kernel),
   Recorder: starting(glue.Recorder),
   maxScalarElements: started(glue.maxScalarElements),
+  mentions: guard(started(glue.mentions)),
   header: guard(started(glue.header)),
   parameterNames: guard(started(glue.parameterNames)),
   returnedName: guard(started(glue.returnedName)),

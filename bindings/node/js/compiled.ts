@@ -1,6 +1,6 @@
 // Runs a kernel on a backend, and keeps the addon's kernel in step with the settings.
 
-import { Constants } from './constants';
+import { allConstants, Constants } from './constants';
 import { convert, isConvertible } from './convert';
 import { Device } from './device';
 import { declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
@@ -8,6 +8,7 @@ import { randomSeed } from './host';
 import { offered } from './images';
 import type { Kernel } from './kernel';
 import type * as native from './native';
+import { Outside, type Structures } from './outside/outside';
 import { fitted, UNKNOWN_DEPTH } from './ranks';
 import { allocateUnwritten, inArray, type Result, resultTypeName } from './result';
 import { isTyped } from './rows';
@@ -45,12 +46,12 @@ export function mappedNames(kernel: Kernel): string[] {
 }
 
 /** A kernel's JavaScript helpers, and its GLSL. A native function hides a helper of its name. */
-export function library(kernel: Kernel): { helpers: NamedFunction[]; natives: native.Definition['natives'] } {
+export function library(kernel: Kernel, outer: string[] = []): { helpers: NamedFunction[]; natives: native.Definition['natives'] } {
   const injected = kernel.injectedNative ? [{ name: null, source: kernel.injectedNative }] : [];
   const natives = [...injected, ...kernel.nativeFunctions];
   const subKernels = kernel.subKernels ?? [];
   const functions = kernel.functions.filter(({ name }) => !kernel.nativeFunctions.some((it) => it.name === name));
-  const used = mentioned([...natives, ...functions, ...subKernels], [kernel.source, ...mappedNames(kernel)]);
+  const used = mentioned([...natives, ...functions, ...subKernels], [kernel.source, ...outer, ...mappedNames(kernel)]);
   const isGlsl = (it: NamedFunction): boolean => (natives as NamedFunction[]).includes(it) && !isJavaScript(it.source);
   return {
     helpers: used.filter((it) => !isGlsl(it)),
@@ -72,6 +73,7 @@ function structure(kernel: Kernel): unknown[] {
   return [
     functions, nativeFunctions, subKernels, kernel.injectedNative, loopLimit(kernel), knownPrecision(kernel.precision) === 'double',
     kernel.checked, kernel.fastMath, kernel.resultType, functions.length, nativeFunctions.length, subKernels?.length, kernel.output === null, returnsNumber(kernel),
+    kernel.scope && Object.keys(kernel.scope).join(),
   ];
 }
 
@@ -94,8 +96,12 @@ export interface Built {
   changes: number;
   output: number[];
   constantNames: string[];
-  /** All of its JavaScript. */
+  /** All of its JavaScript, and how many outer functions are part of that. */
   text: string;
+  outer: number;
+  mayLog: boolean;
+  /** The last call's structures, which its depths go by. */
+  structures: native.Argument[];
   seed: unknown[];
   /** The last call's layout, while the output and the constants stay. */
   last?: { outline: unknown[]; layout: native.Layout };
@@ -104,10 +110,11 @@ export interface Built {
 /** What a result's shape depends on in an argument. A GPU's texture gives NaN, which equals nothing, so that its layout is never reused. */
 function outlineOf(value: native.Argument): unknown {
   if (typeof value !== 'object') return typeof value;
+  if ('leaves' in value) return value.structure + value.leaves.map(outlineOf).join();
   return isTyped(value) ? value.length : 'values' in value ? `${value.shape.join()} ${value.view} ${value.isPicture}` : NaN;
 }
 
-/** The layout of a call's result. An earlier call's is reused if the shapes agree, so its `resultType` is only a guess. */
+/** The layout of a call's result. An earlier call's is reused if the shapes agree, so its `resultType` and its vectors' length are only a guess. */
 function layoutOf(built: Built, values: native.Argument[]): native.Layout {
   const outline = values.map(outlineOf);
   if (!built.last || !same(built.last.outline, outline)) built.last = { outline, layout: built.addon.layout(values) };
@@ -115,7 +122,7 @@ function layoutOf(built: Built, values: native.Argument[]): native.Layout {
 }
 
 function depthAt(built: Built, position: number): native.Depth {
-  return (built.depths ??= built.addon.depths() ?? [])[position] ?? UNKNOWN_DEPTH;
+  return (built.depths ??= built.addon.depths(built.structures) ?? [])[position] ?? UNKNOWN_DEPTH;
 }
 
 /** How deeply it indexes an argument. */
@@ -131,6 +138,7 @@ function noteChange(built: Built): void {
 export class Compiled implements Engine {
   #built?: Built;
   readonly #constants = new Constants();
+  readonly outside: Outside;
   /** The seed's settings, and the last addon kernel that had them. A recompiled kernel goes on with its random numbers. */
   #seeded?: { seed: unknown[]; addon: native.Kernel };
 
@@ -139,7 +147,9 @@ export class Compiled implements Engine {
     private readonly kernel: Kernel,
     private readonly home: () => Device,
     private readonly isAuto: boolean,
-  ) {}
+  ) {
+    this.outside = new Outside(kernel);
+  }
 
   get device(): Device {
     return this.#built?.device ?? this.home();
@@ -166,23 +176,27 @@ export class Compiled implements Engine {
   }
 
   layout(values: unknown[]): native.Layout {
-    const built = this.current();
     try {
-      return built.addon.layout(this.#arguments(built, values));
+      const [built, converted] = this.#prepare(values);
+      return built.addon.layout(converted);
     } catch (error) {
-      throw this.#constants.explain(error);
+      throw this.explain(error);
     }
   }
 
   code(values: unknown[]): string | null {
-    const built = this.current();
-    return built.addon.code(this.#arguments(built, values));
+    try {
+      const [built, converted] = this.#prepare(values);
+      return built.addon.code(converted);
+    } catch (error) {
+      throw this.explain(error);
+    }
   }
 
   run(values: unknown[], keeps: boolean, target?: TypedArray): Result[] {
-    const built = this.current();
-    const [{ addon, device }, converted] = [built, this.#arguments(built, values)];
     try {
+      const [built, converted] = this.#prepare(values);
+      const { addon, device } = built;
       if (this.kernel.subKernels || (keeps && !device.isHost)) return addon.run(converted);
       const layout = layoutOf(built, converted);
       if (layout.isPicture || layout.resultType !== 'f32') return addon.run(converted);
@@ -190,15 +204,41 @@ export class Compiled implements Engine {
       const result = isDirect ? inArray(layout, target) : allocateUnwritten(layout);
       return [addon.runInto(converted, result.values) ?? result];
     } catch (error) {
-      device.notice(error);
-      throw this.#constants.explain(error);
+      this.#built?.device.notice(error);
+      throw this.explain(error);
+    } finally {
+      this.printLog();
     }
   }
 
   start(values: unknown[], keeps: boolean): Promise<Result[]> {
-    const built = this.current();
-    const results = built.device.finish(built.addon.start(this.#arguments(built, values), !keeps));
-    return results.catch((error: unknown) => Promise.reject(this.#constants.explain(error)));
+    try {
+      const [built, converted] = this.#prepare(values);
+      const results = built.device.finish(built.addon.start(converted, !keeps));
+      return (built.mayLog ? results.finally(() => this.printLog(built)) : results).catch((error: unknown) => Promise.reject(this.explain(error)));
+    } catch (error) {
+      throw this.explain(error);
+    }
+  }
+
+  printLog(built = this.#built): void {
+    if (built?.mayLog) built.addon.takeLines().forEach((line) => console.log(line));
+  }
+
+  /** An error with its real cause, and its place in the user's own file. */
+  explain(error: unknown): unknown {
+    return this.outside.located(this.#constants.explain(error));
+  }
+
+  /** The addon's kernel, once it has every function that the outer scope and these arguments reach. */
+  reach(values: unknown[]): [Built, Structures] {
+    for (;;) {
+      const built = this.current();
+      const structures = this.outside.structures(built.parameters.map(({ isUsed }, at) => (isUsed || !this.kernel.output ? values[at] : undefined)));
+      if (built.outer !== this.outside.needs.sources.length) continue;
+      if (structures.scope || structures.values.length > 0) built.structures = [...built.parameters.map((_, at) => structures.values[at]), structures.scope];
+      return [built, structures];
+    }
   }
 
   release(): void {
@@ -209,7 +249,7 @@ export class Compiled implements Engine {
   /** The addon's kernel, with the settings as they are now. */
   current(): Built {
     const { kernel } = this;
-    if (this.#built && (this.#isDisplaced(this.#built) || !(same(this.#built.structure, structure(kernel)) && this.#updateConstants(this.#built)))) this.release();
+    if (this.#built && (this.#isDisplaced(this.#built) || this.#built.outer !== this.outside.needs.sources.length || !(same(this.#built.structure, structure(kernel)) && this.#updateConstants(this.#built)))) this.release();
     const built = (this.#built ??= this.#compile());
     this.#updateOutput(built);
     const seed = [kernel.randomSeed, kernel.revisions.seed];
@@ -240,7 +280,7 @@ export class Compiled implements Engine {
     const constants = this.#constants;
     if (!constants.isStale(this.kernel)) return true;
     const values = constants.update(this.kernel, built.text, true);
-    if (!built.constantNames.every((it) => constants.isUsable(it)) || [...values.keys()].some((it) => !built.constantNames.includes(it))) return false;
+    if (!this.outside.noteConstants() || !built.constantNames.every((it) => constants.isUsable(it)) || [...values.keys()].some((it) => !built.constantNames.includes(it))) return false;
     try {
       values.forEach((value, name) => built.addon.setConstant(name, offered(value, built.device)));
     } catch {
@@ -269,18 +309,34 @@ export class Compiled implements Engine {
     return callsGlsl && isAuto && !device.report.backend.startsWith('gles') ? Device.open('gles') : device;
   }
 
+  /** The helpers and the outer scope. Each may lead to more of the other. */
+  link(): ReturnType<typeof library> & Pick<Structures, 'scope'> {
+    const { kernel, outside } = this;
+    kernel.keptConstants = allConstants(kernel);
+    let linked = library(kernel, outside.needs.sources);
+    for (;;) {
+      outside.find(linked.helpers, linked.natives);
+      const { scope } = outside.structures([]);
+      const [before, now] = [linked, outside.needs.sources.length > 0 ? library(kernel, outside.needs.sources) : linked];
+      if ((linked = now).helpers.length === before.helpers.length && (outside.hasScope || outside.constants().length === 0)) return { ...linked, scope };
+    }
+  }
+
   #compile(): Built {
     const { kernel } = this;
-    const { helpers, natives } = library(kernel);
+    const { helpers, natives, scope } = this.link();
+    const { sources: outer } = this.outside.needs;
     const [isDouble, isChecked] = [knownPrecision(kernel.precision) === 'double', Boolean(kernel.checked)];
     const device = this.#deviceFor(isDouble, isChecked, natives.some((it) => it.name !== undefined));
-    const text = [kernel, ...helpers].map((it) => it.source).join('\n');
+    const text = [kernel, ...helpers].map((it) => it.source).concat(outer).join('\n');
     const values = this.#constants.update(kernel, text, false);
     const constantNames = [...values.keys()];
     const addon = device.kernel({
       source: kernel.source,
       helpers: helpers.map((it) => ({ name: it.name ?? undefined, source: declaration(it) })),
       natives,
+      outer: [...outer],
+      hasScope: this.outside.hasScope,
       mapped: mappedNames(kernel),
       constantNames,
       constants: [...values.values()].map((it) => offered(it, device)),
@@ -291,19 +347,26 @@ export class Compiled implements Engine {
       returnsNumber: returnsNumber(kernel),
       loopLimit: loopLimit(kernel),
     });
-    const built = { addon, device, home: this.home(), epoch: device.link.epoch, parameters: addon.parameters(), structure: structure(kernel), changes: 0, output: [], constantNames, text, seed: [] };
+    const parameters = addon.parameters();
+    const built: Built = {
+      ...{ addon, device, home: this.home(), epoch: device.link.epoch, parameters, structure: structure(kernel), changes: 0, output: [], constantNames, text, seed: [] },
+      ...{ outer: outer.length, mayLog: text.includes('console') || Boolean(scope?.structure.includes('console.')), structures: [...parameters.map(() => undefined), scope] },
+    };
     this.#updateOutput(built);
     this.#fitConstants(built, values);
     return built;
   }
 
   /** Extra arguments are dropped, and an unused one matters only for its size. */
-  #arguments(built: Built, values: unknown[]): native.Argument[] {
-    const { output, precision } = this.kernel;
-    return built.parameters.map(({ name, isUsed }, at) => {
+  #prepare(values: unknown[]): [Built, native.Argument[]] {
+    const [[built, structures], { output, precision }] = [this.reach(values), this.kernel];
+    const converted = built.parameters.map(({ name, isUsed }, at) => {
+      if (structures.values[at]) return structures.values[at];
       if (!isUsed && (output || !isConvertible(values[at]))) return 0;
       const converted = offered(convert(values[at], precision === 'double', 'argument', name), built.device);
       return output ? fitted(values[at], converted, () => depthOf(built, at)) : converted;
     });
+    if (structures.scope) converted.push(structures.scope);
+    return [built, converted];
   }
 }

@@ -5,6 +5,7 @@ import { follow, markOf } from './assignments';
 import { convert } from './convert';
 import type { Kernel } from './kernel';
 import type { AddonError, Argument } from './native';
+import { isStructure } from './outside/kinds';
 import { isBlind, matches, type Snapshot, snapshot } from './snapshot';
 import type { IConstants } from './types';
 
@@ -68,7 +69,8 @@ export class Constants {
       this.#faults.delete(name);
       try {
         const isDouble = kernel.precision === 'double' || isListOfScalars(value);
-        if (value !== undefined && text.includes(name)) values.set(name, convert(value, isDouble, 'constant', name));
+        // A structure goes with the outer scope, in each call.
+        if (value !== undefined && text.includes(name) && !isStructure(value)) values.set(name, convert(value, isDouble, 'constant', name));
       } catch (fault) {
         this.#faults.set(name, fault);
       }
@@ -78,7 +80,7 @@ export class Constants {
 
   /** Whether a constant had a value that a kernel can take, at the last update. */
   isUsable(name: string): boolean {
-    return this.#given.values[name] !== undefined && !this.#faults.has(name);
+    return this.#given.values[name] !== undefined && !isStructure(this.#given.values[name]) && !this.#faults.has(name);
   }
 
   /** The real cause of an error about a constant that was left out, or else the error. */

@@ -4,6 +4,9 @@ import { Malformed, refusal } from './error';
 import { imageArgument, isImage, isImageList } from './images';
 import { Input, shapeOf } from './input';
 import type { Argument, Flat, View } from './native';
+import { isStructure } from './outside/kinds';
+import { dataOf } from './outside/walk';
+import { shaped } from './result';
 import { flatten, flipped, holdsVectors, isHalves, isTyped, nest, views } from './rows';
 import { isTexture, storeOf } from './texture';
 import type { Picture, TextureArrayOutput } from './types';
@@ -14,7 +17,7 @@ export function isPicture(value: unknown): value is Picture {
 }
 
 /** Such as a value from a form or a command line. */
-function isNumeral(value: unknown): value is string {
+export function isNumeral(value: unknown): value is string {
   return typeof value === 'string' && value.trim() !== '' && !Number.isNaN(Number(value));
 }
 
@@ -25,12 +28,13 @@ export function isConvertible(value: unknown): boolean {
 
 /** What a kernel sees of a value, as plain arrays. */
 export function plain(value: unknown): unknown {
+  if (isStructure(value)) return value;
   if (isNumeral(value)) return Number(value);
   if (value instanceof Input) return value.toArray();
   if (Array.isArray(value) && !isTexture(value) && typeof value[0] === 'object') return value.map(plain);
   if (isTexture(value)) {
     const fetched = storeOf(value).fetch();
-    return fetched.isPicture ? channels(fetched.values as Uint8ClampedArray, fetched.shape[1], fetched.shape[0]) : nest(fetched);
+    return fetched.isPicture ? channels(fetched.values as Uint8ClampedArray, fetched.shape[1], fetched.shape[0]) : fetched.columns || fetched.strings ? shaped(fetched, false) : nest(fetched);
   }
   if (isImage(value)) {
     const { values, shape } = imageArgument(value);
@@ -41,7 +45,7 @@ export function plain(value: unknown): unknown {
 
 function channels(bytes: Picture['data'], width: number, height: number): TextureArrayOutput {
   if (bytes.length !== width * height * 4) throw new Malformed(`has a picture whose bytes don't fit ${width} by ${height} pixels`);
-  const values = Float32Array.from(flipped(bytes, width), (byte) => byte / 255);
+  const values = Float64Array.from(flipped(bytes, width), (byte) => byte / 255);
   return nest({ values, shape: [height, width, 4] }) as TextureArrayOutput;
 }
 
@@ -55,7 +59,9 @@ function seen({ values, shape, view }: Flat, otherwise?: View): Flat {
   return isHalves(values) ? { values: new Float32Array(values), shape, view: 'other' } : { values, shape, view: view ?? otherwise };
 }
 
-function unnamed(value: unknown, isDouble: boolean): Argument {
+/** Numbers, in whatever holds them. It throws a `Malformed` if they can't be passed. */
+export function arrayArgument(value: unknown, isDouble: boolean): Argument {
+  if (isTyped(value) && !(isTexture(value) && storeOf(value).isDescribed)) return isHalves(value) ? seen({ values: value, shape: [value.length] }) : value;
   if (isNumeral(value)) return Number(value);
   if (isTexture(value)) return storeOf(value).argument();
   if (isImageList(value)) return imageArgument(value);
@@ -69,15 +75,15 @@ function unnamed(value: unknown, isDouble: boolean): Argument {
     return { values: new Uint8Array(buffer, byteOffset, length), shape: lengths([value.height, value.width, 4]), isPicture: true };
   }
   if (isImage(value)) return imageArgument(value);
-  throw new Malformed(`is ${value === null ? '`null`' : `of type \`${typeof value}\``}, and not a number, a boolean, an array or a picture`);
+  const type = typeof value === 'object' ? Object.prototype.toString.call(value).slice(8, -1) : typeof value;
+  throw new Malformed(`is ${value === null ? '`null`' : `of type \`${type}\``}, and not a number, a boolean, a string, an array, an object or a picture`);
 }
 
 /** `role` and `name` say what an error is about. */
 export function convert(value: unknown, isDouble: boolean, role: string, name: string | number): Argument {
   if (typeof value === 'number' || typeof value === 'boolean' || value === undefined) return value;
-  if (isTyped(value) && !(isTexture(value) && storeOf(value).isDescribed)) return isHalves(value) ? seen({ values: value, shape: [value.length] }) : value;
   try {
-    return unnamed(value, isDouble);
+    return isStructure(value) ? dataOf(value, isDouble) : arrayArgument(value, isDouble);
   } catch (error) {
     throw error instanceof Malformed ? refusal('Argument', `${role} \`${name}\` ${error.message}`) : error;
   }

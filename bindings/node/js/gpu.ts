@@ -3,7 +3,7 @@
 import { backendOf, classOf, type CPUKernel, HeadlessGLKernel, WebGL2Kernel, WebGLKernel, WebGPUKernel } from './backends';
 import { Device } from './device';
 import { refusal } from './error';
-import { ownName } from './functions';
+import { madeFrom, ownName, textOf } from './functions';
 import { preferredBackend } from './host';
 import type { Arguments, SeenConstants } from './inferred/arguments';
 import type { CellFunction, KernelOf, NoSettings, SubKernelList, TypedKernel } from './inferred/kernel';
@@ -135,8 +135,8 @@ export class GPU {
   createKernelMap(functions: SubKernelList, source: AnyFunction | string, settings?: T.IKernelSettings): Kernel {
     const subKernels = Object.entries(functions).map(([key, it]) => {
       const isListed = Array.isArray(functions);
-      const name = ownName(it.toString()) ?? (isListed ? (it as AnyFunction).name : key);
-      return { name, source: it.toString(), property: isListed ? Number(key) : key };
+      const name = ownName(textOf(it)) ?? (isListed ? (it as AnyFunction).name : key);
+      return madeFrom({ name, source: textOf(it), property: isListed ? Number(key) : key }, it);
     });
     return this.createKernel(source, { ...settings, subKernels });
   }
@@ -221,7 +221,8 @@ export class GPU {
   scatter<Operand extends T.KernelVariable, Options extends T.ResultOptions = NoSettings>(
     indices: T.KernelVariable, values: Operand, size: number, how?: T.Combination, options?: Options): OperationOutput<SummedRow<Operand>, ListDepth<Operand>, Options>;
   scatter(indices: T.KernelVariable, values: T.KernelVariable, size: number, how: T.Combination = 'sum', options?: T.ResultOptions): T.OperationResult {
-    return apply(this, { words: ['scatter', String(known(how, '`how` of `scatter`'))], operands: { indices, values }, size: count(size, '`size` of `scatter`'), options });
+    if (typeof known(how, '`how` of `scatter`') !== 'string') throw refusal('Argument', "`how` of `scatter` must be 'sum', 'min', 'max' or 'last', and comes before the options");
+    return apply(this, { words: ['scatter', how], operands: { indices, values }, size: count(size, '`size` of `scatter`'), options });
   }
 
   /** A loop that `stopIf` can end. `body` takes the state, which is one value or an array or object of them, and gives the next. */

@@ -1,18 +1,23 @@
 // A kernel as a value that survives `JSON.stringify`.
 
+import { Compiled } from './compiled';
 import { allConstants } from './constants';
 import { convert, isConvertible } from './convert';
+import { Device } from './device';
 import { refusal } from './error';
+import { madeFrom } from './functions';
 import { Input } from './input';
 import type { Kernel } from './kernel';
-import type { Loose } from './loose';
+import type { AnyFunction, Loose } from './loose';
 import type { Flat, View } from './native';
+import { isStructure } from './outside/kinds';
+import { restoreValues, standIn, type StoredValue, storeValues } from './outside/stored';
 import { isTyped, typeOf, views } from './rows';
 import { isTexture, storeOf } from './texture';
 import type { IKernelSettings } from './types';
 
-/** Version 2 added settings and an array's `view`, so version 1 is read the same way. */
-const VERSION = 2;
+/** Version 2 added settings and an array's `view`, and version 3 `outside`. So all are read the same way. */
+const VERSION = 3;
 const KEPT = [
   ...['output', 'functions', 'nativeFunctions', 'injectedNative', 'subKernels', 'pipeline', 'immutable', 'graphical', 'asyncMode'],
   ...['randomSeed', 'precision', 'loopMaxIterations', 'argumentTypes', 'constantTypes', 'checked', 'fastMath', 'flat'],
@@ -23,16 +28,18 @@ export interface IKernelJSON {
   version: number;
   source: string;
   settings: IKernelSettings;
+  /** Its outer scope and the constants that are objects, as they were. */
+  outside?: StoredValue[];
 }
 
 /** A number that JSON lacks is a string. An array is its type, its shape and its elements. */
-type Stored = boolean | number | string | { type: keyof typeof ARRAYS | 'picture'; shape: number[]; values: (number | string)[]; view?: View };
+export type Stored = boolean | number | string | { type: keyof typeof ARRAYS | 'picture'; shape: number[]; values: (number | string)[]; view?: View };
 
 function storeNumber(number: number): number | string {
   return Object.is(number, -0) ? '-0' : Number.isFinite(number) ? number : String(number);
 }
 
-function store(name: string, value: unknown): Stored {
+export function store(name: string, value: unknown): Stored {
   const converted = isTexture(value) ? storeOf(value).fetch() : convert(value, true, 'constant', name);
   if (typeof converted === 'boolean') return converted;
   if (typeof converted === 'number') return storeNumber(converted);
@@ -41,7 +48,7 @@ function store(name: string, value: unknown): Stored {
   return view && view !== 'plain' ? { ...stored, view } : stored;
 }
 
-function restore(stored: Stored): unknown {
+export function restore(stored: Stored): unknown {
   if (typeof stored !== 'object') return typeof stored === 'string' ? Number(stored) : stored;
   const { type, shape, values, view } = stored;
   if (type === 'picture') return { height: shape[0], width: shape[1], data: Uint8ClampedArray.from(values, Number) };
@@ -57,21 +64,27 @@ export function toJSON(kernel: Kernel): IKernelJSON {
   const settings: IKernelSettings = JSON.parse(JSON.stringify(Object.fromEntries(KEPT.map((name) => [name, kernel[name]]))));
   settings.returnType = kernel.declaredReturnType as IKernelSettings['returnType'];
   settings.resultType = (kernel.resultType?.name ?? null) as Loose;
-  const constants = Object.entries(allConstants(kernel)).filter(([, value]) => isConvertible(value));
+  const constants = Object.entries(allConstants(kernel)).filter(([, value]) => isConvertible(value) && !isStructure(value));
   if (kernel.constants || constants.length > 0) settings.constants = Object.fromEntries(constants.map(([name, value]) => [name, store(name, value)]));
-  return { version: VERSION, source: kernel.source, settings };
+  const engine = new Compiled(kernel, () => Device.open('simd'), false);
+  const outside = engine.link().scope && storeValues(engine.outside.scope(), engine.outside.needs);
+  return { version: VERSION, source: kernel.source, settings, ...(outside && { outside }) };
 }
 
-export function fromJSON(json: Loose): Omit<IKernelJSON, 'version'> {
-  const isKnown = [1, VERSION].includes(json?.version);
+export function fromJSON(json: Loose): Pick<IKernelJSON, 'source' | 'settings'> & { origin?: AnyFunction } {
+  const isKnown = [1, 2, VERSION].includes(json?.version);
   if (!isKnown || typeof json.source !== 'string') {
-    const cause = isKnown || json?.version === undefined ? "doesn't come from percell's `toJSON`" : `has format version ${JSON.stringify(json.version)}, and this percell reads versions 1 and ${VERSION}`;
+    const cause = isKnown || json?.version === undefined ? "doesn't come from percell's `toJSON`" : `has format version ${JSON.stringify(json.version)}, and this percell reads versions 1 to ${VERSION}`;
     throw refusal('Argument', `this kernel ${cause}; create it from its function`);
   }
   const { constants, ...settings }: IKernelSettings = json.settings ?? {};
   const resultType = Object.values(ARRAYS).find((it) => it.name === (settings.resultType as unknown)) ?? settings.resultType;
   const restored = constants && Object.fromEntries(Object.entries(constants).map(([name, value]) => [name, restore(value as Stored)]));
-  return { source: json.source, settings: { ...settings, resultType, constants: restored } };
+  if (!json.outside) return { source: json.source, settings: { ...settings, resultType, constants: restored } };
+  const outside = restoreValues(json.outside);
+  const scoped = <Helper extends { name: string }>(it: Helper): Helper => madeFrom({ ...it }, standIn('', outside.helpers[it.name] ?? {}));
+  const [functions, subKernels] = [settings.functions, settings.subKernels].map((it) => (it as Loose)?.map(scoped) ?? it);
+  return { source: json.source, settings: { ...settings, resultType, functions, subKernels, constants: { ...restored, ...outside.constants } }, origin: standIn(json.source, outside.variables) };
 }
 
 /** Where exported source finds this package if it has no `require`, as inside `new Function`. */

@@ -4,10 +4,11 @@ import { addon } from './addon';
 import { bind, CALL, methodsOf } from './callable';
 import { defaultCanvas, fitCanvas, forgetFrames, reportFrames, show } from './canvas';
 import { Compiled, type Engine, mappedNames } from './compiled';
-import { Dev } from './dev';
+import { Dev } from './dev/dev';
 import { Device } from './device';
 import { refusal } from './error';
 import { noteResult } from './exported';
+import { madeFrom, textOf } from './functions';
 import type { GPU } from './gpu';
 import { fromJSON, type IKernelJSON, toJSON, toSource } from './json';
 import { IS_WEB, probe } from './link';
@@ -77,14 +78,15 @@ export class Kernel<Output = Loose, Values extends Loose[] = Loose[]> extends Se
   /** Prefer `gpu.createKernel`. Made alone, it runs on the backend of its class. */
   constructor(given: AnyFunction | string | IKernelJSON, settings?: IKernelSettings | null) {
     super();
-    const { source, settings: stored } = typeof given === 'object' ? fromJSON(given) : { source: given, settings: {} };
+    const { source, settings: stored, origin } = typeof given === 'object' ? fromJSON(given) : { source: given, settings: {}, origin: undefined };
     if (typeof source !== 'function' && typeof source !== 'string') throw refusal('Argument', 'a kernel needs a function, its source, or a value from `toJSON`');
     const gpu: GPU | null = (this.gpu = settings?.gpu ?? null);
     const device = gpu ? gpu.device : Device.open(new.target.backend);
     const home = (): Device => deviceOf(this as Kernel, gpu?.device ?? (device as Device));
-    this.source = source.toString();
+    this.source = textOf(source);
+    madeFrom(this, origin ?? source);
     this.argumentNames = addon.parameterNames(this.source);
-    this.engine = device ? new Compiled(this as Kernel, home, gpu?.isAuto ?? false) : new Dev(this as Kernel, typeof source === 'string' ? undefined : source);
+    this.engine = device ? new Compiled(this as Kernel, home, gpu?.isAuto ?? false) : new Dev(this as Kernel);
     if (gpu) this.mergeSettings({ functions: gpu.functions, nativeFunctions: gpu.nativeFunctions, injectedNative: gpu.injectedNative });
     this.mergeSettings({ ...stored, ...settings });
     this.context ??= gpu?.context ?? null;

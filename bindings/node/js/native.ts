@@ -25,13 +25,23 @@ export interface Squeezed {
   dropped: number;
 }
 
-export type Argument = undefined | number | boolean | TypedArray | Flat | Resident | Squeezed;
+/** Objects, strings or functions: the text that `outside/parts.ts` writes, and the numbers and arrays in them. */
+export interface Structured {
+  structure: string;
+  leaves: Argument[];
+}
+
+export type Argument = undefined | number | boolean | TypedArray | Flat | Resident | Squeezed | Structured;
 
 export interface Layout {
   shape: number[];
   components: number;
   isPicture: boolean;
   resultType: string;
+  /** The names of its objects' properties, or the strings that it may hold. */
+  fields?: string[];
+  strings?: string[];
+  holdsBooleans?: boolean;
 }
 
 /** A result that stays on its device. */
@@ -40,6 +50,8 @@ export interface Resident {
   exactType(): string;
   readInto(fresh: TypedArray): void;
   share(): Resident;
+  /** One property of its objects or, without a name, the positions of its strings. */
+  column(name?: string): Resident;
   clear(): void;
   release(): void;
   /** A copy on the host. Only a browser's WebGPU has this, and its results can't be read without it. */
@@ -82,12 +94,18 @@ export interface FunctionHeader {
 export interface AddonError extends KernelError {
   /** The constant that the kernel reads and wasn't given, if that is the cause. */
   unknownConstant?: string;
+  /** The whole text that its line and column are in. */
+  sourceText?: string;
 }
 
 export interface Definition {
   source: string;
   helpers: NamedSource[];
   natives: NamedSource[];
+  /** The functions that structures refer to by position. */
+  outer: string[];
+  /** Whether each call ends with one more argument, its outer scope. */
+  hasScope: boolean;
   mapped: string[];
   constantNames: string[];
   constants: Argument[];
@@ -114,7 +132,8 @@ export interface Depth {
 
 export interface Kernel {
   parameters(): Parameter[];
-  depths(): Depth[] | null;
+  /** Of the arguments, only structures are looked at. */
+  depths(values: Argument[]): Depth[] | null;
   setConstant(name: string, value: Argument): void;
   setOutput(size: number[]): void;
   setSeed(seed: number): void;
@@ -127,6 +146,8 @@ export interface Kernel {
   code(values: Argument[]): string | null;
   backend(): string;
   fallbackReason(): string | null;
+  /** What it has logged since this was last asked. */
+  takeLines(): string[];
   release(): void;
 }
 
@@ -159,12 +180,22 @@ export interface Pipeline {
   report(): number[][];
 }
 
+/** What a text may need of the values around it. */
+export interface Mentions {
+  /** The names that it uses and doesn't declare. */
+  names: string[];
+  properties: string[];
+  /** Whether it may test if two objects are the same one. */
+  compares: boolean;
+}
+
 export interface Addon {
   Device: new (backend: string) => Device;
   Kernel: new (device: Device, definition: Definition) => Kernel;
   Recorder: new (device: Device) => Recorder;
   /** The longest constant array whose elements a kernel may read as scalars. */
   maxScalarElements(): number;
+  mentions(source: string): Mentions;
   header(source: string): FunctionHeader | null;
   /** A pattern's name is `_` and its position. */
   parameterNames(source: string): string[];

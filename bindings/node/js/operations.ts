@@ -6,7 +6,7 @@ import { refusal } from './error';
 import type { GPU } from './gpu';
 import { offered } from './images';
 import type * as native from './native';
-import { shaped, take } from './result';
+import { holdsNumbers, shaped, take } from './result';
 import { looseTexture } from './texture';
 import { tracing } from './trace';
 import type { OperationResult, ResultOptions } from './types';
@@ -64,7 +64,7 @@ export function apply(gpu: GPU, request: Request): OperationResult {
   const values = Object.entries(operands).map(([name, it]) => (isUpload ? offered(convert(it, false, 'argument', name), device) : convert(it, true, 'argument', name)));
   const keeps = isUpload || Boolean(request.options?.pipeline);
   const deliver = (result: native.Resident): OperationResult => {
-    if (keeps && !device.isHost) return looseTexture(result, gpu, isFlat, false);
+    if (keeps && (!device.isHost || !holdsNumbers(result.layout()))) return looseTexture(result, gpu, isFlat, device.isHost);
     const fetched = take(result);
     if (isUpload) fetched.view = (values[0] as Partial<native.Flat>).view ?? fetched.view;
     return keeps ? looseTexture(fetched, gpu, isFlat, true) : isNumber ? fetched.values[0] : shaped(fetched, isFlat);

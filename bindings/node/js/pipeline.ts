@@ -19,6 +19,7 @@ interface Recorded {
   device: Device;
   /** For each argument, how deeply its kernels index it and whether its fractions stay doubles. */
   parameters: { depth: native.Depth; isDouble: boolean }[];
+  trace: Trace;
   /** Whether a constant or a kernel has changed since. */
   isStale(): boolean;
   /** Puts the results in the form that the function returned its handles in. */
@@ -66,12 +67,23 @@ export class Pipeline implements IPipeline {
 
   async call(given: ArrayLike<KernelVariable>): Promise<PipelineResult> {
     if (this.destroyed) throw refusal('Argument', 'the pipeline was destroyed');
-    if (this.#recorded?.isStale()) this.#recorded = null;
-    const { addon, device, parameters, arrange } = (this.#recorded ??= this.#record(this.device));
+    let scopes = this.#recorded?.trace.scopes();
+    if (this.#recorded?.isStale()) [this.#recorded, scopes] = [null, undefined];
+    const recorded = (this.#recorded ??= this.#record(this.device));
+    try {
+      return await this.#run(recorded, given, scopes ?? recorded.trace.scopes());
+    } catch (error) {
+      throw recorded.trace.explain(error);
+    } finally {
+      recorded.trace.printLogs();
+    }
+  }
+
+  async #run({ addon, device, parameters, arrange }: Recorded, given: ArrayLike<KernelVariable>, scopes: native.Argument[]): Promise<PipelineResult> {
     const values = parameters.map((_, at) => given[at] ?? undefined);
     const converted = parameters.map(({ depth, isDouble }, at) => fitted(values[at], offered(convert(values[at], isDouble, 'argument', at), device), () => depth));
     const filled: Fetched[] = [];
-    const started = addon.start(converted, !this.#settings.pipeline, (at, layout) => (filled[at] = allocateUnwritten(layout)).values);
+    const started = addon.start([...converted, ...scopes], !this.#settings.pipeline, (at, layout) => (filled[at] = allocateUnwritten(layout)).values);
     if (!Array.isArray(started)) return arrange(await device.finish(started), values) as PipelineResult;
     filled.forEach((_, at) => started[at].release());
     const results = await device.finish({ ended: async () => undefined, results: () => started, stop: () => undefined });
@@ -107,7 +119,7 @@ export class Pipeline implements IPipeline {
     };
     const isStale = (): boolean => constants.differFrom(this.constants) || trace.isStale();
     const needs = parameters.map((it) => ({ depth: trace.depthOf(it), isDouble: trace.isDouble(it) }));
-    return { addon: trace.finish(computed, this.#settings.fuse ?? true), device, parameters: needs, isStale, arrange };
+    return { addon: trace.finish(computed, this.#settings.fuse ?? true), device, trace, parameters: needs, isStale, arrange };
   }
 
   #deliver(result: Result, form: Form, device: Device): unknown {

@@ -1,12 +1,12 @@
 // Values whose number of dimensions is up to the kernel that indexes them.
 
 import { Input } from './input';
-import type { Argument, Depth, Flat, Resident } from './native';
+import type { Argument, Depth, Flat, Layout, Resident } from './native';
 import { isTyped } from './rows';
 import { isTexture } from './texture';
 
 /** The lengths that an empty array is given, for as many dimensions as the kernel indexes. */
-const EMPTY = [0, 0, 0, 4];
+const EMPTY = [0, 0, 0, 0, 4];
 
 /** The depth of a value whose use the source alone doesn't show. */
 export const UNKNOWN_DEPTH: Depth = { rank: 0, reachesNumbers: false, several: [] };
@@ -25,11 +25,11 @@ function spare(lengths: number[], depth: () => Depth): number {
  * many dimensions as are indexed. `depth` is slow, and called only for these.
  */
 export function fitted(value: unknown, converted: Argument, depth: () => Depth): Argument {
-  if (typeof converted !== 'object' || isTyped(converted)) return converted;
+  if (typeof converted !== 'object' || isTyped(converted) || 'leaves' in converted) return converted;
   if (isTexture(value) && value.output[value.output.length - 1] !== 1) return converted;
   const isFlat = 'values' in converted;
-  const { shape, isPicture } = isFlat ? converted : (converted as Resident).layout();
-  if (isPicture) return converted;
+  const { shape, isPicture, fields, strings }: Partial<Layout> & Pick<Layout, 'shape'> = isFlat ? converted : (converted as Resident).layout();
+  if (isPicture || fields || strings) return converted;
   if (isTexture(value) || value instanceof Input) {
     const dropped = spare(isTexture(value) ? shape.slice(0, value.output.length) : shape, depth);
     if (dropped === 0) return converted;

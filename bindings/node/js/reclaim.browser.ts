@@ -6,7 +6,7 @@
 
 import { nextTask } from './browser/tasks';
 import type { Resident } from './native';
-import { read } from './result';
+import { holdsNumbers, read } from './result';
 import { onDevice, onHost, type Store } from './store';
 
 /** The least that a texture counts for, as even a tiny one holds a driver's objects. */
@@ -32,7 +32,8 @@ class Reclaimable {
 
   constructor(private readonly resident: Resident) {
     this.store = onDevice(resident);
-    this.#bytes = Math.max(resident.layout().shape.reduce((product, length) => product * length, 4), MIN_BYTES);
+    const { shape, fields } = resident.layout();
+    this.#bytes = Math.max(shape.reduce((product, length) => product * length, 4 * (fields?.length ?? 1)), MIN_BYTES);
     collected.register(resident, this.#bytes, this);
     young.add(this);
     totals.young += this.#bytes;
@@ -52,6 +53,7 @@ class Reclaimable {
   }
 
   moveToHost(): void {
+    if (!holdsNumbers(this.resident.layout())) return this.age();
     try {
       const fetched = read(this.resident);
       this.release();

@@ -3,6 +3,7 @@
 import { refusal } from './error';
 import { unwrittenArray } from './host';
 import type { Flat, Layout, Resident } from './native';
+import { objectsOf } from './objects';
 import { nest, type Rows, vectorLengths } from './rows';
 import type { ResultType, TypedArray } from './types';
 
@@ -29,6 +30,11 @@ export function resultTypeName(Type: ResultType | null): string | undefined {
 /** A result in JavaScript's memory. */
 export interface Fetched extends Flat {
   components: number;
+  /** Each property, if it holds objects. It then has no values of its own. */
+  columns?: [string, Fetched][];
+  /** What its values are positions in. */
+  strings?: string[];
+  holdsBooleans?: boolean;
 }
 
 export type Result = Fetched | Resident;
@@ -72,11 +78,18 @@ export function allocateUnwritten(layout: Layout): Fetched {
   return allocateBy(layout, unwrittenArray);
 }
 
+export function holdsNumbers({ fields, strings }: Layout): boolean {
+  return !fields && !strings;
+}
+
 export function read(resident: Resident): Fetched {
   const layout = resident.layout();
+  const { fields, strings, holdsBooleans } = layout;
+  if (strings) return { ...take(resident.column()), strings };
+  if (fields) return { ...inArray(layout, new Float32Array()), columns: fields.map((name) => [name, take(resident.column(name))]) };
   const fetched = allocateUnwritten(layout.isPicture || layout.resultType === 'f32' ? layout : { ...layout, resultType: resident.exactType() });
   resident.readInto(fetched.values);
-  return fetched;
+  return holdsBooleans ? { ...fetched, holdsBooleans, view: 'booleans' } : fetched;
 }
 
 /** What `use` makes of a result's elements, or a promise of that if they can be read only asynchronously. */
@@ -86,6 +99,7 @@ export function whenRead<Made>(resident: Resident, use: (fetched: Fetched) => Ma
 
 /** A result as its caller gets it: one typed array, or rows. Rows of vectors are marked as such, for later kernels. */
 export function shaped(result: Fetched, isFlat: boolean): Rows {
+  if (result.columns || result.strings || result.holdsBooleans) return objectsOf(result, isFlat) as Rows;
   if (isFlat) return result.values;
   if (result.view === 'vectors') vectorLengths.set(result.values.buffer, result.components);
   return nest(result);

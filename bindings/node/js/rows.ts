@@ -37,7 +37,7 @@ export function holdsVectors(array: unknown[]): boolean {
 }
 
 /** Throws if the rows wouldn't fit the heap, because the engine aborts the process when that runs out. */
-function checkHeap(rows: number, shape: number[]): void {
+export function checkHeap(rows: number, shape: number[]): void {
   if (rows < FEW_ROWS || rows * ROW_BYTES < freeHeap()) return;
   const cause = `a result of shape [${shape.join(', ')}] would be ${rows} typed arrays, which JavaScript's heap can't hold`;
   throw refusal('OutOfMemory', `${cause}: give the kernel the setting \`flat: true\` to get one`);
@@ -82,7 +82,7 @@ export function flatten(array: unknown[], isDouble: boolean, open: (item: unknow
       rows.push(row);
       return;
     }
-    if (path.length === 3) throw new Malformed('has more than three dimensions of vectors');
+    if (path.length === 4) throw new Malformed('has more than four dimensions of vectors');
     for (let at = 0; at < row.length; at++) {
       path.push(at);
       walk(row[at]);
@@ -133,7 +133,7 @@ function copy(rows: (TypedArray | unknown[])[], values: Float32Array | Float64Ar
 }
 
 function coerced(element: unknown): number {
-  if (typeof element === 'object' && element !== null) throw new Malformed('is ragged: a row has both numbers and arrays');
+  if (typeof element === 'object' && element !== null) throw new Malformed(Array.isArray(element) || isTyped(element) ? 'is ragged: a row has both numbers and arrays' : 'mixes numbers with objects');
   if (!['boolean', 'string', 'undefined', 'object'].includes(typeof element)) throw new Malformed(`has an element of type \`${typeof element}\``);
   return Number(element);
 }

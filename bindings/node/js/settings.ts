@@ -2,7 +2,7 @@
 
 import { Callable } from './callable';
 import { refusal } from './error';
-import { named, type NamedFunction } from './functions';
+import { madeFrom, named, type NamedFunction, textOf } from './functions';
 import { lengthsOf } from './input';
 import type { AnyFunction, Loose } from './loose';
 import { resultTypeName } from './result';
@@ -22,6 +22,8 @@ export class Settings extends Callable {
   constants: T.IConstants = null as Loose;
   subKernels: T.ISubKernel[] = null as Loose;
 
+  /** Outer variables by name, for those that the kernel can't see by itself. They hide those that it can. */
+  scope: Record<string, unknown> | null = null;
   functions: NamedFunction[] = [];
   nativeFunctions: T.IGPUNativeFunction[] = [];
   injectedNative: string | null = null;
@@ -90,6 +92,11 @@ export class Settings extends Callable {
     return this.#with('constants', constants as T.IConstants);
   }
 
+  setScope(scope: Record<string, unknown> | null): this {
+    if (typeof scope !== 'object') throw refusal('Argument', '`scope` must be an object of names and their values');
+    return this.#with('scope', scope);
+  }
+
   setRandomSeed(seed: number | null): this {
     this.revisions.seed++;
     return this.#with('randomSeed', seed);
@@ -120,7 +127,7 @@ export class Settings extends Callable {
   addSubKernel(subKernel: T.ISubKernel): this {
     const missing = (['name', 'source', 'property'] as const).find((part) => (subKernel[part] ?? '') === '');
     if (missing) throw refusal('Argument', `a sub-kernel needs a \`${missing}\``);
-    (this.subKernels ??= []).push({ ...subKernel, source: subKernel.source.toString() });
+    (this.subKernels ??= []).push(madeFrom(madeFrom({ ...subKernel, source: textOf(subKernel.source) }, subKernel.source), subKernel));
     return this;
   }
 

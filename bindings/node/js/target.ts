@@ -22,13 +22,15 @@ function isShared({ buffer }: TypedArray): boolean {
 
 /** Whether writing to an array could change an argument. Two shared buffers may be the same memory. */
 export function overlaps(argument: Argument, target: TypedArray): boolean {
+  if (typeof argument === 'object' && 'leaves' in argument) return argument.leaves.some((it) => overlaps(it, target));
   const values: unknown = typeof argument === 'object' && !isTyped(argument) && 'values' in argument ? argument.values : argument;
   if (!isTyped(values) || (values.buffer !== target.buffer && !(isShared(values) && isShared(target)))) return false;
   return values.byteOffset < target.byteOffset + target.byteLength && target.byteOffset < values.byteOffset + values.byteLength;
 }
 
 /** Puts a result in an array, unless it was computed there. */
-export function store<Target extends TypedArray>({ values, shape }: Fetched, target: Target): Target {
+export function store<Target extends TypedArray>({ values, shape, columns }: Fetched, target: Target): Target {
+  if (columns) throw refusal('Output', "`runInto` fills one array, which can't hold objects");
   if (values.length !== target.length) {
     throw refusal('Output', `a result of shape [${shape.join(', ')}] has ${values.length} numbers, but the array for it has ${target.length}`);
   }

@@ -1,11 +1,13 @@
 // Results that are kept for other kernels.
 
+import { refusal } from './error';
 import { GL_PROPERTIES, noteDeleted } from './exported';
 import type { GPU } from './gpu';
 import type { Kernel } from './kernel';
 import type { Loose } from './loose';
+import { dataOf } from './outside/walk';
 import { reclaimable } from './reclaim';
-import { type Fetched, isFetched, type Outline, type Result, shaped, take } from './result';
+import { type Fetched, holdsNumbers, isFetched, type Outline, release, type Result, shaped, take } from './result';
 import { flatten, flipped, isTyped, nest, type Rows } from './rows';
 import { onHost, type Store } from './store';
 
@@ -23,7 +25,7 @@ const EAGER_CELLS = 1024;
 /**
  * A kernel's result that stays on its device. Later calls of that kernel don't change it.
  *
- * On a CPU backend it is also the array that `toArray` would give.
+ * On a CPU backend one of numbers is also the array that `toArray` would give.
  */
 export class Texture<Contents = Loose> {
   declare readonly kernel: Kernel;
@@ -50,6 +52,15 @@ export class Texture<Contents = Loose> {
   clone(): Texture {
     const shared = this[STORE].share();
     return texture(shared, this.kernel, isFetched(shared));
+  }
+
+  /** One property of each of its objects, as a texture of its own. */
+  field(name: string): Texture {
+    const shared = this[STORE].share();
+    const column = isFetched(shared) ? shared.columns?.find(([key]) => key === name)?.[1] : shared.column(String(name));
+    release(shared);
+    if (!column) throw refusal('Output', `the texture has no property \`${name}\``);
+    return texture(column, this.kernel, isFetched(column) || Boolean(this.kernel.gpu?.device?.isHost));
   }
 
   /** Makes every element 0. */
@@ -82,10 +93,12 @@ export function looseTexture(result: Result, gpu: GPU, flat: boolean, isHost: bo
 
 /** @internal A texture of a result, which it takes over. */
 export function texture(result: Result, kernel: Kernel, isHost: boolean): Texture {
-  if (!isHost && !isFetched(result)) return describe(new Texture(), reclaimable(result), result.layout(), kernel);
+  // Making objects of a result would take far longer than its kernel did, so on a CPU too they wait for `toArray`.
+  if (!isFetched(result) && (!isHost || !holdsNumbers(result.layout()))) return describe(new Texture(), reclaimable(result), result.layout(), kernel);
   const fetched = take(result);
   const { shape, components, values, isPicture } = fetched;
-  if (isPicture) return describe(new Texture(), onHost(fetched), fetched, kernel);
+  if (isPicture || fetched.holdsBooleans) return describe(new Texture(), onHost(fetched), fetched, kernel);
+  if (fetched.columns || fetched.strings) return describe(new Texture(), { ...onHost(fetched), argument: () => dataOf(shaped(fetched, false), false) }, fetched, kernel);
   // Another view of the same memory, so that what is fetched has no texture's properties.
   if (kernel.flat) return describe(values.subarray(), onHost(fetched), fetched, kernel);
   const isLazy = components > 1 && values.length / components > EAGER_CELLS;
@@ -97,7 +110,7 @@ export function texture(result: Result, kernel: Kernel, isHost: boolean): Textur
 }
 
 const METHODS = {
-  ...Object.fromEntries((['toArray', 'clone', 'clear', 'delete'] as const).map((name) => [name, { value: Texture.prototype[name], writable: true }])),
+  ...Object.fromEntries((['toArray', 'clone', 'field', 'clear', 'delete'] as const).map((name) => [name, { value: Texture.prototype[name], writable: true }])),
   ...GL_PROPERTIES,
 };
 

@@ -63,6 +63,8 @@ export class Trace {
   readonly #uses = new Map<unknown, Uses>();
   /** Each kernel that it calls, as that was then. */
   readonly #called = new Map<Compiled, { built: Built; changes: number }>();
+  /** The parameter for each kernel's outer scope. They follow the pipeline's own. */
+  readonly #scopes = new Map<Compiled, number>();
 
   constructor(
     private readonly gpu: GPU,
@@ -91,14 +93,19 @@ export class Trace {
   call(kernel: Kernel, values: unknown[]): unknown {
     if (kernel.gpu !== this.gpu) throw misuse("a pipeline can't mix devices: this kernel was made by another `GPU`");
     if (kernel.graphical) throw misuse('a graphical kernel gives a pipeline nothing to pass on');
-    const built = this.#engine(kernel).current();
+    const engine = this.#engine(kernel);
+    const [built, structures] = engine.reach(values.map((it) => (this.isHandle(it) ? undefined : it)));
+    this.#called.set(engine, { built, changes: built.changes });
     const indices = built.parameters.map(({ name, isUsed }, at) => {
+      if (structures.values[at]) return this.#recorder.value(structures.values[at]);
       const depth = (): native.Depth => (kernel.output ? depthOf(built, at) : UNKNOWN_DEPTH);
       if (isUsed || !kernel.output) this.#uses.get(values[at])?.depths.push(depth());
       // A reduction gives a number outside a pipeline, so a kernel may take it as one here too.
       if (isUsed && this.formOf(values[at]).isNumber && depthOf(built, at).rank === 0) return this.#recorder.read(this.#indexOf(values[at], name));
       return this.#indexOf(isUsed || this.isHandle(values[at]) ? values[at] : 0, name, depth, kernel.precision === 'double');
     });
+    if (structures.scope && !this.#scopes.has(engine)) this.#scopes.set(engine, this.#recorder.parameter());
+    if (structures.scope) indices.push(this.#scopes.get(engine) as number);
     const first = this.#recorder.call(built.addon, indices);
     if (!kernel.subKernels) return this.#handle(first, { isFlat: kernel.flat });
     return kernel.mapped(Array.from({ length: 1 + kernel.subKernels.length }, (_, at) => this.#handle(first + at, { isFlat: kernel.flat })));
@@ -145,6 +152,19 @@ export class Trace {
   /** Whether a kernel's settings or constants have changed since it was called. */
   isStale(): boolean {
     return [...this.#called].some(([engine, { built, changes }]) => engine.current() !== built || built.changes !== changes);
+  }
+
+  /** The outer scopes as they are now. They may make it stale. */
+  scopes(): native.Argument[] {
+    return [...this.#scopes.keys()].map((it) => it.reach([])[1].scope);
+  }
+
+  printLogs(): void {
+    this.#called.forEach(({ built }, engine) => engine.printLog(built));
+  }
+
+  explain(error: unknown): unknown {
+    return [...this.#called.keys()].reduce((it, engine) => engine.explain(it), error);
   }
 
   finish(results: unknown[], fuses: boolean): native.Pipeline {

@@ -150,15 +150,8 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Flow {
         let mut keys = Vec::new();
         for reference in &value.references {
-            keys.extend(match self.object(reference.object) {
-                // It has every property that one of the call's strings could name.
-                Object::Outside(it)
-                    if let (Some(object), Selector::String(_)) = (it.object(), selector) =>
-                {
-                    object.fields.iter().map(|it| it.0.as_str().into()).collect()
-                }
-                _ => self.keys(reference.object)?,
-            });
+            // One from outside has every property that a number or one of the call's strings could name.
+            keys.extend(self.keys(reference.object)?);
         }
         keys.sort();
         keys.dedup();

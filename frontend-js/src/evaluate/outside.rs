@@ -133,6 +133,7 @@ impl<'a> Evaluator<'a, '_> {
         Ok(match &from.parts[at] {
             Part::Leaf(leaf) => self.column(from.leaves + leaf, indices)?,
             Part::Undefined => self.undefined(),
+            Part::Absent => self.builtin(Builtin::Absent),
             Part::Null => self.null(),
             Part::String(text) => self.string(text),
             Part::Object(structure::Object { rows: Rows { depth, .. }, .. })

@@ -16,6 +16,9 @@ use crate::syntax::{Key, Property};
 /// The key of the slot that holds a record's prototype. No kernel can name it.
 pub const PROTOTYPE: &str = "[[Prototype]]";
 
+/// The key that stands for the properties which an object from outside came without, and goes along into copies.
+pub const MORE: &str = "…";
+
 /// Objects that start with the same keys, and so get the same late ones.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Family {
@@ -162,14 +165,8 @@ impl<'a> Evaluator<'a, '_> {
                 shape.keys.iter().filter(is_own).cloned().collect()
             }
             Object::Outside(it) if let Some(object) = it.object() => {
-                if object.is_partial {
-                    let help = "name each property that the kernel needs";
-                    return self.refuse(
-                        "this object is too large to be taken whole, or has functions",
-                        help,
-                    );
-                }
-                object.fields.iter().map(|it| it.0.as_str().into()).collect()
+                let keys = object.fields.iter().map(|it| it.0.as_str());
+                keys.chain(object.is_partial.then_some(MORE)).map(Rc::from).collect()
             }
             other => {
                 let message =

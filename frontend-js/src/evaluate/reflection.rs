@@ -3,7 +3,7 @@
 use percell_signature::ArrayKind;
 
 use super::access::Selector;
-use super::records::{Fields, PROTOTYPE};
+use super::records::{Fields, MORE, PROTOTYPE};
 use super::value::Reference;
 use super::{Evaluator, Flow, Object, Value};
 use crate::builtins::Reflection;
@@ -68,6 +68,13 @@ impl Evaluator<'_, '_> {
     /// A value's own properties, which it must have in every cell.
     pub fn fixed_entries(&mut self, value: &Value) -> Flow<Fields> {
         let entries = self.entries(value)?;
+        if entries.iter().any(|it| *it.0 == *MORE) {
+            let help = "name each property that the kernel needs";
+            return self.refuse(
+                "this object has functions or large properties, so it can't be taken whole",
+                help,
+            );
+        }
         match entries.iter().find(|it| self.may_be_absent(&it.1)) {
             Some((key, _)) => self.refuse(
                 format!("this object has `{key}` in only some cells"),

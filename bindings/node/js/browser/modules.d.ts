@@ -52,6 +52,7 @@ declare module 'percell:glue' {
 
   export function autoWithoutGpu(reason: string): import('../native').Device;
   export const maxScalarElements: Addon['maxScalarElements'];
+  export const mentions: Addon['mentions'];
   export const header: Addon['header'];
   export const parameterNames: Addon['parameterNames'];
   export const returnedName: Addon['returnedName'];

@@ -63,8 +63,12 @@ export class DeferredKernel implements native.Kernel {
     return this.kernel.now.parameters();
   }
 
-  depths(): native.Depth[] | null {
-    return this.kernel.now.depths();
+  depths(values: native.Argument[]): native.Depth[] | null {
+    return this.kernel.now.depths(this.#take(values));
+  }
+
+  takeLines(): string[] {
+    return this.kernel.made?.takeLines() ?? [];
   }
 
   layout(values: native.Argument[]): native.Layout {

@@ -2,12 +2,12 @@
 
 import { refusal } from '../../error';
 import type { Argument, Resident, Squeezed } from '../../native';
-import { read } from '../../result';
+import { holdsNumbers, read } from '../../result';
 import { isTyped } from '../../rows';
 
 /** The result that an argument stands for, if it is on a device. */
 export function residentOf(value: Argument): Resident | undefined {
-  if (typeof value !== 'object' || isTyped(value) || 'values' in value) return undefined;
+  if (typeof value !== 'object' || isTyped(value) || 'values' in value || 'leaves' in value) return undefined;
   return 'resident' in value ? value.resident : value;
 }
 
@@ -23,6 +23,7 @@ export function staleTexture(): Error {
 export function onHost(value: Argument): Argument {
   const resident = residentOf(value);
   if (!resident) return value;
+  if (!holdsNumbers(resident.layout())) throw refusal('Argument', "a texture of objects can't go to a kernel of another mode: pass its `toArray()`");
   const fetched = read(resident);
   return { ...fetched, shape: fetched.shape.slice((value as Partial<Squeezed>).dropped) };
 }

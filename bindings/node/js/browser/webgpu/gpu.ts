@@ -45,6 +45,7 @@ export class Gpu {
 
   /** An argument for this module. Another mode's texture goes through the host. */
   argument(value: native.Argument): native.Argument {
+    if (typeof value === 'object' && 'leaves' in value) return { ...value, leaves: value.leaves.map((it) => this.argument(it)) };
     const resident = residentOf(value);
     if (!(resident instanceof GpuResident)) return onHost(value);
     if (resident.gpu.isLost) throw staleTexture();

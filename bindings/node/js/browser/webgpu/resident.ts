@@ -30,6 +30,10 @@ export class GpuResident implements Resident {
     return new GpuResident(this.gpu, this.own.share(), this.isOnHost);
   }
 
+  column(name?: string): GpuResident {
+    return new GpuResident(this.gpu, this.own.column(name), this.isOnHost);
+  }
+
   clear(): void {
     this.own.clear();
   }

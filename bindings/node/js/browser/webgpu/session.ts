@@ -40,6 +40,7 @@ function copied(given: native.Argument): native.Argument {
   const value = onHost(given);
   if (typeof value !== 'object') return value;
   if (isTyped(value)) return copyOf(value);
+  if ('leaves' in value) return { ...value, leaves: value.leaves.map(copied) };
   const { values, shape, isPicture, view } = value as native.Flat;
   return { values: copyOf(values), shape, isPicture, view };
 }

@@ -1,0 +1,61 @@
+// The function that `dev` mode calls for each cell: the user's own, or a copy if that must see other names or another `this`.
+
+import { beginCall } from '../closure';
+import { library, mappedNames } from '../compiled';
+import { declaration, expression, originOf } from '../functions';
+import type { Kernel } from '../kernel';
+import type { AnyFunction } from '../loose';
+import { isNative } from '../outside/kinds';
+import { type Needs, readSafely, restored } from '../outside/needs';
+
+const USES_CELL = /\bthis\s*\.\s*(thread|output|constants|color)\b/;
+
+export interface Linked {
+  compute: AnyFunction;
+  /** The names that it finds only if they are made globals. */
+  globals: Record<string, unknown>;
+}
+
+/** `self` is the kernel's `this`, and `record` takes each result of a mapped function. */
+export function link(kernel: Kernel, needs: Needs, self: object, record: (output: number, value: unknown) => unknown): Linked {
+  const [{ helpers }, mapped, linked] = [library(kernel), mappedNames(kernel), new Map<unknown, unknown>()];
+  const globals: Record<string, unknown> = {};
+  const isAdded = (name: string): boolean => Object.hasOwn(kernel.scope ?? {}, name) || helpers.some((it) => it.name === name);
+  const shared = helpers.filter((it) => it.name === null).map(declaration).join('\n');
+  beginCall();
+
+  /** A function that is called by its bare name sees the kernel's `this`. */
+  const plain = (fn: AnyFunction): AnyFunction => function (this: unknown, ...values: unknown[]): unknown {
+    return fn.apply(this === undefined || this === globalThis ? self : this, values);
+  };
+  const outer = (value: unknown): unknown => {
+    if (typeof value !== 'function' || isNative(value) || /^class\b/.test(String(value))) return value;
+    if (!linked.has(value)) {
+      linked.set(value, value);
+      const fn = copied(String(value), value as AnyFunction);
+      linked.set(value, USES_CELL.test(String(value)) ? plain(fn) : fn);
+    }
+    return linked.get(value);
+  };
+  const copied = (source: string, origin: AnyFunction | undefined): AnyFunction => {
+    const variables = needs.variables(source, origin, () => false, false).map(([name, it]) => [name, readSafely(it)] as const);
+    const seen = variables.map(([name, value]) => (isAdded(name) ? globals[name] : outer(value)));
+    // Only a copy runs in sloppy mode for certain, where an inner function's `this` is the global object.
+    const hasInnerThis = source.includes('function', 1) && USES_CELL.test(source.slice(source.indexOf('function', 1)));
+    const isOwn = origin && !restored.has(origin) && String(origin) === source && !shared && !hasInnerThis;
+    if (isOwn && variables.every(([name, value], at) => seen[at] === value && !(isAdded(name) && mapped.includes(name)))) return origin;
+    return new Function(...variables.map(([name]) => name), `${shared}\nreturn (${expression(source)}\n);`)(...seen) as AnyFunction;
+  };
+
+  const bodies = new Map<string, AnyFunction>();
+  for (const { name } of helpers) {
+    if (name === null) continue;
+    globals[name] = (...values: unknown[]): unknown => {
+      const value = bodies.get(name)?.apply(self, values);
+      return mapped.includes(name) ? record(1 + mapped.indexOf(name), value) : value;
+    };
+  }
+  for (const [name, value] of Object.entries(kernel.scope ?? {})) globals[name] = outer(value);
+  for (const it of helpers) if (it.name !== null) bodies.set(it.name, copied(it.source, originOf(it)));
+  return { compute: copied(kernel.source, originOf(kernel)), globals };
+}
