@@ -17,7 +17,7 @@ pub const LOOP_PASSES: usize = 100;
 pub const FORMULAS: usize = 32;
 /// Elements that a local array can gain, if the compiler can't count them.
 pub const GROWTH: usize = 256;
-/// Likewise, if they are arrays or objects. Each takes code of its own.
-pub const GROWTH_BY_OBJECTS: usize = 16;
+/// Likewise, if they are objects that are changed or compared. Each takes code of its own.
+pub const GROWTH_IN_SLOTS: usize = 4;
 /// Iterations of a loop that are unrolled, so that what it adds to an array can be counted.
 pub const UNROLLED: usize = 256;

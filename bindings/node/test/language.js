@@ -289,6 +289,25 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
       while (stack.length > 0) { const { from, to } = stack.pop(), middle = (from + to) >> 1; if (to - from === 1) sum += from; else stack.push({ from, to: middle }, { from: middle, to }); }
       return sum;
     }, [6]);
+    await agrees(function (cells) {
+      const [stack, seen] = [[[this.thread.x, 0]], new Array(16).fill(false)];
+      let count = 0;
+      while (stack.length > 0) {
+        const [x, y] = stack.pop();
+        if (cells[y]?.[x] !== 1 || seen[y * 4 + x]) continue;
+        [seen[y * 4 + x], count] = [true, count + 1];
+        for (const [dx, dy] of [[1, 0], [-1, 0], [0, 1], [0, -1]]) stack.push([x + dx, y + dy]);
+      }
+      return count;
+    }, [4], [[[1, 1, 0, 1], [0, 1, 0, 1], [1, 1, 0, 0], [0, 0, 1, 1]]]);
+    await agrees(function (many) {
+      const near = many.map((it) => ({ it, name: it.name, gap: Math.abs(it.id - this.thread.x * 9) })).filter(({ gap }) => gap < 3).sort((p, q) => p.gap - q.gap);
+      return [near.length, near[1].it.id, near[0].name === 'odd'];
+    }, [3], [range(20, (id) => ({ id, name: id % 2 ? 'odd' : 'even' }))]);
+    // An object is shared with its list, so a change shows in both.
+    await agrees(function () { const all = []; for (let i = 0; i < 6; i++) { const it = { v: i }; all.push(it); it.v += this.thread.x; } all[1].v = 50; return all.reduce((sum, it) => sum + it.v, 0); }, [3]);
+    await agrees(function () { const [all, it] = [[], { v: 0 }]; for (let i = 0; i < 6; i++) { it.v = i + this.thread.x; all.push(it); } return all[0].v + all.indexOf(it); }, [3]);
+    await agrees(function () { let level = [{ n: 1 }]; for (let i = 0; i < this.thread.x; i++) { const next = []; for (const { n } of level) next.push({ n: 2 * n }, { n: 2 * n + 1 }); level = next; } return level.at(-1).n + level.length; }, [4]);
     await refused(function () { const all = []; for (let i = 0; i < 100 * this.thread.x + 60; i++) all.push(i); return all.length; }, [], 'Kernel', /past the limit/);
   });
 

@@ -275,6 +275,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn set_element_of(&mut self, object: ObjectId, index: Node, value: &Value) -> Flow<()> {
+        self.touch(object);
         match self.object(object) {
             Object::Array(kind, elements) if !self.grows_by_writing(object, index) => {
                 self.note_write(object, index);

@@ -72,7 +72,21 @@ impl Evaluator<'_, '_> {
 
     pub fn memory(&mut self, kind: ArrayKind, length: usize, site: Span) -> Memory {
         let mut node = || self.graph.add(Op::Memory(length as u32, Vec::new()));
-        Memory { length, numbers: node(), tags: (kind == ArrayKind::Plain).then(node), site }
+        Memory {
+            length,
+            numbers: node(),
+            tags: (kind == ArrayKind::Plain).then(node),
+            site,
+            is_room: false,
+            columns: None,
+        }
+    }
+
+    /// The memory of a list.
+    pub fn room(&mut self, kind: ArrayKind, length: usize, site: Span) -> Memory {
+        let mut memory = Memory { is_room: true, ..self.memory(kind, length, site) };
+        self.add_columns(&mut memory);
+        memory
     }
 
     /// A memory's nodes, each with the part of a value that it holds.
@@ -146,6 +160,9 @@ impl Evaluator<'_, '_> {
     }
 
     pub fn read_memory(&mut self, memory: Memory, index: Node) -> Value {
+        if let Some(columns) = memory.columns {
+            return self.read_columns(columns, index, memory.site);
+        }
         let number = self.graph.compute(Op::Read { memory: memory.numbers, index });
         let mut value = self.number(number);
         if let Some(memory) = memory.tags {
@@ -197,6 +214,11 @@ impl Evaluator<'_, '_> {
     ) -> Flow<()> {
         let value = self.stored(kind, value)?;
         match elements {
+            Elements::Memory(memory)
+                if memory.columns.is_some() || (memory.is_room && !value.references.is_empty()) =>
+            {
+                self.write_columns(*memory, index, &value)?;
+            }
             Elements::Memory(memory) => {
                 self.require_primitive(*memory, &value);
                 for (memory, part) in Self::planes(*memory) {

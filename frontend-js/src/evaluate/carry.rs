@@ -61,6 +61,7 @@ impl Evaluator<'_, '_> {
             }
             Layout::Array { kind, length, site, list } => {
                 let elements = match site {
+                    Some(site) if list.is_some() => Elements::Memory(self.room(kind, length, site)),
                     Some(site) => Elements::Memory(self.memory(kind, length, site)),
                     None => Elements::Slots(self.slots(vec![undefined.clone(); length])),
                 };
@@ -139,6 +140,7 @@ impl Evaluator<'_, '_> {
                 if let Some((kind, Elements::Memory(memory))) = self.storage(carrier.object) {
                     refills.push((memory, self.moved_elements(&holder, &sources, kind, memory)?));
                 }
+                sources.iter().for_each(|&it| self.carry_copy(it, carrier.object));
                 let contents = self.moved_contents(&holder, &sources, carrier.object)?;
                 pending.extend(self.slots_of(carrier.object).into_iter().zip(contents));
                 moves.push(Move { holder: holder.clone(), sources, carrier: carrier.object });
@@ -208,8 +210,11 @@ impl Evaluator<'_, '_> {
             }
             moved
         };
-        if carrier.length > SHORT {
-            let copy = self.blank_memory(kind, carrier.length)?;
+        if carrier.length > SHORT || carrier.is_room {
+            let copy = match carrier.is_room {
+                true => self.room(kind, carrier.length, carrier.site),
+                false => self.blank_memory(kind, carrier.length)?,
+            };
             return self.overwrite(copy, element).map(|()| Moved::Copy(copy));
         }
         self.spend(carrier.length * sources.len())?;

@@ -6,6 +6,7 @@ use percell_core::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cells::Form;
+use super::columns::Template;
 use super::records::Family;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,6 +40,8 @@ pub struct Findings {
     rooms: FxHashMap<Span, Room>,
     /// The properties that objects are given after they are made.
     late_keys: FxHashMap<Family, Vec<Rc<str>>>,
+    /// What the lists that hold objects hold.
+    pub templates: FxHashMap<Span, Template>,
     /// What the kernel and each mapped function return, if that needs more slots than a vector.
     pub forms: Vec<Form>,
 }

@@ -17,11 +17,10 @@ use crate::graph::{Binary, Node, Op, Unary};
 use crate::limits;
 
 const NO_ROOM: &Wording = &Wording::new(
-    "has grown this array past the limit, which is 256 more numbers, or 16 more arrays or objects",
+    "has grown this array past the limit, which is 256 more elements, or 4 if they are objects that change",
     "make it at its full length with `new Array(n)`, and count its elements in a variable",
 );
-const _: () =
-    assert!(limits::GROWTH == 256 && limits::GROWTH_BY_OBJECTS == 16, "NO_ROOM names them");
+const _: () = assert!(limits::GROWTH == 256 && limits::GROWTH_IN_SLOTS == 4, "NO_ROOM names them");
 const PAST_THE_END: &Wording = &Wording::new(
     "writes past the end of this array",
     "add elements with `push`, or make the array at its full length",
@@ -72,9 +71,11 @@ impl Evaluator<'_, '_> {
             return self.new_array(kind, vec![zero; capacity]);
         }
         // Setting them all would take longer than most cells' work. One write gives the memory a type.
-        let (elements, first) =
-            (Elements::Memory(self.memory(kind, capacity, self.graph.span)), self.graph.number(0));
-        self.set_local_element(kind, &elements, first, &zero)?;
+        let (memory, first) = (self.room(kind, capacity, self.graph.span), self.graph.number(0));
+        let elements = Elements::Memory(memory);
+        if memory.columns.is_none() {
+            self.set_local_element(kind, &elements, first, &zero)?;
+        }
         Ok(self.allocate(Object::Array(kind, elements)))
     }
 
@@ -87,7 +88,7 @@ impl Evaluator<'_, '_> {
                 if id >= first && object.is_array() && self.origins[id.0] == self.graph.span => {}
             _ => return Ok(value),
         }
-        let growth = if self.may_loop() { limits::GROWTH } else { limits::GROWTH_BY_OBJECTS };
+        let growth = if self.may_loop() { limits::GROWTH } else { limits::GROWTH_IN_SLOTS };
         let capacity =
             self.capacity(&value).max(room.known) + if room.is_open { growth } else { 0 };
         let (array, length) = (self.room_for(ArrayKind::Plain, capacity)?, self.length(&value)?);
@@ -102,6 +103,7 @@ impl Evaluator<'_, '_> {
 
     /// The list that an object is. If it is another local array, the next evaluation makes it one.
     pub fn list(&mut self, object: ObjectId, must_grow: bool) -> Flow<Option<List>> {
+        self.touch(object);
         let site = match self.object(object) {
             Object::List(list) if list.can_grow || !must_grow => return Ok(Some(list)),
             Object::Row { .. } | Object::Outside(_) => return self.read_only(object),
@@ -238,8 +240,11 @@ impl Evaluator<'_, '_> {
     }
 
     fn store(&mut self, list: &List, index: Node, value: &Value) -> Flow<()> {
-        // An object at a computed index takes code for each place where it could go.
-        if !value.references.is_empty() && self.graph.constant(index).is_none() {
+        // In slots, an object at a computed index takes code for each place where it could go.
+        if !value.references.is_empty()
+            && self.findings.has(Finding::Unrolled, list.site)
+            && self.graph.constant(index).is_none()
+        {
             self.count_growth(list.site);
         }
         self.set_local_element(list.kind, &list.elements, index, value)

@@ -95,7 +95,8 @@ impl Evaluator<'_, '_> {
     /// Repeats `iteration` until it jumps out.
     pub fn repeat(&mut self, iteration: impl Fn(&mut Self) -> Flow<()>) -> Stop {
         self.loops.push(self.graph.span);
-        let stop = self.passes(iteration);
+        let (first_fresh, stop) = (self.copies.first_fresh, self.passes(iteration));
+        self.copies.first_fresh = first_fresh;
         self.loops.pop();
         stop
     }
@@ -150,6 +151,7 @@ impl Evaluator<'_, '_> {
             self.state.set(slot, current);
         }
         let start = self.state.clone();
+        self.copies.first_fresh = self.objects.len();
 
         iteration(self)?;
 

@@ -5,7 +5,7 @@ use percell_signature::ArrayKind;
 
 use super::lengths::{Length, SHORT};
 use super::long::Piece;
-use super::object::Elements;
+use super::object::{Elements, Memory};
 use super::value::Reference;
 use super::views::Callback;
 use super::{Evaluator, Flow, Object, ObjectId, Value};
@@ -348,7 +348,8 @@ impl Evaluator<'_, '_> {
 
     fn fill(&mut self, array: &Value, value: &Value, ends: &[Value]) -> Flow<()> {
         self.with_storage(array, |this, one, kind, elements| {
-            if let (Elements::Memory(memory), []) = (elements, ends) {
+            if let (Elements::Memory(memory @ Memory { is_room: false, .. }), []) = (elements, ends)
+            {
                 let value = this.stored(kind, value)?;
                 this.require_primitive(*memory, &value);
                 this.fill_memory(*memory, &[value]);
@@ -404,6 +405,7 @@ impl Evaluator<'_, '_> {
     ) -> Flow<()> {
         let change = |this: &mut Self, reference: &Reference| {
             let one = this.reference(reference.object, reference.indices.clone());
+            this.touch(reference.object);
             match this.storage(reference.object) {
                 Some((kind, elements)) => change(this, &one, kind, &elements)?,
                 None => drop(this.list(reference.object, false)?),

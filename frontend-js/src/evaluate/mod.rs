@@ -13,6 +13,7 @@ mod carry;
 mod cells;
 mod checks;
 mod classes;
+mod columns;
 mod expression;
 mod findings;
 mod flow;
@@ -158,6 +159,7 @@ struct Evaluator<'a, 'c> {
     findings: &'a mut Findings,
     growth: growth::Growth,
     growers: lists::Growers,
+    copies: columns::Copies,
     /// Errors that are dropped if the loop that they are in is evaluated again.
     pending_errors: Vec<Error>,
     results: results::Results,
@@ -200,6 +202,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             findings,
             growth: growth::Growth::default(),
             growers: lists::Growers::default(),
+            copies: columns::Copies::default(),
             pending_errors: Vec::new(),
             log: logs::Log::default(),
             tools: Span::default(),

@@ -73,6 +73,9 @@ pub struct Memory {
     pub tags: Option<Node>,
     /// Where the array is made.
     pub site: percell_core::Span,
+    /// Whether it is a list's, and so may keep [copies](super::columns) of objects. These are its columns then.
+    pub is_room: bool,
+    pub columns: Option<usize>,
 }
 
 impl Elements {
@@ -145,6 +148,7 @@ impl<'a> Evaluator<'a, '_> {
         self.origins.resize(id.0, self.graph.span);
         self.origins.push(self.graph.span);
         self.watch_growth(id);
+        self.copies.renew(id);
         id
     }
 

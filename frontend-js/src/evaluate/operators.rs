@@ -234,7 +234,17 @@ impl<'a> Evaluator<'a, '_> {
     pub fn same(&mut self, a: &Value, b: &Value, strict: bool) -> Flow<Node> {
         let (mut a, mut b) = match a.references.is_empty() || b.references.is_empty() {
             true => (a.clone(), b.clone()),
-            false => (self.identified(a), self.identified(b)),
+            false => {
+                let are_local = [a, b]
+                    .iter()
+                    .all(|it| it.references.iter().any(|it| it.object >= self.first_local));
+                a.references
+                    .iter()
+                    .chain(&b.references)
+                    .filter(|_| are_local)
+                    .for_each(|it| self.touch(it.object));
+                (self.identified(a), self.identified(b))
+            }
         };
         if a.references.is_empty() != b.references.is_empty() {
             for side in [&mut a, &mut b] {

@@ -148,6 +148,7 @@ impl<'a> Evaluator<'a, '_> {
                 "add it to an object that the kernel makes",
             );
         };
+        self.touch(record);
         match shape.position(key) {
             Some(at) => self.state.set(slots[at], value.clone()),
             None => self.findings.add_late_key(&shape.family, key),
