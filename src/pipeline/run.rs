@@ -209,8 +209,12 @@ impl<'a> Machine<'a> {
     }
 
     async fn number(&mut self, slot: Slot) -> Result<f64> {
-        if let Passed::Number(number) = self.value(slot)?.0 {
-            return Ok(number);
+        match self.value(slot)?.0 {
+            Passed::Number(number) => return Ok(number),
+            Passed::Omitted => {
+                return Err(misuse("a loop stops on an argument that the pipeline wasn't given"));
+            }
+            _ => {}
         }
         self.batch.flush().await?;
         let buffer = self.recording.device.upload(as_array(self.value(slot)?))?;

@@ -124,17 +124,17 @@ refuse('inherited-property-with-a-default', code`
   }
 `, 2, 'no property');
 
-refuse('growing-array', code`
+refuse('growing-typed-array', code`
   function () {
-    const a = [];
+    const a = new Int8Array(2);
     a.push(1);
   }
-`, 3, 'push');
+`, 3, 'length');
 
-refuse('new-property', code`
+refuse('missing-property', code`
   function () {
     const o = { a: 1 };
-    o.b = 2;
+    return o.b;
   }
 `, 3, '`b`');
 
@@ -170,14 +170,17 @@ refuse('kernel-reassigned', code`
 
 // Kernels of one statement.
 for (const [name, statement, mentions] of [
-  ['class', 'class A {}', 'class'],
-  ['exception', 'if (this.thread.x < 0) throw 1;', 'exception'],
+  ['class-without-new', 'class A {} return A();', '`new`'],
+  ['exception', 'try { return 1; } catch { return 2; }', 'exception'],
+  ['joined-strings', 'return `${this.thread.x}` === "1";', 'strings'],
+  ['sort-as-strings', 'return [10, 9].sort();', 'strings'],
+  ['built-in-with-too-much', 'return fract(1, 2);', 'takes 1'],
   ['for-in', 'for (const k in [1]) ;', 'for'],
   ['static-method', 'return { static f() { return 1; } }.f();', 'class'],
   ['typed-array-without-new', 'return Int8Array(3).length;', '`new`'],
   ['array-of-run-time-length', 'return new Array(this.thread.x).length;', 'length'],
   ['array-as-number', 'return [1, 2] * 2;', 'number'],
-  ['long-result', 'return [1, 2, 3, 4, 5];', 'array of 5'],
+  ['long-result', 'return new Int8Array(65);', 'array of 65'],
   ['closure-in-a-loop-head', 'for (let i = 0, f = () => i; i < 3; i++) f();', 'head'],
 ]) {
   refuse(name, `function () {\n  ${statement}\n}`, 2, mentions);

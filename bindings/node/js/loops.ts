@@ -1,8 +1,11 @@
 // Loops that can stop early. A body is called for each iteration, inside a pipeline too, so it may do all that
 // JavaScript can. Only a test of one of the pipeline's values is left for the run.
 
-import { isConvertible, plain } from './convert';
+import { addon } from './addon';
+import { plain } from './convert';
 import { refusal } from './error';
+import { Exits } from './exits';
+import { textOf } from './functions';
 import type { Loose } from './loose';
 import { count } from './operations';
 import { type Trace, tracing } from './trace';
@@ -32,11 +35,10 @@ interface Loop {
 
 let innermost: Loop | undefined;
 
-/** The keys of a state that groups values, or `null` if it is one. */
-function keysOf(state: Loose, trace: Trace): string[] | null {
-  if (trace.isHandle(state)) return null;
-  const isGroup = Array.isArray(state) ? state.some((it) => trace.isHandle(it)) : state?.constructor === Object && (Object.values(state).some((it) => trace.isHandle(it)) || !isConvertible(state));
-  return isGroup ? Object.keys(state) : null;
+/** A pipeline records every iteration, also those that its run never reaches. */
+function checkEffects(body: (...values: never[]) => unknown): void {
+  const [name] = addon.mentions(textOf(body)).changed;
+  if (name) throw refusal('Argument', `the body of \`repeat\` changes \`${name}\`, which would go on changing after the loop has stopped: make it part of the state`);
 }
 
 export function repeat<State>(times: number, state: State, body: (state: State, iteration: number) => State): State {
@@ -46,29 +48,29 @@ export function repeat<State>(times: number, state: State, body: (state: State, 
   const loop: Loop = { trace, times: times * (outer && outer.trace === trace ? outer.times : 1), stops: false, tests: [] };
   if (trace && loop.times > MAX_RECORDED) throw refusal('Limit', `a pipeline's loops may repeat ${MAX_RECORDED} times, and these repeat ${loop.times}: call it again to go on`);
 
-  // These are known once the loop has a test, and every later state must have the same.
-  let keys: string[] | null | undefined;
-  const values = (trace: Trace): unknown[] => {
-    const own = keysOf(state, trace);
-    if (state === undefined || (keys !== undefined && String(own) !== String(keys))) throw refusal('Argument', 'the body of `repeat` must return the next state, in the same form each time');
-    keys = own;
-    return own?.map((key) => (state as Loose)[key]) ?? [state];
-  };
+  const exits = trace && new Exits(trace);
   innermost = loop;
   try {
     for (let iteration = 0; iteration < times && !loop.stops; iteration++) {
-      state = body(state, iteration);
+      const [before, next] = [state, (state = body(state, iteration))];
+      if (trace && !trace.isHandle(next) && next instanceof Promise) {
+        next.catch(() => undefined);
+        throw refusal('Argument', "the body of `repeat` can't be `async` in a pipeline, where no call has to be awaited");
+      }
+      if (next === undefined && before !== undefined) throw refusal('Argument', 'the body of `repeat` must return the next state');
       for (const test of loop.tests.splice(0)) {
-        if (keys === undefined) trace?.openLoop();
-        trace?.stopIf(...test, values(trace));
+        if (!trace || !exits) break;
+        if (exits.count === 0) {
+          checkEffects(body);
+          trace.openLoop();
+        }
+        trace.stopIf(...test, exits.add(state));
       }
     }
   } finally {
     innermost = outer;
   }
-  if (!trace || keys === undefined) return state;
-  const last = trace.closeLoop(values(trace));
-  return (!keys ? last[0] : Array.isArray(state) ? last : Object.fromEntries(keys.map((key, at) => [key, last[at]]))) as State;
+  return exits?.count ? (exits.close(state) as State) : state;
 }
 
 function numberIn(value: unknown): number {
@@ -82,6 +84,9 @@ export function stopIf(value: unknown, comparison: Comparison | 'truthy' = 'trut
   const trace = tracing();
   if (typeof comparison !== 'string' || !Object.hasOwn(TESTS, comparison)) throw refusal('Argument', "the comparison of `stopIf` must be '<', '<=', '>', '>=', '===' or '!=='");
   if (!innermost || innermost.trace !== trace) throw refusal('Argument', '`stopIf` is outside any `repeat`');
+  if (limit === undefined) throw refusal('Argument', `\`stopIf\` has nothing to compare with: give a limit after '${comparison}'`);
+  // JavaScript has compared a stand-in with something, or tested it, and the answer means nothing.
+  if (trace && typeof value === 'boolean') throw refusal('Argument', "in a pipeline `stopIf` must do the test itself: write `stopIf(value, '===', 0)` for `stopIf(value === 0)` or `stopIf(!value)`");
   const [a, b] = [value, limit].map((it) => (trace?.isHandle(it) ? it : numberIn(it)));
   if (typeof a === 'number' && typeof b === 'number') innermost.stops ||= TESTS[comparison](a, b);
   else innermost.tests.push([a, comparison, b]);

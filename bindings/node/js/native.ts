@@ -184,6 +184,8 @@ export interface Pipeline {
 export interface Mentions {
   /** The names that it uses and doesn't declare. */
   names: string[];
+  /** Those of them that it may assign to, or change an object through. */
+  changed: string[];
   properties: string[];
   /** Whether it may test if two objects are the same one. */
   compares: boolean;

@@ -4,14 +4,15 @@ import { Watched } from './constants';
 import { convert, plain } from './convert';
 import type { Device } from './device';
 import { refusal } from './error';
+import { entriesOf, Undecided } from './exits';
 import type { GPU } from './gpu';
 import { offered } from './images';
 import type * as native from './native';
 import { fitted } from './ranks';
-import { allocateUnwritten, type Fetched, type Result, shaped, take } from './result';
+import { allocateUnwritten, type Fetched, isFetched, type Result, shaped, take, whenRead } from './result';
 import { isTyped } from './rows';
 import { looseTexture } from './texture';
-import { type Form, Trace } from './trace';
+import { type Form, Trace, tracing } from './trace';
 import type { Fused, IConstants, IPipeline, IPipelineRunShortcut, IPipelineSettings, KernelVariable, PipelineFunction, PipelineResult } from './types';
 
 interface Recorded {
@@ -23,14 +24,14 @@ interface Recorded {
   /** Whether a constant or a kernel has changed since. */
   isStale(): boolean;
   /** Puts the results in the form that the function returned its handles in. */
-  arrange(results: Result[], values: unknown[]): unknown;
+  arrange(results: Result[], values: unknown[]): Promise<unknown>;
 }
 
 /** A copy of arrays and objects, at any depth, in which each handle is replaced. Whatever has none stays itself. */
 function replaced(value: unknown, trace: Trace, replace: (handle: unknown) => unknown, around: unknown[] = []): unknown {
-  if (trace.isHandle(value)) return replace(value);
+  if (trace.isHandle(value) || value instanceof Undecided) return replace(value);
   if (typeof value !== 'object' || value === null || isTyped(value) || around.includes(value)) return value;
-  const entries = Object.entries(value);
+  const entries = entriesOf(value);
   const copies = entries.map(([, it]) => (typeof it === 'object' ? replaced(it, trace, replace, [...around, value]) : it));
   if (copies.every((it, at) => Object.is(it, entries[at][1]))) return value;
   return Array.isArray(value) ? copies : Object.fromEntries(entries.map(([key], at) => [key, copies[at]]));
@@ -84,10 +85,15 @@ export class Pipeline implements IPipeline {
     const converted = parameters.map(({ depth, isDouble }, at) => fitted(values[at], offered(convert(values[at], isDouble, 'argument', at), device), () => depth));
     const filled: Fetched[] = [];
     const started = addon.start([...converted, ...scopes], !this.#settings.pipeline, (at, layout) => (filled[at] = allocateUnwritten(layout)).values);
-    if (!Array.isArray(started)) return arrange(await device.finish(started), values) as PipelineResult;
+    if (!Array.isArray(started)) return arrange(await device.finish(started), values) as Promise<PipelineResult>;
     filled.forEach((_, at) => started[at].release());
     const results = await device.finish({ ended: async () => undefined, results: () => started, stop: () => undefined });
-    return arrange(results.map((it, at) => filled[at] ?? it), values) as PipelineResult;
+    return arrange(results.map((it, at) => filled[at] ?? it), values) as Promise<PipelineResult>;
+  }
+
+  /** Its steps, as part of the pipeline that is being recorded. */
+  inline(values: unknown[]): unknown {
+    return this.steps.apply({ constants: { ...this.constants } }, values);
   }
 
   setConstants(constants: IConstants): this {
@@ -110,12 +116,17 @@ export class Pipeline implements IPipeline {
     if (!trace.isHandle(returned) && returned instanceof Promise) returned.catch(() => undefined);
     if (trace.needed && device === this.device) return this.#record(trace.needed);
     const handles = new Set<unknown>();
-    replaced(returned, trace, (it) => handles.add(it));
+    replaced(returned, trace, (it) => handles.add(!trace.isHandle(it) && it instanceof Undecided ? it.exit : it));
     if (handles.size === 0) throw refusal('Argument', "a pipeline's function must return, at once, a kernel's result or an array or object of them");
     const computed = [...handles].filter((it) => !parameters.includes(it));
-    const arrange = (results: Result[], values: unknown[]): unknown => {
-      const delivered = new Map(computed.map((it, at) => [it, this.#deliver(results[at], trace.formOf(it), device)]));
-      return replaced(returned, trace, (it) => (delivered.has(it) ? delivered.get(it) : plain(values[parameters.indexOf(it)])));
+    const arrange = async (results: Result[], values: unknown[]): Promise<unknown> => {
+      const delivered = new Map<unknown, unknown>();
+      for (const [at, it] of computed.entries()) {
+        const [result, form] = [results[at], trace.formOf(it)];
+        delivered.set(it, form.isExit && !isFetched(result) ? await whenRead(result, (exit) => exit.values[0]) : this.#deliver(result, form, device));
+      }
+      const decided = ({ exit, values: all }: Undecided): unknown => all[delivered.get(exit) as number];
+      return replaced(returned, trace, (it) => (delivered.has(it) ? delivered.get(it) : trace.isHandle(it) ? plain(values[parameters.indexOf(it)]) : decided(it as Undecided)));
     };
     const isStale = (): boolean => constants.differFrom(this.constants) || trace.isStale();
     const needs = parameters.map((it) => ({ depth: trace.depthOf(it), isDouble: trace.isDouble(it) }));
@@ -131,7 +142,7 @@ export class Pipeline implements IPipeline {
 
 /** The function that stands for a pipeline. */
 export function shortcut(pipeline: Pipeline): IPipelineRunShortcut {
-  const self = Object.assign((...values: KernelVariable[]) => pipeline.call(values), {
+  const self = Object.assign((...values: KernelVariable[]) => (tracing() ? pipeline.inline(values) : pipeline.call(values)), {
     pipeline,
     setConstants: (constants: IConstants) => pipeline.setConstants(constants) && self,
     destroy: () => pipeline.destroy(),

@@ -38,6 +38,8 @@ export interface Form {
   isFlat?: boolean;
   /** Whether it is an array of one element that stands for that number. */
   isNumber?: boolean;
+  /** Whether that number says which exit a loop took. */
+  isExit?: boolean;
 }
 
 /** What the steps that take one of a pipeline's arguments need of it. */
@@ -61,6 +63,7 @@ export class Trace {
   readonly #captured = new Map<unknown, { contents: native.Flat; index: number }>();
   /** By each argument's handle. */
   readonly #uses = new Map<unknown, Uses>();
+  readonly #merged = new Map<unknown, unknown[]>();
   /** Each kernel that it calls, as that was then. */
   readonly #called = new Map<Compiled, { built: Built; changes: number }>();
   /** The parameter for each kernel's outer scope. They follow the pipeline's own. */
@@ -127,7 +130,13 @@ export class Trace {
 
   closeLoop(state: unknown[]): object[] {
     const first = this.#recorder.closeLoop(state.map((it) => this.#indexOf(it, 'state')));
-    return state.map((it, at) => this.#handle(first + at, typeof it === 'number' ? { isNumber: true } : this.formOf(it)));
+    return state.map((it, at) => this.#handle(first + at, typeof it === 'number' ? { isNumber: true, isExit: true } : this.formOf(it)));
+  }
+
+  /** Gives a handle back, which stands for one of `others`. What is needed of it is needed of them. */
+  merged(handle: object, others: unknown[]): object {
+    this.#merged.set(handle, others);
+    return handle;
   }
 
   isHandle(value: unknown): boolean {
@@ -194,8 +203,12 @@ export class Trace {
   #indexOf(value: unknown, name: string | number, depth = (): native.Depth => UNKNOWN_DEPTH, isDouble = false): number {
     const handle = handles.get(value as object);
     if (handle && handle.trace !== this) throw misuse('a value of an earlier recording is used in this pipeline');
-    const uses = this.#uses.get(value);
-    if (uses) uses.isDouble ||= isDouble;
+    const sources = new Set(isDouble && handle ? [value] : []);
+    for (const source of sources) {
+      this.#merged.get(source)?.forEach((it) => sources.add(it));
+      const uses = this.#uses.get(source);
+      if (uses) uses.isDouble = true;
+    }
     if (handle) return handle.index;
     const contents = fitted(value, convert(value, isDouble, 'argument', name), depth);
     if (typeof contents !== 'object' || (!isTyped(contents) && !('values' in contents))) return this.#recorder.value(contents);

@@ -42,12 +42,15 @@ pub fn mentioned_helpers(helpers: Vec<NamedSource>, roots: Vec<String>) -> Vec<u
 #[napi(object)]
 pub struct Mentions {
     pub names: Vec<String>,
+    pub changed: Vec<String>,
     pub properties: Vec<String>,
     pub compares: bool,
 }
 
 #[napi(catch_unwind)]
 pub fn mentions(source: String) -> Mentions {
-    let javascript::Mentions { names, properties, compares } = javascript::mentions(&source);
-    Mentions { names: Vec::from_iter(names), properties: Vec::from_iter(properties), compares }
+    let javascript::Mentions { names, changed, properties, compares } =
+        javascript::mentions(&source);
+    let [names, changed, properties] = [names, changed, properties].map(Vec::from_iter);
+    Mentions { names, changed, properties, compares }
 }

@@ -53,19 +53,32 @@ inModes(['cpu', 'headlessgl'], (gpu, mode) => {
 
   test("a loop's body is ordinary JavaScript, and its limit may be an argument", async () => {
     const add = gpu.createKernel(function (a, b) { return a[this.thread.x] + b; });
-    const steps = (start, limit) => {
-      const sums = [];
-      const [last, rounds] = gpu.repeat(9, [start, 0], ([values, rounds], at) => {
-        const next = gpu.repeat(2, values, (it) => add(it, at === 0 ? 10 : sums.length));
-        sums.push(gpu.reduce(next, 'sum'));
-        gpu.stopIf(sums[at], '>', limit);
-        return [next, rounds + 1];
-      });
-      return [last, rounds, { sums: [sums[0]] }];
-    };
+    const steps = (start, limit, step) => gpu.repeat(9, { at: { values: start }, rounds: 0, isOdd: false, names: [], step }, ({ at, rounds, isOdd, names, step }, round) => {
+      const values = gpu.repeat(2, at.values, (it) => add(it, round === 0 ? 10 : round));
+      gpu.stopIf(gpu.reduce(values, 'sum'), '>', limit);
+      return { step, rounds: rounds + 1, at: { values }, isOdd: !isOdd, names: [...names, `round ${round}`] };
+    });
     const pipeline = gpu.createPipeline(steps);
-    assert.deepEqual(await pipeline([1, 2], 50), [floats(27, 28), 3, { sums: [43] }]);
-    assert.deepEqual(await pipeline([1, 2], 1e6), steps([1, 2], 1e6));
+    const stopped = { step: 0.1, rounds: 3, at: { values: floats(27, 28) }, isOdd: true, names: ['round 0', 'round 1', 'round 2'] };
+    assert.deepEqual(await pipeline([1, 2], 50, 0.1), stopped);
+    assert.deepEqual(await pipeline([1, 2], 1e6, 0.1), steps([1, 2], 1e6, 0.1));
+    const outer = gpu.createPipeline((start) => add(pipeline(start, 50, 0).at.values, 1));
+    assert.deepEqual(await outer([1, 2]), floats(28, 29));
+  });
+
+  test('what would go wrong in a recording is refused', async () => {
+    const add = gpu.createKernel(function (a) { return a[this.thread.x] + 1; });
+    const max = (a) => gpu.reduce(a, 'max');
+    const step = (a) => (gpu.stopIf(max(a), '>', 3), add(a));
+    const fails = (steps, words) => assert.rejects(gpu.createPipeline(steps)([1, 2]), words);
+    await fails((a) => gpu.repeat(9, a, (b) => (gpu.stopIf(max(b) === 4), add(b))), /must do the test itself/);
+    await fails((a) => { let k = 0; return [gpu.repeat(9, a, (b) => (k++, step(b))), k]; }, /changes `k`/);
+    await fails((a) => { const all = []; return gpu.repeat(9, a, (b) => (all.push(b), step(b))); }, /changes `all`/);
+    await fails((a) => (gpu.repeat(9, { a, k: 0 }, (s) => ({ a: step(s.a), k: s.k + 1 })).k === 9 ? a : add(a)), /`k` of the loop's state depends on when the loop stops/);
+    await fails((a) => gpu.repeat(9, a, (b, round) => (round < 4 ? step(b) : max(step(b)))), /same form each time/);
+    await fails((a) => gpu.repeat(9, a, async (b) => step(b)), /can't be `async`/);
+    await fails((a) => gpu.repeat(9, a, (b) => (gpu.stopIf(max(b), '>'), b)), /give a limit/);
+    await fails((a, limit) => gpu.repeat(9, a, (b) => (gpu.stopIf(max(b), '>', limit), add(b))), /wasn't given/);
   });
 
   test('mistakes are named', async () => {

@@ -48,9 +48,11 @@ pub fn mentioned_helpers(helpers: Vec<NamedSource>, roots: Vec<String>) -> JsVal
 
 #[wasm_bindgen]
 pub fn mentions(source: &str) -> JsValue {
-    let javascript::Mentions { names, properties, compares } = javascript::mentions(source);
+    let javascript::Mentions { names, changed, properties, compares } =
+        javascript::mentions(source);
     object([
         ("names", list(names)),
+        ("changed", list(changed)),
         ("properties", list(properties)),
         ("compares", compares.into()),
     ])

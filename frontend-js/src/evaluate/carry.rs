@@ -46,6 +46,14 @@ struct Move {
     carrier: ObjectId,
 }
 
+/// A carrier in memory, and the arrays that `holder` may refer to, which move to it.
+struct Refill {
+    carrier: Memory,
+    kind: ArrayKind,
+    holder: Value,
+    sources: Vec<ObjectId>,
+}
+
 /// An array's elements, while they wait for every carrier to have been read.
 enum Moved {
     Values(Vec<Value>),
@@ -137,8 +145,13 @@ impl Evaluator<'_, '_> {
                     continue;
                 };
                 self.check_growth(&holder, None);
-                if let Some((kind, Elements::Memory(memory))) = self.storage(carrier.object) {
-                    refills.push((memory, self.moved_elements(&holder, &sources, kind, memory)?));
+                if let Some((kind, Elements::Memory(carrier))) = self.storage(carrier.object) {
+                    refills.push(Refill {
+                        carrier,
+                        kind,
+                        holder: holder.clone(),
+                        sources: sources.clone(),
+                    });
                 }
                 sources.iter().for_each(|&it| self.carry_copy(it, carrier.object));
                 let contents = self.moved_contents(&holder, &sources, carrier.object)?;
@@ -148,14 +161,7 @@ impl Evaluator<'_, '_> {
             }
             next.insert(slot, value);
         }
-        for (memory, moved) in refills {
-            match moved {
-                Moved::Values(values) => self.fill_memory(memory, &values),
-                Moved::Copy(copy) => {
-                    self.overwrite(memory, |this, index| this.read_memory(copy, index))?
-                }
-            }
-        }
+        self.refill(&refills)?;
         // A carrier that nothing moved to is out of use.
         for slot in changed.into_iter().filter(|slot| inner.contains(slot)) {
             next.entry(slot).or_insert_with(|| self.undefined());
@@ -190,56 +196,72 @@ impl Evaluator<'_, '_> {
         groups
     }
 
-    /// [`Self::moved_contents`] for a `carrier` in memory.
-    fn moved_elements(
-        &mut self,
-        holder: &Value,
-        sources: &[ObjectId],
-        kind: ArrayKind,
-        carrier: Memory,
-    ) -> Flow<Moved> {
-        let element = |this: &mut Self, index| {
-            let mut moved = this.undefined();
-            for &source in sources {
-                let Some((_, Elements::Memory(memory))) = this.storage(source) else {
-                    continue;
-                };
-                let (chosen, element) =
-                    (this.refers_to(holder, source), this.read_memory(memory, index));
-                moved = this.choose(chosen, &element, &moved);
-            }
-            moved
-        };
-        if carrier.length > SHORT || carrier.is_room {
-            let copy = match carrier.is_room {
-                true => self.room(kind, carrier.length, carrier.site),
-                false => self.blank_memory(kind, carrier.length)?,
-            };
-            return self.overwrite(copy, element).map(|()| Moved::Copy(copy));
+    /// Moves elements to the carriers that are in memory. One may be another's source.
+    fn refill(&mut self, refills: &[Refill]) -> Flow<()> {
+        let is_long = |it: &Refill| it.carrier.length > SHORT || it.carrier.is_room;
+        if let [only] = refills
+            && is_long(only)
+        {
+            return self
+                .overwrite(only, only.carrier, |this, index| this.moved_element(only, index));
         }
-        self.spend(carrier.length * sources.len())?;
-        let at = |position| {
-            let index = self.graph.number(position as u32);
-            element(self, index)
-        };
-        Ok(Moved::Values((0..carrier.length).map(at).collect()))
+        let mut moved = Vec::new();
+        for refill @ &Refill { carrier, kind, .. } in refills {
+            moved.push(if is_long(refill) {
+                let copy = match carrier.is_room {
+                    true => self.room(kind, carrier.length, carrier.site),
+                    false => self.blank_memory(kind, carrier.length)?,
+                };
+                self.overwrite(refill, copy, |this, index| this.moved_element(refill, index))?;
+                Moved::Copy(copy)
+            } else {
+                self.spend(carrier.length * refill.sources.len())?;
+                let at = |position| {
+                    let index = self.graph.number(position as u32);
+                    self.moved_element(refill, index)
+                };
+                Moved::Values((0..carrier.length).map(at).collect())
+            });
+        }
+        for (refill, moved) in refills.iter().zip(moved) {
+            match moved {
+                Moved::Values(values) => self.fill_memory(refill.carrier, &values),
+                Moved::Copy(copy) => self.overwrite(refill, refill.carrier, |this, index| {
+                    this.read_memory(copy, index)
+                })?,
+            }
+        }
+        Ok(())
     }
 
+    /// An element of whichever source the holder refers to. Where it refers to none, nothing reads the carrier.
+    fn moved_element(&mut self, Refill { holder, sources, .. }: &Refill, index: Node) -> Value {
+        let mut moved = None;
+        for &source in sources {
+            let Some((_, Elements::Memory(memory))) = self.storage(source) else { continue };
+            let (chosen, element) =
+                (self.refers_to(holder, source), self.read_memory(memory, index));
+            moved = Some(moved.map_or(element.clone(), |it| self.choose(chosen, &element, &it)));
+        }
+        moved.unwrap_or_else(|| self.undefined())
+    }
+
+    /// Sets as many of a memory's elements as a refill moves.
     fn overwrite(
         &mut self,
+        refill: &Refill,
         memory: Memory,
         element: impl Fn(&mut Self, Node) -> Value,
     ) -> Flow<()> {
-        let end = self.graph.number(memory.length as u32);
-        self.count(
-            0,
-            |_| Ok(end),
-            None,
-            |this, index| {
-                let value = element(this, index);
-                this.set_local_element(ArrayKind::Plain, &Elements::Memory(memory), index, &value)
-            },
-        )
+        let mut end = self.graph.number(memory.length as u32);
+        if memory.is_room {
+            end = self.length(&refill.holder).map(|it| self.graph.binary(Binary::Min, it, end))?;
+        }
+        let write = |this: &mut Self, index| {
+            let value = element(this, index);
+            this.set_local_element(ArrayKind::Plain, &Elements::Memory(memory), index, &value)
+        };
+        self.count(0, |_| Ok(end), None, write)
     }
 
     /// The contents of whichever of `sources` the holder refers to, or all `undefined`.

@@ -213,11 +213,15 @@ impl Evaluator<'_, '_> {
             .into_iter()
             .zip(memories.by_ref())
             .for_each(|(value, &memory)| self.graph.push(Action::Write { memory, index, value }));
-        let local = Value { references: locals, ..value.clone() };
         for (at, template) in template.local.iter().flat_map(|it| it.1.iter().enumerate()) {
-            let inner = self.read_any(&local, |this, it| {
-                Ok(this.contents_of(it.object).map(|mut it| it.1.swap_remove(at)))
-            })?;
+            // Where the value is no local object, nothing reads what is written here.
+            let mut inner = None;
+            for Reference { object, .. } in &locals {
+                let (chosen, contents) =
+                    (self.refers_to(value, *object), self.contents_of(*object));
+                let own = contents.map_or_else(|| self.undefined(), |mut it| it.1.swap_remove(at));
+                inner = Some(inner.map_or(own.clone(), |it| self.choose(chosen, &own, &it)));
+            }
             let inner = inner.unwrap_or_else(|| self.undefined());
             self.write_copy(template, memories, index, &inner, site)?;
         }

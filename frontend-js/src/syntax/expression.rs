@@ -192,6 +192,9 @@ impl Reader<'_> {
         match &callee.kind {
             Kind::Name(name) => drop(self.called.insert(name.text.clone())),
             Kind::Access(access) if let Key::Name(name) = &access.key => {
+                self.mentions
+                    .changed
+                    .extend((name.text == "push").then(|| self.root_name(written).into()));
                 self.mentions.compares |=
                     ["indexOf", "lastIndexOf", "includes"].contains(&&*name.text);
             }

@@ -27,6 +27,8 @@ pub struct Outer {
 pub struct Mentions {
     /// The names that it uses and doesn't declare.
     pub names: BTreeSet<String>,
+    /// Those of them that it may assign to, or change an object through.
+    pub changed: BTreeSet<String>,
     /// The names of the properties that it reads or writes, and its strings.
     pub properties: BTreeSet<String>,
     /// Whether it may test if two objects are the same one.

@@ -45,6 +45,7 @@ impl Reader<'_> {
 
     pub fn place(&mut self, node: Node<'_>) -> Result<LValue> {
         let node = self.unwrapped(node)?;
+        self.mentions.changed.insert(self.root_name(node).into());
         match node.kind() {
             "identifier" | "shorthand_property_identifier_pattern" => {
                 Ok(LValue::Variable(self.variable(node)?))

@@ -95,6 +95,7 @@ impl Reader<'_> {
         let open_names = self.names.open_names();
         let used = open_names.iter().flat_map(|it| [&it.name].into_iter().chain(&it.fallback));
         self.mentions.names.extend(used.map(|it| it.text.clone()));
+        self.mentions.changed.retain(|it| self.mentions.names.contains(it));
         let unit = Unit {
             body: Block { declarations, statements: Vec::new() },
             vars: names.vars,

@@ -91,13 +91,13 @@ pub fn advice(name: &str) -> Option<&'static str> {
 
 impl<'a> Reader<'a> {
     /// The variable that a chain of accesses and calls starts with.
-    fn root_name(&self, mut node: Node<'_>) -> &'a str {
+    pub fn root_name(&self, mut node: Node<'_>) -> &'a str {
         while let Some(inner) =
             node.child_by_field_name("object").or(node.child_by_field_name("function"))
         {
             node = inner;
         }
-        if node.kind() == "identifier" { self.text(node) } else { "" }
+        if node.kind().contains("identifier") { self.text(node) } else { "" }
     }
 
     /// Whether an operand of `++` is one of Istanbul's counters, such as `cov_1a2b().s[0]`.
