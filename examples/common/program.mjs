@@ -18,3 +18,11 @@ export function check(what, got, expected, tolerance) {
   if (got.length !== expected.length || !(worst <= tolerance)) throw new Error(`${what} differs from plain JavaScript by ${worst}`);
   console.log(`${what} agrees with plain JavaScript, to ${worst.toPrecision(2)}`);
 }
+
+/** Throws unless at least this `share` of the numbers are within `tolerance` of plain JavaScript's. */
+export function checkMost(what, got, expected, tolerance, share) {
+  const near = expected.filter((it, at) => Math.abs(got[at] - it) <= tolerance).length / expected.length;
+  const found = `${(100 * near).toFixed(1)}% of its numbers are within ${tolerance}`;
+  if (got.length !== expected.length || !(near >= share)) throw new Error(`${what} differs from plain JavaScript: only ${found}`);
+  console.log(`${what} agrees with plain JavaScript: ${found}`);
+}

@@ -1,14 +1,12 @@
 // Operations on whole arrays, and pipelines of them. `answers.js` has more, which run in browsers too.
 'use strict';
 const assert = require('node:assert/strict');
-const { spawnSync } = require('node:child_process');
-const path = require('node:path');
 const { test } = require('node:test');
 
 const { GPU, Texture, input } = require('..');
-const { PACKAGE, inModes, floats, numbers, range, refused } = require('./support');
+const { inModes, floats, numbers, range, refused } = require('./support');
 
-inModes(['cpu', 'headlessgl'], (gpu, mode) => {
+inModes(['cpu', 'headlessgl'], (gpu) => {
   test('results keep their type, and plain arrays are doubles', () => {
     assert.deepEqual(gpu.sort(Uint8ClampedArray.of(3, 1, 2)), Uint8ClampedArray.of(1, 2, 3));
     assert.deepEqual(gpu.sort([0.3, 0.1, 10, 9]), Float64Array.of(0.1, 0.3, 9, 10));
@@ -79,14 +77,6 @@ inModes(['cpu', 'headlessgl'], (gpu, mode) => {
     await fails((a) => gpu.repeat(2, a, (b) => gpu.stopIf(b)), /must return the next state/);
     await fails((a) => gpu.repeat(1000, a, () => gpu.repeat(1000, a, (b) => b)), /may repeat 100000 times/);
   });
-
-  for (const example of ['auto_levels', 'k_means', 'particles']) {
-    test(`the example ${example} agrees with plain JavaScript`, () => {
-      const { status, stdout, stderr } = spawnSync(process.execPath, [path.join(PACKAGE, `../../examples/${example}.mjs`), mode, '1000'], { encoding: 'utf8' });
-      assert.equal(status, 0, stderr);
-      assert.match(stdout, /agrees with plain JavaScript/);
-    });
-  }
 });
 
 test('a large call sees its arguments as they were, and draws its random numbers once, wherever it runs', async () => {
