@@ -7,7 +7,8 @@ use percell_core::Result;
 use percell_signature::Probe;
 
 use crate::binding::Grid;
-use crate::launch::{CallOptions, Destination};
+use crate::download::HostCopies;
+use crate::launch::{CallOptions, Destination, Prepared};
 use crate::{Argument, Kernel};
 
 const MAX_CELLS: usize = 8;
@@ -24,6 +25,21 @@ impl std::fmt::Debug for Console {
 }
 
 impl Kernel {
+    /// Prints the lines that led to a cell's failure.
+    pub(crate) async fn print_failure(
+        &self,
+        arguments: &[Argument<'_>],
+        call: CallOptions<'_>,
+    ) -> Result<()> {
+        let (programs, mut copies) = (&self.code.programs, HostCopies::default());
+        let Prepared { compiled, whole, grid, origin, .. } =
+            self.prepare(programs, arguments, call.random, false, &mut copies).await?;
+        match compiled.returns.formatter {
+            Some(_) => self.print_log(arguments, call, [whole, grid], origin).await,
+            None => Ok(()),
+        }
+    }
+
     /// Prints the lines of a call that computed a `grid` of the `whole` output, from its `origin`.
     pub(crate) async fn print_log(
         &self,
@@ -37,7 +53,10 @@ impl Kernel {
         };
         let kernel = Self { grid: Some(whole), ..self.clone() };
         let (counts, _) = kernel.probe(arguments, call, (Probe::Count, 0)).await?;
-        let mut cells = counts.iter().map(|&it| it as usize).enumerate().filter(|it| it.1 > 0);
+        // A cell that fails gives `-1 - count`. If any does, only those are of interest.
+        let any_fails = counts.iter().any(|&it| it < 0.0);
+        let counts = counts.iter().map(|&it| if any_fails { -1.0 - it } else { it } as usize);
+        let mut cells = counts.enumerate().filter(|it| it.1 > 0);
         for (at, count) in Vec::from_iter(cells.by_ref().take(MAX_CELLS)) {
             let [width, height, _] = grid.size.map(|it| it as usize);
             let place = [at % width, at / width % height, at / width / height];

@@ -62,8 +62,8 @@ pub(crate) struct Prepared {
     pub compiled: Arc<Compiled>,
     pub uniforms: SmallVec<[Scalar; 8]>,
     pub grid: Grid,
-    whole: Grid,
-    origin: [u32; 3],
+    pub whole: Grid,
+    pub origin: [u32; 3],
     /// Bounds on its results, if it has tighter ones than its program's.
     bounds: Option<Vec<Option<Values>>>,
     follows_measured_fractions: bool,
@@ -106,8 +106,12 @@ impl Kernel {
         call: CallOptions<'_>,
         destination: Destination<'_>,
     ) -> Result<Results> {
-        let Launched { results, compiled, grids, origin } =
-            self.run_program(arguments, call, destination).await?;
+        let launched = self.run_program(arguments, call, destination).await;
+        if launched.as_ref().is_err_and(|it| it.kind() != ErrorKind::Cancelled) && self.code.programs.may_log() {
+            // The call's own error is the one to report.
+            Box::pin(self.print_failure(arguments, call)).await.ok();
+        }
+        let Launched { results, compiled, grids, origin } = launched?;
         if compiled.returns.formatter.is_some() {
             Box::pin(self.print_log(arguments, call, grids, origin)).await?;
         }

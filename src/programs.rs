@@ -160,6 +160,11 @@ impl Programs {
         self.compiled.find(|it| it.signature.admit(call, false)).is_some()
     }
 
+    /// Whether any of the programs is of a kernel that calls `console.log`.
+    pub fn may_log(&self) -> bool {
+        self.compiled.find(|it| it.returns.formatter.as_ref().map(drop)).is_some()
+    }
+
     /// Measuring an array may take a read from a GPU, so every signature is first tried without.
     fn find(&self, call: Call<'_>) -> Option<(Arc<Compiled>, Scalars)> {
         let search = |may_measure| self.compiled.find(|it| it.signature.admit(call, may_measure));

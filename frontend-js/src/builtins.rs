@@ -18,8 +18,12 @@ pub enum Builtin {
     Constructor(ArrayKind),
     /// What a variable has in place of a function that an earlier iteration made.
     Expired,
+    /// Likewise for a property's getter and setter.
+    ExpiredAccessor,
     /// What an object has in place of a property that it hasn't been given yet.
     Absent,
+    /// What scratch space holds before the cell has written to it.
+    Stale,
     /// Every string. Its one index says which.
     String,
     /// Every object from outside the kernel, while two are compared. Its one index says which.
@@ -73,6 +77,7 @@ pub enum Reflection {
     Entries,
     Freeze,
     GetPrototypeOf,
+    HasOwn,
     Keys,
     SetPrototypeOf,
     Values,
@@ -177,6 +182,7 @@ fn reflection(name: &str) -> Option<Reflection> {
         "entries" => Reflection::Entries,
         "freeze" => Reflection::Freeze,
         "getPrototypeOf" => Reflection::GetPrototypeOf,
+        "hasOwn" => Reflection::HasOwn,
         "keys" => Reflection::Keys,
         "setPrototypeOf" => Reflection::SetPrototypeOf,
         "values" => Reflection::Values,

@@ -11,7 +11,8 @@ use crate::class::magnitude_class;
 use crate::signature::{Expected, ExpectedNumber, is_large};
 use crate::{
     ArrayType, Call, ColumnIndex, Descriptor, ExpectedElements, F32_EXACT, Formula, FormulaId,
-    InputSource, NumberClass, Placed, Probe, Scalars, Signature, Survey, UniformSource, Values,
+    InputSource, MAX_WIDTH, NumberClass, Placed, Probe, Scalars, Signature, Survey, UniformSource,
+    Values,
 };
 
 const ANY_EXTENT: RangeInclusive<usize> = 0..=usize::MAX;
@@ -281,13 +282,13 @@ impl<'a> Observer<'a> {
         *self.narrow(extent, side).start() > max
     }
 
-    /// A length, if it is that of a vector.
+    /// A length, if a cell can return an array of it.
     pub fn vector_length(&mut self, extent: Extent) -> Option<usize> {
         let class = self.narrow(extent, |actual| match actual {
             0..=1 => 0..=1,
-            2..=4 => actual..=actual,
-            _ => 5..=usize::MAX,
+            2..=MAX_WIDTH => actual..=actual,
+            _ => MAX_WIDTH + 1..=usize::MAX,
         });
-        Some(*class.start()).filter(|it| (2..=4).contains(it))
+        Some(*class.start()).filter(|it| (2..=MAX_WIDTH).contains(it))
     }
 }

@@ -28,6 +28,12 @@ function checkedRoot(v) {
   return Math.sqrt(v);
 }
 
+const SPARE = new Float32Array(2);
+const PAIR = { first: 0, second: 0, unit: 10 };
+const put = (out, a, b) => { out[0] = a; out[1] = b; return out; };
+const joined = (a, b) => { PAIR.first = a; PAIR.second = b; return PAIR.first * PAIR.unit + PAIR.second; };
+const counted = () => ++PAIR.unit;
+
 let gain = 2;
 let mode = 'twice';
 const live = { offset: 1, table: [1, 2, 3], typed: Int32Array.of(1, 2, 3), f: (v) => v };
@@ -151,6 +157,13 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await refused(function (scene) { scene[0].radius++; return 1; }, [SCENE], 'Kernel', /can't write/);
   });
 
+  test('an outer function may have scratch space', async () => {
+    await agrees(function () { let sum = 0; for (let i = 0; i < 3; i++) sum += vec.dot(put(SPARE, i, this.thread.x + 0.1), [1, 2]) + joined(i, this.thread.x); return sum; }, [3], [], NEAR);
+    await refused(function () { return counted(); }, [], 'Kernel', /can't write to an object from outside/);
+    await refused(function () { put(SPARE, 1, 2); return 1; }, [], 'Kernel', /can't write to an array from outside/);
+    await refused(function () { if (this.thread.x === 0) put(SPARE, 1, 2); return SPARE[0]; }, [], 'Kernel', /can't write to an array from outside/);
+  });
+
   test('what a kernel can not use is an error only where it is reached', async () => {
     await refused(function () { return vec.describe([1, 2]); }, [], 'Argument', /engine's own/);
     await refused(function () { return checkedRoot(this.thread.x - 1); }, [], 'Kernel', /throws an exception/);
@@ -177,6 +190,8 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
   test('objects gain properties, and have getters and computed keys', async () => {
     await agrees(function () { const o = {}; o.a = 1; if (this.thread.x) o.b = 2; return [o.a, o.b ?? -1, 'b' in o, { b: 7, ...o }.b]; }, [2]);
     await agrees(function () { const key = 'k', o = { [key]: this.thread.x, get twice() { return 2 * this.k; }, 3: 5 }; return o.twice + o[key] + o[3]; }, [3]);
+    await agrees(function (o) { const { a, ...rest } = o, absent = o.none; let sum = absent === undefined ? a : 0; for (const key in rest) if (Object.hasOwn(o, key)) sum += rest[key] * this.thread.x; return sum; }, [2], [{ a: 1, b: 2, c: 4 }]);
+    await agrees(function () { return { v: 1, w: 2, kind: 'a' }[this.thread.x ? 'v' : 'w']; }, [2]);
     await agrees(function () { const counts = { low: 0, high: 0 }; for (let i = 0; i < 5; i++) counts[i < this.thread.x ? 'low' : 'high']++; return Object.values(counts); }, [4]);
   });
 
@@ -225,6 +240,8 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     const matrices = await gpu.createKernel(function () { return range(9, (i) => i + this.thread.x); }, { output: [2], pipeline: true })();
     await same(gpu.createKernel(function (m) { return m[this.thread.x][this.thread.x * 8]; }, { output: [2] })(matrices), [0, 9]);
     await same(gpu.createKernel(function (m) { return m[1 - this.thread.x]; }, { output: [2] })(matrices), [range(9, (i) => i + 1), range(9)]);
+    await agrees(function (table, ids) { return table[ids[this.thread.x]]; }, [3], [[range(9), range(9, (i) => -i)], [1, 0, 1]]);
+    await agrees(function (table) { return table[this.thread.x]; }, [2], [[range(9), range(9, (i) => -i)]]);
     await refused(function () { return range(65); }, [], 'Kernel', /array of 65/);
   });
 
@@ -279,6 +296,8 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await agrees(function () { const stack = [this.thread.x + 3]; let seen = 0; while (stack.length) { const n = stack.pop(); seen++; if (n > 1) stack.push(n - 1, n - 2); } return seen; }, [5]);
     await agrees(function () { const all = []; for (let i = 0; i < 9; i++) all.push(i * this.thread.x); return all; }, [2]);
     await agrees(function () { const out = []; out[2] = 1; out[0] = this.thread.x; out[1] = 5; return out; }, [2]);
+    await agrees(function () { const f = [1, 1]; for (let i = 2; i < this.thread.x + 5; i++) f[i] = f[i - 1] + f[i - 2]; f[f.length] = 7; return f.at(-2) + f.length; }, [3]);
+    await agrees(function (a) { const all = [1]; all.push(...a.filter((v) => v > this.thread.x), 9); return all.length + all[1]; }, [3], [[0, 1, 2, 3, 4, 5]]);
     await agrees(function (a) { const out = []; a.forEach((v, i) => (out[i] = v + this.thread.x)); return out; }, [2], [[1, 2, 3, 4, 5, 6]]);
     await agrees(function (a) { const kept = []; for (const v of a) if (v % 7 === this.thread.x) kept.push(v); return [kept.length, kept.sort((p, q) => q - p)[1], kept.shift(), kept[0]]; }, [3], [LONG.slice(0, 40)]);
     await agrees(function () { const queue = [1]; let sum = 0; for (const n of queue) { sum += n; if (n < this.thread.x) queue.push(2 * n, 2 * n + 1); } return sum; }, [5]);
@@ -307,7 +326,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     // An object is shared with its list, so a change shows in both.
     await agrees(function () { const all = []; for (let i = 0; i < 6; i++) { const it = { v: i }; all.push(it); it.v += this.thread.x; } all[1].v = 50; return all.reduce((sum, it) => sum + it.v, 0); }, [3]);
     await agrees(function () { const [all, it] = [[], { v: 0 }]; for (let i = 0; i < 6; i++) { it.v = i + this.thread.x; all.push(it); } return all[0].v + all.indexOf(it); }, [3]);
-    await agrees(function () { let level = [{ n: 1 }]; for (let i = 0; i < this.thread.x; i++) { const next = []; for (const { n } of level) next.push({ n: 2 * n }, { n: 2 * n + 1 }); level = next; } return level.at(-1).n + level.length; }, [4]);
+    await agrees(function () { let level = [{ n: 1 }]; for (let i = 0; i < this.thread.x; i++) { const next = []; for (const { n } of level) next.push({ n: 2 * n }, { n: 2 * n + 1 }); level = next; } return level.at(-1).n + level[0].n + level.length; }, [4]);
     await refused(function () { const all = []; for (let i = 0; i < 100 * this.thread.x + 60; i++) all.push(i); return all.length; }, [], 'Kernel', /past the limit/);
   });
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use percell_core::Span;
+use percell_core::{Error, Span};
 use percell_signature::View;
 
 use super::checks::{READ, WRITE};
@@ -94,38 +94,33 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    /// With `is_tested`, a property that an object lacks is `undefined`. Otherwise it is an error, since
-    /// JavaScript would go on to NaN or an exception.
-    pub fn get(&mut self, value: &Value, selector: &Selector, is_tested: bool) -> Flow {
+    pub fn get(&mut self, value: &Value, selector: &Selector) -> Flow {
+        self.require_present(value);
         match selector {
             Selector::Name(name, span) if !self.is_array_index(value, name) => {
-                Ok(match self.field(value, name)? {
-                    Some(found) => found,
-                    // A binding leaves out a constant that it can't pass, and explains the error.
-                    None if is_tested
-                        && self.has_named_properties(value)
-                        && self.may_lack(value, name) =>
-                    {
-                        self.undefined()
-                    }
-                    None => {
-                        self.blame(value);
-                        let error = self.no_property(value, name, *span);
-                        self.defer_error(error)
-                    }
-                })
+                if let Some(found) = self.field(value, name)? {
+                    return Ok(found);
+                }
+                let error = self.no_property(value, name, *span);
+                // A binding leaves out a constant that it can't pass, so that is an error at once.
+                self.blame(value);
+                let is_number = value.references.is_empty() && !name.starts_with("to");
+                if (is_number || self.has_named_properties(value)) && self.may_lack(value, name) {
+                    return Ok(self.lacking(error));
+                }
+                Ok(self.defer_error(error))
             }
             Selector::Name(name, _) => self.element_at(value, index_of(name).unwrap_or(0) as usize),
             Selector::Index(index) if !self.has_named_properties(value) => {
                 self.element(value, *index)
             }
             _ if let Some(name) = self.name_of(selector) => {
-                self.get(value, &Selector::Name(name, self.graph.span), is_tested)
+                self.get(value, &Selector::Name(name, self.graph.span))
             }
             _ => self.with_any_key(
                 value,
                 selector,
-                |this, name| this.get(value, name, true),
+                |this, name| this.get(value, name),
                 |this| Ok(this.undefined()),
             ),
         }
@@ -152,6 +147,12 @@ impl<'a> Evaluator<'a, '_> {
         for reference in &value.references {
             // One from outside has every property that a number or one of the call's strings could name.
             keys.extend(self.keys(reference.object)?);
+        }
+        if let Selector::String(string) = *selector {
+            keys.retain(|it| {
+                let own = self.string_number(it);
+                self.graph.may_equal(string, own)
+            });
         }
         keys.sort();
         keys.dedup();
@@ -214,7 +215,8 @@ impl<'a> Evaluator<'a, '_> {
         if depth + 1 < outline.rank {
             return Ok(Some(self.reference(ObjectId(reference.object.0 + 1), indices)));
         }
-        Ok(Some(self.argument_element(array, indices)))
+        let element = self.argument_element(array, indices);
+        Ok(Some(self.scratch_element(reference.object, index, element)))
     }
 
     /// An element of an array argument. One that is missing is `undefined`, and 0 as a number.
@@ -244,7 +246,7 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn set(&mut self, target: &Value, selector: &Selector, value: &Value) -> Flow<()> {
         if target.references.is_empty() {
-            return self.get(target, selector, false).map(drop);
+            return self.get(target, selector).map(drop);
         }
         let index = match selector {
             Selector::Index(index) => Some(*index),
@@ -281,6 +283,9 @@ impl<'a> Evaluator<'a, '_> {
                 self.note_write(object, index);
                 self.set_local_element(kind, &elements, index, value)
             }
+            Object::Row { .. } => {
+                self.write_scratch(object, self.name_of(&Selector::Index(index)), value)
+            }
             other => match self.list(object, matches!(other, Object::Array(..)))? {
                 Some(list) => self.set_list_element(object, list, index, value),
                 None => Ok(()),
@@ -288,7 +293,7 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    pub fn read_only<T>(&self, object: ObjectId) -> Flow<T> {
+    pub fn read_only(&self, object: ObjectId) -> Error {
         let what = match self.objects[object.0] {
             Object::Row { array, .. } if array < self.observer.arguments().end => {
                 "an argument or constant array"
@@ -298,6 +303,6 @@ impl<'a> Evaluator<'a, '_> {
         };
         let help =
             "return the new value as this cell's result, or change a copy that the kernel makes";
-        self.refuse(format!("a kernel can't write to {what}"), help)
+        self.error(format!("a kernel can't write to {what}"), help)
     }
 }

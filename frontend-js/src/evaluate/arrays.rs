@@ -85,6 +85,9 @@ impl Evaluator<'_, '_> {
     /// The memory of a list.
     pub fn room(&mut self, kind: ArrayKind, length: usize, site: Span) -> Memory {
         let mut memory = Memory { is_room: true, ..self.memory(kind, length, site) };
+        // An element that is never set is never used either, but each memory needs some value for its type.
+        let zero = self.graph.number(0);
+        Self::planes(memory).for_each(|(plane, _)| self.graph.inputs_mut(plane).push(zero));
         self.add_columns(&mut memory);
         memory
     }
@@ -217,7 +220,7 @@ impl Evaluator<'_, '_> {
             Elements::Memory(memory)
                 if memory.columns.is_some() || (memory.is_room && !value.references.is_empty()) =>
             {
-                self.write_columns(*memory, index, &value)?;
+                self.write_columns(*memory, index, &value);
             }
             Elements::Memory(memory) => {
                 self.require_primitive(*memory, &value);

@@ -3,6 +3,7 @@
 use percell_signature::ArrayKind;
 
 use super::access::Selector;
+use super::findings::Finding;
 use super::{Evaluator, Flow, Value};
 use crate::graph::Binary;
 use crate::syntax::{Defaulted, Elements, Expression, Infix, LValue, Name, Pattern};
@@ -23,23 +24,18 @@ impl<'a> Evaluator<'a, '_> {
         })
     }
 
-    fn read(&mut self, place: &Located<'a>, is_tested: bool) -> Flow {
+    fn read(&mut self, place: &Located<'a>) -> Flow {
         match place {
             Located::Variable(name) => self.variable(name),
             Located::Member(object, selector, span) => {
-                self.nested(*span, |it| it.get(object, selector, is_tested))
+                self.nested(*span, |it| it.get(object, selector))
             }
         }
     }
 
-    fn read_for_update(
-        &mut self,
-        place: &Located<'a>,
-        update: percell_core::Span,
-        is_tested: bool,
-    ) -> Flow {
+    fn read_for_update(&mut self, place: &Located<'a>, update: percell_core::Span) -> Flow {
         self.growth.is_updating = self.growth.discarded == Some(update);
-        let value = self.read(place, is_tested);
+        let value = self.read(place);
         self.growth.is_updating = false;
         value
     }
@@ -57,6 +53,11 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn assign(&mut self, pattern: &'a Pattern, value: &'a Expression) -> Flow {
         if let Pattern::LValue(place) = pattern {
+            if let LValue::Access(access) = place
+                && access.is_at_length()
+            {
+                self.findings.add(Finding::Extending, access.span);
+            }
             let place = self.locate(place)?;
             return self.expression(value).and_then(|it| self.write(&place, it));
         }
@@ -71,13 +72,13 @@ impl<'a> Evaluator<'a, '_> {
         operand: &'a Expression,
     ) -> Flow {
         let (span, place) = (self.graph.span, self.locate(place)?);
-        let old = self.read_for_update(&place, span, operator.is_logical())?;
-        self.infix(old, operator, operand, false, |this, new| this.write(&place, new))
+        let old = self.read_for_update(&place, span)?;
+        self.infix(old, operator, operand, |this, new| this.write(&place, new))
     }
 
     pub fn increment(&mut self, place: &'a LValue, by: f64, gives_old: bool) -> Flow {
         let (span, place) = (self.graph.span, self.locate(place)?);
-        let old = self.read_for_update(&place, span, false)?;
+        let old = self.read_for_update(&place, span)?;
         let old = self.number_of(&old)?;
         let new = self.graph.with(old, Binary::Add, by);
         let new = self.number(new);
@@ -94,20 +95,25 @@ impl<'a> Evaluator<'a, '_> {
             Pattern::Array(elements) => {
                 self.nested(elements.span, |it| it.unpack(elements, &value))
             }
-            Pattern::Object(fields) => fields.iter().try_for_each(|(name, field)| {
-                self.defaulted(field, |this| {
-                    this.nested(name.span, |this| match field.default {
-                        Some(_) if this.may_lack(&value, &name.text) => {
-                            Ok(this.field(&value, &name.text)?.unwrap_or_else(|| this.undefined()))
-                        }
-                        _ => this.get(
-                            &value,
-                            &Selector::Name(name.text.as_str().into(), name.span),
-                            false,
-                        ),
-                    })
-                })
-            }),
+            Pattern::Object(fields, rest) => {
+                for (name, field) in fields {
+                    self.defaulted(field, |this| {
+                        this.nested(name.span, |this| match field.default {
+                            Some(_) if this.may_lack(&value, &name.text) => Ok(this
+                                .field(&value, &name.text)?
+                                .unwrap_or_else(|| this.undefined())),
+                            _ => this
+                                .get(&value, &Selector::Name(name.text.as_str().into(), name.span)),
+                        })
+                    })?;
+                }
+                let Some(rest) = rest else { return Ok(()) };
+                let mut others = self.entries(&value)?;
+                others.retain(|(key, _)| fields.iter().all(|it| it.0.text != **key));
+                let others = self.new_record(None, others);
+                let others = self.reference(others, Default::default());
+                self.destructure(rest, others)
+            }
         }
     }
 

@@ -69,8 +69,22 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
+    /// What a callee that is named like a build tool's helper means.
+    pub fn tool_unless_own(&mut self, written: Option<&'a Expression>, helper: &str) -> Value {
+        let found = written.and_then(|it| self.expression(it).ok());
+        let is_tools = |it: &Object<'_>| match it {
+            Object::Closure(Closure { code: Code::Function(function), .. }) => (self.program.outer)
+                .iter()
+                .any(|it| it.value.span == function.span && it.resembles.contains(&helper)),
+            Object::Closure(_) => true,
+            _ => false,
+        };
+        let own = found.filter(|it| !it.references.is_empty() && !self.may_be(it, is_tools));
+        own.unwrap_or_else(|| self.tool(helper))
+    }
+
     /// Our own version of a build tool's helper.
-    pub fn tool(&mut self, name: &str) -> Value {
+    fn tool(&mut self, name: &str) -> Value {
         let (function, all) = tools::helper(name);
         self.tools = all;
         self.allocate(Object::Closure(Closure {
@@ -127,7 +141,16 @@ impl<'a> Evaluator<'a, '_> {
             if let Some(method) =
                 Method::named(name).filter(|_| self.may_be(&object, Object::is_array))
             {
+                if method == Method::Push {
+                    return self
+                        .pieces(arguments)
+                        .and_then(|it| self.with_list(&object, |this, list| this.push(list, &it)));
+                }
                 return self.items(arguments).and_then(|it| self.array_method(&object, method, it));
+            }
+            if **name == *"hasOwnProperty" {
+                let arguments = [vec![object], self.items(arguments)?].concat();
+                return self.reflect(builtins::Reflection::HasOwn, &arguments);
             }
             if matches!(&**name, "call" | "apply" | "bind")
                 && self.may_be(&object, Object::is_function)
@@ -137,7 +160,7 @@ impl<'a> Evaluator<'a, '_> {
                     .and_then(|it| self.function_method(&object, name, it));
             }
         }
-        let mut function = self.member(access, &object, &selector, is_optional)?;
+        let mut function = self.member(access, &object, &selector)?;
         if is_optional {
             function = self.unless_nullish(function)?;
         }
@@ -224,6 +247,7 @@ impl<'a> Evaluator<'a, '_> {
             evaluator.error(format!("{what} is called as a function"), "check what this name holds")
         };
         if callee.references.is_empty() {
+            self.require_present(callee);
             return Ok(self.defer_error(uncallable(self, self.describe(callee))));
         }
         self.with_any(callee, |evaluator, &Reference { object: id, .. }| {
@@ -271,7 +295,9 @@ impl<'a> Evaluator<'a, '_> {
             this.iter().chain(&arguments).flat_map(|it| &it.references).map(|it| it.object);
         let functions = passed
             .filter(|&it| matches!(self.objects[it.0], Object::Closure(_) | Object::Outside(_)));
-        let identity: Vec<_> = [closure].into_iter().chain(functions).collect();
+        // A constructor that is called without `new` may call itself with it.
+        let is_method = this.is_some().then_some(closure);
+        let identity: Vec<_> = [closure].into_iter().chain(is_method).chain(functions).collect();
         if self.calls.iter().any(|it| it.identity == identity) {
             let name =
                 function.name.as_ref().map_or("a function".into(), |it| format!("`{}`", it.text));
@@ -306,6 +332,11 @@ impl<'a> Evaluator<'a, '_> {
         self.bind_arguments(&function.parameters, arguments)?;
         self.declare(&function.body.declarations, &function.vars)?;
         self.statements(&function.body.statements)
+    }
+
+    /// Whether a function from outside the kernel is running.
+    pub fn is_in_outer_function(&self) -> bool {
+        self.calls.iter().any(|it| it.identity[0] < self.first_local)
     }
 
     /// Whether the innermost call is that of the kernel itself.

@@ -61,7 +61,7 @@ enum Moved {
 }
 
 impl Evaluator<'_, '_> {
-    pub fn carrier(&mut self, owner: Slot, layout: &Layout) -> Carrier {
+    pub fn carrier(&mut self, owner: Slot, layout: &Layout, origin: Span) -> Carrier {
         let undefined = self.undefined();
         let object = match *layout {
             Layout::Record(ref shape) => {
@@ -90,7 +90,10 @@ impl Evaluator<'_, '_> {
                 }
             }
         };
-        Carrier { owner, layout: layout.clone(), object: self.add_object(object) }
+        let object = self.add_object(object);
+        // If it turns out to grow, so must the array that it takes over.
+        self.origins[object.0] = origin;
+        Carrier { owner, layout: layout.clone(), object }
     }
 
     /// `None` for a closure or a view, which can't be carried.
@@ -131,9 +134,9 @@ impl Evaluator<'_, '_> {
             value.references.retain(|it| it.object < first_movable);
             for (layout, sources) in self.by_layout(&holder, first_movable) {
                 let Some(layout) = layout else {
-                    let expired = self.builtin(Builtin::Expired);
                     for closure in sources {
-                        let chosen = self.refers_to(&holder, closure);
+                        let (chosen, expired) =
+                            (self.refers_to(&holder, closure), self.expired(closure));
                         value = self.choose(chosen, &expired, &value);
                     }
                     continue;
@@ -141,7 +144,7 @@ impl Evaluator<'_, '_> {
                 let Some(carrier) =
                     carriers.iter().find(|it| it.owner == slot && it.layout == layout)
                 else {
-                    guess.carriers.push((slot, layout));
+                    guess.carriers.push((slot, layout, self.origins[sources[0].0]));
                     continue;
                 };
                 self.check_growth(&holder, None);
@@ -167,6 +170,17 @@ impl Evaluator<'_, '_> {
             next.entry(slot).or_insert_with(|| self.undefined());
         }
         Ok(next)
+    }
+
+    /// What takes the place of an object that can't be carried, and is an error to call.
+    fn expired(&mut self, object: ObjectId) -> Value {
+        let function = self.builtin_id(Builtin::Expired);
+        if !matches!(self.objects[object.0], Object::Accessor(_)) {
+            return self.reference(function, Nodes::new());
+        }
+        let accessor = self.builtin_id(Builtin::ExpiredAccessor);
+        self.objects[accessor.0] = Object::Accessor([Some(function); 2]);
+        self.reference(accessor, Nodes::new())
     }
 
     fn slots_of(&self, object: ObjectId) -> Vec<Slot> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use percell_core::ir::Output;
-use percell_signature::{ArrayKind, Cell, Extent, MAX_WIDTH, View};
+use percell_signature::{ArrayKind, Cell, Extent, MAX_WIDTH};
 
 use super::access::Selector;
 use super::value::{Primitive, Reference};
@@ -87,6 +87,7 @@ pub enum Place {
 impl Evaluator<'_, '_> {
     /// The form of both a value and `known`. `name` is that of the function which returns it.
     pub fn form_of(&mut self, value: &Value, place: Place, known: &Form, name: &str) -> Flow<Form> {
+        self.require_present(value);
         let mut forms = Vec::from_iter(value.number.map(|_| Form::One));
         for reference in &value.references {
             forms.push(self.object_form(value, reference, place, name)?);
@@ -124,13 +125,15 @@ impl Evaluator<'_, '_> {
         let what = match (self.object(reference.object), place) {
             (Object::Row { .. }, Place::Whole(true)) => return Ok(Form::One),
             (Object::Row { array, depth }, Place::Whole(_))
-                if array < self.observer.arguments().end
-                    && !self.holds_wide_vectors(array, depth) =>
+                if array < self.observer.arguments().end =>
             {
                 let innermost = depth + 1 == self.observer.array(array).rank;
                 let length =
                     innermost.then(|| self.observer.vector_length(Extent::Length(array, depth)));
-                return Ok(length.flatten().map_or(Form::One, Form::Array));
+                let length = length
+                    .flatten()
+                    .filter(|&it| it <= 4 || !self.counts_elements(array, &reference.indices));
+                return Ok(length.map_or(Form::One, Form::Array));
             }
             (object, _) if object.is_array() => match self.exact_length(value, reference)? {
                 length @ 2..=MAX_WIDTH => return Ok(Form::Array(length)),
@@ -160,12 +163,15 @@ impl Evaluator<'_, '_> {
         self.refuse(format!("{name} can't return {what}"), help)
     }
 
-    /// Whether these rows are the arrays that a kernel returned, and too long to be told by their length.
-    fn holds_wide_vectors(&mut self, array: usize, depth: u8) -> bool {
-        depth > 0
-            && depth + 1 == self.observer.array(array).rank
-            && self.observer.exceeds(Extent::Length(array, depth), 4)
-            && matches!(self.observer.exact_type(array).view, View::Vectors(_))
+    /// Whether the index of a matrix's row goes well past the last one, in the first cell or the last. It then
+    /// counts through all the elements, as in GPU.js.
+    fn counts_elements(&mut self, array: usize, indices: &[Node]) -> bool {
+        let &[index] = indices else { return false };
+        let ends = [false, true]
+            .into_iter()
+            .filter_map(|is_last| self.fixed_in_corner(index, Some(is_last)));
+        let furthest = ends.fold(0.0, f64::max) as usize;
+        furthest > 0 && !self.observer.exceeds(Extent::Length(array, 0), furthest - 1)
     }
 
     /// Adds a value for each of a form's slots. A property keeps its kind.
@@ -189,8 +195,7 @@ impl Evaluator<'_, '_> {
             }
             Form::Object(fields) => {
                 for (key, form) in fields {
-                    let field =
-                        self.get(value, &Selector::Name(key.clone(), self.graph.span), true)?;
+                    let field = self.get(value, &Selector::Name(key.clone(), self.graph.span))?;
                     self.flatten(&field, form, true, all)?;
                 }
             }

@@ -61,7 +61,21 @@ impl Evaluator<'_, '_> {
     /// Fails the cells in which `condition` holds, in every mode.
     pub fn fail_if(&mut self, condition: Node, wording: &'static Wording) {
         if self.graph.constant(condition) != Some(0.0) {
-            self.graph.compute(Op::Check(Check::Refused(wording), [condition][..].into()));
+            self.check(Check::Refused(wording), &[condition]);
+        }
+    }
+
+    /// A [probe](super::logs) only notes that the cell has failed, so that it can still give its lines.
+    fn check(&mut self, check: Check, operands: &[Node]) {
+        match (self.observer.probe(), check, operands) {
+            (Some(_), Check::Refused(_) | Check::Never(_), &[fails]) => self.end_log(fails),
+            (Some(_), Check::Inside(..), &[applies, index, length]) => {
+                let (inside, never) =
+                    (self.graph.is_inside(index, length), self.graph.boolean(false));
+                let fails = self.graph.select(inside, never, applies);
+                self.end_log(fails);
+            }
+            _ => drop(self.graph.compute(Op::Check(check, operands.into()))),
         }
     }
 
@@ -83,7 +97,7 @@ impl Evaluator<'_, '_> {
         let applies =
             matches!(check, Check::Whole(_)) || self.graph.constant(operands[0]) != Some(0.0);
         if self.settings.checked && applies {
-            self.graph.compute(Op::Check(check, operands.into()));
+            self.check(check, operands);
         }
     }
 

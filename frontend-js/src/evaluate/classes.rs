@@ -1,5 +1,6 @@
 //! Makes functions and classes, and their instances.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use percell_core::Span;
@@ -8,7 +9,7 @@ use super::findings::Finding;
 use super::object::{Closure, Code};
 use super::records::{Fields, PROTOTYPE};
 use super::value::Reference;
-use super::{Evaluator, Flow, Object, ObjectId, Value};
+use super::{Evaluator, Flow, Object, ObjectId, Scope, Value};
 use crate::builtins::Builtin;
 use crate::graph::{Node, Nodes};
 use crate::syntax::{Class, Function, Mutability, Name, Static};
@@ -145,7 +146,7 @@ impl<'a> Evaluator<'a, '_> {
         };
         let (parent, home) = (self.prototype_of(id)?, self.class_prototype(class)?);
         self.scoped(|this| {
-            this.scope = scope;
+            this.enter_class(scope, code, class);
             for (name, value) in [("this", instance), (HOME, &home), (CLASS, class)] {
                 this.bind_constant(name, value.clone());
             }
@@ -158,6 +159,14 @@ impl<'a> Evaluator<'a, '_> {
                 }
             }
         })
+    }
+
+    /// Enters a class's scope. That of one from outside the kernel lacks its own name.
+    fn enter_class(&mut self, scope: Rc<Scope<'a>>, code: &'a Class, class: &Value) {
+        self.scope = scope;
+        if let Some(name) = &code.name {
+            self.bind_constant(&name.text, class.clone());
+        }
     }
 
     /// The value of a name that the evaluator has bound for `super`.
@@ -179,7 +188,7 @@ impl<'a> Evaluator<'a, '_> {
         };
         let (home, mut fields) = (self.hidden(HOME)?, Fields::new());
         self.scoped(|this| {
-            this.scope = scope;
+            this.enter_class(scope, code, &class);
             this.bind_constant("this", instance);
             this.bind_constant(HOME, home);
             code.fields.iter().try_for_each(|it| {

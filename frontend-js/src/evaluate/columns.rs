@@ -8,18 +8,20 @@ use std::rc::Rc;
 
 use percell_core::Span;
 use percell_signature::ArrayKind;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::findings::Finding;
 use super::lengths::SHORT;
 use super::object::{Elements, Memory};
 use super::records::Shape;
 use super::value::{Reference, ValuePart};
-use super::{Evaluator, Flow, Object, ObjectId, Value};
+use super::{Evaluator, Object, ObjectId, Value};
 use crate::builtins::Builtin;
-use crate::graph::{Action, Node, Op};
+use crate::graph::{Action, Binary, Node, Op};
 
+/// How deep objects may lie in an element, and how many shapes those in one place may have.
 const MAX_NESTING: usize = 4;
+const MAX_SHAPES: usize = 8;
 
 /// What the elements of a list may be, or one property of them.
 #[derive(Clone, Default, PartialEq)]
@@ -27,8 +29,20 @@ pub struct Template {
     has_number: bool,
     /// The objects from outside that it may be, each with its count of indices.
     shared: Vec<(Shared, usize)>,
-    /// The one kind of local object that it may be, and what that holds.
-    local: Option<(Local, Vec<Template>)>,
+    /// The kinds of local object that it may be, and what each holds.
+    locals: Vec<(Local, Vec<Template>)>,
+}
+
+impl Template {
+    /// How many memories it takes.
+    fn memories(&self) -> usize {
+        let inner = self.locals.iter().flat_map(|it| &it.1).map(Self::memories);
+        2 + self.shared.iter().map(|it| it.1).chain(inner).sum::<usize>()
+    }
+
+    fn position(&self, kind: &Local, values: &[Value]) -> Option<usize> {
+        self.locals.iter().position(|it| it.0 == *kind && it.1.len() == values.len())
+    }
 }
 
 /// An object that every evaluation has.
@@ -55,10 +69,10 @@ pub struct Copies {
     pub columns: Vec<Rc<Columns>>,
     /// The objects that have been copied or are copies, each with its list's site.
     copied: FxHashMap<ObjectId, Span>,
-    /// The objects that have been changed or compared.
-    touched: FxHashSet<ObjectId>,
-    /// The first object of the innermost loop's iteration.
-    pub first_fresh: usize,
+    /// The objects that have been changed or compared, each with how many objects there were then.
+    touched: FxHashMap<ObjectId, usize>,
+    /// For each loop that is being evaluated, the first object of its iteration.
+    pub iterations: Vec<usize>,
 }
 
 impl Copies {
@@ -77,34 +91,32 @@ impl Evaluator<'_, '_> {
         let Some(template) = self.findings.templates.get(&memory.site).cloned() else { return };
         let mut initial = Vec::new();
         self.initial_values(&template, &mut initial);
-        let (index, mut memories) = (self.graph.number(0), Vec::new());
-        for value in initial {
-            let memory =
-                *memories.push_mut(self.graph.add(Op::Memory(memory.length as u32, Vec::new())));
-            self.graph.push(Action::Write { memory, index, value });
-        }
+        let memories = initial
+            .into_iter()
+            .map(|it| self.graph.add(Op::Memory(memory.length as u32, vec![it])))
+            .collect();
         memory.columns = Some(self.copies.columns.len());
         self.copies.columns.push(Rc::new(Columns { template, memories }));
     }
 
     /// A value for each memory. Its tag is the likeliest, so that a column of one kind needs no tags.
     fn initial_values(&mut self, template: &Template, all: &mut Vec<Node>) {
-        let tag = match (&template.local, template.shared.first()) {
-            (Some(_), _) => self.local_tag(),
-            (_, Some(&(shared, _))) => self.shared_id(shared).tag(),
-            _ => 0,
+        let tag = match template.shared.first() {
+            _ if !template.locals.is_empty() => self.local_tag(0),
+            Some(&(shared, _)) => self.shared_id(shared).tag(),
+            None => 0,
         };
         all.push(self.graph.number(tag));
         all.extend(vec![
             self.graph.number(0);
             1 + template.shared.iter().map(|it| it.1).sum::<usize>()
         ]);
-        template.local.iter().flat_map(|it| &it.1).for_each(|it| self.initial_values(it, all));
+        template.locals.iter().flat_map(|it| &it.1).for_each(|it| self.initial_values(it, all));
     }
 
-    /// The tag that stands in memory for whichever local object was there.
-    fn local_tag(&mut self) -> u32 {
-        self.builtin_id(Builtin::Identity).tag()
+    /// The tag that stands in memory for a local object of one of a template's kinds.
+    fn local_tag(&self, kind: usize) -> u32 {
+        ObjectId(self.first_local.0 + kind).tag()
     }
 
     fn shared_id(&mut self, shared: Shared) -> ObjectId {
@@ -142,15 +154,18 @@ impl Evaluator<'_, '_> {
                 }
                 continue;
             }
-            // One that outlives this iteration may be changed again in the next.
-            let is_safe =
-                object.0 >= self.copies.first_fresh || !self.copies.touched.contains(object);
+            // One that a loop changes, and that outlives the iteration, may be changed again in the next.
+            let outlived = self.copies.iterations.iter().find(|&&first| first > object.0);
+            let is_safe = outlived
+                .zip(self.copies.touched.get(object))
+                .is_none_or(|(first, then)| then < first);
             let (kind, values) =
                 self.contents_of(*object).filter(|_| is_safe && depth < MAX_NESTING)?;
-            let (known, inner) = template
-                .local
-                .get_or_insert_with(|| (kind.clone(), vec![Template::default(); values.len()]));
-            (*known == kind && inner.len() == values.len()).then_some(())?;
+            let at = template.position(&kind, &values).unwrap_or_else(|| {
+                template.locals.push((kind, vec![Template::default(); values.len()]));
+                template.locals.len() - 1
+            });
+            let inner = &mut template.locals[Some(at).filter(|&it| it < MAX_SHAPES)?].1;
             inner
                 .iter_mut()
                 .zip(&values)
@@ -160,18 +175,12 @@ impl Evaluator<'_, '_> {
     }
 
     /// Stores a copy in a list that holds objects, or has the next evaluation make room for one.
-    pub fn write_columns(&mut self, memory: Memory, index: Node, value: &Value) -> Flow<()> {
+    pub fn write_columns(&mut self, memory: Memory, index: Node, value: &Value) {
         let columns = memory.columns.map(|it| self.copies.columns[it].clone());
         let mut template = columns.as_ref().map(|it| it.template.clone()).unwrap_or_default();
         match (self.widen(&mut template, value, 0), columns) {
             (Some(()), Some(columns)) if columns.template == template => {
-                return self.write_copy(
-                    &template,
-                    &mut columns.memories.iter(),
-                    index,
-                    value,
-                    memory.site,
-                );
+                self.write_copy(&template, &mut columns.memories.iter(), index, value, memory.site);
             }
             // A void evaluation may have the objects wrong.
             _ if self.findings.are_new => {}
@@ -181,7 +190,6 @@ impl Evaluator<'_, '_> {
             }
             (None, _) => self.give_up_copies(memory.site),
         }
-        Ok(())
     }
 
     fn write_copy(
@@ -191,16 +199,20 @@ impl Evaluator<'_, '_> {
         index: Node,
         value: &Value,
         site: Span,
-    ) -> Flow<()> {
-        let locals = Vec::from_iter(
-            value.references.iter().filter(|it| it.object >= self.first_local).cloned(),
-        );
-        let (mut tag, local_tag) = (value.tag, self.local_tag());
-        for Reference { object, .. } in &locals {
-            self.copies.copied.insert(*object, site);
+    ) {
+        // For each kind, what an object of it holds. Where the value is none, nothing reads that.
+        let (mut tag, mut contents) = (value.tag, vec![Vec::<Value>::new(); template.locals.len()]);
+        for &Reference { object, .. } in &value.references {
+            let Some((kind, own)) = self.contents_of(object) else { continue };
+            let at = template.position(&kind, &own).expect("the template fits");
             let (chosen, local_tag) =
-                (self.refers_to(value, *object), self.graph.number(local_tag));
+                (self.refers_to(value, object), self.graph.number(self.local_tag(at)));
+            let both = own.iter().enumerate().map(|(field, it)| {
+                contents[at].get(field).map_or(it.clone(), |other| self.choose(chosen, it, other))
+            });
+            contents[at] = both.collect();
             tag = self.graph.select(chosen, local_tag, tag);
+            self.copies.copied.insert(object, site);
         }
         let mut nodes = vec![tag, value.part(ValuePart::Number, &mut self.graph)];
         for &(shared, count) in &template.shared {
@@ -213,19 +225,14 @@ impl Evaluator<'_, '_> {
             .into_iter()
             .zip(memories.by_ref())
             .for_each(|(value, &memory)| self.graph.push(Action::Write { memory, index, value }));
-        for (at, template) in template.local.iter().flat_map(|it| it.1.iter().enumerate()) {
-            // Where the value is no local object, nothing reads what is written here.
-            let mut inner = None;
-            for Reference { object, .. } in &locals {
-                let (chosen, contents) =
-                    (self.refers_to(value, *object), self.contents_of(*object));
-                let own = contents.map_or_else(|| self.undefined(), |mut it| it.1.swap_remove(at));
-                inner = Some(inner.map_or(own.clone(), |it| self.choose(chosen, &own, &it)));
+        for ((_, inner), values) in template.locals.iter().zip(contents) {
+            if values.is_empty() {
+                memories.by_ref().take(inner.iter().map(Template::memories).sum()).for_each(drop);
             }
-            let inner = inner.unwrap_or_else(|| self.undefined());
-            self.write_copy(template, memories, index, &inner, site)?;
+            inner.iter().zip(&values).for_each(|(template, value)| {
+                self.write_copy(template, memories, index, value, site)
+            });
         }
-        Ok(())
     }
 
     pub fn read_columns(&mut self, columns: usize, index: Node, site: Span) -> Value {
@@ -254,18 +261,19 @@ impl Evaluator<'_, '_> {
         let mut value =
             Value { tag, number, references: template.shared.iter().map(shared).collect() };
         value.references.sort_by_key(|it| it.object);
-        let Some((kind, inner)) = &template.local else { return value };
-        let values =
-            Vec::from_iter(inner.iter().map(|it| self.read_copy(it, memories, index, site)));
-        let slots = self.slots(values);
-        let copy = self.allocate(match kind {
-            Local::Record(shape) => Object::Record(shape.clone(), slots),
-            Local::Array(kind) => Object::Array(*kind, Elements::Slots(slots)),
-        });
-        self.copies.copied.insert(copy.references[0].object, site);
-        let local = self.builtin_id(Builtin::Identity);
-        let is_local = self.refers_to(&value, local);
-        self.choose(is_local, &copy, &value)
+        for (at, (kind, inner)) in template.locals.iter().enumerate() {
+            let values =
+                Vec::from_iter(inner.iter().map(|it| self.read_copy(it, memories, index, site)));
+            let slots = self.slots(values);
+            let copy = self.allocate(match kind {
+                Local::Record(shape) => Object::Record(shape.clone(), slots),
+                Local::Array(kind) => Object::Array(*kind, Elements::Slots(slots)),
+            });
+            self.copies.copied.insert(copy.references[0].object, site);
+            let is_it = self.graph.with(tag, Binary::Equal, self.local_tag(at));
+            value = self.choose(is_it, &copy, &value);
+        }
+        value
     }
 
     fn give_up_copies(&mut self, site: Span) {
@@ -275,7 +283,7 @@ impl Evaluator<'_, '_> {
 
     /// Notes that an object is changed, or compared with another.
     pub fn touch(&mut self, object: ObjectId) {
-        self.copies.touched.insert(object);
+        self.copies.touched.insert(object, self.objects.len());
         if let Some(&site) = self.copies.copied.get(&object) {
             self.give_up_copies(site);
         }
@@ -285,7 +293,7 @@ impl Evaluator<'_, '_> {
     pub fn carry_copy(&mut self, object: ObjectId, carrier: ObjectId) {
         if let Some(&site) = self.copies.copied.get(&object) {
             self.copies.copied.insert(carrier, site);
-            if self.copies.touched.contains(&carrier) {
+            if self.copies.touched.contains_key(&carrier) {
                 self.give_up_copies(site);
             }
         }

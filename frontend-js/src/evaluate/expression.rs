@@ -7,14 +7,9 @@ use crate::syntax::{Access, Expression, ExpressionKind as Kind, Item, JumpTarget
 
 impl<'a> Evaluator<'a, '_> {
     pub fn expression(&mut self, expression: &'a Expression) -> Flow {
-        self.operand(expression, false)
-    }
-
-    /// An expression, in which a property may be missing if the value [is tested](Self::get).
-    pub fn operand(&mut self, expression: &'a Expression, is_tested: bool) -> Flow {
         let value = self.nested(expression.span, |this| {
             let first = ObjectId(this.objects.len());
-            let value = this.unnested(&expression.kind, is_tested)?;
+            let value = this.unnested(&expression.kind)?;
             if this.objects.len() > first.0 { this.with_room(value, first) } else { Ok(value) }
         })?;
         *self.work += value.references.len() / 8;
@@ -29,11 +24,11 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Whether an expression is truthy.
     pub fn condition(&mut self, expression: &'a Expression) -> Flow<Node> {
-        let value = self.operand(expression, true)?;
+        let value = self.expression(expression)?;
         Ok(self.truthy(&value))
     }
 
-    fn unnested(&mut self, kind: &'a Kind, is_tested: bool) -> Flow {
+    fn unnested(&mut self, kind: &'a Kind) -> Flow {
         match kind {
             Kind::Number(number) => Ok(self.constant(*number)),
             Kind::Boolean(truth) => {
@@ -49,12 +44,11 @@ impl<'a> Evaluator<'a, '_> {
                 "it can compare them, and print them with `console.log`",
             ),
             Kind::Name(name) => self.variable(name),
-            Kind::Tool(name, _) if self.find(&name.text).is_some() => self.variable(name),
-            Kind::Tool(_, helper) => Ok(self.tool(helper)),
+            Kind::Tool(written, helper) => Ok(self.tool_unless_own(written.as_deref(), helper)),
             Kind::Refused(error) => Err(error.clone().into()),
             Kind::Imported(module, name) => match self.variable(module) {
                 Ok(module) => {
-                    self.get(&module, &Selector::Name(name.text.as_str().into(), name.span), false)
+                    self.get(&module, &Selector::Name(name.text.as_str().into(), name.span))
                 }
                 Err(_) => self.variable(name),
             },
@@ -66,14 +60,12 @@ impl<'a> Evaluator<'a, '_> {
             Kind::Access(access) => {
                 let (object, selector) =
                     (self.expression(&access.object)?, self.selector(&access.key)?);
-                self.member(access, &object, &selector, is_tested)
+                self.member(access, &object, &selector)
             }
             Kind::OptionalChain(chain) => {
-                self.join(Some(JumpTarget::CHAIN), |this, _| this.operand(chain, true))
+                self.join(Some(JumpTarget::CHAIN), |this, _| this.expression(chain))
             }
-            Kind::Optional(value) => {
-                self.operand(value, true).and_then(|it| self.unless_nullish(it))
-            }
+            Kind::Optional(value) => self.expression(value).and_then(|it| self.unless_nullish(it)),
             Kind::Call(callee, arguments) => self.call_expression(callee, arguments),
             Kind::New(constructor, arguments) => {
                 let constructor = self.expression(constructor)?;
@@ -81,7 +73,7 @@ impl<'a> Evaluator<'a, '_> {
                 self.construct(&constructor, arguments)
             }
             Kind::Unary(prefix, operand) => self.prefix(*prefix, operand),
-            Kind::Chain(first, links) => self.chain(first, links, is_tested),
+            Kind::Chain(first, links) => self.chain(first, links),
             Kind::Conditional(arms, otherwise) => self.join(None, |this, end| {
                 for (condition, arm) in arms {
                     let condition = this.condition(condition)?;
@@ -95,16 +87,10 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    pub fn member(
-        &mut self,
-        access: &Access,
-        object: &Value,
-        selector: &Selector,
-        is_tested: bool,
-    ) -> Flow {
+    pub fn member(&mut self, access: &Access, object: &Value, selector: &Selector) -> Flow {
         match access.object.kind {
             Kind::Super => self.known_name(selector).and_then(|it| self.super_property(&it)),
-            _ => self.get(object, selector, is_tested),
+            _ => self.get(object, selector),
         }
     }
 

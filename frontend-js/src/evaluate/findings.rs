@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cells::Form;
 use super::columns::Template;
 use super::records::Family;
+use super::scratch::Place;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Finding {
@@ -40,6 +41,8 @@ pub struct Findings {
     rooms: FxHashMap<Span, Room>,
     /// The properties that objects are given after they are made.
     late_keys: FxHashMap<Family, Vec<Rc<str>>>,
+    /// The places outside the kernel that it uses as scratch space.
+    pub scratch: Vec<Place>,
     /// What the lists that hold objects hold.
     pub templates: FxHashMap<Span, Template>,
     /// What the kernel and each mapped function return, if that needs more slots than a vector.

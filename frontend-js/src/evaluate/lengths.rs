@@ -47,7 +47,7 @@ impl Evaluator<'_, '_> {
         match self.object(object) {
             Object::Array(_, elements) => Some(self.graph.number(elements.length() as u32)),
             Object::List(list) => Some(self.list_length(&list)),
-            Object::View(view) => Some(view.length),
+            Object::View(view) => Some(self.view_length(&view)),
             Object::Row { array, depth } => Some(self.graph.leaf(Leaf::Length(array, depth))),
             Object::Outside(it) => self.outside_length(it),
             _ => None,
@@ -56,12 +56,17 @@ impl Evaluator<'_, '_> {
 
     /// A number that depends at most on scalars, lengths and the output's size, which it then fixes.
     pub fn fixed(&mut self, node: Node) -> Option<f64> {
+        self.fixed_in_corner(node, None)
+    }
+
+    /// Likewise, in the first cell, or with `true` the last.
+    pub fn fixed_in_corner(&mut self, node: Node, corner: Option<bool>) -> Option<f64> {
         let (mut pending, mut seen) = (vec![node], 0);
         while let Some(node) = pending.pop() {
             seen += 1;
             match self.graph[node] {
                 _ if seen > MAX_FIXED_NODES => return None,
-                Op::Leaf(Leaf::Cell(_)) => return None,
+                Op::Leaf(Leaf::Cell(_)) if corner.is_none() => return None,
                 Op::Leaf(_)
                 | Op::Unary(..)
                 | Op::Binary(..)
@@ -72,22 +77,26 @@ impl Evaluator<'_, '_> {
                 _ => return None,
             }
         }
-        Some(self.fix(node))
+        Some(self.fix(node, corner == Some(true)))
     }
 
-    fn fix(&mut self, node: Node) -> f64 {
+    fn fix(&mut self, node: Node, is_last: bool) -> f64 {
         match self.graph[node] {
+            Op::Leaf(Leaf::Cell(_)) if !is_last => 0.0,
+            Op::Leaf(Leaf::Cell(axis)) => {
+                self.observer.exact_extent(Extent::Size(axis)) as f64 - 1.0
+            }
             Op::Leaf(Leaf::Length(array, depth)) => {
                 self.observer.exact_extent(Extent::Length(array, depth)) as f64
             }
             Op::Leaf(Leaf::Size(axis)) => self.observer.exact_extent(Extent::Size(axis)) as f64,
             Op::Leaf(Leaf::Scalar(position)) => self.observer.exact_scalar(position),
-            Op::Unary(op, a) => op.apply(self.fix(a)),
-            Op::Binary(op, a, b) => op.apply(self.fix(a), self.fix(b)),
-            Op::Quotient(op, a, b) => op.apply(self.fix(a) / self.fix(b)),
+            Op::Unary(op, a) => op.apply(self.fix(a, is_last)),
+            Op::Binary(op, a, b) => op.apply(self.fix(a, is_last), self.fix(b, is_last)),
+            Op::Quotient(op, a, b) => op.apply(self.fix(a, is_last) / self.fix(b, is_last)),
             Op::Select(condition, a, b) => {
-                let chosen = if self.fix(condition) != 0.0 { a } else { b };
-                self.fix(chosen)
+                let chosen = if self.fix(condition, is_last) != 0.0 { a } else { b };
+                self.fix(chosen, is_last)
             }
             _ => self.graph.constant(node).expect("`fixed` has looked at it"),
         }

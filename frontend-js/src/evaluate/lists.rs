@@ -11,13 +11,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arrays::MAX_IN_SLOTS;
 use super::findings::{Finding, Room};
 use super::lengths::Length;
+use super::long::Piece;
 use super::object::Elements;
 use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
-use crate::graph::{Binary, Node, Op, Unary};
+use crate::graph::{Binary, Node, Unary};
 use crate::limits;
 
 const NO_ROOM: &Wording = &Wording::new(
-    "has grown this array past the limit, which is 256 more elements, or 4 if they are objects that change",
+    "has grown this array past the limit, which is 256 more elements, or 4 if they are objects that change or have many shapes",
     "make it at its full length with `new Array(n)`, and count its elements in a variable",
 );
 const _: () = assert!(limits::GROWTH == 256 && limits::GROWTH_IN_SLOTS == 4, "NO_ROOM names them");
@@ -40,8 +41,17 @@ pub struct List {
     pub can_grow: bool,
 }
 
-/// For each list's site, the loops that make it longer.
-pub type Growers = FxHashMap<Span, FxHashSet<Span>>;
+/// What is known about each list's site.
+#[derive(Default)]
+pub struct Rooms {
+    /// The loops that make it longer.
+    growers: FxHashMap<Span, FxHashSet<Span>>,
+    /// The greatest capacity that it has had.
+    capacities: FxHashMap<Span, usize>,
+    /// Whether a loop is past its first passes. A list made of the last iteration's then gets no more room
+    /// than before, or `a = a.filter(f); a.push(x)` would need more at each pass.
+    pub is_settling: bool,
+}
 
 impl Evaluator<'_, '_> {
     /// A list of the first elements of a new array.
@@ -70,12 +80,8 @@ impl Evaluator<'_, '_> {
         if capacity <= MAX_IN_SLOTS || !self.may_loop() {
             return self.new_array(kind, vec![zero; capacity]);
         }
-        // Setting them all would take longer than most cells' work. One write gives the memory a type.
-        let (memory, first) = (self.room(kind, capacity, self.graph.span), self.graph.number(0));
-        let elements = Elements::Memory(memory);
-        if memory.columns.is_none() {
-            self.set_local_element(kind, &elements, first, &zero)?;
-        }
+        // Setting them all would take longer than most cells' work.
+        let elements = Elements::Memory(self.room(kind, capacity, self.graph.span));
         Ok(self.allocate(Object::Array(kind, elements)))
     }
 
@@ -89,9 +95,19 @@ impl Evaluator<'_, '_> {
             _ => return Ok(value),
         }
         let growth = if self.may_loop() { limits::GROWTH } else { limits::GROWTH_IN_SLOTS };
-        let capacity =
-            self.capacity(&value).max(room.known) + if room.is_open { growth } else { 0 };
+        let given = self.capacity(&value);
+        let wanted = given.max(room.known) + if room.is_open { growth } else { 0 };
+        let most = self.rooms.capacities.entry(self.graph.span).or_insert(wanted);
+        if !self.rooms.is_settling || !room.is_open || given < *most {
+            *most = wanted.max(*most);
+        }
+        let capacity = wanted.min(*most);
         let (array, length) = (self.room_for(ArrayKind::Plain, capacity)?, self.length(&value)?);
+        if capacity < given {
+            let capacity = self.graph.number(capacity as u32);
+            let is_over = self.graph.binary(Binary::Less, capacity, length);
+            self.fail_if(is_over, NO_ROOM);
+        }
         let zero = self.graph.number(0);
         let list = self.new_list(&array, length, false);
         self.copy_into(&list, zero, &value)?;
@@ -106,7 +122,7 @@ impl Evaluator<'_, '_> {
         self.touch(object);
         let site = match self.object(object) {
             Object::List(list) if list.can_grow || !must_grow => return Ok(Some(list)),
-            Object::Row { .. } | Object::Outside(_) => return self.read_only(object),
+            Object::Row { .. } | Object::Outside(_) => return Err(self.read_only(object).into()),
             Object::View(view) => {
                 self.findings.add(Finding::Stored, view.site);
                 view.site
@@ -146,7 +162,7 @@ impl Evaluator<'_, '_> {
 
     /// Has the next evaluation unroll the loops that grow a list, and gives whether that is new.
     pub fn count_growth(&mut self, site: Span) -> bool {
-        let loops = self.growers.get(&site).cloned().unwrap_or_default();
+        let loops = self.rooms.growers.get(&site).cloned().unwrap_or_default();
         let is_new =
             loops.into_iter().filter(|&it| self.findings.add(Finding::Unrolled, it)).count() > 0;
         if let Some(room) = self.findings.room(site).filter(|_| is_new) {
@@ -158,7 +174,7 @@ impl Evaluator<'_, '_> {
     /// Makes a list this long, if it is shorter than that.
     fn extend(&mut self, list: &List, length: Node) {
         let loops = self.loops.iter().skip(list.depth).copied();
-        self.growers.entry(list.site).or_default().extend(loops);
+        self.rooms.growers.entry(list.site).or_default().extend(loops);
         let mut room = self.findings.room(list.site).unwrap_or_default();
         match self.graph.constant(length) {
             Some(known) => room.known = room.known.max(known as usize),
@@ -190,6 +206,7 @@ impl Evaluator<'_, '_> {
         let Object::Array(ArrayKind::Plain, elements) = self.object(object) else { return false };
         let length = elements.length();
         length == 0
+            || self.findings.has(Finding::Extending, self.graph.span)
             || self
                 .graph
                 .constant(index)
@@ -208,17 +225,14 @@ impl Evaluator<'_, '_> {
             [index, length].map(|it| self.graph.constant(it)),
             self.graph.with(index, Binary::Add, 1),
         );
-        let is_extension = match known {
-            [Some(index), Some(length)] => index >= length,
-            [_, length] if length == Some(0.0) => {
-                self.findings.add(Finding::Extending, self.graph.span);
-                true
-            }
-            _ => {
-                self.findings.has(Finding::Extending, self.graph.span)
-                    || matches!(self.graph[index], Op::Unary(_, it) if it == length)
-            }
-        };
+        // A loop's first pass has its counter and the length as they are on entry.
+        let is_plain = matches!(known, [Some(index), Some(length)] if index >= length)
+            || known[1] == Some(0.0);
+        if is_plain && (self.loops.len() > list.depth || known[0].is_none()) {
+            self.findings.add(Finding::Extending, self.graph.span);
+        }
+        let is_extension = is_plain
+            || (known.contains(&None) && self.findings.has(Finding::Extending, self.graph.span));
         if is_extension && list.kind == ArrayKind::Plain {
             let Some(list) = self.list(object, true)? else { return Ok(()) };
             if let [Some(index), Some(length)] = known {
@@ -268,12 +282,23 @@ impl Evaluator<'_, '_> {
         })
     }
 
-    pub fn push(&mut self, list: &List, values: &[Value]) -> Flow {
-        for value in values {
-            let index = self.list_length(list);
-            let length = self.graph.with(index, Binary::Add, 1);
-            self.extend(list, length);
-            self.store(list, index, value)?;
+    pub fn push(&mut self, list: &List, pieces: &[Piece]) -> Flow {
+        let push = |this: &mut Self, value: &Value| {
+            let index = this.list_length(list);
+            let length = this.graph.with(index, Binary::Add, 1);
+            this.extend(list, length);
+            this.store(list, index, value)
+        };
+        for piece in pieces {
+            match piece {
+                Piece::One(value) => push(self, value)?,
+                Piece::All(array) => {
+                    let length = self.length_to_visit(array)?;
+                    self.each(0, length, |this, index| {
+                        this.element_inside(array, index).and_then(|it| push(this, &it))
+                    })?;
+                }
+            }
         }
         let length = self.list_length(list);
         Ok(self.number(length))

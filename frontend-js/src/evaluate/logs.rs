@@ -19,6 +19,7 @@ const MAX_DEPTH: usize = 3;
 
 #[derive(Default)]
 pub struct Log {
+    /// How many lines the cell has logged. Once it has failed, this is `-1 - count`.
     count: Slot,
     /// The call's number, and then its pieces' numbers.
     kept: Vec<Slot>,
@@ -72,15 +73,32 @@ impl<'a> Evaluator<'a, '_> {
             {
                 [&**first].into_iter().chain(links.iter().map(|it| &it.1)).collect()
             }
-            _ => return self.operand(expression, true).map(|it| vec![it]),
+            _ => return self.expression(expression).map(|it| vec![it]),
         };
         parts.into_iter().map(|it| self.joined(it)).collect::<Flow<Vec<_>>>().map(|it| it.concat())
     }
 
+    /// The count of lines, and whether it is negative.
+    fn log_count(&mut self) -> [Node; 2] {
+        let count = self.contents(self.log.count).part(ValuePart::Number, &mut self.graph);
+        [count, self.graph.with(count, Binary::Less, 0)]
+    }
+
+    /// Ends the lines of the cells in which `fails` holds.
+    pub fn end_log(&mut self, fails: Node) {
+        let ([count, _], minus_one) = (self.log_count(), self.graph.number(-1));
+        let ended = self.graph.binary(Binary::Subtract, minus_one, count);
+        let ended = self.graph.binary(Binary::Min, count, ended);
+        let count = self.graph.select(fails, ended, count);
+        let count = self.number(count);
+        self.state.set(self.log.count, count);
+    }
+
     /// Logs a line. Each argument is some values with nothing between them.
     pub fn log(&mut self, arguments: Vec<Vec<Value>>) -> Flow {
-        let count = self.contents(self.log.count).part(ValuePart::Number, &mut self.graph);
+        let [count, has_ended] = self.log_count();
         let next = self.graph.with(count, Binary::Add, 1);
+        let next = self.graph.select(has_ended, count, next);
         let next = self.number(next);
         self.state.set(self.log.count, next);
         let (mut pieces, mut numbers) =
@@ -161,7 +179,7 @@ impl<'a> Evaluator<'a, '_> {
                         "{} {key}: ",
                         if pieces.is_empty() { "{" } else { "," }
                     )));
-                    let field = self.get(value, &Selector::Name(key, self.graph.span), true)?;
+                    let field = self.get(value, &Selector::Name(key, self.graph.span))?;
                     pieces.push(self.piece(&field, depth + 1, numbers)?);
                 }
                 pieces.push(Piece::Text(if pieces.is_empty() { "{}" } else { " }" }.into()));

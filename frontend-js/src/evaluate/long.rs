@@ -195,22 +195,27 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn array_literal(&mut self, items: &'a [Item]) -> Flow {
+        if let [Item::Spread(written)] = items {
+            return self.expression(written).and_then(|it| self.slice(ArrayKind::Plain, &it, &[]));
+        }
+        self.pieces(items).and_then(|it| self.concatenate(it))
+    }
+
+    pub fn pieces(&mut self, items: &'a [Item]) -> Flow<Vec<Piece>> {
         let mut pieces = Vec::new();
         for (at, item) in items.iter().enumerate() {
             match item {
                 Item::One(it) => pieces.push(Piece::One(self.expression(it)?)),
                 Item::Spread(written) => {
-                    let source = self.expression(written)?;
-                    if items.len() == 1 {
-                        return self.slice(ArrayKind::Plain, &source, &[]);
-                    }
                     // A later item may change the source.
-                    let is_last = at + 1 == items.len();
-                    self.add_pieces(&mut pieces, source, !is_last)?;
+                    let (source, is_last) = (self.expression(written)?, at + 1 == items.len());
+                    self.nested(written.span, |this| {
+                        this.add_pieces(&mut pieces, source, !is_last)
+                    })?;
                 }
             }
         }
-        self.concatenate(pieces)
+        Ok(pieces)
     }
 
     /// Adds an array's elements, or with `copies` those that it has now.

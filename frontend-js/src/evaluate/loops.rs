@@ -5,9 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use percell_core::Span;
+
 use super::carry::{Carrier, Layout};
 use super::value::{Reference, ValuePart};
-use super::{Evaluator, Flow, ObjectId, Slot, State, Stop, Value};
+use super::{Evaluator, Flow, Object, ObjectId, Slot, State, Stop, Value};
+use crate::builtins::Builtin;
 use crate::graph::{Action, Binary, Label, Mark, Node};
 use crate::limits;
 use crate::syntax::JumpTarget;
@@ -15,8 +18,8 @@ use crate::syntax::JumpTarget;
 /// The slots and objects that a loop carries from one iteration to the next.
 #[derive(Clone, Default, PartialEq)]
 pub struct LoopState {
-    /// For each carrier, the slot whose objects it takes over, and their layout.
-    pub carriers: Vec<(Slot, Layout)>,
+    /// For each carrier, the slot whose objects it takes over, their layout, and where the first is made.
+    pub carriers: Vec<(Slot, Layout, Span)>,
     changed: BTreeMap<Slot, Alternatives>,
 }
 
@@ -54,6 +57,7 @@ impl Evaluator<'_, '_> {
     /// Forgets all that was done since. The caller drops the instructions.
     pub fn rewind(&mut self, to: &Checkpoint) {
         self.graph.rewind(to.mark);
+        self.lacking.split_off(&Node::at(self.graph.ops.len()));
         self.state = to.state.clone();
         self.sites.truncate(to.slots);
         self.objects.truncate(to.objects);
@@ -94,10 +98,11 @@ impl Evaluator<'_, '_> {
 
     /// Repeats `iteration` until it jumps out.
     pub fn repeat(&mut self, iteration: impl Fn(&mut Self) -> Flow<()>) -> Stop {
+        let is_settling = self.rooms.is_settling;
         self.loops.push(self.graph.span);
-        let (first_fresh, stop) = (self.copies.first_fresh, self.passes(iteration));
-        self.copies.first_fresh = first_fresh;
+        let stop = self.passes(iteration);
         self.loops.pop();
+        self.rooms.is_settling = is_settling;
         stop
     }
 
@@ -113,7 +118,8 @@ impl Evaluator<'_, '_> {
             guess.changed.extend(slot.map(|&slot| (slot, Alternatives::default())));
         }
 
-        for _ in 0..limits::LOOP_PASSES {
+        for pass in 0..limits::LOOP_PASSES {
+            self.rooms.is_settling |= pass > 1;
             let (before, label) = (guess.clone(), self.graph.label());
             let body = self.record(|this| match this.pass(label, &mut guess, &iteration) {
                 Ok(()) => Stop::Left,
@@ -143,7 +149,7 @@ impl Evaluator<'_, '_> {
         iteration: impl Fn(&mut Self) -> Flow<()>,
     ) -> Flow<()> {
         let first_movable = ObjectId(self.objects.len());
-        let carriers = guess.carriers.iter().map(|(slot, layout)| self.carrier(*slot, layout));
+        let carriers = guess.carriers.iter().map(|it| self.carrier(it.0, &it.1, it.2));
         let carriers: Vec<Carrier> = carriers.collect();
         let (slots, entry) = (self.sites.len(), self.state.clone());
         for (&slot, alternatives) in &guess.changed {
@@ -151,9 +157,13 @@ impl Evaluator<'_, '_> {
             self.state.set(slot, current);
         }
         let start = self.state.clone();
-        self.copies.first_fresh = self.objects.len();
 
-        iteration(self)?;
+        // An object of its own tells what is done in the iteration from what was done just before it.
+        self.add_object(Object::Builtin(Builtin::Expired));
+        self.copies.iterations.push(self.objects.len());
+        let outcome = iteration(self);
+        self.copies.iterations.pop();
+        outcome?;
 
         let mut changed = self.state.written_since(&start);
         changed.retain(|&slot| slot.0 < slots && start.get(slot).is_some());

@@ -180,7 +180,9 @@ impl Evaluator<'_, '_> {
                 self.copied_kind(array).and_then(|it| self.slice(it, array, &arguments))
             }
             Method::Set => self.set_all(array, &first, rest.first()).map(|()| self.undefined()),
-            Method::Push => self.with_list(array, |this, list| this.push(list, &arguments)),
+            Method::Push => {
+                unreachable!("its arguments may be spreads of any length, so it is called directly")
+            }
             Method::Pop => self.with_list(array, Self::pop),
             Method::Shift => self.with_list(array, Self::shift),
             Method::Reverse(copies) | Method::Sort(copies) => {
@@ -247,7 +249,7 @@ impl Evaluator<'_, '_> {
         self.each(skipped, length, |this, step| {
             let index =
                 if backwards { this.graph.binary(Binary::Subtract, last, step) } else { step };
-            if !this.may_be(array, |it| matches!(it, Object::List(list) if list.can_grow)) {
+            if !this.may_grow(array) {
                 return body(this, index);
             }
             let (length, undefined) = (this.length(array)?, this.undefined());

@@ -34,6 +34,7 @@ mod records;
 mod reflection;
 mod results;
 mod scope;
+mod scratch;
 mod sort;
 mod state;
 mod statement;
@@ -41,6 +42,7 @@ mod strings;
 mod value;
 mod views;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use percell_core::ir::Output;
@@ -48,7 +50,7 @@ use percell_core::{Error, ErrorKind, Result, Span};
 use percell_signature::{Observer, Returns};
 use rustc_hash::FxHashMap;
 
-use crate::graph::{self, Action, Graph, Label, Op};
+use crate::graph::{self, Action, Graph, Label, Node, Op};
 use crate::syntax::Program;
 use crate::{Settings, builtins::Builtin, limits};
 use findings::Findings;
@@ -158,10 +160,13 @@ struct Evaluator<'a, 'c> {
     changed_by: FxHashMap<Span, Vec<SlotSite>>,
     findings: &'a mut Findings,
     growth: growth::Growth,
-    growers: lists::Growers,
+    rooms: lists::Rooms,
+    scratch: scratch::Scratch,
     copies: columns::Copies,
     /// Errors that are dropped if the loop that they are in is evaluated again.
     pending_errors: Vec<Error>,
+    /// The tags of the properties that no object has, each with the error for a use of it.
+    lacking: BTreeMap<Node, Error>,
     results: results::Results,
     log: logs::Log,
     /// The source of the tools' helpers, once one is called. Errors don't point into it.
@@ -201,9 +206,11 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             changed_by: FxHashMap::default(),
             findings,
             growth: growth::Growth::default(),
-            growers: lists::Growers::default(),
+            rooms: lists::Rooms::default(),
+            scratch: scratch::Scratch::default(),
             copies: columns::Copies::default(),
             pending_errors: Vec::new(),
+            lacking: BTreeMap::new(),
             log: logs::Log::default(),
             tools: Span::default(),
             results: results::Results::default(),
@@ -216,8 +223,10 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         self.declare_outside_objects();
         self.declare_results();
         self.declare_log();
+        self.declare_scratch();
         let end = self.graph.label();
-        let finished = self.run().and_then(|()| self.finish(end));
+        let finished =
+            self.run().and_then(|()| self.check_scratch()).and_then(|()| self.finish(end));
         if let Some(defer_error) = self.pending_errors.first() {
             return Err(defer_error.clone());
         }

@@ -17,6 +17,7 @@ fn says_undefined(expression: &Expression) -> bool {
 
 impl<'a> Evaluator<'a, '_> {
     pub fn number_of(&mut self, value: &Value) -> Flow<Node> {
+        self.require_present(value);
         self.check_defined(value);
         let mut number = value.part(ValuePart::Number, &mut self.graph);
         for reference in &value.references {
@@ -110,7 +111,7 @@ impl<'a> Evaluator<'a, '_> {
     pub fn prefix(&mut self, prefix: Prefix, operand: &'a Expression) -> Flow {
         let number = match prefix {
             Prefix::Void => return self.expression(operand).map(|_| self.undefined()),
-            Prefix::TypeOf => return self.operand(operand, true).map(|it| self.type_of(&it)),
+            Prefix::TypeOf => return self.expression(operand).map(|it| self.type_of(&it)),
             Prefix::Not => {
                 let truthy = self.condition(operand)?;
                 let falsy = self.graph.not(truthy);
@@ -128,27 +129,17 @@ impl<'a> Evaluator<'a, '_> {
         Ok(self.number(number))
     }
 
-    pub fn chain(
-        &mut self,
-        first: &'a Expression,
-        links: &'a [(Infix, Expression)],
-        is_tested: bool,
-    ) -> Flow {
-        let tests = |at: usize| {
-            links
-                .get(at)
-                .map_or(is_tested, |it| it.0.is_logical() || matches!(it.0, Infix::Equal { .. }))
-        };
-        let (mut value, mut written) = (self.operand(first, tests(0))?, first);
+    pub fn chain(&mut self, first: &'a Expression, links: &'a [(Infix, Expression)]) -> Flow {
+        let (mut value, mut written) = (self.expression(first)?, first);
         let whole = self.graph.span;
-        for (at, (operator, right)) in links.iter().enumerate() {
+        for (operator, right) in links {
             // A tool's helper keeps the place of its call.
             if whole.start <= first.span.start && right.span.end <= whole.end {
                 self.graph.span = first.span.to(right.span);
             }
             value = match *operator {
                 Infix::Equal { strict, negated } => {
-                    let other = self.operand(right, true)?;
+                    let other = self.expression(right)?;
                     let equal = self.equal((&value, written), (&other, right), strict)?;
                     let holds = if negated { self.graph.not(equal) } else { equal };
                     self.boolean(holds)
@@ -161,7 +152,7 @@ impl<'a> Evaluator<'a, '_> {
                     };
                     self.boolean(holds)
                 }
-                _ => self.infix(value, *operator, right, tests(at + 1), |_, value| Ok(value))?,
+                _ => self.infix(value, *operator, right, |_, value| Ok(value))?,
             };
             written = if *operator == Infix::Comma { right } else { first };
         }
@@ -175,7 +166,6 @@ impl<'a> Evaluator<'a, '_> {
         mut left: Value,
         operator: Infix,
         right: &'a Expression,
-        is_tested: bool,
         then: impl FnOnce(&mut Self, Value) -> Flow,
     ) -> Flow {
         let goes_on = match operator {
@@ -195,12 +185,16 @@ impl<'a> Evaluator<'a, '_> {
         if operator == Infix::And {
             left.references.retain(|it| self.objects[it.object.0].is_string());
         }
-        self.only_if(goes_on, left, |this| {
-            this.operand(right, is_tested).and_then(|it| then(this, it))
-        })
+        self.only_if(goes_on, left, |this| this.expression(right).and_then(|it| then(this, it)))
     }
 
     fn arithmetic(&mut self, left: &Value, operator: Infix, right: &'a Expression) -> Flow {
+        if let (Infix::Numeric(Binary::Add), Some(first)) = (operator, self.known_string(left)) {
+            let second = self.expression(right)?;
+            if let Some(second) = self.known_string(&second) {
+                return Ok(self.string(&format!("{first}{second}")));
+            }
+        }
         let (a, b) = (self.number_of(left)?, self.numeric(right)?);
         let (op, a, b) = match operator {
             Infix::Numeric(op) => (op, a, b),

@@ -9,11 +9,11 @@ use super::access::component;
 use super::checks::READ;
 use super::findings::Finding;
 use super::object::{Closure, Code};
-use super::records::PROTOTYPE;
-use super::value::Reference;
+use super::records::{PROTOTYPE, is_hidden};
+use super::value::{Primitive, Reference};
 use super::{Evaluator, Flow, Object, ObjectId, Value};
 use crate::builtins::{Builtin, Function, Namespace};
-use crate::graph::{Leaf, Nodes};
+use crate::graph::{Leaf, Nodes, Op};
 
 /// What every object inherits. A kernel has none of these, so it can't say that they are missing.
 const INHERITED: [&str; 7] = [
@@ -67,6 +67,9 @@ impl<'a> Evaluator<'a, '_> {
                 None => Ok(None),
             },
             Object::Builtin(builtin) => self.builtin_field(builtin, key),
+            Object::Outside(_) if let Some(own) = self.read_scratch(reference.object, key) => {
+                Ok(Some(own))
+            }
             Object::Outside(it) if !it.is_array() => {
                 self.outside_property(it, &reference.indices, key)
             }
@@ -141,6 +144,9 @@ impl<'a> Evaluator<'a, '_> {
     /// Assigns to a property of one object.
     pub fn set_property(&mut self, reference: &Reference, key: &str, value: &Value) -> Flow<()> {
         let receiver = self.reference(reference.object, reference.indices.clone());
+        if self.has_scratch(reference.object, key) {
+            return self.write_scratch(reference.object, Some(key.into()), value);
+        }
         let stored = self.lookup(reference, key)?.unwrap_or_else(|| self.undefined());
         let set = |this: &mut Self, [_, setter]: [Option<Value>; 2]| match setter {
             Some(setter) => this.call(&setter, Some(receiver.clone()), vec![value.clone()]),
@@ -162,11 +168,30 @@ impl<'a> Evaluator<'a, '_> {
     /// [`Self::define`], for a function too.
     pub fn define_on(&mut self, object: ObjectId, key: &str, value: &Value) -> Flow<()> {
         match self.object(object) {
-            Object::Row { .. } | Object::Outside(_) => self.read_only(object),
+            Object::Row { .. } | Object::Outside(_) => {
+                self.write_scratch(object, Some(key.into()), value)
+            }
             Object::Closure(closure) => {
                 self.properties(&closure, true).map_or(Ok(()), |it| self.define_on(it, key, value))
             }
             _ => self.define(object, key, value),
+        }
+    }
+
+    /// The `undefined` of a property that no object has. It can be tested and passed on, but JavaScript would
+    /// make NaN or an exception of any other use, which gets `error`.
+    pub fn lacking(&mut self, error: Error) -> Value {
+        let tag = self
+            .graph
+            .add(Op::Leaf(Leaf::Number(f64::from(Primitive::Undefined as u32).to_bits())));
+        self.lacking.insert(tag, error);
+        Value { tag, ..self.undefined() }
+    }
+
+    /// Notes the error of a value that is [lacking](Self::lacking).
+    pub fn require_present(&mut self, value: &Value) {
+        if let Some(error) = self.lacking.get(&value.tag) {
+            self.pending_errors.push(error.clone());
         }
     }
 
@@ -183,7 +208,7 @@ impl<'a> Evaluator<'a, '_> {
         value.references.iter().all(is_known)
             && !INHERITED.contains(&key)
             && !key.starts_with("__")
-            && !key.starts_with('#')
+            && !is_hidden(key)
     }
 
     fn builtin_field(&mut self, builtin: Builtin, key: &str) -> Flow<Option<Value>> {
@@ -241,7 +266,7 @@ impl<'a> Evaluator<'a, '_> {
             Some((_, Object::Builtin(Builtin::Function(Function::Number)))) => {
                 ("`Number`", "check the spelling".into())
             }
-            Some((_, Object::Outside(_))) if key.starts_with('#') => (
+            Some((_, Object::Outside(_))) if is_hidden(key) => (
                 "an object from outside the kernel",
                 "its private fields can't be read: make it in the kernel, or make the field public"
                     .into(),
@@ -255,6 +280,7 @@ impl<'a> Evaluator<'a, '_> {
             Some((id, _)) if let Ok(keys) = self.keys(id) => ("this object", listed(&keys)),
             _ => (self.describe(value), "check what this value is".into()),
         };
+        let key = key.trim_matches(['[', ']']);
         crate::refusal(span, format!("{owner} has no property `{key}`")).with_help(help)
     }
 }

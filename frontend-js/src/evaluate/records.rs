@@ -16,6 +16,11 @@ use crate::syntax::{Key, Property};
 /// The key of the slot that holds a record's prototype. No kernel can name it.
 pub const PROTOTYPE: &str = "[[Prototype]]";
 
+/// Whether a key is [`PROTOTYPE`] or a private name.
+pub fn is_hidden(key: &str) -> bool {
+    key.starts_with("[[")
+}
+
 /// The key that stands for the properties which an object from outside came without, and goes along into copies.
 pub const MORE: &str = "…";
 
@@ -161,7 +166,7 @@ impl<'a> Evaluator<'a, '_> {
         let mut keys: Vec<Rc<str>> = match self.object(object) {
             Object::Record(shape, slots) => {
                 let is_own = |key: &&Rc<str>| {
-                    ***key != *PROTOTYPE && self.record_property(&shape, &slots, key).is_some()
+                    !is_hidden(key) && self.record_property(&shape, &slots, key).is_some()
                 };
                 shape.keys.iter().filter(is_own).cloned().collect()
             }

@@ -6,7 +6,7 @@ use super::access::Selector;
 use super::records::{Fields, MORE, PROTOTYPE};
 use super::value::Reference;
 use super::{Evaluator, Flow, Object, Value};
-use crate::builtins::Reflection;
+use crate::builtins::{Builtin, Reflection};
 use crate::graph::{Node, Nodes};
 
 impl Evaluator<'_, '_> {
@@ -17,12 +17,12 @@ impl Evaluator<'_, '_> {
         let (object, second) = (argument(self, 0), argument(self, 1));
         match function {
             Reflection::Freeze => {}
+            Reflection::HasOwn => return self.has_own(&object, &second).map(|it| self.boolean(it)),
             Reflection::Assign => {
                 for source in &arguments[1..] {
                     for (key, value) in self.entries(source)? {
                         let name = Selector::Name(key, self.graph.span);
-                        let value =
-                            self.unless_absent(&value, |this| this.get(&object, &name, true))?;
+                        let value = self.unless_absent(&value, |this| this.get(&object, &name))?;
                         self.set(&object, &name, &value)?;
                     }
                 }
@@ -65,8 +65,8 @@ impl Evaluator<'_, '_> {
         Ok(object)
     }
 
-    /// A value's own properties, which it must have in every cell.
-    pub fn fixed_entries(&mut self, value: &Value) -> Flow<Fields> {
+    /// All of a value's own properties.
+    fn whole_entries(&mut self, value: &Value) -> Flow<Fields> {
         let entries = self.entries(value)?;
         if entries.iter().any(|it| *it.0 == *MORE) {
             let help = "name each property that the kernel needs";
@@ -75,6 +75,12 @@ impl Evaluator<'_, '_> {
                 help,
             );
         }
+        Ok(entries)
+    }
+
+    /// Likewise, and it must have each in every cell.
+    pub fn fixed_entries(&mut self, value: &Value) -> Flow<Fields> {
+        let entries = self.whole_entries(value)?;
         match entries.iter().find(|it| self.may_be_absent(&it.1)) {
             Some((key, _)) => self.refuse(
                 format!("this object has `{key}` in only some cells"),
@@ -105,29 +111,56 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// `key in value`
-    pub fn has_property(&mut self, key: &Value, value: &Value) -> Flow<Node> {
-        let key = self.selector_of(key).and_then(|it| self.known_name(&it))?;
-        if value.references.is_empty() || !self.may_lack(value, &key) {
+    /// Runs `body` with the name of each of an object's properties.
+    pub fn for_in(
+        &mut self,
+        object: &Value,
+        body: impl Fn(&mut Self, Value) -> Flow<()>,
+    ) -> Flow<()> {
+        let inherits = self.read_any(object, |this, it| this.prototype_of(it.object))?.is_some();
+        if inherits || self.may_be(object, Object::is_array) {
             return self.refuse(
-                "a kernel's `in` only looks for a plain object's property",
+                "a kernel's `for…in` only goes through a plain object",
+                "use `for…of`, over an array or over `Object.keys`",
+            );
+        }
+        for (key, value) in self.whole_entries(object)? {
+            let (is_present, key, undefined) =
+                (self.is_present(&value), self.string(&key), self.undefined());
+            self.only_if(is_present, undefined.clone(), |this| {
+                body(this, key).map(|()| undefined)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn is_present(&mut self, stored: &Value) -> Node {
+        let is_absent = self.is_any(stored, |it| matches!(it, Object::Builtin(Builtin::Absent)));
+        self.graph.not(is_absent)
+    }
+
+    fn has_own(&mut self, value: &Value, key: &Value) -> Flow<Node> {
+        let key = self.selector_of(key).and_then(|it| self.known_name(&it))?;
+        if !self.may_lack(value, &key) && !self.may_be(value, |it| matches!(it, Object::Closure(_)))
+        {
+            return self.refuse(
+                "a kernel can only look for a property of an object",
                 "compare the element with `undefined`",
             );
         }
+        let own = self.read_any(value, |this, it| {
+            let is_present = this.own_property(it, &key)?.map(|it| this.is_present(&it));
+            Ok(is_present.map(|it| this.boolean(it)))
+        })?;
+        Ok(own.map_or(self.graph.boolean(false), |it| self.truthy(&it)))
+    }
+
+    /// `key in value`
+    pub fn has_property(&mut self, key: &Value, value: &Value) -> Flow<Node> {
         let (mut has, mut link) = (self.graph.boolean(false), Some(value.clone()));
         while let Some(object) = link {
             self.spend(32)?;
-            let own = self.read_any(&object, |this, it| {
-                let Some(own) = this.own_property(it, &key)? else { return Ok(None) };
-                let absent = this.is_any(&own, |it| {
-                    matches!(it, Object::Builtin(crate::builtins::Builtin::Absent))
-                });
-                let present = this.graph.not(absent);
-                Ok(Some(this.boolean(present)))
-            })?;
-            if let Some(own) = own.map(|it| self.truthy(&it)) {
-                has = self.graph.either(own, has);
-            }
+            has = self.has_own(&object, key).map(|it| self.graph.either(it, has))?;
             link = self.read_any(&object, |this, it| this.prototype_of(it.object))?;
         }
         Ok(has)

@@ -94,21 +94,26 @@ impl<'a> Evaluator<'a, '_> {
             this.declare(&it.declarations, &[])?;
             this.expression(&it.array)
         })?;
-        let body = |this: &mut Self, index| {
+        let with = |this: &mut Self, element| {
             this.scoped(|this| {
                 this.declare(&it.declarations, &[])?;
-                let element = this.element_inside(&array, index)?;
                 this.destructure(&it.element, element)?;
                 this.join_at(Some(it.targets.next), |this, _| this.statement(&it.body))
             })
         };
+        if it.is_over_keys {
+            return self.join_at(Some(it.targets.exit), |this, _| this.for_in(&array, with));
+        }
+        let body = |this: &mut Self, index| {
+            this.element_inside(&array, index).and_then(|it| with(this, it))
+        };
         // The body may make a list longer or shorter.
-        let can_grow = self.may_be(&array, |it| matches!(it, Object::List(list) if list.can_grow));
+        let can_grow = self.may_grow(&array);
         let length = self.nested(it.array.span, |this| {
             this.check_access(&array, None, READ);
             this.length(&array)
         })?;
-        if !self.may_loop()
+        if (!self.may_loop() || self.graph.constant(length) == Some(0.0))
             && !can_grow
             && let Some(length) = self.fixed(length).filter(|&it| it <= limits::UNROLLED as f64)
         {

@@ -62,10 +62,15 @@ impl Evaluator<'_, '_> {
             ("boolean", self.is(value, Primitive::Boolean)),
             ("undefined", self.is_undefined(value)),
         ];
-        let object = self.string("object");
-        tests.into_iter().fold(object, |otherwise, (name, holds)| {
-            let name = self.string(name);
-            self.choose(holds, &name, &otherwise)
-        })
+        // An element's tag only says whether it is missing.
+        let object = self.string(if self.graph.is_test(value.tag) { "number" } else { "object" });
+        let is_element = self.graph.is_test(value.tag);
+        tests.into_iter().filter(|it| !is_element || it.0 == "undefined").fold(
+            object,
+            |otherwise, (name, holds)| {
+                let name = self.string(name);
+                self.choose(holds, &name, &otherwise)
+            },
+        )
     }
 }

@@ -78,12 +78,28 @@ impl Evaluator<'_, '_> {
             Object::View(view) => matches!(view.how, How::Indices(_)),
             _ => !matches!(it, Object::Row { .. } | Object::Outside(_)),
         };
-        !self.may_be(array, can_change) && !self.findings.has(Finding::Stored, self.graph.span)
+        !self.may_be(array, can_change)
+            && !array.references.iter().any(|it| self.is_scratch(it.object))
+            && !self.findings.has(Finding::Stored, self.graph.span)
+    }
+
+    /// Whether an array's length can change. That of `keys()` and `entries()` follows their array's.
+    pub fn may_grow(&self, array: &Value) -> bool {
+        self.may_be(array, |it| match it {
+            Object::List(list) => list.can_grow,
+            Object::View(view) => self.may_grow(&view.source),
+            _ => false,
+        })
+    }
+
+    pub fn view_length(&mut self, view: &View) -> Node {
+        let live = self.may_grow(&view.source).then(|| self.length(&view.source).ok());
+        live.flatten().unwrap_or(view.length)
     }
 
     pub fn view_element(&mut self, view: &View, index: Node) -> Flow {
-        let element = self.view_element_inside(view, index)?;
-        Ok(self.within(index, view.length, &element))
+        let (element, length) = (self.view_element_inside(view, index)?, self.view_length(view));
+        Ok(self.within(index, length, &element))
     }
 
     /// An element whose index is known to be inside the view.

@@ -2,6 +2,8 @@
 
 use percell_core::ir::{Intrinsic, eval};
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Binary, Graph, Leaf, Node, Op, Unary};
 
 pub fn power_of_two(number: f64) -> bool {
@@ -53,6 +55,7 @@ impl Graph {
             (_, Some(a), Some(b)) => {
                 return self.folded(op.apply(a, b), op.is_comparison());
             }
+            (Binary::Equal, None, Some(_)) if !self.may_equal(a, b) => return self.boolean(false),
             (Binary::Multiply, Some(_), None) => return self.binary(op, b, a),
             // In JavaScript `byte / 255 * 255` is exactly the byte, which a GPU's division may not
             // give.
@@ -73,6 +76,23 @@ impl Graph {
             _ => Op::Binary(op, a, b),
         };
         self.compute(op)
+    }
+
+    /// Whether a node may equal a constant. It can't if it only chooses among a few others.
+    pub fn may_equal(&self, node: Node, constant: Node) -> bool {
+        const MAX_CHOICES: usize = 16;
+        let mut pending: SmallVec<[Node; 8]> = smallvec![node];
+        for _ in 0..MAX_CHOICES {
+            let Some(node) = pending.pop() else { return false };
+            match &self[node] {
+                Op::Select(_, a, b) => pending.extend([*a, *b]),
+                // A loop's has only one input until the loop has been gone over.
+                Op::Phi(inputs) if inputs.len() > 1 => pending.extend_from_slice(inputs),
+                _ if self.constant(node).is_some_and(|it| Some(it) != self.constant(constant)) => {}
+                _ => return true,
+            }
+        }
+        true
     }
 
     /// Whether `a` is `n - n % divisor`.

@@ -377,7 +377,9 @@ impl Graph {
     /// Forgets the nodes and labels made since `mark`. The caller drops the instructions.
     pub fn rewind(&mut self, mark: Mark) {
         for op in self.ops.drain(mark.nodes..) {
-            if let Op::Leaf(leaf) = op {
+            if let Op::Leaf(leaf) = op
+                && self.leaves.get(&leaf).is_some_and(|it| it.index() >= mark.nodes)
+            {
                 self.leaves.remove(&leaf);
             }
         }

@@ -180,12 +180,25 @@ impl Reader<'_> {
         if let Some(advice) = self.loop_guard(written) {
             return Err(self.refuse(node, "a loop guard", advice));
         }
+        if let (Some(array), Some(key)) =
+            (written.child_by_field_name("object"), written.child_by_field_name("index"))
+            && self.text(key) == "Symbol.iterator"
+        {
+            let values = Expression { kind: Kind::Tool(None, "values"), span: self.span(key) };
+            return Ok(Kind::Call(Box::new(values), vec![Item::One(self.expression(array)?)]));
+        }
+        if let Some([push, list]) = self.applied_push(node) {
+            self.mentions.changed.insert(self.root_name(push).into());
+            let (push, list) = (self.expression(push)?, self.expression(list)?);
+            return Ok(Kind::Call(Box::new(push), vec![Item::Spread(list)]));
+        }
         self.mentions_color |= self.text(written) == "this.color";
         let callee = match self.tool(written) {
             Some((name, helper)) => {
-                self.mentions.properties.insert("prototype".into());
-                self.names.mention(self.name(name)?);
-                Expression { kind: Kind::Tool(self.name(name)?, helper), span: self.span(written) }
+                self.mentions.properties.extend((helper == "without").then(|| "keys".into()));
+                let kind = Kind::Tool(Some(Box::new(self.expression(name)?)), helper);
+                self.names.make_optional();
+                Expression { kind, span: self.span(written) }
             }
             None => self.receiver(node, "function")?,
         };

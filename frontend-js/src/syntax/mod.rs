@@ -208,7 +208,9 @@ pub struct ForOf {
     pub targets: LoopTargets,
     pub declarations: Declarations,
     pub element: Pattern,
+    /// For a `for…in`, the object whose keys it goes through.
     pub array: Expression,
+    pub is_over_keys: bool,
     pub body: Statement,
 }
 
@@ -238,8 +240,8 @@ pub enum ExpressionKind {
     /// A template literal that has substitutions, as its pieces.
     Template(Vec<Expression>),
     Name(Name),
-    /// The [helper of a build tool](tools) that a name stands for, unless the kernel declares that name.
-    Tool(Name, &'static str),
+    /// A [helper of a build tool](tools), unless what is written there turns out to be the user's own.
+    Tool(Option<Box<Expression>>, &'static str),
     /// What a kernel can't use, in a function that may never reach it.
     Refused(Error),
     /// `(0, module.name)`, as bundlers call an import. Without such a module it is just `name`.
@@ -296,6 +298,17 @@ pub struct Access {
     pub span: Span,
 }
 
+impl Access {
+    /// Whether it is `name[name.length]`.
+    pub fn is_at_length(&self) -> bool {
+        let name = |it: &Expression| {
+            if let ExpressionKind::Name(it) = &it.kind { Some(it.text.clone()) } else { None }
+        };
+        matches!(&self.key, Key::Index(Expression { kind: ExpressionKind::Access(inner), .. })
+            if matches!(&inner.key, Key::Name(it) if it.text == "length") && name(&inner.object).is_some_and(|it| Some(it) == name(&self.object)))
+    }
+}
+
 #[derive(Debug)]
 pub enum Key {
     Name(Name),
@@ -331,13 +344,6 @@ pub enum Infix {
     Comma,
 }
 
-impl Infix {
-    /// Whether it tests its left operand, and may skip its right one.
-    pub fn is_logical(self) -> bool {
-        matches!(self, Self::And | Self::Or | Self::Coalesce)
-    }
-}
-
 /// What can be assigned to.
 #[derive(Debug)]
 pub enum LValue {
@@ -351,7 +357,8 @@ pub enum Pattern {
     Binding(Name),
     LValue(LValue),
     Array(Box<Elements>),
-    Object(Vec<(Name, Defaulted)>),
+    /// Its properties, and what takes the rest.
+    Object(Vec<(Name, Defaulted)>, Option<Box<Pattern>>),
 }
 
 #[derive(Debug)]

@@ -184,9 +184,9 @@ impl Names {
         });
     }
 
-    /// Counts a name as used, if anything declares it.
-    pub fn mention(&mut self, name: Name) {
-        self.scope().uses.push(Use { name, fallback: None, is_optional: true });
+    /// Lets the name that was last used be one that nothing declares.
+    pub fn make_optional(&mut self) {
+        self.scope().uses.last_mut().into_iter().for_each(|it| it.is_optional = true);
     }
 
     /// The uses that are left in the outermost scope, in the order written.

@@ -9,7 +9,7 @@ use tree_sitter::Node;
 
 use super::queries::AROUND_METHOD;
 use super::reader::{Reader, children};
-use super::{Expression, ExpressionKind, Unit, parser, program};
+use super::{Expression, ExpressionKind, Unit, parser, program, tools};
 
 const AROUND_EXPRESSION: [&str; 2] = ["(", "\n)"];
 
@@ -19,6 +19,8 @@ pub struct Outer {
     pub value: Expression,
     /// It has no statements, and tells what the function needs.
     pub unit: Unit,
+    /// The [helpers of build tools](super::tools) that it may be.
+    pub resembles: Vec<&'static str>,
     mentions: Mentions,
 }
 
@@ -43,7 +45,8 @@ impl Outer {
                 let (kind, span) =
                     (ExpressionKind::Refused(error), file.span(0..file.text().len()));
                 let (unit, mentions) = Default::default();
-                Self { value: Expression { kind, span }, unit, mentions }
+                let resembles = tools::resembled(file.text());
+                Self { value: Expression { kind, span }, unit, resembles, mentions }
             },
         )
     }
@@ -55,7 +58,7 @@ impl Outer {
         let mut reader = Reader::new(file, &text, around[0].len());
         reader.is_lenient = true;
         let (unit, value, mentions) = reader.unit(tree.root_node(), Reader::outer)?;
-        Ok(Self { value, unit, mentions })
+        Ok(Self { value, unit, resembles: tools::resembled(file.text()), mentions })
     }
 }
 

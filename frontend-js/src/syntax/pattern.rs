@@ -23,9 +23,14 @@ impl Reader<'_> {
         self.nested(node, |this| match (node.kind(), declarer) {
             ("array_pattern", _) => Ok(Pattern::Array(Box::new(this.elements(node, declarer)?))),
             ("object_pattern", _) => {
-                let fields =
-                    this.members(node)?.into_iter().map(|it| this.field_pattern(it, declarer));
-                Ok(Pattern::Object(fields.collect::<Result<_>>()?))
+                let mut members = this.members(node)?;
+                let rest = members.pop_if(|it| it.kind() == "rest_pattern");
+                let fields = members
+                    .into_iter()
+                    .map(|it| this.field_pattern(it, declarer))
+                    .collect::<Result<_>>()?;
+                let rest = rest.map(|it| this.pattern(this.inner(it)?, declarer).map(Box::new));
+                Ok(Pattern::Object(fields, rest.transpose()?))
             }
             (_, None) => Ok(Pattern::LValue(this.place(node)?)),
             (
@@ -91,9 +96,7 @@ impl Reader<'_> {
         let (key, value) = match node.kind() {
             "pair_pattern" => (self.field(node, "key")?, self.field(node, "value")?),
             "object_assignment_pattern" => (self.field(node, "left")?, node),
-            "rest_pattern" => {
-                return Err(self.refuse(node, "`...rest` on an object", "name each property"));
-            }
+            "rest_pattern" => return Err(self.invalid(node, "nothing can follow `...rest`")),
             _ => (node, node),
         };
         Ok((self.key(key)?, self.defaulted(value, declarer)?))

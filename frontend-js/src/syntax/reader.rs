@@ -109,7 +109,10 @@ impl<'a> Reader<'a> {
         if text.contains('\\') {
             return Err(self.refuse(node, "escapes in names", "write the character itself"));
         }
-        Ok(Name { text: text.to_owned(), span: self.span(node) })
+        // A private name is in brackets, as an internal slot is, so that no string is the same key.
+        let is_private = node.kind() == "private_property_identifier";
+        let text = if is_private { format!("[[{text}]]") } else { text.to_owned() };
+        Ok(Name { text, span: self.span(node) })
     }
 
     /// The name of a variable or a label. The grammar takes a keyword for one where no other

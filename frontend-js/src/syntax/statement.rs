@@ -161,6 +161,9 @@ impl Reader<'_> {
         let mut declarators = Vec::new();
         for declarator in children(node) {
             let name = self.field(declarator, "name")?;
+            if let Some(advice) = self.loop_guard_variable(name) {
+                return Err(self.refuse(name, "a loop guard", advice));
+            }
             let pattern = self.pattern(name, declarer)?;
             let constant = declarer == Some(Declarer::Lexical(Mutability::Constant));
             let value = match declarator.child_by_field_name("value") {
@@ -253,18 +256,23 @@ impl Reader<'_> {
     }
 
     fn for_of(&mut self, node: Node<'_>) -> Result<StatementKind> {
-        if has_token(node, "in") {
-            return Err(self.refuse(node, "`for…in`", "use `for…of`, or count to `.length`"));
-        }
         if has_token(node, "await") || has_token(node, "using") {
             return Err(self.unsupported(node));
         }
+        self.mentions.properties.extend(has_token(node, "in").then(|| "keys".into()));
         let array = self.expression(self.field(node, "right")?)?;
         self.names.open_scope();
         let element = self.pattern(self.field(node, "left")?, self.declarer(node))?;
         let (targets, body) = self.loop_body(node)?;
         let declarations = self.names.close_scope();
-        Ok(StatementKind::ForOf(Box::new(ForOf { targets, declarations, element, array, body })))
+        Ok(StatementKind::ForOf(Box::new(ForOf {
+            targets,
+            declarations,
+            element,
+            array,
+            is_over_keys: has_token(node, "in"),
+            body,
+        })))
     }
 
     fn switch(&mut self, node: Node<'_>) -> Result<StatementKind> {

@@ -7,6 +7,20 @@ function first(value) {
 
 function nothing() {}
 
+function copy(array) {
+  return [...array];
+}
+
+function without(object, keys) {
+  const rest = {};
+  for (const key in object) if (!keys.includes(key)) rest[key] = object[key];
+  return rest;
+}
+
+function property(object, key) {
+  return object[key];
+}
+
 function assign(target, ...sources) {
   return Object.assign(target, ...sources);
 }
