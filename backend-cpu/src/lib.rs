@@ -39,6 +39,10 @@ impl Backend for Cpu {
         capabilities.with(Extension::DoublePrecision).with(Extension::Checks)
     }
 
+    fn addition_time(&self) -> Option<f32> {
+        Some(5.0)
+    }
+
     fn compile(&self, module: Module) -> Result<Box<dyn Program>> {
         Ok(Box::new(Interpreted(module)))
     }

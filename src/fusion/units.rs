@@ -20,7 +20,7 @@ use crate::javascript::with_deep_stack;
 use crate::launch;
 
 /// The most that a cell of an inlined call, or of its reader, may repeat its loops.
-const MAX_REPEATS: u64 = 256;
+pub const MAX_REPEATS: u64 = 256;
 /// The most instructions in a unit. Compiling one must stay quick.
 const MAX_SIZE: usize = 4096;
 /// The fewest textures that OpenGL ES 2.0 lets a shader read.

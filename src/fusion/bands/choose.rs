@@ -7,11 +7,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use percell_core::backend::Backend;
+use percell_core::passes::fuse::max_repeats;
 
 use super::{Bands, Chain, Link, Stage, Windowed};
 use crate::fusion::batch::Calls;
 use crate::fusion::outline::{Input, Origin, Outline, Output};
-use crate::fusion::units::Unit;
+use crate::fusion::units::{MAX_REPEATS, Unit};
 use crate::fusion::{Fuser, Pass, Policy};
 use crate::parallel;
 
@@ -152,6 +153,9 @@ impl Chooser<'_> {
             heights.filter_map(|height| Some((self.time_in_bands(chain, units, height)?, height)));
         let (time, height) = times.min_by(|a, b| a.0.total_cmp(&b.0))?;
         let alone = self.time_alone(chain, units);
+        if chain.is_inlining() {
+            return Some(((alone - time).max(LAUNCH_TIME), height));
+        }
         (time <= MAX_TIME * alone).then_some((alone - time, height))
     }
 
@@ -220,6 +224,16 @@ impl Chooser<'_> {
             launches.sum::<f32>() + (written + read) as f32 * byte_time(peak) + copied
         };
         Some(chain.stages.iter().enumerate().map(time).sum())
+    }
+}
+
+impl Chain {
+    /// Whether it only hands short steps to the operation that follows. That computes nothing twice, and
+    /// so needs no estimate, as inlining needs none.
+    fn is_inlining(&self) -> bool {
+        let is_short = |it: &Stage| max_repeats(&it.windowed.module) <= MAX_REPEATS;
+        let reads_none = |it: &Stage| it.links.iter().all(Option::is_none);
+        self.is_streamed() && self.stages.iter().all(|it| is_short(it) && reads_none(it))
     }
 }
 

@@ -1,5 +1,5 @@
 //! Histograms and scatters. Each part of the indices fills a table of its own, and those are combined
-//! in order. The parts depend only on the shapes, so sums have the same bits on any number of threads.
+//! in order. A sum's parts depend only on the shapes, so it has the same bits on any number of threads.
 
 use std::ops::Range;
 
@@ -32,17 +32,24 @@ pub async fn run<'a>(
 ) -> Result<ElementVec> {
     let (indices, values) = (&operands[0], &operands[operands.len() - 1]);
     let (components, element) = (values.components(), values.ty.element);
-    // Doubles are added in JavaScript's order, since every bit of their sums shows.
-    let most = if combine == Some(Combine::Sum) && element == Element::F64 { 1 } else { MAX_PARTS };
-    let parts = (indices.length() / PART.max(MIN_PER_PLACE.saturating_mul(size))).clamp(1, most);
-    let scatter = Scatter { operands, size, components, parts: parts.min(indices.shape[0]) };
+    let most = indices.length() / PART.max(MIN_PER_PLACE.saturating_mul(size));
+    let (most, threads) = (most.clamp(1, MAX_PARTS.min(indices.shape[0])), parallel::threads());
+    let parts = match combine {
+        // Doubles are added in JavaScript's order, since every bit of their sums shows.
+        Some(Combine::Sum) if element == Element::F64 => 1,
+        Some(Combine::Sum) => 1 << most.ilog2(),
+        _ if most > threads => most - most % threads,
+        _ => most,
+    };
+    let scatter = Scatter { operands, size, components, parts };
 
     let finish = |stream: Option<&Stream<'_>>| match combine {
         None => scatter.counts(stream),
         Some(combine) => narrowed(scatter.combined(stream, combine)?, combine, element),
     };
     let (mut result, arguments) = (None, Vec::from_iter(operands.iter().map(|it| &it.argument)));
-    if HAS_BANDS && scatter.parts >= parallel::threads() {
+    // A part then also computes its operands, so threads must not be left idle.
+    if HAS_BANDS && parts.next_multiple_of(threads) <= parts + parts / 8 {
         let take = &mut |stream: &Stream<'_>| finish(Some(stream)).map(|it| result = Some(it));
         batch.flush_into(&arguments, take).await?;
     }

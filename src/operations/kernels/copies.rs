@@ -75,6 +75,8 @@ pub struct Take {
     pub places: Source,
     /// The number of the first place. A lower one gives 0.
     pub first: i32,
+    /// Whether the step that computes the values may be inlined, in place of that for the places.
+    pub inlines_values: bool,
     pub cells: Cells,
     pub kind: ArrayKind,
 }
@@ -98,6 +100,10 @@ impl Builtin for Take {
             translation.forecast = translation.forecast.with_whole_components(vec![u8::MAX]);
         }
         translation
+    }
+
+    fn reads_once(&self) -> bool {
+        self.inlines_values
     }
 
     fn kind(&self) -> ArrayKind {

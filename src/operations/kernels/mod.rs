@@ -3,7 +3,7 @@
 //! | Operation | Method | Loads for each element |
 //! | --- | --- | --- |
 //! | Scan | Totals of blocks on the way up, and running sums on the way down | About 10 |
-//! | Sort | Merges, in which a cell finds its element by a binary search | log² of the length |
+//! | Sort | Merges, in which a cell finds its element by a binary search | About 15 for each doubling of the length |
 //! | Filter | A scan of the mask, in which each cell searches for its own number | log of the length |
 //! | Histogram, scatter | Sorts runs of about as many indices as there are places, finds each place in each run, and folds over the runs | log² of the places |
 //!
@@ -96,6 +96,7 @@ async fn take<'a>(
         from: values.source(),
         places: places.source(),
         first,
+        inlines_values: values.argument.buffer().is_some_and(Buffer::is_pending),
         cells: form.cells(),
         kind: form.kind,
     };

@@ -187,14 +187,13 @@ fn check_random_pipelines(backend: &str, seeds: u64) -> [usize; 2] {
 #[test]
 fn random_pipelines_keep_every_bit() {
     let seeds = std::env::var("PERCELL_PIPELINES").map_or(200, |it| it.parse().unwrap());
-    for (backend, seeds) in [("simd", seeds), ("simd-portable", seeds / 2)] {
+    for (backend, seeds) in [("simd", seeds), ("simd-portable", seeds / 2), ("cpu", seeds / 5)] {
         let [inlined, banded] = check_random_pipelines(backend, seeds);
         assert!(
             inlined > seeds as usize / 4 && banded > seeds as usize / 2,
             "{backend}: {inlined} and {banded}"
         );
     }
-    assert!(check_random_pipelines("cpu", 30)[0] > 5);
 }
 
 fn line(device: &Device, parameters: &str, cell: &str) -> Kernel {
@@ -234,7 +233,69 @@ fn the_cost_model_bands_long_stencil_chains_and_leaves_others_alone() {
     );
 }
 
+/// Sums that share their terms are inlined into one step, whose generated code is then reordered.
+#[test]
+fn sums_that_share_terms_keep_their_order() {
+    let device = Device::open("simd").unwrap();
+    let products = "let s = 0; for (let i = 0; i < 8; i++) s += f[x + i] * g[x + i]; return s;";
+    let products = line(&device, "f, g", &format!("(() => {{ {products} }})()"));
+    let determinant = line(&device, "p, q, r", "p[x] * q[x] - r[x] * r[x]");
+    let mut plan = device.pipeline();
+    let [f, g] = [plan.parameter(), plan.parameter()];
+    let sums = [[f, f], [g, g], [f, g]].map(|it| plan.call(&products, it));
+    let result = plan.call(&determinant, sums);
+    let pipeline = plan.build([result]).unwrap();
+
+    let length = 1 << 20;
+    let [f, g] =
+        [37, 53].map(|by| Vec::from_iter((0..length).map(|it| (it * by % 101) as f32 / 7.0)));
+    let sum = |f: &[f32], g: &[f32]| f.iter().zip(g).take(8).fold(0.0, |s, (f, g)| s + f * g);
+    let expected = Vec::from_iter((0..length).map(|x| {
+        let (f, g) = (&f[x..], &g[x..]);
+        sum(f, f) * sum(g, g) - sum(f, g) * sum(f, g)
+    }));
+    for _ in 0..3 {
+        assert!(pipeline.run((&f, &g)).unwrap()[0].to_vec().unwrap() == expected);
+    }
+    assert_eq!(steps_of(pipeline.report()), [(vec![0, 1, 2, 3], false)]);
+}
+
 on_every_backend! {
+    fn a_histogram_and_a_scatter_take_their_operands_as_they_are_computed(device) {
+        // On a CPU, each thread must have a part of the indices.
+        let (is_cpu, threads) = (device.report().kind == DeviceKind::Cpu, rayon::current_num_threads());
+        let length = if is_cpu { (threads.next_power_of_two() << 17) + 3 } else { 1009 };
+        let (bin, weight) = (line(device, "a", "a[x] * 2.5"), line(device, "a", "a[x] * 0.5 + (x & 1)"));
+        let values = Vec::from_iter((0..length).map(|it| (it % 7) as f32 / 2.0));
+        for combine in [None, Some(Combine::Sum), Some(Combine::Max)] {
+            let mut plan = device.pipeline();
+            let a = plan.parameter();
+            let bins = plan.call(&bin, [a]);
+            let result = match combine {
+                None => plan.apply(Operation::histogram(6), [bins]),
+                Some(combine) => {
+                    let weights = plan.call(&weight, [a]);
+                    plan.apply(Operation::scatter(6, combine), [bins, weights])
+                }
+            };
+            let (pipeline, mut expected) = (plan.build([result]).unwrap(), [0f64; 6]);
+            for (x, value) in values.iter().map(|&it| f64::from(it)).enumerate() {
+                let Some(place) = expected.get_mut((value * 2.5) as usize) else { continue };
+                let weight = value * 0.5 + (x & 1) as f64;
+                *place = combine.map_or(*place + 1.0, |it| if it == Combine::Sum { *place + weight } else { place.max(weight) });
+            }
+            assert_eq!(pipeline.run((&values,)).unwrap()[0].to_vec().unwrap(), expected.map(|it| it as f32));
+            let groups = match (combine, is_cpu) {
+                (None, _) => vec![(vec![0, 1], is_cpu)],
+                (_, true) => vec![(vec![0, 1, 2], true)],
+                (_, false) => vec![(vec![0, 2], false), (vec![1, 2], false)],
+            };
+            if !is_cpu || (threads.is_power_of_two() && threads <= 64) {
+                assert_eq!(steps_of(pipeline.report()), groups, "{combine:?}");
+            }
+        }
+    }
+
     fn steps_are_inlined_into_readers_reductions_and_histograms(device) {
         let (pair, mix) = (line(device, "a", "[a[x] + 0.5, a[x] * 2]"), line(device, "p, a", "p[x][0] * p[x][1] - a[x]"));
         let (square, bin) = (line(device, "a", "a[x] * a[x]"), line(device, "a", "a[x] + 0.25"));
