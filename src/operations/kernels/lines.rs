@@ -167,7 +167,8 @@ pub fn partition_point(
     let (is_open, is_before) = (w.b.lt(low, high), is_before(w, middle));
     let (goes_up, above) = (w.b.and(is_open, is_before), w.b.add(middle, 1));
     let next = vec![w.b.select(goes_up, above, low), w.b.select(goes_up, high, middle)];
-    w.b.close_for(steps, (index, carried), next, Some(halvings(max) as u32))[0]
+    let known = w.b.module().constant(steps).map(|it| it.bits() as u32);
+    w.b.close_for(steps, (index, carried), next, known.or(Some(halvings(max) as u32)))[0]
 }
 
 /// Ends a module with the components and the bound of each result.

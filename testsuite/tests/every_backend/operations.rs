@@ -107,6 +107,18 @@ on_every_backend! {
         assert_eq!(apply(device, Operation::reduce(Reduction::Sum), (&[0f32; 0],)), [0.0]);
     }
 
+    fn long_rows_are_merged_from_splits(device) {
+        for (shape, span) in [([1, 9001], 1 << 20), ([3, 2789], 5)] {
+            let values = scattered(shape[0] * shape[1], -2, span);
+            let (array, keys) = (Array::new(&values, shape), doubles(&values));
+            let orders = Vec::from_iter(keys.chunks(shape[1]).flat_map(|it| order(it, true)));
+            assert!(apply(device, Operation::argsort().descending(), (array,)) == orders);
+        }
+        let falling = Vec::from_iter((0..8209).rev().map(|it| it as f32 / 4.0));
+        let rising = Vec::from_iter((0..8209).map(|it| f64::from(it) / 4.0));
+        assert!(apply(device, Operation::sort(), (&falling,)) == rising);
+    }
+
     fn integers_stay_exact(device) {
         let large = [4_000_000_001u32, 7, 4_000_000_000, 16_777_217, 4_000_000_001, 1, 2, 3, 4, 5];
         assert_eq!(apply(device, Operation::scan(), (&large,)), running(&doubles(&large)));
