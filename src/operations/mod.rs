@@ -10,12 +10,13 @@ mod operand;
 mod reduce;
 
 use percell_core::Result;
-use percell_core::backend::DeviceKind;
+use percell_core::backend::{DeviceKind, Target};
 use percell_core::data::Element;
 use percell_core::future::block_on;
+use percell_core::host::DefaultFloats;
 
 use crate::fusion::Batch;
-use crate::{Argument, Arguments, Buffer, Device, Task};
+use crate::{Argument, Arguments, Buffer, Device, Precision, ResultType, Task};
 use operand::Operand;
 pub use reduce::Reduction;
 
@@ -183,6 +184,36 @@ impl Device {
         operands: impl Into<Arguments<'a>>,
     ) -> Result<Buffer> {
         block_on(operation.run(&mut Batch::new(self, None, None), operands.into().0.into_vec()))
+    }
+
+    /// Like [`Self::apply`], but a CPU may write a scan or a sort straight into the memory that `allocate`
+    /// gives, and then gives no buffer. `allocate` is told the result's shape and its
+    /// [exact type](Buffer::exact_type), which is `F32` or `F64`.
+    #[doc(hidden)]
+    pub fn apply_into<'a, 'm>(
+        &self,
+        operation: Operation,
+        operands: impl Into<Arguments<'a>>,
+        mut allocate: impl FnMut(&[usize], ResultType) -> Option<Target<'m>>,
+    ) -> Result<Option<Buffer>> {
+        if self.report().kind != DeviceKind::Cpu
+            || !matches!(operation.kind, Kind::Scan | Kind::Sort)
+        {
+            return self.apply(operation, operands).map(Some);
+        }
+        let (_floats, arguments) = (DefaultFloats::enter(), operands.into().0.into_vec());
+        operation.check(arguments.len())?;
+        self.check_open("the operation")?;
+        let operands = operation.operands(self, arguments)?;
+        let (values, form) = (&operands[0], operation.form(&operands)?);
+        if form.shape.elements() == 0 {
+            return form.zeros(self).map(Some);
+        }
+        let is_plain = values.precision() == Precision::Single && !values.has_vectors();
+        let allocate = &mut |element| {
+            is_plain.then(|| allocate(&form.shape, ResultType::of(form.kind, element)))?
+        };
+        host::run_into(self, operation, &operands, form, allocate)
     }
 
     /// Starts [`Self::apply`] and returns at once. Borrowed arrays are copied first.

@@ -50,8 +50,11 @@ export interface Resident {
 
 export interface Device {
   report(): { backend: string; device: string; kind: 'cpu' | 'gpu' | 'software-gpu'; details: [string, string][] };
-  /** An operation's words are its name, how it combines values if it does, and each option that is set. */
-  apply(words: string[], size: number, values: Argument[]): Resident;
+  /**
+   * An operation's words are its name, how it combines values if it does, and each option that is set.
+   * It gives null if the result went to an array from `allocate`.
+   */
+  apply(words: string[], size: number, values: Argument[], allocate?: (layout: Layout) => TypedArray): Resident | null;
 }
 
 /** A browser's WebGPU, which can't be waited for. It has a module of its own, and so classes of its own. */

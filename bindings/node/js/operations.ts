@@ -6,7 +6,7 @@ import { refusal } from './error';
 import type { GPU } from './gpu';
 import { offered } from './images';
 import type * as native from './native';
-import { shaped, take } from './result';
+import { allocateUnwritten, type Fetched, type Result, shaped, take } from './result';
 import { looseTexture } from './texture';
 import { tracing } from './trace';
 import type { OperationResult, ResultOptions } from './types';
@@ -63,7 +63,7 @@ export function apply(gpu: GPU, request: Request): OperationResult {
   // An upload is for kernels, so its fractions are rounded as their arguments' are.
   const values = Object.entries(operands).map(([name, it]) => (isUpload ? offered(convert(it, false, 'argument', name), device) : convert(it, true, 'argument', name)));
   const keeps = isUpload || Boolean(request.options?.pipeline);
-  const deliver = (result: native.Resident): OperationResult => {
+  const deliver = (result: Result): OperationResult => {
     if (keeps && !device.isHost) return looseTexture(result, gpu, isFlat, false);
     const fetched = take(result);
     if (isUpload) fetched.view = (values[0] as Partial<native.Flat>).view ?? fetched.view;
@@ -71,7 +71,9 @@ export function apply(gpu: GPU, request: Request): OperationResult {
   };
   if ('prepare' in device.addon) return device.finish(device.addon.start(words, size, values, !keeps)).then(([it]) => deliver(it));
   try {
-    return deliver(device.addon.apply(words, size, values));
+    let filled: Fetched | undefined;
+    const allocate = keeps && !device.isHost ? undefined : (layout: native.Layout) => (filled = allocateUnwritten(layout)).values;
+    return deliver(device.addon.apply(words, size, values, allocate) ?? filled!);
   } catch (error) {
     device.notice(error);
     throw error;

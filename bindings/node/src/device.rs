@@ -2,10 +2,13 @@
 
 use napi::bindgen_prelude::*;
 use napi_derive::napi;
+use percell::ResultType;
+use percell_core::backend::Target;
 
 use crate::argument::arguments;
-use crate::buffer::{Resident, resident};
+use crate::buffer::{Layout, Resident, resident};
 use crate::error::OrThrow;
+use crate::typed::Typed;
 
 #[napi(object)]
 pub struct Report {
@@ -43,8 +46,22 @@ impl Device {
         words: Vec<String>,
         size: u32,
         values: Vec<Unknown<'_>>,
-    ) -> Result<ClassInstance<'env, Resident>> {
+        allocate: Option<Function<'_, Layout, Unknown<'_>>>,
+    ) -> Result<Option<ClassInstance<'env, Resident>>> {
         let operation = percell_js::operation(&words, size).or_throw(env)?;
-        resident(env, self.device.apply(operation, arguments(env, values)?).or_throw(env)?)
+        let memory = |shape: &[usize], ty| {
+            // If that fails, so will the copy that is made instead, and with a better error.
+            let array = allocate.as_ref()?.call(Layout::new(shape, 1, false, ty)).ok()?;
+            let array = Typed::new(env, array).ok()?;
+            // SAFETY: `allocate` has just made the array, and does nothing to the operands.
+            unsafe {
+                match ty {
+                    ResultType::F32 => array.into_target::<f32>().map(Target::new),
+                    _ => array.into_target::<f64>().map(Target::new),
+                }
+            }
+        };
+        let result = self.device.apply_into(operation, arguments(env, values)?, memory);
+        result.or_throw(env)?.map(|it| resident(env, it)).transpose()
     }
 }

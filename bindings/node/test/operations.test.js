@@ -107,6 +107,35 @@ test('a large call sees its arguments as they were, and draws its random numbers
   }
 });
 
+test('a long scan or sort has the same numbers and type whichever memory it is written to', () => {
+  const gpu = new GPU({ mode: 'cpu' });
+  const noise = (Type, length, scale, shift = 0) => new Type(length).map((_, at) => (((at * 7919) % 10007) * scale) / 10007 + shift);
+  const scans = [
+    noise(Uint8Array, 2 ** 18 + 1025, 256),
+    noise(Uint8Array, 2 ** 17, 2),
+    noise(Int16Array, 2 ** 16 + 1, 2000, -1000),
+    noise(Int32Array, 1024, 2 ** 20),
+    new Uint8Array(2 ** 18).fill(128),
+    new Float32Array(2 ** 18).fill(-255),
+  ];
+  for (const values of scans) {
+    for (const exclusive of [false, true]) {
+      let sum = 0;
+      const sums = Float64Array.from(values, (it) => (sum += it) - (exclusive ? it : 0));
+      const expected = sums.every((it) => Math.fround(it) === it) ? Float32Array.from(sums) : sums;
+      assert.deepEqual(gpu.scan(values, { exclusive }), expected);
+      assert.deepEqual(gpu.scan(values, { exclusive, pipeline: true }).toArray(), expected);
+    }
+  }
+  for (const Type of [Float32Array, Float64Array, Int32Array, Int16Array]) {
+    const keys = noise(Type, 2 ** 18 + 2, 999, -300);
+    keys.set([NaN, -0, Infinity, 0]);
+    assert.deepEqual(gpu.sort(keys), keys.slice().sort());
+    const rows = [keys.slice(0, keys.length / 2), keys.slice(keys.length / 2)];
+    assert.deepEqual(gpu.sort(rows, { descending: true }), rows.map((it) => it.sort().reverse()));
+  }
+});
+
 test('a stencil chain runs in bands, unless that is turned off', async () => {
   const gpu = new GPU({ mode: 'cpu' });
   const blur = gpu.createKernel(function (p) { return (p[this.thread.y - 1][this.thread.x] + p[this.thread.y + 1][this.thread.x]) / 2; }, { flat: true });

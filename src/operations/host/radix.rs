@@ -4,18 +4,17 @@
 //! where one thread sorts it by its other digits, from the lowest up. Floats crowd into few values of
 //! their top bits, so a count of those decides where each bucket starts.
 
-use std::ops::{BitOr, BitXor, Not, Shl, Shr};
+use std::ops::{BitOr, BitXor, Not, Shl, Shr, Sub};
 
-use bytemuck::Zeroable;
-use percell_core::Result;
+use bytemuck::Pod;
 
-use super::{PART, unwritten};
+use super::PART;
 use crate::parallel;
 
 /// With fewer elements, comparing them is faster.
 const MIN_LENGTH: usize = 512;
-/// The elements that a bucket should have.
-const BUCKET: usize = 1 << 14;
+/// The memory that a bucket should take.
+const BUCKET_BYTES: usize = 128 << 10;
 /// More buckets than this are more streams than the cache can write at once.
 const MAX_BUCKETS: usize = 1024;
 /// How many top bits are counted, and the most bits in a digit.
@@ -26,7 +25,7 @@ pub trait Bits:
     Copy
     + Ord
     + Default
-    + Zeroable
+    + Pod
     + Send
     + Sync
     + Not<Output = Self>
@@ -34,6 +33,7 @@ pub trait Bits:
     + BitXor<Output = Self>
     + Shl<u32, Output = Self>
     + Shr<u32, Output = Self>
+    + Sub<Output = Self>
 {
     fn low(self) -> u32;
 
@@ -64,9 +64,9 @@ macro_rules! bits {
 }
 bits!(u32, u64, u128);
 
-/// Sorts each run of `length` integers. Those that differ only below bit `first` must be in order already.
-pub fn sort_rows<T: Bits>(all: &mut Vec<T>, length: usize, first: u32) -> Result<()> {
-    let mut sorted = unwritten(all.len())?;
+/// Sorts each run of `length` integers into `sorted`, and leaves anything in `all`. Those that differ only
+/// below bit `first` must be in order already.
+pub fn sort_rows<T: Bits>(all: &mut [T], sorted: &mut [T], length: usize, first: u32) {
     if length > 2 * PART {
         let rows = all.chunks_mut(length).zip(sorted.chunks_mut(length));
         rows.for_each(|(from, to)| sort_long(from, to, first));
@@ -77,8 +77,6 @@ pub fn sort_rows<T: Bits>(all: &mut Vec<T>, length: usize, first: u32) -> Result
             to.chunks_mut(length).for_each(|row| sort_short(row, &mut from[..length], first));
         });
     }
-    *all = sorted;
-    Ok(())
 }
 
 /// The position above the highest bit in which some of a row's integers differ from `one`.
@@ -98,7 +96,7 @@ fn sort_long<T: Bits>(from: &mut [T], to: &mut [T], first: u32) {
     });
 
     // Each top digit's bucket, and how much each part has for each bucket.
-    let wanted = BUCKET.max(2 * from.len() / MAX_BUCKETS);
+    let wanted = (BUCKET_BYTES / size_of::<T>()).max(2 * from.len() / MAX_BUCKETS);
     let (mut buckets, mut shares) = (vec![0u16; 1 << TOP_BITS], vec![vec![0; counts.len()]]);
     let mut filled = 0;
     for (digit, bucket) in buckets.iter_mut().enumerate() {
@@ -146,19 +144,30 @@ fn sort_short<T: Bits>(row: &mut [T], spare: &mut [T], first: u32) {
         return row.sort_unstable();
     }
     let (least, greatest) = row.iter().fold((row[0], row[0]), |(a, b), &it| (a.min(it), b.max(it)));
-    let bits = (least ^ greatest).width().saturating_sub(first);
+    // A bucket may straddle a power of two, so its integers differ in fewer bits once its least is taken off.
+    let least = least >> first << first;
+    let bits = (greatest - least).width().saturating_sub(first);
     let passes = bits.div_ceil(DIGIT_BITS);
-    let (mut from, mut to) = (row, spare);
+    let digit_bits = bits.div_ceil(passes.max(1));
+    let digit = |it: T, pass: u32| {
+        (it - least).digit(first + pass * digit_bits, digit_bits) % (1 << DIGIT_BITS)
+    };
+    let (mut from, mut to, mut counts) = (row, spare, [0u32; 1 << DIGIT_BITS]);
+    from.iter().for_each(|&it| counts[digit(it, 0)] += 1);
     for pass in 0..passes {
-        let digit_bits = bits.div_ceil(passes);
-        let digit = |it: T| it.digit(first + pass * digit_bits, digit_bits) % (1 << DIGIT_BITS);
-        let (mut starts, mut start) = ([0u32; 1 << DIGIT_BITS], 0);
-        from.iter().for_each(|&it| starts[digit(it)] += 1);
+        let (mut starts, mut start) = (std::mem::replace(&mut counts, [0; 1 << DIGIT_BITS]), 0);
         starts[..1 << digit_bits].iter_mut().for_each(|it| start += std::mem::replace(it, start));
-        for &it in &*from {
-            let place = &mut starts[digit(it)];
-            to[*place as usize] = it;
-            *place += 1;
+        let mut deal = |it: T| {
+            let place = &mut starts[digit(it, pass)];
+            to[std::mem::replace(place, *place + 1) as usize] = it;
+        };
+        if pass + 1 == passes {
+            from.iter().for_each(|&it| deal(it));
+        } else {
+            for &it in &*from {
+                deal(it);
+                counts[digit(it, pass + 1)] += 1;
+            }
         }
         (from, to) = (to, from);
     }

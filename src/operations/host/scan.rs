@@ -8,7 +8,9 @@ use percell_core::analysis::Interval;
 use percell_core::data::{Element, ElementVec, Elements, Number};
 use percell_signature::F64_EXACT;
 
-use super::{PART, unwritten, with_slice};
+use super::integer_scan::IntegerScan;
+use super::memory::{Allocate, Written};
+use super::{PART, unwritten};
 use crate::builtin::sum_bound;
 use crate::{parallel, survey};
 
@@ -29,45 +31,21 @@ pub fn run(
     length: usize,
     components: usize,
     exclusive: bool,
-) -> Result<ElementVec> {
+    allocate: &mut Allocate<'_, '_>,
+) -> Result<Written> {
     let sums = sum_bound(survey::scan(values, false), length);
     let is_exact = !sums.fractions && sums.range().magnitude() <= F64_EXACT;
     let scan = Scan { values, row: length * components, components, exclusive, is_exact };
     let fits_i32 = sums.certain().is_some_and(|it| it.within(Interval::I32));
-    match values.element() {
+    let sums = match values.element() {
         Element::F64 => scan.stored_as(|sum| sum),
         _ if fits_i32 && components == 1 && length == values.count() => {
-            with_slice!(values, |values| of_integers(values, |it| it as _, exclusive))
+            return IntegerScan::new(values, exclusive).written(sums.wide, allocate);
         }
         _ if !sums.wide => scan.stored_as(|sum| sum as f32),
         _ => scan.stored_as(|sum| sum),
-    }
-}
-
-/// One row of numbers whose sums all fit an `i32`, which adds three times as fast as a double.
-fn of_integers<T: Copy + Sync>(
-    values: &[T],
-    integer: impl Fn(T) -> i32 + Sync,
-    exclusive: bool,
-) -> Result<ElementVec> {
-    let totals =
-        parallel::map(values.chunks(PART), |part| part.iter().map(|&it| integer(it)).sum::<i32>());
-    let starts = Vec::from_iter(
-        totals.iter().scan(0, |sum, total| Some(std::mem::replace(sum, *sum + total))),
-    );
-    let mut sums = unwritten::<i32>(values.len())?;
-    parallel::for_each(
-        sums.chunks_mut(PART).zip(values.chunks(PART)).zip(starts),
-        |((sums, values), mut sum)| {
-            let skipped = usize::from(exclusive);
-            sums[0] = sum;
-            for (to, &value) in sums[skipped..].iter_mut().zip(values) {
-                sum += integer(value);
-                *to = sum;
-            }
-        },
-    );
-    Ok(sums.into())
+    };
+    sums.map(Some)
 }
 
 impl Scan<'_> {

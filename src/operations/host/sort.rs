@@ -2,10 +2,11 @@
 //!
 //! To find an order, each integer gets its index as further low bits, which also keeps equal keys apart.
 
-use bytemuck::Zeroable;
+use bytemuck::{Zeroable, cast, cast_slice_mut};
 use percell_core::Result;
-use percell_core::data::{ElementVec, Elements, Number};
+use percell_core::data::{Element, ElementVec, Elements, Number};
 
+use super::memory::{Allocate, Written, callers};
 use super::radix::{Bits, sort_rows};
 use super::{PART, unwritten, with_slice};
 use crate::parallel;
@@ -63,14 +64,35 @@ floats! {
 }
 
 /// Sorts each run of `length` keys.
-pub fn keys(keys: Elements<'_>, length: usize, descending: bool) -> Result<ElementVec> {
-    fn of<T: Key>(keys: &[T], length: usize, descending: bool) -> Result<ElementVec> {
+pub fn keys(
+    keys: Elements<'_>,
+    length: usize,
+    descending: bool,
+    allocate: &mut Allocate<'_, '_>,
+) -> Result<Written> {
+    fn of<T: Key>(
+        keys: &[T],
+        length: usize,
+        descending: bool,
+        allocate: &mut Allocate<'_, '_>,
+    ) -> Result<Written> {
         let flip = T::Bits::all_if(descending);
         let mut bits = mapped(keys, |_, key| key.bits() ^ flip)?;
-        sort_rows(&mut bits, length, 0)?;
-        Ok(mapped(&bits, |_, bits| T::from_bits(bits ^ flip))?.into())
+        if size_of::<T>() < size_of::<T::Bits>() {
+            let bits = sorted(bits, length, 0)?;
+            return Ok(Some(mapped(&bits, |_, bits| T::from_bits(bits ^ flip))?.into()));
+        }
+        // Only `f32`s are read as their own type whatever they hold.
+        let theirs = if T::ELEMENT == Element::F32 { callers(allocate, keys.len())? } else { None };
+        let mut ours = theirs.is_none().then(|| unwritten::<T>(keys.len())).transpose()?;
+        let to = cast_slice_mut(theirs.or(ours.as_deref_mut()).expect("there is one of them"));
+        sort_rows(&mut bits, to, length, 0);
+        parallel::for_each(to.chunks_mut(PART), |part| {
+            part.iter_mut().for_each(|it| *it = cast(T::from_bits(*it ^ flip)));
+        });
+        Ok(ours.map(Into::into))
     }
-    with_slice!(keys, |keys| of(keys, length, descending))
+    with_slice!(keys, |keys| of(keys, length, descending, allocate))
 }
 
 /// The indices that would do that.
@@ -79,11 +101,16 @@ pub fn order(keys: Elements<'_>, length: usize, descending: bool) -> Result<Elem
         let flip = T::Bits::all_if(descending);
         let indexed =
             |at, key: T| T::Indexed::from(key.bits() ^ flip) << u32::BITS | (at as u32).into();
-        let mut bits = mapped(keys, indexed)?;
-        sort_rows(&mut bits, length, u32::BITS)?;
+        let bits = sorted(mapped(keys, indexed)?, length, u32::BITS)?;
         Ok(mapped(&bits, |_, bits| (bits.low() % length as u32) as i32)?.into())
     }
     with_slice!(keys, |keys| of(keys, length, descending))
+}
+
+fn sorted<T: Bits>(mut bits: Vec<T>, length: usize, first: u32) -> Result<Vec<T>> {
+    let mut sorted = unwritten(bits.len())?;
+    sort_rows(&mut bits, &mut sorted, length, first);
+    Ok(sorted)
 }
 
 /// A new array of a function of each position and element.
