@@ -17,6 +17,8 @@ use crate::{Device, parallel};
 
 /// Each thread has about this many runs of bands to take, so that uneven ones even out.
 const PARTS_PER_THREAD: u32 = 8;
+/// The bytes in a cache line. A window starts at one, since a vector that straddles two is slow to store.
+const LINE: usize = 64;
 
 /// A chain with its arguments. It gives the operation that follows it a band at a time.
 pub(crate) struct Stream<'s> {
@@ -148,6 +150,16 @@ fn split_off<'t>(stage: &Stage, targets: &mut [Target<'t>], rows: &Range<u32>) -
         .collect()
 }
 
+/// How many elements come before the first that starts a cache line.
+fn before_line(elements: Elements<'_>) -> usize {
+    elements.bytes().as_ptr().addr().wrapping_neg() % LINE / elements.element().size()
+}
+
+fn aligned_target(scratch: &mut ElementVec) -> Target<'_> {
+    let skipped = before_line(scratch.elements());
+    scratch.target().split_at(skipped).1
+}
+
 /// One thread's scratch memory.
 struct Worker<'w> {
     stream: &'w Stream<'w>,
@@ -181,11 +193,7 @@ impl<'w> Worker<'w> {
                     self.scratch(it.element(), rows.len() * stage.windowed.row_length(it))
                 });
                 let mut window = window.collect::<Result<Vec<_>>>()?;
-                self.launch(
-                    at,
-                    &rows,
-                    &mut Vec::from_iter(window.iter_mut().map(ElementVec::target)),
-                )?;
+                self.launch(at, &rows, &mut Vec::from_iter(window.iter_mut().map(aligned_target)))?;
                 self.windows[at] = (rows.start, window);
                 for (output, target) in stored.iter_mut().enumerate().filter(|_| !share.is_empty())
                 {
@@ -202,6 +210,7 @@ impl<'w> Worker<'w> {
 
     /// Memory for at least so many elements. What was used last is the likeliest to be in the cache.
     fn scratch(&mut self, element: Element, count: usize) -> Result<ElementVec> {
+        let count = count + LINE / element.size();
         let suits =
             |it: Elements<'_>| it.element() == element && (count..=2 * count).contains(&it.count());
         match self.spare.iter().rposition(|it| suits(it.elements())) {
@@ -224,9 +233,10 @@ impl<'w> Worker<'w> {
     fn rows(&self, Link { stage, output }: Link, rows: &Range<u32>) -> Elements<'_> {
         let ((first, window), windowed) =
             (&self.windows[stage], &self.stream.chain.stages[stage].windowed);
-        let at =
-            |row: u32| (row - first) as usize * windowed.row_length(windowed.outputs()[output]);
-        window[output].elements().slice(at(rows.start)..at(rows.end))
+        let (elements, length) =
+            (window[output].elements(), windowed.row_length(windowed.outputs()[output]));
+        let at = |row: u32| before_line(elements) + (row - first) as usize * length;
+        elements.slice(at(rows.start)..at(rows.end))
     }
 
     fn launch(&self, at: usize, rows: &Range<u32>, targets: &mut [Target<'_>]) -> Result<()> {

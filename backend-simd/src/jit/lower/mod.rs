@@ -21,6 +21,7 @@ mod control;
 mod loads;
 mod locals;
 mod operations;
+mod order;
 mod results;
 
 use percell_core::Span;

@@ -31,7 +31,9 @@ impl Lowering<'_> {
     /// processor overlaps those, and they need far fewer registers than if the vectors took turns
     /// at every operation.
     pub fn compute(&mut self, values: &[Value]) {
-        let batches = values.len().div_ceil(BATCH).max(1);
+        let uncrowded = self.uncrowded(values);
+        let batches = if uncrowded.is_some() { 1 } else { values.len().div_ceil(BATCH).max(1) };
+        let values = uncrowded.as_deref().unwrap_or(values);
         for batch in values.chunks(values.len().div_ceil(batches).max(1)) {
             self.effort += batch.iter().map(|&it| self.lanes.effort(it)).sum::<usize>() as f32;
             for at in 0..self.step.vectors() {

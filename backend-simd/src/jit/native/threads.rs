@@ -13,7 +13,7 @@ use crate::threads::{self, Workers};
 
 /// The time of a tile: long beside the cost of taking one, and short beside a run.
 const TILE_TIME: f32 = 40_000.0;
-/// Each thread has at least this many tiles to take, so that uneven ones even out.
+/// Each of several threads has at least this many tiles to take, so that uneven ones even out.
 const TILES_PER_THREAD: usize = 8;
 
 impl GridRun<'_, '_> {
@@ -22,7 +22,8 @@ impl GridRun<'_, '_> {
     pub async fn in_tiles(&self, time: f32) -> Result<f32> {
         let launch = self.checked.launch;
         let threads = threads::count_for(launch);
-        let wanted = ((time / TILE_TIME) as usize).max(threads * TILES_PER_THREAD);
+        let fewest = if threads > 1 { threads * TILES_PER_THREAD } else { 1 };
+        let wanted = ((time / TILE_TIME) as usize).max(fewest);
         let tiles = Tiles::new(self.grid, self.fastest().step, launch.cells() / wanted);
         let (next, threads) = (AtomicUsize::new(0), threads.min(tiles.count()));
         let busy = AtomicU64::new(0);
