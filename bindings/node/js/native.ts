@@ -50,10 +50,9 @@ export interface Resident {
 
 export interface Device {
   report(): { backend: string; device: string; kind: 'cpu' | 'gpu' | 'software-gpu'; details: [string, string][] };
-  /**
-   * An operation's words are its name, how it combines values if it does, and each option that is set.
-   * It gives null if the result went to an array from `allocate`.
-   */
+  /** An operation's words are its name, how it combines values if it does, and each option that is set. */
+  apply(words: string[], size: number, values: Argument[]): Resident;
+  /** Likewise, but in Node the result may go to an array from `allocate`, and it then gives null. */
   apply(words: string[], size: number, values: Argument[], allocate?: (layout: Layout) => TypedArray): Resident | null;
 }
 
