@@ -107,7 +107,9 @@ impl Kernel {
         destination: Destination<'_>,
     ) -> Result<Results> {
         let launched = self.run_program(arguments, call, destination).await;
-        if launched.as_ref().is_err_and(|it| it.kind() != ErrorKind::Cancelled) && self.code.programs.may_log() {
+        if launched.as_ref().is_err_and(|it| it.kind() != ErrorKind::Cancelled)
+            && self.code.programs.may_log()
+        {
             // The call's own error is the one to report.
             Box::pin(self.print_failure(arguments, call)).await.ok();
         }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use percell_core::{Error, Span};
-use percell_signature::View;
+use percell_signature::{Extent, Outline, View};
 
 use super::checks::{READ, WRITE};
 use super::records::index_of;
@@ -105,10 +105,11 @@ impl<'a> Evaluator<'a, '_> {
                 // A binding leaves out a constant that it can't pass, so that is an error at once.
                 self.blame(value);
                 let is_number = value.references.is_empty() && !name.starts_with("to");
+                let error = Some(error).filter(|_| !self.may_be_from_empty_array(value));
                 if (is_number || self.has_named_properties(value)) && self.may_lack(value, name) {
                     return Ok(self.lacking(error));
                 }
-                Ok(self.defer_error(error))
+                Ok(self.misuse(error))
             }
             Selector::Name(name, _) => self.element_at(value, index_of(name).unwrap_or(0) as usize),
             Selector::Index(index) if !self.has_named_properties(value) => {
@@ -185,6 +186,16 @@ impl<'a> Evaluator<'a, '_> {
         Ok(found.unwrap_or_else(|| self.not_an_array(value)))
     }
 
+    /// An empty array passes for one of numbers. So where a call has one, a number that is used as
+    /// something else may be in a loop that never runs.
+    pub fn may_be_from_empty_array(&mut self, value: &Value) -> bool {
+        let is_empty = |array| match self.observer.outline(array) {
+            Outline::Array(it) => !self.observer.exceeds(Extent::Length(array, it.rank - 1), 0),
+            _ => false,
+        };
+        value.references.is_empty() && (0..self.given.len()).any(is_empty)
+    }
+
     /// Records the argument that a number comes from, when the kernel indexes that number as an array.
     fn blame(&mut self, value: &Value) {
         if let Some(&Op::Leaf(Leaf::Scalar(position)) | &Op::Load(position, _)) =
@@ -197,7 +208,9 @@ impl<'a> Evaluator<'a, '_> {
     pub fn not_an_array(&mut self, value: &Value) -> Value {
         self.blame(value);
         let message = format!("{} is used as an array", self.describe(value));
-        self.defer_error(self.error(message, "check how many dimensions the argument or array has"))
+        let error = self.error(message, "check how many dimensions the argument or array has");
+        let error = Some(error).filter(|_| !self.may_be_from_empty_array(value));
+        self.misuse(error)
     }
 
     pub fn element_of(&mut self, reference: &Reference, index: Node) -> Flow<Option<Value>> {

@@ -248,7 +248,9 @@ impl<'a> Evaluator<'a, '_> {
         };
         if callee.references.is_empty() {
             self.require_present(callee);
-            return Ok(self.defer_error(uncallable(self, self.describe(callee))));
+            let error = Some(uncallable(self, self.describe(callee)));
+            let error = error.filter(|_| !self.may_be_from_empty_array(callee));
+            return Ok(self.misuse(error));
         }
         self.with_any(callee, |evaluator, &Reference { object: id, .. }| {
             match evaluator.object(id) {

@@ -3,6 +3,7 @@
 //! A check is an instruction like any other, so only the cells that reach it make it. Where a value may be
 //! one of several objects, each object's check applies only to the cells that have that one.
 
+use percell_core::Error;
 use percell_core::data::MAX_ELEMENTS;
 use percell_core::ir::Check as Wording;
 
@@ -52,6 +53,10 @@ const THROWN: &Wording = &Wording::new(
     "throws an exception",
     "a kernel can't catch it: look at the test that leads here",
 );
+const MISUSED: &Wording = &Wording::new(
+    "uses a number or `undefined` as an array or an object",
+    "the call has an empty array: test its length before using an element",
+);
 const NEW_KEY: &Wording = &Wording::new(
     "adds a property whose name is computed",
     "give the object every property from the start",
@@ -87,6 +92,14 @@ impl Evaluator<'_, '_> {
 
     pub fn throw(&mut self) -> Value {
         self.fail(THROWN)
+    }
+
+    /// Notes an error, or without one fails the cells that get here.
+    pub fn misuse(&mut self, error: Option<Error>) -> Value {
+        match error {
+            Some(error) => self.defer_error(error),
+            None => self.fail(MISUSED),
+        }
     }
 
     pub fn refuse_new_key(&mut self) -> Value {

@@ -166,7 +166,7 @@ struct Evaluator<'a, 'c> {
     /// Errors that are dropped if the loop that they are in is evaluated again.
     pending_errors: Vec<Error>,
     /// The tags of the properties that no object has, each with the error for a use of it.
-    lacking: BTreeMap<Node, Error>,
+    lacking: BTreeMap<Node, Option<Error>>,
     results: results::Results,
     log: logs::Log,
     /// The source of the tools' helpers, once one is called. Errors don't point into it.

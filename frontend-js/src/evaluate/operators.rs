@@ -185,7 +185,16 @@ impl<'a> Evaluator<'a, '_> {
         if operator == Infix::And {
             left.references.retain(|it| self.objects[it.object.0].is_string());
         }
-        self.only_if(goes_on, left, |this| this.expression(right).and_then(|it| then(this, it)))
+        // A test such as `x != null && typeof x == 'object'` may be decided by its right operand alone.
+        let decisive = self.graph.boolean(operator == Infix::Or);
+        let (decisive, mut is_decided) = (self.boolean(decisive), false);
+        let is_test = matches!(operator, Infix::And | Infix::Or) && left.tag == decisive.tag;
+        let value = self.only_if(goes_on, left, |this| {
+            let value = this.expression(right)?;
+            is_decided = is_test && value == decisive;
+            then(this, value)
+        })?;
+        Ok(if is_decided { decisive } else { value })
     }
 
     fn arithmetic(&mut self, left: &Value, operator: Infix, right: &'a Expression) -> Flow {

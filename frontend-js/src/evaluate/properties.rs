@@ -179,8 +179,8 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// The `undefined` of a property that no object has. It can be tested and passed on, but JavaScript would
-    /// make NaN or an exception of any other use, which gets `error`.
-    pub fn lacking(&mut self, error: Error) -> Value {
+    /// make NaN or an exception of any other use, which is a [misuse](Self::misuse).
+    pub fn lacking(&mut self, error: Option<Error>) -> Value {
         let tag = self
             .graph
             .add(Op::Leaf(Leaf::Number(f64::from(Primitive::Undefined as u32).to_bits())));
@@ -191,7 +191,7 @@ impl<'a> Evaluator<'a, '_> {
     /// Notes the error of a value that is [lacking](Self::lacking).
     pub fn require_present(&mut self, value: &Value) {
         if let Some(error) = self.lacking.get(&value.tag) {
-            self.pending_errors.push(error.clone());
+            self.misuse(error.clone());
         }
     }
 
