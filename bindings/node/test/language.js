@@ -68,6 +68,16 @@ class Triangle extends Shape {
   cost() { return 2 * super.cost(); }
 }
 
+class Angle {
+  static TURN = 360;
+  turn = Angle.TURN;
+  constructor(degrees = Angle.TURN / 4) { this.degrees = degrees; }
+}
+
+// These have the names of Babel's and esbuild's helpers.
+const _toArray = (point) => [point.x, point.y];
+const __pow = (a, b) => a + b;
+
 function Counter(start) { this.n = start; }
 Counter.prototype.next = function () { return ++this.n; };
 
@@ -122,6 +132,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await agrees(function () { return LAYERS.reduce((v, rows) => rows.map((row) => row.reduce((sum, w, at) => sum + w * v[at], 0)), [this.thread.x, 1])[0]; }, [3]);
     await agrees(function () { return NAMES[this.thread.x] ?? -1; }, [5]);
     await agrees(function () { return checkedRoot(this.thread.x ** 2); }, [3]);
+    await agrees(function () { return [..._toArray(ORIGIN), __pow(2, this.thread.x)]; }, [3]);
     await agrees(function (f) { return f(this.thread.x); }, [3], [OPERATIONS.square]);
   });
 
@@ -177,6 +188,8 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await agrees(function () { let p = new Point(); for (let i = 0; i < this.thread.x; i++) p = p.plus(new Point(i, 1)); return p.sum; }, [5]);
     await agrees(function () { const s = this.thread.x % 2 ? new Square(this.thread.x) : new Triangle(2, this.thread.x); return [s.cost(), s instanceof Square, s instanceof Shape]; }, [4]);
     await agrees(function () { let sum = 0; for (const s of SHAPES) sum += s instanceof Square ? s.cost() * this.thread.x : s.cost(); return sum; }, [3]);
+    await agrees(function () { return [new Angle().degrees, new Angle(this.thread.x).turn]; }, [2]);
+    await agrees(function () { return { ...new Square(this.thread.x), '#fff': 1 }; }, [2]);
     await agrees(function () { const c = new Counter(this.thread.x); c.next(); return c.next(); }, [3]);
     await agrees(function () {
       class A { static base = 10; #n = A.base; constructor(k) { this.k = k; } #twice() { return 2 * this.k; } get value() { return this.#n + this.#twice(); } }
@@ -191,6 +204,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await agrees(function () { const o = {}; o.a = 1; if (this.thread.x) o.b = 2; return [o.a, o.b ?? -1, 'b' in o, { b: 7, ...o }.b]; }, [2]);
     await agrees(function () { const key = 'k', o = { [key]: this.thread.x, get twice() { return 2 * this.k; }, 3: 5 }; return o.twice + o[key] + o[3]; }, [3]);
     await agrees(function (o) { const { a, ...rest } = o, absent = o.none; let sum = absent === undefined ? a : 0; for (const key in rest) if (Object.hasOwn(o, key)) sum += rest[key] * this.thread.x; return sum; }, [2], [{ a: 1, b: 2, c: 4 }]);
+    await refused(function () { let o = { w: 1 }; for (let i = 0; i < this.thread.x; i++) o = { get w() { return 0; } }; return o.w ? 1 : 2; }, [], 'Kernel', /earlier iteration/);
     await agrees(function () { return { v: 1, w: 2, kind: 'a' }[this.thread.x ? 'v' : 'w']; }, [2]);
     await agrees(function () { const counts = { low: 0, high: 0 }; for (let i = 0; i < 5; i++) counts[i < this.thread.x ? 'low' : 'high']++; return Object.values(counts); }, [4]);
   });
@@ -207,6 +221,18 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await agrees(function (list) { return list[this.thread.x]?.v ?? -1; }, [3], [[{ v: 1 }, null, { v: 3 }]]);
     await agrees(function (many) { return many.find((it) => it.id === this.thread.x * 100).v + many.reduce((sum, it) => sum + it.v, 0); }, [4], [range(480, (id) => ({ id, v: id % 7 }))]);
     await same(gpu.createKernel(function (scene) { return scene[this.thread.x].radius; })(SCENE), [1.5, 0.5, 2]);
+  });
+
+  test('an array of objects may be empty', async () => {
+    const total = function ({ balls }) {
+      const [big, first] = [balls.filter((it) => it.radius > 1), balls[this.thread.x]];
+      let sum = first ? first.radius : 1;
+      for (let i = 0; i < balls.length; i++) sum += balls[i].centre[0];
+      for (const { centre } of big) sum += centre.reduce((a, b) => a + b, 0);
+      return sum;
+    };
+    for (const balls of [[], SCENE]) await agrees(total, [2], [{ balls }]);
+    await refused(function (balls) { return balls[this.thread.x].radius + 1; }, [[]], 'Kernel', /uses a number or `undefined` as[^]*empty array/);
   });
 
   test('a result may be an object', async () => {
@@ -252,6 +278,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
   });
 
   test('`?.` and `typeof`', async () => {
+    await agrees(function (a) { const v = a[this.thread.x]; return v.isVector || (v !== null && v !== undefined && typeof v === 'object' && Symbol.iterator in v) ? -1 : v; }, [2], [[1, 2]]);
     await agrees(function (m) { return m[this.thread.x - 1]?.[1] ?? -1; }, [4], [[[1, 2], [3, 4]]]);
     await agrees(function () { const o = this.thread.x ? { f: (v) => v + 1, n: { v: 2 } } : null; return [o?.f(1) ?? -1, o?.n.v ?? -1, o?.g?.(1) ?? -2]; }, [2]);
     await agrees(function (a) { const v = [1, true, undefined, null, [1], () => 1, 'a', a[5]][this.thread.x]; return ['number', 'boolean', 'undefined', 'object', 'function', 'string'].indexOf(typeof v); }, [8], [[1]]);
@@ -301,6 +328,9 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await agrees(function (a) { const out = []; a.forEach((v, i) => (out[i] = v + this.thread.x)); return out; }, [2], [[1, 2, 3, 4, 5, 6]]);
     await agrees(function (a) { const kept = []; for (const v of a) if (v % 7 === this.thread.x) kept.push(v); return [kept.length, kept.sort((p, q) => q - p)[1], kept.shift(), kept[0]]; }, [3], [LONG.slice(0, 40)]);
     await agrees(function () { const queue = [1]; let sum = 0; for (const n of queue) { sum += n; if (n < this.thread.x) queue.push(2 * n, 2 * n + 1); } return sum; }, [5]);
+    await agrees(function () { const all = [1, 2]; let sum = 0; for (const [at, v] of all.entries()) { sum += v; if (at < this.thread.x) all.push(sum); } return sum; }, [4]);
+    await agrees(function () { let pair = [1]; for (let i = 0; i < this.thread.x; i++) pair = [pair[0] + 1, i]; pair.push(5); return pair.length + pair[1]; }, [3]);
+    await agrees(function () { let live = []; for (let i = 0; i < 6; i++) { live = live.filter((it) => it.born + this.thread.x > i); live.push({ born: i }); } return live.length + live[0].born; }, [4]);
     await agrees(function () { const points = []; for (let i = 0; i < 3; i++) points.push({ x: i, y: this.thread.x }); return points.reduce((sum, p) => sum + p.x * p.y, 0); }, [3]);
     await agrees(function () {
       const stack = [{ from: 0, to: this.thread.x + 1 }];

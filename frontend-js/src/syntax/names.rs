@@ -37,7 +37,7 @@ pub struct Use {
     pub name: Name,
     pub fallback: Option<Name>,
     /// Whether it means something else if nothing does.
-    is_optional: bool,
+    pub is_optional: bool,
 }
 
 #[derive(Default)]
@@ -192,7 +192,6 @@ impl Names {
     /// The uses that are left in the outermost scope, in the order written.
     pub fn open_names(&mut self) -> Vec<Use> {
         let mut uses = std::mem::take(&mut self.scope().uses);
-        uses.retain(|it| !it.is_optional);
         uses.sort_by_key(|it| it.name.span.start);
         uses
     }

@@ -92,9 +92,12 @@ impl Reader<'_> {
         self.names.open_function();
         let found = read(&mut self, root)?;
         let (names, declarations) = self.names.close_function(None);
-        let open_names = self.names.open_names();
+        let mut open_names = self.names.open_names();
         let used = open_names.iter().flat_map(|it| [&it.name].into_iter().chain(&it.fallback));
         self.mentions.names.extend(used.map(|it| it.text.clone()));
+        // esbuild puts this around every inner function, and no call should have to look it up.
+        self.mentions.names.remove("__name");
+        open_names.retain(|it| !it.is_optional);
         self.mentions.changed.retain(|it| self.mentions.names.contains(it));
         let unit = Unit {
             body: Block { declarations, statements: Vec::new() },

@@ -7,7 +7,7 @@ import { allocate, type Fetched, resultTypeName } from '../result';
 /** A copy of what a cell returned, which later cells can't change. */
 export function kept(value: Loose): unknown {
   if (typeof value !== 'object' || value === null) return value;
-  return 'length' in value ? Array.from(value) : Object.fromEntries(Object.entries(value).map(([key, it]) => [key, kept(it)]));
+  return Array.isArray(value) || ArrayBuffer.isView(value) ? Array.from(value as number[]) : Object.fromEntries(Object.entries(value).map(([key, it]) => [key, kept(it)]));
 }
 
 /** The cells in the type that the other modes give: the chosen one, or else floats unless a whole number needs more. */

@@ -5,23 +5,12 @@ const { test } = require('node:test');
 
 const { SCRIPT } = require('./chromium');
 const { SETUPS } = require('./setups');
-const { onPage } = require('./support');
+const { onPage, runDeclared } = require('./support');
 
 const scripts = [SCRIPT, '/bindings/node/test/browser/page-answers.js', '/bindings/node/test/answers.js'];
 
-/** Declares the tests in the page, and gives their names and options. */
-function declare(mode) {
-  globalThis.tests = globalThis.answerTests(new GPU({ mode }));
-  return globalThis.tests.map(({ name, options }) => ({ name, options }));
-}
-
 for (const { name, mode, before } of SETUPS) {
-  test(`ordinary programs in ${name}`, (context) =>
-    onPage({ scripts, before }, async (page) => {
-      const tests = await page.evaluate(declare, mode);
-      assert.ok(tests.length > 25);
-      for (const [at, { name, options }] of tests.entries()) await context.test(name, options ?? {}, () => page.evaluate((at) => globalThis.tests[at].body(), at));
-    }));
+  test(`ordinary programs in ${name}`, async (context) => assert.ok((await onPage({ scripts, before }, (page) => runDeclared(context, page, mode))) > 25));
 }
 
 test('the mode `auto` has doubles and checks', async () => {

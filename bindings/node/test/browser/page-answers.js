@@ -1,4 +1,4 @@
-// Lets a page load `../answers.js` by a script tag after this one.
+// Lets a page load `../answers.js` or `../language.js` by a script tag after this one.
 'use strict';
 
 globalThis.module = {};
