@@ -67,6 +67,8 @@ export function toJSON(kernel: Kernel): IKernelJSON {
   const constants = Object.entries(allConstants(kernel)).filter(([, value]) => isConvertible(value) && !isStructure(value));
   if (kernel.constants || constants.length > 0) settings.constants = Object.fromEntries(constants.map(([name, value]) => [name, store(name, value)]));
   const engine = new Compiled(kernel, () => Device.open('simd'), false);
+  // A string among the arguments of earlier calls may have named a property.
+  if (kernel.engine instanceof Compiled) kernel.engine.outside.needs.words.forEach((it) => engine.outside.needs.words.add(it));
   const outside = engine.link().scope && storeValues(engine.outside.scope(), engine.outside.needs);
   return { version: VERSION, source: kernel.source, settings, ...(outside && { outside }) };
 }

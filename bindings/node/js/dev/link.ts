@@ -32,24 +32,29 @@ export function link(kernel: Kernel, needs: Needs, self: object, record: (output
     if (typeof value !== 'function' || isNative(value) || /^class\b/.test(String(value))) return value;
     if (!linked.has(value)) {
       linked.set(value, value);
-      const fn = copied(String(value), value as AnyFunction);
+      const fn = copied(String(value), originOf(value) ?? (value as AnyFunction), true);
       linked.set(value, USES_CELL.test(String(value)) ? plain(fn) : fn);
     }
     return linked.get(value);
   };
-  const copied = (source: string, origin: AnyFunction | undefined): AnyFunction => {
+  /** `scope` and the helpers hide variables of the kernel and of its helpers, but not those of an outer function. */
+  const copied = (source: string, origin: AnyFunction | undefined, isOuter = false): AnyFunction => {
+    const isReplaced = (name: string): boolean => !isOuter && isAdded(name);
     const variables = needs.variables(source, origin, () => false, false).map(([name, it]) => [name, readSafely(it)] as const);
-    const seen = variables.map(([name, value]) => (isAdded(name) ? globals[name] : outer(value)));
+    const seen = variables.map(([name, value]) => (isReplaced(name) ? globals[name] : outer(value)));
     // Only a copy runs in sloppy mode for certain, where an inner function's `this` is the global object.
     const hasInnerThis = source.includes('function', 1) && USES_CELL.test(source.slice(source.indexOf('function', 1)));
     const isOwn = origin && !restored.has(origin) && String(origin) === source && !shared && !hasInnerThis;
-    if (isOwn && variables.every(([name, value], at) => seen[at] === value && !(isAdded(name) && mapped.includes(name)))) return origin;
-    return new Function(...variables.map(([name]) => name), `${shared}\nreturn (${expression(source)}\n);`)(...seen) as AnyFunction;
+    if (isOwn && variables.every(([name, value], at) => seen[at] === value && !(isReplaced(name) && mapped.includes(name)))) return origin;
+    // A helper is passed too, since a global of its name may exist already.
+    const given = new Map([...[...bodies.keys()].map((name) => [name, globals[name]] as const), ...variables.map(([name], at) => [name, seen[at]] as const)]);
+    return new Function(...given.keys(), `${shared}\nreturn (${expression(source)}\n);`)(...given.values()) as AnyFunction;
   };
 
-  const bodies = new Map<string, AnyFunction>();
+  const bodies = new Map<string, AnyFunction | undefined>();
   for (const { name } of helpers) {
     if (name === null) continue;
+    bodies.set(name, undefined);
     globals[name] = (...values: unknown[]): unknown => {
       const value = bodies.get(name)?.apply(self, values);
       return mapped.includes(name) ? record(1 + mapped.indexOf(name), value) : value;

@@ -27,6 +27,16 @@ export function isNative(fn: Callable): boolean {
   return /\{\s*\[native code\]\s*\}\s*$/.test(Function.prototype.toString.call(fn));
 }
 
+/** Why an object of the engine's own is of no use to a kernel. Libraries refer to some that lead to all of Node. */
+export function whyOpaque(object: object): string | undefined {
+  if (object instanceof WeakMap || object instanceof WeakSet) {
+    return "is a `WeakMap` or a `WeakSet`: if a transpiler such as Babel, TypeScript or esbuild made it of a private field, give that the target ES2022, or use percell's bundler plugin";
+  }
+  if (object instanceof BigInt64Array || object instanceof BigUint64Array) return 'holds values of type `bigint`';
+  if (object === global.process || object === global.Buffer) return 'belongs to Node itself';
+  return undefined;
+}
+
 /** Whether a global has the value that the compiler takes it for, in whichever realm. */
 export function isStandard(name: string, value: Loose): boolean {
   if (name === 'NaN' || name === 'Infinity') return Object.is(value, global[name]);

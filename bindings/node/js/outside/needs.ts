@@ -5,6 +5,7 @@
 
 import { addon } from '../addon';
 import { hides, sourceOf, type Variable, variablesOf } from '../closure';
+import { originOf } from '../functions';
 import type { Mentions } from '../native';
 import type { Callable } from '../scope/variable';
 import { isStandard } from './kinds';
@@ -87,7 +88,7 @@ export class Needs {
     if (!outer) {
       const text = restored.get(fn)?.text ?? sourceOf(fn);
       if (!this.sources.includes(text)) this.sources.push(text);
-      this.#functions.set(fn, (outer = { source: this.sources.indexOf(text), text, variables: this.variables(text, fn, () => false, false) }));
+      this.#functions.set(fn, (outer = { source: this.sources.indexOf(text), text, variables: this.variables(text, originOf(fn) ?? fn, () => false, false) }));
     }
     return outer;
   }

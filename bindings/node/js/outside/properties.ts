@@ -29,6 +29,11 @@ export function isNamed(key: string, words: Set<string>): boolean {
   return words.has(key) || /^-?\d+$/.test(key);
 }
 
+/** Whether a prototype's or a class's property is an accessor that depends on the object that it is called with. */
+export function isAccessor({ get, set }: PropertyDescriptor): boolean {
+  return Boolean(get ?? set) && /\b(this|super)\b/.test(`${get}${set}`);
+}
+
 /** Whether a getter must be called here, since it is the engine's own or reads a private field. */
 function isSealed(getter: () => unknown): boolean {
   return isNative(getter) || getter.toString().includes('.#');

@@ -4,9 +4,9 @@
 import { refusal } from '../error';
 import { restore, store, type Stored } from '../json';
 import type { AnyFunction, Loose } from '../loose';
-import { builtinPath, holdsNumbers, isBlock, isNative, ownPrototype } from './kinds';
+import { builtinPath, holdsNumbers, isBlock, isNative, ownPrototype, whyOpaque } from './kinds';
 import { type Needs, readSafely, restored, Unreadable } from './needs';
-import { isCopyable, isNamed, sealedGetters } from './properties';
+import { isAccessor, isCopyable, isNamed, sealedGetters } from './properties';
 import { Variables } from './walk';
 
 type Positions = Record<string, number>;
@@ -26,27 +26,39 @@ export interface StoredValue {
 /** The first value is `root`. `needs` must have seen a walk of it. */
 export function storeValues(root: unknown, needs: Needs): StoredValue[] {
   const [values, positions] = [[root], new Map<unknown, number>([[root, 0]])];
+  const [prototypes, pending] = [new Set<unknown>(), [0]];
   const position = (value: unknown): number => {
-    if (!positions.has(value) || value === 0) positions.set(value, values.push(value) - 1);
+    if (!positions.has(value) || value === 0) {
+      positions.set(value, values.length);
+      pending.push(values.push(value) - 1);
+    }
     return positions.get(value) as number;
+  };
+  /** A prototype keeps its accessors. So an object that turns out to be one is stored again. */
+  const prototypePosition = (prototype: unknown): number => {
+    if (positions.has(prototype) && !prototypes.has(prototype)) pending.push(position(prototype));
+    prototypes.add(prototype);
+    return position(prototype);
   };
   const variables = ({ entries }: Variables): Positions => Object.fromEntries(entries.map(([name, it]) => [name, position(readSafely(it))]));
   const members = (object: Loose): Omit<StoredValue, 'kind'> => {
     const [prototype, properties, accessors] = [ownPrototype(object), {} as Positions, {} as NonNullable<StoredValue['accessors']>];
-    const isShared = typeof object === 'function' || Object.hasOwn(object, 'constructor');
+    const isShared = typeof object === 'function' || prototypes.has(object);
     const [listed, sealed] = [Object.keys(object), isShared ? [] : sealedGetters(prototype, needs.words)];
     for (const key of [...Object.getOwnPropertyNames(object), ...sealed].filter((it) => it !== '__proto__')) {
       const { value, get, set } = Object.getOwnPropertyDescriptor(object, key) ?? ({} as Loose);
       if (key !== 'prototype' && !isNamed(key, needs.words) && !(listed.includes(key) && isCopyable(get ?? value, listed.length))) continue;
-      if (isShared && (get ?? set)) accessors[key] = { get: get && position(get), set: set && position(set) };
+      if (key === 'prototype' && typeof object === 'function') properties[key] = prototypePosition(value);
+      else if (isShared && isAccessor({ get, set })) accessors[key] = { get: get && position(get), set: set && position(set) };
       else properties[key] = position(readSafely({ read: () => object[key] }));
     }
-    return { properties, accessors, prototype: prototype && position(prototype) };
+    return { properties, accessors, prototype: prototype && prototypePosition(prototype) };
   };
   const stored = (value: unknown): StoredValue => {
     if (value === undefined || value === null) return { kind: value === null ? 'null' : 'undefined' };
     if (typeof value === 'string') return { kind: 'string', text: value };
-    if (value instanceof Unreadable) return { kind: 'unreadable', text: value.why };
+    const why = value instanceof Unreadable ? value.why : whyOpaque(Object(value));
+    if (why) return { kind: 'unreadable', text: why };
     if (value instanceof Variables) return { kind: 'object', properties: variables(value) };
     if (builtinPath(value)) return { kind: 'builtin', text: builtinPath(value) };
     if (Array.isArray(value) && !isBlock(value) && !(holdsNumbers(value) && value.every((it) => typeof it === 'number'))) return { kind: 'array', elements: Array.from(value, position) };
@@ -58,14 +70,14 @@ export function storeValues(root: unknown, needs: Needs): StoredValue[] {
     return { kind: 'function', text: outer.text, variables: variables(new Variables(outer.variables)), ...members(value) };
   };
   const all: StoredValue[] = [];
-  for (const value of values) all.push(stored(value));
+  for (const at of pending) all[at] = stored(values[at]);
   return all;
 }
 
 /** A function that kernels take for one with this text and these variables. */
 export function standIn(text: string, variables: Record<string, unknown>): AnyFunction {
   const fn = function (): never {
-    throw refusal('Unsupported', "a stored function is only text, which can't be called outside a kernel");
+    throw refusal('Unsupported', "a stored function is only text, which only a compiled kernel can call: for `dev` mode, create the kernel from its function");
   };
   restored.set(fn, { text, variables });
   return Object.defineProperty(fn, 'toString', { value: () => text });

@@ -10,10 +10,10 @@ import type { Callable } from '../scope/variable';
 import { matches, snapshot } from '../snapshot';
 import { isTexture } from '../texture';
 import { Columns } from './columns';
-import { builtinPath, firstElement, holdsNumbers, isBlock, isNative, ownPrototype } from './kinds';
-import { type Needs, readSafely, Unreadable } from './needs';
+import { builtinPath, firstElement, holdsNumbers, isBlock, isNative, ownPrototype, whyOpaque } from './kinds';
+import { type Needs, readSafely, restored, Unreadable } from './needs';
 import { isWord, Parts } from './parts';
-import { isCopyable, isNamed, sealedGetters } from './properties';
+import { isAccessor, isCopyable, isNamed, sealedGetters } from './properties';
 
 /** Limits on a structure. What lies beyond one is an error only for a kernel that goes there. */
 const MAX_PARTS = 50_000;
@@ -40,6 +40,8 @@ export class Walk {
   hasAliases = false;
   parts = new Parts();
   #seen = new Map<unknown, number>();
+  /** An object is described again as a prototype, since its getters then have another `this`. */
+  #prototypes = new Map<unknown, number>();
   #depth = 0;
   #isConstant = false;
   readonly #identities = new Map<unknown, number>();
@@ -53,7 +55,7 @@ export class Walk {
   ) {}
 
   structure(value: unknown, isConstant = false): Structured {
-    [this.parts, this.#seen, this.#isConstant] = [new Parts(), new Map(), isConstant];
+    [this.parts, this.#seen, this.#prototypes, this.#isConstant] = [new Parts(), new Map(), new Map(), isConstant];
     this.part(value);
     return this.parts.finish();
   }
@@ -127,7 +129,8 @@ export class Walk {
   #reference(part: number, value: object, home?: object): number {
     const [{ parts }, path] = [this, builtinPath(value)];
     if (path) return parts.set(part, ['builtin', path]);
-    if (value instanceof Unreadable) return parts.opaque(value.why, part);
+    const why = value instanceof Unreadable ? value.why : whyOpaque(value);
+    if (why) return parts.opaque(why, part);
     if (value instanceof Variables) return parts.object(part, { fields: value.entries.map(([name, it]) => [name, this.part(this.#read(it))]) });
     if (isBlock(value) || Array.isArray(value)) return this.#array(part, value as unknown[]);
     if (typeof value !== 'function') return this.#object(part, value, false);
@@ -147,7 +150,11 @@ export class Walk {
   /** A prototype keeps its accessors, which are called with an instance. Any other object's getters are called now. */
   #prototype(prototype: object): number {
     if (typeof prototype === 'function') return this.part(prototype);
-    return this.#seen.get(prototype) ?? this.nested((part) => this.#seen.set(prototype, part) && this.#object(part, prototype, true));
+    return this.#prototypes.get(prototype) ?? this.nested((part) => {
+      this.#prototypes.set(prototype, part);
+      this.#seen.set(prototype, part);
+      this.#object(part, prototype, true);
+    });
   }
 
   prototypeOf(object: object): number | undefined {
@@ -167,7 +174,7 @@ export class Walk {
         fields.push([key, this.#prototype(value)]);
       } else if (!this.takes(key, get ?? value, isShared || !this.#isWorthCopying(value) ? Infinity : listed.length)) {
         isPartial = true;
-      } else if (isShared && (get ?? set) && /\b(this|super)\b/.test(`${get}${set}`)) {
+      } else if ((isShared || restored.has(get)) && isAccessor({ get, set })) {
         fields.push([key, parts.add('accessor', ...[get, set].map((it) => (it ? this.part(it, object) : '')))]);
       } else {
         fields.push([key, this.part(this.#read({ read: () => object[key] }), object)]);
