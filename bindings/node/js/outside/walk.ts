@@ -143,7 +143,7 @@ export class Walk {
 
   #read(variable: Variable): unknown {
     const value = readSafely(variable);
-    this.guards?.push(() => Object.is(readSafely(variable), value));
+    this.guards?.push(value instanceof Unreadable ? () => (readSafely(variable) as Loose)?.why === value.why : () => Object.is(readSafely(variable), value));
     return value;
   }
 
