@@ -10,19 +10,19 @@ const { GPU } = require(PACKAGE);
 const WIDTH = 4;
 const TOLERANCE = 1e-4;
 const GPUS = ['cpu', 'gles3'].map((mode) => new GPU({ mode }));
+/** For kernels that a software GPU takes many seconds to compile. */
+const ONLY_CPU = GPUS.slice(0, 1);
 const INPUTS = [0.125, 0.375, 0.625, 0.875];
 
 /** Checks a function of a number between 0 and 1, in a kernel, against the function itself. */
-function agrees(f) {
+function agrees(f, gpus = GPUS) {
   const expected = numbers(INPUTS.map((it) => f(it)));
-  for (const gpu of GPUS) {
+  for (const gpu of gpus) {
     const got = numbers(gpu.createKernel(function (a) { return f(a[this.thread.x]); }, { output: [WIDTH] })(INPUTS));
     const snapped = got.map((it, at) => (Math.abs(it - expected[at]) <= TOLERANCE * Math.max(1, Math.abs(expected[at])) ? expected[at] : it));
     assert.deepEqual(snapped, expected, `${gpu.mode}: ${f}\ngives ${got}\nfor   ${expected}`);
   }
 }
-
-const isRefused = (f, words) => refused(() => GPUS[0].createKernel(function () { return f(this.thread.x); }, { output: [WIDTH] })(), 'Kernel', words);
 
 for (const [name, load] of [['required', async () => require('gl-matrix')], ['imported', () => import('gl-matrix/esm/index.js')]]) {
   describe(`gl-matrix, ${name}`, () => {
@@ -64,7 +64,7 @@ describe('three', () => {
     const [up, model] = [new Vector3(0, 1, 0), new Matrix4().makeRotationX(0.5).setPosition(1, 2, 3)];
     agrees((t) => new Vector3(t, 1, 2).cross(up).normalize().lerp(up, t).applyMatrix4(model).toArray());
     agrees((t) => up.clone().applyQuaternion(new Quaternion().slerp(new Quaternion().setFromAxisAngle(new Vector3(1, 0, 0), 2), t)).toArray());
-    agrees((t) => new Matrix4().makeRotationY(t).multiply(model).transpose().elements);
+    agrees((t) => new Matrix4().compose(up, new Quaternion(t, 0, 1, 1).normalize(), new Vector3(1, 2, 1)).multiply(model).invert().elements, ONLY_CPU);
   });
 
   test('colours, boxes and `MathUtils`', async () => {
@@ -90,17 +90,31 @@ test('d3-ease, d3-color and d3-interpolate', async () => {
   const spline = d3.interpolateBasis([1, 4, 2, 8]);
   agrees((t) => [ease.easeCubicInOut(t), ease.easeBounce(t), ease.easeElastic(t), ease.easeBack(t), ease.easePoly(t)]);
   agrees((t) => { const { r, g, b } = hsl(360 * t, 0.5, 0.5).rgb().brighter(); return [r, g, b, lab(rgb(255 * t, 30, 40)).l]; });
-  agrees((t) => [spline(t), d3.interpolateRound(1, 50)(t), d3.interpolate(2, 5)(t), d3.interpolateHue(10, 300)(t)]);
+  agrees((t) => [spline(t), d3.interpolateRound(1, 50)(t), d3.interpolate(2, 5)(t), d3.interpolateHue(10, 300)(t)], ONLY_CPU);
 });
 
 test('lodash', () => {
   const [_, inRange, sumBy] = [require('lodash'), require('lodash/inRange'), require('lodash/sumBy')];
-  agrees((t) => [_.clamp(5 * t, 1, 3), _.sum([t, 2, 3]), _.mean([t, 2])]);
+  agrees((t) => [_.clamp(5 * t, 1, 3), _.sum([t, 2, 3]), _.mean([t, 2])], ONLY_CPU);
   agrees((t) => [inRange(t, 0.2, 0.7), sumBy([t, 2], (v) => v * v)]);
 });
 
-test('a function that writes to a variable of its module is refused', () => {
-  const [{ quat }, Complex] = [require('gl-matrix'), require('complex.js')];
-  isRefused((t) => quat.rotationTo([], [1, 0, 0], [0, t, 1]), /can't write to an array from outside[^]*gl-matrix/);
-  isRefused((t) => new Complex(t, 1).mul(2, 1).re, /can't write to an object from outside[^]*complex\.js/);
+test('complex.js', () => {
+  const Complex = require('complex.js');
+  agrees((t) => new Complex(t, 1).mul(2, 1).div(new Complex(1, t)).exp().toVector());
+  agrees((t) => { let z = Complex.ZERO; for (let i = 0; i < 5; i++) z = z.mul(z).add(Complex(-t, 0.25)); return z.abs(); });
+});
+
+test("functions that use their module's scratch objects", async () => {
+  const [{ quat }, { mat4 }, { Color, Ray, Sphere, Vector3 }] = [require('gl-matrix'), await import('wgpu-matrix'), await import('three')];
+  const ball = new Sphere(new Vector3(0.5, 0, 4.5), 1.5);
+  agrees((t) => quat.rotationTo([], [1, 0, 0], [t, 0.25, 0.5]));
+  agrees((t) => mat4.lookAt([t, 2, 5], [0, 0, 0], [0, 1, 0]));
+  agrees((t) => new Ray(new Vector3(), new Vector3(t, 0, 1).normalize()).intersectSphere(ball, new Vector3())?.z ?? -1);
+  agrees((t) => [new Vector3(t, -1, 0).reflect(new Vector3(0, 0.6, 0.8)).y, new Color(t, 0.5, 0.25).offsetHSL(0.1, 0, 0).g]);
+});
+
+test('a function that assigns to a variable of its closure is refused', async () => {
+  const between = (await import('d3-interpolate')).interpolateNumberArray([1, 2], [3, 5]);
+  refused(() => GPUS[0].createKernel(function () { return between(0.5); }, { output: [1] })(), 'Kernel', /is declared outside[^]*d3-interpolate/);
 });
