@@ -136,8 +136,11 @@ impl<'a> Reader<'a> {
         let push = callee.child_by_field_name("object")?;
         let array = self.unwrapped(push.child_by_field_name("object")?).ok()?;
         let name = array.child_by_field_name("left").unwrap_or(array);
-        let [this, list] = children(call.child_by_field_name("arguments")?)[..] else { return None };
-        let is_it = self.text(callee).ends_with(".push.apply") && self.text(name) == self.text(this);
+        let [this, list] = children(call.child_by_field_name("arguments")?)[..] else {
+            return None;
+        };
+        let is_it =
+            self.text(callee).ends_with(".push.apply") && self.text(name) == self.text(this);
         is_it.then_some([push, list])
     }
 
