@@ -8,11 +8,14 @@ use percell_signature::ArrayKind;
 use super::findings::Finding;
 use super::object::{Elements, Memory};
 use super::value::{Primitive, ValuePart};
-use super::{Evaluator, Flow, Object, ObjectId, Value};
+use super::{Evaluator, Flow, Object, ObjectId, Slot, Value};
 use crate::graph::{Action, Binary, Node, Op, Unary};
 
 /// Arrays up to this long are vectors or tuples, whose elements may differ in type.
 pub const MAX_IN_SLOTS: usize = 4;
+/// So are those up to this long, such as a matrix, unless they meet a computed index. In memory all
+/// elements have one range, which arithmetic in place would leave without bounds.
+const MAX_UNINDEXED: usize = 16;
 
 impl Evaluator<'_, '_> {
     /// `new Array(…)`, or a typed array.
@@ -60,7 +63,9 @@ impl Evaluator<'_, '_> {
         let (length, site) = (self.check_length(values.len())?, self.graph.span);
         let values = values.iter().map(|it| self.stored(kind, it)).collect::<Flow<Vec<_>>>()?;
         let references = !self.may_loop() || values.iter().any(|it| !it.references.is_empty());
-        let elements = if length <= MAX_IN_SLOTS || references {
+        let most =
+            if self.findings.has(Finding::Indexed, site) { MAX_IN_SLOTS } else { MAX_UNINDEXED };
+        let elements = if length <= most || references {
             Elements::Slots(self.slots(values))
         } else {
             let memory = self.memory(kind, length, site);
@@ -190,11 +195,20 @@ impl Evaluator<'_, '_> {
         if let Some(&slot) = known.and_then(|it| slots.get(it as usize)) {
             return Ok(self.contents(slot));
         }
+        if self.graph.constant(index).is_none() {
+            self.note_computed_index(slots);
+        }
         let values = self.first_elements(elements, slots.len());
         let rows = values.iter().any(|it| !it.references.is_empty());
         // A missing number is `undefined`, and 0 as a number.
         let missing = Value { number: (!rows).then(|| self.graph.number(0)), ..self.undefined() };
         self.pick(index, &values, missing)
+    }
+
+    fn note_computed_index(&mut self, slots: &[Slot]) {
+        if (MAX_IN_SLOTS + 1..=MAX_UNINDEXED).contains(&slots.len()) {
+            self.findings.add(Finding::Indexed, self.sites[slots[0].0].0);
+        }
     }
 
     /// Checks that `value` can be kept in memory. If not, evaluation will start again with slots,
@@ -237,6 +251,7 @@ impl Evaluator<'_, '_> {
                     }
                     return self.spend(1);
                 }
+                self.note_computed_index(slots);
                 for (position, &slot) in slots.iter().enumerate() {
                     let chosen = self.graph.with(index, Binary::Equal, position as u32);
                     let old = self.contents(slot);

@@ -14,6 +14,8 @@ use super::scratch::Place;
 pub enum Finding {
     /// Each element of this array, or each iteration of this loop, needs code of its own.
     Unrolled,
+    /// This array is read or written at a computed index.
+    Indexed,
     /// This plain array may be written past its ends.
     Growing,
     /// This assignment to an element makes its array longer.
