@@ -14,28 +14,35 @@ function lineOf(candidate) {
   }
 }
 
-async function main(family, seed) {
-  const answers = createInterface({ input: process.stdin });
-  const nextAnswer = answers[Symbol.asyncIterator]();
-  const fails = async line => {
-    console.log(line);
-    return (await nextAnswer.next()).value === 'fails';
-  };
-
+/** The smallest trial that still `fails`. `make` gives the trial after some edits. */
+async function shrink(make, fails) {
   let edits = new Map();
-  let best = trial(family, seed, edits);
+  let best = make(edits);
   for (let before; best !== before;) {
     before = best;
     const tried = new Set();
     for (let edit; (edit = best.possibleEdits().find(it => !tried.has(`${it}`)));) {
       tried.add(`${edit}`);
       const more = new Map([...edits, edit]);
-      const candidate = trial(family, seed, more);
-      const line = candidate.source.length < best.source.length && lineOf(candidate);
-      if (line && (await fails(line))) [best, edits] = [candidate, more];
+      const candidate = make(more);
+      if (candidate.source.length < best.source.length && (await fails(candidate))) [best, edits] = [candidate, more];
     }
   }
+  return best;
+}
+
+async function main(family, seed) {
+  const answers = createInterface({ input: process.stdin });
+  const nextAnswer = answers[Symbol.asyncIterator]();
+  await shrink(edits => trial(family, seed, edits), async candidate => {
+    const line = lineOf(candidate);
+    if (!line) return false;
+    console.log(line);
+    return (await nextAnswer.next()).value === 'fails';
+  });
   answers.close();
 }
 
-main(process.argv[2], Number(process.argv[3]));
+if (require.main === module) main(process.argv[2], Number(process.argv[3]));
+
+module.exports = { shrink };

@@ -61,4 +61,4 @@ function trial(family, seed, edits) {
   return { source, line, possibleEdits: () => generator.possibleEdits() };
 }
 
-module.exports = { trial };
+module.exports = { SEED_STRIDE, indented, trial };
