@@ -5,11 +5,11 @@ const { SORTS, TYPED_ARRAYS } = require('./sorts');
 const { Values } = require('./values');
 
 /** For each sort of element, a number that has no effects, by which to sort. */
-const KEYS = { number: it => it, item: it => `${it}.v`, record: it => `${it}.w`, body: it => `${it}.v`, plain: it => `${it}.length`, list: it => `(${it}[0] ?? 0)` };
+const KEYS = { number: it => it, item: it => `${it}.v`, record: it => `${it}.w`, holder: it => `${it}.it.v`, body: it => `${it}.v`, plain: it => `${it}.length`, list: it => `(${it}[0] ?? 0)` };
 
 class Arrays extends Values {
   /** An array's text, and the sort of its elements. */
-  anyArray(e, sorts = ['numbers', 'numbers', 'numbers', 'items', 'items', 'records', 'rows']) {
+  anyArray(e, sorts = ['numbers', 'numbers', 'items', 'rows', ...this.theme.filter(it => SORTS[it].element)]) {
     const sort = this.pick(...sorts);
     return [e(sort), SORTS[sort].element];
   }
@@ -24,6 +24,7 @@ class Arrays extends Values {
   /** A number that depends on a variable of any sort that can be an element. */
   measure(name, sort) {
     if (sort === 'number' || sort === 'index') return name;
+    if (sort === 'holder') return `${name}.${this.pick('v', 'it.v', 'all.length')}`;
     return SORTS[sort].element ? this.pick(`${name}.length`, `(${name}[0] ?? 2)`, `(${name}.at(-1) ?? 2)`) : `${name}.${this.pick('v', 'v', 'w')}`;
   }
 
@@ -87,7 +88,7 @@ class Arrays extends Values {
 
   arrayLiteral(sort, depth) {
     const { element } = SORTS[sort];
-    const count = element === 'number' ? this.pick(0, 1, 2, 3, 3, 5, 6) : this.pick(0, 0, 1, 2, 3);
+    const count = element === 'number' ? this.pick(0, 1, 2, 3, 3, 5, 6) : this.pick(0, 1, 1, 2, 3, 5);
     const elements = Array.from({ length: sort === 'typed' ? count + 1 : count }, (_, at) => this.of(element, at < 2 ? depth : 0)).join(', ');
     return sort === 'typed' ? `${this.pick(...TYPED_ARRAYS)}.of(${elements})` : `[${elements}]`;
   }
@@ -124,13 +125,15 @@ class Arrays extends Values {
   numbers(e, depth) {
     return this.pick(
       () => this.plain(e, depth), () => this.plain(e, depth), () => this.typed(e, depth), () => `${e('numbers')}.${this.selection('number', e, depth)}`,
-      () => exact(`${e('numbers')}.map(${this.mapper('number', 'number', depth)})`),
+      () => `packed.subarray(${this.ends(e)})`, () => exact(`${e('numbers')}.map(${this.mapper('number', 'number', depth)})`),
     );
   }
 
   plain(e, depth) { return this.oneIn(5) ? this.element('rows', e) : this.list(e, depth); }
 
   list(e, depth) {
+    if (this.named('holder') && this.oneIn(2)) return `${e('holder')}.all`;
+    if (this.named('lists') && this.oneIn(2)) return this.element('lists', e);
     if (!this.oneIn(5)) return this.fresh('list', 'plain', e, depth);
     return this.pick(() => this.element('lists', e), () => `[...${e('numbers')}]`, () => `[...${e('numbers')}.keys()]`, () => `${e('plain')}.concat(${e('number')}, [${e('number')}])`);
   }
@@ -148,6 +151,8 @@ class Arrays extends Values {
   picks(e, depth) { return this.fresh('picks', 'items', e, depth); }
 
   records(e, depth) { return this.fresh('records', 'records', e, depth); }
+
+  holders(e, depth) { return this.fresh('holders', 'holders', e, depth); }
 
   bodies(e, depth) { return this.fresh('bodies', 'bodies', e, depth); }
 

@@ -72,6 +72,8 @@ class Program extends Statements {
     const term = (it, of) => {
       if (of === 'tag') return `(${it} === 'a' ? 1 : 2)`;
       if (of === 'number') return it;
+      if (of === 'closure') return `${it}(2)`;
+      if (of === 'holder') return `${it}.v + ${term(`${it}.it`, 'record')} + ${term(`${it}.all`, 'list')}`;
       return SORTS[of].element ? `${it}.length + (${it}[0] ?? 1) + (${it}.at(-1) ?? 1) * 2` : `${it}.v + ${it}.w * 2${SORTS[of].isOwn ? this.pick('', ` + (${it}.late ?? 1)`) : ''}`;
     };
     if (!element) return this.accumulate(term(name, sort));
@@ -82,7 +84,8 @@ class Program extends Statements {
   kernelBody() {
     this.scope.push({ name: 'x', sort: 'index', id: this.draw() });
     this.jumps = [() => this.result()];
-    const lines = [this.line(() => this.declare()), ...this.statements(2, 2 + this.below(3))];
+    const starts = [() => this.declare(), () => this.pick(() => this.declare(), () => this.filled(2))];
+    const lines = [...starts.map(it => this.line(it)), ...this.statements(2, 2 + this.below(3))];
     const own = this.scope.filter(it => it.name.startsWith('v'));
     return [...lines, ...own.map(it => this.line(() => this.digest(it), it.id)), this.result()].filter(Boolean).join('\n');
   }

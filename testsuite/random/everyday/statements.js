@@ -4,9 +4,6 @@ const { single: exact } = require('../tracing');
 const { Arrays } = require('./arrays');
 const { GROWING, SORTS } = require('./sorts');
 
-const DECLARED = ['number', 'number', 'record', 'record', 'item', 'instance', 'body', 'list', 'list', 'list', 'plain', 'numbers', 'typed', 'records', 'records', 'picks', 'items', 'lists', 'tag'];
-const PASSED = ['number', 'number', 'item', 'record', 'numbers', 'list', 'records'];
-
 class Statements extends Arrays {
   /** The ways to leave the innermost block early, each a statement or a function that writes one. */
   jumps = [];
@@ -27,7 +24,7 @@ class Statements extends Arrays {
     if (depth <= 0) return this.pick(...simple);
     const block = () => this.block([], () => this.statements(depth - 1, 1 + this.below(2)));
     return this.pick(
-      ...simple, () => this.loop(depth), () => this.loop(depth), () => this.pick(() => this.worklist(depth), () => this.levels(depth)), () => this.lateChange(e),
+      ...simple, () => this.loop(depth), () => this.loop(depth), () => this.pick(() => this.worklist(depth), () => this.levels(depth)), () => this.pick(() => this.lateChange(e), () => this.filled(depth)),
       () => this.pick(
         () => `if (${e('flag')}) ${block()}`, () => `if (${e('flag')}) ${block()} else ${block()}`,
         () => `switch (${e('tag')}) {\ncase 'a': ${block()}\n${this.pick('break;\n', '')}case 'b': ${block()}\nbreak;\ndefault: ${block()}\n}`,
@@ -40,8 +37,9 @@ class Statements extends Arrays {
 
   jump(e) { return this.jumps.length > 0 ? `if (${e('flag')}) ${this.pick(...this.jumps)}` : this.accumulate(e('number')); }
 
-  declare(sort = this.pick(...DECLARED), write = () => this.of(sort, this.pick(1, 1, 2))) {
-    const variable = this.variable('v', { sort, isMutable: sort === 'number' || this.oneIn(3) });
+  declare(sort = this.pick(...this.theme), write = () => this.of(sort, this.pick(0, 1, 1, 1, 2))) {
+    // A function can't be kept from one iteration of a loop to the next.
+    const variable = this.variable('v', { sort, isMutable: sort === 'number' || (sort !== 'closure' && this.oneIn(2)) });
     const text = `${variable.isMutable ? 'let' : 'const'} ${variable.name} = ${write()};`;
     this.scope.push(variable);
     return text;
@@ -58,12 +56,16 @@ class Statements extends Arrays {
   assign(e) {
     const it = this.find(variable => variable.isMutable);
     if (!it) return this.declare();
+    const other = this.find(variable => variable.isMutable && variable.sort === it.sort && variable !== it);
+    if (other && this.oneIn(2)) return this.pick(`[${it.name}, ${other.name}] = [${other.name}, ${it.name}];`, () => `${other.name} = ${it.name}; ${it.name} = ${e(it.sort)};`);
     return it.sort === 'number' && this.oneIn(2) ? `${exact(`${it.name} += ${e('number')}`)};` : `${it.name} = ${e(it.sort)};`;
   }
 
   changeObject(e) {
     const target = () => this.of('record', this.pick(0, 0, 1));
-    if (!this.named('record') && !this.named('records')) return this.declare('record');
+    const holder = this.oneIn(2) && this.named('holder');
+    if (holder) return `${holder.name}.${this.pick(() => `it = ${e('record')}`, () => `it.v = ${e('number')}`, () => `all = ${e('list')}`, 'all.reverse()', 'all.push(4)')};`;
+    if (!this.named('record') && !this.named('records')) return this.changeArray(e);
     const write = () => this.pick(
       () => `${target()}.${this.pick('v', 'w', 'opt', 'late')} = ${e('number')}`, () => exact(`${target()}.${this.pick('v', 'w')} += ${e('number')}`),
       () => exact(`${this.element('records', sort => this.of(sort, 0))}.v += ${e('number')}`),
@@ -76,15 +78,25 @@ class Statements extends Arrays {
     return `${instance ? `${instance.name}.${this.pick(() => `total = ${e('number')}`, () => `bump(${e('number')})`)}` : write()};`;
   }
 
+  growingSort() { return this.pick(...this.theme.filter(it => GROWING.includes(it))); }
+
+  /** A list that a loop fills. */
+  filled(depth) {
+    const declaration = this.declare(this.growingSort(), () => '[]');
+    const [list, counter] = [this.scope.at(-1), this.variable('i', { sort: 'index' })];
+    const body = this.block([counter], () => [this.line(() => this.grow(it => this.of(it, 1), list)), ...this.statements(depth - 2, this.below(2))]);
+    return `${declaration}\nfor (let ${counter.name} = 0; ${counter.name} < ${this.pick(2, 6, 'x', 'x + 1')}; ${counter.name}++) ${body}`;
+  }
+
   grow(e, list = this.growing()) {
-    if (!list) return this.declare(this.pick(...GROWING), () => '[]');
+    if (!list) return this.declare(this.growingSort(), () => '[]');
     const { element } = SORTS[list.sort];
     const push = values => `${exact(`${list.name}.push(${values})`)};`;
     // The element keeps a name, by which later statements change it.
     const named = () => `${this.declare(element)}\n${push(this.scope.at(-1).name)}`;
     return this.pick(
       () => push(e(element)), () => push(e(element)), named, () => push(`${e(element)}, ${e(element)}`),
-      () => this.pick(() => `if (${e('flag')}) ${push(e(element))}`, () => push(`...${e(list.sort)}`), () => `${list.name}[${exact(`${list.name}.length`)}] = ${this.literal(element)};`),
+      () => this.pick(() => `if (${e('flag')}) ${push(e(element))}`, () => push(`...${this.oneIn(4) ? e(list.sort) : this.arrayLiteral(list.sort, 0)}`), () => `${list.name}[${exact(`${list.name}.length`)}] = ${this.literal(element)};`),
     );
   }
 
@@ -144,12 +156,16 @@ class Statements extends Arrays {
         () => `${array}.forEach((${element.name}, ${i}) => ${this.block([counter, element], () => [...first(), ...this.statements(depth - 1, 1)], { jumps: ['return;'] })});`,
       );
     };
-    return this.pick(counted, overArray);
+    const tested = () => {
+      const body = this.loopBody([counter], depth, () => [`${i}++;`]);
+      return `let ${i} = 0;\n${this.pick(`while (${i} < x) ${body}`, `do ${body} while (${i} < x % 3);`)}`;
+    };
+    return this.pick(counted, counted, overArray, overArray, overArray, tested);
   }
 
   /** A stack or a queue, which is pushed to while it is emptied. */
   worklist(depth) {
-    const sort = this.pick(...GROWING);
+    const sort = this.growingSort();
     const declaration = this.declare(sort, () => `[${this.of(SORTS[sort].element, 1)}]`);
     const [list, counter, taken] = [this.scope.at(-1), this.variable('i', { sort: 'index' }), this.variable('e', { sort: SORTS[sort].element })];
     const first = () => [
@@ -162,7 +178,7 @@ class Statements extends Arrays {
 
   /** An array that each iteration makes from the one before. */
   levels(depth) {
-    const sort = this.pick('list', 'list', 'records', 'lists');
+    const sort = this.growingSort();
     const [level, next] = [this.variable('v', { sort, isMutable: true }), this.variable('v', { sort })];
     const [counter, element] = [this.variable('i', { sort: 'index' }), this.variable('e', { sort: SORTS[sort].element })];
     const start = `let ${level.name} = [${this.of(element.sort, 1)}];`;
@@ -177,8 +193,8 @@ class Statements extends Arrays {
 
   /** A function, which is in scope from now on. One from outside the kernel has only a `return`. */
   helper(isOutside = false) {
-    const parameters = [0, 1].map(() => this.variable('p', { sort: this.pick(...PASSED) }));
-    const helper = this.variable('f', { sort: this.pick(...PASSED), parameters: parameters.map(it => it.sort) });
+    const parameters = [0, 1].map(() => this.variable('p', { sort: this.pick('number', ...this.theme) }));
+    const helper = this.variable('f', { sort: this.pick('number', ...this.theme), parameters: parameters.map(it => it.sort) });
     const result = () => `return ${this.of(helper.sort, 1 + this.below(2))};`;
     const body = this.block(parameters, () => [...(isOutside ? [] : this.statements(this.below(2), this.below(3))), result()], { jumps: [result] });
     const names = parameters.map(it => it.name).join(', ');

@@ -2,11 +2,14 @@
 'use strict';
 const { Choices } = require('../choices');
 const { single: exact } = require('../tracing');
-const { GROWING, SORTS, fits } = require('./sorts');
+const { GROWING, SORTS, THEMES, fits } = require('./sorts');
 
 class Values extends Choices {
   /** False inside a class, whose methods would otherwise be recursive. */
   hasClasses = true;
+  theme = this.pick(...THEMES);
+  /** Whether its records are all alike, which lets a list keep them as columns. */
+  isUniform = this.oneIn(2);
 
   /** An expression of a sort, which can be an operand or a receiver. The method of the sort's name writes the compound ones. */
   of(sort, depth) {
@@ -34,6 +37,8 @@ class Values extends Choices {
       case 'flag': return `(${n()} > ${this.below(4)})`;
       case 'tag': return this.pick("'a'", "'b'", "'c'");
       case 'body': case 'instance': return this.pick(() => `new Base(${n()})`, () => `new Derived(${n()}, ${n()})`);
+      case 'holder': return `({ v: ${n()}, w: 1, it: ${this.of('record', 0)}, all: ${this.of('list', 0)} })`;
+      case 'closure': return this.closure(n);
       default: return `({ v: ${n()}, w: ${this.below(6)}, kind: ${this.literal('tag')} })`;
     }
   }
@@ -58,7 +63,7 @@ class Values extends Choices {
       () => this.element('numbers', e), () => this.element('numbers', e),
       () => this.pick(() => `${array()[0]}.length`, () => `Math.${this.pick('max(-1', 'min(9')}, ...${e('numbers')})`),
       () => this.reduction(array(), e, depth), () => this.search(array(), e, depth),
-      () => this.effect(e),
+      () => this.effect(e), () => (this.named('closure') ? `${e('closure')}(${e('number')})` : this.effect(e)),
     ));
   }
 
@@ -68,7 +73,7 @@ class Values extends Choices {
     return this.pick(
       () => missing(`${e('item')}.opt`), () => missing(`${e('record')}.late`), () => missing(`${e('item')}.pos?.[${e('index')}]`),
       () => missing(`${e('items')}[${e('index')}]?.${this.pick('v', 'w', 'opt')}`), () => missing(`${e('rows')}[${e('index')}]?.[${e('index')}]`),
-      () => `${e('item')}[${e('flag')} ? 'v' : 'w']`, () => `({ a: 1, b: ${e('number')}, c: 5 })[${e('tag')}]`,
+      () => `Object.values({ p: ${e('number')}, q: 2 })[${e('index')} & 1]`, () => `${e('item')}[${e('flag')} ? 'v' : 'w']`, () => `({ a: 1, b: ${e('number')}, c: 5 })[${e('tag')}]`,
     );
   }
 
@@ -106,12 +111,24 @@ class Values extends Choices {
   }
 
   record(e) {
+    if (this.named('holder') && this.oneIn(2)) return `${e('holder')}.it`;
+    if (this.isUniform) return this.pick(() => this.literal('record'), () => this.element('records', e), () => this.element('records', e), () => this.best('records', e), () => `({ ...${e('record')} })`);
     const extra = () => this.pick('', '', '', () => `, opt: ${e('number')}`, () => `, pos: [${e('number')}, ${e('number')}]`);
     const literal = () => `({ v: ${e('number')}, w: ${e('number')}, kind: ${e('tag')}${extra()} })`;
     return this.pickWithClasses(
       [() => e('instance')], literal, literal, () => this.element('records', e), () => this.element('records', e), () => this.best('records', e),
       () => this.pick(() => `({ ...${e('item')}, v: ${e('number')} })`, () => `({ opt: ${e('number')}, ...${e('item')} })`),
     );
+  }
+
+  holder(e) {
+    return this.pick(() => `({ v: ${e('number')}, w: 1, it: ${e('record')}, all: ${e('list')} })`, () => this.element('holders', e), () => `({ ...${e('holder')}, w: ${e('number')} })`);
+  }
+
+  closure(e) {
+    const [parameter, state] = [this.variable('n', { sort: 'number' }), this.variable('s', { sort: 'number', isMutable: true })];
+    const arrow = variables => `((${parameter.name}) => ${this.scoped([parameter, ...variables], () => exact(`(${parameter.name} + ${e('number')})`))})`;
+    return this.pick(() => arrow([]), () => `((${state.name}) => ${arrow([state])})(${e('number')})`, () => `((${state.name}) => (n) => ${exact(`(${state.name} += n)`)})(${e('number')})`);
   }
 
   body(e, depth) { return this.pick(() => this.element('bodies', e), () => this.instance(e, depth)); }
