@@ -14,9 +14,11 @@ class Arrays extends Values {
     return [e(sort), SORTS[sort].element];
   }
 
-  /** An arrow function of an element and sometimes its index, after any `leading` variables. `write` is given their names. */
+  /** An arrow function of an element and sometimes its index and its array, after any `leading` variables. `write` is given their names. */
   callback(element, write, leading = []) {
-    const variables = [...leading, this.variable('e', { sort: element }), ...(this.oneIn(3) ? [this.variable('i', { sort: 'index' })] : [])];
+    const index = () => [this.variable('i', { sort: 'index' })];
+    const whole = () => [...index(), ...(element === 'number' ? [this.variable('a', { sort: 'numbers' })] : [])];
+    const variables = [...leading, this.variable('e', { sort: element }), ...this.pick([], [], [], index, index, whole)];
     const names = variables.map(it => it.name);
     return `(${names.join(', ')}) => ${this.scoped(variables, () => write(...names.slice(leading.length)), { jumps: [] })}`;
   }

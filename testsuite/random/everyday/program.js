@@ -10,7 +10,7 @@ class Program extends Statements {
   /** The code outside the kernel, as `{ name, text }`, each after what it needs. */
   declarations = [];
   /** The form of the kernel's result. */
-  form = this.pick('number', 'number', 'number', 'vector', 'wide', 'object', 'object');
+  form = this.pick('number', 'number', 'number', 'vector', 'wide', 'pushed', 'object', 'object', 'instance');
 
   /** Declares data, which the kernel gets as an argument, as a constant or from its outer scope. `changes` are statements. */
   give(name, sort, value, changes, facts = {}) {
@@ -30,9 +30,9 @@ class Program extends Statements {
     this.give('many', 'plain', long(this.pick(9, 34, 40), scattered() + this.pick('', '', ' / 2')), ['many[2] = 12;', 'many.push(1, 2);', 'many.length = 5;']);
     this.give('packed', 'numbers', `${this.pick(...TYPED_ARRAYS)}.from(${this.pick(() => digits(4), () => long(36, scattered()))})`, ['packed[1] = 20;', 'packed = Uint8Array.of(3, 1, 2);']);
     this.give('grid', 'rows', long(this.pick(2, 3, 7), this.pick('[i, 3 - i]', '[i, 1, 4, i % 2, 2]')), ['grid[1][0] = 9;', 'grid.pop();']);
-    this.give('one', 'item', thing('b', ', opt: 3, pos: [4, 5]'), ['one.v = 11;', "one.kind = 'c';"]);
+    this.give('one', 'item', thing('b', ', opt: 3, pos: [4, 5], id: 2 ** 40 + 7'), ['one.v = 11;', "one.kind = 'c';"]);
     this.give('things', 'items', `[${thing('a')}, one, ${this.pick('one', () => thing('c', ', opt: 0'))}]`, ['things.reverse();', 'things[0].opt = 6;', 'things.push(things[0]);']);
-    const member = `(i === 2 ? one : { v: ${scattered()}, w: i % 4, kind: 'abc'[i % 3], ...(i % 2 ? { opt: i } : {}) })`;
+    const member = `(i === 2 ? one : { v: ${scattered()}, w: i % 4, kind: 'abc'[i % 3], ...(i % 2 ? { opt: i } : { id: 2 ** 31 + i }) })`;
     this.give('crowd', 'items', long(this.pick(6, 12, 36), member), ['crowd[1].v = 0.5;', 'crowd.shift();', 'crowd[0] = crowd[3];']);
   }
 
@@ -59,11 +59,14 @@ class Program extends Statements {
 
   result() {
     const e = sort => this.of(sort, this.below(2));
-    const padded = length => `Array.from({ length: ${length} }, (_, at) => (at ? ${this.of('numbers', 0)}[at - 1] ?? -1 : sum))`;
-    return `return ${this.part('result', {
-      number: () => 'sum', vector: () => `[sum, ${e('number')}]`, wide: () => padded(9),
+    const forms = {
+      number: () => 'sum', vector: () => `[sum, ${e('number')}]`,
+      wide: () => `Array.from({ length: 9 }, (_, at) => (at ? ${this.of('numbers', 0)}[at - 1] ?? -1 : sum))`,
+      pushed: () => `(() => { const out = [sum]; for (let at = 0; at < 5; at++) out.push(at + ${e('number')}); return out; })()`,
+      instance: () => `({ ...new Derived(sum, ${e('number')}) })`,
       object: () => `{ sum, kind: ${e('tag')}, is: ${e('flag')}, inner: { at: [${e('number')}, x] } }`,
-    }[this.form], 'sum')};`;
+    };
+    return `return ${this.part('result', forms[this.form], 'sum')};`;
   }
 
   /** Adds a variable's contents to the sum. */

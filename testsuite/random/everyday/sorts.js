@@ -11,7 +11,7 @@ const SORTS = {
   flag: { simplest: 'true' },
   tag: { simplest: "'a'" },
 
-  /** An object with `v`, `w` and `kind`. It may have `opt`, `late` and `pos`. */
+  /** An object with `v`, `w` and `kind`. It may have `opt`, `late`, `pos` and an `id` that f32 would round. */
   item: { simplest: "({ v: 1, w: 2, kind: 'a' })", narrower: ['record', 'body', 'instance'] },
   record: { simplest: "({ v: 1, w: 2, kind: 'a' })", narrower: ['instance'], isOwn: true },
   /** An item that is an instance of `Base`. */

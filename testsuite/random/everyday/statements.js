@@ -24,7 +24,8 @@ class Statements extends Arrays {
     if (depth <= 0) return this.pick(...simple);
     const block = () => this.block([], () => this.statements(depth - 1, 1 + this.below(2)));
     return this.pick(
-      ...simple, () => this.loop(depth), () => this.loop(depth), () => this.pick(() => this.worklist(depth), () => this.levels(depth)), () => this.pick(() => this.lateChange(e), () => this.filled(depth)),
+      ...simple, () => this.loop(depth), () => this.loop(depth), () => this.pick(() => this.worklist(depth), () => this.worklist(depth), () => this.levels(depth)), () => this.carried(depth),
+      () => this.pick(() => this.lateChange(e), () => this.filled(depth)),
       () => this.pick(
         () => `if (${e('flag')}) ${block()}`, () => `if (${e('flag')}) ${block()} else ${block()}`,
         () => `switch (${e('tag')}) {\ncase 'a': ${block()}\n${this.pick('break;\n', '')}case 'b': ${block()}\nbreak;\ndefault: ${block()}\n}`,
@@ -128,13 +129,13 @@ class Statements extends Arrays {
 
   /** A map of a long array, and then a change to what its callback read. */
   lateChange(e) {
-    const sort = this.pick('number', 'number', 'record', 'list');
-    const declaration = this.declare(sort, () => this.of(sort, 0));
+    const sort = this.pick('number', 'number', 'record', 'list', 'typed', 'holder');
+    const declaration = this.declare(sort, () => this.of(sort, this.below(2)));
     const { name } = this.scope.at(-1);
     const [source, element] = this.pick(['many', 'number'], ['many', 'number'], ['crowd', 'item']);
     const callback = () => this.callback(element, it => exact(`(${this.measure(it, element)} + ${this.measure(name, sort)})`));
     const view = this.declare('list', () => `${source}${this.pick('', '', () => `.slice(${this.ends(e)})`)}.map(${callback()})`);
-    const change = { number: `${name} += 2;`, record: `${name}.v += 2; ${name}.w = 9;`, list: `${name}.reverse().push(8);` }[sort];
+    const change = { number: `${name} += 2;`, record: `${name}.v += 2; ${name}.w = 9;`, list: `${name}.reverse().push(8);`, typed: `${name}.fill(8);`, holder: `${name}.it.v++; ${name}.all = [];` }[sort];
     return [declaration, view, this.line(() => change)].filter(Boolean).join('\n');
   }
 
@@ -160,7 +161,23 @@ class Statements extends Arrays {
       const body = this.loopBody([counter], depth, () => [`${i}++;`]);
       return `let ${i} = 0;\n${this.pick(`while (${i} < x) ${body}`, `do ${body} while (${i} < x % 3);`)}`;
     };
-    return this.pick(counted, counted, overArray, overArray, overArray, tested);
+    const labelled = () => {
+      const label = this.variable('outer').name;
+      return this.scoped([], () => `${label}: ${counted()}`, { jumps: [...this.jumps, `break ${label};`, `continue ${label};`] });
+    };
+    return this.pick(counted, labelled, overArray, overArray, overArray, tested);
+  }
+
+  /** A variable that each iteration rebinds, and one that keeps an earlier value of it. */
+  carried(depth) {
+    const sort = this.pick(...this.theme.filter(it => it !== 'closure'));
+    const [now, earlier, counter] = [this.variable('v', { sort, isMutable: true }), this.variable('v', { sort, isMutable: true }), this.variable('i', { sort: 'index' })];
+    const start = `let ${now.name} = ${this.of(sort, this.below(2))}, ${earlier.name} = ${this.pick(now.name, () => this.of(sort, 0))};`;
+    this.scope.push(now, earlier);
+    const i = counter.name;
+    const next = () => (SORTS[sort].element === 'number' && this.oneIn(2) ? exact(`${now.name}.map(${this.mapper('number', 'number', 1)})`) : this.of(sort, 1));
+    const first = () => [this.line(() => `${this.pick('', `if (${i} === 1) `)}${earlier.name} = ${now.name};`), this.line(() => `${now.name} = ${next()};`)];
+    return `${start}\nfor (let ${i} = 0; ${i} < ${this.pick(3, 'x')}; ${i}++) ${this.loopBody([counter], depth - 1, first)}`;
   }
 
   /** A stack or a queue, which is pushed to while it is emptied. */

@@ -12,8 +12,8 @@ const CELLS = 5;
 const MAX_CHECKS = 40000;
 const MAX_LENGTH = 128;
 
-/** The refusals that `docs/limits.md` lists. */
-const LIMITS = [/has grown this array past the limit/];
+/** The documented refusals whose kind isn't `Limit`. */
+const LIMITS = [/has grown this array past the limit/, /was made in an earlier iteration/];
 
 class Discarded extends Error {}
 

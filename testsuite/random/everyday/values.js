@@ -10,6 +10,7 @@ class Values extends Choices {
   theme = this.pick(...THEMES);
   /** Whether its records are all alike, which lets a list keep them as columns. */
   isUniform = this.oneIn(2);
+  hasIds = this.oneIn(4);
 
   /** An expression of a sort, which can be an operand or a receiver. The method of the sort's name writes the compound ones. */
   of(sort, depth) {
@@ -39,7 +40,7 @@ class Values extends Choices {
       case 'body': case 'instance': return this.pick(() => `new Base(${n()})`, () => `new Derived(${n()}, ${n()})`);
       case 'holder': return `({ v: ${n()}, w: 1, it: ${this.of('record', 0)}, all: ${this.of('list', 0)} })`;
       case 'closure': return this.closure(n);
-      default: return `({ v: ${n()}, w: ${this.below(6)}, kind: ${this.literal('tag')} })`;
+      default: return `({ v: ${n()}, w: ${this.below(6)}, kind: ${this.literal('tag')}${this.hasIds ? `, id: 2 ** 40 + ${this.of('index', 0)}` : ''} })`;
     }
   }
 
@@ -73,6 +74,7 @@ class Values extends Choices {
     return this.pick(
       () => missing(`${e('item')}.opt`), () => missing(`${e('record')}.late`), () => missing(`${e('item')}.pos?.[${e('index')}]`),
       () => missing(`${e('items')}[${e('index')}]?.${this.pick('v', 'w', 'opt')}`), () => missing(`${e('rows')}[${e('index')}]?.[${e('index')}]`),
+      () => `(${missing(`${e('item')}.id`)} % 13)`, () => `Object.keys(${e('record')}).length`,
       () => `Object.values({ p: ${e('number')}, q: 2 })[${e('index')} & 1]`, () => `${e('item')}[${e('flag')} ? 'v' : 'w']`, () => `({ a: 1, b: ${e('number')}, c: 5 })[${e('tag')}]`,
     );
   }
@@ -83,7 +85,7 @@ class Values extends Choices {
     return this.pick(
       () => e('number'),
       ...(variable ? [`(${variable.name}++)`, () => `(${variable.name} += ${e('number')})`] : []),
-      ...(list ? [() => `(${list.name}.${this.pick('pop', 'shift')}() ?? 3)`] : []),
+      ...(list ? [() => `(${list.name}.${this.pick('pop', 'shift')}() ?? 3)`, () => `${list.name}.push(${e('number')})`] : []),
       ...(record ? [`(++${record.name}.v)`] : []),
     );
   }
@@ -117,8 +119,12 @@ class Values extends Choices {
     const literal = () => `({ v: ${e('number')}, w: ${e('number')}, kind: ${e('tag')}${extra()} })`;
     return this.pickWithClasses(
       [() => e('instance')], literal, literal, () => this.element('records', e), () => this.element('records', e), () => this.best('records', e),
-      () => this.pick(() => `({ ...${e('item')}, v: ${e('number')} })`, () => `({ opt: ${e('number')}, ...${e('item')} })`),
+      () => this.pick(() => `({ ...${e('item')}, v: ${e('number')} })`, () => `({ opt: ${e('number')}, ...${e('item')} })`, () => this.withAccessors(e)),
     );
+  }
+
+  withAccessors(e) {
+    return `({ v: ${e('number')}, kind: 'c', half: 1, get w() { return this.half * 2 + ${this.named('number')?.name ?? 1}; }, set w(it) { this.half = it; } })`;
   }
 
   holder(e) {
