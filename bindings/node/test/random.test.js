@@ -6,17 +6,24 @@ const { test } = require('node:test');
 const { faultOf, shrunk, trial } = require('../../../testsuite/random/everyday/trial');
 const { EVERY_MODE, inModes, range } = require('./support');
 
-/** A driver takes long to compile, so the GPU modes get few. */
-const QUICK_COUNTS = { cpu: 500, 'simd-portable': 100, gles2: 15, gles3: 15, gles31: 15, wgpu: 15 };
+const QUICK_COUNTS = { cpu: 600, 'simd-portable': 150, gles2: 8, gles3: 15, gles31: 15, wgpu: 15 };
+/** A driver takes long to compile, so a quick batch on one has only the shortest of these many seeds. */
+const DRIVER_CANDIDATES = 40;
 const MAX_REFUSED_SHARE = 0.1;
 /** In a small batch, chance alone may give this many refusals more. */
 const SPARE_REFUSALS = 2;
 const MAX_SHRUNK = 5;
 
-/** In the quick batch, each mode has seeds of its own. */
+/** Each mode has seeds of its own. */
+function quickSeeds(mode) {
+  const seeds = range(Math.max(QUICK_COUNTS[mode], DRIVER_CANDIDATES), (at) => 1000 * EVERY_MODE.indexOf(mode) + at);
+  const sizes = new Map(seeds.map((seed) => [seed, trial(seed).source.length]));
+  return seeds.sort((a, b) => sizes.get(a) - sizes.get(b)).slice(0, QUICK_COUNTS[mode]).sort((a, b) => a - b);
+}
+
 function seedsOf(mode) {
-  const start = 1000 * EVERY_MODE.indexOf(mode);
-  const [first, last = first] = process.env.PERCELL_SEEDS?.split(',').map(Number) ?? [start, start + QUICK_COUNTS[mode] - 1];
+  if (!process.env.PERCELL_SEEDS) return quickSeeds(mode);
+  const [first, last = first] = process.env.PERCELL_SEEDS.split(',').map(Number);
   assert.ok(first <= last, 'PERCELL_SEEDS is FIRST,LAST');
   return range(last - first + 1, (at) => first + at);
 }

@@ -74,7 +74,7 @@ class Values extends Choices {
     return this.pick(
       () => missing(`${e('item')}.opt`), () => missing(`${e('record')}.late`), () => missing(`${e('item')}.pos?.[${e('index')}]`),
       () => missing(`${e('items')}[${e('index')}]?.${this.pick('v', 'w', 'opt')}`), () => missing(`${e('rows')}[${e('index')}]?.[${e('index')}]`),
-      () => `(${missing(`${e('item')}.id`)} % 13)`, () => `Object.keys(${e('record')}).length`,
+      () => `(${missing(`${e('item')}.id`)} % 13)`, () => `Object.keys(${this.literal(this.hasClasses ? 'body' : 'record')}).length`,
       () => `Object.values({ p: ${e('number')}, q: 2 })[${e('index')} & 1]`, () => `${e('item')}[${e('flag')} ? 'v' : 'w']`, () => `({ a: 1, b: ${e('number')}, c: 5 })[${e('tag')}]`,
     );
   }
