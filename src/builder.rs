@@ -5,7 +5,7 @@ use std::sync::Arc;
 use percell_core::host::DefaultFloats;
 use percell_core::ir::{Extension, Output};
 use percell_core::passes::Options;
-use percell_core::{Result, SourceFile};
+use percell_core::{Origin, Result, SourceFile};
 use percell_signature::Interface;
 
 use crate::binding::Grid;
@@ -40,6 +40,7 @@ pub struct KernelBuilder {
     device: Device,
     name: String,
     text: String,
+    origin: Option<Origin>,
     output: Option<Vec<usize>>,
     constants: Vec<(String, Argument<'static>)>,
     /// Each source, after its name if it is a spare one.
@@ -59,6 +60,7 @@ impl KernelBuilder {
             device,
             name: "kernel.js".into(),
             text,
+            origin: None,
             output: None,
             constants: Vec::new(),
             functions: Vec::new(),
@@ -110,6 +112,13 @@ impl KernelBuilder {
     #[doc(hidden)]
     pub fn outer(mut self, functions: Vec<String>, has_scope: bool) -> Self {
         (self.outer, self.settings.has_scope) = (functions, has_scope);
+        self
+    }
+
+    /// Lets it import the files that `loader` finds. Errors show the `origin` of its own text, if it has one.
+    #[doc(hidden)]
+    pub fn modules(mut self, loader: javascript::Loader, origin: Option<Origin>) -> Self {
+        (self.settings.loader, self.origin) = (Some(loader), origin);
         self
     }
 
@@ -214,7 +223,7 @@ impl KernelBuilder {
             });
         }
         let names = self.constants.iter().map(|(name, _)| name.clone()).collect();
-        let file = SourceFile::new(self.name, self.text);
+        let file = SourceFile::new(self.name, self.text).with_origin(self.origin);
         let (front_end, sources) =
             javascript::parse(file, &helpers, self.outer, &mapped, settings)?;
         let code = Code::new(&device, front_end, sources, names, options)?;

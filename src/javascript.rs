@@ -3,10 +3,11 @@
 
 use std::sync::Arc;
 
-use percell_core::{Result, SourceFile};
+use percell_core::Result;
+pub use percell_core::{Origin, SourceFile};
 use percell_frontend_js as js;
-pub use percell_frontend_js::Mentions;
 pub use percell_frontend_js::{FunctionHeader, mentioned_helpers, returned_name};
+pub use percell_frontend_js::{Loader, Mentions};
 pub(crate) use percell_frontend_js::{Natives, Settings};
 use percell_signature::FrontEnd;
 
@@ -35,15 +36,16 @@ pub(crate) fn parse(
     mapped: &[String],
     settings: Settings,
 ) -> Result<(impl FrontEnd + use<>, Sources)> {
-    let files = [Arc::new(file)].into_iter().chain(helpers.iter().map(|it| it.file.clone()));
+    let (file, loader) = (Arc::new(file), settings.loader.clone());
+    let files = [file.clone()].into_iter().chain(helpers.iter().map(|it| it.file.clone()));
     let outer =
         Vec::from_iter(outer.into_iter().map(|it| Arc::new(SourceFile::new("function.js", it))));
-    let sources = Sources::new(files.chain(outer.iter().cloned()));
-    let helpers: Vec<_> = helpers.iter().map(|it| it.parsed.clone()).collect();
+    let parsed: Vec<_> = helpers.iter().map(|it| it.parsed.clone()).collect();
     let kernel = with_deep_stack(|| {
         let outer = Vec::from_iter(outer.iter().map(|it| js::OuterFunction::parse(it)));
-        js::Source::parse(sources.kernel(), &helpers, &outer, mapped, settings)
+        js::Source::parse(&file, &parsed, &outer, mapped, settings)
     });
+    let sources = Sources::new(files.chain(outer).chain(loader.iter().flat_map(Loader::files)));
     Ok((kernel.map_err(|it| sources.locate(it))?, sources))
 }
 

@@ -97,6 +97,14 @@ impl Error {
         self
     }
 
+    /// Says the cause in other words.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_message(mut self, message: impl Into<String>) -> Self {
+        self.0.message = message.into();
+        self
+    }
+
     /// Adds a way out.
     #[must_use]
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
@@ -176,7 +184,8 @@ impl fmt::Debug for Error {
 impl Excerpt {
     fn new(file: &SourceFile, bytes: Range<usize>) -> Self {
         const BREAKS: [char; 2] = ['\n', '\r'];
-        let source = file.text();
+        let (text, bytes) = file.as_written(bytes);
+        let source = &**text;
         let start = source.floor_char_boundary(bytes.start);
         let before = &source[..start];
         let line_start = before.rfind(BREAKS).map_or(0, |at| at + 1);
@@ -184,7 +193,7 @@ impl Excerpt {
         let end = source.floor_char_boundary(bytes.end).clamp(start, line_end);
         Self {
             file: file.name().to_owned(),
-            source: file.shared_text(),
+            source: text.clone(),
             location: Location {
                 line: 1 + before.matches(BREAKS).count() - before.matches("\r\n").count(),
                 column: 1 + before[line_start..].chars().count(),

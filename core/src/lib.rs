@@ -37,4 +37,4 @@ pub mod time_slice;
 #[doc(hidden)]
 pub use build::{Builder, Iteration};
 pub use error::{Error, ErrorKind, Location, Result};
-pub use source::{SourceFile, Span};
+pub use source::{Origin, SourceFile, Span};

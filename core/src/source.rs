@@ -29,6 +29,33 @@ pub struct SourceFile {
     name: String,
     text: Arc<str>,
     first: u32,
+    origin: Option<Origin>,
+}
+
+/// The text that a source was translated from, which errors show in its place.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Origin {
+    /// What its author wrote.
+    pub text: Arc<str>,
+    /// In order, the bytes of each piece that was replaced: in the translation, and in this text.
+    pub edits: Vec<[Range<usize>; 2]>,
+}
+
+impl Origin {
+    fn bytes(&self, bytes: Range<usize>) -> Range<usize> {
+        // What was removed next to the bytes stays outside them.
+        let place = |byte: usize, is_end: bool| {
+            let before = self.edits.partition_point(|it| it[0].start + usize::from(is_end) <= byte);
+            match self.edits[..before].last() {
+                None => byte,
+                Some([new, old]) if byte >= new.end => old.end + (byte - new.end),
+                Some([_, old]) if is_end => old.end,
+                Some([_, old]) => old.start,
+            }
+        };
+        place(bytes.start, false)..place(bytes.end, true)
+    }
 }
 
 impl SourceFile {
@@ -39,7 +66,14 @@ impl SourceFile {
         static USED: AtomicU32 = AtomicU32::new(0);
         let text: String = text.into();
         let first = 1 + USED.fetch_add((text.len() as u32).wrapping_add(1), Relaxed) % POSITIONS;
-        Self { name: name.into(), text: text.into(), first }
+        Self { name: name.into(), text: text.into(), first, origin: None }
+    }
+
+    /// Says what it was translated from, if anything.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_origin(self, origin: Option<Origin>) -> Self {
+        Self { origin, ..self }
     }
 
     /// What errors call it.
@@ -52,8 +86,12 @@ impl SourceFile {
         &self.text
     }
 
-    pub(crate) fn shared_text(&self) -> Arc<str> {
-        self.text.clone()
+    /// The text that its author wrote, and where these bytes are in that.
+    pub(crate) fn as_written(&self, bytes: Range<usize>) -> (&Arc<str>, Range<usize>) {
+        match &self.origin {
+            Some(origin) => (&origin.text, origin.bytes(bytes)),
+            None => (&self.text, bytes),
+        }
     }
 
     /// The span of these bytes of the text, or of its end if they are beyond that.

@@ -34,6 +34,7 @@ use percell_signature::{ArrayKind, FrontEnd, Interface, Observer, Parameter, Tra
 
 pub use glsl::Natives;
 pub use syntax::Mentions;
+pub use syntax::modules::Loader;
 pub use syntax::queries::{FunctionHeader, mentioned_helpers, parameter_names, returned_name};
 
 /// Enough stack to compile any kernel that is within the limits.
@@ -64,6 +65,8 @@ pub struct Settings {
     /// `variables` has the kernel's outer variables, `helpers` has those of each helper by its name, and
     /// `constants` has more constants.
     pub has_scope: bool,
+    /// What finds the files that it imports. Without one it can import none.
+    pub loader: Option<Loader>,
 }
 
 impl Settings {

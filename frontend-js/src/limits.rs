@@ -1,6 +1,8 @@
 //! How large a kernel may be. Each is far above real use, and keeps a refusal quick.
 
 pub const SOURCE_BYTES: usize = 2 << 20;
+/// Files that a kernel imports.
+pub const MODULES: usize = 1000;
 /// Brackets, blocks and operands inside one another. A flat chain of operators is one level.
 pub const SYNTAX_DEPTH: usize = 400;
 /// The same once helpers are inlined. The stack of a worker in Chromium holds about 1,000.

@@ -32,7 +32,7 @@ impl<'a> Evaluator<'a, '_> {
         let program = self.program;
         self.load(&program.helpers)?;
         self.enter_source(self.outer_scope("variables"));
-        self.declare(&program.unit.body.declarations, &program.unit.vars)?;
+        self.enter_kernel_module()?;
         self.statements(&program.unit.body.statements)?;
 
         self.graph.span = program.kernel.span;

@@ -25,6 +25,7 @@ mod logs;
 mod long;
 mod loops;
 mod methods;
+mod modules;
 mod natives;
 mod object;
 mod operators;

@@ -169,6 +169,7 @@ impl<'a> Evaluator<'a, '_> {
             },
             Part::Opaque(why) => {
                 let help = "a kernel takes numbers, strings, arrays, objects and functions that are written in JavaScript";
+                let (why, help) = why.split_once('\n').unwrap_or((why, help));
                 let error = percell_core::Error::new(
                     percell_core::ErrorKind::Argument,
                     format!("{what} {why}"),

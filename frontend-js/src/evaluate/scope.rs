@@ -79,7 +79,12 @@ impl<'a> Evaluator<'a, '_> {
         let bind = |(name, mutability): (&'a Name, _)| {
             (name.text.as_str(), (self.slot((name.span, 0)), mutability))
         };
-        let bindings: FxHashMap<_, _> = names.into_iter().map(bind).collect();
+        let bindings = names.into_iter().map(bind).collect();
+        self.bind_slots(bindings);
+    }
+
+    /// Enters a scope with names for these slots.
+    pub fn bind_slots(&mut self, bindings: Bindings<'a>) {
         if !bindings.is_empty() {
             self.scope = Rc::new(Scope {
                 parent: Some(self.scope.clone()),
@@ -99,16 +104,26 @@ impl<'a> Evaluator<'a, '_> {
 
     /// Enters a block's scope, in which a function body's `vars` live too.
     pub fn declare(&mut self, declarations: &'a Declarations, vars: &'a [Name]) -> Flow<()> {
-        let functions =
-            || declarations.functions.iter().filter_map(|it| Some((it.name.as_ref()?, it)));
-        let hoisted = vars.iter().chain(functions().map(|(name, _)| name));
+        self.bind_declared(declarations, vars);
+        self.hoist(declarations, vars)
+    }
+
+    /// Enters that scope, and gives nothing a value.
+    pub fn bind_declared(&mut self, declarations: &'a Declarations, vars: &'a [Name]) {
+        let hoisted = vars.iter().chain(declarations.functions.iter().flat_map(|it| &it.name));
         let lexical = declarations.variables.iter().map(|(name, mutability)| (name, *mutability));
         self.bind(hoisted.map(|name| (name, Mutability::Variable)).chain(lexical));
+    }
+
+    /// Gives the present scope's `vars` and functions their first values.
+    pub fn hoist(&mut self, declarations: &'a Declarations, vars: &'a [Name]) -> Flow<()> {
+        let functions =
+            declarations.functions.iter().filter_map(|it| Some((it.name.as_ref()?, it)));
         for name in vars {
             let undefined = self.undefined();
             self.initialize(name, undefined)?;
         }
-        for (name, function) in functions() {
+        for (name, function) in functions {
             let closure = self.closure(function);
             self.initialize(name, closure)?;
         }
@@ -143,10 +158,11 @@ impl<'a> Evaluator<'a, '_> {
             let builtin = Builtin::global(&name.text).ok_or_else(|| syntax::unknown_name(name))?;
             return Ok(self.builtin(builtin));
         };
-        self.state.get(slot).cloned().ok_or_else(|| {
+        let stored = self.state.get(slot).cloned().ok_or_else(|| {
             let message = format!("`{}` is used before its declaration", name.text);
-            crate::refusal(name.span, message).with_help("move the declaration up").into()
-        })
+            crate::refusal(name.span, message).with_help("move the declaration up")
+        })?;
+        self.unless_unreadable(stored)
     }
 
     /// Whether nothing declares a name.

@@ -131,6 +131,7 @@ impl Reader<'_> {
             "member_expression" | "subscript_expression" => {
                 Kind::Access(Box::new(self.access(node)?))
             }
+            "call_expression" if let Some(module) = self.required(node)? => module,
             "call_expression" => self.call(node)?,
             "new_expression" => {
                 Kind::New(self.boxed_operand(node, "constructor")?, self.arguments(node)?)

@@ -1,13 +1,16 @@
 //! A kernel's source as a tree of only what a kernel may contain.
 //!
 //! Everything that can be refused without knowing the arguments is refused on the way here. Only an
-//! [outer function](Outer) is read leniently.
+//! [outer function](Outer) or an imported file is read leniently.
 
 mod class;
 mod expression;
+mod imported;
 mod link;
+mod links;
 mod literal;
 mod misreadings;
+pub mod modules;
 mod names;
 mod outer;
 mod parser;
@@ -17,6 +20,7 @@ pub mod queries;
 mod reader;
 mod statement;
 pub mod tools;
+mod typescript;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -24,6 +28,7 @@ use std::sync::Arc;
 use percell_core::{Error, Span};
 use rustc_hash::FxHashSet;
 
+pub use imported::TopLevel;
 pub use names::unknown_name;
 pub use outer::{Mentions, Outer};
 pub use program::{parse, parse_helper};
@@ -34,6 +39,7 @@ pub struct Program {
     pub helpers: Vec<Arc<Unit>>,
     /// The functions that its arguments and its outer scope may hold.
     pub outer: Vec<Arc<Outer>>,
+    pub modules: modules::Modules,
     /// The source that the kernel is in.
     pub unit: Unit,
     pub kernel: Arc<Function>,
@@ -48,7 +54,8 @@ impl Program {
     pub fn mentions_color(&self) -> bool {
         let mut units =
             self.helpers.iter().map(|it| &**it).chain(self.outer.iter().map(|it| &it.unit));
-        self.unit.mentions_color || units.any(|it| it.mentions_color)
+        let imported = self.modules.each.iter().any(|it| it.unit.mentions_color);
+        self.unit.mentions_color || imported || units.any(|it| it.mentions_color)
     }
 }
 

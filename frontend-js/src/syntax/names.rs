@@ -65,7 +65,7 @@ fn syntax(span: Span, message: String) -> Error {
     Error::new(ErrorKind::Syntax, message).at(span)
 }
 
-fn declared_twice(name: &Name) -> Error {
+pub fn declared_twice(name: &Name) -> Error {
     syntax(name.span, format!("`{}` is already declared", name.text))
         .with_help("rename one of them")
 }

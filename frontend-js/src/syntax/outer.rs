@@ -63,7 +63,7 @@ impl Mentions {
         let file = SourceFile::new("", source);
         match Outer::parse(&file) {
             Outer { value: Expression { kind: ExpressionKind::Refused(_), .. }, .. } => {
-                program::read(&file).map(|it| it.2).unwrap_or_default()
+                program::read(&file, false).map(|it| it.2).unwrap_or_default()
             }
             outer => outer.mentions,
         }

@@ -17,18 +17,23 @@ pub fn parse(
     mapped: &[String],
     settings: &Settings,
 ) -> Result<Program> {
-    let (unit, Candidates { exported, mut functions, .. }, _) = read(file)?;
+    let (mut unit, Candidates { exported, mut functions, links, .. }, _) =
+        read(file, settings.loader.is_some())?;
+    let modules = match (links, &settings.loader) {
+        (Some(links), Some(loader)) => modules::load(file, &mut unit, links, loader)?,
+        _ => modules::Modules::default(),
+    };
     let helpers = link::link(&unit, &outer, mapped, helpers, settings)?;
     let declared = unit.body.declarations.functions.iter();
     functions.extend(declared.map(|it| (it.name.as_ref().map(|it| it.text.clone()), it.clone())));
     functions.sort_by_key(|(_, function)| function.span.start);
     let (kernel_name, kernel) = choose_kernel(exported, functions, whole(file))?;
-    Ok(Program { helpers, outer, unit, kernel, kernel_name, mapped: mapped.to_vec() })
+    Ok(Program { helpers, outer, modules, unit, kernel, kernel_name, mapped: mapped.to_vec() })
 }
 
 /// Parses a source whose top-level names kernels can use.
 pub fn parse_helper(file: &SourceFile) -> Result<Unit> {
-    let (mut unit, Candidates { functions, .. }, _) = read(file)?;
+    let (mut unit, Candidates { functions, .. }, _) = read(file, false)?;
     // A method, or a function expression in brackets, goes by its own name.
     let named = functions.into_iter().filter(|(name, it)| name.is_none() && it.name.is_some());
     unit.body.declarations.functions.extend(named.map(|(_, function)| function));
@@ -51,18 +56,19 @@ pub fn check_length(file: &SourceFile) -> Result<()> {
     Ok(())
 }
 
-pub fn read(file: &SourceFile) -> Result<(Unit, Candidates, Mentions)> {
+pub fn read(file: &SourceFile, may_import: bool) -> Result<(Unit, Candidates, Mentions)> {
     check_length(file)?;
     let (source, plain) = (file.text(), parser::plain(file.text()));
-    let (mut unit, mut found, mentions) = if FunctionHeader::of(&plain)
-        .is_some_and(|it| it.is_method)
-    {
-        let object = parser::tree(&AROUND_METHOD.join(&plain))?;
-        Reader::new(file, &AROUND_METHOD.join(source), AROUND_METHOD[0].len())
-            .unit(object.root_node(), Reader::lone_method)?
-    } else {
-        Reader::new(file, source, 0).unit(parser::tree(&plain)?.root_node(), Reader::top_level)?
-    };
+    let (mut unit, mut found, mentions) =
+        if FunctionHeader::of(&plain).is_some_and(|it| it.is_method) {
+            let object = parser::tree(&AROUND_METHOD.join(&plain))?;
+            Reader::new(file, &AROUND_METHOD.join(source), AROUND_METHOD[0].len())
+                .unit(object.root_node(), Reader::lone_method)?
+        } else {
+            let mut reader = Reader::new(file, source, 0);
+            reader.links = may_import.then(Default::default);
+            reader.unit(parser::tree(&plain)?.root_node(), Reader::top_level)?
+        };
     unit.body.statements = std::mem::take(&mut found.statements);
     Ok((unit, found, mentions))
 }
@@ -73,6 +79,7 @@ pub struct Candidates {
     statements: Vec<Statement>,
     exported: Option<Expression>,
     functions: Vec<Candidate>,
+    links: Option<links::Links>,
 }
 
 /// A function, with the name that it goes by.
@@ -86,7 +93,7 @@ impl Reader<'_> {
         read: fn(&mut Self, Node<'_>) -> Result<T>,
     ) -> Result<(Unit, T, Mentions)> {
         if root.has_error() {
-            return Err(self.syntax_error(root));
+            return Err(self.explained(self.syntax_error(root), root));
         }
         self.names.open_scope();
         self.names.open_function();
@@ -120,6 +127,9 @@ impl Reader<'_> {
     fn top_level(&mut self, root: Node<'_>) -> Result<Candidates> {
         let mut found = Candidates::default();
         for (mut node, joined) in children(root).into_iter().flat_map(comma_separated) {
+            if self.module_item(node)? {
+                continue;
+            }
             if let Some(exported) = self.default_export(node)? {
                 found.exported = Some(exported);
             }
@@ -159,6 +169,7 @@ impl Reader<'_> {
             }
             found.statements.push(statement);
         }
+        found.links = self.links.take();
         Ok(found)
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use percell_core::{Error, ErrorKind, Result, SourceFile, Span};
 use tree_sitter::Node;
 
+use super::links::Links;
 use super::names::Names;
 use super::{Mentions, Name};
 use crate::limits;
@@ -17,7 +18,7 @@ const RESERVED: &str = "break case catch class const continue debugger default d
 pub struct Reader<'a> {
     file: &'a SourceFile,
     /// The text that was parsed: the source, perhaps inside a wrapper.
-    text: &'a str,
+    pub text: &'a str,
     /// The length of the wrapper's opening.
     offset: usize,
     depth: usize,
@@ -27,6 +28,8 @@ pub struct Reader<'a> {
     pub mentions: Mentions,
     /// Whether a refusal takes the place of what is refused, and reading goes on.
     pub is_lenient: bool,
+    /// What it imports and exports, if it may import.
+    pub links: Option<Links>,
 }
 
 /// A node's named children, without comments.
@@ -55,8 +58,19 @@ pub fn has_token(node: Node<'_>, token: &str) -> bool {
 
 impl<'a> Reader<'a> {
     pub fn new(file: &'a SourceFile, text: &'a str, offset: usize) -> Self {
-        let (names, called, mentions, mentions_color, is_lenient) = Default::default();
-        Self { file, text, offset, depth: 0, names, called, mentions_color, mentions, is_lenient }
+        let (names, called, mentions, mentions_color, is_lenient, links) = Default::default();
+        Self {
+            file,
+            text,
+            offset,
+            depth: 0,
+            names,
+            called,
+            mentions_color,
+            mentions,
+            is_lenient,
+            links,
+        }
     }
 
     pub fn span(&self, node: Node<'_>) -> Span {
