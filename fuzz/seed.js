@@ -38,6 +38,7 @@ const examples = filesIn('examples', /\.js$/).map(source => ({ source }));
 save('front_end', [...cases, ...examples].map(call));
 
 const texts = ['true', '-1.5e3', '["NaN", 1]', '[[NaN], [-Infinity]]'];
+texts.push('[{"a": [1, 2], "b": "x"}, {"a": null, "c": {"d": true}}]', 'a,b\n1.5,"x"\n2,y\n', 'sep=;\na;b\r\n1.234,5;TRUE\r\n');
 const encoded = texts.flatMap(text => [text, Buffer.from(`\ufeff${text}`, 'utf16le')]);
 save('readers', [...filesIn('cli/tests/files', /\.(json|npy|png|jpe?g)$/i), ...encoded]);
 

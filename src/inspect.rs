@@ -6,7 +6,7 @@ use percell_core::Result;
 use percell_core::backend::Program;
 use percell_core::data::{Element, MAX_RANK, Shape};
 use percell_core::host::DefaultFloats;
-use percell_signature::{ArrayType, Descriptor, ElementUse};
+use percell_signature::{ArrayType, Cell, Descriptor, ElementUse};
 
 use crate::argument::Passed;
 use crate::binding::{Binding, Grid};
@@ -95,14 +95,22 @@ impl Kernel {
         })
     }
 
-    /// The shape of each result that a call with these arguments would give.
+    /// The shape of each result that a call with these arguments would give, unless it holds objects or
+    /// strings.
     #[doc(hidden)]
-    pub fn result_shapes<'a>(&self, arguments: impl Into<Arguments<'a>>) -> Result<Vec<Shape>> {
+    pub fn result_shapes<'a>(
+        &self,
+        arguments: impl Into<Arguments<'a>>,
+    ) -> Result<Vec<Option<Shape>>> {
         let _floats = DefaultFloats::enter();
         let arguments = arguments.into().0;
         let binding = self.bind(&arguments)?;
         let (compiled, _) = self.code.programs.get(&self.code, binding.call())?;
-        compiled.results().map(|it| binding.grid().shape(it)).collect()
+        let shape = |(at, output)| match compiled.returns.cells.get(at) {
+            Some(Cell::Object(_) | Cell::String(_)) => Ok(None),
+            _ => binding.grid().shape(output).map(Some),
+        };
+        compiled.results().enumerate().map(shape).collect()
     }
 
     /// The [code](Self::code), if it has a binary form, such as SPIR-V.

@@ -13,7 +13,7 @@
 //!
 //! Each backend is a cargo feature: `cpu`, `simd` and `gles`, and `wgpu`, which is not a default.
 //! With `jit`, a default, `simd` generates machine code. The features `ndarray` and `image` add
-//! conversions for those crates.
+//! conversions for those crates, and `serde` makes your own types arguments and results.
 
 #![deny(unsafe_code)]
 
@@ -27,6 +27,9 @@ mod canvas;
 mod cells;
 mod code;
 mod console;
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+pub mod data;
 mod default_grid;
 mod device;
 mod download;

@@ -307,7 +307,7 @@ impl Buffer {
                 ErrorKind::Output,
                 "the result holds objects or strings, and not only numbers",
             )
-            .with_help("read each `field` by itself")),
+            .with_help("in Rust, read each `field` by itself; or return an array of numbers")),
         }
     }
 }

@@ -7,8 +7,8 @@ use anyhow::{Result, anyhow};
 use percell::{Argument, Device};
 
 use crate::call::{Call, Missing};
-use crate::files;
-use crate::numbers::Numbers;
+use crate::numbers::{self, Numbers};
+use crate::script::Script;
 
 const MAX_CALLS: usize = 1000;
 /// Calls go on until they have taken this long in all.
@@ -19,21 +19,21 @@ struct Timing {
     first: Duration,
     /// Of the later calls, in order.
     calls: Vec<Duration>,
-    result: Numbers,
+    result: Vec<Numbers>,
 }
 
 pub fn run(call: &Call, stdout: &mut impl Write) -> Result<()> {
     call.check_names()?;
-    let source = files::source(&call.file)?;
+    let source = Script::read(&call.file)?;
     // A fault in the kernel or its arguments is reported once, and not for each backend.
-    let kernel = call.build(&call.gles.open(&call.backend, false)?, source.clone())?;
+    let kernel = call.build(&call.gles.open(&call.backend, false)?, &source)?;
     let arguments = call.arguments_for(&kernel, Missing::Refuse)?;
 
     let names: Vec<&str> = match call.backend.as_str() {
         "auto" if call.gles.is_empty() => Device::backends().filter(|&it| it != "gles").collect(),
         name => vec![name],
     };
-    let mut reference: Option<(String, Numbers)> = None;
+    let mut reference: Option<(String, Vec<Numbers>)> = None;
     let (mut lines, mut first_error) = (Vec::new(), None);
     for name in names {
         let timed = call.gles.open(name, true).and_then(|device| {
@@ -75,13 +75,16 @@ pub fn run(call: &Call, stdout: &mut impl Write) -> Result<()> {
 fn time(
     call: &Call,
     device: &Device,
-    source: &str,
+    source: &Script,
     arguments: &[Argument<'static>],
 ) -> Result<Timing> {
     let start = Instant::now();
-    let mut kernel = call.build(device, source.into())?;
+    let mut kernel = call.builder(device, source)?.console(|_| {}).build()?;
     kernel.set_seed(call.seed.unwrap_or(0));
-    let run = || Numbers::read(kernel.run(arguments)?);
+    let run = || -> Result<Vec<Numbers>> {
+        let columns = numbers::columns("", &kernel.run(arguments)?)?;
+        columns.into_iter().map(|(_, it)| Numbers::read(it)).collect()
+    };
     let (result, first) = (run()?, start.elapsed());
     let (mut calls, start) = (Vec::new(), Instant::now());
     while calls.is_empty() || (calls.len() < MAX_CALLS && start.elapsed() < BUDGET) {
@@ -99,8 +102,9 @@ fn milliseconds(time: Duration) -> String {
     format!("{milliseconds:.decimals$}")
 }
 
-fn compare(found: &Numbers, expected: &Numbers, name: &str) -> String {
-    let pairs = (0..found.count()).map(|at| (found.get(at), expected.get(at)));
+fn compare(found: &[Numbers], expected: &[Numbers], name: &str) -> String {
+    let columns = found.iter().zip(expected);
+    let pairs = columns.flat_map(|(a, b)| (0..a.count()).map(|at| (a.get(at), b.get(at))));
     let differing = pairs.filter(|(a, b)| a != b && !(a.is_nan() && b.is_nan()));
     let gaps: Vec<f64> = differing.map(|(a, b)| (a - b).abs()).collect();
     match gaps.iter().copied().max_by(f64::total_cmp) {
@@ -108,7 +112,7 @@ fn compare(found: &Numbers, expected: &Numbers, name: &str) -> String {
         Some(most) => format!(
             "{} of {} numbers differ from {name}'s, by up to {most:.1e}",
             gaps.len(),
-            found.count()
+            found.iter().map(Numbers::count).sum::<usize>()
         ),
     }
 }

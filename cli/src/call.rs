@@ -6,16 +6,17 @@ use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use percell::{Argument, Device, Kernel, KernelBuilder, Parameter, Precision, ResultType};
 
+use crate::script::Script;
 use crate::{files, gles};
 
 #[derive(clap::Args)]
 pub struct Call {
-    /// A JavaScript file that holds the kernel
+    /// A JavaScript or TypeScript file that holds the kernel
     pub file: PathBuf,
     /// The output's size in cells, such as 640x480 [default: from the arrays that the kernel indexes]
     #[arg(long, value_name = "W[,H[,D]]", value_parser = size)]
     pub output: Option<Size>,
-    /// An argument: JSON, or a .npy, .json, PNG or JPEG file
+    /// An argument: JSON, or a .npy, .json, .csv, PNG or JPEG file
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = named)]
     pub arguments: Vec<(String, String)>,
     /// A value of `this.constants`, written like an argument
@@ -131,8 +132,8 @@ impl Call {
         missing: Missing,
     ) -> Result<(Kernel, Vec<Argument<'static>>)> {
         self.check_names()?;
-        let source = files::source(&self.file)?;
-        let kernel = self.build(&open()?, source)?;
+        let source = Script::read(&self.file)?;
+        let kernel = self.build(&open()?, &source)?;
         let arguments = self.arguments_for(&kernel, missing)?;
         Ok((kernel, arguments))
     }
@@ -174,12 +175,12 @@ impl Call {
         distinct("--const", &self.constants)
     }
 
-    pub fn build(&self, device: &Device, source: String) -> Result<Kernel> {
+    pub fn build(&self, device: &Device, source: &Script) -> Result<Kernel> {
         Ok(self.builder(device, source)?.build()?)
     }
 
-    pub fn builder(&self, device: &Device, source: String) -> Result<KernelBuilder> {
-        let builder = device.kernel(source).name(self.file.display().to_string());
+    pub fn builder(&self, device: &Device, source: &Script) -> Result<KernelBuilder> {
+        let builder = source.kernel(device);
         let builder =
             builder.precision(self.precision).checked(self.checked).fast_math(self.fast_math);
         let mut builder = self.mapped.iter().fold(builder, KernelBuilder::map);

@@ -10,6 +10,7 @@ mod files;
 mod gles;
 mod numbers;
 mod run;
+mod script;
 #[cfg(feature = "view")]
 mod view;
 #[cfg(feature = "wgpu")]

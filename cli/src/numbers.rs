@@ -15,6 +15,20 @@ pub enum Numbers {
     F64(Vec<f64>),
 }
 
+/// The arrays of numbers that a result is made of, each with its path from `name`. A string counts as its
+/// position among those that the kernel can give.
+pub fn columns(name: &str, result: &Buffer) -> Result<Vec<(String, Buffer)>> {
+    let mut all = Vec::new();
+    for key in result.field_names() {
+        let path = if name.is_empty() { key.into() } else { format!("{name}.{key}") };
+        all.extend(columns(&path, &result.field(key)?)?);
+    }
+    if all.is_empty() {
+        all.push((name.into(), result.strings().map_or(result, |it| it.1).clone()));
+    }
+    Ok(all)
+}
+
 /// Evaluates `$body` with `$values` as the vector of whichever type the numbers have.
 macro_rules! with_values {
     ($numbers:expr, $values:ident => $body:expr) => {

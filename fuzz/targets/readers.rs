@@ -5,6 +5,8 @@
 #[path = "../../cli/src/files"]
 #[expect(dead_code, reason = "the writers are in the same files")]
 mod files {
+    pub mod csv;
+    pub mod data;
     pub mod json;
     pub mod npy;
     pub mod picture;
@@ -13,7 +15,7 @@ mod files {
 
 use std::sync::LazyLock;
 
-use files::{json, npy, picture, text};
+use files::{csv, json, npy, picture, text};
 use percell::{Device, ErrorKind, Kernel, Precision};
 
 static KERNEL: LazyLock<Kernel> =
@@ -23,7 +25,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let precision =
         if bytes.len().is_multiple_of(2) { Precision::Single } else { Precision::Double };
     let json = text::decode(bytes).and_then(|it| json::read(&it, precision));
-    for argument in [json, npy::read(bytes), picture::read(bytes)].into_iter().flatten() {
+    let csv = text::decode(bytes).and_then(|it| csv::read(&it));
+    for argument in [json, csv, npy::read(bytes), picture::read(bytes)].into_iter().flatten() {
         // A kernel may refuse an array's shape, but the elements must fill it.
         if let Err(error) = KERNEL.run((argument,)) {
             let refused = error.kind() == ErrorKind::Argument;

@@ -3,7 +3,7 @@
 use std::iter::once;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use percell::{Argument, Kernel};
 
 use super::draft::{Draft, cant_write};
@@ -31,12 +31,17 @@ pub fn check_format(
     kernel: &Kernel,
     arguments: &[Argument<'_>],
 ) -> Result<()> {
-    if extension(out) == "png" {
-        for (path, shape) in
-            paths(out, mapped.iter().copied()).zip(kernel.result_shapes(arguments)?)
-        {
-            picture::layout(&shape).with_context(|| cant_write(&path))?;
-        }
+    let format = extension(out);
+    if format != "png" && format != "npy" {
+        return Ok(());
+    }
+    for (path, shape) in paths(out, mapped.iter().copied()).zip(kernel.result_shapes(arguments)?) {
+        let checked = match shape {
+            None => Err(anyhow!("the result holds objects: save it as .json or .csv")),
+            Some(shape) if format == "png" => picture::layout(&shape).map(drop),
+            Some(_) => Ok(()),
+        };
+        checked.with_context(|| cant_write(&path))?;
     }
     Ok(())
 }

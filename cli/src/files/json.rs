@@ -7,12 +7,16 @@ use anyhow::{Result, bail};
 use percell::{Argument, Array, ArrayKind, Element, Precision, View};
 use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
 
+use super::data;
+
 /// Floats hold every whole number up to this one.
 const MAX_DENSE_FLOAT: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
 
 /// JSON has no NaN or infinities, so JavaScript's words stand for them.
-fn special(word: &str) -> Option<f64> {
-    ["NaN", "Infinity", "-Infinity"].contains(&word).then(|| word.parse().ok())?
+pub const WORDS: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
+
+pub fn special(word: &str) -> Option<f64> {
+    WORDS.contains(&word).then(|| word.parse().ok())?
 }
 
 pub fn read(text: &str, precision: Precision) -> Result<Argument<'static>> {
@@ -20,6 +24,7 @@ pub fn read(text: &str, precision: Precision) -> Result<Argument<'static>> {
         "" => bail!("it is empty"),
         "true" => return Ok(true.into()),
         "false" => return Ok(false.into()),
+        _ if data::is_structured(text) => return data::read(text),
         _ => {}
     }
     // Python writes those words without quotes.

@@ -1,5 +1,7 @@
 //! Reading kernels and values, and writing results.
 
+mod csv;
+mod data;
 mod destination;
 mod draft;
 mod interrupt;
@@ -7,6 +9,7 @@ mod json;
 mod npy;
 mod picture;
 mod results;
+mod table;
 mod text;
 
 use std::fs::{self, File};
@@ -20,7 +23,7 @@ pub use destination::{check_files, check_format};
 pub use json::spelled;
 pub use results::{print, result_path, save};
 
-fn extension(path: &Path) -> String {
+pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
@@ -39,17 +42,19 @@ pub fn source(path: &Path) -> Result<String> {
 
 /// The VALUE of `NAME=VALUE`: JSON, or the path of a file.
 pub fn value(written: &str, precision: Precision) -> Result<Argument<'static>> {
+    if written.trim_start().starts_with(['[', '{', '"']) && !Path::new(written).exists() {
+        return json::read(written, precision);
+    }
     let bytes = || fs::read(written).map_err(anyhow::Error::from);
     let read = match extension(written.as_ref()).as_str() {
         "npy" => bytes().and_then(|it| npy::read(&it)),
         "json" => {
             bytes().and_then(|it| text::decode(&it)).and_then(|it| json::read(&it, precision))
         }
+        "csv" | "tsv" => bytes().and_then(|it| text::decode(&it)).and_then(|it| csv::read(&it)),
         "png" | "jpg" | "jpeg" => bytes().and_then(|it| picture::read(&it)),
-        _ if written.trim_start().starts_with('[') => return json::read(written, precision),
         _ => {
-            let expected =
-                "a number, true, false, a JSON array, or a .npy, .json, .png or .jpg file";
+            let expected = "a number, other JSON such as '\"a string\"', or a .npy, .json, .csv, .png or .jpg file";
             return json::read(written, precision)
                 .ok()
                 .with_context(|| format!("`{written}` is not {expected}"));

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use percell::{Buffer, Outputs};
 
 use super::draft::{Draft, cant_write};
-use super::{destination, extension, json, npy, picture};
+use super::{destination, extension, json, npy, picture, table};
 use crate::numbers::{Numbers, with_values};
 
 /// The key of the kernel's own output, among those of its mapped functions.
@@ -16,11 +16,14 @@ const RESULT: &str = "result";
 
 /// Checks the path of `--out` before any work is done.
 pub fn result_path(written: &str) -> Result<PathBuf, &'static str> {
-    let known = ["npy", "json", "png"].contains(&extension(written.as_ref()).as_str());
-    known.then(|| written.into()).ok_or("a result is saved as .npy, .json or .png")
+    let known = ["npy", "json", "csv", "png"].contains(&extension(written.as_ref()).as_str());
+    known.then(|| written.into()).ok_or("a result is saved as .npy, .json, .csv or .png")
 }
 
 fn write_json(result: &Buffer, indent: usize, out: &mut impl Write) -> Result<()> {
+    if result.field_names().len() > 0 {
+        return table::write_json(result, indent + 1, out);
+    }
     let numbers = Numbers::as_kernels_see(result)?;
     Ok(with_values!(numbers, values => json::write(&values, result.shape(), indent + 1, out))?)
 }
@@ -67,6 +70,7 @@ fn write(result: &Buffer, format: &str, file: &File) -> Result<()> {
             let numbers = Numbers::as_kernels_see(result)?;
             with_values!(numbers, values => npy::write(&values, result.shape(), &mut out))?
         }
+        "csv" => table::write_csv(result, &mut out)?,
         "png" => picture::write(result, &mut out)?,
         _ => {
             write_json(result, 0, &mut out)?;

@@ -8,7 +8,8 @@ use percell::{Argument, Buffer, Device, DeviceKind, Error, ErrorKind, Kernel, Ou
 use super::difference::Difference;
 use super::{Run, progress};
 use crate::call::Missing;
-use crate::files;
+use crate::script::Script;
+use crate::{files, numbers};
 
 const REFERENCE: &str = "cpu";
 
@@ -24,7 +25,7 @@ struct Reference {
 impl Run {
     pub(super) fn compare(&self, out: &mut impl Write) -> Result<()> {
         self.call.check_names()?;
-        let source = files::source(&self.call.file)?;
+        let source = Script::read(&self.call.file)?;
         let kernel = self.kernel_on(&Device::open(REFERENCE)?, &source)?;
         let arguments = self.call.arguments_for(&kernel, Missing::Refuse)?;
         self.check_format(&kernel, &arguments)?;
@@ -85,11 +86,11 @@ impl Run {
         }
     }
 
-    fn kernel_on(&self, device: &Device, source: &str) -> Result<Kernel> {
-        let mut builder = self.call.builder(device, source.to_owned())?;
-        // What passes the checks on one backend needs none on the others.
+    fn kernel_on(&self, device: &Device, source: &Script) -> Result<Kernel> {
+        let mut builder = self.call.builder(device, source)?;
+        // What passes the checks on one backend needs none on the others, and one log is enough.
         if device.report().backend != REFERENCE {
-            builder = builder.checked(false);
+            builder = builder.checked(false).console(|_| {});
         }
         Ok(self.narrowed(builder.seed(self.call.seed.unwrap_or_default()).build()?))
     }
@@ -98,7 +99,7 @@ impl Run {
     fn outputs_on(
         &self,
         device: &Device,
-        source: &str,
+        source: &Script,
         arguments: &[Argument<'_>],
     ) -> Result<percell::Result<Outputs>> {
         let label = format!("{:COLUMN$}", device.report().backend);
@@ -118,8 +119,10 @@ impl Run {
         let is_inexact = device.report().kind != DeviceKind::Cpu || self.call.fast_math;
         let origin = self.region.as_ref().map_or(&[][..], |it| &it.origin);
         let (mut agrees, mut lines) = (true, Vec::new());
-        for ((title, got), (_, expected)) in titled(outputs).zip(titled(&reference.outputs)) {
-            let difference = Difference::between(got, expected, is_inexact)?;
+        for ((title, got), (_, expected)) in
+            titled(outputs)?.into_iter().zip(titled(&reference.outputs)?)
+        {
+            let difference = Difference::between(&got, &expected, is_inexact)?;
             let mut described = difference.describe(origin, &reference.name);
             described[0].insert_str(0, &title);
             agrees &= difference.is_tolerable();
@@ -129,11 +132,14 @@ impl Run {
     }
 }
 
-/// Each output, after the words that tell it from the others.
-fn titled(outputs: &Outputs) -> impl Iterator<Item = (String, &Buffer)> {
-    let own = if outputs.mapped().len() == 0 { "" } else { "result: " };
-    let mapped = outputs.mapped().map(|(name, buffer)| (format!("{name}: "), buffer));
-    [(own.to_owned(), outputs.result())].into_iter().chain(mapped)
+/// Each output or property of one, after the words that tell it from the others.
+fn titled(outputs: &Outputs) -> Result<Vec<(String, Buffer)>> {
+    let (own, mut all) = (if outputs.mapped().len() == 0 { "" } else { "result" }, Vec::new());
+    for (name, result) in [(own, outputs.result())].into_iter().chain(outputs.mapped()) {
+        all.extend(numbers::columns(name, result)?);
+    }
+    let title = |path: String| if path.is_empty() { path } else { path + ": " };
+    Ok(all.into_iter().map(|(path, column)| (title(path), column)).collect())
 }
 
 fn located(error: &Error) -> String {

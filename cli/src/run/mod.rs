@@ -23,7 +23,7 @@ pub struct Run {
     /// Run on every backend, or on the one named, and show where each differs from `cpu`
     #[arg(long)]
     compare: bool,
-    /// Save the result to a .npy, .json or .png file
+    /// Save the result to a .npy, .json, .csv or .png file
     #[arg(long, value_name = "FILE", value_parser = files::result_path)]
     out: Option<PathBuf>,
 }

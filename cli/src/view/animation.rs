@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use percell::{Argument, Buffer, Device, ErrorKind, Kernel, Parameter};
 
 use crate::call::{Call, Missing};
-use crate::files;
+use crate::script::{Imported, Script};
 
 /// Where a parameter's argument comes from.
 enum Input {
@@ -24,8 +24,10 @@ struct Version {
 }
 
 impl Version {
-    fn load(call: &Call, device: &Device) -> Result<Self> {
-        let kernel = call.build(device, files::source(&call.file)?)?;
+    fn load(call: &Call, device: &Device, imported: &Imported) -> Result<Self> {
+        let mut script = Script::read(&call.file)?;
+        script.imported = imported.clone();
+        let kernel = call.build(device, &script)?;
         let input = |(given, parameter): (_, Parameter<'_>)| {
             Ok(match (given, parameter.name) {
                 // An array goes to the device once. What can't, such as a number, is passed as it is.
@@ -45,6 +47,8 @@ impl Version {
 pub struct Animation<'a> {
     call: &'a Call,
     device: Device,
+    /// The files that any version has looked for.
+    pub imported: Imported,
     /// The last one draws. The one before it takes over if that fails.
     versions: Vec<Version>,
     started: Instant,
@@ -56,10 +60,12 @@ pub struct Animation<'a> {
 
 impl<'a> Animation<'a> {
     pub fn new(call: &'a Call, device: Device) -> Result<Self> {
-        let versions = vec![Version::load(call, &device)?];
+        let imported = Imported::default();
+        let versions = vec![Version::load(call, &device, &imported)?];
         Ok(Self {
             call,
             device,
+            imported,
             versions,
             started: Instant::now(),
             frame: 0,
@@ -75,7 +81,7 @@ impl<'a> Animation<'a> {
     /// Reads the file again. The clock and the last frame carry over.
     pub fn reload(&mut self) {
         self.error = None;
-        match Version::load(self.call, &self.device) {
+        match Version::load(self.call, &self.device, &self.imported) {
             Ok(version) => self.versions.push(version),
             Err(error) => self.report(&error),
         }

@@ -75,7 +75,7 @@ pub struct Viewer<'a> {
     pub pointer: Pointer,
     pub next_frame: Instant,
     output: Option<[u32; 2]>,
-    watch: Watch<'a>,
+    watch: Watch,
     animation: Animation<'a>,
     picture: Option<Picture>,
     title: Title,
@@ -129,6 +129,7 @@ impl<'a> Viewer<'a> {
         // A little early, so that where the swap waits for the monitor it sets the pace alone.
         self.next_frame = Instant::now() + self.title.period.mul_f32(0.9);
         let was_failing = self.animation.error().is_some();
+        self.watch.add(self.animation.imported.paths().iter());
         let saved = self.watch.was_saved();
         if saved {
             self.animation.reload();

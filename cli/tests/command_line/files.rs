@@ -140,10 +140,10 @@ fn json_is_numbers_in_a_box() {
     assert_eq!(folder.run("run scalar.js --backend cpu --arg a=4294967291", 0), "[1]\n");
     for (json, cause) in [
         ("", "it is empty"),
-        ("{\"a\": [1]}", "a number, a boolean or an array"),
+        ("{\"a\": [1]}", "an object is used as an array"),
         ("[1,\n2,]", "trailing comma at line 2"),
         ("[1] [2]", "trailing characters"),
-        ("[1, \"2\"]", "element [1]"),
+        ("[1, \"2\"]", "string"),
         ("[[1], 2]", "ragged: [1] "),
         ("[1, []]", "ragged: [1] "),
         ("[[], [1]]", "ragged"),

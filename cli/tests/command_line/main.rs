@@ -1,10 +1,14 @@
 //! The `percell` program, run as a user runs it.
 
+mod csv;
 mod files;
+mod imports;
 mod modes;
 mod numbers;
+mod objects;
 mod out;
 mod pictures;
+mod typescript;
 
 use std::fs;
 use std::path::Path;
@@ -23,7 +27,9 @@ impl Folder {
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), contents).unwrap();
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
     }
 
     fn read(&self, name: &str) -> Vec<u8> {
@@ -81,7 +87,6 @@ fn bad_input_names_its_cause_and_leaves_the_old_result() {
         ("k.js", "--arg a=VALUE"),
         ("k.js --arg a=[[1]] --arg b=2", "no parameter `b`"),
         ("k.js --arg a=[[1,2],[3]]", "ragged: row [1]"),
-        ("k.js --arg a=[[1,{}]]", "map, expected a number for element [0][1]"),
         ("k.js --arg a=[1,2]", "k.js:1:30"),
         ("k.js --arg a=one", "`one` is not a number"),
         ("k.js --arg a=absent.npy", "can't read absent.npy"),
@@ -219,7 +224,7 @@ fn bench_times_each_backend_and_compares_their_results() {
 
 #[test]
 fn the_manuals_kernel_for_the_window_compiles() {
-    let (_, rest) = include_str!("../../../docs/cli.md").split_once("```js\n").unwrap();
+    let (_, rest) = include_str!("../../../docs/cli.md").rsplit_once("```js\n").unwrap();
     let folder = Folder::with(rest.split_once("```").unwrap().0);
     folder.says("emit k.js --output 8,8 --backend gles3", 0, "void main()");
 }

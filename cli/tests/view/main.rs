@@ -197,6 +197,19 @@ fn reloads_however_the_file_is_saved() {
 }
 
 #[test]
+fn reloads_when_an_imported_file_is_saved() {
+    let kernel = flat(110).replacen("110", "red", 1);
+    let mut desktop = Desktop::with(&format!("import {{ red }} from './red';\n{kernel}"));
+    fs::write(desktop.path("red.ts"), "export const red: number = 110;").unwrap();
+    desktop.view("--output 40,30", &[]);
+    runs(&mut desktop, 110, None);
+    fs::write(desktop.path("red.ts"), "export { red } from './later.js';").unwrap();
+    runs(&mut desktop, 110, Some("error: there is no file"));
+    fs::write(desktop.path("later.js"), "export const red = 120;").unwrap();
+    runs(&mut desktop, 120, None);
+}
+
+#[test]
 fn a_broken_save_shows_its_error_over_the_last_good_kernel() {
     let mut desktop = Desktop::with(&flat(10));
     desktop.view("--output 40,30 --loop-limit 100", &[]);
