@@ -52,6 +52,7 @@ impl Buffer {
 
     /// Copies what [`Self::to_vec_as`] gives to a slice of the same length.
     pub fn read_as<T: Element>(&self, values: &mut [T]) -> Result<()> {
+        self.check_numbers()?;
         check_floats(self.is_picture(), self.0.shape, values.len())?;
         self.read(values)
     }
@@ -59,6 +60,9 @@ impl Buffer {
     /// The type in which to hand its numbers on: the [chosen one](crate::KernelBuilder::result_type),
     /// `F64` in double precision, and otherwise `F32` unless that would round one of them.
     pub fn exact_type(&self) -> Result<ResultType> {
+        if self.0.structure.is_some() {
+            self.check_numbers()?;
+        }
         let own = self.result_type();
         if own == ResultType::F32
             || self.0.ty.kind() != ArrayKind::Plain

@@ -43,7 +43,7 @@ impl Uniform {
             }
             Self::Quantity(Quantity::Uniform(index), _) => format!("scalar{index}_value"),
             Self::Quantity(Quantity::Length(input, dimension), _) => {
-                let ordinal = ["1st", "2nd", "3rd", "4th"][usize::from(dimension)];
+                let ordinal = ["1st", "2nd", "3rd", "4th", "5th"][usize::from(dimension)];
                 format!("input{}_{ordinal}_length", input.index())
             }
             Self::Opaque(constant) => opaque_name(constant),

@@ -11,7 +11,7 @@ namespace OnlyTypes { export type Id = number; }
 export enum Flag { None, Red = 1 << 2, Green, Both = Red | Green | 8, 'a b' }
 const enum Mode { Fast = 'fast', Slow = 'slow' }
 
-abstract class Shape<T> implements Sized {
+export abstract class Shape<T> implements Sized {
   private static made: number = 7;
   declare label: T;
   protected extra?: number

@@ -97,7 +97,7 @@ impl Reader<'_> {
         exports.extend(declared.map(|it| (it.text.clone(), Export::Local(it.text))));
         for part in children(node) {
             if let ("namespace_export", Some(request)) = (part.kind(), request) {
-                let name = self.key(part.child(part.child_count() as u32 - 1).unwrap_or(part))?;
+                let name = self.key(part.child(part.child_count() - 1).unwrap_or(part))?;
                 exports.push((name.text, Export::From(Import { request, name: None })));
             }
             for specifier in children(part).into_iter().filter(|it| it.kind() == "export_specifier")

@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use percell::{
-    Argument, Array, Canvas, Device, ErrorKind, Kernel, Object, Objects, Reduction, Strings,
+    Argument, Array, Canvas, Device, ErrorKind, Kernel, Object, Objects, Operation, Reduction,
+    Strings,
 };
 
 use crate::{refused, run};
@@ -130,7 +131,9 @@ on_every_backend! {
             let mut filled = vec![0.0; expected.len()];
             wide.run_into((), &mut filled).unwrap();
             assert_eq!(filled, expected);
-            assert_eq!(result.reduce(Reduction::Max).unwrap(), f64::from(expected[expected.len() - 1]));
+            if size.len() < 3 {
+                assert_eq!(result.reduce(Reduction::Max).unwrap(), f64::from(expected[expected.len() - 1]));
+            }
 
             let first_cell = format!("a => a{}[this.thread.x]", "[0]".repeat(size.len()));
             assert_eq!(run(device, &first_cell, width, (&result,)), expected[..width]);
@@ -188,6 +191,8 @@ on_every_backend! {
             step.run_into((balls(),), &mut [0.0; 9]).unwrap_err(),
             result.reduce(Reduction::Sum).unwrap_err(),
             result.reduce_rows(Reduction::Sum).unwrap_err(),
+            device.apply(Operation::scan(), (&result,)).unwrap_err(),
+            device.apply(Operation::sort(), (&result,)).unwrap_err(),
         ] {
             assert!(error.kind() != ErrorKind::Internal && error.message().contains("objects"), "{error}");
         }

@@ -8,10 +8,9 @@ use super::Translator;
 
 impl<'a> Translator<'a> {
     pub(super) fn class(&mut self, class: &Class<'a>) {
-        self.remove_modifiers(
-            class.span.start,
-            class.id.as_ref().map_or(class.body.span, |it| it.span).start,
-        );
+        if class.r#abstract {
+            self.remove_modifiers(class.span.start, class.span.start + "abstract".len() as u32);
+        }
         if !class.implements.is_empty() {
             let before = [
                 class.id.as_ref().map(|it| it.span.end),

@@ -43,12 +43,16 @@ type Fault = (Error, Span);
 fn translate(text: &str) -> Result<Edits, Fault> {
     let allocator = Allocator::default();
     let parsed = Parser::new(&allocator, text, SourceType::ts()).parse();
-    // What the parser reads past, such as a function with no name, is for the kernel's compiler to judge.
-    if parsed.panicked {
-        let last = parsed.diagnostics.last();
-        let message = last.map_or("", |it| &it.message);
-        let span = last.and_then(|it| it.labels.first()).map(|it| it.span()).unwrap_or_default();
-        return Err((Error::new(ErrorKind::Syntax, format!("syntax error: {message}")), span));
+    for (at, diagnostic) in parsed.diagnostics.iter().enumerate() {
+        let span = diagnostic.labels.first().map(|it| it.span()).unwrap_or_default();
+        // A kernel's file may be one function with no name.
+        let before = text.get(..span.start as usize).unwrap_or_default();
+        if !before.trim_end().ends_with("function")
+            || (parsed.panicked && at + 1 == parsed.diagnostics.len())
+        {
+            let message = format!("syntax error: {}", diagnostic.message);
+            return Err((Error::new(ErrorKind::Syntax, message), span));
+        }
     }
     let mut translator = Translator { text, ..Default::default() };
     translator.visit_program(&parsed.program);
