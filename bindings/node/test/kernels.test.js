@@ -206,7 +206,7 @@ test('a kernel stored in format 1 still loads, and an unknown format is refused'
     output: [1], functions: [{ name: 'f', source: 'x => x + 1' }], constants: { a: { type: 'Int8Array', shape: [2], values: [0, -4] } },
   } };
   assert.deepEqual(new GPU().createKernel(stored)(), floats(-3));
-  refused(() => new GPU().createKernel({ ...stored, version: 3 }), 'Argument', /format version 3, and this percell reads/);
+  refused(() => new GPU().createKernel({ ...stored, version: 4 }), 'Argument', /format version 4, and this percell reads/);
   refused(() => new GPU().createKernel({ settings: {} }), 'Argument', /doesn't come from/);
 });
 
