@@ -105,7 +105,7 @@ test('complex.js', () => {
   agrees((t) => Complex.I.add(Complex(t, 0.25)).sqrt().abs());
 });
 
-test('complex.js in a loop', { todo: '`in` is not decided for a value that is one of several objects' }, () => {
+test('complex.js in a loop', () => {
   const Complex = require('complex.js');
   agrees((t) => { let z = Complex.ZERO; for (let i = 0; i < 5; i++) z = z.mul(z).add(Complex(-t, 0.25)); return z.abs(); });
 });

@@ -186,14 +186,14 @@ impl<'a> Evaluator<'a, '_> {
         Ok(found.unwrap_or_else(|| self.not_an_array(value)))
     }
 
-    /// An empty array passes for one of numbers. So where a call has one, a number that is used as
-    /// something else may be in a loop that never runs.
+    /// An empty array passes for one of numbers. So where a call has one, or a local one has been
+    /// read, a number that is used as something else may be in a loop that never runs.
     pub fn may_be_from_empty_array(&mut self, value: &Value) -> bool {
         let is_empty = |array| match self.observer.outline(array) {
             Outline::Array(it) => !self.observer.exceeds(Extent::Length(array, it.rank - 1), 0),
             _ => false,
         };
-        value.references.is_empty() && (0..self.given.len()).any(is_empty)
+        value.references.is_empty() && (self.has_read_empty || (0..self.given.len()).any(is_empty))
     }
 
     /// Records the argument that a number comes from, when the kernel indexes that number as an array.

@@ -55,7 +55,7 @@ const THROWN: &Wording = &Wording::new(
 );
 const MISUSED: &Wording = &Wording::new(
     "uses a number or `undefined` as an array or an object",
-    "the call has an empty array: test its length before using an element",
+    "it probably comes from an empty array: test the length before using an element",
 );
 const NEW_KEY: &Wording = &Wording::new(
     "adds a property whose name is computed",

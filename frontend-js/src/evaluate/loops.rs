@@ -137,7 +137,8 @@ impl Evaluator<'_, '_> {
             }
             self.rewind(&entry);
         }
-        let help = "a variable can be rebound only to something of the same shape";
+        let help =
+            "rebind a variable only to something of the same shape, and grow an array with `push`";
         self.error("this loop builds ever larger arrays or objects", help).into()
     }
 

@@ -148,11 +148,17 @@ impl Evaluator<'_, '_> {
                 "compare the element with `undefined`",
             );
         }
+        // JavaScript throws for what is no object, so objects that all have it decide the test.
+        let mut is_common = !value.references.is_empty() && value.number.is_none();
         let own = self.read_any(value, |this, it| {
             let is_present = this.own_property(it, &key)?.map(|it| this.is_present(&it));
+            is_common &= is_present.is_some_and(|it| this.graph.constant(it) == Some(1.0));
             Ok(is_present.map(|it| this.boolean(it)))
         })?;
-        Ok(own.map_or(self.graph.boolean(false), |it| self.truthy(&it)))
+        Ok(match own {
+            Some(own) if !is_common => self.truthy(&own),
+            _ => self.graph.boolean(is_common),
+        })
     }
 
     /// `key in value`

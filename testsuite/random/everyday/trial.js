@@ -13,7 +13,7 @@ const MAX_CHECKS = 40000;
 const MAX_LENGTH = 128;
 
 /** The documented refusals whose kind isn't `Limit`. */
-const LIMITS = [/has grown this array past the limit/, /was made in an earlier iteration/];
+const LIMITS = [/has grown this array past the limit/, /was made in an earlier iteration/, /builds ever larger arrays/];
 
 class Discarded extends Error {}
 
