@@ -77,7 +77,7 @@ impl<'de> de::Deserializer<'de> for Reader {
         match self.0 {
             Value::Null | Value::Unusable(_) => visitor.visit_unit(),
             Value::Boolean(truth) => visitor.visit_bool(truth),
-            Value::Number(it) if it.fract() == 0.0 && it.abs() <= F64_EXACT as f64 => {
+            Value::Number(it) if it.fract() == 0.0 && it.abs() <= F64_EXACT => {
                 visitor.visit_i64(it as i64)
             }
             Value::Number(number) => visitor.visit_f64(number),
