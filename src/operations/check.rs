@@ -64,6 +64,8 @@ impl Operation {
                 Descriptor::Array(ty, _) if ty.is_image() => Err(fault("is a picture")
                     .with_help("return the numbers that you need from a kernel")),
                 Descriptor::Array(ty, shape) => Ok(Operand::flat(argument, ty, shape)),
+                _ if !argument.leaves().is_empty() => Err(fault("holds objects or strings")
+                    .with_help("return the numbers that you need from a kernel")),
                 _ => Err(fault("is not an array")),
             }
         };

@@ -43,7 +43,7 @@ fn malformed_arrays() {
         ErrorKind::Argument,
         "more than",
     );
-    assert_fails(first().run((&[[[[1; 5]]]],)), ErrorKind::Argument, "dimensions");
+    assert_fails(first().run((&[[[[[1; 5]]]]],)), ErrorKind::Argument, "dimensions");
     assert_fails(first().run((Image::new(&[0; 12], 2, 2),)), ErrorKind::Argument, "needs 16");
 }
 
