@@ -69,11 +69,8 @@ impl<'a> Evaluator<'a, '_> {
             modules[at].statements.iter().try_for_each(|it| self.top_level(it))?;
             for &(slot, name) in &instances[at].properties {
                 let exports = self.contents(instances[at].whole);
-                let value = self.get(
-                    &exports,
-                    &Selector::Name(name.text.as_str().into(), name.span),
-                    false,
-                )?;
+                let value =
+                    self.get(&exports, &Selector::Name(name.text.as_str().into(), name.span))?;
                 self.state.set(slot, value);
             }
         }
