@@ -180,6 +180,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await refused(function () { return checkedRoot(this.thread.x - 1); }, [], 'Kernel', /throws an exception/);
     await refused('function () { return clamp(1, 2, 3, 4); }', [], 'Kernel', /`clamp` takes 3/);
     await refused(function (options) { return options.gian; }, [{ gain: 1 }], 'Kernel', /no property `gian`[^]*`gain`/);
+    await refused('function () { class A { @logged x = 1; } return new A().x; }', [], 'Kernel', /decorator/);
     await refused(function (name) { return name * 2; }, ['wide'], 'Kernel', /string is used as a number/);
   });
 
@@ -240,6 +241,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await agrees(function (scene) { const { centre, radius, kind } = scene[this.thread.x]; return radius > 1 ? { centre, radius, kind } : { kind: 'small', radius: 0, centre: [0, 0, 0] }; }, [3], [SCENE]);
     await agrees(function () { return new Point(this.thread.x, 2); }, [2]);
     await refused(function () { return this.thread.x ? { a: 1 } : { b: 1 }; }, [], 'Kernel', /both \{ . \} and \{ . \}/);
+    await refused(function (rows) { return { name: rows[this.thread.x].name }; }, [[{ name: 'a' }, {}, {}]], 'Kernel', /returns `undefined` in a property/);
     await refused(function () { return this.thread.x ? { a: 1 } : null; }, [], 'Kernel', /`null`/);
     const flat = await gpu.createKernel(function () { return { v: [this.thread.x, 1], on: this.thread.x > 0 }; }, { output: [2], flat: true })();
     deepEqual(flat, { v: Float32Array.of(0, 1, 1, 1), on: [false, true] });

@@ -1,4 +1,5 @@
 // Most of TypeScript's syntax. Node runs it, once compiled, with the results that the test expects.
+/* eslint-disable @typescript-eslint/no-unused-vars, @typescript-eslint/no-namespace, @typescript-eslint/no-explicit-any, prefer-const */
 import type { Missing } from 'a-package';
 import { IKernelFunctionThis } from 'gpu.js';
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use percell_core::ir::Output;
+use percell_core::ir::{Check as Wording, Output};
 use percell_signature::{ArrayKind, Cell, Extent, MAX_WIDTH};
 
 use super::access::Selector;
@@ -12,6 +12,11 @@ use crate::graph::Node;
 
 /// The most numbers in an object that a cell returns.
 const MAX_NUMBERS: usize = 256;
+
+const NO_STRING: &Wording = &Wording::new(
+    "returns `undefined` in a property that is a string in other cells",
+    "give it a default, as with `?? ''`",
+);
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Form {
@@ -183,7 +188,13 @@ impl Evaluator<'_, '_> {
         all: &mut Vec<Value>,
     ) -> Flow<()> {
         match form {
-            Form::Nothing | Form::One if is_property => all.push(value.clone()),
+            Form::Nothing | Form::One if is_property => {
+                if self.may_be(value, Object::is_string) {
+                    let is_missing = self.is_undefined(value);
+                    self.fail_if(is_missing, NO_STRING);
+                }
+                all.push(value.clone());
+            }
             Form::Nothing | Form::One => all.push(self.number_of(value).map(|it| self.number(it))?),
             _ if value.references.is_empty() => all.extend(vec![self.undefined(); form.width()]),
             Form::Array(length) => {

@@ -30,7 +30,12 @@ impl Reader<'_> {
         let (methods, fields, statics) = Default::default();
         let (parent, span) = (parent.transpose()?, self.span(node));
         let mut class = Class { name, parent, constructor: None, methods, fields, statics, span };
-        for member in children(self.field(node, "body")?) {
+        let members = children(self.field(node, "body")?);
+        let parts = members.iter().chain([&node]).flat_map(|&it| children(it));
+        if let Some(it) = parts.chain(members.clone()).find(|it| it.kind() == "decorator") {
+            return Err(self.unsupported(it));
+        }
+        for member in members {
             let is_static = has_token(member, "static") || has_token(member, "static get");
             let key = member.child_by_field_name("name").map_or("", |it| self.text(it));
             match member.kind() {
@@ -38,7 +43,6 @@ impl Reader<'_> {
                 "class_static_block" => {
                     class.statics.push(Static::Block(self.statement(self.field(member, "body")?)?));
                 }
-                "decorator" => return Err(self.unsupported(member)),
                 _ if is_static => class.statics.push(Static::Property(self.member(member)?)),
                 "field_definition" => class.fields.push(self.member(member)?),
                 _ if key == "constructor" => class.constructor = Some(self.function(member)?),

@@ -219,6 +219,7 @@ impl<'a> Reader<'a> {
             "import_statement" | "import" | "meta_property" => {
                 ("imports", "put the helper in the kernel's own source")
             }
+            "decorator" => ("decorators", "call the function yourself"),
             "with_statement" => ("`with`", "name the object"),
             _ => ("this syntax", "docs/language.md lists what it can use"),
         };

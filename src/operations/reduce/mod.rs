@@ -68,14 +68,17 @@ pub(super) async fn run<'a>(
     let (length, Lines { outer, has_components, .. }) = (operand.length(), operand.lines);
     // A mean of integers past 2^24 is a double, as an `f32` would round it by more than 1.
     let is_wide = reduction == Reduction::Mean && operand.is_wide();
-    let lines = if has_components {
+    // A stage's grid has an axis for each dimension, but for a last one that it finishes.
+    let is_short = operand.shape.last() <= Some(&FAN_IN);
+    let is_rearranged = has_components || operand.shape.len() - usize::from(is_short) > 3;
+    let lines = if is_rearranged {
         let grid = [length, operand.rows() * operand.components()];
         let transpose = Transpose { from: operand.source() };
         Operand::rows_of(batch.builtin(transpose, &grid, [operand.argument]).await?)
     } else {
         operand
     };
-    let scope = if outer > 0 || has_components { Scope::Rows } else { Scope::Whole };
+    let scope = if outer > 0 || is_rearranged { Scope::Rows } else { Scope::Whole };
     let answers = in_stages(batch, lines, reduction, scope).await?;
     if reduction != Reduction::Mean && answers.shape() == &form.shape[..] {
         return Ok(answers);

@@ -131,9 +131,8 @@ on_every_backend! {
             let mut filled = vec![0.0; expected.len()];
             wide.run_into((), &mut filled).unwrap();
             assert_eq!(filled, expected);
-            if size.len() < 3 {
-                assert_eq!(result.reduce(Reduction::Max).unwrap(), f64::from(expected[expected.len() - 1]));
-            }
+            assert_eq!(result.reduce(Reduction::Max).unwrap(), f64::from(expected[expected.len() - 1]));
+            assert_eq!(result.reduce(Reduction::ArgMax).unwrap(), (expected.len() - 1) as f64);
 
             let first_cell = format!("a => a{}[this.thread.x]", "[0]".repeat(size.len()));
             assert_eq!(run(device, &first_cell, width, (&result,)), expected[..width]);
