@@ -3,7 +3,7 @@
 import { allConstants, Constants } from './constants';
 import { convert, isConvertible } from './convert';
 import { Device } from './device';
-import { declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
+import { asCalled, declaration, isJavaScript, mentioned, type NamedFunction } from './functions';
 import { randomSeed } from './host';
 import { offered } from './images';
 import type { Kernel } from './kernel';
@@ -42,15 +42,19 @@ export interface Engine {
 
 /** The names of a kernel's sub-kernels, each once. */
 export function mappedNames(kernel: Kernel): string[] {
-  return [...new Set(kernel.subKernels?.map((it) => it.name))];
+  return [...new Set(called(kernel, kernel.subKernels ?? []).map((it) => String(it.name)))];
+}
+
+export function called<Helper extends NamedFunction>(kernel: Kernel, helpers: Helper[]): Helper[] {
+  return helpers.map((it) => asCalled(it, [kernel, ...kernel.functions, ...(kernel.subKernels ?? [])]));
 }
 
 /** A kernel's JavaScript helpers, and its GLSL. A native function hides a helper of its name. */
 export function library(kernel: Kernel, outer: string[] = []): { helpers: NamedFunction[]; natives: native.Definition['natives'] } {
   const injected = kernel.injectedNative ? [{ name: null, source: kernel.injectedNative }] : [];
   const natives = [...injected, ...kernel.nativeFunctions];
-  const subKernels = kernel.subKernels ?? [];
-  const functions = kernel.functions.filter(({ name }) => !kernel.nativeFunctions.some((it) => it.name === name));
+  const subKernels = called(kernel, kernel.subKernels ?? []);
+  const functions = called(kernel, kernel.functions).filter(({ name }) => !kernel.nativeFunctions.some((it) => it.name === name));
   const used = mentioned([...natives, ...functions, ...subKernels], [kernel.source, ...outer, ...mappedNames(kernel)]);
   const isGlsl = (it: NamedFunction): boolean => (natives as NamedFunction[]).includes(it) && !isJavaScript(it.source);
   return {

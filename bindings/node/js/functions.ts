@@ -50,6 +50,17 @@ export function named(given: AnyFunction | IGPUFunction | string, settings: IFun
   return madeFrom({ name, source, argumentTypes: settings.argumentTypes ?? [], returnType: settings.returnType ?? null }, given);
 }
 
+/**
+ * A helper under the name that `callers` have for it. Where they call it by a name that isn't in their scope, esbuild
+ * numbers the helper's own, and only its property `name` stays.
+ */
+export function asCalled<Helper extends NamedFunction>(helper: Helper, callers: { source: string }[]): Helper {
+  const [{ name }, kept] = [helper, originOf(helper)?.name];
+  if (!kept || !name?.startsWith(kept) || !/^\d+$/.test(name.slice(kept.length))) return helper;
+  const isCalled = callers.some((it) => it !== helper && it.source.match(/[\w$]+/g)?.some((word) => word === name));
+  return isCalled ? helper : madeFrom({ ...helper, name: kept }, helper);
+}
+
 /** A function's text as an expression, which a method's is not. */
 export function expression(source: string): string {
   return addon.header(source)?.isMethod ? `function ${source}` : source;

@@ -3,7 +3,7 @@
 import { addon } from './addon';
 import { bind, CALL, methodsOf } from './callable';
 import { defaultCanvas, fitCanvas, forgetFrames, reportFrames, show } from './canvas';
-import { Compiled, type Engine, mappedNames } from './compiled';
+import { called, Compiled, type Engine, mappedNames } from './compiled';
 import { Dev } from './dev/dev';
 import { Device } from './device';
 import { refusal } from './error';
@@ -273,7 +273,7 @@ export class Kernel<Output = Loose, Values extends Loose[] = Loose[]> extends Se
   /** @internal A kernel map's object, from its result and its distinct sub-kernels'. */
   mapped<T>([result, ...others]: T[]): Record<string, T> {
     const names = mappedNames(this as Kernel);
-    return { result, ...Object.fromEntries((this.subKernels ?? []).map((it) => [it.property, others[names.indexOf(it.name)]])) };
+    return { result, ...Object.fromEntries(called(this as Kernel, this.subKernels ?? []).map((it) => [it.property, others[names.indexOf(it.name)]])) };
   }
 }
 

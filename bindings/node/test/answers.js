@@ -219,7 +219,7 @@ module.exports = function declareAnswers({ test, deepEqual, input }, gpu) {
 
   test('a local array that would grow is an error only where that shows', async () => {
     const run = (source) => () => gpu.createKernel(source, { output: [1] })();
-    await refused(run(function () { const f = [1, 1]; for (let i = 2; i < 10; i++) f[i] = f[i - 1] + f[i - 2]; return f[9]; }), 'Kernel', /can't grow/);
+    await agrees(function () { const f = [1, 1]; for (let i = 2; i < 10; i++) f[i] = f[i - 1] + f[i - 2]; return f[9]; }, [1]);
     await refused(run(function () { const f = [1, 2, 3, 4, 5]; f[5 + this.thread.x] = 6; return f.length; }), 'Kernel', /can't grow/);
     await agrees(function (a) { const h = new Array(8).fill(0); for (const v of a) h[Math.floor(v * 8)]++; return h[this.thread.x]; }, [8], [[0, 0.5, 1, 1]]);
   });

@@ -58,7 +58,7 @@ inModes(MODES, (gpu) => {
   test('a numeral is its number', () => {
     const kernel = gpu.createKernel('function (a) { return a * this.constants.k; }', { output: [1], constants: { k: '-2' } });
     assert.deepEqual([kernel(' 1.5'), gpu.createKernel(kernel.toJSON())('4')], [floats(-3), floats(-8)]);
-    refused(() => kernel(''), 'Argument', /`a` is of type `string`/);
+    refused(() => kernel(''), 'Argument', /a string is used as a number/);
   });
 
   test("an input's height or depth of 1 counts only if the kernel indexes it", () => {
@@ -119,7 +119,7 @@ inModes(MODES, (gpu) => {
     refused(first([[1, 2], [3]]), 'Argument', /`values` is ragged: element \[1\]/);
     refused(first([[1, 2], 3]), 'Argument', /ragged/);
     refused(first([1, [2]]), 'Argument', /ragged/);
-    refused(first('twelve'), 'Argument', /`values` is of type `string`/);
+    refused(first('twelve'), 'Argument', /a string is used as an array/);
     refused(first(undefined), 'Argument', /no argument is given for `values`/);
     refused(first(new BigInt64Array(1)), 'Argument', /kind of typed array/);
     refused(first({ width: 2, height: 2, data: new Uint8Array(4) }), 'Argument', /needs 16/);

@@ -181,7 +181,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await refused('function () { return clamp(1, 2, 3, 4); }', [], 'Kernel', /`clamp` takes 3/);
     await refused(function (options) { return options.gian; }, [{ gain: 1 }], 'Kernel', /no property `gian`[^]*`gain`/);
     await refused('function () { class A { @logged x = 1; } return new A().x; }', [], 'Kernel', /decorator/);
-    await refused(function (name) { return name * 2; }, ['wide'], 'Kernel', /string is used as a number/);
+    await refused(function (name) { return name * 2; }, ['wide'], 'Argument', /string is used as a number/);
   });
 
   test('classes', async () => {
@@ -222,6 +222,14 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await agrees(function (list) { return list[this.thread.x]?.v ?? -1; }, [3], [[{ v: 1 }, null, { v: 3 }]]);
     await agrees(function (many) { return many.find((it) => it.id === this.thread.x * 100).v + many.reduce((sum, it) => sum + it.v, 0); }, [4], [range(480, (id) => ({ id, v: id % 7 }))]);
     await same(gpu.createKernel(function (scene) { return scene[this.thread.x].radius; })(SCENE), [1.5, 0.5, 2]);
+  });
+
+  test('a missing property is `undefined`, and not 0', async () => {
+    const people = [{ age: 0, limits: { most: 9 } }, {}, { age: 30, kind: 0 }, { age: undefined }];
+    await agrees(function (all) { const it = all[this.thread.x]; return [it.age < 18, it.age === 0, it.age === it.kind, 4 > it.limits?.most, isNaN(it.age), [10, 20][it.kind] ?? -1, (it.age ?? 2) * 3]; }, [4], [people]);
+    await agrees(function (all) { let [last, changes] = [0, 0]; for (const { age } of all) { if (age !== last) changes += this.thread.x; last = age; } return changes; }, [2], [people]);
+    await agrees(function (m) { return [m[this.thread.x]?.[1] === 0, m[0]?.[this.thread.x] === 0, m[0].find((v) => v > this.thread.x) === 0]; }, [3], [[[1, 0]]]);
+    await refused(function (a) { return a.filter((v) => v > this.thread.x).reduce((p, q) => p + q); }, [[1, 2]], 'Kernel', /reduces an empty array/);
   });
 
   test('an array of objects may be empty', async () => {

@@ -74,6 +74,17 @@ describe('kernels agree with plain JavaScript', () => {
       check(context, throughTsx(context, type, { ...SOURCES, 'main.ts': main }));
     });
   }
+
+  test('tsx, with helpers that are written in place, and in `dev` mode', (context) => {
+    const main = `${PRELUDE}
+      console.log(JSON.stringify([gpu, new percell.GPU({ mode: 'dev' })].map((it) => {
+        it.addFunction(function twice(v: number) { return 2 * v; });
+        const source = function () { function next(v: number) { return v + 1; } return twice(square(next(this.thread.x))); };
+        const { result, squares } = it.createKernelMap({ squares: function square(v: number) { return v * v; } }, source, { output: [2] })();
+        return [...result, ...squares];
+      })));`;
+    assert.deepEqual(throughTsx(context, 'module', { 'main.ts': main }), [[2, 8, 1, 4], [2, 8, 1, 4]]);
+  });
 });
 
 describe('an error names the likely tool', () => {

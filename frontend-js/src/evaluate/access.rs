@@ -122,7 +122,7 @@ impl<'a> Evaluator<'a, '_> {
                 value,
                 selector,
                 |this, name| this.get(value, name),
-                |this| Ok(this.undefined()),
+                |this| Ok(this.strict_undefined()),
             ),
         }
     }
@@ -160,7 +160,12 @@ impl<'a> Evaluator<'a, '_> {
         if matches!(selector, Selector::Index(_))
             && !keys.iter().any(|it| it.parse::<i32>().is_ok())
         {
-            return Ok(self.not_an_array(value));
+            let help = "only an array takes a computed number as a key, unless the object has such keys from the start";
+            let error = self.mistyped(value, "an object is used as an array".into(), help);
+            let index = self.constant(0);
+            let error = Some(error).filter(|_| !self.may_be_from_empty_array(&index));
+            self.blame(value);
+            return Ok(self.misuse(error));
         }
         self.join(None, |this, end| {
             for key in keys {
@@ -208,7 +213,8 @@ impl<'a> Evaluator<'a, '_> {
     pub fn not_an_array(&mut self, value: &Value) -> Value {
         self.blame(value);
         let message = format!("{} is used as an array", self.describe(value));
-        let error = self.error(message, "check how many dimensions the argument or array has");
+        let error =
+            self.mistyped(value, message, "check how many dimensions the argument or array has");
         let error = Some(error).filter(|_| !self.may_be_from_empty_array(value));
         self.misuse(error)
     }

@@ -127,7 +127,8 @@ impl<'a> Evaluator<'a, '_> {
         let mut value = take(self)?;
         if let Some(default) = &it.default {
             let missing = self.is_undefined(&value);
-            value = self.only_if(missing, value, |this| this.expression(default))?;
+            let present = self.present_or_null(value);
+            value = self.only_if(missing, present, |this| this.expression(default))?;
         }
         match place {
             Some(place) => self.write(&place, value).map(drop),

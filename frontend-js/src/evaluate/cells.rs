@@ -247,6 +247,7 @@ impl Evaluator<'_, '_> {
                 cell = Cell::Boolean;
                 number
             } else {
+                let number = self.primitive_number(value);
                 let number = self.number(number);
                 self.stored(kind, &number).and_then(|it| self.number_of(&it))?
             });

@@ -1,6 +1,7 @@
 //! Evaluates expressions.
 
 use super::access::Selector;
+use super::value::Primitive;
 use super::{Evaluator, Flow, Object, ObjectId, Value};
 use crate::graph::Node;
 use crate::syntax::{Access, Expression, ExpressionKind as Kind, Item, JumpTarget, Key};
@@ -63,7 +64,8 @@ impl<'a> Evaluator<'a, '_> {
                 self.member(access, &object, &selector)
             }
             Kind::OptionalChain(chain) => {
-                self.join(Some(JumpTarget::CHAIN), |this, _| this.expression(chain))
+                let value = self.join(Some(JumpTarget::CHAIN), |this, _| this.expression(chain))?;
+                Ok(self.strictly(value))
             }
             Kind::Optional(value) => self.expression(value).and_then(|it| self.unless_nullish(it)),
             Kind::Call(callee, arguments) => self.call_expression(callee, arguments),
@@ -92,6 +94,16 @@ impl<'a> Evaluator<'a, '_> {
             Kind::Super => self.known_name(selector).and_then(|it| self.super_property(&it)),
             _ => self.get(object, selector),
         }
+    }
+
+    /// A value whose `undefined` is the strict one.
+    fn strictly(&mut self, value: Value) -> Value {
+        let is_missing = self.is(&value, Primitive::Undefined);
+        if self.graph.constant(is_missing) == Some(0.0) || self.lacking.contains_key(&value.tag) {
+            return value;
+        }
+        let strict = self.strict_undefined().tag;
+        Value { tag: self.graph.select(is_missing, strict, value.tag), ..value }
     }
 
     /// Ends the optional chain where a value is `null` or `undefined`.

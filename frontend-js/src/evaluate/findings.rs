@@ -22,6 +22,8 @@ pub enum Finding {
     Extending,
     /// This array can't be a [view](super::views).
     Stored,
+    /// The kernel makes a strict `undefined` somewhere, so any value that a loop carries may be one.
+    StrictUndefined,
     /// This function has properties.
     HasProperties,
 }

@@ -16,6 +16,11 @@ const OVERRUN: &Wording = &Wording::new(
     "JavaScript throws a `RangeError` here: check the offset and the lengths",
 );
 
+const NOTHING_TO_REDUCE: &Wording = &Wording::new(
+    "reduces an empty array with no initial value",
+    "JavaScript throws a `TypeError` here: give `reduce` a second argument",
+);
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
     At,
@@ -216,7 +221,7 @@ impl Evaluator<'_, '_> {
                 self.search(array, false, test, |_, _| Ok(yes.clone()), no)
             }
             Method::Find(backwards) => {
-                let missing = self.undefined();
+                let missing = self.strict_undefined();
                 self.search(
                     array,
                     backwards,
@@ -333,8 +338,12 @@ impl Evaluator<'_, '_> {
     ) -> Flow {
         let first = match (initial, self.length_to_visit(array)?) {
             (Some(initial), _) => initial.clone(),
-            (_, Length::Short(0)) => self.undefined(),
             (_, length) => {
+                if matches!(length, Length::Short(0)) || self.may_be_empty(array) {
+                    let is_empty =
+                        self.length(array).map(|it| self.graph.with(it, Binary::Equal, 0))?;
+                    self.fail_if(is_empty, NOTHING_TO_REDUCE);
+                }
                 let index = if backwards { self.last_index(length) } else { self.graph.number(0) };
                 self.element(array, index)?
             }

@@ -19,7 +19,7 @@ impl<'a> Evaluator<'a, '_> {
     pub fn number_of(&mut self, value: &Value) -> Flow<Node> {
         self.require_present(value);
         self.check_defined(value);
-        let mut number = value.part(ValuePart::Number, &mut self.graph);
+        let mut number = self.primitive_number(value);
         for reference in &value.references {
             let flat = match self.object(reference.object) {
                 Object::Row { array, depth }
@@ -39,8 +39,8 @@ impl<'a> Evaluator<'a, '_> {
                         "a string" => "a kernel can only compare strings, with `===`",
                         _ => "use one of its properties",
                     };
-                    return self
-                        .refuse(format!("{} is used as a number", object.description()), help);
+                    let message = format!("{} is used as a number", object.description());
+                    return Err(self.mistyped(value, message, help).into());
                 }
             };
             let chosen = self.refers_to(value, reference.object);
@@ -185,6 +185,9 @@ impl<'a> Evaluator<'a, '_> {
         if operator == Infix::And {
             left.references.retain(|it| self.objects[it.object.0].is_string());
         }
+        if matches!(operator, Infix::Or | Infix::Coalesce) {
+            left = self.present(left);
+        }
         // A test such as `x != null && typeof x == 'object'` may be decided by its right operand alone.
         let decisive = self.graph.boolean(operator == Infix::Or);
         let (decisive, mut is_decided) = (self.boolean(decisive), false);
@@ -269,6 +272,14 @@ impl<'a> Evaluator<'a, '_> {
             let [x, y] = [&a, &b].map(|it| it.part(part, &mut self.graph));
             let same = self.graph.binary(Binary::Equal, x, y);
             equal = self.graph.both(equal, same);
+        }
+        for (one, other) in [(&a, &b), (&b, &a)] {
+            let is_strict = self.is_strict_undefined(one);
+            if self.graph.constant(is_strict) != Some(0.0) {
+                let matches =
+                    if strict { self.is_undefined(other) } else { self.is_nullish(other) };
+                equal = self.graph.select(is_strict, matches, equal);
+            }
         }
         self.check_equality(equal, [&a, &b]);
         Ok(equal)

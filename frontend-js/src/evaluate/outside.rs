@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use percell_core::{Error, ErrorKind};
 use percell_signature::structure::{self, Identity, Part, Rows};
 use percell_signature::{Outline, Placed};
 
@@ -128,11 +129,27 @@ impl<'a> Evaluator<'a, '_> {
         Ok(if boolean { self.boolean(node) } else { self.number(node) })
     }
 
+    /// The error for a value that is used as what it is not. If that is a whole argument, the call is at fault.
+    pub fn mistyped(&mut self, value: &Value, message: String, help: &str) -> Error {
+        let text = self.known_string(value);
+        let is_it = |id: ObjectId| match &self.objects[id.0] {
+            Object::Outside(Outside { part: Part::String(own), .. }) => {
+                text.as_deref() == Some(own)
+            }
+            Object::Outside(_) => value.references.iter().any(|it| it.object == id),
+            _ => false,
+        };
+        match self.observer.arguments().filter_map(|it| self.given[it]).any(is_it) {
+            true => Error::new(ErrorKind::Argument, message).at(self.graph.span).with_help(help),
+            false => self.error(message, help),
+        }
+    }
+
     /// The value of a part, in the element that `indices` lead to. `what` is what an error calls it.
     fn part(&mut self, from: Outside<'a>, at: usize, indices: &[Node], what: &str) -> Flow {
         Ok(match &from.parts[at] {
             Part::Leaf(leaf) => self.column(from.leaves + leaf, indices)?,
-            Part::Undefined => self.undefined(),
+            Part::Undefined => self.strict_undefined(),
             Part::Absent => self.builtin(Builtin::Absent),
             Part::Null => self.null(),
             Part::String(text) => self.string(text),
@@ -170,10 +187,7 @@ impl<'a> Evaluator<'a, '_> {
             Part::Opaque(why) => {
                 let help = "a kernel takes numbers, strings, arrays, objects and functions that are written in JavaScript";
                 let (why, help) = why.split_once('\n').unwrap_or((why, help));
-                let error = percell_core::Error::new(
-                    percell_core::ErrorKind::Argument,
-                    format!("{what} {why}"),
-                );
+                let error = Error::new(ErrorKind::Argument, format!("{what} {why}"));
                 return Err(error.at(self.graph.span).with_help(help).into());
             }
         })

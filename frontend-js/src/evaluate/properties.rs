@@ -10,10 +10,10 @@ use super::checks::READ;
 use super::findings::Finding;
 use super::object::{Closure, Code};
 use super::records::{PROTOTYPE, is_hidden};
-use super::value::{Primitive, Reference};
+use super::value::Reference;
 use super::{Evaluator, Flow, Object, ObjectId, Value};
 use crate::builtins::{Builtin, Function, Namespace};
-use crate::graph::{Leaf, Nodes, Op};
+use crate::graph::{Leaf, Nodes};
 
 /// What every object inherits. A kernel has none of these, so it can't say that they are missing.
 const INHERITED: [&str; 7] = [
@@ -34,7 +34,13 @@ impl<'a> Evaluator<'a, '_> {
         if index.is_some() || key == "length" {
             self.check_growth(value, index);
         }
-        let found = self.read_any(value, |this, it| this.lookup(it, key))?;
+        let own = value.references.iter().map(|it| self.lookup(it, key));
+        let own = own.collect::<Flow<Vec<_>>>()?;
+        let is_any_found = own.iter().any(Option::is_some);
+        let mut own = own.into_iter().filter(|_| is_any_found);
+        let found = self.read_any(value, |this, _| {
+            Ok(own.next().map(|it| it.unwrap_or_else(|| this.strict_undefined())))
+        })?;
         found.map(|it| self.through_getter(it, value)).transpose()
     }
 
@@ -48,8 +54,9 @@ impl<'a> Evaluator<'a, '_> {
         };
         match self.own_property(reference, key)? {
             Some(own) => {
-                let otherwise =
-                    |this: &mut Self| Ok(inherited(this)?.unwrap_or_else(|| this.undefined()));
+                let otherwise = |this: &mut Self| {
+                    Ok(inherited(this)?.unwrap_or_else(|| this.strict_undefined()))
+                };
                 self.unless_absent(&own, otherwise).map(Some)
             }
             None => inherited(self),
@@ -181,11 +188,11 @@ impl<'a> Evaluator<'a, '_> {
     /// The `undefined` of a property that no object has. It can be tested and passed on, but JavaScript would
     /// make NaN or an exception of any other use, which is a [misuse](Self::misuse).
     pub fn lacking(&mut self, error: Option<Error>) -> Value {
-        let tag = self
-            .graph
-            .add(Op::Leaf(Leaf::Number(f64::from(Primitive::Undefined as u32).to_bits())));
+        let undefined = self.strict_undefined();
+        // A copy of the tag is a node of its own.
+        let tag = self.graph.add(self.graph[undefined.tag].clone());
         self.lacking.insert(tag, error);
-        Value { tag, ..self.undefined() }
+        Value { tag, ..undefined }
     }
 
     /// Notes the error of a value that is [lacking](Self::lacking).

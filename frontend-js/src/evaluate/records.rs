@@ -205,7 +205,7 @@ impl<'a> Evaluator<'a, '_> {
                     self.own_property(reference, key)?.is_some_and(|it| !self.may_be_absent(&it));
             }
             if is_common
-                && ![Primitive::Null, Primitive::Undefined]
+                && ![Primitive::Null, Primitive::Undefined, Primitive::StrictUndefined]
                     .iter()
                     .any(|&it| self.may_be_kind(value, it))
             {

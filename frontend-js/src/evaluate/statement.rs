@@ -131,11 +131,17 @@ impl<'a> Evaluator<'a, '_> {
         let start = self.matching_case(it, &subject)?;
         let start = self.number_of(&start)?;
         self.join_at(Some(it.exit), |this, _| {
+            let mut falls_through = false;
             for (position, (_, statements)) in it.cases.iter().enumerate() {
-                let reached = this.graph.with(start, Binary::LessOrEqual, position as u32);
+                let position = this.graph.number(position as u32);
+                if !std::mem::take(&mut falls_through) && !this.graph.may_equal(start, position) {
+                    continue;
+                }
+                let reached = this.graph.binary(Binary::LessOrEqual, start, position);
                 let undefined = this.undefined();
                 let run = |this: &mut Self| {
                     this.statements(statements)?;
+                    falls_through = true;
                     // A cell may start at the next case, and so pass over these declarations.
                     this.uninitialize(&it.declarations);
                     Ok(this.undefined())

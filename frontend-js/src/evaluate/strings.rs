@@ -55,11 +55,14 @@ impl Evaluator<'_, '_> {
     }
 
     pub fn type_of(&mut self, value: &Value) -> Value {
+        let never = self.graph.boolean(false);
+        let [is_number, is_boolean] = [Primitive::Number, Primitive::Boolean]
+            .map(|it| value.number.map_or(never, |_| self.is(value, it)));
         let tests = [
             ("function", self.is_any(value, Object::is_function)),
             ("string", self.is_string(value)),
-            ("number", self.is(value, Primitive::Number)),
-            ("boolean", self.is(value, Primitive::Boolean)),
+            ("number", is_number),
+            ("boolean", is_boolean),
             ("undefined", self.is_undefined(value)),
         ];
         // An element's tag only says whether it is missing.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use percell_core::Span;
 use rustc_hash::FxHashSet;
 
+use super::findings::Finding;
 use super::{Evaluator, Flow, Object, ObjectId};
 use crate::graph::{Binary, Graph, Node, Nodes, Op, Unary};
 
@@ -25,16 +27,19 @@ pub struct Reference {
     pub indices: Nodes,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Primitive {
     Number,
     Undefined,
     Boolean,
     Null,
+    /// The `undefined` of a property, a `?.` or a `find`. That of an element stands for 0, as GPU.js kernels
+    /// expect, but this one is NaN as a number, and equals none.
+    StrictUndefined,
 }
 
 impl ObjectId {
-    pub const FIRST_TAG: u32 = Primitive::Null as u32 + 1;
+    pub const FIRST_TAG: u32 = Primitive::StrictUndefined as u32 + 1;
 
     pub fn tag(self) -> u32 {
         Self::FIRST_TAG + self.0 as u32
@@ -115,6 +120,47 @@ impl<'a> Evaluator<'a, '_> {
         self.primitive(Primitive::Undefined, None)
     }
 
+    pub fn strict_undefined(&mut self) -> Value {
+        self.findings.add(Finding::StrictUndefined, Span::default());
+        self.primitive(Primitive::StrictUndefined, None)
+    }
+
+    /// Whether a value is a strict `undefined`. That is plainly false in a kernel that makes none.
+    pub fn is_strict_undefined(&mut self, value: &Value) -> Node {
+        let has_any = self.findings.has(Finding::StrictUndefined, Span::default());
+        let tag = self.graph.number(Primitive::StrictUndefined as u32);
+        match has_any && self.graph.may_equal(value.tag, tag) {
+            true => self.graph.binary(Binary::Equal, value.tag, tag),
+            false => self.graph.boolean(false),
+        }
+    }
+
+    /// A value in the cells where it is known not to be `undefined`.
+    pub fn present_or_null(&mut self, value: Value) -> Value {
+        let null = self.graph.number(Primitive::Null as u32);
+        if self.graph.may_equal(value.tag, null) { value } else { self.present(value) }
+    }
+
+    /// Likewise, nor `null`. A number then needs no test for NaN's sake, and can stay an integer.
+    pub fn present(&mut self, value: Value) -> Value {
+        let (boolean, strict) =
+            (self.graph.number(Primitive::Boolean as u32), self.is_strict_undefined(&value));
+        let is_number = value.references.is_empty() && !self.graph.may_equal(value.tag, boolean);
+        match value.number {
+            Some(number) if is_number && self.graph.constant(strict).is_none() => {
+                self.number(number)
+            }
+            _ => value,
+        }
+    }
+
+    /// What a primitive is as a number.
+    pub fn primitive_number(&mut self, value: &Value) -> Node {
+        let number = value.part(ValuePart::Number, &mut self.graph);
+        let (is_nan, nan) = (self.is_strict_undefined(value), self.graph.number(f64::NAN));
+        self.graph.select(is_nan, nan, number)
+    }
+
     pub fn null(&mut self) -> Value {
         self.primitive(Primitive::Null, None)
     }
@@ -125,7 +171,12 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub fn is(&mut self, value: &Value, kind: Primitive) -> Node {
-        self.graph.with(value.tag, Binary::Equal, kind as u32)
+        let is_it = self.graph.with(value.tag, Binary::Equal, kind as u32);
+        if kind != Primitive::Undefined {
+            return is_it;
+        }
+        let is_strict = self.is_strict_undefined(value);
+        self.graph.either(is_strict, is_it)
     }
 
     pub fn refers_to(&mut self, value: &Value, object: ObjectId) -> Node {

@@ -89,6 +89,7 @@ impl Graph {
                 // A loop's has only one input until the loop has been gone over.
                 Op::Phi(inputs) if inputs.len() > 1 => pending.extend_from_slice(inputs),
                 _ if self.constant(node).is_some_and(|it| Some(it) != self.constant(constant)) => {}
+                _ if self.is_test(node) && self.constant(constant) > Some(1.0) => {}
                 _ => return true,
             }
         }

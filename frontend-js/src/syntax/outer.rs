@@ -57,7 +57,13 @@ impl Outer {
         let text = around.join(file.text());
         let mut reader = Reader::new(file, &text, around[0].len());
         reader.is_lenient = true;
-        let (unit, value, mentions) = reader.unit(tree.root_node(), Reader::outer)?;
+        let (unit, value, mut mentions) = reader.unit(tree.root_node(), Reader::outer)?;
+        // Ours runs in its place, so nothing that it reaches is needed.
+        if let ExpressionKind::Function(function) = &value.kind
+            && function.name.as_ref().is_some_and(|it| tools::is_helper(&it.text, file.text()))
+        {
+            mentions = Mentions::default();
+        }
         Ok(Self { value, unit, resembles: tools::resembled(file.text()), mentions })
     }
 }

@@ -17,8 +17,8 @@ const SOURCE: &str = include_str!("tools.js");
 /// A function of such a name without any of the words is the user's own.
 const NAMES: &[[&str; 3]] = &[
     ["first", "__name _assertThisInitialized", "configurable ReferenceError"],
-    ["first", "_slicedToArray _toArray __read", "WithHoles with_holes Symbol.iterator"],
-    ["copy", "_toConsumableArray", "WithoutHoles without_holes"],
+    ["first", "_slicedToArray _toArray __read", "terable Symbol.iterator"],
+    ["copy", "_toConsumableArray", "terable"],
     ["nothing", "_classCallCheck _newArrowCheck _objectDestructuringEmpty", "TypeError"],
     ["assign", "_extends _objectSpread __assign", "arguments"],
     ["assign", "_objectSpreadProps __spreadValues __spreadProps", "getOwnProp"],
@@ -78,6 +78,11 @@ fn helper_name(written: &str) -> Option<&'static str> {
 pub fn resembled(text: &str) -> Vec<&'static str> {
     let rows = NAMES.iter().filter(|it| it[2].split_whitespace().any(|word| text.contains(word)));
     rows.map(|it| it[0]).collect()
+}
+
+/// Whether a function of this name and text is a tool's helper.
+pub fn is_helper(name: &str, text: &str) -> bool {
+    helper_name(name).is_some_and(|it| resembled(text).contains(&it))
 }
 
 /// The advice for a name that a tool has probably put there.

@@ -10,6 +10,12 @@ import { type Needs, readSafely, restored } from '../outside/needs';
 
 const USES_CELL = /\bthis\s*\.\s*(thread|output|constants|color)\b/;
 
+/** What esbuild and Istanbul add to a function, which a copy of it can't reach. */
+function toolsOf(source: string): [string, unknown][] {
+  const counters = { s: [], f: [], b: new Proxy({}, { get: () => [] }) };
+  return [...source.matchAll(/\b(?:__name|cov_\w+)(?=\()/g)].map(([name]) => [name, name === '__name' ? (it: unknown) => it : () => counters]);
+}
+
 export interface Linked {
   compute: AnyFunction;
   /** The names that it finds only if they are made globals. */
@@ -47,7 +53,7 @@ export function link(kernel: Kernel, needs: Needs, self: object, record: (output
     const isOwn = origin && !restored.has(origin) && String(origin) === source && !shared && !hasInnerThis;
     if (isOwn && variables.every(([name, value], at) => seen[at] === value && !(isReplaced(name) && mapped.includes(name)))) return origin;
     // A helper is passed too, since a global of its name may exist already.
-    const given = new Map([...[...bodies.keys()].map((name) => [name, globals[name]] as const), ...variables.map(([name], at) => [name, seen[at]] as const)]);
+    const given = new Map<string, unknown>([...toolsOf(source), ...[...bodies.keys()].map((name) => [name, globals[name]] as const), ...variables.map(([name], at) => [name, seen[at]] as const)]);
     return new Function(...given.keys(), `${shared}\nreturn (${expression(source)}\n);`)(...given.values()) as AnyFunction;
   };
 

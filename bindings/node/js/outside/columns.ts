@@ -103,13 +103,14 @@ export class Columns {
       if (keys.length !== before.length || keys.some((it, at) => it !== before[at])) (before = keys).forEach((it) => owners.has(it) || owners.set(it, object));
     }
     const sealed = walk.needs ? sealedGetters(ownPrototype(sample), walk.needs.words) : [];
+    const hidden = Object.getOwnPropertyNames(sample).filter((it) => walk.needs?.words.has(it));
     const keys = [...owners.keys()].filter((it) => walk.takes(it, owners.get(it)[it], owners.size));
     const column = (key: string): unknown[] => {
       const isSealed = sealed.includes(key);
       return objects.map((it) => (it === OTHER ? OTHER : isSealed || Object.hasOwn(it, key) ? it[key] : ABSENT));
     };
     this.#nesting++;
-    const fields = [...new Set([...keys, ...sealed])].map((key): [string, number] => [key, this.#column(column(key), shape, rows)]);
+    const fields = [...new Set([...keys, ...hidden, ...sealed])].map((key): [string, number] => [key, this.#column(column(key), shape, rows)]);
     this.#nesting--;
     const numbers = walk.identities(objects.includes(OTHER) ? objects.map((it) => (it === OTHER ? {} : it)) : objects);
     const identities = numbers && walk.parts.leaf({ values: numbers, shape });
