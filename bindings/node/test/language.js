@@ -6,6 +6,7 @@ const range = (length, element = (at) => at) => Array.from({ length }, (_, at) =
 const NEAR = { tolerance: 1e-5 };
 
 const GRAVITY = 9.5;
+const LABELLED = Object.assign([1, 2], { x: 5 });
 const WEIGHTS = Float32Array.of(1, 2, 4);
 const TAPS = [0.25, 0.5, 0.25];
 const { sqrt: root, PI } = Math;
@@ -177,6 +178,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
 
   test('what a kernel can not use is an error only where it is reached', async () => {
     await refused(function () { return vec.describe([1, 2]); }, [], 'Argument', /engine's own/);
+    await refused(function () { return LABELLED.x; }, [], 'Argument', /property `x` of its own/);
     await refused(function () { return checkedRoot(this.thread.x - 1); }, [], 'Kernel', /throws an exception/);
     await refused('function () { return clamp(1, 2, 3, 4); }', [], 'Kernel', /`clamp` takes 3/);
     await refused(function (options) { return options.gian; }, [{ gain: 1 }], 'Kernel', /no property `gian`[^]*`gain`/);
@@ -341,6 +343,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await agrees(function () { const all = [1, 2]; let sum = 0; for (const [at, v] of all.entries()) { sum += v; if (at < this.thread.x) all.push(sum); } return sum; }, [4]);
     await agrees(function () { let pair = [1]; for (let i = 0; i < this.thread.x; i++) pair = [pair[0] + 1, i]; pair.push(5); return pair.length + pair[1]; }, [3]);
     await agrees(function () { let live = []; for (let i = 0; i < 6; i++) { live = live.filter((it) => it.born + this.thread.x > i); live.push({ born: i }); } return live.length + live[0].born; }, [4]);
+    await agrees(function (trades) { const lots = []; for (const n of trades) { if (n > 0) lots.push({ n }); else for (let left = -n; left && lots.length; left--) lots[0].n -= this.thread.x; } return lots[0].n; }, [2], [[3, -2]]);
     await agrees(function () { const points = []; for (let i = 0; i < 3; i++) points.push({ x: i, y: this.thread.x }); return points.reduce((sum, p) => sum + p.x * p.y, 0); }, [3]);
     await agrees(function () {
       const stack = [{ from: 0, to: this.thread.x + 1 }];

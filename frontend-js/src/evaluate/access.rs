@@ -198,7 +198,8 @@ impl<'a> Evaluator<'a, '_> {
             Outline::Array(it) => !self.observer.exceeds(Extent::Length(array, it.rank - 1), 0),
             _ => false,
         };
-        value.references.is_empty() && (self.has_read_empty || (0..self.given.len()).any(is_empty))
+        value.references.is_empty()
+            && (self.findings.has_read_empty || (0..self.given.len()).any(is_empty))
     }
 
     /// Records the argument that a number comes from, when the kernel indexes that number as an array.
@@ -265,7 +266,7 @@ impl<'a> Evaluator<'a, '_> {
 
     pub fn set(&mut self, target: &Value, selector: &Selector, value: &Value) -> Flow<()> {
         if target.references.is_empty() {
-            return self.get(target, selector).map(drop);
+            return self.get(target, selector).map(|it| self.require_present(&it));
         }
         let index = match selector {
             Selector::Index(index) => Some(*index),

@@ -198,7 +198,7 @@ impl Evaluator<'_, '_> {
         if self.graph.constant(index).is_none() {
             self.note_computed_index(slots);
         }
-        self.has_read_empty |= slots.is_empty();
+        self.findings.has_read_empty |= slots.is_empty();
         let values = self.first_elements(elements, slots.len());
         let rows = values.iter().any(|it| !it.references.is_empty());
         // A missing number is `undefined`, and 0 as a number.

@@ -41,6 +41,8 @@ pub struct Room {
 pub struct Findings {
     /// Whether the evaluation has found anything, which makes it void.
     pub are_new: bool,
+    /// Whether any evaluation has read an element of a local array that has none.
+    pub has_read_empty: bool,
     places: FxHashSet<(Finding, Span)>,
     rooms: FxHashMap<Span, Room>,
     /// The properties that objects are given after they are made.

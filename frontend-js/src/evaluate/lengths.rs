@@ -186,7 +186,10 @@ impl Evaluator<'_, '_> {
             {
                 Length::AtMost(list.elements.length(), self.list_length(&list))
             }
-            _ if !self.may_loop() => Length::Short(self.common_length(array)?),
+            _ if !self.may_loop() => match self.common_length(array) {
+                Ok(length) => Length::Short(length),
+                Err(_) => Length::AtMost(self.capacity(array), self.length(array)?),
+            },
             _ => Length::Long(self.length(array)?),
         })
     }

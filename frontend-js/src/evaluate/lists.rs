@@ -157,6 +157,7 @@ impl Evaluator<'_, '_> {
     pub fn list_element(&mut self, list: List, index: Node) -> Flow {
         let (element, length) =
             (self.local_element(&list.elements, index)?, self.list_length(&list));
+        self.findings.has_read_empty |= self.graph.constant(length) == Some(0.0);
         Ok(self.within(index, length, &element))
     }
 

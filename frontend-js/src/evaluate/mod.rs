@@ -168,8 +168,6 @@ struct Evaluator<'a, 'c> {
     pending_errors: Vec<Error>,
     /// The tags of the properties that no object has, each with the error for a use of it.
     lacking: BTreeMap<Node, Option<Error>>,
-    /// Whether an element has been read from a local array that never has any.
-    has_read_empty: bool,
     results: results::Results,
     log: logs::Log,
     /// The source of the tools' helpers, once one is called. Errors don't point into it.
@@ -214,7 +212,6 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             copies: columns::Copies::default(),
             pending_errors: Vec::new(),
             lacking: BTreeMap::new(),
-            has_read_empty: false,
             log: logs::Log::default(),
             tools: Span::default(),
             results: results::Results::default(),

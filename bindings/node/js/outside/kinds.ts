@@ -11,6 +11,9 @@ import { isTexture } from '../texture';
 const NAMESPACES = ['Math', 'Number', 'Object', 'Array', 'console'];
 const GLOBALS = [...NAMESPACES, 'Boolean', 'isNaN', 'isFinite', 'Uint8ClampedArray', ...['Int8', 'Uint8', 'Int16', 'Uint16', 'Int32', 'Uint32', 'Float32', 'Float64'].map((it) => `${it}Array`)];
 
+/** What tells Node's class of modules, its prototype and `require`, without importing them. */
+const LOADER_KEYS = [['_load', 'builtinModules'], ['_compile', 'load'], ['resolve', 'cache', 'extensions']];
+
 const global = globalThis as Loose;
 /** A pipeline replaces it while it is recorded. */
 const { random } = Math;
@@ -33,8 +36,10 @@ export function whyOpaque(object: object): string | undefined {
     return "is a `WeakMap` or a `WeakSet`: if a transpiler such as Babel, TypeScript or esbuild made it of a private field, give that the target ES2022, or use percell's bundler plugin";
   }
   if (object instanceof BigInt64Array || object instanceof BigUint64Array) return 'holds values of type `bigint`';
-  if (object === global.process || object === global.Buffer) return 'belongs to Node itself';
-  return undefined;
+  const isLoader = LOADER_KEYS.some((keys) => keys.every((it) => Object.hasOwn(object, it)));
+  if (isLoader || object === global.process || object === global.Buffer) return 'belongs to Node itself';
+  const named = (Array.isArray(object) || isTyped(object)) && [...'xyzwrgba'].find((key, at) => key in object && !Object.is((object as Loose)[key], (object as Loose)[at % 4]));
+  return named ? `is an array with a property \`${named}\` of its own, where a kernel would read an element` : undefined;
 }
 
 /** Whether a global has the value that the compiler takes it for, in whichever realm. */
