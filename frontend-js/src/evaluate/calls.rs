@@ -363,12 +363,12 @@ impl<'a> Evaluator<'a, '_> {
                 .map(|()| self.undefined()),
             Some(it) => self.expression(it),
         };
-        self.leave_call(value)
+        self.leave_call(self.calls.len().saturating_sub(1), value)
     }
 
-    /// Ends the innermost call with a value.
-    pub fn leave_call(&mut self, value: Flow) -> Stop {
-        match self.calls.last() {
+    /// Ends the call at this depth with a value.
+    pub fn leave_call(&mut self, depth: usize, value: Flow) -> Stop {
+        match self.calls.get(depth) {
             Some(&Frame { end, .. }) => self.leave(end, value),
             None => self.error("this is outside any function", "move it into the kernel").into(),
         }

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use percell_core::Span;
 use percell_core::ir::{Check as Wording, Output};
 use percell_signature::{ArrayKind, Cell, Extent, MAX_WIDTH};
 
 use super::access::Selector;
+use super::findings::Finding;
 use super::value::{Primitive, Reference};
 use super::{Evaluator, Flow, Object, Value};
 use crate::graph::Node;
@@ -100,6 +102,11 @@ impl Evaluator<'_, '_> {
         let mut joined = known.clone();
         for form in forms {
             let Some(both) = joined.join(&form) else {
+                if let (Form::One, Form::Array(5..)) | (Form::Array(5..), Form::One) =
+                    (&joined, &form)
+                {
+                    self.findings.add(Finding::ReturnsNumber, Span::default());
+                }
                 let message = format!(
                     "{name} returns both {} and {}",
                     joined.description(),
@@ -135,9 +142,10 @@ impl Evaluator<'_, '_> {
                 let innermost = depth + 1 == self.observer.array(array).rank;
                 let length =
                     innermost.then(|| self.observer.vector_length(Extent::Length(array, depth)));
-                let length = length
-                    .flatten()
-                    .filter(|&it| it <= 4 || !self.counts_elements(array, &reference.indices));
+                let is_number = self.findings.has(Finding::ReturnsNumber, Span::default());
+                let length = length.flatten().filter(|&it| {
+                    it <= 4 || !(is_number || self.counts_elements(array, &reference.indices))
+                });
                 return Ok(length.map_or(Form::One, Form::Array));
             }
             (object, _) if object.is_array() => match self.exact_length(value, reference)? {

@@ -24,6 +24,8 @@ pub enum Finding {
     Stored,
     /// The kernel makes a strict `undefined` somewhere, so any value that a loop carries may be one.
     StrictUndefined,
+    /// The kernel returns a number on some path, so a long row that it returns stands for an element.
+    ReturnsNumber,
     /// This function has properties.
     HasProperties,
 }

@@ -43,7 +43,7 @@ impl<'a> Evaluator<'a, '_> {
             StatementKind::Jump(target) => Err(this.jump(*target)),
             StatementKind::Throw => {
                 let nothing = this.throw();
-                Err(this.leave_call(Ok(nothing)))
+                Err(this.leave_call(0, Ok(nothing)))
             }
             StatementKind::Return(value) => Err(this.return_from_call(value.as_ref())),
         })
