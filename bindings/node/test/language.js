@@ -10,11 +10,12 @@ const LABELLED = Object.assign([1, 2], { x: 5 });
 const WEIGHTS = Float32Array.of(1, 2, 4);
 const TAPS = [0.25, 0.5, 0.25];
 const { sqrt: root, PI } = Math;
+const largest = Math.max.bind(Math, 0);
 const vec = {
   dot: (a, b) => a[0] * b[0] + a[1] * b[1],
   length(a) { return root(vec.dot(a, a)); },
   unit(a) { return a.map((it) => it / this.length(a)); },
-  describe: (a) => new Intl.ListFormat().format(a),
+  describe: (a) => largest(a[0]),
 };
 const step = (x, v) => x + v * 0.5;
 const scaler = (factor) => ({ factor, apply(v) { return v * this.factor; } });
@@ -331,7 +332,7 @@ module.exports = function declareLanguage({ test, deepEqual }, gpu) {
     await refused(function () { const t = new Int8Array(3); t.set([1, 2], this.thread.x); return t[0]; }, [], 'Kernel', /doesn't fit/);
   });
 
-  test('arrays grow and shrink, up to a limit', async () => {
+  test('arrays grow and shrink, up to a limit', { skip: gpu.mode === 'webgl' && 'a software WebGL 1 takes minutes to compile them, and `gles2` runs the same shaders' }, async () => {
     await agrees(function () { const stack = [this.thread.x + 3]; let seen = 0; while (stack.length) { const n = stack.pop(); seen++; if (n > 1) stack.push(n - 1, n - 2); } return seen; }, [5]);
     await agrees(function () { const all = []; for (let i = 0; i < 9; i++) all.push(i * this.thread.x); return all; }, [2]);
     await agrees(function () { const out = []; out[2] = 1; out[0] = this.thread.x; out[1] = 5; return out; }, [2]);

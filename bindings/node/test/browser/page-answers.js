@@ -5,7 +5,7 @@ globalThis.module = {};
 
 /** Gives the tests for a `GPU`, each with a `name`, a `body` and perhaps `options`. */
 globalThis.answerTests = function (gpu) {
-  const shown = (it) => (typeof it !== 'object' || it === null ? (Object.is(it, -0) ? '-0' : String(it)) : `${it.constructor.name}(${Object.values(it).map(shown)})`);
+  const shown = (it) => (typeof it !== 'object' || it === null ? (Object.is(it, -0) ? '-0' : String(it)) : `${it.constructor.name}(${Object.keys(it).sort().map((key) => `${key}: ${shown(it[key])}`)})`);
   const deepEqual = (got, expected, message = '') => {
     if (shown(got) !== shown(expected)) throw new Error(`${shown(got).slice(0, 500)} is not ${shown(expected).slice(0, 500)}\n${message}`);
   };
