@@ -133,11 +133,18 @@ impl<'a> Evaluator<'a, '_> {
         self.join_at(Some(it.exit), |this, _| {
             let mut falls_through = false;
             for (position, (_, statements)) in it.cases.iter().enumerate() {
+                let may_start_later = (position + 1..=it.cases.len()).any(|later| {
+                    let later = this.graph.number(later as u32);
+                    this.graph.may_equal(start, later)
+                });
                 let position = this.graph.number(position as u32);
                 if !std::mem::take(&mut falls_through) && !this.graph.may_equal(start, position) {
                     continue;
                 }
-                let reached = this.graph.binary(Binary::LessOrEqual, start, position);
+                let reached = match may_start_later {
+                    true => this.graph.binary(Binary::LessOrEqual, start, position),
+                    false => this.graph.boolean(true),
+                };
                 let undefined = this.undefined();
                 let run = |this: &mut Self| {
                     this.statements(statements)?;
