@@ -77,6 +77,10 @@ export function holdsNumbers(array: unknown[]): boolean {
 export function isStructure(value: unknown): boolean {
   if (typeof value !== 'object') return typeof value === 'function' || (typeof value === 'string' && !isNumeral(value));
   if (value === null || isBlock(value)) return false;
-  if (Array.isArray(value)) return !isImageList(value) && isStructure(firstElement(value));
+  if (Array.isArray(value)) {
+    // An array that holds itself has no first element.
+    const first = firstElement(value);
+    return !isImageList(value) && !Array.isArray(first) && isStructure(first);
+  }
   return !isPicture(value) && !isImage(value) && /Object|Module/.test(Object.prototype.toString.call(value).slice(8));
 }
