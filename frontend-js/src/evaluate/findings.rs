@@ -43,7 +43,7 @@ pub struct Room {
 pub struct Findings {
     /// Whether the evaluation has found anything, which makes it void.
     pub are_new: bool,
-    /// Whether any evaluation has read an element of a local array that has none.
+    /// Whether any evaluation has read an element that a local array has never had.
     pub has_read_empty: bool,
     places: FxHashSet<(Finding, Span)>,
     rooms: FxHashMap<Span, Room>,

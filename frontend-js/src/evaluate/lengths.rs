@@ -184,6 +184,8 @@ impl Evaluator<'_, '_> {
                 if !self.may_loop()
                     && let Some((_, Object::List(list))) = self.only_object(array) =>
             {
+                // Its spare slots hold zeros.
+                self.findings.has_read_empty = true;
                 Length::AtMost(list.elements.length(), self.list_length(&list))
             }
             _ if !self.may_loop() => match self.common_length(array) {
