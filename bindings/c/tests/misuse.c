@@ -150,7 +150,7 @@ static void malformed_values_are_refused(void) {
   SPOILED(value.bytes = 3, "3 bytes");
   SPOILED(value.bytes = 8, "has 2 elements, but its shape [3] needs 3");
   SPOILED(value.bytes = SIZE_MAX - 3, "can't have");
-  SPOILED(value.rank = 0, "1 to 3 dimensions");
+  SPOILED(value.rank = 0, "1 to 4 dimensions");
   SPOILED(value.rank = 5, "`rank` is 5");
   SPOILED(value.shape[0] = SIZE_MAX, "more than");
   SPOILED(value = percell_buffer_value(NULL), "`buffer` is null");
