@@ -6,6 +6,8 @@ const shaderHelpers = ['clamp', 'floor', 'fract', 'mix', 'mod', 'smoothstep', 's
 
 export default [
   { ignores: ['**/target/', 'bindings/node/build/', 'bindings/node/dist/', 'bindings/unplugin/dist/', 'playground/dist/'] },
+  // The release's examples are frozen, so a new rule can't be met there.
+  { ignores: ['tests/release/examples/'] },
   js.configs.recommended,
   ...typescript.configs.recommended.map(config => ({ ...config, files: ['**/*.ts', '**/*.mts'] })),
   { languageOptions: { globals: globals.node } },

@@ -12,12 +12,17 @@ mod nbody;
 #[path = "../../examples/reaction_diffusion/main.rs"]
 mod reaction_diffusion;
 
+#[path = "../release/rust/mod.rs"]
+mod release;
+
 mod pictures;
 mod simulations;
 
 use std::sync::LazyLock;
 
 use percell::Device;
+
+const FOLDER: &str = "examples";
 
 /// Every backend, and the one that is itself an example.
 fn devices() -> impl Iterator<Item = (&'static str, &'static Device)> {

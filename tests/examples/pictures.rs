@@ -6,12 +6,12 @@ use std::process::{Command, Stdio};
 use percell::{Argument, Buffer, Image};
 use serde_json::{Value, json};
 
-use crate::devices;
+use super::{FOLDER, devices};
 
 const SIZE: [usize; 2] = [48, 32];
 
 pub fn source(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/examples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read_to_string(format!("{}/{FOLDER}/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 pub fn drawn_by_node(source: &str, size: [usize; 2], args: &[Value]) -> Vec<u8> {

@@ -3,8 +3,8 @@
 use percell::Buffer;
 use serde_json::{Value, json};
 
-use crate::pictures::{assert_looks_like, drawn_by_node, source};
-use crate::{devices, jacobi, nbody, reaction_diffusion};
+use super::pictures::{assert_looks_like, drawn_by_node, source};
+use super::{devices, jacobi, nbody, reaction_diffusion};
 
 const WIDTH: usize = 24;
 const HEIGHT: usize = 16;
