@@ -47,6 +47,7 @@ fun direct(bytes: Int): ByteBuffer = ByteBuffer.allocateDirect(bytes).order(Byte
 fun main() {
     val classes = listOf(
         KernelTest::class, NumberTest::class, MemoryTest::class, PictureTest::class, LifetimeTest::class, AdoptionTest::class,
+        release.ReleaseTest::class,
     )
     val result = JUnitCore().apply { addListener(TextListener(System.out)) }.run(*classes.map { it.java }.toTypedArray())
     println("Kotlin: ${result.runCount - result.failureCount} passed, ${result.failureCount} failed")
