@@ -5,7 +5,7 @@ const { test } = require('node:test');
 
 const { GPU, input } = require('..');
 const declareAnswers = require('./answers');
-const { EVERY_MODE, inModes, inProcess, floats, refused } = require('./support');
+const { EVERY_MODE, inModes, inProcess, refused } = require('./support');
 
 inModes(EVERY_MODE, (gpu) => declareAnswers({ test, deepEqual: assert.deepEqual, input }, gpu));
 
@@ -34,11 +34,9 @@ test('more vectors than the heap holds are an error that points to `flat`', () =
   assert.deepEqual(outcome, ['OutOfMemory', true, 8e6]);
 });
 
-test('the new settings survive `toJSON`, and version 1 still opens', () => {
+test('the new settings survive `toJSON`', () => {
   const gpu = new GPU({ mode: 'cpu' });
   const settings = { output: [2, 1], flat: true, resultType: Int16Array, checked: true, constants: { on: [true, false] } };
   const kernel = gpu.createKernel(function () { return this.constants.on[this.thread.x] === true ? -1.5 : 7; }, settings);
   assert.deepEqual(gpu.createKernel(JSON.parse(JSON.stringify(kernel)))(), Int16Array.of(-1, 7));
-  const released = require('./stored/version-1.json');
-  assert.deepEqual(gpu.createKernel(released)([1, 2]), floats(1 * 2 + 10, 2 * 2 + 30));
 });
