@@ -184,8 +184,7 @@ fn a_local_array_that_is_too_long_to_search_is_refused() {
 
 #[test]
 fn computed_stores_work_on_softpipe_which_gets_them_wrong() {
-    let name = "addressing::computed_stores_work_on_softpipe_which_gets_them_wrong";
-    in_own_process(name, &[("GALLIUM_DRIVER", "softpipe")], || {
+    in_own_process(&[("GALLIUM_DRIVER", "softpipe")], || {
         assert_eq!(open(&options(Tier::Gles3)).report().device, "softpipe");
         long_local_arrays_and_tables_take_computed_indices();
     });

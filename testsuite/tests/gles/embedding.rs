@@ -176,7 +176,7 @@ fn hostile_state_changes_no_result_and_is_restored() {
 
 #[test]
 fn likewise_on_es2() {
-    in_own_process("embedding::likewise_on_es2", &[("MESA_GLES_VERSION_OVERRIDE", "2.0")], || {
+    in_own_process(&[("MESA_GLES_VERSION_OVERRIDE", "2.0")], || {
         works_in_hostile_state_and_restores_it(&[options(Tier::Gles2)]);
     });
 }

@@ -24,7 +24,7 @@ fn ten_thousand_cycles_leave_objects_and_memory_flat() {
         ("MESA_SHADER_CACHE_DISABLE", "false"),
         ("MESA_SHADER_CACHE_DIR", env!("CARGO_TARGET_TMPDIR")),
     ];
-    in_own_process("lifetime::ten_thousand_cycles_leave_objects_and_memory_flat", &cache, || {
+    in_own_process(&cache, || {
         let app = App::new();
         let devices = TIERS.map(|tier| app.adopt(&options(tier)).unwrap());
         let cycles = |range: std::ops::Range<usize>| {
@@ -90,8 +90,7 @@ const CELLS: usize = 128 * 128;
 
 #[test]
 fn ten_thousand_steps_upload_once_and_read_back_once_in_flat_memory() {
-    const NAME: &str = "lifetime::ten_thousand_steps_upload_once_and_read_back_once_in_flat_memory";
-    in_own_process(NAME, &[], || {
+    in_own_process(&[], || {
         let app = App::new();
         let gpus = TIERS.map(|tier| Device::from(app.adopt(&options(tier)).unwrap()));
         for device in gpus.iter().chain(&[Device::open("simd").unwrap()]) {
@@ -118,8 +117,7 @@ fn ten_thousand_steps_upload_once_and_read_back_once_in_flat_memory() {
 
 #[test]
 fn a_feedback_loop_on_fractions_is_looked_at_once_at_most() {
-    const NAME: &str = "lifetime::a_feedback_loop_on_fractions_is_looked_at_once_at_most";
-    in_own_process(NAME, &[], || {
+    in_own_process(&[], || {
         let app = App::new();
         let device = Device::from(app.adopt(&options(TIERS[1])).unwrap());
         // Each step, and how many times the state is read for its sake.
@@ -141,7 +139,7 @@ fn a_feedback_loop_on_fractions_is_looked_at_once_at_most() {
 
 #[test]
 fn a_hundred_devices_open_and_close() {
-    in_own_process("lifetime::a_hundred_devices_open_and_close", &[], || {
+    in_own_process(&[], || {
         let cycles = |count| {
             for tier in TIERS.into_iter().cycle().take(count) {
                 assert_eq!(
@@ -181,8 +179,7 @@ fn a_software_driver_is_used_only_where_it_is_allowed() {
 
 #[test]
 fn without_a_driver_opening_says_what_to_install_and_auto_takes_the_cpu() {
-    let name = "lifetime::without_a_driver_opening_says_what_to_install_and_auto_takes_the_cpu";
-    in_own_process(name, &[("__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent.json")], || {
+    in_own_process(&[("__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent.json")], || {
         let error = Device::open("gles").unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Unavailable);
         assert!(error.help().unwrap().contains("libegl-mesa0"), "{error}");

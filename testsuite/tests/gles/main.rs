@@ -1,6 +1,8 @@
 //! The OpenGL ES backends on a real driver, and on that driver made to misbehave.
 
 mod addressing;
+#[path = "../alone/mod.rs"]
+mod alone;
 mod app;
 mod bad_devices;
 mod conformance;
@@ -16,8 +18,7 @@ mod tasks;
 mod tiles;
 mod validator;
 
-use std::process::Command;
-
+use alone::in_own_process;
 use percell::Device;
 use percell::gles::{GlesDevice, Options, Tier};
 
@@ -82,18 +83,4 @@ fn assert_cells(device: &Device, got: &[f32], count: usize, expected: impl Fn(us
     if let Some(at) = (0..count).find(|&at| !same(got[at], expected(at))) {
         panic!("element {at} is {:e}, not {:e}, on {}", got[at], expected(at), label(device));
     }
-}
-
-/// Runs the named test again in a process of its own, where this calls `test`. Mesa reads its
-/// variables once, and memory can only be measured with no other test running.
-fn in_own_process(name: &str, variables: &[(&str, &str)], test: impl FnOnce()) {
-    const MARK: &str = "PERCELL_TEST_IS_ALONE";
-    if std::env::var_os(MARK).is_some() {
-        return test();
-    }
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", name]).env(MARK, "1").envs(variables.iter().copied());
-    let output = command.output().unwrap();
-    let [log, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    assert!(output.status.success() && log.contains("1 passed"), "{log}\n{errors}");
 }

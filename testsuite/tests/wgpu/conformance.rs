@@ -39,15 +39,14 @@ fn a_gpu_is_chosen_by_its_number() {
 
 #[test]
 fn auto_takes_no_software_driver_and_says_nothing() {
-    let said =
-        in_own_process("conformance::auto_takes_no_software_driver_and_says_nothing", &[], || {
-            assert_ne!(Device::new().unwrap().report().kind, DeviceKind::SoftwareGpu);
-            let real = WgpuDevice::open(&Options::default().software(false));
-            assert!(real.map_or_else(
-                |it| it.kind() == ErrorKind::Unavailable,
-                |it| it.report().kind == DeviceKind::Gpu
-            ));
-        });
+    let said = in_own_process(&[], || {
+        assert_ne!(Device::new().unwrap().report().kind, DeviceKind::SoftwareGpu);
+        let real = WgpuDevice::open(&Options::default().software(false));
+        assert!(real.map_or_else(
+            |it| it.kind() == ErrorKind::Unavailable,
+            |it| it.report().kind == DeviceKind::Gpu
+        ));
+    });
     assert_eq!(said, "");
 }
 
@@ -55,7 +54,7 @@ fn auto_takes_no_software_driver_and_says_nothing() {
 fn without_a_driver_it_says_what_to_install() {
     let no_drivers =
         [("VK_ICD_FILENAMES", "/nonexistent.json"), ("VK_DRIVER_FILES", "/nonexistent.json")];
-    in_own_process("conformance::without_a_driver_it_says_what_to_install", &no_drivers, || {
+    in_own_process(&no_drivers, || {
         refused(Device::open("wgpu"), ErrorKind::Unavailable, "mesa-vulkan-drivers");
     });
 }

@@ -1,7 +1,7 @@
 //! The shaders that are written without a device. naga has validated each.
 
 use std::io::Write;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use percell::wgpu::{Language, offline};
 use percell::{Argument, Kernel};

@@ -1,5 +1,7 @@
 //! The `wgpu` backend on lavapipe, Mesa's Vulkan driver for the CPU.
 
+#[path = "../alone/mod.rs"]
+mod alone;
 mod arrays;
 mod conformance;
 mod floats;
@@ -9,8 +11,7 @@ mod loops;
 mod memory;
 mod tiles;
 
-use std::process::Command;
-
+use alone::in_own_process;
 use percell::wgpu::{Options, WgpuDevice};
 use percell::{Arguments, Device, ErrorKind, Result};
 
@@ -58,20 +59,4 @@ fn assert_cells(got: &[f32], count: usize, expected: impl Fn(usize) -> f32) {
 fn refused<T>(result: Result<T>, kind: ErrorKind, words: &str) {
     let error = result.err().expect("it should have failed");
     assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
-}
-
-/// Runs the named test again in a process of its own, where this calls `test`, and gives what that
-/// process wrote to standard error.
-fn in_own_process(name: &str, variables: &[(&str, &str)], test: impl FnOnce()) -> String {
-    const MARK: &str = "PERCELL_TEST_IS_ALONE";
-    if std::env::var_os(MARK).is_some() {
-        test();
-        return String::new();
-    }
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", name]).env(MARK, "1").envs(variables.iter().copied());
-    let output = command.output().unwrap();
-    let [log, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    assert!(output.status.success() && log.contains("1 passed"), "{log}\n{errors}");
-    errors.into()
 }

@@ -1,5 +1,6 @@
 //! What a device allocates and copies, as its `trace` log tells.
 
+use std::process::Command;
 use std::sync::Mutex;
 
 use crate::*;
@@ -35,7 +36,7 @@ fn size(name: &str) -> usize {
 
 #[test]
 fn a_feedback_loop_stays_on_the_device_in_flat_memory() {
-    in_own_process("memory::a_feedback_loop_stays_on_the_device_in_flat_memory", &[], || {
+    in_own_process(&[], || {
         let device = plain();
         log::set_logger(&LOG).unwrap();
         log::set_max_level(log::LevelFilter::Trace);
@@ -64,31 +65,23 @@ fn a_feedback_loop_stays_on_the_device_in_flat_memory() {
 
 #[test]
 fn running_out_of_memory_is_an_error_and_the_device_lives_on() {
-    in_own_process(
-        "memory::running_out_of_memory_is_an_error_and_the_device_lives_on",
-        &[],
-        || {
-            let device = plain();
-            let fill = |cells| {
-                device
-                    .kernel("function () { return this.thread.x; }")
-                    .output([cells])
-                    .build()?
-                    .run(())
-            };
-            fill(3).unwrap().wait().unwrap();
-            // lavapipe's memory is this process's own.
-            let limit = format!("--as={}", size("VmSize") + (512 << 20));
-            let pid = format!("--pid={}", std::process::id());
-            assert!(
-                Command::new("prlimit")
-                    .args([limit, pid])
-                    .status()
-                    .expect("install `util-linux`")
-                    .success()
-            );
-            refused(fill(200 << 20), ErrorKind::OutOfMemory, "bytes");
-            assert_eq!(fill(3).unwrap().to_vec().unwrap(), [0.0, 1.0, 2.0]);
-        },
-    );
+    in_own_process(&[], || {
+        let device = plain();
+        let fill = |cells| {
+            device.kernel("function () { return this.thread.x; }").output([cells]).build()?.run(())
+        };
+        fill(3).unwrap().wait().unwrap();
+        // lavapipe's memory is this process's own.
+        let limit = format!("--as={}", size("VmSize") + (512 << 20));
+        let pid = format!("--pid={}", std::process::id());
+        assert!(
+            Command::new("prlimit")
+                .args([limit, pid])
+                .status()
+                .expect("install `util-linux`")
+                .success()
+        );
+        refused(fill(200 << 20), ErrorKind::OutOfMemory, "bytes");
+        assert_eq!(fill(3).unwrap().to_vec().unwrap(), [0.0, 1.0, 2.0]);
+    });
 }
