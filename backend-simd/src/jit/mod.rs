@@ -44,6 +44,8 @@ mod host;
 mod isa;
 mod lir;
 mod lower;
+#[cfg(any(test, not(target_arch = "x86_64")))]
+mod masks;
 mod outputs;
 mod program;
 mod routine;

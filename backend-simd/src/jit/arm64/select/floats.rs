@@ -6,6 +6,7 @@ use super::NeonSelector;
 use crate::jit::arm64::inst::Inst;
 use crate::jit::arm64::mnemonic::Mnemonic::{self, *};
 use crate::jit::function::{Class, Var, Vars};
+use crate::jit::masks::VectorMasks;
 use crate::jit::select::Pair;
 
 const TWO_TO_31: f64 = 2_147_483_648.0;

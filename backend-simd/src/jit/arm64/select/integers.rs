@@ -6,6 +6,7 @@ use super::NeonSelector;
 use crate::jit::arm64::inst::Inst;
 use crate::jit::arm64::mnemonic::Mnemonic::{self, *};
 use crate::jit::function::Var;
+use crate::jit::masks::VectorMasks;
 
 impl NeonSelector {
     pub(super) fn integer_unary(&mut self, op: Unary, a: Var) -> Var {
@@ -52,23 +53,6 @@ impl NeonSelector {
             (Comparison::LessOrEqual, false) => Cmhs,
         };
         self.vector(greater, &[b, a])
-    }
-
-    /// Inverts each bit. It is remembered, since most uses can take the original at no cost.
-    pub(super) fn not(&mut self, a: Var) -> Var {
-        self.inverses.get(&a).copied().unwrap_or_else(|| {
-            let inverse = self.vector(Mvn, &[a]);
-            self.inverses.insert(inverse, a);
-            inverse
-        })
-    }
-
-    fn and(&mut self, a: Var, b: Var) -> Var {
-        match [a, b].map(|it| self.inverses.get(&it).copied()) {
-            [_, Some(not_b)] => self.vector(Bic, &[a, not_b]),
-            [Some(not_a), _] => self.vector(Bic, &[b, not_a]),
-            _ => self.vector(And, &[a, b]),
-        }
     }
 
     /// `Shl`, `Sshr` or `Ushr` by a count below 32.

@@ -11,6 +11,7 @@ use crate::jit::arm64::inst::{Access, Inst};
 use crate::jit::arm64::mnemonic::Mnemonic::*;
 use crate::jit::arm64::{LANES, VECTOR_BYTES};
 use crate::jit::function::{Argument, Class, Relation, Test, Var};
+use crate::jit::masks::VectorMasks;
 use crate::jit::select::Pair;
 
 /// An offset that no instruction holds is rounded to a multiple of this, so that its neighbours share

@@ -19,11 +19,11 @@ use super::mnemonic::Mnemonic::{self, *};
 use crate::jit::builder::Builder;
 use crate::jit::function::{Class, Function, Operation, Var, Vars};
 use crate::jit::lir::{self, Op};
+use crate::jit::masks::{Bitwise, VectorMasks};
 use crate::jit::select::{Pair, Selector, select};
 
 struct NeonSelector {
     b: Builder<Inst>,
-    /// For each variable that was made by inverting another, that other.
     inverses: FxHashMap<Var, Var>,
     /// For each vector that repeats the first lane of another, that other.
     broadcasts: FxHashMap<Var, Var>,
@@ -136,24 +136,22 @@ impl NeonSelector {
     fn zip(&mut self, low: Var, high: Var) -> Pair {
         [Zip1, Zip2].map(|it| self.vector(it, &[low, high]))
     }
+}
 
-    /// The word in every lane of a vector, if it is such a constant.
-    fn as_word(&self, vector: Var) -> Option<i32> {
-        self.b.as_splat(vector, Type::I32).map(|it| it.bits() as i32)
+impl VectorMasks for NeonSelector {
+    fn bitwise(&mut self, op: Bitwise) -> Var {
+        match op {
+            Bitwise::Not(a) => self.vector(Mvn, &[a]),
+            Bitwise::And(a, b) => self.vector(And, &[a, b]),
+            Bitwise::AndNot(a, b) => self.vector(Bic, &[a, b]),
+            Bitwise::Or(a, b) => self.vector(Orr, &[a, b]),
+            Bitwise::Blend { mask, then, otherwise } => {
+                self.b.op(Inst::Blend, &[mask, then, otherwise])
+            }
+        }
     }
 
-    /// With all ones or zeros on one side, plain logic will do, and that overwrites no input.
-    fn blend(&mut self, mask: Var, then: Var, otherwise: Var) -> Var {
-        if let Some(&opposite) = self.inverses.get(&mask) {
-            return self.blend(opposite, otherwise, then);
-        }
-        match [self.as_word(mask), self.as_word(then), self.as_word(otherwise)] {
-            [Some(-1), ..] => then,
-            [_, Some(-1), Some(0)] => mask,
-            [_, Some(-1), _] => self.vector(Orr, &[mask, otherwise]),
-            [_, _, Some(0)] => self.vector(And, &[mask, then]),
-            [_, Some(0), _] => self.vector(Bic, &[otherwise, mask]),
-            _ => self.b.op(Inst::Blend, &[mask, then, otherwise]),
-        }
+    fn inverses(&mut self) -> &mut FxHashMap<Var, Var> {
+        &mut self.inverses
     }
 }

@@ -5,6 +5,7 @@ use percell_core::ir::{Binary, Comparison, Scalar, Type, Unary};
 use super::WasmSelector;
 use crate::jit::function::{Class, Var, Vars};
 use crate::jit::lir::SMALL;
+use crate::jit::masks::VectorMasks;
 use crate::jit::select::Pair;
 use crate::jit::wasm::inst::Simd::{self, *};
 

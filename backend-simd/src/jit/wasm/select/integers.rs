@@ -5,6 +5,7 @@ use percell_core::ir::{Binary, Comparison, Type, Unary};
 use super::WasmSelector;
 use crate::jit::function::Var;
 use crate::jit::lir::Integer;
+use crate::jit::masks::VectorMasks;
 use crate::jit::wasm::LANES;
 use crate::jit::wasm::inst::Simd::{self, *};
 use crate::jit::wasm::inst::{Inst, Scalar};
@@ -70,23 +71,6 @@ impl WasmSelector {
             Comparison::LessOrEqual => I32x4LeU,
         };
         self.simd(op, &[a, b])
-    }
-
-    /// Inverts each bit. It is remembered, since most uses can take the original at no cost.
-    fn not(&mut self, a: Var) -> Var {
-        self.inverses.get(&a).copied().unwrap_or_else(|| {
-            let inverse = self.simd(Not, &[a]);
-            self.inverses.insert(inverse, a);
-            inverse
-        })
-    }
-
-    fn and(&mut self, a: Var, b: Var) -> Var {
-        match [a, b].map(|it| self.inverses.get(&it).copied()) {
-            [_, Some(not_b)] => self.simd(AndNot, &[a, not_b]),
-            [Some(not_a), _] => self.simd(AndNot, &[b, not_a]),
-            _ => self.simd(And, &[a, b]),
-        }
     }
 
     pub(super) fn shift_by(&mut self, op: Simd, a: Var, count: i32) -> Var {

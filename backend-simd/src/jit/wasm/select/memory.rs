@@ -6,6 +6,7 @@ use smallvec::smallvec;
 
 use super::WasmSelector;
 use crate::jit::function::{Argument, Class, Relation, Test, Var};
+use crate::jit::masks::VectorMasks;
 use crate::jit::select::Pair;
 use crate::jit::wasm::inst::Simd::{self, *};
 use crate::jit::wasm::inst::{Inst, Scalar};

@@ -18,13 +18,13 @@ use super::inst::{Inst, Scalar, Simd};
 use crate::jit::builder::Builder;
 use crate::jit::function::{Class, Function, Operation, Var, Vars};
 use crate::jit::lir::{self, Op};
+use crate::jit::masks::{Bitwise, VectorMasks};
 use crate::jit::select::{Pair, Selector, select};
 
 struct WasmSelector {
     b: Builder<Inst>,
     /// For each vector that was made by a splat, its scalar.
     splats: FxHashMap<Var, Var>,
-    /// For each variable that was made by inverting another, that other.
     inverses: FxHashMap<Var, Var>,
 }
 
@@ -157,25 +157,22 @@ impl WasmSelector {
     fn unzip(&mut self, doubles: Pair, word: u8) -> Var {
         self.shuffle(doubles, [word, 2 + word, 4 + word, 6 + word])
     }
+}
 
-    /// The word in every lane of a vector, if it is such a constant.
-    fn as_word(&self, vector: Var) -> Option<i32> {
-        self.b.as_splat(vector, Type::I32).map(|it| it.bits() as i32)
+impl VectorMasks for WasmSelector {
+    fn bitwise(&mut self, op: Bitwise) -> Var {
+        match op {
+            Bitwise::Not(a) => self.simd(Simd::Not, &[a]),
+            Bitwise::And(a, b) => self.simd(Simd::And, &[a, b]),
+            Bitwise::AndNot(a, b) => self.simd(Simd::AndNot, &[a, b]),
+            Bitwise::Or(a, b) => self.simd(Simd::Or, &[a, b]),
+            Bitwise::Blend { mask, then, otherwise } => {
+                self.simd(Simd::Bitselect, &[then, otherwise, mask])
+            }
+        }
     }
 
-    /// With all ones or zeros on one side, plain logic will do, and x86 needs three instructions for
-    /// `bitselect`.
-    fn blend(&mut self, mask: Var, then: Var, otherwise: Var) -> Var {
-        if let Some(&opposite) = self.inverses.get(&mask) {
-            return self.blend(opposite, otherwise, then);
-        }
-        match [self.as_word(mask), self.as_word(then), self.as_word(otherwise)] {
-            [Some(-1), ..] => then,
-            [_, Some(-1), Some(0)] => mask,
-            [_, Some(-1), _] => self.simd(Simd::Or, &[mask, otherwise]),
-            [_, _, Some(0)] => self.simd(Simd::And, &[mask, then]),
-            [_, Some(0), _] => self.simd(Simd::AndNot, &[otherwise, mask]),
-            _ => self.simd(Simd::Bitselect, &[then, otherwise, mask]),
-        }
+    fn inverses(&mut self) -> &mut FxHashMap<Var, Var> {
+        &mut self.inverses
     }
 }
