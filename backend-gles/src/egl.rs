@@ -14,18 +14,57 @@ const PLATFORM_DEVICE: u32 = 0x313F;
 const PLATFORM_SURFACELESS: u32 = 0x31DD;
 const RESET_NOTIFICATION_STRATEGY: egl::Int = 0x3138;
 
+/// What an operating system calls the libraries, and what to tell a user who lacks them.
+struct System {
+    egl: &'static [&'static str],
+    gles: &'static [&'static str],
+    advice: &'static str,
+}
+
+/// Windows and macOS have no OpenGL ES of their own, so the names there are ANGLE's.
+const SYSTEM: System = if cfg!(windows) {
+    System {
+        egl: &["libEGL.dll"],
+        gles: &["libGLESv2.dll"],
+        advice: "use `wgpu`, or put ANGLE's libEGL.dll and libGLESv2.dll beside the program or on the PATH",
+    }
+} else if cfg!(target_vendor = "apple") {
+    System {
+        egl: &["libEGL.dylib"],
+        gles: &["libGLESv2.dylib"],
+        advice: "use `wgpu`, or put ANGLE's libEGL.dylib and libGLESv2.dylib on the DYLD_LIBRARY_PATH",
+    }
+} else if cfg!(target_os = "android") {
+    System {
+        egl: &["libEGL.so"],
+        gles: &["libGLESv2.so"],
+        advice: "use a CPU backend, such as `simd`",
+    }
+} else {
+    System {
+        egl: &["libEGL.so.1", "libEGL.so"],
+        gles: &["libGLESv2.so.2", "libGLESv2.so"],
+        advice: "install your GPU's OpenGL ES driver, or Mesa \
+                 (on Debian: apt install libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri)",
+    }
+};
+
+type Egl = egl::DynamicInstance<egl::EGL1_4>;
+
 struct Library {
-    egl: egl::DynamicInstance<egl::EGL1_4>,
+    egl: Egl,
     /// Before EGL 1.5, `eglGetProcAddress` need only find the functions of extensions.
     gles: OnceLock<Option<libloading::Library>>,
 }
 
 /// An error for a machine on which OpenGL ES doesn't work.
 pub fn no_driver(message: impl Into<String>) -> Error {
-    unavailable(message).with_help(
-        "install your GPU's OpenGL ES driver, or Mesa \
-         (on Debian: apt install libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri)",
-    )
+    unavailable(message).with_help(SYSTEM.advice)
+}
+
+/// The first of some libraries that loads, or else why the first doesn't.
+fn load_any<T, E>(names: &[&str], load: impl Fn(&str) -> Result<T, E>) -> Result<T, E> {
+    load(names[0]).or_else(|error| names[1..].iter().find_map(|it| load(it).ok()).ok_or(error))
 }
 
 fn library() -> Result<&'static Library> {
@@ -33,7 +72,7 @@ fn library() -> Result<&'static Library> {
     claim_gpu_drivers()?;
     let load = || {
         // SAFETY: a library of that name is trusted to be EGL, as it would be if it were linked.
-        let egl = unsafe { egl::DynamicInstance::<egl::EGL1_4>::load_required() };
+        let egl = load_any(SYSTEM.egl, |name| unsafe { Egl::load_required_from_filename(name) });
         let egl = egl.map_err(|error| no_driver(format!("libEGL can't be loaded: {error}")))?;
         Ok(Library { egl, gles: OnceLock::new() })
     };
@@ -53,9 +92,8 @@ impl Library {
     fn core_address(&self, name: &CStr) -> Option<*const c_void> {
         // SAFETY: a library of these names is trusted to be OpenGL ES, and is never unloaded.
         unsafe {
-            let load = |name| libloading::Library::new(name).ok();
-            let gles =
-                self.gles.get_or_init(|| load("libGLESv2.so.2").or_else(|| load("libGLESv2.so")));
+            let load = || load_any(SYSTEM.gles, |name| libloading::Library::new(name)).ok();
+            let gles = self.gles.get_or_init(load);
             gles.as_ref()?.get::<*const c_void>(name.to_bytes_with_nul()).ok().map(|it| *it)
         }
     }

@@ -10,5 +10,9 @@ fn main() {
         // Without a name, a program that links it records the path that it had then.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libpercell_c.so");
     }
+    if system == "macos" {
+        // Likewise. With `@rpath`, a program finds it wherever its own search paths lead.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-install_name,@rpath/libpercell_c.dylib");
+    }
     println!("cargo::rerun-if-changed=build.rs");
 }

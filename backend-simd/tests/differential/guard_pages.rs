@@ -1,10 +1,9 @@
 //! Runs a program with a page that can't be touched right before or right after each buffer.
 
-use std::ptr::null_mut;
-
 use percell_core::backend::Target;
 use percell_core::data::Element;
 use percell_core::ir::unasked;
+use region::Protection;
 
 use super::*;
 
@@ -16,8 +15,7 @@ pub enum End {
 }
 
 struct Guarded {
-    mapping: *mut u8,
-    mapped: usize,
+    mapping: region::Allocation,
     start: usize,
     length: usize,
 }
@@ -27,25 +25,22 @@ impl Guarded {
         /// A whole number of pages on any system.
         const GUARD: usize = 1 << 16;
         let open = length.next_multiple_of(GUARD);
-        let (mapped, flags) = (open + 2 * GUARD, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: This maps new memory, and opens a part of it.
-        let mapping = unsafe {
-            let mapping = libc::mmap(null_mut(), mapped, libc::PROT_NONE, flags, -1, 0);
-            assert_ne!(mapping, libc::MAP_FAILED);
-            let access = libc::PROT_READ | libc::PROT_WRITE;
-            // qemu refuses an empty range.
-            assert!(open == 0 || libc::mprotect(mapping.byte_add(GUARD), open, access) == 0);
-            mapping.cast()
-        };
+        let mapping = region::alloc(open + 2 * GUARD, Protection::NONE).unwrap();
+        if open > 0 {
+            // SAFETY: This opens a part of the new memory.
+            unsafe {
+                region::protect(mapping.as_ptr::<u8>().add(GUARD), open, Protection::READ_WRITE)
+            }
+            .unwrap();
+        }
         let start = GUARD + if let End::Last = end { open - length } else { 0 };
-        Self { mapping, mapped, start, length }
+        Self { mapping, start, length }
     }
 
     fn items<T: bytemuck::Pod>(&mut self) -> &mut [T] {
+        let start = self.mapping.as_mut_ptr::<u8>().wrapping_add(self.start);
         // SAFETY: These bytes are open, and belong to `self`.
-        let bytes =
-            unsafe { std::slice::from_raw_parts_mut(self.mapping.add(self.start), self.length) };
-        bytemuck::cast_slice_mut(bytes)
+        bytemuck::cast_slice_mut(unsafe { std::slice::from_raw_parts_mut(start, self.length) })
     }
 
     fn copy_of<'a>(&'a mut self, elements: Elements<'_>) -> Elements<'a> {
@@ -61,13 +56,6 @@ impl Guarded {
             Elements::F64(_) => Elements::F64(self.items()),
             _ => unasked(),
         }
-    }
-}
-
-impl Drop for Guarded {
-    fn drop(&mut self) {
-        // SAFETY: Nothing borrows the mapping any more.
-        unsafe { libc::munmap(self.mapping.cast(), self.mapped) };
     }
 }
 

@@ -1,7 +1,6 @@
 //! Chooses among the system's GPUs.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use percell_core::Result;
 use percell_core::future::block_on;
@@ -9,17 +8,17 @@ use percell_core::host::claim_gpu_drivers;
 use percell_gpu::unavailable;
 use wgpu::{Adapter, AdapterInfo, DeviceType};
 
+use super::instance::INSTANCE;
 use super::{interface, open};
 use crate::{Options, Wgpu};
 
-/// Made once, as that loads every driver, and not all of them can be unloaded safely.
-static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
-    wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends: wgpu::Backends::PRIMARY.with_env(),
-        flags: wgpu::InstanceFlags::empty().with_env(),
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    })
-});
+const NO_DRIVER_ADVICE: &str = if cfg!(target_os = "linux") {
+    "on Debian, install `mesa-vulkan-drivers` or the GPU maker's driver"
+} else if cfg!(windows) {
+    "install the GPU maker's driver, or use a CPU backend, such as `simd`"
+} else {
+    "use a CPU backend, such as `simd`"
+};
 
 /// Every GPU, best first.
 fn adapters() -> Result<Vec<Adapter>> {
@@ -72,7 +71,7 @@ pub fn best(options: &Options) -> Result<Wgpu> {
             unavailable(format!("there is no GPU {index}: wgpu lists {count}, numbered from 0"))
         }
         _ => unavailable("there is no Metal, Vulkan or DirectX 12 driver")
-            .with_help("on Debian, install `mesa-vulkan-drivers` or the GPU maker's driver"),
+            .with_help(NO_DRIVER_ADVICE),
     })
 }
 

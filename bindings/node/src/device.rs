@@ -28,6 +28,8 @@ pub struct Device {
 impl Device {
     #[napi(constructor, catch_unwind)]
     pub fn new(env: &Env, backend: String) -> Result<Self> {
+        // Node unloads an addon with the last worker that used it, but a device's threads live on.
+        retain_current_module_for_unload_safety();
         Ok(Self { device: percell::Device::open(&backend).or_throw(env)? })
     }
 

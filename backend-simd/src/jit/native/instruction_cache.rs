@@ -4,8 +4,20 @@
 #[cfg(target_arch = "x86_64")]
 pub fn flush(_: &[u8]) {}
 
+/// Windows doesn't let a program read the length of a cache line.
+#[cfg(all(target_arch = "aarch64", windows))]
+pub fn flush(code: &[u8]) {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn GetCurrentProcess() -> isize;
+        fn FlushInstructionCache(process: isize, start: *const u8, length: usize) -> i32;
+    }
+    // SAFETY: Those bytes are mapped in this process.
+    unsafe { FlushInstructionCache(GetCurrentProcess(), code.as_ptr(), code.len()) };
+}
+
 /// The C compiler's `__clear_cache` does the same, but Rust doesn't link its library on Android.
-#[cfg(target_arch = "aarch64")]
+#[cfg(all(target_arch = "aarch64", not(windows)))]
 pub fn flush(code: &[u8]) {
     use std::arch::asm;
 
