@@ -4,6 +4,8 @@ use anyhow::Result;
 use percell::Device;
 use percell::gles::{self, GlesDevice, Options, Tier};
 
+use crate::devices::{Choice, numbered};
+
 /// Where `--help` lists the flags that need a GPU.
 pub const HEADING: &str = "GPU options";
 
@@ -50,10 +52,7 @@ impl Flags {
 }
 
 /// Where there is a choice, each GPU that `--gpu` can pick and the best that works on it.
-pub fn gpus() -> impl Iterator<Item = (String, percell::Result<Device>)> {
+pub fn gpus() -> Vec<Choice> {
     let open = |index| GlesDevice::open(&Options::default().gpu(index)).map(Device::from);
-    let count = gles::gpus().len();
-    (0..count)
-        .filter(move |_| count > 1)
-        .map(move |index| (format!("gles --gpu {index}"), open(index)))
+    numbered("gles", gles::gpus().len(), open)
 }

@@ -52,18 +52,14 @@ enum Command {
     ///
     /// Parameters named `time`, `frame`, `pointer` and `previous` get the seconds since the start, the
     /// count of frames, [x, y, pressed] and the last frame. R starts again, and Escape closes the window.
-    #[command(mut_arg("gpu", |it| it.hide(true)))]
+    #[command(mut_arg("gpu", |it| it.hide(cfg!(not(any(windows, target_os = "macos"))))))]
     #[command(mut_arg("output", |it| it.help("The output's size in cells [default: the window's]")))]
     View {
         #[command(flatten)]
         call: Call,
     },
-    /// List the backends, and what each finds on this machine
-    Devices {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    /// List the backends and what each finds on this machine, or test them
+    Devices(devices::Devices),
 }
 
 fn execute(command: Command, stdout: &mut impl Write) -> anyhow::Result<()> {
@@ -83,7 +79,7 @@ fn execute(command: Command, stdout: &mut impl Write) -> anyhow::Result<()> {
             "this build of percell has no window\n  \
              = help: build it with the `view` feature: `cargo install --path cli --features view`"
         ),
-        Command::Devices { json } => devices::list(json, stdout)?,
+        Command::Devices(devices) => devices.execute(stdout)?,
     }
     Ok(stdout.flush()?)
 }

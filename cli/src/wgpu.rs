@@ -7,6 +7,7 @@ use percell::Device;
 use percell::wgpu::{self, Options, WgpuDevice};
 
 use crate::call::{Call, Missing};
+use crate::devices::{Choice, numbered};
 
 pub const NAME: &str = "wgpu";
 
@@ -48,10 +49,7 @@ pub fn open(gpu: Option<usize>, will_run: bool) -> Result<Device> {
 }
 
 /// Where there is a choice, each GPU that `--gpu` can pick.
-pub fn gpus() -> impl Iterator<Item = (String, percell::Result<Device>)> {
+pub fn gpus() -> Vec<Choice> {
     let open = |index| WgpuDevice::open(&Options::default().gpu(index)).map(Device::from);
-    let count = wgpu::gpus().len();
-    (0..count)
-        .filter(move |_| count > 1)
-        .map(move |index| (format!("{NAME} --gpu {index}"), open(index)))
+    numbered(NAME, wgpu::gpus().len(), open)
 }

@@ -38,6 +38,13 @@ impl Case {
         matches!(self.expected, Expected::Refusal { .. })
     }
 
+    /// Whether a device can be held to it. Some old GPUs have no NaN or infinity, and say so.
+    pub fn applies_to(&self, device: &Device) -> bool {
+        let lacks =
+            |(name, value): &(String, String)| name == "special values" && value != "supported";
+        !(self.name.starts_with("special/") && device.report().details.iter().any(lacks))
+    }
+
     /// The kernel, with its output size and constants.
     #[doc(hidden)]
     pub fn kernel(&self, device: &Device) -> KernelBuilder {

@@ -15,6 +15,11 @@ impl Rectangle {
         let size = picture.map(|length| ((f64::from(length) * scale).round() as u32).max(1));
         Self { corner: [0, 1].map(|axis| (window[axis] - size[axis]) as i32 / 2), size }
     }
+
+    /// In the window's top left corner.
+    pub fn atop(size: [u32; 2], window: [u32; 2]) -> Self {
+        Self { corner: [0, (window[1] - size[1]) as i32], size }
+    }
 }
 
 /// The mouse.

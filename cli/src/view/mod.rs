@@ -3,11 +3,14 @@
 mod animation;
 mod banner;
 mod layout;
-mod painter;
+// Windows and macOS have no OpenGL ES, so there a window shows pictures from host memory.
+#[cfg_attr(any(windows, target_os = "macos"), path = "pixels.rs")]
+#[cfg_attr(not(any(windows, target_os = "macos")), path = "gles/mod.rs")]
+mod screen;
 mod viewer;
 mod watch;
-mod window;
 
+use std::fmt::Display;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
@@ -15,7 +18,7 @@ use winit::application::ApplicationHandler;
 use winit::event::{KeyEvent, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::{Key, NamedKey};
-use winit::window::WindowId;
+use winit::window::{Window, WindowAttributes, WindowId};
 
 use crate::call::Call;
 use viewer::{Plan, Viewer};
@@ -35,15 +38,23 @@ fn connect() -> Result<EventLoop<()>> {
             reason.trim_end_matches('.')
         )
     };
-    let is_set = |name| std::env::var_os(name).is_some_and(|it| !it.is_empty());
-    // winit would panic.
-    if !(is_set("WAYLAND_DISPLAY") || is_set("WAYLAND_SOCKET"))
-        && is_set("DISPLAY")
-        && xkbcommon_dl::x11::xkbcommon_x11_option().is_none()
-    {
-        return Err(refusal("X11 needs libxkbcommon-x11, which is not installed"));
-    }
-    EventLoop::new().map_err(|error| refusal(&window::reason(&error)))
+    screen::check_display().map_err(refusal)?;
+    EventLoop::new().map_err(|error| refusal(&reason(&error)))
+}
+
+fn open_window(events: &ActiveEventLoop, attributes: WindowAttributes) -> Result<Window> {
+    events.create_window(attributes).map_err(|it| anyhow!("can't open a window: {}", reason(&it)))
+}
+
+/// What winit says of a failure, without the place in its own source.
+fn reason(error: &impl Display) -> String {
+    let text = error.to_string();
+    let cause = text.strip_prefix("os error at ").and_then(|it| it.split_once(": "));
+    cause.map_or(text.as_str(), |(_, cause)| cause).to_owned()
+}
+
+fn wrong_call(message: &str) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).into()
 }
 
 struct App<'a> {
@@ -101,7 +112,7 @@ impl ApplicationHandler for App<'_> {
             events.set_control_flow(ControlFlow::WaitUntil(viewer.next_frame));
         } else {
             // Wayland holds this back for as long as the window is hidden.
-            viewer.window.handle.request_redraw();
+            viewer.screen.window().request_redraw();
             events.set_control_flow(ControlFlow::Wait);
         }
     }

@@ -3,17 +3,17 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use percell::gles::{GlesDevice, Options};
-use percell::{Buffer, Device};
+use percell::Buffer;
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
 use winit::event_loop::ActiveEventLoop;
+use winit::window::Window;
 
 use super::animation::Animation;
 use super::banner::Banner;
-use super::layout::{Pointer, Rectangle};
-use super::painter::{Painter, Slot};
+use super::layout::Pointer;
+use super::screen::{Picture, Runner, Screen};
 use super::watch::Watch;
-use super::window::Window;
+use super::wrong_call;
 use crate::call::Call;
 use crate::files;
 
@@ -24,12 +24,7 @@ const USUAL_SIZE: [u32; 2] = [800, 600];
 pub struct Plan<'a> {
     call: &'a Call,
     output: Option<[u32; 2]>,
-    /// A backend on the CPU, if one is to draw in place of the window's own GPU.
-    host: Option<Device>,
-}
-
-fn wrong_call(message: &str) -> anyhow::Error {
-    clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).into()
+    runner: Runner,
 }
 
 impl<'a> Plan<'a> {
@@ -40,15 +35,7 @@ impl<'a> Plan<'a> {
             Some(&[width @ 1..=0xffff, height @ 1..=0xffff]) => Some([width as u32, height as u32]),
             Some(_) => Err(wrong_call("a window's --output is a width and a height, 1 to 65535"))?,
         };
-        if call.gles.gpu.is_some() {
-            return Err(wrong_call("a window draws on its display's GPU, so it takes no --gpu"));
-        }
-        let on_gpu = match call.backend.as_str() {
-            "auto" => !call.needs_cpu(),
-            name => Options::named(name).is_ok(),
-        };
-        let host = (!on_gpu).then(|| call.gles.open(&call.backend, true)).transpose()?;
-        Ok(Self { call, output, host })
+        Ok(Self { call, output, runner: Runner::new(call)? })
     }
 
     fn window_size(&self) -> Size {
@@ -63,14 +50,6 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// A frame that is ready to be painted.
-struct Picture {
-    texture: u32,
-    size: [u32; 2],
-    /// Owns the texture, if a GPU drew it.
-    _buffer: Buffer,
-}
-
 pub struct Viewer<'a> {
     pub pointer: Pointer,
     pub next_frame: Instant,
@@ -79,27 +58,17 @@ pub struct Viewer<'a> {
     animation: Animation<'a>,
     picture: Option<Picture>,
     title: Title,
-    /// The device, if it lives in the window's context.
-    gpu: Option<GlesDevice>,
-    painter: Painter,
-    /// Last, because all else needs its context while it is dropped.
-    pub window: Window,
+    /// Last, because a device may need its context while all else is dropped.
+    pub screen: Screen,
 }
 
 impl<'a> Viewer<'a> {
     pub fn open(plan: Plan<'a>, events: &ActiveEventLoop) -> Result<Self> {
         let call = plan.call;
         let name = format!("{} - percell", call.file.display());
-        let window = Window::open(events, &name, plan.window_size())?;
-        let painter = Painter::new(&window)?;
-        let (device, gpu) = match plan.host {
-            Some(device) => (device, None),
-            None => {
-                let options = Options::named(&call.backend).unwrap_or_default();
-                let gpu = window.adopt(&options.packed(call.gles.packed))?;
-                (gpu.clone().into(), Some(gpu))
-            }
-        };
+        let attributes =
+            Window::default_attributes().with_title(&name).with_inner_size(plan.window_size());
+        let (screen, device) = Screen::open(events, attributes, plan.runner)?;
         let name = format!("{name} on {}", device.report().backend);
         Ok(Self {
             pointer: Pointer::default(),
@@ -112,11 +81,9 @@ impl<'a> Viewer<'a> {
                 name,
                 since: Instant::now(),
                 frames: 0,
-                period: window.refresh_period(),
+                period: refresh_period(screen.window()),
             },
-            gpu,
-            painter,
-            window,
+            screen,
         })
     }
 
@@ -134,45 +101,33 @@ impl<'a> Viewer<'a> {
         if saved {
             self.animation.reload();
         }
-        let window = self.window.fit_surface();
+        let window = self.screen.fit()?;
         self.advance(window)?;
         if saved && was_failing && self.animation.error().is_none() {
             eprintln!("the kernel runs again");
         }
 
-        let picture =
-            self.picture.as_ref().map(|it| (it.texture, Rectangle::fitted(it.size, window)));
-        let banner = self.animation.error().map(|text| self.banner(text, window)).transpose()?;
-        self.painter.paint(picture.into_iter().chain(banner));
-        self.title.count_frame(&self.window);
-        self.window.present()
+        let scale = self.screen.window().scale_factor();
+        let banner = self.animation.error().map(|text| Banner::new(text, window, scale));
+        self.title.count_frame(self.screen.window());
+        self.screen.show(self.picture.as_ref(), banner, window)
     }
 
     fn advance(&mut self, window: [u32; 2]) -> Result<()> {
         let size = self.output.unwrap_or(window);
-        let finish = |buffer: &Buffer| {
-            let texture = match &self.gpu {
-                Some(gpu) => gpu.export(buffer)?.name,
-                None => {
-                    let pixels = buffer.to_pixels()?;
-                    let rows: Vec<_> = pixels.chunks_exact(size[0] as usize * 4).rev().collect();
-                    self.painter.upload(Slot::Picture, size, &rows.concat())?
-                }
-            };
-            Ok(Picture { texture, size, _buffer: buffer.clone() })
-        };
+        let finish = |buffer: &Buffer| self.screen.picture(buffer, size);
         let (pointer, first) = (self.pointer.take(size, window), self.picture.is_none());
         if let Some(picture) = self.animation.advance(size, pointer, first, finish)? {
             self.picture = Some(picture);
         }
         Ok(())
     }
+}
 
-    fn banner(&self, text: &str, window: [u32; 2]) -> Result<(u32, Rectangle)> {
-        let Banner { size, pixels } = Banner::new(text, window, self.window.handle.scale_factor());
-        let place = Rectangle { corner: [0, (window[1] - size[1]) as i32], size };
-        Ok((self.painter.upload(Slot::Banner, size, &pixels)?, place))
-    }
+/// How long the window's monitor shows a frame.
+fn refresh_period(window: &Window) -> Duration {
+    let rate = window.current_monitor().and_then(|it| it.refresh_rate_millihertz());
+    Duration::from_secs(1000) / rate.filter(|&it| it > 0).unwrap_or(60_000)
 }
 
 /// Shows the frame rate, once a second.
@@ -190,8 +145,8 @@ impl Title {
         let seconds = self.since.elapsed().as_secs_f64();
         if seconds >= 1.0 {
             let rate = f64::from(self.frames) / seconds;
-            window.handle.set_title(&format!("{}, {rate:.0} frames a second", self.name));
-            (self.since, self.frames, self.period) = (Instant::now(), 0, window.refresh_period());
+            window.set_title(&format!("{}, {rate:.0} frames a second", self.name));
+            (self.since, self.frames, self.period) = (Instant::now(), 0, refresh_period(window));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The `percell` program, run as a user runs it.
 
 mod csv;
+mod devices;
 mod files;
 mod imports;
 mod modes;
@@ -8,6 +9,9 @@ mod numbers;
 mod objects;
 mod out;
 mod pictures;
+#[cfg(unix)]
+#[path = "../../../tests/release/rust/command_line.rs"]
+mod release;
 mod typescript;
 
 use std::fs;
@@ -36,14 +40,21 @@ impl Folder {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
+    fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_percell"));
+        command.args(words.split(' ')).current_dir(self.0.path());
+        command
+    }
+
+    fn outcome(&self, words: &str) -> (i32, String, String) {
+        outcome(&mut self.command(words))
+    }
+
     /// What the program prints: on standard output if it succeeds, else on standard error.
     #[track_caller]
     fn run(&self, words: &str, status: i32) -> String {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_percell"));
-        let output = command.args(words.split(' ')).current_dir(self.0.path()).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        assert_eq!(output.status.code(), Some(status), "{words}: {stderr}");
+        let (code, stdout, stderr) = self.outcome(words);
+        assert_eq!(code, status, "{words}: {stderr}");
         if status == 0 { stdout } else { stderr }
     }
 
@@ -52,6 +63,13 @@ impl Folder {
         let said = self.run(words, status);
         assert!(said.contains(mentions), "{words}: {said}");
     }
+}
+
+/// The exit status, standard output and standard error.
+fn outcome(command: &mut Command) -> (i32, String, String) {
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    (output.status.code().unwrap(), stdout, stderr)
 }
 
 const SCALE: &str = "function (a, k = 1) { return a[this.thread.y][this.thread.x] * k; }";
@@ -158,17 +176,6 @@ fn runs_on_wgpu_and_emits_its_languages() {
     command.args(["emit", "k.js", "--language", "spirv"]).current_dir(folder.0.path());
     let without_a_driver = command.env("VK_ICD_FILENAMES", "/nonexistent.json").output().unwrap();
     assert!(without_a_driver.stdout.starts_with(&0x0723_0203u32.to_le_bytes()));
-}
-
-#[test]
-fn lists_every_backend() {
-    let folder = Folder::with("");
-    folder.says("devices", 0, "simd-portable: ");
-    let listed: serde_json::Value = serde_json::from_str(&folder.run("devices --json", 0)).unwrap();
-    let entry =
-        |name: &str| listed.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
-    assert_eq!(entry("gles3")["available"], true);
-    assert_ne!(entry("auto")["kind"], "software GPU");
 }
 
 /// The README's first command, against the same filter in doubles.

@@ -7,17 +7,6 @@ use super::Folder;
 
 const OTHERS: [&str; 5] = ["simd", "simd-portable", "gles2", "gles3", "gles31"];
 
-impl Folder {
-    /// The exit status, standard output and standard error.
-    pub fn outcome(&self, words: &str) -> (i32, String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_percell"));
-        let output = command.args(words.split(' ')).current_dir(self.0.path()).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        (output.status.code().unwrap(), stdout, stderr)
-    }
-}
-
 /// What a comparison says of one backend.
 fn verdict(report: &str, backend: &str) -> String {
     let mut lines = report.lines().skip_while(|it| it.split(' ').next() != Some(backend));

@@ -21,11 +21,7 @@ const NO_FLOATS_AND_ONE_TARGET: &str = "-GL_OES_texture_float -GL_OES_texture_ha
 fn conforms(options: &Options) {
     let app = App::new();
     let device = app.adopt(options).unwrap();
-    let has_special_values = detail(&device, "special values") == "supported";
-    let applicable: Vec<_> = cases()
-        .iter()
-        .filter(|it| has_special_values || !it.name.starts_with("special/"))
-        .collect();
+    let applicable: Vec<_> = cases().iter().filter(|it| it.applies_to(&device)).collect();
     println!("{} of {} cases apply to {:?}", applicable.len(), cases().len(), device.report());
     assert_all(applicable, |case| {
         let start = Instant::now();
@@ -80,7 +76,7 @@ fn gles3_packed() {
 
 #[test]
 fn es2() {
-    in_own_process("conformance::es2", &[(VERSION, "2.0")], || {
+    in_own_process(&[(VERSION, "2.0")], || {
         chooses_and_conforms("gles2 with float textures in, packed RGBA8 out");
     });
 }
@@ -88,15 +84,13 @@ fn es2() {
 #[test]
 fn bare_es2() {
     let profile = [(VERSION, "2.0"), (EXTENSIONS, NO_FLOATS_AND_ONE_TARGET)];
-    in_own_process("conformance::bare_es2", &profile, || {
-        chooses_and_conforms("gles2 with packed RGBA8")
-    });
+    in_own_process(&profile, || chooses_and_conforms("gles2 with packed RGBA8"));
 }
 
 #[test]
 fn es3_without_float_targets() {
     let profile = [(VERSION, "3.0"), (EXTENSIONS, NO_FLOAT_TARGETS)];
-    in_own_process("conformance::es3_without_float_targets", &profile, || {
+    in_own_process(&profile, || {
         chooses_and_conforms("gles3 with integer textures");
     });
 }

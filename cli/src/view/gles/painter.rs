@@ -7,8 +7,8 @@ use std::num::NonZeroU32;
 use anyhow::{Error, Result, ensure};
 use glow::HasContext;
 
-use super::layout::Rectangle;
 use super::window::Window;
+use crate::view::layout::Rectangle;
 
 const VERTEX: &str = "
 attribute vec2 corner;

@@ -4,7 +4,6 @@
 
 use std::fmt::Display as Printable;
 use std::num::NonZeroU32;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use glutin::api::egl::config::Config;
@@ -19,10 +18,12 @@ use glutin::platform::x11::X11GlConfigExt;
 use glutin::prelude::*;
 use glutin::surface::{SurfaceAttributesBuilder, SwapInterval, WindowSurface};
 use percell::gles::{GlesDevice, Options};
-use winit::dpi::Size;
 use winit::event_loop::ActiveEventLoop;
 use winit::platform::x11::WindowAttributesExtX11;
 use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+use winit::window::WindowAttributes;
+
+use crate::view::open_window;
 
 /// Its context is current on this thread for as long as it lives.
 pub struct Window {
@@ -30,13 +31,6 @@ pub struct Window {
     context: PossiblyCurrentContext,
     surface: Surface<WindowSurface>,
     pub handle: winit::window::Window,
-}
-
-/// What winit says of a failure, without the place in its own source.
-pub fn reason(error: &impl Printable) -> String {
-    let text = error.to_string();
-    let cause = text.strip_prefix("os error at ").and_then(|it| it.split_once(": "));
-    cause.map_or(text.as_str(), |(_, cause)| cause).to_owned()
 }
 
 fn no_gl(reason: impl Printable) -> anyhow::Error {
@@ -63,7 +57,7 @@ fn non_zero(length: u32) -> NonZeroU32 {
 }
 
 impl Window {
-    pub fn open(events: &ActiveEventLoop, title: &str, size: Size) -> Result<Self> {
+    pub fn open(events: &ActiveEventLoop, mut attributes: WindowAttributes) -> Result<Self> {
         // SAFETY: the handle is the event loop's, and the window is dropped before that ends.
         let display = unsafe { Display::new(events.display_handle()?.as_raw()) };
         let display = display.map_err(|error| match error.error_kind() {
@@ -72,13 +66,10 @@ impl Window {
         })?;
         let config = plainest_config(&display)?;
 
-        let mut attributes = winit::window::Window::default_attributes();
         if let Some(visual) = config.x11_visual() {
             attributes = attributes.with_x11_visual(visual.visual_id() as u32);
         }
-        let handle = events
-            .create_window(attributes.with_title(title).with_inner_size(size))
-            .map_err(|error| anyhow!("can't open a window: {}", reason(&error)))?;
+        let handle = open_window(events, attributes)?;
         let (raw, size) = (handle.window_handle()?.as_raw(), handle.inner_size());
 
         // A driver gives its latest version that can stand in for the one asked for.
@@ -118,12 +109,6 @@ impl Window {
         let size = <[u32; 2]>::from(self.handle.inner_size()).map(non_zero);
         self.surface.resize(&self.context, size[0], size[1]);
         size.map(NonZeroU32::get)
-    }
-
-    /// How long the monitor shows a frame.
-    pub fn refresh_period(&self) -> Duration {
-        let rate = self.handle.current_monitor().and_then(|it| it.refresh_rate_millihertz());
-        Duration::from_secs(1000) / rate.filter(|&it| it > 0).unwrap_or(60_000)
     }
 
     pub fn present(&self) -> Result<()> {
