@@ -2,7 +2,7 @@
 
 import type { Device } from './device';
 import { Kernel } from './kernel';
-import { IS_WEB } from './link';
+import { GL_BACKEND, IS_WEB } from './link';
 
 export class CPUKernel extends Kernel {}
 
@@ -13,22 +13,22 @@ export class WebAssemblyKernel extends Kernel {
 export class GLKernel extends Kernel {
   static override readonly mode: string = 'gpu';
   /** @internal */
-  static override readonly backend: string = 'gles';
+  static override readonly backend: string = GL_BACKEND;
 }
 
 export class WebGLKernel extends GLKernel {
   /** @internal */
-  static override readonly backend: string = IS_WEB ? 'gles2' : 'gles';
+  static override readonly backend: string = IS_WEB ? 'gles2' : GL_BACKEND;
 }
 
 export class WebGL2Kernel extends WebGLKernel {
   /** @internal */
-  static override readonly backend: string = IS_WEB ? 'gles3' : 'gles';
+  static override readonly backend: string = IS_WEB ? 'gles3' : GL_BACKEND;
 }
 
 export class HeadlessGLKernel extends WebGLKernel {
   /** @internal */
-  static override readonly backend: string = 'gles';
+  static override readonly backend: string = GL_BACKEND;
 
   /** Programs take it for a sign of Node. Its mode works in a browser all the same. */
   static override get isSupported(): boolean {

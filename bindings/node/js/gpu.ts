@@ -20,6 +20,7 @@ import { Pipeline, shortcut } from './pipeline';
 import { type Place, place, type Target } from './place';
 import { isTexture } from './texture';
 import type * as T from './types';
+import { WeakList } from './weak-list';
 
 export class GPU {
   /** Some backend always works. */
@@ -61,8 +62,8 @@ export class GPU {
   functions: (AnyFunction | T.IGPUFunction | string)[] = [];
   nativeFunctions: T.IGPUNativeFunction[] = [];
   injectedNative: string | null = null;
-  kernels: Kernel[] = [];
-  pipelines: T.IPipeline[] = [];
+  /** @internal */
+  readonly made = { kernels: new WeakList<Kernel>(), pipelines: new WeakList<T.IPipeline>() };
   canvas: Loose;
   context: Loose;
   /** None in `dev` mode. */
@@ -83,6 +84,20 @@ export class GPU {
       this.addFunction(source as T.GPUFunction, Array.isArray(settings?.functions) ? undefined : { name: key });
     }
     for (const it of Object.values(settings?.nativeFunctions ?? [])) this.addNativeFunction(it.name, it.source, it);
+  }
+
+  /** Those that are neither destroyed nor collected. Being listed keeps none alive. */
+  get kernels(): Kernel[] {
+    return this.made.kernels.members;
+  }
+
+  set kernels(kernels: Kernel[]) {
+    this.made.kernels = new WeakList(kernels);
+  }
+
+  /** Likewise. */
+  get pipelines(): T.IPipeline[] {
+    return this.made.pipelines.members;
   }
 
   /** The class of its kernels. */
@@ -122,7 +137,7 @@ export class GPU {
     this.isMovable = false;
     const kernel = new this.Kernel(source, { ...settings, gpu: this });
     this.canvas ??= kernel.canvas;
-    this.kernels.push(kernel);
+    this.made.kernels.add(kernel);
     return kernel;
   }
 
@@ -165,7 +180,7 @@ export class GPU {
     if (typeof steps !== 'function') throw refusal('Argument', 'a pipeline needs a function that calls kernels');
     if (!this.device) throw refusal('Unsupported', '`dev` mode has no pipelines: call the function itself');
     const pipeline = new Pipeline(this, this.device, steps, settings ?? {});
-    this.pipelines.push(pipeline);
+    this.made.pipelines.add(pipeline);
     return shortcut(pipeline);
   }
 
@@ -276,7 +291,7 @@ export class GPU {
     await new Promise((resolve) => setTimeout(resolve));
     await this.place?.device.idle();
     await Promise.all(this.pipelines.map((it) => it.destroy()));
-    [...this.kernels].reverse().forEach((it) => it.destroy());
+    this.kernels.reverse().forEach((it) => it.destroy());
     if (this.place?.leave?.()) [this.place, this.canvas, this.context] = [undefined, null, null];
   }
 }

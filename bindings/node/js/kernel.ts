@@ -204,8 +204,7 @@ export class Kernel<Output = Loose, Values extends Loose[] = Loose[]> extends Se
     this.engine.release();
     release(this.#picture);
     [this.#picture, this.#ran, this.built] = [undefined, undefined, false];
-    const at = this.gpu?.kernels.indexOf(this as Kernel) ?? -1;
-    if (at >= 0) this.gpu?.kernels.splice(at, 1);
+    this.gpu?.made.kernels.delete(this as Kernel);
   }
 
   #begin(): number {

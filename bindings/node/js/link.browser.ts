@@ -10,6 +10,8 @@ import type { KernelError } from './types';
 
 export const IS_WEB: boolean = true;
 
+export const GL_BACKEND: string = 'gles';
+
 export function connect(backend: string): Link {
   if (backend === 'wgpu') return connectWebGpu();
   if (!VERSIONS[backend]) return { addon: new addon.Device(backend), epoch: 0 };

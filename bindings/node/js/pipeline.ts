@@ -104,7 +104,7 @@ export class Pipeline implements IPipeline {
   async destroy(): Promise<void> {
     const { device } = this.#recorded ?? { device: this.device };
     [this.destroyed, this.#recorded] = [true, null];
-    this.gpu.pipelines = this.gpu.pipelines.filter((it) => it !== this);
+    this.gpu.made.pipelines.delete(this);
     await device.idle();
   }
 

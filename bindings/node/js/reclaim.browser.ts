@@ -7,7 +7,7 @@
 import { nextTask } from './browser/tasks';
 import type { Resident } from './native';
 import { holdsNumbers, read } from './result';
-import { onDevice, onHost, type Store } from './store';
+import { bytesOf, onDevice, onHost, type Store } from './store';
 
 /** The least that a texture counts for, as even a tiny one holds a driver's objects. */
 const MIN_BYTES = 2 ** 20;
@@ -32,8 +32,7 @@ class Reclaimable {
 
   constructor(private readonly resident: Resident) {
     this.store = onDevice(resident);
-    const { shape, fields } = resident.layout();
-    this.#bytes = Math.max(shape.reduce((product, length) => product * length, 4 * (fields?.length ?? 1)), MIN_BYTES);
+    this.#bytes = Math.max(bytesOf(resident), MIN_BYTES);
     collected.register(resident, this.#bytes, this);
     young.add(this);
     totals.young += this.#bytes;

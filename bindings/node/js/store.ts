@@ -34,3 +34,9 @@ export function onHost(fetched: Fetched, current = (): Fetched => fetched): Stor
   };
   return { argument: current, fetch, whenRead: (use) => use(fetch()), share: fetch, clear: () => fetched.values.fill(0), release: () => undefined };
 }
+
+/** About how much of its device's memory a result takes. */
+export function bytesOf(resident: Resident): number {
+  const { shape, fields } = resident.layout();
+  return shape.reduce((product, length) => product * length, 4 * (fields?.length ?? 1));
+}

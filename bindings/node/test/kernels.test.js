@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { test } = require('node:test');
 
 const percell = require('..');
-const { MODES, inModes, floats, refused } = require('./support');
+const { MODES, inModes, floats, refused, inProcess } = require('./support');
 
 const { GPU, alias, utils, input } = percell;
 
@@ -223,4 +223,36 @@ test('the exports are those of GPU.js', async () => {
   assert.deepEqual(utils.erectMemoryOptimized2DFloat(flat, 2, 2), [floats(1, 2), floats(3, 4)]);
   assert.deepEqual(utils.splitArray(flat.subarray(1), 2), [floats(2, 3), floats(4, 0)]);
   assert.deepEqual([() => flat, function () { return flat; }].map(utils.getMinifySafeName), ['flat', 'flat']);
+});
+
+test('a kernel or a pipeline that is dropped leaves its `GPU`, and one that is kept stays', () => {
+  const counts = inProcess(async ({ GPU }) => {
+    const gpu = new GPU({ mode: 'cpu' });
+    const kept = gpu.createKernel('a => a + 1');
+    const use = async (at) => {
+      const add = gpu.createKernel(`a => a[0] + ${at}`, { output: [1] });
+      add([1]);
+      await gpu.createPipeline((values) => add(values))([1]);
+    };
+    for (let at = 0; at < 50; at++) await use(at);
+    for (let round = 0; round < 3; round++) await new Promise((resolve) => setTimeout(() => resolve(globalThis.gc())));
+    kept(1);
+    const left = [gpu.kernels.length, gpu.kernels[0] === kept, gpu.pipelines.length];
+    await gpu.destroy();
+    return [...left, kept.built];
+  }, { flags: ['--expose-gc'] });
+  assert.deepEqual(counts, [1, true, 0, false]);
+});
+
+test("GPU.js's modes for OpenGL take `wgpu` on the systems that have no OpenGL ES", () => {
+  for (const [platform, backend] of [['linux', /^gles/], ['darwin', /^wgpu$/], ['win32', /^wgpu$/]]) {
+    const backends = inProcess((_, platform) => {
+      // The addon is loaded by now. The rest is loaded again, as on that system.
+      for (const file of Object.keys(require.cache)) if (!/addon\.js$|\.node$/.test(file)) delete require.cache[file];
+      Object.defineProperty(process, 'platform', { value: platform });
+      const { GPU } = require('.');
+      return ['headlessgl', 'webgl', 'webgl2'].map((mode) => new GPU({ mode }).report.backend);
+    }, { values: [platform] });
+    backends.forEach((it) => assert.match(it, backend));
+  }
 });
