@@ -1,6 +1,7 @@
-# What the scripts for C, Kotlin, Swift and other processors share. Source it in the project's root.
+# What the scripts share. Source it in the project's root.
 
-target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+mkdir -p "${CARGO_TARGET_DIR:-target}"
+target=$(cd "${CARGO_TARGET_DIR:-target}" && pwd -P)
 tools=$target/tools
 
 fail() {
@@ -38,6 +39,19 @@ need_conda() {
   echo "$*" >"$folder/packages"
 }
 
+# need_npm NAME PACKAGE: unpacks a package from npm into $tools/NAME, once, whatever system it is for.
+need_npm() {
+  local folder=$tools/$1
+  [[ $(cat "$folder/packages" 2>/dev/null) == "$2" ]] && return
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  (cd "$folder" && tar --extract --strip-components 1 --file "$(npm pack --silent "$2")" && rm ./*.tgz)
+  echo "$2" >"$folder/packages"
+}
+
+# Builds all of the npm package but its addon.
+build_package() { (cd bindings/node && npm install --no-audit --no-fund --silent && npx tsc && npm run --silent build:browser); }
+
 # Sets $libraries to a folder with this machine's libraries and programs. After scripts/test, whose
 # build this is, it costs nothing. PERCELL_BUILT names such a folder, to use it in place of building.
 build_for_host() {
@@ -71,6 +85,18 @@ need_rust_for() {
   done
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 }
+
+# with_apple_sdk NAME COMMAND: runs it with a stand-in for an SDK of Xcode's, such as MacOSX. The parser's
+# C is compiled against glibc's headers, so what comes out can be checked, but not linked or shipped.
+with_apple_sdk() (
+  need_packages clang libc6-dev-arm64-cross libc6-dev-amd64-cross
+  export SDKROOT=$target/cross/stand-ins/$1.sdk TARGET_CC=clang TARGET_AR=ar
+  mkdir -p "$SDKROOT"
+  for triple in aarch64_apple_{ios,darwin} x86_64_apple_darwin; do
+    export "CFLAGS_$triple=-isystem /usr/${triple%%_apple*}-linux-gnu/include -U__nonnull -DHAVE_ENDIAN_H"
+  done
+  "${@:2}"
+)
 
 # Makes `wasm_cargo` a cargo for the WebAssembly module. The parser is C, which needs clang.
 need_wasm() {

@@ -1,16 +1,42 @@
-// Loads the addon. A file whose name ends in `.browser.ts` takes the place of its namesake in a browser.
+// Loads the addon, or else the WebAssembly module. A file whose name ends in `.browser.ts` takes the place of its
+// namesake in a browser.
 
 import { createRequire } from 'node:module';
 
+import { refusal } from './error';
 import type { Addon } from './native';
 
-function load(): Addon {
-  const platform = `${process.platform}-${process.arch}`;
+const PLATFORM = `${process.platform}-${process.arch}`;
+
+/** A clone's development build, a clone's release build, and the optional package that npm installs. */
+const ADDONS = ['../build/percell.node', `./percell.${PLATFORM}.node`, `@percell/${PLATFORM}`];
+
+/** The addon, or why there is none. */
+function loadAddon(): Addon | string {
+  let reason = `it isn't installed for ${PLATFORM}`;
+  for (const name of ADDONS) {
+    try {
+      return createRequire(__filename)(name) as Addon;
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      if (code !== 'MODULE_NOT_FOUND') reason = `it doesn't load: ${message.split('\n')[0]}`;
+    }
+  }
+  return reason;
+}
+
+function loadWebAssembly(reason: string): Addon {
+  const why = `a GPU needs percell's addon, and ${reason}`;
   try {
-    return createRequire(__filename)(`./percell.${platform}.node`) as Addon;
+    // A bundler follows this call, so a bundled server works without the addon too.
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    return (require('./percell-wasm.cjs') as { standIn(why: string): Addon }).standIn(why);
   } catch (cause) {
-    throw new Error(`this copy of percell has no addon that loads on ${platform}; build one with \`npm run build\``, { cause });
+    const message = `this copy of percell has no WebAssembly build, and as for its addon, ${reason}; build them with \`npm run build\``;
+    throw Object.assign(refusal('Unavailable', message), { cause });
   }
 }
 
-export const addon = load();
+const loaded = loadAddon();
+
+export const addon = typeof loaded === 'string' ? loadWebAssembly(loaded) : loaded;

@@ -1,4 +1,4 @@
-// Bundles the package for browsers, with the modules that `scripts/build-wasm` left in build/.
+// Bundles the package for browsers, and the stand-in for Node's addon, with the modules that `scripts/build-wasm` left in build/.
 // With `--readable` nothing is minified.
 
 import { existsSync, readFileSync } from 'node:fs';
@@ -51,6 +51,7 @@ await Promise.all([
   build({ ...main, entryPoints: ['js/browser/script.ts'], format: 'iife', outfile: 'dist/percell-browser.min.js' }),
   build({ ...main, entryPoints: ['js/browser/module.ts'], format: 'esm', outfile: 'dist/percell-browser.mjs' }),
   build({ ...main, entryPoints: ['js/browser/module.ts'], format: 'cjs', outfile: 'dist/percell-browser.cjs', footer: { js: 'module.exports = module.exports.default;' } }),
+  build({ ...main, entryPoints: ['js/browser/node.ts'], format: 'cjs', outfile: 'dist/percell-wasm.cjs' }),
 ]);
 
 if (existsSync(inPackage('build/webgpu'))) {

@@ -9,12 +9,27 @@ const { test } = require('node:test');
 
 const { PACKAGE } = require('./support');
 
+/** A clone's package after `scripts/test`: its TypeScript is compiled, and it has a development addon. */
+function cloneIn(folder) {
+  const clone = path.join(folder, 'clone/bindings/node');
+  const isSource = (it) => !/\.node$|percell-\w+\./.test(path.basename(it));
+  for (const name of ['package.json', 'README.md', 'scripts', 'dist', '../../LICENSE-APACHE', '../../LICENSE-MIT']) {
+    fs.cpSync(path.join(PACKAGE, name), path.join(clone, name), { recursive: true, filter: isSource });
+  }
+  fs.cpSync(path.join(PACKAGE, 'README.md'), path.join(clone, 'build/percell.node'));
+  return clone;
+}
+
 test('the tarball runs and type-checks in an empty folder, under both names and through an override', (context) => {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'percell-'));
   context.after(() => fs.rmSync(folder, { recursive: true }));
   const run = (program, words, env = process.env) => execFileSync(program, words, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' });
 
-  const tarball = `file:${run('npm', ['pack', '--silent', PACKAGE]).trim()}`;
+  const clone = cloneIn(folder);
+  assert.throws(() => run('npm', ['pack', clone]), /no release to pack/);
+  // The addon that these tests use stands in for that of `npm run build:node`.
+  fs.copyFileSync(Object.keys(require.cache).find((it) => /percell[^/]*\.node$/.test(it)), path.join(clone, `dist/percell.${process.platform}-${process.arch}.node`));
+  const tarball = `file:${run('npm', ['pack', '--silent', clone]).trim()}`;
   const install = (manifest) => {
     for (const old of ['node_modules', 'package-lock.json']) fs.rmSync(path.join(folder, old), { recursive: true, force: true });
     fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify(manifest));

@@ -8,8 +8,10 @@ const { describe } = require('node:test');
 const PACKAGE = path.join(__dirname, '..');
 const { GPU } = require(PACKAGE);
 
-const MODES = ['cpu', 'headlessgl', 'gles2', 'wgpu'];
-const EVERY_MODE = ['cpu', 'simd-portable', 'gles2', 'gles3', 'gles31', 'wgpu'];
+// Only Linux has OpenGL ES.
+const here = (modes) => modes.filter((it) => process.platform === 'linux' || !it.startsWith('gles'));
+const MODES = here(['cpu', 'headlessgl', 'gles2', 'wgpu']);
+const EVERY_MODE = here(['cpu', 'simd-portable', 'gles2', 'gles3', 'gles31', 'wgpu']);
 
 /** Declares tests once for each mode. */
 function inModes(modes, declare) {

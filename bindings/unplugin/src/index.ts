@@ -44,7 +44,7 @@ class Project {
     const path = withSlashes(id);
     const file = path.split('?')[0];
     // A script in a page or a component has its extension at the end of the query.
-    if (!(SCRIPT.test(file) || SCRIPT.test(path)) || /^\0|\/percell-(browser|webgpu)\b|\.d\.[cm]?ts$/.test(file) || this.options.exclude?.test(file)) return false;
+    if (!(SCRIPT.test(file) || SCRIPT.test(path)) || /^\0|\/percell-(browser|webgpu|wasm)\b|\.d\.[cm]?ts$/.test(file) || this.options.exclude?.test(file)) return false;
     const library = packageOf(file);
     return library === undefined || this.libraries.names.has(library);
   }

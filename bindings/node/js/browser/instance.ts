@@ -26,8 +26,8 @@ function compiles(bytes: BufferSource): boolean {
 }
 
 function whyNot(): string {
-  if (typeof WebAssembly === 'undefined') return 'percell needs WebAssembly, which this browser lacks or has turned off';
-  if (compiles(EMPTY)) return "percell's WebAssembly module didn't start: this browser may be too old, or out of memory";
+  if (typeof WebAssembly === 'undefined') return 'percell needs WebAssembly, which this JavaScript engine lacks or has turned off';
+  if (compiles(EMPTY)) return "percell's WebAssembly module didn't start: this JavaScript engine may be too old, or out of memory";
   return "this page's Content-Security-Policy forbids WebAssembly, which percell needs: add 'wasm-unsafe-eval' to its `script-src`";
 }
 
@@ -67,7 +67,7 @@ function explained(exception: Loose): unknown {
   const withCause = (kind: string, message: string): unknown => Object.assign(refusal(kind, message), { cause: exception });
   // Firefox has a class of its own for an exhausted stack.
   if (/^(RangeError|InternalError)$/.test(exception?.name) && /call stack|recursion/.test(exception.message)) {
-    return withCause('Limit', "the kernel nests too deeply for what is left of this browser's stack");
+    return withCause('Limit', "the kernel nests too deeply for what is left of the JavaScript engine's stack");
   }
   if (!(exception instanceof WebAssembly.RuntimeError)) return exception;
   return noted ? withCause(...noted) : withCause('Internal', `percell has a bug, which you can report: ${exception.message}`);

@@ -11,8 +11,15 @@ function takeTurn(): void {
   for (const work of waiting.splice(0)) queueMicrotask(work);
 }
 
+function requestTurn(): void {
+  // Outside a browser, an open channel would keep the process from ending.
+  const { setImmediate } = globalThis as { setImmediate?(work: () => void): void };
+  if (setImmediate) return setImmediate(takeTurn);
+  if (!channel) (channel = new MessageChannel()).port1.onmessage = takeTurn;
+  channel.port2.postMessage(null);
+}
+
 /** Calls `work` in a later task, so that the page can draw and take input first. */
 export function nextTask(work: () => void): void {
-  if (!channel) (channel = new MessageChannel()).port1.onmessage = takeTurn;
-  if (waiting.push(work) === 1) channel.port2.postMessage(null);
+  if (waiting.push(work) === 1) requestTurn();
 }
