@@ -35,7 +35,7 @@ pub struct Call {
     pub seed: Option<u64>,
     /// Compute in 32-bit floats, or in JavaScript's own doubles on the CPU
     #[arg(long, value_name = "NAME", default_value = "single", value_parser = precisions())]
-    precision: Precision,
+    pub precision: Precision,
     /// Allow fused multiply-add and reordered sums, which can change the last bits
     #[arg(long)]
     pub fast_math: bool,
@@ -155,12 +155,6 @@ impl Call {
             }
         }
         Ok(arguments)
-    }
-
-    /// Whether it asks for a mode that no GPU has.
-    #[cfg(feature = "view")]
-    pub fn needs_cpu(&self) -> bool {
-        self.checked || self.precision == Precision::Double
     }
 
     /// The functions that `--map` names, each once.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 use percell::{Error, ErrorKind, Result};
 
@@ -70,7 +70,7 @@ thread_local! {
 #[unsafe(no_mangle)]
 pub extern "C" fn percell_last_error() -> *const percell_error {
     let last = LAST.try_with(|it| it.borrow().as_ref().map(|(error, _)| &raw const *error));
-    last.ok().flatten().unwrap_or(null())
+    last.ok().flatten().unwrap_or_default()
 }
 
 /// Makes `error` this thread's last.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{Folder, SCALE};
+use crate::Folder;
 
 fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files")
@@ -187,7 +187,7 @@ fn no_file_of_a_map_is_replaced_unless_all_can_be() {
 #[test]
 fn a_replaced_file_keeps_its_permissions() {
     use std::os::unix::fs::PermissionsExt;
-    let folder = Folder::with(SCALE);
+    let folder = Folder::with(crate::SCALE);
     let (out, call) = (folder.0.path().join("out.json"), "run k.js --backend cpu --out out.json");
     folder.write("out.json", "old");
     fs::set_permissions(&out, PermissionsExt::from_mode(0o600)).unwrap();

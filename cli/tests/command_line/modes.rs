@@ -1,7 +1,6 @@
 //! The flags of `percell run` that change how it runs, or what it shows.
 
-use std::io::{Read, Write};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use super::Folder;
 
@@ -216,6 +215,9 @@ const SLOW: &str =
 #[cfg(target_os = "linux")]
 #[test]
 fn a_long_run_shows_a_bar_on_a_terminal() {
+    use std::io::{Read, Write};
+    use std::process::Stdio;
+
     let folder = Folder::with(SLOW);
     let program = env!("CARGO_BIN_EXE_percell");
     let line = format!("timeout --foreground 60 '{program}' run k.js --backend cpu --output 10000");

@@ -5,7 +5,7 @@ mod window;
 
 use anyhow::Result;
 use percell::gles::{GlesDevice, Options};
-use percell::{Buffer, Device};
+use percell::{Buffer, Device, Precision};
 use winit::event_loop::ActiveEventLoop;
 use winit::window::WindowAttributes;
 
@@ -37,8 +37,9 @@ impl Runner {
         if call.gles.gpu.is_some() {
             return Err(wrong_call("a window draws on its display's GPU, so it takes no --gpu"));
         }
+        let needs_cpu = call.checked || call.precision == Precision::Double;
         let options = match call.backend.as_str() {
-            "auto" => (!call.needs_cpu()).then(Options::default),
+            "auto" => (!needs_cpu).then(Options::default),
             name => Options::named(name).ok(),
         };
         Ok(match options {
