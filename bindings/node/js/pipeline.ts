@@ -8,6 +8,7 @@ import { entriesOf, Undecided } from './exits';
 import type { GPU } from './gpu';
 import { offered } from './images';
 import type * as native from './native';
+import { dataOf } from './outside/walk';
 import { fitted } from './ranks';
 import { allocateUnwritten, type Fetched, isFetched, type Result, shaped, take, whenRead } from './result';
 import { isTyped } from './rows';
@@ -80,9 +81,10 @@ export class Pipeline implements IPipeline {
     }
   }
 
-  async #run({ addon, device, parameters, arrange }: Recorded, given: ArrayLike<KernelVariable>, scopes: native.Argument[]): Promise<PipelineResult> {
+  async #run({ addon, device, parameters, trace, arrange }: Recorded, given: ArrayLike<KernelVariable>, scopes: native.Argument[]): Promise<PipelineResult> {
     const values = parameters.map((_, at) => given[at] ?? undefined);
-    const converted = parameters.map(({ depth, isDouble }, at) => fitted(values[at], offered(convert(values[at], isDouble, 'argument', at), device), () => depth));
+    const converted = parameters.map(({ depth, isDouble }, at) =>
+      trace.keepsNumerals(values[at]) ? dataOf(values[at], isDouble) : fitted(values[at], offered(convert(values[at], isDouble, 'argument', at), device), () => depth));
     const filled: Fetched[] = [];
     const started = addon.start([...converted, ...scopes], !this.#settings.pipeline, (at, layout) => (filled[at] = allocateUnwritten(layout)).values);
     if (!Array.isArray(started)) return arrange(await device.finish(started), values) as Promise<PipelineResult>;

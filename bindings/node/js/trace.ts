@@ -8,6 +8,7 @@ import type { GPU } from './gpu';
 import type { Kernel } from './kernel';
 import type * as native from './native';
 import type { Operation } from './operations';
+import { holdsNumerals } from './outside/kinds';
 import { fitted, UNKNOWN_DEPTH } from './ranks';
 import { isTyped, typeOf } from './rows';
 
@@ -149,6 +150,11 @@ export class Trace {
 
   isDouble(parameter: unknown): boolean {
     return this.#uses.get(parameter)?.isDouble ?? false;
+  }
+
+  /** Whether one of its kernels needs an argument's numeric strings as strings. */
+  keepsNumerals(value: unknown): boolean {
+    return holdsNumerals(value) && [...this.#called.keys()].some((it) => it.outside.needs.tellsNumerals);
   }
 
   /** The depth that suits every kernel which takes an argument. */

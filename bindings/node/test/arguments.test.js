@@ -146,3 +146,31 @@ test("a texture of one mode is another's argument", () => {
     assert.deepEqual(next(to)(next(from)([1, 2])).toArray(), floats(3, 4));
   }
 });
+
+test('a numeric string stays a string where the kernel could tell', async () => {
+  const towns = [{ zip: '10115', size: 3 }, { zip: '20095', size: 2 }, { zip: '01067', size: 1 }];
+  const calls = [
+    [function (zip) { return zip === '10115' ? 1 : 0; }, '10115'],
+    [function (zip) { return zip === '01067' ? 1 : 0; }, '1067'],
+    [function (zips) { return zips[this.thread.x] === '20095' ? 1 : 0; }, towns.map((it) => it.zip)],
+    [function (zip) { switch (zip) { case '7': return 2; default: return 5; } }, '7'],
+    [function (zip) { return typeof zip === 'string' ? 1 : 0; }, '7'],
+    [function (factor) { return factor * this.thread.x; }, '2.5'],
+  ];
+  const compiledOnly = [
+    [function (zip, all) { return all[this.thread.x].zip === zip ? 1 : 0; }, '20095', towns],
+    [function (zip) { return towns[this.thread.x].zip === zip ? towns[this.thread.x].size : 0; }, '10115'],
+  ];
+  const expected = ([source, ...values]) => Float32Array.from([0, 1, 2], (x) => source.apply({ thread: { x } }, values));
+  for (const mode of ['cpu', 'dev']) {
+    for (const call of mode === 'dev' ? calls : [...calls, ...compiledOnly]) {
+      const kernel = new GPU({ mode }).createKernel(call[0], { output: [3] });
+      for (let round = 0; round < 2; round++) assert.deepEqual(kernel(...call.slice(1)), expected(call), `${mode}: ${call[0]}`);
+    }
+  }
+
+  const gpu = new GPU({ mode: 'cpu' });
+  const first = gpu.createKernel(calls[0][0], { output: [3] });
+  assert.deepEqual(await gpu.createPipeline((zip) => first(zip))('10115'), expected(calls[0]));
+  refused(gpu.createKernel(function () { return this.constants.zip === '7' ? 1 : 0; }, { output: [1], constants: { zip: '7' } }), 'Argument', /`zip` holds a numeric string/);
+});

@@ -70,6 +70,9 @@ export class Dev implements Engine {
       return value;
     };
     const { compute, globals } = link(kernel, this.#needs, self, record);
+    // Only linking shows whether the kernel could tell a numeric string from its number.
+    for (const [at, it] of given.entries()) if (this.#needs.keepsNumerals(it)) values[at] = it;
+    for (const [name, it] of Object.entries(kernel.keptConstants)) if (this.#needs.keepsNumerals(it)) constants[name] = it;
     inEnvironment({ ...self, ...globals }, () => {
       for (; cell < width * height * depth; cell++) {
         Object.assign(thread, { x: cell % width, y: Math.floor(cell / width) % height, z: Math.floor(cell / (width * height)) });

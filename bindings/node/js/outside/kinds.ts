@@ -73,6 +73,11 @@ export function holdsNumbers(array: unknown[]): boolean {
   return typeof first === 'object' ? isBlock(first) : typeof first !== 'string' && typeof first !== 'function';
 }
 
+/** Whether it is a numeric string, or nested arrays that start with one. */
+export function holdsNumerals(value: unknown): boolean {
+  return isNumeral(Array.isArray(value) ? firstElement(value) : value);
+}
+
 /** Whether an argument or a constant is more than a number, an array of numbers or a picture. */
 export function isStructure(value: unknown): boolean {
   if (typeof value !== 'object') return typeof value === 'function' || (typeof value === 'string' && !isNumeral(value));

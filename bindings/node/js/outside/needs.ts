@@ -5,10 +5,11 @@
 
 import { addon } from '../addon';
 import { hides, sourceOf, type Variable, variablesOf } from '../closure';
+import { isNumeral } from '../convert';
 import { originOf } from '../functions';
 import type { Mentions } from '../native';
 import type { Callable } from '../scope/variable';
-import { isStandard } from './kinds';
+import { holdsNumerals, isStandard } from './kinds';
 
 /** Stands for a variable that exists, and whose value can't be had. `why` ends a sentence about it. */
 export class Unreadable {
@@ -40,6 +41,8 @@ export class Needs {
   readonly words = new Set<string>();
   /** Whether two objects may be compared. */
   compares = false;
+  /** Whether a numeric string could be told from its number: there is another to compare it with, or a `typeof`. */
+  tellsNumerals = false;
   /** The text of each function that was ever reached. */
   readonly sources: string[] = [];
   readonly #mentions = new Map<string, Mentions>();
@@ -50,7 +53,12 @@ export class Needs {
 
   /** It grows whenever a walk that came before would have left something out. */
   get version(): number {
-    return this.words.size + Number(this.compares);
+    return this.words.size + Number(this.compares) + Number(this.tellsNumerals);
+  }
+
+  /** Whether a value's numeric strings must stay strings. Otherwise they go as numbers, as a slider's value must. */
+  keepsNumerals(value: unknown): boolean {
+    return this.tellsNumerals && holdsNumerals(value);
   }
 
   /** Looks for every variable again, as one may have been declared since. */
@@ -64,6 +72,8 @@ export class Needs {
     if (!mentions) this.#mentions.set(text, (mentions = addon.mentions(text)));
     mentions.properties.forEach((it) => this.words.add(it));
     this.compares ||= mentions.compares;
+    const testsType = (it: string): boolean => (it === 'string' || it === 'number') && text.includes('typeof');
+    this.tellsNumerals ||= mentions.properties.some((it) => isNumeral(it) || testsType(it));
     return mentions.names;
   }
 

@@ -2,6 +2,8 @@
 // All of that is looked at again for each call, so none of it is ever stale.
 
 import { beginCall, relocated, type Variable } from '../closure';
+import { isNumeral } from '../convert';
+import { refusal } from '../error';
 import { type NamedFunction, originOf } from '../functions';
 import type { Kernel } from '../kernel';
 import type { Structured } from '../native';
@@ -69,18 +71,35 @@ export class Outside {
   }
 
   structures(values: unknown[]): Structures {
-    const hasAny = values.some(isStructure);
+    const structures = this.#structures(values);
+    if (this.needs.tellsNumerals) this.#refuseNumeralConstants();
+    return structures;
+  }
+
+  /** A constant's kind is stored and compiled in, so unlike an argument's it can't follow the kernel's needs. */
+  #refuseNumeralConstants(): void {
+    for (const [name, value] of Object.entries(this.kernel.keptConstants)) {
+      if (!this.needs.words.has(name) || !this.needs.keepsNumerals(value)) continue;
+      const advice = 'give a number, or make the string a property of an object';
+      throw refusal('Argument', `constant \`${name}\` holds a numeric string, which goes as its number, but the kernel could tell the two apart: ${advice}`);
+    }
+  }
+
+  #structures(values: unknown[]): Structures {
+    const isWalked = (value: unknown): boolean => isStructure(value) || this.needs.keepsNumerals(value);
+    const hasAny = values.some(isWalked);
     if (!hasAny && !this.#hasScope) return NONE;
     beginCall();
     if (!hasAny && this.#last?.guards.every((holds) => holds())) return this.#last.structures;
     for (const { needs } = this; ; ) {
       const [version, walk] = [needs.version, new Walk(needs, this.kernel.precision === 'double')];
       const scope = this.#hasScope ? walk.structure(this.scope(), true) : undefined;
-      const structures = { scope, values: values.map((it) => (isStructure(it) ? walk.structure(it) : undefined)) };
+      const structures = { scope, values: values.map((it) => (isWalked(it) ? walk.structure(it) : undefined)) };
       walk.strings.forEach((it) => walk.skipped.has(it) && needs.words.add(it));
+      needs.tellsNumerals ||= needs.compares && [...walk.strings].some(isNumeral);
       if (needs.version !== version) continue;
       walk.finish();
-      [this.#reached, this.#last] = [walk.functions, !hasAny && walk.guards ? { guards: walk.guards, structures } : undefined];
+      [this.#reached, this.#last] = [walk.functions, !values.some(isWalked) && walk.guards ? { guards: walk.guards, structures } : undefined];
       return structures;
     }
   }
