@@ -64,10 +64,12 @@ impl Devices {
             }
             return Ok(entries.try_for_each(|it| print(&it, out))?);
         };
-        let chosen: Vec<_> = match &names[..] {
+        let mut chosen: Vec<_> = match &names[..] {
             [] => choices().collect(),
             names => names.iter().map(|it| choice(it)).collect::<Result<_>>()?,
         };
+        // `auto` hides a GPU's faults by moving to the CPU, so its cases must not stand for that GPU's.
+        chosen.sort_by_key(|(name, _)| name == "auto");
         match self.from_case {
             Some(first) => Ok(trial::run_cases(&chosen[0], first, out)?),
             None => {

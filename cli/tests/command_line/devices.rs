@@ -49,5 +49,7 @@ fn tests_each_device_once_and_passes_over_those_that_are_missing() {
         (&report["devices"][0]["cases"], &report["devices"][1]["sameAs"]),
         (&all_passed, &json!("cpu"))
     );
+    let (_, report, _) = outcome(folder.command("devices --test auto gles3").envs(no_drivers));
+    assert!(report.find("\ngles3: ").unwrap() < report.find("\nauto: ").unwrap(), "{report}");
     folder.says("devices --test cuda", 2, "there is no device `cuda`; there are auto, cpu, ");
 }
