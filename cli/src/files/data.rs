@@ -20,7 +20,7 @@ pub fn read(text: &str) -> Result<Argument<'static>> {
 }
 
 /// Python writes NaN and the infinities without quotes.
-fn quote_words(text: &str) -> String {
+pub fn quote_words(text: &str) -> String {
     let (mut quoted, mut rest) = (String::with_capacity(text.len()), text);
     let (mut is_in_string, mut is_escaped) = (false, false);
     while let Some(next) = rest.chars().next() {

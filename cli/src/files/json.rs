@@ -27,11 +27,9 @@ pub fn read(text: &str, precision: Precision) -> Result<Argument<'static>> {
         _ if data::is_structured(text) => return data::read(text),
         _ => {}
     }
-    // Python writes those words without quotes.
-    if !text.contains('"') && (text.contains("NaN") || text.contains("Infinity")) {
-        let quoted = text.replace("NaN", "\"NaN\"").replace("Infinity", "\"Infinity\"");
-        return read(&quoted.replace("-\"Inf", "\"-Inf"), precision);
-    }
+    let has_words = text.contains("NaN") || text.contains("Infinity");
+    let quoted = has_words.then(|| data::quote_words(text));
+    let text = quoted.as_deref().unwrap_or(text);
     // Floats take half the memory, and spare a kernel of single precision a conversion.
     if precision == Precision::Single && text.trim_start().starts_with('[') {
         let floats = Reader::parse(text, |it| it as f32)?;

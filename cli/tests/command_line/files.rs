@@ -132,7 +132,11 @@ fn text_in_another_encoding_is_refused() {
 fn json_is_numbers_in_a_box() {
     let folder = Folder::with("a => a[this.thread.x]");
     let specials = "[\"NaN\", \"-Infinity\", \"Infinity\", -0, 1000]\n";
-    for json in [specials, "[NaN, -Infinity, Infinity, -0.0, 1e3]"] {
+    for json in [
+        specials,
+        "[NaN, -Infinity, Infinity, -0.0, 1e3]",
+        "[NaN, \"-Infinity\", Infinity, -0, 1e3]",
+    ] {
         folder.write("a.json", json);
         assert_eq!(folder.run("run k.js --backend cpu --arg a=a.json", 0), specials);
     }
