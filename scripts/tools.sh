@@ -105,7 +105,7 @@ need_wasm() {
   need_rust_for wasm32-unknown-unknown
   local manifest
   manifest=$(cargo metadata --locked --format-version 1 --filter-platform wasm32-unknown-unknown |
-    grep -o '"manifest_path":"[^"]*/tree-sitter-language-[^"]*"' | cut -d'"' -f4)
+    sed 's|\\\\|/|g' | grep -o '"manifest_path":"[^"]*/tree-sitter-language-[^"]*"' | cut -d'"' -f4)
   export CC_wasm32_unknown_unknown=clang AR_wasm32_unknown_unknown=llvm-ar
   export CFLAGS_wasm32_unknown_unknown=-I${manifest%/*}/wasm/include
   wasm_cargo() (

@@ -51,7 +51,7 @@ const CLASSES: Record<string, typeof CPUKernel> = {
   webgpu: WebGPUKernel,
 };
 const AUTOMATIC = ['auto', 'gpu', 'async'];
-const OURS = ['simd', 'simd-portable', 'gles2', 'gles3', 'gles31', 'wgpu'];
+const OURS = ['simd', 'simd-portable', 'gles', 'gles2', 'gles3', 'gles31', 'wgpu'];
 
 /** @internal The backend that a mode stands for. */
 export function backendOf(mode: string): string | undefined {

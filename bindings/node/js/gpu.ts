@@ -100,6 +100,10 @@ export class GPU {
     return this.made.pipelines.members;
   }
 
+  set pipelines(pipelines: T.IPipeline[]) {
+    this.made.pipelines = new WeakList(pipelines);
+  }
+
   /** The class of its kernels. */
   get Kernel(): typeof CPUKernel {
     return classOf(this.mode, this.device);

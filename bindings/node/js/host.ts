@@ -12,7 +12,9 @@ const WORTH_NOT_CLEARING = 2 ** 14;
 
 /** The backend that the environment asks for in place of `auto`. */
 export function preferredBackend(): string | undefined {
-  return process.env.PERCELL_BACKEND;
+  // Without this permission Deno would ask the user, or throw.
+  const permission = (globalThis as Loose).Deno?.permissions.querySync({ name: 'env', variable: 'PERCELL_BACKEND' });
+  return !permission || permission.state === 'granted' ? process.env.PERCELL_BACKEND : undefined;
 }
 
 export function randomSeed(): number {

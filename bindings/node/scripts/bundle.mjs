@@ -51,7 +51,8 @@ await Promise.all([
   build({ ...main, entryPoints: ['js/browser/script.ts'], format: 'iife', outfile: 'dist/percell-browser.min.js' }),
   build({ ...main, entryPoints: ['js/browser/module.ts'], format: 'esm', outfile: 'dist/percell-browser.mjs' }),
   build({ ...main, entryPoints: ['js/browser/module.ts'], format: 'cjs', outfile: 'dist/percell-browser.cjs', footer: { js: 'module.exports = module.exports.default;' } }),
-  build({ ...main, entryPoints: ['js/browser/node.ts'], format: 'cjs', outfile: 'dist/percell-wasm.cjs' }),
+  // Node prints the line that throws an uncaught error, which when minified would be the whole file.
+  build({ ...main, minify: false, entryPoints: ['js/browser/node.ts'], format: 'cjs', outfile: 'dist/percell-wasm.cjs' }),
 ]);
 
 if (existsSync(inPackage('build/webgpu'))) {

@@ -3,7 +3,7 @@
 //
 //     node scripts/release.mjs ADDONS OUT
 //
-// ADDONS is a folder of files such as linux-x64.node, from `scripts/build-addon`. dist/ must have the browser's files.
+// ADDONS is a folder of files such as linux-x64.node, from `scripts/build-release`. dist/ must have the browser's files.
 
 import { execSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';

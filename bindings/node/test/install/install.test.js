@@ -78,3 +78,11 @@ test("an addon that doesn't load gives way to WebAssembly, which says why", asyn
   const source = "const gpu = new (require('percell'))(); console.log(gpu.createKernel('a => a * 2')(4)[0], JSON.stringify(gpu.report))";
   assert.match(execFileSync(process.execPath, ['-e', source], { cwd: folder, encoding: 'utf8' }), /^8 .*addon, and it doesn't load: /);
 });
+
+for (const runtime of PERCELL_RUNTIMES.split('\n').filter((it) => it.endsWith('deno run --allow-all'))) {
+  test('Deno needs no permission to run on the CPU', async () => {
+    const { folder } = await install(PERCELL_PLATFORM);
+    fs.writeFileSync(path.join(folder, 'double.mjs'), "import { GPU } from 'percell'; console.log(String(new GPU().createKernel((a) => a * 2)(4)));");
+    assert.equal(execFileSync(runtime.split(' ')[0], ['run', 'double.mjs'], { cwd: folder, encoding: 'utf8' }), '8\n');
+  });
+}
