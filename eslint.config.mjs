@@ -12,6 +12,8 @@ export default [
   ...typescript.configs.recommended.map(config => ({ ...config, files: ['**/*.ts', '**/*.mts'] })),
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.js'], ignores: ['examples/**', 'playground/**'], languageOptions: { sourceType: 'commonjs' } },
+  // These load a module only once it is needed, in the one way that is synchronous and that bundlers follow.
+  { files: ['bindings/node/js/addon.ts', 'bindings/node/js/scope/*.ts'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   // These run functions in a page.
   { files: ['bindings/node/test/browser/**', 'bench/browser/**'], languageOptions: { globals: { ...globals.browser, GPU: 'readonly', runCases: 'readonly' } } },
   // A file of helpers declares functions for other kernels.

@@ -14,9 +14,11 @@ const ADDONS = ['../build/percell.node', `./percell.${PLATFORM}.node`, `@percell
 /** The addon, or why there is none. */
 function loadAddon(): Addon | string {
   let reason = `it isn't installed for ${PLATFORM}`;
+  // A bundle that is an ES module has no `__filename`.
+  const thisFile = typeof __filename === 'string' ? __filename : process.argv[1];
   for (const name of ADDONS) {
     try {
-      return createRequire(__filename)(name) as Addon;
+      return createRequire(thisFile)(name) as Addon;
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
       if (code !== 'MODULE_NOT_FOUND') reason = `it doesn't load: ${message.split('\n')[0]}`;
@@ -29,7 +31,6 @@ function loadWebAssembly(reason: string): Addon {
   const why = `a GPU needs percell's addon, and ${reason}`;
   try {
     // A bundler follows this call, so a bundled server works without the addon too.
-    // eslint-disable-next-line @typescript-eslint/no-require-imports
     return (require('./percell-wasm.cjs') as { standIn(why: string): Addon }).standIn(why);
   } catch (cause) {
     const message = `this copy of percell has no WebAssembly build, and as for its addon, ${reason}; build them with \`npm run build\``;

@@ -53,6 +53,9 @@ const CLASSES: Record<string, typeof CPUKernel> = {
 const AUTOMATIC = ['auto', 'gpu', 'async'];
 const OURS = ['simd', 'simd-portable', 'gles', 'gles2', 'gles3', 'gles31', 'wgpu'];
 
+/** @internal */
+export const MODES = [...AUTOMATIC, ...Object.keys(CLASSES), ...OURS, 'dev'];
+
 /** @internal The backend that a mode stands for. */
 export function backendOf(mode: string): string | undefined {
   if (Object.hasOwn(CLASSES, mode)) return CLASSES[mode].backend;

@@ -1,6 +1,6 @@
 // How the package gets at a function's outer variables, and at its place in the user's files.
 
-import { inspectedVariables, locate } from './scope/engine';
+import { inspectedVariables, isSealed, locate } from './scope/engine';
 import { guessedVariables, isHidden } from './scope/globals';
 import { registered, registeredVariables } from './scope/registry';
 import { relocate } from './scope/relocate';
@@ -30,6 +30,11 @@ export function isBlind(fn: Callable): boolean {
 /** Whether the text of its script shows that `fn` has an outer variable `name` that can't be seen. It may fetch the script. */
 export function hides(fn: Callable, name: string): boolean {
   return isBlind(fn) && isHidden(fn, name) === true;
+}
+
+/** Whether nothing can tell what `fn`'s module declares, as under Bun and Deno. */
+export function isInSealedModule(fn: Callable): boolean {
+  return !registered(fn) && isSealed();
 }
 
 /** The text to compile: the plugin's shielded text if it has one, else `fn.toString()`. */

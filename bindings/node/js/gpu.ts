@@ -1,6 +1,6 @@
 // The entry point: a mode, and the functions that its kernels share.
 
-import { backendOf, classOf, type CPUKernel, HeadlessGLKernel, WebGL2Kernel, WebGLKernel, WebGPUKernel } from './backends';
+import { backendOf, classOf, type CPUKernel, HeadlessGLKernel, MODES, WebGL2Kernel, WebGLKernel, WebGPUKernel } from './backends';
 import { Device } from './device';
 import { refusal } from './error';
 import { madeFrom, ownName, textOf } from './functions';
@@ -76,7 +76,7 @@ export class GPU {
     this.mode = settings?.mode || 'gpu';
     // A library such as brain.js may give its user no way to choose.
     const backend = (this.isAuto && preferredBackend()) || backendOf(this.mode);
-    if (!backend && this.mode !== 'dev') throw refusal('Unavailable', `the mode "${this.mode}" is not supported: there is none of that name`);
+    if (!backend && this.mode !== 'dev') throw refusal('Unavailable', `the mode "${this.mode}" is not supported: there is none of that name, and the modes are ${MODES.join(', ')}`);
     this.backend = backend;
     this.isMovable = IS_WEB && !settings?.canvas && !settings?.context;
     this.moveTo(settings ?? {});

@@ -6,8 +6,13 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { test } = require('node:test');
+const esbuild = require('esbuild');
 
+const { project } = require('./closure-support');
 const { PACKAGE } = require('./support');
+
+/** The one that these tests use. */
+const ADDON = Object.keys(require.cache).find((it) => /percell[^/]*\.node$/.test(it));
 
 /** A clone's package after `scripts/test`: its TypeScript is compiled, and it has a development addon. */
 function cloneIn(folder) {
@@ -27,8 +32,8 @@ test('the tarball runs and type-checks in an empty folder, under both names and 
 
   const clone = cloneIn(folder);
   assert.throws(() => run('npm', ['pack', clone]), /no release to pack/);
-  // The addon that these tests use stands in for that of `npm run build:node`.
-  fs.copyFileSync(Object.keys(require.cache).find((it) => /percell[^/]*\.node$/.test(it)), path.join(clone, `dist/percell.${process.platform}-${process.arch}.node`));
+  // That is where `npm run build:node` puts one.
+  fs.copyFileSync(ADDON, path.join(clone, `dist/percell.${process.platform}-${process.arch}.node`));
   const tarball = `file:${run('npm', ['pack', '--silent', clone]).trim()}`;
   const install = (manifest) => {
     for (const old of ['node_modules', 'package-lock.json']) fs.rmSync(path.join(folder, old), { recursive: true, force: true });
@@ -59,4 +64,20 @@ test('the tarball runs and type-checks in an empty folder, under both names and 
   for (const file of ['usage.ts', 'usage.mts']) fs.copyFileSync(path.join(__dirname, 'usage.ts'), path.join(folder, file));
   run(process.execPath, [require.resolve('typescript/bin/tsc'), '--strict', '--module', 'node16', '--target', 'es2020', 'usage.ts', 'usage.mts']);
   for (const file of ['usage.js', 'usage.mjs']) assert.equal(run(process.execPath, [file], bare), '11 3 1 6\n');
+});
+
+test('a bundled server sees its outer scope, and finds the addon beside it', (context) => {
+  const folder = project(context, {
+    'main.mjs': `import { GPU } from ${JSON.stringify(path.join(PACKAGE, 'dist/module.mjs'))};
+      const twice = (it) => 2 * it;
+      const kernel = new GPU({ mode: 'headlessgl' }).createKernel((a) => twice(a));
+      console.log(String(kernel(4)));`,
+  });
+  fs.mkdirSync(path.join(folder, 'node_modules/@percell', `${process.platform}-${process.arch}`), { recursive: true });
+  fs.symlinkSync(ADDON, path.join(folder, 'node_modules/@percell', `${process.platform}-${process.arch}`, 'index.node'));
+  const banner = { js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);" };
+  for (const [outfile, options] of [['server.cjs', {}], ['server.mjs', { format: 'esm', banner }]]) {
+    esbuild.buildSync({ absWorkingDir: folder, entryPoints: ['main.mjs'], bundle: true, platform: 'node', outfile, ...options });
+    assert.equal(execFileSync(process.execPath, [outfile], { cwd: folder, encoding: 'utf8' }), '8\n');
+  }
 });

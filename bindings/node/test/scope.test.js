@@ -270,3 +270,20 @@ describe('`dev` mode agrees with `cpu`', () => {
     });
   });
 });
+
+test("without an inspector, a built-in never takes the place of the module's own function", () => {
+  const outcomes = inProcess(({ GPU }) => {
+    require('node:inspector').Session.prototype.connect = () => { throw new Error('not implemented'); };
+    const clamp = (low, high, value) => Math.min(high, Math.max(low, value));
+    const source = function (a) { return clamp(0, 10, a[this.thread.x]); };
+    return [[source], [source, { scope: { clamp } }], ['a => clamp(a[this.thread.x], 0, 10)']].map((it) => {
+      try {
+        return [...new GPU({ mode: 'cpu' }).createKernel(...it)([-5, 50])];
+      } catch ({ message }) {
+        return message;
+      }
+    });
+  });
+  assert.match(outcomes[0], /`clamp` may be a variable of your module/);
+  assert.deepEqual(outcomes.slice(1), [[0, 10], [0, 10]]);
+});

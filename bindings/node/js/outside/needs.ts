@@ -4,7 +4,8 @@
 // functions names, so the rest of a library or of a scene graph is never looked at.
 
 import { addon } from '../addon';
-import { hides, sourceOf, type Variable, variablesOf } from '../closure';
+import { BUILTINS } from '../builtins';
+import { hides, isInSealedModule, sourceOf, type Variable, variablesOf } from '../closure';
 import { isNumeral } from '../convert';
 import { originOf } from '../functions';
 import type { Mentions } from '../native';
@@ -17,6 +18,16 @@ export class Unreadable {
 }
 
 const HIDDEN = new Unreadable("is declared in a module or a function, where a page can't see it: give it in the setting `scope`, or use percell's bundler plugin");
+
+const UNSURE = new Unreadable(
+  "may be a variable of your module, which this runtime doesn't show: give yours in the setting `scope`. For the built-in, write `Math.` before it, or give the kernel as text",
+);
+
+/** Stands for a variable that `fn` has or may have, so that a built-in of its name isn't taken for it. */
+function unseen(fn: Callable, name: string): Variable | undefined {
+  if (hides(fn, name)) return { read: () => HIDDEN };
+  return Object.hasOwn(BUILTINS, name) && isInSealedModule(fn) ? { read: () => UNSURE } : undefined;
+}
 
 export interface OuterFunction {
   /** Its position among the kernel's sources. */
@@ -88,7 +99,7 @@ export class Needs {
       ? new Map(sought.filter((it) => Object.hasOwn(stored, it)).map((it) => [it, { read: () => stored[it] }]))
       : fn && sought.length > 0 ? variablesOf(fn, sought) : undefined;
     return names.flatMap((name): [string, Variable][] => {
-      const variable = found?.get(name) ?? given(name) ?? (fn && !stored && hides(fn, name) ? { read: () => HIDDEN } : undefined);
+      const variable = found?.get(name) ?? given(name) ?? (fn && !stored ? unseen(fn, name) : undefined);
       return variable && !isStandard(name, readSafely(variable)) ? [[name, variable]] : [];
     });
   }

@@ -1,15 +1,13 @@
 // Variables as V8's inspector shows them.
 
-import { createRequire } from 'node:module';
 import { runInThisContext } from 'node:vm';
 
 import { type Location, look, mainGlobal, type Scope } from './look';
 import type { Callable, Origin, Variable } from './variable';
 
-// Most programs need neither of these, and so don't wait for them to load.
-const load = createRequire(__filename);
+// Most programs need neither `locate` nor `final`, and so don't wait for them to load.
 let final: typeof import('./final') | undefined;
-export const locate = (fn: Callable): Origin | undefined => (load('./locate') as typeof import('./locate')).locate(fn);
+export const locate = (fn: Callable): Origin | undefined => (require('./locate') as typeof import('./locate')).locate(fn);
 
 let call = 0;
 
@@ -79,7 +77,7 @@ class Closure {
   }
 
   #decide(location: Location, spent: number): void {
-    final ??= load('./final') as typeof import('./final');
+    final ??= require('./final') as typeof import('./final');
     const names = final.finalNames(this.fn, location, this.undecided.map((it) => it.name), spent);
     if (!names) return;
     for (const it of this.undecided) it.isFinal = names.has(it.name);
@@ -119,9 +117,14 @@ function inspectorWorks(): boolean {
   }
 }
 
+/** Whether neither a function's variables nor the text of its module can be had. */
+export function isSealed(): boolean {
+  return !(hasInspector ??= inspectorWorks());
+}
+
 /** Gives `undefined` where there is no inspector. */
 export function inspectedVariables(fn: Callable, names: string[]): Map<string, Variable> | undefined {
-  if (!(hasInspector ??= inspectorWorks())) return undefined;
+  if (isSealed()) return undefined;
   const found = new Map<string, Variable>();
   if (names.length === 0) return found;
   const { scopes } = look(fn);

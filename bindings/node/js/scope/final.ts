@@ -3,7 +3,6 @@
 // That takes the debugger and a parser. Each step waits until looks have cost as much as it will, so a program spends
 // at most about twice what it would have with foresight.
 
-import { createRequire } from 'node:module';
 
 import type { Analysis, Verdict } from './analysis';
 import type { Location } from './look';
@@ -47,7 +46,7 @@ function analysed(script: Script): Analysed {
   let known = analyses.get(script.scriptId);
   if (known) return known;
   pay((script.length ?? 0) * PARSING_A_CHARACTER);
-  const { analyse } = createRequire(__filename)('./analysis') as typeof import('./analysis');
+  const { analyse } = require('./analysis') as typeof import('./analysis');
   const source = new Source(script);
   const kind = script.isModule ? 'module' : script.url && !script.hasSourceURL ? 'file' : 'eval';
   known = { source, analysis: analyse(source.text, kind), imports: new Map() };

@@ -1,7 +1,6 @@
 // A session with this thread's own inspector, which answers synchronously and keeps no process alive.
 
 import type { Session } from 'node:inspector';
-import { createRequire } from 'node:module';
 
 import type { Loose } from '../loose';
 
@@ -10,7 +9,7 @@ let session: Session | undefined;
 /** Throws where there is no inspector, or no permission to use it. */
 export function connected(): Session {
   if (!session) {
-    const opened = new (createRequire(__filename)('node:inspector') as typeof import('node:inspector')).Session();
+    const opened = new (require('node:inspector') as typeof import('node:inspector')).Session();
     opened.connect();
     session = opened;
   }
