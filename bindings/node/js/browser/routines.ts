@@ -22,7 +22,9 @@ export function compile(bytes: Uint8Array<ArrayBuffer>): WebAssembly.Module | un
 
 export function instantiate(module: WebAssembly.Module, memory: WebAssembly.Memory): Run | undefined {
   try {
-    return new WebAssembly.Instance(module, { '': { memory, poll: () => shouldStop() } }).exports.run as Run;
+    const run = new WebAssembly.Instance(module, { '': { memory, poll: () => shouldStop() } }).exports.run as Run;
+    // The module keeps this in a table, from which Node 18 can't get an exported function back as a callable one.
+    return (frame) => run(frame);
   } catch {
     return undefined;
   }
