@@ -3,6 +3,7 @@
 // That takes the debugger and a parser. Each step waits until looks have cost as much as it will, so a program spends
 // at most about twice what it would have with foresight.
 
+import { createRequire } from 'node:module';
 
 import type { Analysis, Verdict } from './analysis';
 import type { Location } from './look';
@@ -46,7 +47,8 @@ function analysed(script: Script): Analysed {
   let known = analyses.get(script.scriptId);
   if (known) return known;
   pay((script.length ?? 0) * PARSING_A_CHARACTER);
-  const { analyse } = require('./analysis') as typeof import('./analysis');
+  // Under a loader such as tsx, this module's own `require` can't load the parser. In a bundle this fails, and looks go on.
+  const { analyse } = createRequire(__filename)('./analysis') as typeof import('./analysis');
   const source = new Source(script);
   const kind = script.isModule ? 'module' : script.url && !script.hasSourceURL ? 'file' : 'eval';
   known = { source, analysis: analyse(source.text, kind), imports: new Map() };
