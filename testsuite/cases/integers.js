@@ -17,6 +17,22 @@ add('signed-against-unsigned', function (s, u) {
   },
 });
 
+add('signed-test-beside-a-read-out-of-range', function (a, at) {
+  const i = at[this.thread.x];
+  return [i < 2 ? a[1][i] ?? 9 : 7, i < -1 || i >>> 0 < 3 ? 1 : 0, i >= -1 && i >>> 0 > 1 ? 1 : 0];
+}, [6], { args: { a: [[1, 2, 3], [4, 5, 6]], at: typed('Int32Array', [-2, -1, 0, 1, 2, 3]) } });
+
+// An f32 holds the first constant, and not the second.
+add('large-offsets-of-rounded-fractions-cancel', function (a) {
+  const p = Math.trunc(a[this.thread.x]), q = Math.round(a[0]);
+  return [
+    (79884608 + p) - 79884608,
+    (79884609 + p) - (79884609 + q),
+    ((2 ** 30 + 64 * p) - (2 ** 30 + q)) * 0.5,
+    (1e9 - p + q) * 3 - 3e9,
+  ];
+}, [4], { args: { a: [3.25, -1.5, 21.75, 1001.5] } });
+
 add('quotients-round-each-way', function (a, b) {
   const n = a[this.thread.x], d = b[this.thread.y];
   return [Math.floor(n / d) % 4096, Math.ceil(n / d) % 4096, (n / d | 0) % 4096, n % d % 4096];

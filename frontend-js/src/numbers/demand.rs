@@ -139,16 +139,18 @@ impl Known<'_> {
             (range.min >= 0.0 || range.max <= 0.0).then_some(range.min >= 0.0)
         };
         let agree = |a, b, alike| sign(a).zip(sign(b)).is_some_and(|(a, b)| (a == b) == alike);
-        let is_steady = match self.graph[node] {
-            Op::Binary(Binary::Add, a, b) => agree(a, b, true),
-            Op::Binary(Binary::Subtract, a, b) => agree(a, b, false),
-            _ => return false,
+        let Op::Binary(op @ (Binary::Add | Binary::Subtract), a, b) = self.graph[node] else {
+            return false;
         };
-        let mut operands = self.graph[node].operands().into_iter();
-        let are_large = operands.all(|it| self.fact(it).wide() >= Some(Origin::Division));
-        (self.fact(node).origin == Origin::Integer || are_large)
-            && self.has_wide_operand(node)
-            && (!is_steady || self.cyclic[node.index()])
+        let terms = [self.fact(a), self.fact(b)];
+        let may_cancel =
+            terms.iter().all(|it| it.wide() >= Some(Origin::Division) || it.has_large_integer())
+                && terms.iter().any(|it| it.has_large_integer())
+                && terms.iter().any(|it| it.wide() >= Some(Origin::Rounding));
+        let is_of_integers =
+            self.fact(node).origin == Origin::Integer && self.has_wide_operand(node);
+        (is_of_integers || may_cancel)
+            && (!agree(a, b, op == Binary::Add) || self.cyclic[node.index()])
     }
 
     /// Whether a node is a fraction on the way from a wide integer to its rounding.

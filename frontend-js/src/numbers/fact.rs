@@ -30,6 +30,8 @@ pub struct Fact {
     /// The most reliable origin among its whole values that an `f32` would round. See
     /// [`Self::wide`].
     pub wide: Option<Origin>,
+    /// Whether an integer past 2^24 was added into it. See [`Self::has_large_integer`].
+    pub offset: bool,
     /// Whether it may have a fraction. A rounded float has none, though nothing bounds it.
     pub fractions: bool,
     pub nan: bool,
@@ -62,6 +64,7 @@ impl Fact {
             range,
             origin,
             wide: if is_large { Some(origin) } else { None },
+            offset: false,
             fractions: true,
             nan: true,
             infinite: true,
@@ -168,6 +171,12 @@ impl Fact {
         self.wide.filter(|_| self.is_large())
     }
 
+    /// Whether it is large because an integer is, and not just by the estimate for a rounded float.
+    pub fn has_large_integer(self) -> bool {
+        let is_one = self.integer && self.origin == Origin::Integer;
+        self.is_large() && (is_one || self.offset || self.wide == Some(Origin::Integer))
+    }
+
     pub fn may_be_zero(self) -> bool {
         !self.nonzero && (!self.integer || self.range.is_some_and(|it| it.contains(0.0)))
     }
@@ -187,6 +196,7 @@ impl Fact {
             range: self.range.into_iter().chain(other.range).reduce(Interval::join),
             origin: self.origin.max(other.origin),
             wide: self.wide().max(other.wide()),
+            offset: [self, other].iter().any(|it| it.offset || it.has_large_integer()),
             fractions: self.fractions || other.fractions,
             nan: self.nan || other.nan,
             infinite: self.infinite || other.infinite,

@@ -129,6 +129,7 @@ fn combined(a: Fact, b: Fact, op: impl Fn(Interval, Interval) -> Interval) -> Fa
     let infinite = a.may_be_infinite() || b.may_be_infinite();
     Fact {
         integer: a.integer && b.integer,
+        offset: [a, b].iter().any(|it| it.offset && !it.integer),
         fractions: a.fractions || b.fractions,
         nan: a.nan || b.nan || infinite,
         infinite,
@@ -138,7 +139,11 @@ fn combined(a: Fact, b: Fact, op: impl Fn(Interval, Interval) -> Interval) -> Fa
 
 fn sum(a: Fact, b: Fact) -> Fact {
     let sum = combined(a, b, Interval::plus);
-    Fact { minus_zero: !sum.integer || (a.minus_zero && b.minus_zero), ..sum }
+    Fact {
+        offset: a.has_large_integer() || b.has_large_integer(),
+        minus_zero: !sum.integer || (a.minus_zero && b.minus_zero),
+        ..sum
+    }
 }
 
 fn product(a: Fact, b: Fact) -> Fact {
