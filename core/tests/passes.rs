@@ -50,6 +50,7 @@ const BACKEND_PASSES: &[(&str, Rewrite)] = &[
     ("float-barriers", |it| passes::float_barriers(&it, BARRIERS)),
     ("float-barriers-fast-math", |it| passes::float_barriers(&it, FAST_MATH)),
     ("float-barriers-floats-only", |it| passes::float_barriers(&it, FLOATS_ONLY)),
+    ("sign-barriers", |it| passes::sign_barriers(&it)),
     ("tables-to-inputs", |it| passes::tables_to_inputs(it, |it| it.elements.len() <= 2).0),
     ("interior", interior),
     ("bounded-interior", bounded_interior),

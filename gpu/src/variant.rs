@@ -98,7 +98,10 @@ impl Variant {
             fast_math: settings.workarounds.contains(Workarounds::GUARD_SPECIAL_VALUES),
         };
         let module = passes::fill_loops(module, settings.fills);
-        let module = passes::float_barriers(&module, barriers);
+        let mut module = passes::float_barriers(&module, barriers);
+        if settings.workarounds.contains(Workarounds::HIDE_SIGNED_COMPARISONS) {
+            module = passes::sign_barriers(&module);
+        }
         let module = passes::check_loops(module);
 
         let (mut codes, mut faults, mut cells) = (Vec::new(), Vec::new(), failing.into_iter());

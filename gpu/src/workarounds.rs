@@ -34,6 +34,8 @@ bitflags::bitflags! {
         const SPLIT_BUFFER_UPLOADS = 1 << 9;
         /// An arm that no invocation takes is counted as run once, since software drivers skip none.
         const COUNT_BOTH_ARMS = 1 << 10;
+        /// A signed comparison is kept apart from unsigned ones, with which Direct3D's FXC merges it.
+        const HIDE_SIGNED_COMPARISONS = 1 << 11;
     }
 }
 
@@ -51,9 +53,15 @@ impl Workarounds {
             ("SwiftShader", Self::LIMIT_SHADER_SIZE | lanes),
             ("Mali", Self::OMIT_READONLY),
             ("PowerVR", Self::SPLIT_BUFFER_UPLOADS),
+            ("Direct3D", Self::HIDE_SIGNED_COMPARISONS),
         ];
         let own = drivers.into_iter().filter(|it| device.contains(it.0)).map(|it| it.1);
-        Self::HIDE_EXTREME_FLOATS | own.collect()
+        let mut own: Self = own.collect();
+        // A browser may keep its driver's name to itself.
+        if cfg!(target_family = "wasm") && own.is_empty() {
+            own = Self::HIDE_SIGNED_COMPARISONS;
+        }
+        own | Self::HIDE_EXTREME_FLOATS
     }
 
     /// A shading language's capabilities on this driver.

@@ -69,6 +69,9 @@ pub fn workarounds(backend: Backend, device: &str, always_guarded: bool) -> Work
     let is_lavapipe = backend == Backend::Vulkan && device.starts_with("llvmpipe");
     let mut workarounds = Workarounds::of(device) - gles_only;
     workarounds.set(GUARDS, always_guarded || !is_lavapipe);
+    if backend == Backend::Dx12 {
+        workarounds |= Workarounds::HIDE_SIGNED_COMPARISONS;
+    }
     workarounds
 }
 

@@ -24,6 +24,7 @@ mod reroll;
 pub mod reschedule;
 mod rewrite;
 mod share_loads;
+mod sign_barriers;
 mod simplify;
 mod single_trip_loops;
 mod strip_mine;
@@ -41,6 +42,7 @@ pub use pipeline::{
     Options, PIPELINE, Pass, PassContext, lower, prepare, prepare_early, prepare_rest,
 };
 pub use share_loads::{GROUP_SIDE, Sharing, share_loads};
+pub use sign_barriers::sign_barriers;
 pub use single_trip_loops::single_trip_loops;
 pub use tables_to_inputs::tables_to_inputs;
 

@@ -94,6 +94,31 @@ fn fast_math_never_sees_the_extreme_floats() {
     }
 }
 
+/// Takes each `v1 < 0` to be implied by an unsigned bound on `v1`, and so drops it.
+fn merges_signed_and_unsigned_bounds(shader: &str) -> String {
+    let is_bounded = |name: &String| shader.contains(&format!("uint(uint({name}))"));
+    let bounded = (0..100).map(|it| format!("v{it}")).filter(is_bounded);
+    bounded.fold(shader.into(), |shader, name| shader.replace(&format!("({name} < 0)"), "false"))
+}
+
+#[test]
+fn direct3d_keeps_a_signed_comparison_beside_an_unsigned_one() {
+    let source = "function (signed, unsigned) {
+        return signed[this.thread.x] < unsigned[this.thread.x] ? 1 : 0;
+    }";
+    let (signed, unsigned) = ([-1i32, -5, 7, 7], [u32::MAX, 3, 1 << 31, 7]);
+    let run = |renderer| {
+        let app = App::new();
+        layer::with(|it| it.faults.renderer = renderer);
+        let device = app.adopt(&options(Tier::Gles3)).unwrap();
+        layer::with(|it| it.faults.misreads = Some(merges_signed_and_unsigned_bounds));
+        values!(device, [4], source, &signed, &unsigned).unwrap()
+    };
+    let expected = [1.0, 1.0, 1.0, 0.0];
+    assert_ne!(run(None), expected, "the fault isn't played");
+    assert_eq!(run(Some(c"ANGLE (Intel, Iris Xe Direct3D11 vs_5_0 ps_5_0, D3D11)")), expected);
+}
+
 #[test]
 fn a_mali_that_rejects_readonly_runs_compute_shaders() {
     let app = App::new();
