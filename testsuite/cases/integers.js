@@ -43,6 +43,11 @@ add('quotients-round-each-way', function (a, b) {
   },
 });
 
+add('whole-quotients-of-wide-integers', function (a) {
+  const t = a[this.thread.x], q = t / 1001;
+  return [q + 1, (t - t % 1003) / 1003 * 2, +(q === 1000032) + +(q - 1 === 1424319), (q + 1) % 7];
+}, [4], { args: { a: typed('Int32Array', [1000032, 1424320, 1808320, 2145337].map(it => it * 1001)) } });
+
 add('argument-past-32-bits', function (m) {
   return (this.thread.x * 4294967291 + 12345678901) % m % 1000;
 }, [4], { args: { m: 1099511627791 } });

@@ -153,6 +153,16 @@ impl Known<'_> {
             && (!agree(a, b, op == Binary::Add) || self.cyclic[node.index()])
     }
 
+    /// Whether a node is small arithmetic on quotients of whole numbers, and so exact if they are.
+    fn follows_quotients(self, node: Node) -> bool {
+        let mut operands = self.graph[node].operands().into_iter();
+        matches!(self.graph[node], Op::Binary(..))
+            && rounding::is_link(&self.graph[node])
+            && self.fact(node).origin >= Origin::Division
+            && !self.cyclic[node.index()]
+            && operands.all(|it| !self.fact(it).is_large())
+    }
+
     /// Whether a node is a fraction on the way from a wide integer to its rounding.
     pub fn is_doubled(self, node: Node, demand: Demand) -> bool {
         let op = &self.graph[node];
@@ -175,7 +185,7 @@ impl Known<'_> {
                 // A quotient of wide integers may be whole, unless it is at most 1, as when a
                 // random integer is scaled to a fraction.
                 Op::Binary(Binary::Divide, a, b) => {
-                    demand.value >= Accuracy::Whole
+                    (demand.value >= Accuracy::Whole || demand.small)
                         && self.fact(a).wide() == Some(Origin::Integer)
                         && fact.magnitude() > 2.0
                         && (demand.value >= Accuracy::Exact || !scales(self.fact(b)))
@@ -236,7 +246,8 @@ impl Known<'_> {
                 if demand.low && !self.wraps(node) { Accuracy::Exact } else { demand.value };
             Demand { low: demand.low && self.wraps(node), value, ..demand }
         } else if !fact.integer {
-            Demand::NEAR
+            let is_seen_whole = demand.value >= Accuracy::Whole || demand.small || demand.low;
+            if is_seen_whole && self.follows_quotients(node) { Demand::WHOLE } else { Demand::NEAR }
         } else if self.wraps(node) && is_integer {
             Demand::LOW
         } else if self.wraps(node) {
