@@ -51,8 +51,12 @@ const SYSTEM: System = if cfg!(windows) {
 
 type Egl = egl::DynamicInstance<egl::EGL1_4>;
 
+type GetProcAddress = unsafe extern "system" fn(*const c_char) -> *const c_void;
+
 struct Library {
     egl: Egl,
+    /// khronos-egl declares that this never gives null, so the optimiser would drop every test for it.
+    get_proc_address: GetProcAddress,
     /// Before EGL 1.5, `eglGetProcAddress` need only find the functions of extensions.
     gles: OnceLock<Option<libloading::Library>>,
 }
@@ -71,22 +75,31 @@ fn library() -> Result<&'static Library> {
     static LIBRARY: OnceLock<Result<Library>> = OnceLock::new();
     claim_gpu_drivers()?;
     let load = || {
-        // SAFETY: a library of that name is trusted to be EGL, as it would be if it were linked.
-        let egl = load_any(SYSTEM.egl, |name| unsafe { Egl::load_required_from_filename(name) });
-        let egl = egl.map_err(|error| no_driver(format!("libEGL can't be loaded: {error}")))?;
-        Ok(Library { egl, gles: OnceLock::new() })
+        let library = load_any(SYSTEM.egl, Library::load);
+        library.map_err(|error| no_driver(format!("libEGL can't be loaded: {error}")))
     };
     LIBRARY.get_or_init(load).as_ref().map_err(Error::clone)
 }
 
 impl Library {
+    fn load(name: &str) -> Result<Self, Box<dyn std::error::Error>> {
+        // SAFETY: a library of that name is trusted to be EGL, as it would be if it were linked.
+        unsafe {
+            let file = libloading::Library::new(name)?;
+            let get_proc_address = *file.get(b"eglGetProcAddress\0")?;
+            let egl = Egl::load_required_from(file)?;
+            Ok(Self { egl, get_proc_address, gles: OnceLock::new() })
+        }
+    }
+
     fn has(&self, display: Option<egl::Display>, extension: &str) -> bool {
         let list = self.egl.query_string(display, egl::EXTENSIONS);
         list.is_ok_and(|list| list.to_string_lossy().split(' ').any(|it| it == extension))
     }
 
-    fn address(&self, name: &str) -> *const c_void {
-        self.egl.get_proc_address(name).map_or(null(), |it| it as *const c_void)
+    fn address(&self, name: &CStr) -> *const c_void {
+        // SAFETY: it takes any C string.
+        unsafe { (self.get_proc_address)(name.as_ptr()) }
     }
 
     fn core_address(&self, name: &CStr) -> Option<*const c_void> {
@@ -99,7 +112,7 @@ impl Library {
     }
 
     fn gl_address(&self, name: &CStr) -> *const c_void {
-        let found = self.address(&name.to_string_lossy());
+        let found = self.address(name);
         if found.is_null() { self.core_address(name).unwrap_or(found) } else { found }
     }
 
@@ -110,7 +123,8 @@ impl Library {
         // SAFETY: that is the function's signature, its extension is there, and `devices` is as
         // long as is claimed.
         unsafe {
-            let list = transmute::<*const c_void, Option<List>>(self.address("eglQueryDevicesEXT"));
+            let list =
+                transmute::<*const c_void, Option<List>>(self.address(c"eglQueryDevicesEXT"));
             if let Some(list) = list.filter(|_| self.has(None, "EGL_EXT_platform_device")) {
                 list(devices.len() as egl::Int, devices.as_mut_ptr(), &mut count);
             }
@@ -122,7 +136,7 @@ impl Library {
     /// Whether one of [`Self::devices`] says that it runs on the CPU.
     fn is_software(&self, device: *mut c_void) -> bool {
         type Query = unsafe extern "system" fn(*mut c_void, egl::Int) -> *const c_char;
-        let query = self.address("eglQueryDeviceStringEXT");
+        let query = self.address(c"eglQueryDeviceStringEXT");
         // SAFETY: that is the function's signature, and it gives a C string or null.
         let extensions = unsafe {
             let query = transmute::<*const c_void, Option<Query>>(query);
@@ -138,7 +152,7 @@ impl Library {
         // SAFETY: that is the function's signature, and each platform's extension is there.
         unsafe {
             let open =
-                transmute::<*const c_void, Option<Open>>(self.address("eglGetPlatformDisplayEXT"));
+                transmute::<*const c_void, Option<Open>>(self.address(c"eglGetPlatformDisplayEXT"));
             let open = |platform, native| {
                 let display = open?(platform, native, null());
                 (!display.is_null()).then(|| egl::Display::from_ptr(display)).filter(works)

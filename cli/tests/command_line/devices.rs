@@ -23,6 +23,21 @@ fn no_driver_complains_outside_a_desktop() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn an_egl_that_lacks_its_extensions_functions_is_passed_over() {
+    let folder = Folder::with("function () { return 7; }");
+    folder.write("egl.c", include_str!("bare_egl.c"));
+    let mut cc = std::process::Command::new("cc");
+    cc.args(["-shared", "-fPIC", "egl.c", "-o", "libEGL.so.1"]).current_dir(folder.0.path());
+    assert!(cc.status().unwrap().success());
+
+    let run = |words| outcome(folder.command(words).env("LD_LIBRARY_PATH", folder.0.path()));
+    assert_eq!(run("run k.js --output 1").1, "[7]\n");
+    let (status, _, errors) = run("run k.js --output 1 --backend gles");
+    assert!(status == 1 && errors.contains("EGL found no driver"), "{errors}");
+}
+
+#[test]
 fn tests_each_device_once_and_passes_over_those_that_are_missing() {
     let (folder, count) = (Folder::with(""), percell_testsuite::cases().len());
     let no_drivers =
