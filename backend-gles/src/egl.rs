@@ -201,6 +201,12 @@ impl Gpu {
     }
 }
 
+impl PartialEq for Gpu {
+    fn eq(&self, other: &Self) -> bool {
+        self.display == other.display
+    }
+}
+
 // SAFETY: an EGL display may be used from any thread.
 unsafe impl Send for Gpu {}
 

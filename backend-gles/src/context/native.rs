@@ -6,7 +6,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::thread::{self, JoinHandle, ThreadId};
 
 use percell_core::{Error, ErrorKind, Result};
@@ -68,9 +68,39 @@ impl Confined {
     }
 }
 
+/// What a context's thread says once it has opened the context. The channel closes as the thread ends.
+type Announcements = mpsc::Receiver<Result<Arc<Confined>>>;
+
+/// The one context of each GPU that can't have two.
+static SOLE: Mutex<Vec<(Gpu, Weak<Context>, Announcements)>> = Mutex::new(Vec::new());
+
+/// Whether a driver's contexts would draw with each other's state if each had a thread. ANGLE's are all
+/// one context of Direct3D or OpenGL underneath.
+fn has_one_state(renderer: &str) -> bool {
+    renderer.starts_with("ANGLE") && !renderer.contains("Vulkan")
+}
+
 impl Context {
-    /// A new context on a GPU.
+    /// A context on a GPU: a new one, unless the driver can have only one.
     pub fn create(gpu: Gpu) -> Result<Arc<Self>> {
+        let mut sole = lock(&SOLE);
+        if let Some(at) = sole.iter().position(|it| it.0 == gpu) {
+            match sole[at].1.upgrade() {
+                Some(context) if context.enter(|| Ok(())).is_ok() => return Ok(context),
+                Some(_lost) => {}
+                // Another thread may still be closing it.
+                None => drop(sole[at].2.recv()),
+            }
+            sole.swap_remove(at);
+        }
+        let (context, announcements) = Self::spawn(gpu)?;
+        if has_one_state(&context.info.renderer) {
+            sole.push((gpu, Arc::downgrade(&context), announcements));
+        }
+        Ok(context)
+    }
+
+    fn spawn(gpu: Gpu) -> Result<(Arc<Self>, Announcements)> {
         let (sender, messages) = mpsc::channel::<Message<'static>>();
         let (announce, opened) = mpsc::channel();
         let serve = move || {
@@ -94,7 +124,7 @@ impl Context {
         let current =
             opened.recv().map_err(|_| egl::no_driver("EGL failed without a reason"))??;
         let info = lock(&current.driver).gl.info.clone();
-        Ok(Arc::new(Self { info, current, server: Some((sender, thread)) }))
+        Ok((Arc::new(Self { info, current, server: Some((sender, thread)) }), opened))
     }
 
     /// The context that is current on this thread.

@@ -155,6 +155,26 @@ fn a_hundred_devices_open_and_close() {
 }
 
 #[test]
+fn devices_share_one_context_where_the_driver_has_one_state() {
+    in_own_process(&[("force_gl_renderer", "ANGLE (Direct3D11)")], || {
+        let first = open(&Options::default());
+        let threads = status("Threads:");
+        let devices = TIERS.map(|tier| open(&options(tier)));
+        assert_eq!(status("Threads:"), threads, "each context has a thread");
+        std::thread::scope(|scope| {
+            for (at, device) in devices.iter().enumerate() {
+                let cells = move |length| values!(device, [length], IDENTITY, &ramp(length));
+                let lengths = (1..40).map(move |it| 3 * it + at);
+                scope
+                    .spawn(move || lengths.for_each(|it| assert_eq!(cells(it).unwrap(), ramp(it))));
+            }
+        });
+        drop((first, devices));
+        assert_eq!(values!(open(&Options::default()), [9], IDENTITY, &ramp(9)).unwrap(), ramp(9));
+    });
+}
+
+#[test]
 fn a_buffer_outlives_its_kernel_and_its_device() {
     let buffer = run!(open(&Options::default()), [2], IDENTITY, &[1.0f32, 2.0]).unwrap();
     assert_eq!(buffer.to_vec().unwrap(), [1.0, 2.0]);
