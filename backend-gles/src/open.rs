@@ -22,7 +22,7 @@ pub fn on(
 ) -> Result<Gles> {
     let info = &context.info;
     check_precision(info).map_err(|error| refusal(info, error.message()))?;
-    let (is_adopted, mut passed_over) = (context.is_adopted(), Vec::new());
+    let mut passed_over = Vec::new();
     for mut profile in candidates(options, info)? {
         let test = |()| {
             let runtime = Runtime::new(GlDevice { context: trial()?, profile });
@@ -41,7 +41,9 @@ pub fn on(
                     runtime,
                 });
             }
-            Err(error) if error.kind() == ErrorKind::DeviceLost && is_adopted => return Err(error),
+            Err(error) if error.kind() == ErrorKind::DeviceLost && context.is_lost() => {
+                return Err(error);
+            }
             Err(error) => {
                 let (tier, encoding) = (profile.tier.name(), profile.encoding.describe());
                 passed_over.push(format!("{tier} with {encoding}: {}", error.message()));

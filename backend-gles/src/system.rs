@@ -14,7 +14,7 @@ use crate::open::{on, refusal};
 use crate::{Gles, Options};
 
 impl Gles {
-    /// Opens a device with a headless context of its own. It can be used from any thread, and
+    /// Opens a device on a headless context that percell makes. It can be used from any thread, and
     /// leaves the caller's current context alone.
     pub fn open(options: &Options) -> Result<Self> {
         // The driver's threads and the self-test must not get the host's setting.
@@ -77,7 +77,7 @@ fn best(options: &Options) -> Result<Gles> {
         if !options.software && context.info.kind() == DeviceKind::SoftwareGpu {
             return Err(refusal(&context.info, "it is a software driver"));
         }
-        // Each trial has a context of its own, in case failing breaks it.
+        // Each trial has a new context if the driver allows, in case failing breaks it.
         let device = on(context, options, || Context::create(gpu));
         device.map(|it| Gles { report: it.report.with("gpu", index), ..it })
     };

@@ -10,9 +10,17 @@ pub use native::Context;
 #[cfg(target_arch = "wasm32")]
 pub use web::Context;
 
+use percell_core::ErrorKind;
+
 use crate::gl::Gl;
 use crate::readback::Readback;
 use crate::status::Inspector;
+
+impl Context {
+    pub fn is_lost(&self) -> bool {
+        self.with(|_| Ok(())).is_err_and(|it| it.kind() == ErrorKind::DeviceLost)
+    }
+}
 
 /// What can be used while the context is current.
 pub struct Driver {

@@ -86,8 +86,8 @@ impl Context {
         let mut sole = lock(&SOLE);
         if let Some(at) = sole.iter().position(|it| it.0 == gpu) {
             match sole[at].1.upgrade() {
-                Some(context) if context.enter(|| Ok(())).is_ok() => return Ok(context),
-                Some(_lost) => {}
+                Some(context) if context.is_lost() => {}
+                Some(context) => return Ok(context),
                 // Another thread may still be closing it.
                 None => drop(sole[at].2.recv()),
             }
