@@ -48,6 +48,37 @@ add('whole-quotients-of-wide-integers', function (a) {
   return [q + 1, (t - t % 1003) / 1003 * 2, +(q === 1000032) + +(q - 1 === 1424319), (q + 1) % 7];
 }, [4], { args: { a: typed('Int32Array', [1000032, 1424320, 1808320, 2145337].map(it => it * 1001)) } });
 
+for (const [name, container] of [['integers', it => typed('Int32Array', it)], ['numbers', it => it]]) {
+  const quotients = [1000032, 1424320, 1808320, 2145337];
+  add(`whole-quotients-compare-among-${name}`, function (a, b) {
+    const q = a[this.thread.x] / 1001, other = b[this.thread.x];
+    return [+(q === other), +(q > other), +(q + 1 === other + 1), +(q === Math.round(other + 0.25))];
+  }, [4], { args: { a: container(quotients.map(it => it * 1001)), b: container(quotients) } });
+
+  add(`whole-quotient-equals-a-literal-among-${name}`, function (a) {
+    return a[this.thread.x] / 1001 === 1000032 ? 1 : 0;
+  }, [4], { args: { a: container(quotients.map(it => it * 1001)) } });
+
+  add(`rounded-remainders-of-times-among-${name}`, function (a) {
+    const t = a[this.thread.x];
+    return [Math.floor(t / 3600000 % 24), Math.floor((t / 86400 + 4) % 7), (t / 3600 + 2) % 24 | 0];
+  }, [4], { args: { a: container([86399999, 1741219199, 1700002799, 1741219200]) } });
+
+  add(`rounded-quotients-of-fractions-among-${name}`, function (a) {
+    const n = a[this.thread.x];
+    return [Math.floor((Math.sqrt(8 * n + 1) - 1) / 2), Math.floor(n * 1.0825 / 10)];
+  }, [4], { args: { a: container([10619135, 10619136, 2000000011, 1234567891]) } });
+
+  add(`bitwise-rounding-among-${name}`, function (a) {
+    return a[this.thread.x] * 1.0825 | 0;
+  }, [3], { args: { a: container([20000001, 1234567891, -987654321]) } });
+
+  add(`rounded-roots-of-powers-among-${name}`, function (a) {
+    const power = 2 ** a[this.thread.x];
+    return [Math.ceil(Math.log2(power + 1)), Math.floor(Math.sqrt(power - 1))];
+  }, [3], { args: { a: container([29, 22, 30]) } });
+}
+
 add('argument-past-32-bits', function (m) {
   return (this.thread.x * 4294967291 + 12345678901) % m % 1000;
 }, [4], { args: { m: 1099511627791 } });

@@ -270,8 +270,22 @@ impl Known<'_> {
 
     /// What a node needs of those operands that aren't its [`value_operands`](super::value_operands).
     fn made_by(self, node: Node, observer: &Observer<'_>, mut need: impl FnMut(Node, Demand)) {
+        let of = |it| Some(self.fact(it));
+        let is_doubled = |it| rounding::doubled_size(self.graph, it, &of).is_some();
         let of_all = match self.graph[node] {
-            Op::Binary(op, ..) if op.is_bitwise() || self.mask(node).is_some() => Demand::LOW,
+            Op::Binary(op, a, b) if op.is_bitwise() => {
+                [a, b]
+                    .into_iter()
+                    .filter(|&it| is_doubled(it))
+                    .for_each(|it| need(it, Demand::DOUBLE));
+                Demand::LOW
+            }
+            Op::Binary(..) if self.mask(node).is_some() => Demand::LOW,
+            Op::Quotient(_, a, b)
+                if rounding::doubled_quotient_size(self.graph, [a, b], &of).is_some() =>
+            {
+                Demand::DOUBLE
+            }
             Op::Unary(Unary::LeadingZeros, _) | Op::Library(Intrinsic::Random, _) => Demand::LOW,
             Op::Binary(Binary::Remainder, ..) | Op::Quotient(..) => Demand::EXACT,
             Op::Binary(op, a, b) if op.is_comparison() => {
@@ -279,7 +293,15 @@ impl Known<'_> {
                 match self.compare_exactly(a, b) {
                     true => Demand::EXACT,
                     false if is_small(a) || is_small(b) => Demand::SMALL,
-                    false => Demand::NEAR,
+                    false => {
+                        // A small quotient may equal whatever may be whole.
+                        let sides = [(a, b), (b, a)].into_iter().filter(|&(it, other)| {
+                            let (it, other) = (self.fact(it), self.fact(other));
+                            it.origin == Origin::Division && !it.is_large() && other.range.is_some()
+                        });
+                        sides.for_each(|(it, _)| need(it, Demand::SMALL));
+                        Demand::NEAR
+                    }
                 }
             }
             Op::Unary(op, _) if op.gives_boolean() => Demand::SMALL,
@@ -287,11 +309,14 @@ impl Known<'_> {
                 if let Some((_, counted)) = rounding::logarithm(self.graph, node) {
                     return need(
                         counted,
-                        if self.fact(counted).integer { Demand::EXACT } else { Demand::NONE },
+                        if self.fact(counted).origin == Origin::Integer {
+                            Demand::EXACT
+                        } else {
+                            Demand::NONE
+                        },
                     );
                 }
-                let size = rounding::doubled_size(self.graph, a, &|it| Some(self.fact(it)));
-                if size.is_some() { Demand::DOUBLE } else { return }
+                if is_doubled(a) { Demand::DOUBLE } else { return }
             }
             Op::Binary(Binary::Divide, _, divisor) => return need(divisor, Demand::SIGNED),
             Op::Library(Intrinsic::Atan2, _) => Demand::NEAR.or(Demand::SIGNED),
@@ -340,6 +365,9 @@ pub fn demands(
                 let is_exact =
                     known.is_wide(node, demand) || known.fact(node).integer_type().is_some();
                 pending.push((operands[0], if is_exact { Demand::EXACT } else { Demand::SIGNED }));
+            }
+            Op::Binary(Binary::Remainder, a, b) if known.is_doubled(node, demand) => {
+                pending.extend([a, b].map(|it| (it, passed)));
             }
             Op::Binary(Binary::Remainder, ..) | Op::Quotient(..) if passed.sign => {
                 pending.extend(graph[node].operands().into_iter().map(|it| (it, Demand::SIGNED)));

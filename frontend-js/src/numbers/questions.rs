@@ -56,6 +56,15 @@ pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact
     let is_float = |node: Node| floats[graph.root(node).index()];
     let is_small =
         |node| graph.constant(node).is_some_and(|it| it.abs() < F32_EXACT && it.fract() == 0.0);
+    // The numbers that a rounding is computed from, unless one is a float.
+    let plain_ends = |operands: &[Node]| {
+        let ends: Nodes = operands.iter().flat_map(|&it| rounding::ends(graph, it)).collect();
+        ends.iter().all(|&it| !is_float(it) || matches!(graph[it], Op::Leaf(_))).then_some(ends)
+    };
+    let of_rounded_float = |operands: &[Node]| {
+        let ends = operands.iter().any(|&it| is_float(it)).then(|| plain_ends(operands));
+        ends.flatten().into_iter().flatten().map(|it| (it, Uses::KEPT))
+    };
 
     let mut pending: Vec<_> = results.iter().map(|&it| (it, Uses::KEPT)).collect();
     graph::walk(&graph.instructions, &mut |instruction| match instruction.action {
@@ -75,6 +84,12 @@ pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact
                     (!is_float(other) || is_element(other)) && (is_scalar(it) || !is_small(other))
                 });
                 pending.extend(exact.map(|(it, _)| (it, Uses::KEPT)));
+                let is_quotient =
+                    |&it: &Node| matches!(graph[graph.root(it)], Op::Binary(Binary::Divide, ..));
+                let quotients = [a, b].into_iter().filter(is_quotient);
+                pending.extend(
+                    quotients.filter(|_| !is_float(a) && !is_float(b)).map(|it| (it, Uses::READ)),
+                );
             }
             Op::Binary(Binary::Remainder, a, b) | Op::Quotient(_, a, b) => {
                 let operand = Uses::HASHED.or(Uses::KEPT);
@@ -82,24 +97,21 @@ pub fn uses(graph: &Graph, live: &[bool], results: &[Node], known: &[Option<Fact
                 let widened = matches!(graph[node], Op::Quotient(..)) && !is_float(b) && !scales;
                 pending.push((a, Uses { widened, ..operand }));
                 pending.push((b, Uses { divisor: true, ..operand }));
+                if matches!(graph[node], Op::Quotient(..)) {
+                    pending.extend(of_rounded_float(&[a, b]));
+                }
             }
             Op::Unary(op, a) if op.rounds() => {
                 let counted = rounding::logarithm(graph, node).map(|it| it.1);
-                let ends = rounding::ends(graph, a);
                 // A factor says how large the result is, even beside a float.
                 let is_product = matches!(graph[a], Op::Binary(Binary::Multiply, ..));
-                let is_plain = |&it: &Node| !is_float(it) || matches!(graph[it], Op::Leaf(_));
-                let asked = if ends.iter().all(is_plain) {
-                    ends
-                } else if is_product {
-                    graph[a].operands()
-                } else {
-                    Nodes::new()
-                };
+                let factors = || is_product.then(|| graph[a].operands());
+                let asked = plain_ends(&[a]).or_else(factors).unwrap_or_default();
                 pending.extend(asked.into_iter().chain(counted).map(|it| (it, Uses::KEPT)));
             }
             Op::Binary(op, a, b) if op.is_bitwise() => {
-                pending.extend([a, b].map(|it| (it, Uses::HASHED)))
+                pending.extend([a, b].map(|it| (it, Uses::HASHED)));
+                pending.extend([a, b].into_iter().flat_map(|it| of_rounded_float(&[it])));
             }
             Op::Unary(Unary::LeadingZeros, a) => pending.push((a, Uses::HASHED)),
             Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply, a, b) => {

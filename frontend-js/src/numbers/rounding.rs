@@ -2,10 +2,11 @@
 //!
 //! In `Math.round(time / 300000)`, `Math.floor(cents * 1.0825)` and `Math.floor(Math.sqrt(n))` a whole
 //! number goes in and another comes out, so what lies between is done in doubles if the first is wide.
+//! A bitwise operator rounds its operands too.
 
 use percell_core::ir::Intrinsic;
 
-use super::{F32_EXACT, Fact, Origin};
+use super::{F32_EXACT, F64_EXACT, Fact, Origin};
 use crate::graph::{Binary, Graph, Node, Nodes, Op, Unary};
 
 /// How many operations may lie between the integer and the rounding.
@@ -13,8 +14,11 @@ const DEPTH: usize = 4;
 
 /// Whether an operation may lie between the integer and the rounding.
 pub fn is_link(op: &Op) -> bool {
-    use Binary::{Add, Divide, Multiply, Subtract};
-    matches!(op, Op::Binary(Add | Subtract | Multiply | Divide, ..) | Op::Unary(Unary::Sqrt, _))
+    use Binary::{Add, Divide, Multiply, Remainder, Subtract};
+    matches!(
+        op,
+        Op::Binary(Add | Subtract | Multiply | Divide | Remainder, ..) | Op::Unary(Unary::Sqrt, _)
+    )
 }
 
 /// The nodes that a rounded `operand` may be computed from.
@@ -33,8 +37,32 @@ pub fn doubled_size(
     operand: Node,
     of: &impl Fn(Node) -> Option<Fact>,
 ) -> Option<f64> {
-    let (size, is_wide) = size(graph, operand, DEPTH, of)?;
-    (is_wide && !of(operand)?.integer).then_some(size)
+    let (size, is_wide) =
+        size(graph, operand, DEPTH, of).filter(|_| is_fraction(graph, operand, of))?;
+    is_wide.then_some(size.min(F64_EXACT))
+}
+
+/// How large a rounded quotient gets, if its operands are fractions that must be doubles.
+pub fn doubled_quotient_size(
+    graph: &Graph,
+    [a, b]: [Node; 2],
+    of: &impl Fn(Node) -> Option<Fact>,
+) -> Option<f64> {
+    let has_fraction = is_fraction(graph, a, of) || is_fraction(graph, b, of);
+    let inner = |it| size(graph, it, DEPTH - 1, of).filter(|_| has_fraction);
+    let (dividend, divisor) = (inner(a)?, inner(b)?);
+    (dividend.1 || divisor.1).then_some((dividend.0 / least_size(graph, b, of(b)?)).min(F64_EXACT))
+}
+
+/// How small a divisor is taken to get.
+fn least_size(graph: &Graph, divisor: Node, fact: Fact) -> f64 {
+    let whole = fact.certain().map(|it| it.abs().min.max(1.0));
+    graph.constant(divisor).map(f64::abs).or(whole).unwrap_or(F32_EXACT.recip())
+}
+
+/// Whether a node is a link that may have a fraction.
+fn is_fraction(graph: &Graph, node: Node, of: &impl Fn(Node) -> Option<Fact>) -> bool {
+    is_link(&graph[node]) && of(node).is_some_and(|it| !it.integer)
 }
 
 /// A node's size and whether it comes from a wide integer, if it comes from no fraction but scalars.
@@ -59,11 +87,15 @@ fn size(
         Op::Binary(Binary::Add | Binary::Subtract, a, b) => of_two(a, b, &|a, b| a + b),
         Op::Binary(Binary::Multiply, a, b) => of_two(a, b, &|a, b| a * b),
         Op::Binary(Binary::Divide, a, b) => {
-            let whole = of(b)?.certain().map(|it| it.abs().min.max(1.0));
-            let min = graph.constant(b).map(f64::abs).or(whole).unwrap_or(F32_EXACT.recip());
+            let min = least_size(graph, b, of(b)?);
             of_two(a, b, &|a, _| a / min)
         }
         Op::Unary(Unary::Sqrt, a) => inner(a).map(|(size, is_wide)| (size.sqrt(), is_wide)),
+        Op::Binary(Binary::Remainder, a, b) => of_two(a, b, &f64::min),
+        // A power of integers, unless its exponent turns out negative.
+        Op::Library(Intrinsic::Pow, _) if fact.origin == Origin::Integer => {
+            Some((fact.magnitude(), fact.is_large()))
+        }
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use percell_core::ir::Intrinsic;
 
 use super::quotients::Quotients;
-use super::rounding::doubled_size;
+use super::rounding::{doubled_quotient_size, doubled_size};
 use super::{F32_EXACT, F64_EXACT, Fact, Interval, Origin};
 use crate::graph::{Binary, Graph, Node, Op, Refined, Relation, Unary, power_of_two};
 
@@ -48,8 +48,13 @@ fn by_operation(graph: &Graph, node: Node, of: impl Fn(Node) -> Option<Fact>) ->
             if op.rounds()
                 && let Some(size) = doubled_size(graph, a, &of) =>
         {
-            let range = Interval::new(-size, size).clamp(Interval::new(-F64_EXACT, F64_EXACT));
-            rounded(Fact::estimate(Some(range), Origin::Rounding))
+            rounded_double(size)
+        }
+        Op::Quotient(_, a, b)
+            if of(a)?.wide().is_none()
+                && let Some(size) = doubled_quotient_size(graph, [a, b], &of) =>
+        {
+            rounded_double(size)
         }
         // `Math.floor(Math.random() * n)` is about as large as `n`.
         Op::Unary(op, a)
@@ -110,6 +115,10 @@ fn rounded(a: Fact) -> Fact {
     let range = a.range.map_or(ROUNDED_FLOAT, |it| it.join(ROUNDED_FLOAT));
     let origin = a.wide().map_or(Origin::Rounding, |it| it.max(Origin::Rounding));
     Fact { wide: a.wide(), fractions: false, ..Fact::estimate(Some(range), origin) }
+}
+
+fn rounded_double(size: f64) -> Fact {
+    rounded(Fact::estimate(Some(Interval::new(-size, size)), Origin::Rounding))
 }
 
 /// A quotient counts as a fraction, unless rounding it to an `f32` would lose digits of the `other`
