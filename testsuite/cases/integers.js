@@ -69,6 +69,15 @@ for (const [name, container] of [['integers', it => typed('Int32Array', it)], ['
     return [Math.floor((Math.sqrt(8 * n + 1) - 1) / 2), Math.floor(n * 1.0825 / 10)];
   }, [4], { args: { a: container([10619135, 10619136, 2000000011, 1234567891]) } });
 
+  add(`triangular-roots-among-${name}`, function (a) {
+    const n = a[this.thread.x], below = n * (n + 1) / 2 - 1;
+    return Math.floor((Math.sqrt(8 * below + 1) - 1) / 2);
+  }, [3], { args: { a: container([90590, 5, 65537]) } });
+
+  add(`whole-quotient-is-rounded-once-among-${name}`, function (a) {
+    return Math.fround(a[this.thread.x] * 3000 / 3) | 0;
+  }, [3], { args: { a: container([104930, 196259, -110553]) } });
+
   add(`bitwise-rounding-among-${name}`, function (a) {
     return a[this.thread.x] * 1.0825 | 0;
   }, [3], { args: { a: container([20000001, 1234567891, -987654321]) } });

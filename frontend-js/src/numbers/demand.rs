@@ -236,9 +236,9 @@ impl Known<'_> {
         };
         let own = if self.is_wide(node, demand) {
             Demand::EXACT
-        } else if let Op::Unary(Unary::Fround, a) = self.graph[node] {
-            // An integer is rounded just once.
-            if self.fact(a).integer { Demand::WHOLE } else { Demand::NEAR }
+        } else if let Op::Unary(Unary::Fround, _) = self.graph[node] {
+            // A whole number is rounded just once.
+            Demand::WHOLE
         } else if self.chooses(node) && fact.integer && !fact.is_large() {
             Demand::SMALL
         } else if self.chooses(node) && !is_integer {

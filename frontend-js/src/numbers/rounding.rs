@@ -76,7 +76,7 @@ fn size(
     let of_two = |a, b, size: &dyn Fn(f64, f64) -> f64| {
         inner(a).zip(inner(b)).map(|(a, b)| (size(a.0, b.0), a.1 || b.1))
     };
-    match graph[node] {
+    let size = match graph[node] {
         Op::Leaf(_) => {
             let size = fact.range.map_or(F32_EXACT, |it| it.magnitude());
             Some((graph.constant(node).map_or(size, f64::abs), false))
@@ -92,12 +92,10 @@ fn size(
         }
         Op::Unary(Unary::Sqrt, a) => inner(a).map(|(size, is_wide)| (size.sqrt(), is_wide)),
         Op::Binary(Binary::Remainder, a, b) => of_two(a, b, &f64::min),
-        // A power of integers, unless its exponent turns out negative.
-        Op::Library(Intrinsic::Pow, _) if fact.origin == Origin::Integer => {
-            Some((fact.magnitude(), fact.is_large()))
-        }
         _ => None,
-    }
+    };
+    // What is probably a wide integer, such as `2 ** n` or `n * (n + 1) / 2`, counts as one.
+    size.or((fact.wide() == Some(Origin::Integer)).then(|| (fact.magnitude(), true)))
 }
 
 /// For a logarithm that is rounded up or down, as to count digits: its base and its operand.
