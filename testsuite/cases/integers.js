@@ -88,6 +88,11 @@ for (const [name, container] of [['integers', it => typed('Int32Array', it)], ['
   }, [3], { args: { a: container([29, 22, 30]) } });
 }
 
+add('rounded-scalar-after-many-others', function (k, id, rate) {
+  const multiples = Array.from({ length: 40 }, (_, i) => i * k);
+  return multiples[this.thread.x] + Math.floor(id * rate) % 1000;
+}, [4], { args: { k: 3, id: 16777216, rate: 5.84 } });
+
 add('argument-past-32-bits', function (m) {
   return (this.thread.x * 4294967291 + 12345678901) % m % 1000;
 }, [4], { args: { m: 1099511627791 } });

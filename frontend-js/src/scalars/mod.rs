@@ -34,6 +34,8 @@ struct Uniform {
     has_scalar: bool,
     /// Whether a part of it may have a fraction, though its operands have none.
     has_fraction: bool,
+    /// Whether a part of it rounds or compares, so that an error in a last bit could grow to a whole step.
+    has_step: bool,
     boolean: bool,
 }
 
@@ -145,8 +147,14 @@ impl<'a, 'c> Hoister<'a, 'c> {
             }
             _ => return None,
         }
+        own.has_step = match self.graph[node] {
+            Op::Unary(op, _) => op.rounds(),
+            Op::Binary(op, ..) => op.is_comparison() || op.is_bitwise() || op == Binary::Remainder,
+            ref op => matches!(op, Op::Quotient(..)),
+        };
         for operand in self.operands(node) {
             let operand = self.uniform(operand)?;
+            own.has_step |= operand.has_step;
             own.has_scalar |= operand.has_scalar;
             own.has_fraction |= operand.has_fraction;
         }
@@ -224,6 +232,8 @@ impl<'a, 'c> Hoister<'a, 'c> {
             used.extend(self.graph[node].operands());
         }
         used.reverse();
+        // Where there are too many, those that an `f32` could get far wrong are taken first.
+        used.sort_by_key(|&it| self.uniform(it).is_some_and(|it| it.has_step));
 
         let (mut seen, mut distinct, mut leaves) =
             (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
