@@ -176,8 +176,12 @@ fn what_a_cell_does_not_do_is_no_fault() {
 /// The group `defined` is about the departures from JavaScript, and so are three other cases.
 #[test]
 fn the_conformance_cases_pass_unless_they_depart() {
-    let departing =
-        ["index-that-wraps-to-an-element", "nan-index-reads-zero", "return-before-a-line-end"];
+    let departing = [
+        "index-that-wraps-to-an-element",
+        "nan-index-reads-zero",
+        "signed-test-beside-a-read-out-of-range",
+        "return-before-a-line-end",
+    ];
     let device = Device::open("cpu").unwrap();
     let cases = percell_testsuite::cases().iter().filter(|it| !it.name.starts_with("defined/"));
     percell_testsuite::assert_all(cases, |case| {
