@@ -66,7 +66,7 @@ for (const [name, container] of [['integers', it => typed('Int32Array', it)], ['
 
   add(`rounded-quotients-of-fractions-among-${name}`, function (a) {
     const n = a[this.thread.x];
-    return [Math.floor((Math.sqrt(8 * n + 1) - 1) / 2), Math.floor(n * 1.0825 / 10)];
+    return [Math.floor((Math.sqrt(8 * n + 1) - 1) / 2), Math.floor(n * 1.0825 / 10) % 1000];
   }, [4], { args: { a: container([10619135, 10619136, 2000000011, 1234567891]) } });
 
   add(`triangular-roots-among-${name}`, function (a) {
@@ -79,7 +79,7 @@ for (const [name, container] of [['integers', it => typed('Int32Array', it)], ['
   }, [3], { args: { a: container([104930, 196259, -110553]) } });
 
   add(`bitwise-rounding-among-${name}`, function (a) {
-    return a[this.thread.x] * 1.0825 | 0;
+    return (a[this.thread.x] * 1.0825 | 0) % 1000;
   }, [3], { args: { a: container([20000001, 1234567891, -987654321]) } });
 
   add(`rounded-roots-of-powers-among-${name}`, function (a) {
